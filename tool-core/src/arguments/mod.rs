@@ -1,0 +1,5 @@
+//! Argument text to typed values.
+
+mod problem;
+
+pub use problem::Problem;

@@ -1,0 +1,267 @@
+//! The error contract: what the model reads when a call gives no result.
+
+use std::error::Error;
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::arguments::Problem;
+use crate::text::{OneLine, shorten};
+
+/// Any error that can cross threads.
+pub type BoxError = Box<dyn Error + Send + Sync>;
+
+/// Why a call gave no result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// No offered tool has this name.
+    UnknownTool,
+    /// The arguments are not JSON.
+    InvalidJson,
+    /// The arguments end early, or the reply was cut at the token limit.
+    Truncated,
+    /// The arguments, or the number of calls in the reply, are over a limit.
+    TooLarge,
+    /// The arguments do not fit the schema. See [`ToolError::problems`].
+    InvalidArguments,
+    /// Nothing happened, and the same call may work later.
+    Unavailable,
+    /// The deadline passed. The effect may have happened.
+    Timeout,
+    /// The call was stopped or held back. Unless the message says otherwise, the effect may have happened.
+    Interrupted,
+    /// A policy, a person or the provider said no.
+    Denied,
+    /// The handler failed with a message meant for the model.
+    Failed,
+    /// Any other error, or a panic. Only the host sees the cause.
+    Internal,
+}
+
+impl ErrorKind {
+    /// The name that the model reads, such as `invalid_arguments`.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::UnknownTool => "unknown_tool",
+            Self::InvalidJson => "invalid_json",
+            Self::Truncated => "truncated",
+            Self::TooLarge => "too_large",
+            Self::InvalidArguments => "invalid_arguments",
+            Self::Unavailable => "unavailable",
+            Self::Timeout => "timeout",
+            Self::Interrupted => "interrupted",
+            Self::Denied => "denied",
+            Self::Failed => "failed",
+            Self::Internal => "internal",
+        }
+    }
+}
+
+impl fmt::Display for ErrorKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+/// A failed call: a message for the model, and perhaps a cause for the host alone.
+///
+/// The model reads only text that was marked for it, through [`failed`](Self::failed),
+/// [`unavailable`](Self::unavailable) or [`denied`](Self::denied). Any other error that a tool returns becomes
+/// [`ErrorKind::Internal`]. Your own error type opts in by implementing `From`:
+///
+/// ```
+/// use tool_core::ToolError;
+///
+/// enum ShopError {
+///     NoSuchOrder(String),
+///     Database(std::io::Error),
+/// }
+///
+/// impl From<ShopError> for ToolError {
+///     fn from(error: ShopError) -> Self {
+///         match error {
+///             ShopError::NoSuchOrder(id) => ToolError::failed(format!("There is no order {id}.")),
+///             ShopError::Database(cause) => ToolError::internal(cause),
+///         }
+///     }
+/// }
+/// ```
+#[derive(Clone, Debug)]
+pub struct ToolError(Box<Details>);
+
+/// Serializes to the object that the model reads.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    retryable: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    retry_after_ms: Option<u64>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    problems: Vec<Problem>,
+    #[serde(skip)]
+    source: Option<Arc<dyn Error + Send + Sync>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Envelope<T> {
+    error: T,
+}
+
+impl ToolError {
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        use ErrorKind::{InvalidArguments, InvalidJson, TooLarge, Truncated, Unavailable, UnknownTool};
+        let retryable =
+            matches!(kind, UnknownTool | InvalidJson | Truncated | TooLarge | InvalidArguments | Unavailable);
+        let message = message.into();
+        Self(Box::new(Details { kind, message, retryable, retry_after_ms: None, problems: Vec::new(), source: None }))
+    }
+
+    /// The tool failed, and the model may read why. Not retryable unless you [say so](Self::with_retryable).
+    pub fn failed(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Failed, message)
+    }
+
+    /// Nothing happened, and the same call may work later. The model reads the message.
+    pub fn unavailable(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Unavailable, message)
+    }
+
+    /// Nothing happened, because the call is not allowed. The model reads the reason.
+    pub fn denied(reason: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Denied, reason)
+    }
+
+    /// A fault that the model must not read. It gets a fixed sentence, and the host gets [`source`](Self::source).
+    pub fn internal(source: impl Into<BoxError>) -> Self {
+        Self::new(ErrorKind::Internal, "The tool failed with an internal error.").with_source(source)
+    }
+
+    /// The answer to a call whose result is not known.
+    pub(crate) fn interrupted() -> Self {
+        Self::new(ErrorKind::Interrupted, "The call was interrupted. Whether it took effect is unknown.")
+    }
+
+    /// Says whether another call can succeed and is safe to make.
+    #[must_use]
+    pub fn with_retryable(mut self, retryable: bool) -> Self {
+        self.0.retryable = retryable;
+        self
+    }
+
+    /// Tells the model how long to wait before it calls again.
+    #[must_use]
+    pub fn with_retry_after(mut self, delay: Duration) -> Self {
+        self.0.retry_after_ms = Some(delay.as_millis().try_into().unwrap_or(u64::MAX));
+        self
+    }
+
+    /// Attaches a cause that only the host sees.
+    #[must_use]
+    pub fn with_source(mut self, source: impl Into<BoxError>) -> Self {
+        self.0.source = Some(source.into().into());
+        self
+    }
+
+    pub(crate) fn with_problems(mut self, problems: Vec<Problem>) -> Self {
+        self.0.problems = problems;
+        self
+    }
+
+    /// What kind of failure this is.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The message that the model reads.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// Whether another call can succeed and is safe to make. The kind says whether that call must differ.
+    pub fn retryable(&self) -> bool {
+        self.0.retryable
+    }
+
+    /// How long the handler asked the model to wait.
+    pub fn retry_after(&self) -> Option<Duration> {
+        self.0.retry_after_ms.map(Duration::from_millis)
+    }
+
+    /// What is wrong with the arguments. Empty unless the kind is [`ErrorKind::InvalidArguments`].
+    pub fn problems(&self) -> &[Problem] {
+        &self.0.problems
+    }
+
+    /// The cause that was kept from the model: a handler's own error, a panic's message, or advice for the host.
+    pub fn source(&self) -> Option<&(dyn Error + 'static)> {
+        self.0.source.as_deref().map(|source| source as _)
+    }
+
+    /// Keeps a `ToolError` that was boxed on its way here; any other error is internal.
+    pub(crate) fn from_boxed(error: BoxError) -> Self {
+        error.downcast().map_or_else(Self::internal, |own| *own)
+    }
+
+    /// The JSON that the model reads. Problems are dropped, and then the message is cut, to fit `max_bytes`.
+    pub(crate) fn render(&mut self, max_bytes: usize) -> String {
+        self.0.message = shorten(&self.0.message, max_bytes).into_owned();
+        loop {
+            let json = serde_json::to_string(&Envelope { error: &self.0 }).expect("strings and numbers serialize");
+            let Details { message, problems, .. } = &mut *self.0;
+            if json.len() <= max_bytes {
+                return json;
+            } else if problems.len() > 1 || message.len() <= '…'.len_utf8() {
+                if problems.pop().is_none() {
+                    return json;
+                }
+            } else {
+                // An escape takes up to six bytes, so this never cuts much more than it must.
+                let excess = (json.len() - max_bytes).div_ceil(6) + '…'.len_utf8();
+                *message = shorten(message, message.len().saturating_sub(excess)).into_owned();
+            }
+        }
+    }
+
+    /// Reads what [`render`](Self::render) wrote.
+    pub(crate) fn from_rendered(json: &str) -> Option<Self> {
+        serde_json::from_str(json).ok().map(|Envelope { error }| Self(error))
+    }
+}
+
+impl fmt::Display for ToolError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.kind(), OneLine(self.message()))?;
+        self.problems()
+            .iter()
+            .try_for_each(|problem| write!(f, " [{}: {}]", OneLine(problem.path()), OneLine(problem.message())))
+    }
+}
+
+impl Error for ToolError {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        self.source()
+    }
+}
+
+impl From<BoxError> for ToolError {
+    fn from(error: BoxError) -> Self {
+        Self::from_boxed(error)
+    }
+}
+
+impl From<std::io::Error> for ToolError {
+    fn from(error: std::io::Error) -> Self {
+        Self::internal(error)
+    }
+}
+
+impl From<serde_json::Error> for ToolError {
+    fn from(error: serde_json::Error) -> Self {
+        Self::internal(error)
+    }
+}

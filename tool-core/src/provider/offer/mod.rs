@@ -1,0 +1,1 @@
+//! What a provider is told about the tools.

@@ -1,0 +1,1 @@
+//! The attributes of `tool-core`. Use them through that crate.
