@@ -1,6 +1,7 @@
 //! Each provider's wire format.
 
 mod offer;
+mod write;
 
 use std::fmt;
 use std::str::FromStr;
