@@ -1,0 +1,31 @@
+//! One typed model of a tool's parameters.
+//!
+//! A JSON Schema, from schemars or from the user, is lowered once into a [`Model`]. The validator, each provider's
+//! schema and the wording of problems all read that model.
+
+mod dialect;
+mod facets;
+mod format;
+mod keywords;
+mod lower;
+mod model;
+mod names;
+mod number;
+mod parameters;
+mod pattern;
+mod render;
+mod sharing;
+mod union;
+pub(crate) mod wording;
+
+pub(crate) use dialect::Dialect;
+pub(crate) use lower::Flaw;
+pub(crate) use model::{
+    ArrayRule, Count, Field, FieldId, JsonType, Kind, Model, NodeId, ObjectRule, Origin, Others, StringRule,
+};
+pub(crate) use names::Names;
+pub(crate) use number::{Number, NumberRule};
+pub use parameters::Parameter;
+pub(crate) use pattern::Pattern;
+pub(crate) use render::Rendered;
+pub(crate) use union::{Route, Table, Union};

@@ -1,0 +1,257 @@
+//! The typed form of a schema: a graph of nodes, which has cycles where a type is recursive.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use serde_json::Value;
+
+use super::format::Format;
+use super::pattern::Pattern;
+use super::{Dialect, Names, NumberRule, Rendered, Route, Union};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct NodeId(pub(super) usize);
+
+/// An index into [`Model::fields`].
+pub(crate) type FieldId = usize;
+
+/// Who wrote a schema. Only a Rust type's may be reshaped to fit a provider.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    Rust,
+    Json,
+}
+
+#[derive(Debug)]
+pub(crate) struct Model {
+    pub(super) nodes: Vec<Node>,
+    pub(crate) fields: Vec<Field>,
+    pub(crate) root: NodeId,
+    pub(crate) origin: Origin,
+    /// For each Rust parameter, the fields of the root that it takes: one, unless it is flattened.
+    pub(crate) parameters: Vec<Range<FieldId>>,
+    /// Whether the source had a `$schema`.
+    pub(super) names_its_draft: bool,
+    /// One for each dialect.
+    pub(super) rendered: [OnceLock<Rendered>; Dialect::COUNT],
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Node {
+    pub(super) kind: Kind,
+    /// The definition that this came from.
+    pub(super) name: Option<Arc<str>>,
+    /// Stands in where the place of use has no description.
+    pub(super) description: Option<Arc<str>>,
+}
+
+/// A use of a node.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Slot {
+    pub(crate) node: NodeId,
+    pub(crate) description: Option<Arc<str>>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) enum Kind {
+    Any(Box<AnyRules>),
+    #[default]
+    Never,
+    Null,
+    /// With the only value allowed, if there is just one.
+    Bool(Option<bool>),
+    Number(Box<NumberRule>),
+    String(Box<StringRule>),
+    Array(Box<ArrayRule>),
+    Object(Box<ObjectRule>),
+    Union(Box<Union>),
+}
+
+/// Rules that allow everything, so that a free value is read by the same code as any other.
+#[derive(Debug)]
+pub(crate) struct AnyRules {
+    pub(crate) string: StringRule,
+    pub(crate) number: NumberRule,
+    pub(crate) array: ArrayRule,
+    pub(crate) object: ObjectRule,
+}
+
+impl AnyRules {
+    /// `node` is where the rules will stand.
+    pub(super) fn new(node: NodeId) -> Self {
+        let any = Slot { node, description: None };
+        let mut number = NumberRule::new(false);
+        number.finish();
+        let array = ArrayRule { rest: any.clone(), ..ArrayRule::default() };
+        let object = ObjectRule { others: Others::Allowed(any), ..ObjectRule::default() };
+        Self { string: StringRule::default(), number, array, object }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum JsonType {
+    String,
+    Number,
+    Bool,
+    Array,
+    Object,
+    Null,
+}
+
+impl JsonType {
+    pub(crate) const ALL: [Self; 6] = [Self::String, Self::Number, Self::Bool, Self::Array, Self::Object, Self::Null];
+
+    pub(crate) fn of(value: &Value) -> Self {
+        match value {
+            Value::Null => Self::Null,
+            Value::Bool(_) => Self::Bool,
+            Value::Number(_) => Self::Number,
+            Value::String(_) => Self::String,
+            Value::Array(_) => Self::Array,
+            Value::Object(_) => Self::Object,
+        }
+    }
+}
+
+/// Limits on the characters of a string, the items of an array or the entries of an object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Count {
+    pub(crate) min: usize,
+    pub(crate) max: usize,
+}
+
+impl Default for Count {
+    fn default() -> Self {
+        Self { min: 0, max: usize::MAX }
+    }
+}
+
+impl Count {
+    #[inline]
+    pub(crate) fn allows(self, count: usize) -> bool {
+        self.min <= count && count <= self.max
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct StringRule {
+    pub(crate) length: Count,
+    pub(crate) patterns: Vec<Pattern>,
+    pub(crate) formats: Vec<Format>,
+    pub(crate) choices: Option<Names>,
+    /// What the documented choices mean.
+    pub(super) meanings: Vec<(Box<str>, Arc<str>)>,
+}
+
+impl StringRule {
+    /// Whether the rule asks for nothing but its choices, if it has any.
+    #[inline]
+    pub(crate) fn is_bare(&self) -> bool {
+        self.length == Count::default() && self.patterns.is_empty() && self.formats.is_empty()
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct ArrayRule {
+    pub(crate) prefix: Vec<Slot>,
+    /// Every item after the prefix.
+    pub(crate) rest: Slot,
+    pub(crate) count: Count,
+    pub(crate) unique: bool,
+    pub(crate) choices: Option<Vec<Value>>,
+    /// For a Rust tuple, the object with keys "0", "1", .. that may stand for it.
+    pub(crate) positional: Option<NodeId>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct ObjectRule {
+    pub(crate) fields: Range<FieldId>,
+    /// The fields' names, in the same order.
+    pub(crate) names: Names,
+    pub(crate) required: usize,
+    pub(crate) others: Others,
+    /// What every key must fit: a string rule, or a number rule for a Rust map with integer keys.
+    pub(crate) keys: Option<NodeId>,
+    pub(crate) count: Count,
+    pub(crate) choices: Option<Vec<Value>>,
+    /// For a Rust map, the `{"key", "value"}` object whose list may stand for it.
+    pub(crate) pair: Option<NodeId>,
+}
+
+/// What becomes of a key that is not a field.
+#[derive(Debug, Default)]
+pub(crate) enum Others {
+    /// The schema refuses it.
+    #[default]
+    Refused,
+    /// The schema is silent, so we refuse it.
+    Unlisted,
+    Allowed(Slot),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Field {
+    pub(crate) name: Box<str>,
+    pub(crate) slot: Slot,
+    pub(crate) required: bool,
+    pub(crate) default: Option<Value>,
+    /// Whether a null is read as if the field had been left out.
+    pub(crate) null_is_absent: bool,
+}
+
+impl Model {
+    #[inline]
+    pub(crate) fn kind(&self, node: NodeId) -> &Kind {
+        &self.nodes[node.0].kind
+    }
+
+    pub(crate) fn fields_of(&self, object: &ObjectRule) -> &[Field] {
+        &self.fields[object.fields.clone()]
+    }
+
+    /// Whether any value of this type can fit the node, not counting the stand-ins for maps and tuples.
+    pub(crate) fn takes(&self, node: NodeId, json_type: JsonType) -> bool {
+        match self.kind(node) {
+            Kind::Any(_) => true,
+            Kind::Never => false,
+            Kind::Null => json_type == JsonType::Null,
+            Kind::Bool(_) => json_type == JsonType::Bool,
+            Kind::Number(_) => json_type == JsonType::Number,
+            Kind::String(_) => json_type == JsonType::String,
+            Kind::Array(_) => json_type == JsonType::Array,
+            Kind::Object(_) => json_type == JsonType::Object,
+            Kind::Union(union) => !matches!(union.route(json_type), Route::Refuse),
+        }
+    }
+
+    /// Like [`takes`](Self::takes), but counting the stand-ins.
+    pub(crate) fn takes_any_form(&self, node: NodeId, json_type: JsonType) -> bool {
+        match (self.kind(node), json_type) {
+            (Kind::Object(rule), JsonType::Array) => rule.pair.is_some(),
+            (Kind::Array(rule), JsonType::Object) => rule.positional.is_some(),
+            _ => self.takes(node, json_type),
+        }
+    }
+
+    /// The description at this place of use, or else the node's own.
+    pub(crate) fn description<'a>(&'a self, slot: &'a Slot) -> Option<&'a str> {
+        slot.description.as_deref().or(self.nodes[slot.node.0].description.as_deref())
+    }
+
+    /// The nodes that this one's schema contains.
+    pub(super) fn children(&self, node: NodeId) -> Vec<NodeId> {
+        match self.kind(node) {
+            Kind::Array(rule) => rule.prefix.iter().chain([&rule.rest]).map(|slot| slot.node).collect(),
+            Kind::Object(rule) => {
+                let mut children: Vec<_> = self.fields_of(rule).iter().map(|field| field.slot.node).collect();
+                children.extend(rule.keys);
+                if let Others::Allowed(slot) = &rule.others {
+                    children.push(slot.node);
+                }
+                children
+            }
+            Kind::Union(union) => union.branches.iter().map(|slot| slot.node).collect(),
+            _ => Vec::new(),
+        }
+    }
+}
