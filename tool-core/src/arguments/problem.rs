@@ -1,12 +1,27 @@
-//! What is wrong with a call's arguments, and where.
+//! What is wrong with a call's arguments, what was repaired, and where.
 
 use serde::{Deserialize, Serialize};
+
+use crate::text::{ECHO_BYTES, shorten};
+
+/// Why arguments were refused.
+#[derive(Debug)]
+pub(crate) enum Refusal {
+    /// With what is broken, and where.
+    InvalidJson(String),
+    Truncated,
+    TooDeep,
+    /// Checking them would take too long.
+    TooCostly,
+    /// It may hold one problem over the cap, to show that there are more.
+    Problems(Vec<Problem>),
+}
 
 /// One thing that is wrong with a call's arguments.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Problem {
-    path: String,
-    message: String,
+    pub(super) path: String,
+    pub(super) message: String,
 }
 
 impl Problem {
@@ -19,4 +34,48 @@ impl Problem {
     pub fn message(&self) -> &str {
         &self.message
     }
+}
+
+/// One thing that a [lenient](crate::Registry::lenient) registry repaired.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Repair {
+    pub(crate) path: String,
+    pub(crate) kind: RepairKind,
+}
+
+impl Repair {
+    /// A JSON Pointer to the repaired value. Empty for the tool's name and for the arguments as a whole.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// What was wrong.
+    pub fn kind(&self) -> RepairKind {
+        self.kind
+    }
+}
+
+/// What a [`Repair`] put right.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum RepairKind {
+    /// A number or a boolean in quotes.
+    QuotedScalar,
+    /// An array or an object sent as a string.
+    EncodedJson,
+    /// A Markdown code fence around the arguments.
+    CodeFence,
+    /// An enum value in another letter case.
+    EnumCase,
+    /// A line break inside a string that was not escaped.
+    RawLineBreak,
+    /// `""` or `"null"` for an optional that cannot be that string.
+    Placeholder,
+    /// Spaces, a `functions.` prefix, a `<|..` tail or another letter case in the tool's name.
+    ToolName,
+}
+
+/// One step of a JSON Pointer, with its slash. A long key is cut short.
+pub(super) fn pointer_step(key: &str) -> String {
+    format!("/{}", shorten(key, 2 * ECHO_BYTES).replace('~', "~0").replace('/', "~1"))
 }

@@ -1,0 +1,113 @@
+//! Validated arguments as JSON again: normalised, or in a canonical form for comparing.
+
+use std::borrow::Cow;
+use std::fmt::Write as _;
+
+use serde_json::Value;
+
+use super::tape::{Cursor, Document, Form, Token};
+use crate::schema::{Number, Origin};
+
+impl Document<'_> {
+    /// The arguments after repairs, with maps as objects and tuples as arrays. Validating this again changes nothing.
+    pub(crate) fn normalized(&self) -> String {
+        self.at(0).normalized()
+    }
+
+    /// The same text for all arguments that give the handler the same values.
+    pub(crate) fn canonical(&self) -> String {
+        self.at(0).canonical()
+    }
+
+    pub(crate) fn to_value(self) -> Value {
+        self.at(0).to_value()
+    }
+}
+
+impl<'a> Cursor<'_, 'a> {
+    pub(super) fn normalized(self) -> String {
+        let mut out = String::new();
+        self.write(&mut out, false);
+        out
+    }
+
+    fn canonical(self) -> String {
+        let mut out = String::new();
+        self.write(&mut out, true);
+        out
+    }
+
+    /// Equal for equal values. Strings, the usual case, are not copied.
+    pub(super) fn identity(self) -> (bool, Cow<'a, str>) {
+        self.text().map_or_else(|| (false, self.canonical().into()), |text| (true, text.into()))
+    }
+
+    fn write(self, out: &mut String, canonical: bool) {
+        let Token::Group { form, .. } = self.token() else {
+            let _ = match self.number() {
+                Some(number) => write!(out, "{}", if canonical { number.normalized() } else { number }),
+                None => write!(out, "{}", self.to_value()),
+            };
+            return;
+        };
+        let is_object = matches!(form, Form::Object | Form::Pairs);
+        let mut parts: Vec<(Option<Cow<str>>, Self)> = if is_object {
+            let kept = self.entries().filter(|&(key, value)| !(canonical && key.is_as_if_absent(value)));
+            kept.map(|(key, value)| (Some(key.key()), value)).collect()
+        } else {
+            self.children().map(|item| (None, item)).collect()
+        };
+        out.push(if is_object { '{' } else { '[' });
+        if canonical && form == Form::Set {
+            let mut items: Vec<_> = parts.drain(..).map(|(_, item)| item.canonical()).collect();
+            items.sort_unstable();
+            out.push_str(&items.join(","));
+        } else if canonical {
+            parts.sort_by(|a, b| a.0.cmp(&b.0));
+        }
+        for (index, (key, value)) in parts.into_iter().enumerate() {
+            out.push_str(if index > 0 { "," } else { "" });
+            if let Some(key) = key {
+                let _ = write!(out, "{}:", Value::from(key));
+            }
+            value.write(out, canonical);
+        }
+        out.push(if is_object { '}' } else { ']' });
+    }
+
+    /// Whether a Rust handler gets the same if this key, with this value, is left out.
+    fn is_as_if_absent(self, value: Self) -> bool {
+        let model = self.document.model;
+        let Token::Field(field) = self.token() else { return false };
+        let field = &model.fields[field as usize];
+        model.origin == Origin::Rust && !field.required && value.equals(field.default.as_ref().unwrap_or(&Value::Null))
+    }
+
+    pub(super) fn equals(self, other: &Value) -> bool {
+        match (self.token(), other) {
+            (Token::Null, Value::Null) => true,
+            (Token::Bool(own), Value::Bool(other)) => own == *other,
+            (_, Value::String(other)) => self.text() == Some(other),
+            (_, Value::Number(_)) => self.number() == Number::from_json(other),
+            (Token::Group { form: Form::Array | Form::Set, len, .. }, Value::Array(others)) => {
+                len as usize == others.len() && self.children().zip(others).all(|(own, other)| own.equals(other))
+            }
+            (Token::Group { form: Form::Object | Form::Pairs, len, .. }, Value::Object(others)) => {
+                len as usize == others.len()
+                    && self.entries().all(|(key, own)| others.get(&*key.key()).is_some_and(|other| own.equals(other)))
+            }
+            _ => false,
+        }
+    }
+
+    /// Built by hand: `Value`'s own `Deserialize` gives some keys a special meaning, depending on cargo features.
+    fn to_value(self) -> Value {
+        match self.token() {
+            Token::Null => Value::Null,
+            Token::Bool(boolean) => boolean.into(),
+            Token::Group { form: Form::Array | Form::Set, .. } => self.children().map(Self::to_value).collect(),
+            Token::Group { .. } => self.entries().map(|(key, value)| (key.key(), value.to_value())).collect(),
+            _ => self.number().map_or_else(|| self.text().into(), Number::to_json),
+        }
+    }
+}

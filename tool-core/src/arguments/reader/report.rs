@@ -1,0 +1,158 @@
+//! Collecting problems and repairs.
+//!
+//! No path is kept while reading. A note starts with an empty one, and each enclosing array or object puts its own
+//! step in front on the way out, so valid input pays one comparison a value.
+
+use jiter::Peek;
+
+use super::{Fail, Reader, Step};
+use crate::arguments::problem::pointer_step;
+use crate::arguments::{Problem, Refusal, Repair, RepairKind, syntax};
+use crate::schema::{Count, JsonType, NodeId, wording};
+use crate::text::{ECHO_BYTES, Echo, shorten};
+
+/// How many repairs are listed. More are still made.
+const MAX_REPAIRS: usize = 256;
+
+enum Note {
+    Problem(Problem),
+    Repair(Repair),
+}
+
+pub(super) struct Report {
+    notes: Vec<Note>,
+    problems: usize,
+    max_problems: usize,
+    /// How often the tape came to differ from the text: repairs, and nulls read as absent.
+    pub(super) changes: usize,
+    fuel: usize,
+    /// What ends the whole reading, trials included.
+    pub(super) fatal: Option<Refusal>,
+}
+
+impl Report {
+    #[inline]
+    pub(super) fn new(max_problems: usize, fuel: usize) -> Self {
+        Self { notes: Vec::new(), problems: 0, max_problems, changes: 0, fuel, fatal: None }
+    }
+
+    #[inline]
+    pub(super) fn parsed<T>(&mut self, result: Result<T, impl Into<Refusal>>) -> Step<T> {
+        result.map_err(|error| self.give_up(error.into()))
+    }
+
+    #[cold]
+    fn give_up(&mut self, refusal: Refusal) -> Fail {
+        self.fatal = Some(refusal);
+        Fail::Halt
+    }
+
+    /// Accounts for work beyond reading the text once.
+    pub(super) fn spend(&mut self, bytes: usize) -> Step {
+        self.fuel = self.parsed(self.fuel.checked_sub(bytes).ok_or(Refusal::TooCostly))?;
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn len(&self) -> usize {
+        self.notes.len()
+    }
+
+    /// Puts a step in front of the paths of the notes that were made since there were `first`.
+    #[cold]
+    pub(super) fn locate(&mut self, first: usize, key: &str) {
+        let step = pointer_step(key);
+        for note in &mut self.notes[first..] {
+            let (Note::Problem(Problem { path, .. }) | Note::Repair(Repair { path, .. })) = note;
+            path.insert_str(0, &step);
+        }
+    }
+
+    #[inline]
+    pub(super) fn finish(self, step: Step) -> Result<Vec<Repair>, Refusal> {
+        if step.is_ok() && self.notes.is_empty() { Ok(Vec::new()) } else { self.sort_out(step) }
+    }
+
+    fn sort_out(self, step: Step) -> Result<Vec<Repair>, Refusal> {
+        let (mut problems, mut repairs) = (Vec::new(), Vec::new());
+        for note in self.notes {
+            match note {
+                Note::Problem(problem) => problems.push(problem),
+                Note::Repair(repair) => repairs.push(repair),
+            }
+        }
+        step.map(|()| repairs).map_err(|_| self.fatal.unwrap_or(Refusal::Problems(problems)))
+    }
+}
+
+impl Reader<'_, '_> {
+    /// A problem with the value that was just read.
+    #[cold]
+    pub(super) fn problem(&mut self, message: &dyn Fn(&Self) -> String) -> Step {
+        if self.mode.trial {
+            return Err(Fail::Halt);
+        }
+        let problem = Problem { path: String::new(), message: message(self) };
+        self.report.notes.push(Note::Problem(problem));
+        self.report.problems += 1;
+        Err(if self.report.problems > self.report.max_problems { Fail::Halt } else { Fail::Invalid })
+    }
+
+    /// A problem with one key or item of the array or object that is being read.
+    #[cold]
+    pub(super) fn problem_at(&mut self, key: &str, message: &dyn Fn(&Self) -> String) -> Step {
+        let first = self.report.len();
+        let step = self.problem(message);
+        if self.report.len() > first {
+            self.report.locate(first, key);
+        }
+        step
+    }
+
+    /// Steps over the value that a problem was about.
+    pub(super) fn skip_after(&mut self, problem: Step, peek: Peek) -> Step {
+        if problem != Err(Fail::Halt) {
+            self.skip(peek)?;
+        }
+        problem
+    }
+
+    pub(super) fn repaired(&mut self, kind: RepairKind) {
+        self.report.changes += 1;
+        if !self.mode.trial && self.report.len() - self.report.problems < MAX_REPAIRS {
+            self.report.notes.push(Note::Repair(Repair { path: String::new(), kind }));
+        }
+    }
+
+    /// The next value is not what the node allows.
+    #[cold]
+    pub(super) fn mismatch(&mut self, node: NodeId, peek: Peek) -> Step {
+        let problem = self.problem(&|this| {
+            format!("expected {}, got {}", wording::expected(this.model, node), shown(this.json.clone(), peek))
+        });
+        self.skip_after(problem, peek)
+    }
+
+    #[inline]
+    pub(super) fn check_count(&mut self, allowed: Count, count: usize, unit: &str) -> Step {
+        if allowed.allows(count) {
+            return Ok(());
+        }
+        self.problem(&|_| format!("expected {}, got {count}", wording::count(allowed, unit)))
+    }
+}
+
+/// The value that `json` is about to read, short enough for a message.
+pub(super) fn shown(mut json: jiter::Jiter, peek: Peek) -> String {
+    let json_type = syntax::type_of(peek);
+    let text = match json_type {
+        JsonType::String => json.known_str().ok().map(|text| Echo(text).to_string()),
+        JsonType::Number => json
+            .known_number_bytes(peek)
+            .ok()
+            .map(|text| shorten(&String::from_utf8_lossy(text), ECHO_BYTES).into_owned()),
+        JsonType::Bool => Some((peek == Peek::True).to_string()),
+        _ => None,
+    };
+    text.unwrap_or_else(|| wording::noun(json_type).to_owned())
+}

@@ -1,0 +1,222 @@
+//! Finding the branch of a union that a value belongs to.
+
+use std::collections::HashMap;
+
+use jiter::{Jiter, Peek};
+
+use super::report::shown;
+use super::scalars::not_a_choice;
+use super::{Fail, Mode, Reader, Step};
+use crate::arguments::tape::Mark;
+use crate::arguments::{Refusal, syntax};
+use crate::schema::{NodeId, Route, Table, Union, wording};
+
+/// What one trial, and one entry in the memo, cost besides the bytes that they read.
+const TRIAL_COST: usize = 16;
+const MEMO_COST: usize = 64;
+
+/// What was found for a union at an offset in the text. Without it, nested unions would take exponential time.
+pub(super) type Memo = HashMap<(NodeId, usize, bool, bool), Finding>;
+
+#[derive(Clone, Copy)]
+pub(super) enum Finding {
+    Fits(NodeId),
+    /// Nothing fits, and this branch got furthest.
+    Closest(NodeId),
+    /// Two branches of a `oneOf` fit.
+    Ambiguous,
+}
+
+/// A place to read from again.
+struct Bookmark<'j> {
+    json: Jiter<'j>,
+    tape: Mark,
+    tokens: usize,
+    levels: usize,
+    changes: usize,
+}
+
+impl<'j> Reader<'_, 'j> {
+    #[inline]
+    pub(super) fn union(&mut self, node: NodeId, union: &Union, peek: Peek) -> Step {
+        match union.route(syntax::type_of(peek)) {
+            Route::One(branch) => self.value(*branch, peek),
+            Route::Refuse => self.mismatch(node, peek),
+            Route::Tagged(tag, table) => self.tagged(tag, table),
+            Route::Keyed(table) => self.keyed(table),
+            Route::Try(branches) => self.untagged(node, branches, union.exclusive, peek),
+        }
+    }
+
+    fn tagged(&mut self, tag: &str, table: &Table) -> Step {
+        let mut scout = self.json.clone();
+        let found = self.report.parsed(seek(&mut scout, self.levels, tag))?;
+        self.report.spend(scout.current_index() - self.json.current_index())?;
+        let expected = || wording::one_of_names(&table.names);
+        let problem = match found {
+            None => self.problem_at(tag, &|_| format!("missing field; expected {}", expected())),
+            Some(Peek::String) => {
+                let name = self.report.parsed(scout.known_str())?;
+                let mut position = table.names.find(name);
+                if position.is_none() && self.mode.lenient {
+                    self.report.spend(table.names.len())?;
+                    position = table.names.find_ignoring_case(name);
+                }
+                match position {
+                    Some(position) => return self.value(table.branches[position], Peek::Object),
+                    None => self.problem_at(tag, &|_| not_a_choice(&table.names, name)),
+                }
+            }
+            Some(peek) => {
+                self.problem_at(tag, &|_| format!("expected {}, got {}", expected(), shown(scout.clone(), peek)))
+            }
+        };
+        self.skip_after(problem, Peek::Object)
+    }
+
+    fn keyed(&mut self, table: &Table) -> Step {
+        let mut scout = self.json.clone();
+        let key = self.report.parsed(scout.known_object())?;
+        if let Some(position) = key.and_then(|key| table.names.find(key)) {
+            return self.value(table.branches[position], Peek::Object);
+        }
+        let message =
+            |_: &Self| format!("expected an object whose only key is {}", wording::one_of_names(&table.names));
+        let problem = match key {
+            Some(key) => self.problem_at(key, &message),
+            None => self.problem(&message),
+        };
+        self.skip_after(problem, Peek::Object)
+    }
+
+    fn untagged(&mut self, node: NodeId, branches: &[NodeId], exclusive: bool, peek: Peek) -> Step {
+        let is_group = matches!(peek, Peek::Array | Peek::Object);
+        let key = (node, self.json.current_index(), self.mode.lenient, self.mode.literal);
+        let remembered = self.memo.as_ref().and_then(|memo| memo.get(&key)).copied();
+        let (finding, is_read) = match remembered {
+            Some(finding) => (finding, false),
+            None => self.choose(branches, exclusive, peek)?,
+        };
+        // Only a trial can come by here again.
+        if self.mode.trial && is_group && remembered.is_none() {
+            self.report.spend(MEMO_COST)?;
+            self.memo.get_or_insert_default().insert(key, finding);
+        }
+        match finding {
+            Finding::Fits(_) if is_read => Ok(()),
+            Finding::Fits(branch) => self.value(branch, peek),
+            Finding::Closest(_) | Finding::Ambiguous if self.mode.trial => Err(Fail::Halt),
+            Finding::Closest(branch) => {
+                // Without repairs, since two branches may both fit with them.
+                let mode = std::mem::replace(&mut self.mode.lenient, false);
+                let problems = self.value(branch, peek);
+                self.mode.lenient = mode;
+                problems
+            }
+            Finding::Ambiguous => {
+                let problem =
+                    self.problem(&|_| "this fits several of the allowed forms, and must fit exactly one".into());
+                self.skip_after(problem, peek)
+            }
+        }
+    }
+
+    /// Tries the branches as they are, and then with repairs. The flag says that the value has been read as well.
+    fn choose(&mut self, branches: &[NodeId], exclusive: bool, peek: Peek) -> Step<(Finding, bool)> {
+        let start = self.bookmark();
+        let mut closest = (0, branches[0]);
+        let mut winner = None;
+        for &branch in branches {
+            if self.trial(branch, peek, Mode { lenient: false, ..self.mode })? {
+                winner = Some(branch);
+                break;
+            }
+            if self.json.current_index() > closest.0 {
+                closest = (self.json.current_index(), branch);
+            }
+            self.rewind(&start)?;
+        }
+        if let (Some(winner), false) = (winner, exclusive) {
+            return Ok((Finding::Fits(winner), true));
+        }
+        if winner.is_none() && self.mode.lenient {
+            winner = self.only_repairable(branches, peek, &start)?;
+        }
+        let finding = match winner {
+            Some(winner) if exclusive && self.fits_another(branches, winner, peek, &start)? => Finding::Ambiguous,
+            Some(winner) => Finding::Fits(winner),
+            None => Finding::Closest(closest.1),
+        };
+        self.rewind(&start).map(|()| (finding, false))
+    }
+
+    /// The one branch that repairs can make the value fit. Its reading is left on the tape.
+    fn only_repairable(&mut self, branches: &[NodeId], peek: Peek, start: &Bookmark<'j>) -> Step<Option<NodeId>> {
+        let mut fitting = Vec::new();
+        for &branch in branches {
+            fitting.extend(self.trial(branch, peek, self.mode)?.then_some(branch));
+            self.rewind(start)?;
+        }
+        let [only] = fitting[..] else { return Ok(None) };
+        self.trial(only, peek, self.mode).map(|_| Some(only))
+    }
+
+    /// Whether what the handler would get, which is on the tape, also fits a branch other than the winner.
+    fn fits_another(&mut self, branches: &[NodeId], winner: NodeId, peek: Peek, start: &Bookmark<'j>) -> Step<bool> {
+        let changed = (self.report.changes > start.changes).then(|| self.document().at(start.tokens).normalized());
+        let literal = Mode { lenient: false, literal: true, trial: true };
+        let mut others = branches.to_vec();
+        others.remove(branches.iter().position(|&branch| branch == winner).unwrap_or(0));
+        for other in others {
+            self.rewind(start)?;
+            let fits = match &changed {
+                Some(text) => {
+                    let step = self.nested(text, other, literal);
+                    self.passed(step)?
+                }
+                None => self.trial(other, peek, literal)?,
+            };
+            if fits {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn trial(&mut self, branch: NodeId, peek: Peek, mode: Mode) -> Step<bool> {
+        let outer = std::mem::replace(&mut self.mode, Mode { trial: true, ..mode });
+        let step = self.value(branch, peek);
+        self.mode = outer;
+        self.passed(step)
+    }
+
+    fn passed(&self, trial: Step) -> Step<bool> {
+        if self.report.fatal.is_some() { Err(Fail::Halt) } else { Ok(trial.is_ok()) }
+    }
+
+    fn bookmark(&self) -> Bookmark<'j> {
+        let (json, tape, tokens) = (self.json.clone(), self.tape.mark(), self.tape.tokens.len());
+        Bookmark { json, tape, tokens, levels: self.levels, changes: self.report.changes }
+    }
+
+    fn rewind(&mut self, to: &Bookmark<'j>) -> Step {
+        self.report.spend(TRIAL_COST + self.json.current_index() - to.json.current_index())?;
+        self.json = to.json.clone();
+        self.tape.rewind(to.tape);
+        self.levels = to.levels;
+        self.report.changes = to.changes;
+        Ok(())
+    }
+}
+
+/// Moves into an object, up to the value of this key.
+fn seek(json: &mut Jiter, levels: usize, wanted: &str) -> Result<Option<Peek>, Refusal> {
+    let levels = levels.checked_sub(1).ok_or(Refusal::TooDeep)?;
+    let mut found = json.known_object()?.map(|key| key == wanted);
+    while found == Some(false) {
+        let peek = json.peek()?;
+        syntax::skip(json, peek, levels)?;
+        found = json.next_key()?.map(|key| key == wanted);
+    }
+    Ok(if found.is_some() { Some(json.peek()?) } else { None })
+}
