@@ -40,6 +40,11 @@ impl Content {
         self
     }
 
+    /// A copy of `text` that stops just past `max_bytes`.
+    pub(crate) fn copied(text: &str, max_bytes: usize) -> Self {
+        Self::text(prefix(text, max_bytes.saturating_add(size_of::<char>())))
+    }
+
     /// Compact JSON. Serializing stops just past `max_bytes`, so a huge value is never written out.
     pub(crate) fn serialized<T: Serialize + ?Sized>(value: &T, max_bytes: usize) -> Result<Self, ToolError> {
         let mut buffer = Bounded { bytes: Vec::with_capacity(128), max_bytes };

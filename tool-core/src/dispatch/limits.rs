@@ -1,0 +1,86 @@
+//! The limits that a registry puts on calls.
+
+use std::time::Duration;
+
+use super::{Call, Content, Outcome, ToolError};
+use crate::arguments::Settings;
+
+/// The limits that a [`Registry`](crate::Registry) puts on calls.
+///
+/// ```
+/// # use tool_core::{Limits, Registry, tools};
+/// let limits = Limits { max_result_bytes: 16 << 10, ..Limits::default() };
+/// let registry = Registry::new(tools![])?.limits(limits);
+/// # Ok::<(), tool_core::DefinitionError>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// The size of one call's arguments: 4 MiB. At most 512 MiB takes effect.
+    pub max_argument_bytes: usize,
+    /// How deep arrays and objects nest in them: 64. At most 256 takes effect, since each level takes stack.
+    pub max_depth: usize,
+    /// The calls of one reply that are run: 128. Later ones are refused.
+    pub max_calls: usize,
+    /// How many `read_only` calls overlap: 16.
+    pub max_concurrency: usize,
+    /// The problems in one error: 16.
+    pub max_problems: usize,
+    /// The size of one error as the model reads it: 4 KiB.
+    pub max_error_bytes: usize,
+    /// The text of one result: 256 KiB. The rest is cut, and the model is told.
+    pub max_result_bytes: usize,
+    /// The images of one result together, in base64: 5 MiB. The rest are left out, and the model is told.
+    pub max_image_bytes: usize,
+    /// The deadline of a `read_only` or `idempotent` tool that sets none: 60 s. A tool with side effects has only
+    /// the deadline that it sets itself.
+    pub timeout: Option<Duration>,
+    /// How long the result of a `once` call is kept for its repeats: 24 hours.
+    pub once_retention: Duration,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            max_argument_bytes: 4 << 20,
+            max_depth: 64,
+            max_calls: 128,
+            max_concurrency: 16,
+            max_problems: 16,
+            max_error_bytes: 4 << 10,
+            max_result_bytes: 256 << 10,
+            max_image_bytes: 5 << 20,
+            timeout: Some(Duration::from_secs(60)),
+            once_retention: Duration::from_secs(24 * 60 * 60),
+        }
+    }
+}
+
+impl Limits {
+    pub(super) fn clamped(self) -> Self {
+        Self {
+            max_argument_bytes: self.max_argument_bytes.min(512 << 20),
+            max_depth: self.max_depth.clamp(1, 256),
+            max_concurrency: self.max_concurrency.max(1),
+            max_problems: self.max_problems.max(1),
+            ..self
+        }
+    }
+
+    #[inline]
+    pub(super) fn settings(&self, lenient: bool) -> Settings {
+        Settings { max_depth: self.max_depth, max_problems: self.max_problems, lenient }
+    }
+
+    /// The outcome of a call, within these limits.
+    #[inline]
+    pub(crate) fn outcome(&self, call: Call, result: Result<Content, ToolError>) -> Outcome {
+        let (content, error) = match result {
+            Ok(mut content) => {
+                content.cap(self.max_result_bytes, self.max_image_bytes);
+                (content, None)
+            }
+            Err(mut error) => (Content::text(error.render(self.max_error_bytes)), Some(error)),
+        };
+        Outcome { call, content, error, details: None }
+    }
+}

@@ -1,0 +1,153 @@
+//! Everything that generated code needs. Not a public API.
+#![allow(missing_docs, clippy::missing_errors_doc, reason = "only the macros use these items")]
+
+mod constraints;
+mod output;
+
+use std::marker::PhantomData;
+pub use std::option::Option::{None, Some};
+pub use std::result::Result::{Err, Ok};
+pub use std::sync::Arc;
+pub use std::{boxed::Box, convert::Into, default::Default, vec::Vec};
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub use self::constraints::*;
+pub use self::output::*;
+pub use crate::dispatch::Manner;
+use crate::dispatch::{Handler, Invocation, Method, Start};
+use crate::platform::{MaybeSend, MaybeSync};
+use crate::schema::Parameter;
+use crate::{Tool, arguments::Arguments};
+
+/// The traits whose methods are called on a [`Probe`], without names that could clash with the user's.
+pub mod probes {
+    pub use super::{
+        IsData as _, IsForeign as _, IsMarked as _, IsNested as _, IsOther as _, IsPlain as _, IsResult as _,
+        IsText as _, KnownClass as _, ShownDefault as _, UnknownClass as _,
+    };
+}
+
+/// Stands for a type in a method call, so that autoref can choose among traits that overlap.
+pub struct Probe<T>(PhantomData<T>);
+
+impl<T> Probe<T> {
+    pub const NEW: Self = Self(PhantomData);
+
+    #[inline]
+    pub fn of(_: &T) -> Self {
+        Self::NEW
+    }
+}
+
+/// The parts of a tool that are the same for a function and a method.
+pub struct Declaration {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub manner: Manner,
+    pub parameters: fn(&mut Parameters),
+}
+
+impl Declaration {
+    pub fn plain<S: MaybeSend + MaybeSync + 'static, C>(self, instance: Arc<S>, start: Start<S, ()>) -> Tool<C> {
+        self.with_handler(Handler::plain(Method(instance, start)))
+    }
+
+    pub fn contextual<S: MaybeSend + MaybeSync + 'static, C: 'static>(
+        self,
+        instance: Arc<S>,
+        start: Start<S, C>,
+    ) -> Tool<C> {
+        self.with_handler(Handler::contextual(Method(instance, start)))
+    }
+
+    fn with_handler<C>(self, handler: Handler<C>) -> Tool<C> {
+        let mut parameters = Parameters(Vec::new());
+        (self.parameters)(&mut parameters);
+        Tool::from_parameters(self.name, self.description, self.manner, parameters.0, handler)
+    }
+}
+
+pub const fn is_blank(text: &str) -> bool {
+    text.trim_ascii().is_empty()
+}
+
+pub struct Parameters(Vec<Parameter>);
+
+impl Parameters {
+    pub fn add<T: Described>(&mut self, name: &'static str) -> &mut Parameter {
+        self.push(name, T::schema)
+    }
+
+    fn push(&mut self, name: &'static str, schema: fn(&mut SchemaGenerator) -> Schema) -> &mut Parameter {
+        let position = self.0.len();
+        self.0.push(Parameter::new(name, schema));
+        &mut self.0[position]
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a tool's parameter, because it has no schema",
+    label = "does not implement `JsonSchema`",
+    note = "derive `schemars::JsonSchema` on your type, or turn on the schemars feature for another crate's",
+    note = "if this value comes from your program and not from the model, write `#[context] name: &Type`"
+)]
+pub trait Described {
+    fn schema(generator: &mut SchemaGenerator) -> Schema;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: JsonSchema> Described for T {
+    fn schema(generator: &mut SchemaGenerator) -> Schema {
+        generator.subschema_for::<T>()
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a tool's parameter, because it cannot be read from JSON",
+    label = "does not implement `Deserialize`",
+    note = "derive `serde::Deserialize` on your type; in place of a reference other than `&str`, take the owned type"
+)]
+pub trait Readable<'a>: Sized {
+    fn take(invocation: &mut Invocation<'a>) -> Option<Self>;
+    fn take_or(invocation: &mut Invocation<'a>, default: fn() -> Self) -> Option<Self>;
+    fn take_flattened(invocation: &mut Invocation<'a>) -> Option<Self>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<'a, T: Deserialize<'a>> Readable<'a> for T {
+    #[inline]
+    fn take(invocation: &mut Invocation<'a>) -> Option<T> {
+        Arguments::take(&mut invocation.arguments)
+    }
+
+    #[inline]
+    fn take_or(invocation: &mut Invocation<'a>, default: fn() -> T) -> Option<T> {
+        invocation.arguments.take_or(default)
+    }
+
+    #[inline]
+    fn take_flattened(invocation: &mut Invocation<'a>) -> Option<T> {
+        invocation.arguments.take_flattened()
+    }
+}
+
+/// A default is shown in the schema if it can be serialized.
+pub trait ShownDefault<T> {
+    fn __tool_show(&self, default: fn() -> T) -> Option<Value>;
+}
+
+impl<T: Serialize> ShownDefault<T> for &Probe<T> {
+    fn __tool_show(&self, default: fn() -> T) -> Option<Value> {
+        // Through text, so that `0.1_f32` is shown as 0.1.
+        serde_json::from_str(&serde_json::to_string(&default()).ok()?).ok()
+    }
+}
+
+impl<T> ShownDefault<T> for Probe<T> {
+    fn __tool_show(&self, _: fn() -> T) -> Option<Value> {
+        None
+    }
+}

@@ -1,0 +1,158 @@
+//! From what a tool returns to content or an error.
+//!
+//! The cases overlap: a `String` and a `Result` are both `Serialize`. So generated code calls a method on
+//! `&&&Probe<T>`, and the implementation with the most references that applies is the one chosen.
+
+use std::borrow::Cow;
+use std::convert::Infallible;
+use std::fmt::Display;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::Probe;
+use crate::{BoxError, Content, Image, ToolError};
+
+type Converted = Result<Content, ToolError>;
+
+macro_rules! choice {
+    ($trait:ident::$method:ident for $(<$($parameter:ident $(: $bound:path)?),*>)? [$probe:ty] => $strategy:ident) => {
+        pub struct $strategy;
+
+        pub trait $trait {
+            #[inline]
+            fn $method(&self) -> $strategy {
+                $strategy
+            }
+        }
+
+        impl$(<$($parameter $(: $bound)?),*>)? $trait for $probe {}
+    };
+}
+
+choice!(IsResult::__tool_shape for <T, E>[&Probe<Result<T, E>>] => Fallible);
+choice!(IsPlain::__tool_shape for <T>[Probe<T>] => Plain);
+
+impl Fallible {
+    #[inline]
+    pub fn split<T, E>(self, output: Result<T, E>) -> Result<T, E> {
+        output
+    }
+}
+
+impl Plain {
+    #[inline]
+    pub fn split<T>(self, output: T) -> Result<T, Infallible> {
+        Ok(output)
+    }
+}
+
+choice!(IsNested::__tool_value for <T, E>[&&Probe<Result<T, E>>] => Nested);
+choice!(IsText::__tool_value for <T: Verbatim>[&Probe<T>] => AsIs);
+choice!(IsData::__tool_value for <T>[Probe<T>] => AsJson);
+
+/// What reaches the model as it is.
+pub trait Verbatim {
+    fn into_content(self, max_bytes: usize) -> Content;
+}
+
+macro_rules! verbatim {
+    (|$value:ident, $max_bytes:pat_param| $content:expr; $($type:ty),*) => {$(
+        impl Verbatim for $type {
+            #[inline]
+            fn into_content(self, $max_bytes: usize) -> Content {
+                let $value = self;
+                $content
+            }
+        }
+    )*};
+}
+
+verbatim!(|owned, _| Content::from(owned); String, Image);
+verbatim!(|content, _| content; Content);
+verbatim!(|text, max_bytes| Content::copied(text.as_ref(), max_bytes); &str, &String, Box<str>, Arc<str>, Cow<'_, str>);
+
+impl AsIs {
+    #[inline]
+    pub fn convert(self, value: impl Verbatim, max_bytes: usize) -> Converted {
+        Ok(value.into_content(max_bytes))
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a tool cannot return `{Self}`",
+    label = "cannot be sent to the model",
+    note = "return a string, a `Content` or a type that derives `serde::Serialize`, or a `Result` of one"
+)]
+pub trait Returnable {
+    fn serialized(&self, max_bytes: usize) -> Converted;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Serialize> Returnable for T {
+    fn serialized(&self, max_bytes: usize) -> Converted {
+        Content::serialized(self, max_bytes)
+    }
+}
+
+impl AsJson {
+    #[expect(clippy::needless_pass_by_value, reason = "every strategy has the same signature")]
+    pub fn convert(self, value: impl Returnable, max_bytes: usize) -> Converted {
+        value.serialized(max_bytes)
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a tool cannot return a `Result` inside a `Result`",
+    label = "the inner error would reach the model as a success",
+    note = "unwrap the inner one with `?`"
+)]
+pub trait NotNested {
+    fn converted(self) -> Converted;
+}
+
+impl Nested {
+    pub fn convert(self, value: impl NotNested, _: usize) -> Converted {
+        value.converted()
+    }
+}
+
+choice!(IsMarked::__tool_error for <E: Into<ToolError>>[&&Probe<E>] => Marked);
+choice!(IsForeign::__tool_error for <E: Into<BoxError>>[&Probe<E>] => Foreign);
+choice!(IsOther::__tool_error for <E>[Probe<E>] => Displayed);
+
+impl Marked {
+    #[inline]
+    pub fn convert(self, error: impl Into<ToolError>) -> Converted {
+        Err(error.into())
+    }
+}
+
+impl Foreign {
+    pub fn convert(self, error: impl Into<BoxError>) -> Converted {
+        Err(ToolError::internal(error))
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a tool's error",
+    label = "not an error type",
+    note = "implement `From<{Self}> for ToolError` to choose what the model reads, or `std::error::Error` to keep it private"
+)]
+pub trait Reportable {
+    fn report(&self) -> String;
+}
+
+#[diagnostic::do_not_recommend]
+impl<E: Display> Reportable for E {
+    fn report(&self) -> String {
+        self.to_string()
+    }
+}
+
+impl Displayed {
+    #[expect(clippy::needless_pass_by_value, reason = "every strategy has the same signature")]
+    pub fn convert(self, error: impl Reportable) -> Converted {
+        Err(ToolError::internal(error.report()))
+    }
+}

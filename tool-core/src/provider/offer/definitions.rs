@@ -1,0 +1,116 @@
+//! The `tools` field of a request.
+
+use std::fmt;
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
+
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::plan::{Offer, plan};
+use crate::{Provider, Registry};
+
+/// The value of a request's `tools` field. It is rendered once, and its bytes are the same on every run.
+///
+/// Serialize it, print it, or look into it as a [`Value`]. Cloning is cheap.
+#[derive(Clone, Debug)]
+pub struct Definitions(Arc<Rendered>);
+
+#[derive(Debug)]
+struct Rendered {
+    names: Vec<Box<str>>,
+    json: Box<RawValue>,
+    value: OnceLock<Value>,
+}
+
+impl<C> Registry<C> {
+    /// The tools in this provider's format, in strict mode wherever it can take them.
+    ///
+    /// Providers refuse an empty list, so with no tools leave the field out, as [`Request`](crate::Request) does.
+    ///
+    /// ```
+    /// # use tool_core::{Provider, Registry, serde_json::json, tool, tools};
+    /// #[tool(description = "Check that the service is up.")]
+    /// fn ping() {}
+    ///
+    /// let registry = Registry::new(tools![ping])?;
+    /// let body = json!({ "model": "a-model", "tools": registry.definitions(Provider::OpenAiChat) });
+    /// assert_eq!(body["tools"][0]["function"]["strict"], true);
+    /// # Ok::<(), tool_core::DefinitionError>(())
+    /// ```
+    pub fn definitions(&self, provider: Provider) -> Definitions {
+        Definitions(self.derived(provider as usize, || render(provider, &plan(provider, self.tools()))))
+    }
+}
+
+fn render(provider: Provider, offers: &[Offer]) -> Rendered {
+    let entries = offers.iter().map(|offer| entry(provider, offer)).collect::<Vec<_>>().join(",");
+    let json = if provider == Provider::Gemini && !offers.is_empty() {
+        format!(r#"[{{"functionDeclarations":[{entries}]}}]"#)
+    } else {
+        format!("[{entries}]")
+    };
+    let json = RawValue::from_string(json).expect("made of JSON");
+    Rendered { names: offers.iter().map(|offer| offer.name.into()).collect(), json, value: OnceLock::new() }
+}
+
+pub(super) fn entry(provider: Provider, offer: &Offer) -> String {
+    // A legal name needs no escaping.
+    let head = format!(r#""name":"{}","description":{}"#, offer.name, Value::from(offer.description));
+    let (schema, strict) = (offer.schema, offer.not_strict.is_none());
+    match provider {
+        Provider::OpenAiChat | Provider::Mistral => {
+            format!(r#"{{"type":"function","function":{{{head},"parameters":{schema},"strict":{strict}}}}}"#)
+        }
+        Provider::OpenAiResponses => format!(r#"{{"type":"function",{head},"parameters":{schema},"strict":{strict}}}"#),
+        Provider::Anthropic => format!(r#"{{{head},"input_schema":{schema},"strict":{strict}}}"#),
+        Provider::Gemini => format!(r#"{{{head},"parametersJsonSchema":{schema}}}"#),
+    }
+}
+
+impl Definitions {
+    /// The names of the tools, in order.
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.0.names.iter().map(|name| &**name)
+    }
+}
+
+impl Deref for Definitions {
+    type Target = Value;
+
+    fn deref(&self) -> &Value {
+        self.0.value.get_or_init(|| serde_json::from_str(self.0.json.get()).expect("registration checks the depth"))
+    }
+}
+
+impl Serialize for Definitions {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.json.serialize(serializer)
+    }
+}
+
+/// Compact JSON, or indented with `{:#}`.
+impl fmt::Display for Definitions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if f.alternate() { Value::fmt(self, f) } else { f.write_str(self.0.json.get()) }
+    }
+}
+
+impl PartialEq for Definitions {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.json.get() == other.0.json.get()
+    }
+}
+
+impl PartialEq<Value> for Definitions {
+    fn eq(&self, other: &Value) -> bool {
+        **self == *other
+    }
+}
+
+impl From<Definitions> for Value {
+    fn from(definitions: Definitions) -> Self {
+        (*definitions).clone()
+    }
+}

@@ -1,0 +1,134 @@
+//! Advice on a registry's definitions, for use in a test.
+
+use std::fmt;
+
+use super::definitions::entry;
+use super::plan::plan;
+use crate::schema::{Kind, Model};
+use crate::text::Echo;
+use crate::{Provider, Registry};
+
+/// A description with fewer words cannot say both what a tool does and when to call it.
+const THIN_WORDS: usize = 5;
+/// For scripts that are written without spaces.
+const THIN_BYTES: usize = 40;
+/// OpenAI and Google both advise offering no more than about this many tools at once.
+const MANY_TOOLS: usize = 20;
+
+/// What [`Registry::lint`] found. It prints as a short report.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LintReport {
+    lints: Vec<Lint>,
+    sizes: Vec<(String, usize)>,
+}
+
+/// One thing that makes a model more likely to miss or misuse a tool.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Lint {
+    kind: LintKind,
+    tool: Option<String>,
+    message: String,
+}
+
+/// What a [`Lint`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum LintKind {
+    /// A tool's description is only a few words.
+    ThinDescription,
+    /// A parameter has no description.
+    UndocumentedParameter,
+    /// More than 20 tools are offered at once.
+    TooManyTools,
+    /// A tool is not sent in strict mode. Its calls are still validated.
+    NotStrict,
+}
+
+impl<C> Registry<C> {
+    /// Advice on the definitions that this provider would get, and the size of each.
+    ///
+    /// ```
+    /// # use tool_core::{Provider, Registry, tool, tools};
+    /// #[tool(description = "Look up where an order is. Call it whenever the user names one.")]
+    /// fn track(
+    ///     /// The order's id, such as "A17".
+    ///     order: &str,
+    /// ) {}
+    ///
+    /// let report = Registry::new(tools![track])?.lint(Provider::Anthropic);
+    /// assert!(report.is_clean(), "{report}");
+    /// # Ok::<(), tool_core::DefinitionError>(())
+    /// ```
+    pub fn lint(&self, provider: Provider) -> LintReport {
+        let mut report = LintReport { lints: Vec::new(), sizes: Vec::new() };
+        if self.tools().len() > MANY_TOOLS {
+            let message = format!(
+                "{} tools are offered, and models choose worse among more than about {MANY_TOOLS}; offer a subset",
+                self.tools().len()
+            );
+            report.lints.push(Lint { kind: LintKind::TooManyTools, tool: None, message });
+        }
+        for (tool, offer) in self.tools().iter().zip(plan(provider, self.tools())) {
+            let mut add = |kind, message| report.lints.push(Lint { kind, tool: Some(tool.name().to_owned()), message });
+            if offer.description.split_whitespace().count() < THIN_WORDS && offer.description.len() < THIN_BYTES {
+                add(LintKind::ThinDescription, "the description is thin; say what it does and when to call it".into());
+            }
+            for parameter in undocumented(tool.model()) {
+                add(LintKind::UndocumentedParameter, format!("the parameter {} has no description", Echo(parameter)));
+            }
+            if let Some(why) = &offer.not_strict {
+                add(LintKind::NotStrict, format!("it is not sent in strict mode: {why}"));
+            }
+            report.sizes.push((tool.name().to_owned(), entry(provider, &offer).len()));
+        }
+        report
+    }
+}
+
+fn undocumented(model: &Model) -> impl Iterator<Item = &str> {
+    let fields = if let Kind::Object(root) = model.kind(model.root) { model.fields_of(root) } else { &[] };
+    fields.iter().filter(|field| model.description(&field.slot).is_none()).map(|field| &*field.name)
+}
+
+impl LintReport {
+    /// Whether there is no advice.
+    pub fn is_clean(&self) -> bool {
+        self.lints.is_empty()
+    }
+
+    /// The advice.
+    pub fn lints(&self) -> &[Lint] {
+        &self.lints
+    }
+
+    /// Each tool's name, and the bytes that its definition adds to every request.
+    pub fn sizes(&self) -> impl ExactSizeIterator<Item = (&str, usize)> {
+        self.sizes.iter().map(|(name, bytes)| (name.as_str(), *bytes))
+    }
+}
+
+impl Lint {
+    /// What it is about.
+    pub fn kind(&self) -> LintKind {
+        self.kind
+    }
+
+    /// The tool that it is about, unless it is about all of them.
+    pub fn tool(&self) -> Option<&str> {
+        self.tool.as_deref()
+    }
+}
+
+impl fmt::Display for Lint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.tool.iter().try_for_each(|tool| write!(f, "{tool}: "))?;
+        f.write_str(&self.message)
+    }
+}
+
+impl fmt::Display for LintReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.lints.iter().try_for_each(|lint| writeln!(f, "{lint}"))?;
+        self.sizes().try_for_each(|(tool, bytes)| writeln!(f, "{tool}: {bytes} bytes"))
+    }
+}
