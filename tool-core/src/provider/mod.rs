@@ -1,12 +1,27 @@
 //! Each provider's wire format.
 
+mod conversation;
+mod cursor;
+mod error;
 mod offer;
+mod raw;
+mod read;
+mod reply;
+mod request;
+mod sse;
+mod stream;
+mod turn;
 mod write;
 
 use std::fmt;
 use std::str::FromStr;
 
+pub use self::conversation::{Conversation, ImportError, Mismatch, NoSuchCall};
+pub use self::error::{ReplyError, ReplyErrorKind};
 pub use self::offer::*;
+pub use self::reply::{Reply, Stop, Usage};
+pub use self::request::{NotOffered, Request, ToolChoice};
+pub use self::stream::{Progress, ReplyStream};
 use crate::text::Echo;
 
 /// A wire protocol for talking to a model.

@@ -1,0 +1,147 @@
+//! What a model answered.
+
+use serde_json::Value;
+
+use super::turn::{Body, Role, Turn};
+use super::{Provider, ReplyError, read, write};
+use crate::dispatch::{Call, Standing};
+
+/// How a reply ended. [`Reply::finish_reason`] has the provider's own word for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Stop {
+    /// The model answered with text and called nothing.
+    Answer,
+    /// The model called tools, and may have written text too.
+    Calls,
+    /// There is no text and no call, and the provider names no cause.
+    Empty,
+    /// The reply was cut at the token limit. Its last call never runs.
+    Length,
+    /// The model refused, or a filter stopped it. No call runs.
+    Refused,
+    /// The provider gave up on the reply, for instance over a call that it could not read. No call runs.
+    Discarded,
+    /// The provider paused a long turn. Add it to the conversation and send that again.
+    Paused,
+}
+
+impl Stop {
+    /// What this ending means for a call that the reply ends in.
+    pub(super) fn standing(self) -> Standing {
+        match self {
+            Self::Length => Standing::Truncated,
+            Self::Refused | Self::Discarded => Standing::Blocked,
+            Self::Answer | Self::Calls | Self::Empty | Self::Paused => Standing::Whole,
+        }
+    }
+}
+
+/// The tokens that a request used, counted the same way for every provider. `None` is unknown, not zero.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Usage {
+    /// All input, including what was read from or written to a cache.
+    pub input_tokens: Option<u64>,
+    /// All output, including reasoning.
+    pub output_tokens: Option<u64>,
+    /// The part of the input that was read from a cache.
+    pub cached_tokens: Option<u64>,
+    /// The part of the input that was written to a cache.
+    pub cache_write_tokens: Option<u64>,
+    /// The part of the output that was reasoning.
+    pub reasoning_tokens: Option<u64>,
+}
+
+/// One turn of a model: text, and zero, one or many calls.
+///
+/// ```
+/// use tool_core::{Provider, Reply, Stop};
+///
+/// let body = br#"{"content":[{"type":"tool_use","id":"toolu_1","name":"get_weather","input":{"city":"Paris"}}],
+///                 "stop_reason":"tool_use"}"#;
+/// let reply = Reply::parse(Provider::Anthropic, body)?;
+/// assert_eq!(reply.stop(), Stop::Calls);
+/// assert_eq!(reply.calls()[0].arguments(), r#"{"city":"Paris"}"#);
+/// # Ok::<(), tool_core::ReplyError>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reply {
+    pub(super) provider: Provider,
+    pub(super) turn: Turn,
+    pub(super) calls: Vec<Call>,
+    /// The text, unless it is just the turn's only text part.
+    pub(super) joined: Option<String>,
+    pub(super) refusal: String,
+    pub(super) stop: Stop,
+    pub(super) finish_reason: String,
+    pub(super) usage: Usage,
+}
+
+impl Reply {
+    /// Reads the body of an unstreamed response, whatever its HTTP status.
+    ///
+    /// # Errors
+    ///
+    /// If the body is the provider's error, ends early, or is not in the provider's format.
+    pub fn parse(provider: Provider, body: &[u8]) -> Result<Self, ReplyError> {
+        let mut reader = read::Reader::new(provider);
+        reader.body(body)?;
+        Ok(reader.finish())
+    }
+
+    /// The calls, in order. Answer each one: those that must not run are refused by the registry.
+    ///
+    /// A call that came without an id has a made-up one.
+    pub fn calls(&self) -> &[Call] {
+        &self.calls
+    }
+
+    /// What the model wrote for the user, without its reasoning.
+    pub fn text(&self) -> &str {
+        let only_part = || {
+            self.turn.parts.iter().find_map(|part| if let Body::Text(text) = &part.body { Some(text) } else { None })
+        };
+        self.joined.as_ref().or_else(only_part).map_or("", String::as_str)
+    }
+
+    /// Why the model refused, if the provider passes that on.
+    pub fn refusal(&self) -> Option<&str> {
+        Some(&*self.refusal).filter(|text| !text.is_empty())
+    }
+
+    /// How the reply ended.
+    pub fn stop(&self) -> Stop {
+        self.stop
+    }
+
+    /// The provider's own finish reason, such as `end_turn` or `MALFORMED_FUNCTION_CALL`.
+    pub fn finish_reason(&self) -> Option<&str> {
+        Some(&*self.finish_reason).filter(|reason| !reason.is_empty())
+    }
+
+    /// The tokens that the request used.
+    pub fn usage(&self) -> Usage {
+        self.usage
+    }
+
+    /// This turn in its provider's format, to append to a history that you keep yourself.
+    ///
+    /// It has the reasoning and signatures that must go back, broken calls in a legal form, and the ids that
+    /// [`Provider::results`] answers. An empty reply gives no message.
+    pub fn messages(&self) -> Vec<Value> {
+        write::messages(self.provider, &self.turn)
+    }
+
+    /// The same reply with one call in place of all that it held, for a model that wrote its call out as text.
+    ///
+    /// If the reply was cut, refused or discarded, the call does not run.
+    #[must_use]
+    pub fn into_call(self, name: &str, arguments: &str) -> Self {
+        let standing = self.stop.standing();
+        let call = Call::with_standing(&write::made_up_id(0), name, arguments, standing);
+        let turn = Turn::new(Role::Model, None, vec![Body::Call(call.clone()).into()]);
+        let stop = if standing == Standing::Whole { Stop::Calls } else { self.stop };
+        Self { turn, calls: vec![call], joined: None, stop, ..self }
+    }
+}

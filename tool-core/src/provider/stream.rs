@@ -1,0 +1,174 @@
+//! Reading a reply as it arrives.
+
+use super::read::{Reader, cut_off};
+use super::sse::{Framer, too_large};
+use super::{Provider, Reply, ReplyError, ReplyErrorKind};
+
+const DEFAULT_MAX_BYTES: usize = 32 << 20;
+
+/// What has just arrived in a [`ReplyStream`]. It is for display: only the finished [`Reply`] says what can run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Progress<'a> {
+    /// More of the text for the user.
+    Text(&'a str),
+    /// A call has begun.
+    Call {
+        /// How many calls began before it.
+        index: usize,
+        /// The tool's name, as the model spelled it.
+        name: &'a str,
+    },
+    /// More of a call's arguments.
+    Arguments {
+        /// The `index` that the call began with.
+        index: usize,
+        /// A piece of JSON text, cut anywhere.
+        fragment: &'a str,
+    },
+}
+
+/// Reads a streamed response, fed with bytes that are split anywhere.
+///
+/// ```
+/// use tool_core::{Provider, ReplyStream};
+///
+/// let mut stream = ReplyStream::new(Provider::Mistral);
+/// stream.push(br#"data: {"choices":[{"delta":{"content":"Sun"#)?;
+/// stream.push(b"ny\"},\"finish_reason\":\"stop\"}]}\n\ndata: [DONE]\n\n")?;
+/// assert_eq!(stream.finish()?.text(), "Sunny");
+/// # Ok::<(), tool_core::ReplyError>(())
+/// ```
+#[derive(Debug)]
+pub struct ReplyStream {
+    framer: Framer,
+    events: Events,
+    failure: Option<ReplyError>,
+}
+
+#[derive(Debug)]
+struct Events {
+    reader: Reader,
+    max_bytes: usize,
+    /// The bytes read since the reply was last measured.
+    unmeasured: usize,
+    /// `[DONE]` has come.
+    closed: bool,
+}
+
+impl ReplyStream {
+    /// A stream in this provider's format.
+    pub fn new(provider: Provider) -> Self {
+        let reader = Reader::reporting(provider);
+        let events = Events { reader, max_bytes: DEFAULT_MAX_BYTES, unmeasured: 0, closed: false };
+        Self { framer: Framer::default(), events, failure: None }
+    }
+
+    /// Limits the size of one event, and of the reply that is put together. The default is 32 MiB.
+    #[must_use]
+    pub fn with_max_bytes(mut self, max_bytes: usize) -> Self {
+        self.events.max_bytes = max_bytes;
+        self
+    }
+
+    /// Reads the next bytes of the body.
+    ///
+    /// # Errors
+    ///
+    /// If they hold the provider's error, are not in its format, or pass the limit. Every later call then fails too.
+    pub fn push(&mut self, bytes: &[u8]) -> Result<(), ReplyError> {
+        self.feed(bytes, &mut |_| {})
+    }
+
+    /// Like [`push`](Self::push), and tells `listener` what the bytes add to the reply.
+    ///
+    /// # Errors
+    ///
+    /// As for `push`.
+    pub fn push_with(&mut self, bytes: &[u8], mut listener: impl FnMut(Progress<'_>)) -> Result<(), ReplyError> {
+        self.feed(bytes, &mut listener)
+    }
+
+    fn feed(&mut self, bytes: &[u8], listener: &mut dyn FnMut(Progress<'_>)) -> Result<(), ReplyError> {
+        if let Some(failure) = &self.failure {
+            return Err(failure.clone());
+        }
+        let max_bytes = self.events.max_bytes;
+        let fed = self.framer.push(bytes, max_bytes, &mut |data, is_error| self.events.read(data, is_error, listener));
+        fed.inspect_err(|error| self.failure = Some(error.clone()))
+    }
+
+    /// The reply, once the body has ended. A body that was not streamed after all is read as [`Reply::parse`] would.
+    ///
+    /// # Errors
+    ///
+    /// As for [`push`](Self::push), and a retryable one if the stream ended before its terminal signal.
+    pub fn finish(self) -> Result<Reply, ReplyError> {
+        self.finish_with(|_| {})
+    }
+
+    /// Like [`finish`](Self::finish), and tells `listener` what could not be read until the body had ended.
+    ///
+    /// # Errors
+    ///
+    /// As for `finish`.
+    pub fn finish_with(self, mut listener: impl FnMut(Progress<'_>)) -> Result<Reply, ReplyError> {
+        self.end(&mut listener)
+    }
+
+    fn end(mut self, listener: &mut dyn FnMut(Progress<'_>)) -> Result<Reply, ReplyError> {
+        if let Some(failure) = self.failure {
+            return Err(failure);
+        }
+        let last = self.framer.finish();
+        if last.is_error || is_whole(&last.data) {
+            self.events.read(&last.data, last.is_error, listener)?;
+        }
+        let Events { mut reader, max_bytes, .. } = self.events;
+        let is_plain = matches!(last.stray.trim_ascii_start(), [b'{' | b'[' | b'<', ..]);
+        if is_plain && !reader.has_begun() {
+            reader.body(&last.stray)?;
+            reader.report(listener);
+        } else {
+            // Gemini breaks a stream off with an error that is not in an event.
+            if is_plain
+                && let Err(error) = Reader::new(Provider::Gemini).body(&last.stray)
+                && error.kind() == ReplyErrorKind::Provider
+            {
+                return Err(error);
+            }
+            if !reader.has_ended() {
+                return Err(cut_off());
+            }
+        }
+        if reader.size() > max_bytes { Err(too_large(max_bytes)) } else { Ok(reader.finish()) }
+    }
+}
+
+/// Whether an event that no blank line closed has all of its data.
+fn is_whole(data: &[u8]) -> bool {
+    let data = data.trim_ascii();
+    let values = data.strip_suffix(b"[DONE]").unwrap_or(data);
+    serde_json::Deserializer::from_slice(values).into_iter::<serde::de::IgnoredAny>().all(|value| value.is_ok())
+}
+
+impl Events {
+    fn read(&mut self, data: &[u8], is_error: bool, listener: &mut dyn FnMut(Progress<'_>)) -> Result<(), ReplyError> {
+        if self.closed {
+            return Ok(());
+        } else if is_error {
+            return Err(ReplyError::reported(&String::from_utf8_lossy(data)));
+        }
+        self.closed = !self.reader.event(data)?;
+        self.reader.report(listener);
+        // Measuring visits every part, so it is done only now and then.
+        self.unmeasured += data.len();
+        if self.unmeasured > self.max_bytes / 16 {
+            self.unmeasured = 0;
+            if self.reader.size() > self.max_bytes {
+                return Err(too_large(self.max_bytes));
+            }
+        }
+        Ok(())
+    }
+}
