@@ -1,0 +1,209 @@
+//! Reading replies beside parsing the same JSON into `serde_json::Value`, and rendering long histories.
+//!
+//! Run with `cargo bench --bench wire`. If `TOOL_CORE_CORPUS` names a folder of recordings, those are timed too.
+
+use std::hint::black_box;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+use tool_core::{Content, Conversation, Outcome, Provider, Registry, Reply, ReplyStream, Request};
+
+const FORMATS: [Provider; 4] = [Provider::OpenAiChat, Provider::OpenAiResponses, Provider::Anthropic, Provider::Gemini];
+
+/// The best time of each routine in microseconds, taken in turns so that noise falls on all alike.
+fn best<const N: usize>(routines: [&dyn Fn(); N]) -> [f64; N] {
+    let time = |routine: &dyn Fn(), runs: u32| {
+        let start = Instant::now();
+        (0..runs).for_each(|_| routine());
+        start.elapsed()
+    };
+    let runs = routines
+        .map(|routine| (0..20).map(|power| 1 << power).find(|&runs| time(routine, runs) > Duration::from_millis(1)));
+    let mut best = [f64::MAX; N];
+    for _ in 0..25 {
+        for ((routine, runs), best) in routines.iter().zip(runs).zip(&mut best) {
+            let runs = runs.unwrap_or(1 << 20);
+            *best = best.min(time(routine, runs).as_secs_f64() * 1e6 / f64::from(runs));
+        }
+    }
+    best
+}
+
+fn compare(label: &str, bytes: usize, ours: &dyn Fn(), theirs: &dyn Fn()) {
+    let [ours, theirs] = best([ours, theirs]);
+    println!("{label:<58} {bytes:>9} B {ours:>10.2} µs {theirs:>10.2} µs {:>6.2}", ours / theirs);
+}
+
+fn bodies(label: &str, provider: Provider, bodies: &[String]) {
+    let ours = || bodies.iter().for_each(|body| drop(black_box(Reply::parse(provider, body.as_bytes()).unwrap())));
+    let theirs =
+        || bodies.iter().for_each(|body| drop(black_box(serde_json::from_slice::<Value>(body.as_bytes()).unwrap())));
+    compare(&format!("{provider}: {label}"), bodies.iter().map(String::len).sum(), &ours, &theirs);
+}
+
+/// `Value` is handed each event's data ready cut, while the stream has to find the events too.
+fn streams(label: &str, provider: Provider, bodies: &[String], chunk: usize) {
+    let data = bodies.iter().flat_map(|body| body.lines()).filter_map(|line| line.strip_prefix("data:"));
+    let data: Vec<_> = data.filter(|data| data.trim() != "[DONE]").collect();
+    let ours = || {
+        for body in bodies {
+            let mut stream = ReplyStream::new(provider);
+            body.as_bytes().chunks(chunk).for_each(|bytes| stream.push(bytes).unwrap());
+            black_box(stream.finish().unwrap());
+        }
+    };
+    let theirs =
+        || data.iter().for_each(|data| drop(black_box(serde_json::from_slice::<Value>(data.as_bytes()).unwrap())));
+    compare(&format!("{provider}: {label}"), bodies.iter().map(String::len).sum(), &ours, &theirs);
+}
+
+fn body(provider: Provider, calls: usize, arguments: &Value) -> Value {
+    let each = |call: &dyn Fn(String) -> Value| (0..calls).map(|n| call(format!("call_{n:024}"))).collect::<Value>();
+    let text = arguments.to_string();
+    match provider {
+        Provider::OpenAiResponses => json!({
+            "id": "resp_0123456789abcdef", "object": "response", "created_at": 1_798_000_000, "status": "completed",
+            "error": null, "incomplete_details": null, "model": "model", "store": true, "tool_choice": "auto",
+            "output": each(&|id| json!({
+                "id": "fc_0123456789abcdef", "type": "function_call", "status": "completed", "arguments": text,
+                "call_id": id, "name": "get_weather",
+            })),
+            "usage": { "input_tokens": 80, "input_tokens_details": { "cached_tokens": 0 }, "output_tokens": 20,
+                "output_tokens_details": { "reasoning_tokens": 0 }, "total_tokens": 100 },
+        }),
+        Provider::Anthropic => json!({
+            "model": "model", "id": "msg_0123456789abcdef", "type": "message", "role": "assistant",
+            "content": each(&|id| json!({ "type": "tool_use", "id": id, "name": "get_weather", "input": arguments })),
+            "stop_reason": "tool_use", "stop_sequence": null,
+            "usage": { "input_tokens": 80, "cache_creation_input_tokens": 0, "cache_read_input_tokens": 0,
+                "output_tokens": 20, "service_tier": "standard" },
+        }),
+        Provider::Gemini => json!({
+            "candidates": [{
+                "content": { "parts": each(&|_| json!({ "functionCall": { "name": "get_weather", "args": arguments } })), "role": "model" },
+                "finishReason": "STOP", "index": 0,
+            }],
+            "usageMetadata": { "promptTokenCount": 80, "candidatesTokenCount": 20, "totalTokenCount": 100 },
+            "modelVersion": "model", "responseId": "0123456789abcdef",
+        }),
+        _ => json!({
+            "id": "chatcmpl-0123456789abcdef", "object": "chat.completion", "created": 1_798_000_000, "model": "model",
+            "choices": [{
+                "index": 0,
+                "message": { "role": "assistant", "content": null, "refusal": null, "tool_calls": each(&|id| json!({
+                    "id": id, "type": "function", "function": { "name": "get_weather", "arguments": text },
+                })) },
+                "logprobs": null, "finish_reason": "tool_calls",
+            }],
+            "usage": { "prompt_tokens": 80, "completion_tokens": 20, "total_tokens": 100,
+                "prompt_tokens_details": { "cached_tokens": 0 }, "completion_tokens_details": { "reasoning_tokens": 0 } },
+        }),
+    }
+}
+
+/// A call whose arguments come four bytes at a time. Gemini sends calls whole, so there it is text.
+fn stream(provider: Provider, arguments: &Value) -> String {
+    let (text, whole) = (arguments.to_string(), body(provider, 1, arguments));
+    let pieces = text.as_bytes().chunks(4).map(|piece| str::from_utf8(piece).unwrap());
+    let chat = |delta: Value, reason: Value| {
+        json!({ "id": whole["id"], "object": "chat.completion.chunk", "created": whole["created"], "model": "model",
+            "choices": [{ "index": 0, "delta": delta, "logprobs": null, "finish_reason": reason }] })
+    };
+    let mut events = Vec::new();
+    match provider {
+        Provider::OpenAiResponses => {
+            let item =
+                json!({ "id": "fc_0123456789abcdef", "type": "function_call", "call_id": "call_1", "name": "f" });
+            events.push(json!({ "type": "response.output_item.added", "output_index": 0, "item": item }));
+            events.extend(pieces.map(|piece| {
+                json!({ "type": "response.function_call_arguments.delta", "sequence_number": 1, "item_id": item["id"],
+                    "output_index": 0, "delta": piece })
+            }));
+            events.push(json!({ "type": "response.output_item.done", "output_index": 0, "item": whole["output"][0] }));
+            events.push(json!({ "type": "response.completed", "response": whole }));
+        }
+        Provider::Anthropic => {
+            let block = json!({ "type": "tool_use", "id": "toolu_1", "name": "f", "input": {} });
+            events.push(json!({ "type": "message_start", "message": body(provider, 0, arguments) }));
+            events.push(json!({ "type": "content_block_start", "index": 0, "content_block": block }));
+            events.extend(pieces.map(|piece| {
+                json!({ "type": "content_block_delta", "index": 0, "delta": { "type": "input_json_delta", "partial_json": piece } })
+            }));
+            events.push(json!({ "type": "message_stop" }));
+        }
+        Provider::Gemini => {
+            events.extend(pieces.map(|piece| {
+                json!({ "candidates": [{ "content": { "parts": [{ "text": piece }], "role": "model" }, "index": 0 }],
+                    "usageMetadata": whole["usageMetadata"], "modelVersion": "model", "responseId": whole["responseId"] })
+            }));
+            events.push(whole);
+        }
+        _ => {
+            let call = |call: Value| chat(json!({ "tool_calls": [call] }), Value::Null);
+            events.push(call(json!({ "index": 0, "id": "call_1", "type": "function", "function": { "name": "f" } })));
+            events.extend(pieces.map(|piece| call(json!({ "index": 0, "function": { "arguments": piece } }))));
+            events.push(chat(json!({}), json!("tool_calls")));
+        }
+    }
+    events.iter().flat_map(|event| ["data: ".to_owned(), event.to_string(), "\n\n".to_owned()]).collect()
+}
+
+fn recordings(folder: &str) {
+    let text = std::fs::read_to_string(format!("{folder}/replies.jsonl")).unwrap();
+    let rows: Vec<Value> = text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    for &provider in Provider::ALL {
+        let select = |stream: bool| -> Vec<String> {
+            let wanted = |row: &&Value| {
+                row["provider"] == provider.as_str() && row["stream"] == stream && row["expect"]["error"] != true
+            };
+            rows.iter().filter(wanted).map(|row| row["body"].as_str().unwrap().to_owned()).collect()
+        };
+        bodies("recorded replies", provider, &select(false));
+        streams("recorded streams", provider, &select(true), 4096);
+    }
+}
+
+fn histories() {
+    let reply = body(Provider::OpenAiChat, 1, &json!({ "city": "Paris" })).to_string();
+    let reply = Reply::parse(Provider::OpenAiChat, reply.as_bytes()).unwrap();
+    let outcome = Outcome::new(&reply.calls()[0], Ok(Content::text("Sunny, 21 degrees.")));
+    let conversations = [100, 1_000, 10_000].map(|turns| {
+        let mut conversation = Conversation::new();
+        for _ in 0..turns / 2 {
+            conversation.user("What is the weather in Paris?");
+            conversation.push(reply.clone(), vec![outcome.clone()]).unwrap();
+        }
+        conversation
+    });
+    let registry = Registry::new(Vec::new()).unwrap();
+    println!("\n{:<24} {:>12} {:>12} {:>12}", "request, one id reused", "100 turns", "1,000", "10,000");
+    for &provider in Provider::ALL {
+        let render = |at: usize| {
+            drop(black_box(serde_json::to_vec(&Request::new(provider, "m", &conversations[at], &registry))));
+        };
+        let [short, long, longest] = best([&|| render(0), &|| render(1), &|| render(2)]);
+        println!("{provider:<24} {short:>9.0} µs {long:>9.0} µs {longest:>9.0} µs");
+    }
+}
+
+fn main() {
+    let small = json!({ "city": "Paris", "unit": "celsius" });
+    let line = "    let total = items.iter().map(|item| item.price).sum(); // \"net\"\n";
+    let source = |bytes: usize| json!({ "path": "src/main.rs", "text": line.repeat(bytes / line.len()) });
+    println!("{:<58} {:>11} {:>13} {:>13} {:>6}", "reading", "size", "tool-core", "Value", "ratio");
+    for provider in FORMATS {
+        bodies("one small call", provider, &[body(provider, 1, &small).to_string()]);
+        bodies("100 small calls", provider, &[body(provider, 100, &small).to_string()]);
+        bodies("one call with a 256 KiB file", provider, &[body(provider, 1, &source(256 << 10)).to_string()]);
+        streams("stream, one small call", provider, &[stream(provider, &small)], 4096);
+        for (size, bytes) in [("4 KiB", 4 << 10), ("40 KiB", 40 << 10)] {
+            let body = [stream(provider, &source(bytes))];
+            streams(&format!("stream, {size} in 4-byte fragments"), provider, &body, 4096);
+            streams(&format!("stream, {size}, pushed byte by byte"), provider, &body, 1);
+        }
+    }
+    if let Ok(folder) = std::env::var("TOOL_CORE_CORPUS") {
+        recordings(&folder);
+    }
+    histories();
+}
