@@ -199,6 +199,13 @@ fn half_a_character_in_the_envelope_loses_nothing_else() {
 }
 
 #[test]
+fn content_may_be_a_plain_string() {
+    assert_eq!(parse(Anthropic, &json!({ "content": "Hello.", "stop_reason": "end_turn" })).text(), "Hello.");
+    let output = json!([{ "type": "message", "role": "assistant", "content": "Hello." }]);
+    assert_eq!(parse(OpenAiResponses, &json!({ "output": output })).text(), "Hello.");
+}
+
+#[test]
 fn only_the_first_choice_is_read() {
     let choice = |index| json!({ "message": { "content": format!("{index}") }, "index": index });
     assert_eq!(parse(OpenAiChat, &json!({ "choices": [choice(0), choice(1)] })).text(), "0");

@@ -127,6 +127,10 @@ impl Anthropic {
 /// One member of a message.
 fn message(json: &mut Cursor<'_>, key: &str, draft: &mut Draft) -> Result {
     match key {
+        "content" if json.peek()? == Peek::String => {
+            let text = json.string()?.into_owned();
+            draft.push(Block { text, ..Block::new(Kind::Text) }).map(drop)
+        }
         "content" => {
             draft.recognized |= json.peek()? == Peek::Array;
             json.array(|json| draft.push(block(json)?).map(drop))
