@@ -70,7 +70,7 @@ macro_rules! verbatim {
 
 verbatim!(|owned, _| Content::from(owned); String, Image);
 verbatim!(|content, _| content; Content);
-verbatim!(|text, max_bytes| Content::copied(text.as_ref(), max_bytes); &str, &String, Box<str>, Arc<str>, Cow<'_, str>);
+verbatim!(|text, max_bytes| Content::copied(AsRef::<str>::as_ref(&text), max_bytes); &str, &String, Box<str>, Arc<str>, Cow<'_, str>);
 
 impl AsIs {
     #[inline]
