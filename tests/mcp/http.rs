@@ -1,0 +1,110 @@
+//! Streamable HTTP, against a server on loopback.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::Notify;
+use tool_core::mcp::Server;
+use tool_core::{Registry, ToolError, tool, tools};
+
+use crate::support::{call, error, text};
+
+#[tool(description = "Say who is signed in.", read_only)]
+fn whoami(#[context] user: &String) -> String {
+    user.clone()
+}
+
+fn server() -> Server<String> {
+    Server::per_request(Registry::with_context(tools![whoami]).unwrap(), |caller| async move {
+        caller.header("x-user").map(str::to_owned).ok_or_else(|| ToolError::denied("Sign in first."))
+    })
+}
+
+async fn listen<C: Send + Sync + 'static>(server: Server<C>) -> SocketAddr {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let address = listener.local_addr().unwrap();
+    tokio::spawn(server.serve_http(listener));
+    address
+}
+
+async fn send(address: SocketAddr, tool: &str, headers: &[&str]) -> TcpStream {
+    let (body, headers) = (call(1, tool, &json!({})).to_string(), headers.join("\r\n"));
+    let request = format!(
+        "POST /mcp HTTP/1.1\r\n{headers}\r\nConnection: close\r\nContent-Type: application/json\r\n\
+         Accept: application/json, text/event-stream\r\nMCP-Protocol-Version: 2026-07-28\r\n\
+         Mcp-Method: tools/call\r\nMcp-Name: {tool}\r\nContent-Length: {}\r\n\r\n{body}",
+        body.len()
+    );
+    let mut stream = TcpStream::connect(address).await.unwrap();
+    stream.write_all(request.as_bytes()).await.unwrap();
+    stream
+}
+
+/// The result, or the status if that is not 200.
+async fn post(address: SocketAddr, tool: &str, headers: &[&str]) -> Result<Value, u16> {
+    let mut response = String::new();
+    send(address, tool, headers).await.read_to_string(&mut response).await.unwrap();
+    match response[9..12].parse().unwrap() {
+        200 => Ok(serde_json::from_str::<Value>(response.split_once("\r\n\r\n").unwrap().1).unwrap()["result"].take()),
+        status => Err(status),
+    }
+}
+
+#[tokio::test]
+async fn each_request_has_its_own_context() {
+    let address = listen(server()).await;
+    for user in ["a", "b"] {
+        let result = post(address, "whoami", &["Host: localhost", &format!("X-User: {user}")]).await;
+        assert_eq!(text(&result.unwrap()), user);
+    }
+    for headers in [&["Host: localhost"][..], &["Host: localhost", "X-User: a", "X-User: b"]] {
+        assert_eq!(error(&post(address, "whoami", headers).await.unwrap())["kind"], "denied");
+    }
+}
+
+#[tokio::test]
+async fn other_hosts_and_origins_are_refused_until_allowed() {
+    let closed = listen(server()).await;
+    let open = listen(server().allow_host("shop.example").allow_origin("https://shop.example:443")).await;
+    let host = &["Host: shop.example", "X-User: a"][..];
+    let origin = &["Host: localhost", "Origin: https://shop.example", "X-User: a"][..];
+    for headers in [host, origin] {
+        assert_eq!(post(closed, "whoami", headers).await, Err(403));
+        assert_eq!(text(&post(open, "whoami", headers).await.unwrap()), "a");
+    }
+    assert_eq!(post(open, "whoami", &["Host: other.example"]).await, Err(403));
+}
+
+#[tool(description = "Move money, and see the caller leave.")]
+async fn transfer(#[context] teller: &Teller) {
+    teller.debited.notify_one();
+    teller.caller.request().ct.cancelled().await;
+    tokio::task::yield_now().await;
+    teller.ledger.lock().unwrap().push("credited");
+}
+
+struct Teller {
+    caller: tool_core::mcp::Caller,
+    debited: Arc<Notify>,
+    ledger: Arc<std::sync::Mutex<Vec<&'static str>>>,
+}
+
+#[tokio::test]
+async fn a_handler_outlives_its_connection_and_shutting_down_waits_for_it() {
+    let (debited, ledger) = (Arc::new(Notify::new()), Arc::default());
+    let shared = (debited.clone(), Arc::clone(&ledger));
+    let server = Server::per_request(Registry::with_context(tools![transfer]).unwrap(), move |caller| {
+        let (debited, ledger) = shared.clone();
+        async { Ok(Teller { caller, debited, ledger }) }
+    });
+    let address = listen(server.clone()).await;
+    let connection = send(address, "transfer", &["Host: localhost"]).await;
+    debited.notified().await;
+    drop(connection);
+    server.shut_down().await;
+    assert_eq!(*ledger.lock().unwrap(), ["credited"]);
+    assert_eq!(error(&post(address, "transfer", &["Host: localhost"]).await.unwrap())["kind"], "unavailable");
+}

@@ -1,0 +1,8 @@
+//! The MCP server and the import, mostly against JSON-RPC that is written out, so that rmcp is on one side only.
+
+mod cancellation;
+mod guards;
+mod http;
+mod import;
+mod server;
+mod support;
