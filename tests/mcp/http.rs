@@ -12,14 +12,16 @@ use tool_core::{Registry, ToolError, tool, tools};
 
 use crate::support::{call, error, text};
 
+struct User(String);
+
 #[tool(description = "Say who is signed in.", read_only)]
-fn whoami(#[context] user: &String) -> String {
-    user.clone()
+fn whoami(#[context] user: &User) -> String {
+    user.0.clone()
 }
 
-fn server() -> Server<String> {
+fn server() -> Server<User> {
     Server::per_request(Registry::with_context(tools![whoami]).unwrap(), |caller| async move {
-        caller.header("x-user").map(str::to_owned).ok_or_else(|| ToolError::denied("Sign in first."))
+        caller.header("x-user").map(|name| User(name.into())).ok_or_else(|| ToolError::denied("Sign in first."))
     })
 }
 
