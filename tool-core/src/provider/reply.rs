@@ -133,6 +133,10 @@ impl Reply {
         write::messages(self.provider, &self.turn)
     }
 
+    pub(crate) fn forget_reasoning(&mut self) {
+        self.turn.parts.retain(|part| part.body != Body::Reasoning);
+    }
+
     /// The same reply with one call in place of all that it held, for a model that wrote its call out as text.
     ///
     /// If the reply was cut, refused or discarded, the call does not run.

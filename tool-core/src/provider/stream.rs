@@ -98,6 +98,12 @@ impl ReplyStream {
         fed.inspect_err(|error| self.failure = Some(error.clone()))
     }
 
+    /// Whether an event has said that no more will come.
+    #[cfg(feature = "http")]
+    pub(crate) fn is_closed(&self) -> bool {
+        self.events.closed || self.events.reader.has_had_last_event()
+    }
+
     /// The reply, once the body has ended. A body that was not streamed after all is read as [`Reply::parse`] would.
     ///
     /// # Errors

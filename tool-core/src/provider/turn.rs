@@ -1,7 +1,7 @@
 //! One turn of a conversation, in no provider's format.
 
 use super::Provider;
-use crate::dispatch::{Call, Image, Outcome, ToolError};
+use crate::dispatch::{Call, Deferred, Image, Outcome, ToolError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
@@ -45,6 +45,8 @@ pub(super) struct ToolResult {
     pub(super) text: String,
     pub(super) images: Vec<Image>,
     pub(super) is_error: bool,
+    /// The call, if it waits for an approval.
+    pub(super) deferred: Option<Box<Deferred>>,
 }
 
 impl Turn {
@@ -75,7 +77,7 @@ impl ToolResult {
 
 impl From<&Outcome> for ToolResult {
     fn from(outcome: &Outcome) -> Self {
-        let is_error = outcome.error().is_some();
-        Self { text: outcome.content().to_owned(), images: outcome.images().to_vec(), is_error }
+        let (is_error, deferred) = (outcome.error().is_some(), outcome.deferred().cloned().map(Box::new));
+        Self { text: outcome.content().to_owned(), images: outcome.images().to_vec(), is_error, deferred }
     }
 }

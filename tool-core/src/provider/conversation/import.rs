@@ -76,6 +76,7 @@ impl Conversation {
         for (index, message) in list.iter().enumerate() {
             importer.message(message).map_err(|message| ImportError { index: Some(index), message })?;
         }
+        importer.conversation.renew_turn_id();
         Ok(importer.conversation)
     }
 }
@@ -177,7 +178,7 @@ impl Importer {
         })?;
         let (text, images) = text_and_images(&message["content"]);
         let is_error = images.is_empty() && ToolError::from_rendered(&text).is_some();
-        self.conversation.turns[turn].results[at] = ToolResult { text, images, is_error };
+        self.conversation.turns[turn].results[at] = ToolResult { text, images, is_error, deferred: None };
         Ok(())
     }
 }

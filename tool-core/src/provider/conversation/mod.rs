@@ -1,6 +1,7 @@
 //! A history that any provider accepts.
 
 mod import;
+mod state;
 mod store;
 
 use std::collections::{HashMap, VecDeque};
@@ -33,10 +34,12 @@ use crate::text::Echo;
 /// assert_eq!(serde_json::from_str::<Conversation>(&stored)?, conversation);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, Eq)]
 pub struct Conversation {
     system: String,
     pub(super) turns: Vec<Turn>,
+    /// Random, and new with each message of the user's. It is the scope of `once` tools.
+    turn_id: String,
 }
 
 impl Conversation {
@@ -58,6 +61,7 @@ impl Conversation {
     /// Adds a message from the user.
     pub fn user(&mut self, text: impl Into<String>) {
         self.turns.push(Turn::user(text.into()));
+        self.renew_turn_id();
     }
 
     /// How many messages the user has sent.
@@ -91,7 +95,11 @@ impl Conversation {
     pub fn resolve(&mut self, outcome: &Outcome) -> Result<(), NoSuchCall> {
         let turn = self.turns.iter_mut().rfind(|turn| turn.role == Role::Model);
         let slot = turn.and_then(|turn| {
-            let matching = turn.calls().enumerate().filter(|(_, call)| key(call) == key(outcome.call()));
+            // A resumed call has the arguments in their normal form, as its `Deferred` does.
+            let matching = turn.calls().enumerate().filter(|&(at, call)| {
+                let resumed = turn.results[at].deferred.as_ref().map(|held| [call.id(), call.name(), held.arguments()]);
+                [Some(key(call)), resumed].contains(&Some(key(outcome.call())))
+            });
             // Of calls that are equal in everything, one that is still denied is the one that waits.
             let at = matching.map(|(at, _)| at).min_by_key(|&at| !is_denied(&turn.results[at]))?;
             Some(&mut turn.results[at])
@@ -112,7 +120,11 @@ fn is_denied(result: &ToolResult) -> bool {
 
 /// One result for each call, or the position of an outcome that has no call.
 fn pair(calls: &[Call], outcomes: &[Outcome]) -> Result<Vec<ToolResult>, usize> {
-    if calls.iter().eq(outcomes.iter().map(Outcome::call)) {
+    // A deferred outcome has the arguments in their normal form, which need not be the model's text.
+    let answers = |(call, outcome): (&Call, &Outcome)| {
+        call == outcome.call() || outcome.deferred().is_some() && key(call)[..2] == key(outcome.call())[..2]
+    };
+    if calls.len() == outcomes.len() && calls.iter().zip(outcomes).all(answers) {
         return Ok(outcomes.iter().map(ToolResult::from).collect());
     }
     let mut waiting: HashMap<_, VecDeque<_>> = HashMap::new();

@@ -3,6 +3,8 @@
 //! Whatever a provider wrote as JSON is stored in a string, where no store can reorder its keys or round its numbers.
 //! A reader ignores members that it does not know, so a later release may add ones that are safe to ignore.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
 
@@ -31,6 +33,7 @@ impl<'de> Deserialize<'de> for Conversation {
 
 fn write(conversation: &Conversation) -> Json<'_> {
     let stored = object! { "version": VERSION }.with_some("system", some(&conversation.system));
+    let stored = stored.with_some("turn_id", some(&conversation.turn_id));
     stored.with("turns", Json::Array(conversation.turns.iter().map(write_turn).collect())).into()
 }
 
@@ -70,7 +73,9 @@ fn write_call(call: &Call) -> Object<'_> {
 fn write_result(result: &ToolResult) -> Object<'_> {
     let images = result.images.iter().map(|image| object!("media_type": image.media_type(), "base64": image.base64()));
     let images: Vec<_> = images.map(Json::from).collect();
+    let deferred = result.deferred.as_ref().map(|deferred| serde_json::to_string(deferred).expect("strings serialize"));
     object! { "text": &*result.text }
+        .with_some("deferred", deferred.map(Cow::from))
         .with_some("is_error", result.is_error.then_some(true))
         .with_some("images", (!images.is_empty()).then_some(images))
 }
@@ -90,7 +95,8 @@ fn read(mut stored: Value) -> Result<Conversation, String> {
         }
     }
     let system = optional(&mut stored, "system")?.unwrap_or_default();
-    Ok(Conversation { system, turns: each(&mut stored, "turns", &mut read_turn)? })
+    let turn_id = optional(&mut stored, "turn_id")?.unwrap_or_default();
+    Ok(Conversation { system, turn_id, turns: each(&mut stored, "turns", &mut read_turn)? })
 }
 
 fn read_turn(turn: &mut Value) -> Result<Turn, String> {
@@ -145,7 +151,9 @@ fn read_result(result: &mut Value) -> Result<ToolResult, String> {
     let mut image =
         |image: &mut Value| Ok(Image::from_base64(required(image, "media_type")?, required(image, "base64")?));
     let images = if result["images"].is_null() { Vec::new() } else { each(result, "images", &mut image)? };
-    Ok(ToolResult { text: required(result, "text")?, images, is_error })
+    let deferred = optional(result, "deferred")?.map(|json| serde_json::from_str(&json)).transpose();
+    let deferred = deferred.map_err(|error| format!("`deferred`: {error}"))?;
+    Ok(ToolResult { text: required(result, "text")?, images, is_error, deferred })
 }
 
 fn read_native(owner: &mut Value) -> Result<String, String> {

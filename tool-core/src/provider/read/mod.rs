@@ -91,13 +91,12 @@ impl Reader {
     /// Reads one JSON value, and gives what follows it.
     fn document<'a>(&mut self, text: &'a str) -> Result<&'a str> {
         let mut json = Cursor::new(text);
-        json.array(|json| match &mut self.protocol {
-            // These end with an event of their own. In the others, usage can follow the finish reason.
-            Protocol::Responses(_) | Protocol::Anthropic(_) if self.draft.ended => json.skip(),
-            Protocol::Chat(chat) => chat.read(json, &mut self.draft),
-            Protocol::Responses(responses) => responses.read(json, &mut self.draft),
-            Protocol::Anthropic(anthropic) => anthropic.read(json, &mut self.draft),
-            Protocol::Gemini(gemini) => gemini.read(json, &mut self.draft),
+        json.array(|json| match (self.has_had_last_event(), &mut self.protocol) {
+            (true, _) => json.skip(),
+            (_, Protocol::Chat(chat)) => chat.read(json, &mut self.draft),
+            (_, Protocol::Responses(responses)) => responses.read(json, &mut self.draft),
+            (_, Protocol::Anthropic(anthropic)) => anthropic.read(json, &mut self.draft),
+            (_, Protocol::Gemini(gemini)) => gemini.read(json, &mut self.draft),
         })?;
         Ok(json.rest().trim_ascii_start())
     }
@@ -112,6 +111,11 @@ impl Reader {
 
     pub(super) fn has_ended(&self) -> bool {
         self.draft.ended
+    }
+
+    /// Two protocols end with an event of their own. In the others, usage can follow the finish reason.
+    pub(super) fn has_had_last_event(&self) -> bool {
+        self.draft.ended && matches!(self.protocol, Protocol::Responses(_) | Protocol::Anthropic(_))
     }
 
     /// Roughly the memory in use. Takes time in proportion to the number of parts.
