@@ -1,0 +1,60 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::fmt::Display;
+use std::str::FromStr;
+
+use tool_core::Provider;
+
+pub const USAGE: &str = "\
+usage: assistant --provider NAME --model NAME [--base-url URL] [--stream] [--temperature T] [--max-tokens N] PROMPT
+  --provider  openai-chat, openai-responses, anthropic, mistral or gemini
+  --base-url  ends before /chat/completions, as in http://127.0.0.1:8080/v1";
+
+pub struct Options {
+    pub provider: Provider,
+    pub model: String,
+    pub base_url: Option<String>,
+    pub stream: bool,
+    pub temperature: Option<f64>,
+    pub max_tokens: Option<u32>,
+    pub prompt: String,
+}
+
+impl Options {
+    pub fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Self, String> {
+        let arguments: Result<Vec<_>, _> = arguments.map(OsString::into_string).collect();
+        let mut arguments = arguments.map_err(|_| "an argument is not UTF-8")?.into_iter();
+        let (mut provider, mut model, mut base_url, mut temperature, mut max_tokens) = (None, None, None, None, None);
+        let (mut stream, mut words) = (false, Vec::new());
+        while let Some(argument) = arguments.next() {
+            let (flag, joined) =
+                argument.split_once('=').map_or((&*argument, None), |(flag, value)| (flag, Some(value)));
+            let mut value = || joined.map(str::to_owned).or_else(|| arguments.next());
+            match flag {
+                "--provider" => provider = Some(parse(flag, value())?),
+                "--model" => model = Some(parse(flag, value())?),
+                "--base-url" => base_url = Some(parse(flag, value())?),
+                "--temperature" => temperature = Some(parse(flag, value())?),
+                "--max-tokens" => max_tokens = Some(parse(flag, value())?),
+                "--stream" if joined.is_none() => stream = true,
+                "--" => words.extend(&mut arguments),
+                _ if flag.starts_with("--") => return Err(format!("unknown option {flag}")),
+                _ => words.push(argument),
+            }
+        }
+        Ok(Self {
+            provider: provider.ok_or("--provider is missing")?,
+            model: model.ok_or("--model is missing")?,
+            prompt: Some(words.join(" ")).filter(|prompt| !prompt.trim().is_empty()).ok_or("the prompt is missing")?,
+            base_url,
+            stream,
+            temperature,
+            max_tokens,
+        })
+    }
+}
+
+fn parse<T: FromStr<Err: Display>>(flag: &str, value: Option<String>) -> Result<T, String> {
+    value.ok_or(format!("{flag} needs a value"))?.parse().map_err(|error| format!("{flag}: {error}"))
+}

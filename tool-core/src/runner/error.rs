@@ -1,0 +1,74 @@
+//! Why a run came to no ending.
+
+use std::fmt;
+
+use super::{Ending, Ledger, TransportError};
+use crate::ToolError;
+
+/// A run that failed. The conversation is valid, and has every call that finished, so it can be run again.
+#[derive(Clone)]
+pub struct RunError(Box<(RunErrorKind, Ledger)>);
+
+/// What stopped a run.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum RunErrorKind {
+    /// A request got no reply, after any retries.
+    Transport(TransportError),
+    /// The provider does not let this model be forced to call a tool.
+    ChoiceRefused(TransportError),
+    /// The run's settings contradict each other. Nothing was sent.
+    Setup(String),
+    /// An extraction ended in this way, without a call. A text reply is here.
+    NoCall(Ending),
+    /// An extraction's data still had these problems after the last correction.
+    Invalid(ToolError),
+}
+
+impl RunError {
+    pub(super) fn new(kind: RunErrorKind, ledger: Ledger) -> Self {
+        Self(Box::new((kind, ledger)))
+    }
+
+    /// What stopped the run.
+    pub fn kind(&self) -> &RunErrorKind {
+        &self.0.0
+    }
+
+    /// The attempts that it made.
+    pub fn ledger(&self) -> &Ledger {
+        &self.0.1
+    }
+}
+
+impl RunErrorKind {
+    #[expect(clippy::needless_pass_by_value, reason = "so that it can be handed to `map_err`")]
+    pub(super) fn setup(message: impl ToString) -> Self {
+        Self::Setup(message.to_string())
+    }
+}
+
+impl fmt::Display for RunError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.kind() {
+            RunErrorKind::Transport(error) => error.fmt(f),
+            RunErrorKind::ChoiceRefused(error) => write!(
+                f,
+                "the provider refused the forced tool choice; use `ToolChoice::Auto`, and ask for the call in the \
+                 prompt ({error})"
+            ),
+            RunErrorKind::Setup(message) => f.write_str(message),
+            RunErrorKind::NoCall(ending) => write!(f, "no data was extracted: {ending}"),
+            RunErrorKind::Invalid(error) => write!(f, "the extracted data is not valid: {error}"),
+        }
+    }
+}
+
+// `main` prints an error with `Debug`, where the ledger and the model's text would bury the cause.
+impl fmt::Debug for RunError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("RunError").field(&format_args!("{self}")).finish()
+    }
+}
+
+impl std::error::Error for RunError {}

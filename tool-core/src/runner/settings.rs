@@ -1,0 +1,167 @@
+//! A model, its tools, and how to ask it.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::inspect::Facts;
+use super::{Budget, Prices, RunErrorKind, Transport, ask, written};
+use crate::platform::{MaybeSend, MaybeSync};
+use crate::{Conversation, DefinitionError, Definitions, Registry, Reply, Request, Stop, ToolChoice};
+
+/// Runs the whole loop for a conversation: send, read, run the calls, answer each, send again.
+///
+/// It holds only settings, so one runner serves any number of conversations at once. Cloning is cheap.
+///
+/// ```
+/// use tool_core::{Conversation, Provider, Registry, Runner, Script, tool, tools};
+///
+/// #[tool(description = "Look up where an order is.", read_only)]
+/// fn track(order: &str) -> String {
+///     format!("{order} has shipped.")
+/// }
+///
+/// # async fn example() -> Result<(), Box<dyn std::error::Error>> {
+/// let model = Script::new(Provider::OpenAiChat).call("track", r#"{"order":"A17"}"#).text("It has shipped.");
+/// let runner = Runner::new(model, "a-model", Registry::new(tools![track])?);
+///
+/// let mut conversation = Conversation::new();
+/// conversation.user("Where is order A17?");
+/// let report = runner.run(&mut conversation).await?;
+/// assert_eq!(report.answer(), Some("It has shipped."));
+/// # Ok(()) }
+/// ```
+pub struct Runner<C = ()> {
+    pub(super) registry: Registry<C>,
+    pub(super) settings: Settings,
+}
+
+/// The part of a runner that does not depend on the context's type.
+#[derive(Clone)]
+pub(super) struct Settings {
+    pub(super) transport: Arc<dyn Transport>,
+    model: Arc<str>,
+    adjustments: Vec<Arc<dyn Adjust>>,
+    pub(super) budget: Budget,
+    pub(super) prices: Option<Prices>,
+    pub(super) asks_user: bool,
+    pub(super) registry: Facts,
+}
+
+trait Adjust: Fn(Request<'_>) -> Request<'_> + MaybeSend + MaybeSync {}
+
+impl<F: Fn(Request<'_>) -> Request<'_> + MaybeSend + MaybeSync> Adjust for F {}
+
+impl<C> Runner<C> {
+    /// A runner that offers the registry's tools to the model of this name.
+    ///
+    /// `once` tools run in the scope of the conversation's latest user message. If the registry is
+    /// [scoped](Registry::scoped) already, that scope holds instead.
+    pub fn new(transport: impl Transport + 'static, model: impl AsRef<str>, registry: Registry<C>) -> Self {
+        let settings = Settings {
+            transport: Arc::new(transport),
+            model: model.as_ref().into(),
+            adjustments: Vec::new(),
+            budget: Budget::default(),
+            prices: None,
+            asks_user: false,
+            registry: Facts::of(&registry),
+        };
+        Self { registry, settings }
+    }
+
+    /// Adjusts every request, after any earlier adjustment.
+    ///
+    /// ```
+    /// # fn example(runner: tool_core::Runner) {
+    /// let runner = runner.request(|request| request.stream(true).max_tokens(1000));
+    /// # }
+    /// ```
+    #[must_use]
+    pub fn request(mut self, adjust: impl Fn(Request<'_>) -> Request<'_> + MaybeSend + MaybeSync + 'static) -> Self {
+        self.settings.adjustments.push(Arc::new(adjust));
+        self
+    }
+
+    /// Replaces the default budget of each run.
+    #[must_use]
+    pub fn budget(mut self, budget: Budget) -> Self {
+        self.settings.budget = budget;
+        self
+    }
+
+    /// Sets the prices from which the ledger works out costs.
+    #[must_use]
+    pub fn prices(mut self, prices: Prices) -> Self {
+        self.settings.prices = Some(prices);
+        self
+    }
+
+    /// Also offers the tool `ask_user`, whose call ends a run in a [question](crate::Ending::Question).
+    ///
+    /// A model that must call something can then ask for a missing value, rather than make one up.
+    ///
+    /// # Errors
+    ///
+    /// If the registry has a tool of that name.
+    pub fn ask_user(mut self) -> Result<Self, DefinitionError> {
+        self.registry = self.registry.merge(&Registry::with_context([ask::tool()?])?)?;
+        self.settings.asks_user = true;
+        Ok(self)
+    }
+}
+
+impl Settings {
+    pub(super) fn check(&self) -> Result<(), RunErrorKind> {
+        if self.budget.max_cost.is_some() && self.prices.is_none() {
+            return Err(RunErrorKind::setup("a limit on cost needs prices: set them with `Runner::prices`"));
+        }
+        Ok(())
+    }
+
+    pub(super) fn request<'a>(&self, conversation: &'a Conversation, tools: Definitions) -> Request<'a> {
+        let request = Request::with_tools(self.transport.provider(), self.model.to_string(), conversation, tools);
+        self.adjustments.iter().fold(request, |request, adjust| adjust(request))
+    }
+
+    /// For a lenient registry, turns a reply that is one call written out as text into that call.
+    pub(super) fn repair(&self, request: &Request<'_>, reply: Reply) -> Reply {
+        if !self.registry.is_lenient || reply.stop() != Stop::Answer || forbids_calls(request) {
+            return reply;
+        }
+        match written::whole_call(reply.text(), &request.tools) {
+            Some(call) => reply.into_call(call.name(), call.arguments()),
+            None => reply,
+        }
+    }
+}
+
+pub(super) fn forces_call(request: &Request<'_>) -> bool {
+    matches!(request.tool_choice, Some(ToolChoice::Required | ToolChoice::Named(_)))
+}
+
+/// Also true of a choice of none that was set as an extra field, in any provider's spelling.
+pub(super) fn forbids_calls(request: &Request<'_>) -> bool {
+    request.tool_choice == Some(ToolChoice::None)
+        || request.extra.iter().any(|(field, value)| match &**field {
+            "tool_choice" => value == "none" || value["type"] == "none",
+            "toolConfig" => value["functionCallingConfig"]["mode"] == "NONE",
+            _ => false,
+        })
+}
+
+impl<C> Clone for Runner<C> {
+    fn clone(&self) -> Self {
+        Self { registry: self.registry.clone(), settings: self.settings.clone() }
+    }
+}
+
+impl<C> fmt::Debug for Runner<C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Runner")
+            .field("provider", &self.settings.transport.provider())
+            .field("model", &self.settings.model)
+            .field("budget", &self.settings.budget)
+            .field("registry", &self.registry)
+            .finish_non_exhaustive()
+    }
+}
