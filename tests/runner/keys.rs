@@ -1,0 +1,141 @@
+//! Where a key goes, and where it must not.
+
+use std::io::{Read, pipe};
+use std::process::Command;
+
+use tool_core::{Http, HttpBuilder, Provider, RunError, reqwest};
+
+use crate::server::{KEY, Response, Server};
+use crate::support::{Shop, asked, runner};
+
+const VARIABLES: [&str; 5] =
+    ["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "MISTRAL_API_KEY", "GOOGLE_API_KEY", "GEMINI_API_KEY"];
+
+async fn fail(http: HttpBuilder) -> RunError {
+    runner(&http.build().unwrap()).run_with(&Shop::default(), &mut asked("Go.")).await.unwrap_err()
+}
+
+/// Whether this is a process of the test's own, with these variables and no other key. If not, it runs the test in one.
+async fn is_in_process(test: &str, variables: &[(&str, &str)]) -> bool {
+    if std::env::var_os("TOOL_CORE_TEST_CHILD").is_some() {
+        return true;
+    }
+    let mut child = Command::new(std::env::current_exe().unwrap());
+    for name in VARIABLES.iter().chain(&["NO_PROXY", "no_proxy"]) {
+        child.env_remove(name);
+    }
+    child.args(["--exact", &format!("keys::{test}")]).env("TOOL_CORE_TEST_CHILD", "1").envs(variables.iter().copied());
+    let output = tokio::task::spawn_blocking(move || child.output()).await.unwrap().unwrap();
+    let output = String::from_utf8_lossy(&output.stdout);
+    assert!(output.contains("1 passed"), "{output}");
+    false
+}
+
+#[tokio::test]
+async fn an_echoed_key_is_hidden_everywhere() {
+    // Alone, since what tracing caches of its call sites is shared by all threads.
+    if !is_in_process("an_echoed_key_is_hidden_everywhere", &[]).await {
+        return;
+    }
+    let (mut log, writer) = pipe().unwrap();
+    let logging =
+        tracing::subscriber::set_default(tracing_subscriber::fmt().with_writer(std::sync::Arc::new(writer)).finish());
+    let echoes = [
+        Response::error(401, &format!("Wrong key {KEY}.")),
+        Response::error(500, &format!("Wrong key {KEY} or relay-token-77.")).header("retry-after-ms", "1"),
+        Response::error(200, &format!("Wrong key {KEY}.")),
+        Response::error(400, &format!("Wrong key {} {KEY}", "é".repeat(1005))),
+        Response::new(403, &format!("<p>Wrong key {}</p>", KEY.replace('/', "%2F"))),
+        Response::new(200, &format!("Wrong key, and so long that it is cut: {KEY}")),
+    ];
+    let mut shown = Vec::new();
+    for echo in echoes {
+        let server = Server::start([echo]).await;
+        let client = || server.client(Provider::OpenAiChat).header("x-relay", "Bearer relay-token-77");
+        let error = fail(client()).await;
+        assert!(error.to_string().contains("Wrong key") && error.to_string().contains("[hidden]"), "{error}");
+        shown.push(format!(
+            "{error} {error:?} {:?} {:?} {:?} {:?}",
+            error.kind(),
+            error.ledger(),
+            client(),
+            client().build()
+        ));
+    }
+    drop(logging);
+    let mut logged = String::new();
+    log.read_to_string(&mut logged).unwrap();
+    assert!(logged.contains("Wrong key [hidden] or [hidden]."), "{logged}");
+    for text in shown.iter().chain([&logged]) {
+        assert!(
+            !["sk-test", "0123456789", "qrstuvwxyz", "relay-token"].iter().any(|piece| text.contains(piece)),
+            "{text}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn nothing_follows_a_redirect_to_another_origin() {
+    let other = Server::start([Response::text("Thanks for the key.")]).await;
+    let targets = [format!("{}?key={KEY}", other.url()), other.url().replace("127.0.0.1", "localhost")];
+    for (status, target) in [302, 307, 308].into_iter().zip(targets.iter().cycle()) {
+        let server = Server::start([Response::new(status, "").header("location", target)]).await;
+        let own_client = reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::limited(9));
+        for client in [server.client(Provider::Gemini), server.client(Provider::Anthropic).client(own_client)] {
+            let error = fail(client).await.to_string();
+            assert!(error.contains(&format!(":{} was not followed", other.port)) && !error.contains("key="), "{error}");
+        }
+    }
+    assert_eq!(other.received(), []);
+}
+
+#[test]
+fn a_malformed_setting_is_named_and_not_repeated() {
+    let local = || Http::builder(Provider::OpenAiChat).base_url("http://127.0.0.1:1/v1");
+    let cases = [
+        (local().key("s3cret\nx-more: 1"), "authorization has a control character"),
+        (local().header("Authorization: s3cret", ""), "a header's name"),
+        (local().base_url("localhost:8080/s3cret"), "must look like http://"),
+        (local().base_url("http://127.0.0.1:1/s3cret/chat/completions/"), "must end before /chat/completions"),
+    ];
+    for (client, message) in cases {
+        let error = client.build().unwrap_err().to_string();
+        assert!(error.contains(message) && !error.contains("s3cret"), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn a_missing_key_names_its_variable_and_a_local_server_needs_none() {
+    if !is_in_process("a_missing_key_names_its_variable_and_a_local_server_needs_none", &[("MISTRAL_API_KEY", " ")])
+        .await
+    {
+        return;
+    }
+    for (&provider, variable) in Provider::ALL.iter().zip([0, 0, 1, 2, 4].map(|at| VARIABLES[at])) {
+        assert!(Http::new(provider).unwrap_err().to_string().contains(variable));
+        let server = Server::start([Response::error(401, "Who are you?")]).await;
+        assert!(fail(Http::builder(provider).base_url(server.url())).await.to_string().contains(variable));
+        let (head, _) = &server.received()[0];
+        assert!(!head.contains("authorization") && !head.contains("api-key"), "{head}");
+    }
+}
+
+#[tokio::test]
+async fn the_environments_key_is_sent_but_not_through_its_proxy_or_in_the_clear() {
+    let proxy = Server::start([Response::error(400, "The proxy saw it.")]).await;
+    let variables =
+        [("ANTHROPIC_API_KEY", "from-the-environment\r\n"), ("http_proxy", &proxy.url()), ("HTTP_PROXY", &proxy.url())];
+    if !is_in_process("the_environments_key_is_sent_but_not_through_its_proxy_or_in_the_clear", &variables).await {
+        return assert_eq!(proxy.received(), []);
+    }
+    let server = Server::start([Response::error(401, "No.")]).await;
+    fail(Http::builder(Provider::Anthropic).base_url(server.url())).await;
+    assert!(server.received()[0].0.contains("x-api-key: from-the-environment\r\n"));
+
+    // A name that looks like another machine's, and that this client resolves to the same server.
+    let client = reqwest::Client::builder().no_proxy().resolve("relay.test", ([127, 0, 0, 1], server.port).into());
+    let relay =
+        Http::builder(Provider::Anthropic).base_url(format!("http://relay.test:{}/v1", server.port)).client(client);
+    assert!(fail(relay).await.to_string().contains("ANTHROPIC_API_KEY is not sent unencrypted"));
+    assert!(!server.received()[1].0.contains("api-key"));
+}

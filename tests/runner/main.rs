@@ -1,0 +1,18 @@
+//! The loop, on scripted models and against HTTP servers on loopback.
+
+mod approvals;
+mod cancellation;
+mod diagnosis;
+mod endings;
+mod extraction;
+#[cfg(feature = "http")]
+mod http;
+#[cfg(feature = "http")]
+mod keys;
+mod ledger;
+#[cfg(feature = "http")]
+mod live;
+mod scopes;
+#[cfg(feature = "http")]
+mod server;
+mod support;

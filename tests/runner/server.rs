@@ -1,0 +1,140 @@
+//! An HTTP server on loopback that misbehaves to order.
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::net::{TcpListener, TcpStream};
+use tool_core::{Http, HttpBuilder, Provider};
+
+use crate::support::A17;
+
+pub const KEY: &str = "sk-test-0123456789/abcdefghijklmnopqrstuvwxyz";
+
+#[derive(Clone)]
+pub struct Response {
+    status: u16,
+    headers: Vec<String>,
+    body: String,
+    end: End,
+}
+
+/// What follows the body.
+#[derive(Clone, Copy)]
+pub enum End {
+    Clean,
+    Drop,
+    Stall,
+    /// The body again and again, with this pause.
+    Repeat(Duration),
+}
+
+impl Response {
+    pub fn new(status: u16, body: &(impl ToString + ?Sized)) -> Self {
+        Self { status, headers: Vec::new(), body: body.to_string(), end: End::Clean }
+    }
+
+    pub fn error(status: u16, message: &str) -> Self {
+        Self::new(status, &json!({ "error": { "message": message } }))
+    }
+
+    pub fn text(text: &str) -> Self {
+        Self::new(200, &json!({ "choices": [{ "message": { "content": text }, "finish_reason": "stop" }] }))
+    }
+
+    /// A call to `ship`.
+    pub fn call() -> Self {
+        Self::new(200, &json!({ "choices": [{ "message": shipping(), "finish_reason": "tool_calls" }] }))
+    }
+
+    /// The start of a stream.
+    pub fn deltas(deltas: &[Value]) -> Self {
+        let events = deltas.iter().map(|delta| format!("data: {}\n\n", json!({ "choices": [{ "delta": delta }] })));
+        Self::new(200, &events.collect::<Vec<_>>().concat())
+    }
+
+    pub fn and(self, more: &str) -> Self {
+        Self { body: self.body + more, ..self }
+    }
+
+    pub fn header(mut self, name: &str, value: &str) -> Self {
+        self.headers.push(format!("{name}: {value}\r\n"));
+        self
+    }
+
+    pub fn then(self, end: End) -> Self {
+        Self { end, ..self }
+    }
+
+    async fn write(self, socket: &mut TcpStream) -> std::io::Result<()> {
+        let (status, headers) = (self.status, self.headers.concat());
+        let head = format!("HTTP/1.1 {status} X\r\n{headers}connection: close\r\ntransfer-encoding: chunked\r\n\r\n");
+        let chunk =
+            if self.body.is_empty() { String::new() } else { format!("{:x}\r\n{}\r\n", self.body.len(), self.body) };
+        socket.write_all([head, chunk.clone()].concat().as_bytes()).await?;
+        match self.end {
+            End::Clean => socket.write_all(b"0\r\n\r\n").await,
+            End::Drop => Ok(()),
+            End::Stall => std::future::pending().await,
+            End::Repeat(pause) => loop {
+                tokio::time::sleep(pause).await;
+                socket.write_all(chunk.as_bytes()).await?;
+            },
+        }
+    }
+}
+
+pub fn shipping() -> Value {
+    json!({ "tool_calls": [{ "index": 0, "id": "call_0", "function": { "name": "ship", "arguments": A17 } }] })
+}
+
+/// A request's line and headers, and its body.
+pub type Received = (String, String);
+
+pub struct Server {
+    pub port: u16,
+    received: Arc<Mutex<Vec<Received>>>,
+}
+
+impl Server {
+    /// Gives the responses in order, and the last one from then on.
+    pub async fn start(responses: impl Into<Vec<Response>>) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let server = Self { port: listener.local_addr().unwrap().port(), received: Arc::default() };
+        let (received, responses) = (server.received.clone(), responses.into());
+        tokio::spawn(async move {
+            let last = responses.last().unwrap().clone();
+            for response in responses.into_iter().chain(std::iter::repeat(last)) {
+                let (mut socket, _) = listener.accept().await.unwrap();
+                let request = read(&mut socket).await;
+                received.lock().unwrap().push(request);
+                tokio::spawn(async move { response.write(&mut socket).await });
+            }
+        });
+        server
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://127.0.0.1:{}/v1", self.port)
+    }
+
+    pub fn client(&self, provider: Provider) -> HttpBuilder {
+        Http::builder(provider).base_url(self.url()).key(KEY)
+    }
+
+    pub fn received(&self) -> Vec<Received> {
+        self.received.lock().unwrap().clone()
+    }
+}
+
+async fn read(socket: &mut TcpStream) -> Received {
+    let (mut reader, mut head) = (BufReader::new(socket), String::new());
+    while !head.ends_with("\r\n\r\n") {
+        assert_ne!(reader.read_line(&mut head).await.unwrap(), 0, "the request ended early");
+    }
+    let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")).map_or(0, |n| n.parse().unwrap());
+    let mut body = String::new();
+    reader.take(length).read_to_string(&mut body).await.unwrap();
+    (head, body)
+}
