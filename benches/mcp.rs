@@ -1,6 +1,6 @@
 //! A call through our MCP server beside the same tool on rmcp's own router, over an in-memory pipe.
 //!
-//! Run with `cargo bench --features rmcp --bench mcp`. Both sides pay for rmcp's transport and give structured content.
+//! Run with `cargo bench --features with-rmcp --bench mcp`. Both sides pay for rmcp's transport and give structured content.
 //! Only ours enforces the schema's bounds.
 
 use std::time::Instant;

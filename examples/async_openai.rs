@@ -1,6 +1,6 @@
 //! Tools for a program that already uses `async-openai`, with its own request types and its own history.
 //!
-//! `cargo run --features async-openai --example async_openai` talks to a scripted model on loopback.
+//! `cargo run --features with-async-openai --example async_openai` talks to a scripted model on loopback.
 
 #[path = "assistant/shop.rs"]
 pub(crate) mod shop;

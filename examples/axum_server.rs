@@ -1,6 +1,6 @@
 //! Tools behind an axum handler, with each request's user as the context. The model cannot choose whose orders it sees.
 //!
-//! `cargo run --features axum --example axum_server` serves on loopback, and prints a request to try.
+//! `cargo run --features with-axum --example axum_server` serves on loopback, and prints a request to try.
 
 use axum::extract::{FromRequestParts, State};
 use axum::http::header::AUTHORIZATION;

@@ -3,7 +3,7 @@
 //! Run this twice, and the second run gets the first one's receipt:
 //!
 //! ```text
-//! TOOL_CORE_REDIS_URL=redis://127.0.0.1:6379 cargo run --features redis --example redis_once
+//! TOOL_CORE_REDIS_URL=redis://127.0.0.1:6379 cargo run --features with-redis --example redis_once
 //! ```
 //!
 //! A key that Redis forgets lets a call run again. Set `maxmemory-policy noeviction`, `appendonly yes` and

@@ -1,8 +1,8 @@
 //! The examples that join tool-core to other crates, each against a server on loopback.
 
-#[cfg(feature = "axum")]
+#[cfg(feature = "with-axum")]
 mod axum_handler;
-#[cfg(feature = "async-openai")]
+#[cfg(feature = "with-async-openai")]
 mod openai_client;
-#[cfg(feature = "redis")]
+#[cfg(feature = "with-redis")]
 mod redis_store;
