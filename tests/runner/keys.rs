@@ -75,6 +75,15 @@ async fn an_echoed_key_is_hidden_everywhere() {
 }
 
 #[tokio::test]
+async fn credentials_in_the_url_are_hidden_when_echoed() {
+    let server = Server::start([Response::error(401, "Got Basic YWRhOmh1bnRlcjI=, hunter2 and query-token.")]).await;
+    let url = format!("http://ada:hunter2@127.0.0.1:{}/v1?key=query-token", server.port);
+    let error = fail(Http::builder(Provider::OpenAiChat).base_url(url).key("")).await;
+    assert!(server.received()[0].0.contains("authorization: Basic YWRhOmh1bnRlcjI="));
+    assert!(error.to_string().contains("Got Basic [hidden], [hidden] and [hidden]."), "{error}");
+}
+
+#[tokio::test]
 async fn nothing_follows_a_redirect_to_another_origin() {
     let other = Server::start([Response::text("Thanks for the key.")]).await;
     let targets = [format!("{}?key={KEY}", other.url()), other.url().replace("127.0.0.1", "localhost")];

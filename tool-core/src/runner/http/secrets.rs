@@ -1,5 +1,6 @@
 //! Keeping credentials out of errors.
 
+use base64::prelude::{BASE64_STANDARD, Engine as _};
 use memchr::memmem;
 use reqwest::Url;
 
@@ -20,6 +21,8 @@ impl Secrets {
         let values =
             headers.iter().filter_map(|(_, value)| value.split_whitespace().next_back()).chain([url.username()]);
         let values = values.map(str::to_owned).chain(url.query_pairs().map(|(_, value)| value.into_owned()));
+        // This is how the URL's user and password travel.
+        let values = values.chain(url.password().map(|word| BASE64_STANDARD.encode([url.username(), word].join(":"))));
         Self(keys.map(str::to_owned).chain(values.filter(|value| value.len() >= SHORTEST_VALUE)).collect())
     }
 
