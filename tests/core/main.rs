@@ -1,5 +1,25 @@
 //! Schemas, validation and dispatch, through the public API.
 
+mod approval;
+mod attribute;
+mod batch;
 mod case_tools;
 mod cases;
+mod deadlines;
+mod definitions;
+mod dynamic;
+mod errors;
+mod formats;
+mod hygiene;
+mod lenient;
+mod limits;
+mod logs;
+mod once;
+mod oracle;
+mod random;
+mod registration;
+mod subsets;
 mod support;
+mod toolbox;
+mod type_tools;
+mod types;

@@ -14,6 +14,7 @@ mod number;
 mod parameters;
 mod pattern;
 mod render;
+mod serde_enums;
 mod sharing;
 mod union;
 pub(crate) mod wording;

@@ -3,7 +3,6 @@
 use jiter::Peek;
 
 use super::{Reader, Step};
-use crate::arguments::tape::Token;
 use crate::arguments::{RepairKind, syntax};
 use crate::schema::{JsonType, Kind, NodeId, Route};
 
@@ -16,7 +15,7 @@ impl Reader<'_, '_> {
         if self.model.takes(node, JsonType::Null) {
             match self.skip_placeholder(node) {
                 Ok(false) => {}
-                skipped => return Some(skipped.map(|_| self.tape.push(Token::Null))),
+                skipped => return Some(skipped.and_then(|_| self.nested("null", node, self.mode))),
             }
         }
         if self.can_be_string(node, None) {

@@ -14,6 +14,9 @@ use crate::text::{ECHO_BYTES, Echo, shorten};
 /// How many repairs are listed. More are still made.
 const MAX_REPAIRS: usize = 256;
 
+/// serde has no memo, so its time can be exponential in the depth of a value that is valid.
+const MAX_REPLAYED: usize = 1 << 23;
+
 enum Note {
     Problem(Problem),
     Repair(Repair),
@@ -26,6 +29,8 @@ pub(super) struct Report {
     /// How often the tape came to differ from the text: repairs, and nulls read as absent.
     pub(super) changes: usize,
     fuel: usize,
+    /// How many tokens serde will read in vain, as it tries the variants of untagged enums in turn.
+    pub(super) replayed: usize,
     /// What ends the whole reading, trials included.
     pub(super) fatal: Option<Refusal>,
 }
@@ -33,7 +38,7 @@ pub(super) struct Report {
 impl Report {
     #[inline]
     pub(super) fn new(max_problems: usize, fuel: usize) -> Self {
-        Self { notes: Vec::new(), problems: 0, max_problems, changes: 0, fuel, fatal: None }
+        Self { notes: Vec::new(), problems: 0, max_problems, changes: 0, fuel, replayed: 0, fatal: None }
     }
 
     #[inline]
@@ -51,6 +56,11 @@ impl Report {
     pub(super) fn spend(&mut self, bytes: usize) -> Step {
         self.fuel = self.parsed(self.fuel.checked_sub(bytes).ok_or(Refusal::TooCostly))?;
         Ok(())
+    }
+
+    pub(super) fn replay(&mut self, tokens: usize) -> Step {
+        self.replayed = self.replayed.saturating_add(tokens);
+        if self.replayed > MAX_REPLAYED { Err(self.give_up(Refusal::TooCostly)) } else { Ok(()) }
     }
 
     #[inline]

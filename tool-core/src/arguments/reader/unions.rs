@@ -34,6 +34,7 @@ struct Bookmark<'j> {
     tokens: usize,
     levels: usize,
     changes: usize,
+    replayed: usize,
 }
 
 impl<'j> Reader<'_, 'j> {
@@ -92,6 +93,7 @@ impl<'j> Reader<'_, 'j> {
     fn untagged(&mut self, node: NodeId, branches: &[NodeId], exclusive: bool, peek: Peek) -> Step {
         let is_group = matches!(peek, Peek::Array | Peek::Object);
         let key = (node, self.json.current_index(), self.mode.lenient, self.mode.literal);
+        let (tokens, replayed) = (self.tape.tokens.len(), self.report.replayed);
         let remembered = self.memo.as_ref().and_then(|memo| memo.get(&key)).copied();
         let (finding, is_read) = match remembered {
             Some(finding) => (finding, false),
@@ -103,8 +105,13 @@ impl<'j> Reader<'_, 'j> {
             self.memo.get_or_insert_default().insert(key, finding);
         }
         match finding {
-            Finding::Fits(_) if is_read => Ok(()),
-            Finding::Fits(branch) => self.value(branch, peek),
+            Finding::Fits(branch) => {
+                if !is_read {
+                    self.value(branch, peek)?;
+                }
+                let inside = self.report.replayed - replayed + self.tape.tokens.len() - tokens;
+                self.report.replay(inside.saturating_mul(self.model.serde_detours(branches, branch)))
+            }
             Finding::Closest(_) | Finding::Ambiguous if self.mode.trial => Err(Fail::Halt),
             Finding::Closest(branch) => {
                 // Without repairs, since two branches may both fit with them.
@@ -196,7 +203,14 @@ impl<'j> Reader<'_, 'j> {
 
     fn bookmark(&self) -> Bookmark<'j> {
         let (json, tape, tokens) = (self.json.clone(), self.tape.mark(), self.tape.tokens.len());
-        Bookmark { json, tape, tokens, levels: self.levels, changes: self.report.changes }
+        Bookmark {
+            json,
+            tape,
+            tokens,
+            levels: self.levels,
+            changes: self.report.changes,
+            replayed: self.report.replayed,
+        }
     }
 
     fn rewind(&mut self, to: &Bookmark<'j>) -> Step {
@@ -205,6 +219,7 @@ impl<'j> Reader<'_, 'j> {
         self.tape.rewind(to.tape);
         self.levels = to.levels;
         self.report.changes = to.changes;
+        self.report.replayed = to.replayed;
         Ok(())
     }
 }

@@ -1,0 +1,171 @@
+//! The options of `#[tool]` and of its parameters.
+
+use std::borrow::Cow;
+use std::cell::Cell;
+use std::sync::Arc;
+
+use serde_json::json;
+use tool_core::{Call, Content, Image, Registry, ToolError, tool, tools};
+
+use crate::case_tools::ping;
+use crate::support::{first_problem, only, parameters, paths, send};
+
+#[test]
+fn names_and_descriptions() {
+    const TEXT: &str = "From a constant.";
+    #[tool(description = TEXT, name = "re-named")]
+    fn first() {}
+    /// From the doc comment,
+    /// on two lines.
+    #[tool]
+    fn r#match() {}
+    #[tool(description = concat!("From ", "a macro."))]
+    #[cfg(test)]
+    fn kept() {}
+    #[tool(description = "Gone.")]
+    #[cfg(not(test))]
+    fn kept(missing: NoSuchType) {}
+
+    let registry = Registry::new(tools![first, r#match, kept]).unwrap();
+    let seen: Vec<_> = registry.tools().iter().map(|tool| (tool.name(), tool.description())).collect();
+    assert_eq!(
+        seen,
+        [("re-named", TEXT), ("match", "From the doc comment,\non two lines."), ("kept", "From a macro.")]
+    );
+}
+
+#[tokio::test]
+async fn the_function_stays_callable() {
+    #[tool(description = "Picks one.")]
+    async fn pick<'a>(first: &'a str, second: Option<&'a str>, mut count: u8) -> &'a str {
+        count += 1;
+        second.filter(|_| count > 1).unwrap_or(first)
+    }
+    assert_eq!(pick("a", Some("b"), 1).await, "b");
+    assert_eq!(send(&only(pick::tool()), r#"{"first":"a\nb","count":1}"#).content(), "a\nb");
+}
+
+#[test]
+fn meaning_comes_from_traits_and_not_from_spelling() {
+    type Maybe<T> = std::option::Option<T>;
+    type Outcome = anyhow::Result<String>;
+    #[derive(serde::Deserialize, schemars::JsonSchema)]
+    struct Option(u8);
+    #[tool(description = "Aliases.")]
+    fn aliased(maybe: Maybe<u8>, surely: Option) -> Outcome {
+        anyhow::ensure!(surely.0 > 0);
+        Ok(format!("{maybe:?}"))
+    }
+    let registry = only(aliased::tool());
+    assert_eq!(send(&registry, json!({ "surely": 1 })).content(), "None");
+    assert_eq!(paths(&send(&registry, "{}")), ["/surely"]);
+}
+
+#[test]
+fn defaults() {
+    #[derive(Debug, Default, serde::Deserialize, schemars::JsonSchema)]
+    enum NotSerializable {
+        #[default]
+        A,
+        B,
+    }
+    #[tool(description = "Defaults.")]
+    fn defaults(
+        #[arg(default = "a")] text: String,
+        #[arg(default = "b")] borrowed: &str,
+        #[arg(default = 0.1)] ratio: f32,
+        #[arg(default = Some(2))] option: Option<u8>,
+        #[arg(default)] list: Vec<u8>,
+        #[arg(default)] hidden: NotSerializable,
+    ) -> String {
+        format!("{text} {borrowed} {ratio} {option:?} {list:?} {hidden:?}")
+    }
+    let registry = only(defaults::tool());
+    let nulls = json!({ "text": null, "borrowed": null, "ratio": null, "option": null, "list": null, "hidden": null });
+    for arguments in [json!({}), nulls] {
+        assert_eq!(send(&registry, arguments).content(), "a b 0.1 Some(2) [] A");
+    }
+    assert_eq!(parameters(&registry)["properties"]["ratio"]["description"], "Default: 0.1.");
+}
+
+#[test]
+fn constraints() {
+    const MOST: usize = 2;
+    #[tool(description = "Constraints.")]
+    fn constrained(
+        #[arg(range(min = -5_000_000_000, max = 5_000_000_000))] big: i64,
+        #[arg(range(min = 0.5))] ratio: Option<f64>,
+        #[arg(length(max = MOST))] list: Vec<u8>,
+        #[arg(length(equal = 2), pattern = r"^\d+$")] code: Cow<'_, str>,
+        #[arg(format = "email")] to: Option<&str>,
+    ) -> String {
+        format!("{big} {ratio:?} {list:?} {code} {to:?}")
+    }
+    let registry = only(constrained::tool());
+    let valid = json!({ "big": -5_000_000_000_i64, "ratio": 0.5, "list": [1, 2], "code": "12", "to": "a@example.com" });
+    assert!(send(&registry, valid).error().is_none());
+    let wrong = json!({ "big": 5_000_000_001_i64, "ratio": 0.4, "list": [1, 2, 3], "code": "١٢", "to": "a" });
+    assert_eq!(paths(&send(&registry, wrong)), ["/big", "/code", "/list", "/ratio", "/to"]);
+}
+
+#[test]
+fn validate_functions_report_at_their_parameter() {
+    fn relative(path: &str) -> Result<(), &'static str> {
+        if path.starts_with('/') { Err("must be relative") } else { Ok(()) }
+    }
+    #[tool(description = "Copies.")]
+    fn copy(#[arg(validate = relative)] from: String, #[arg(validate = relative, rename = "a/b")] to: &str) -> String {
+        from + to
+    }
+    let registry = only(copy::tool());
+    assert_eq!(send(&registry, json!({ "from": "x", "a/b": "y" })).content(), "xy");
+    let wrong = json!({ "from": "/x", "a/b": "/y" });
+    let outcome = send(&registry, &wrong);
+    assert_eq!((paths(&outcome), first_problem(&outcome)), (vec!["/a~1b", "/from"], "must be relative"));
+    assert_eq!(registry.validate(&Call::new("1", "copy", wrong.to_string())).unwrap_err().problems().len(), 2);
+}
+
+#[test]
+fn every_kind_of_return_value() {
+    macro_rules! returned {
+        ($type:ty: $value:expr) => {{
+            #[tool(description = "Returns.")]
+            fn returns() -> $type {
+                $value
+            }
+            send(&only(returns::tool()), "{}")
+        }};
+    }
+    assert_eq!(returned!(&'static str: "a\"").content(), "a\"");
+    assert_eq!(returned!(Arc<str>: "a".into()).content(), "a");
+    assert_eq!(returned!(std::io::Result<Cow<'static, str>>: Ok("a".into())).content(), "a");
+    assert_eq!(returned!(Option<String>: Some("a".into())).content(), "\"a\"");
+    assert_eq!(returned!(Result<(), ToolError>: Ok(())).content(), "null");
+    assert_eq!(returned!(Result<Vec<u8>, String>: Ok(vec![1, 2])).content(), "[1,2]");
+    let outcome = returned!(Content: Content::text("chart").with_image(Image::new("image/png", b"PNG")));
+    assert_eq!((outcome.content(), outcome.images()[0].base64()), ("chart", "UE5H"));
+}
+
+#[tokio::test]
+async fn a_context_comes_from_the_host_alone() {
+    struct App {
+        user: &'static str,
+    }
+    #[tool(description = "Greets.")]
+    async fn greet(greeting: &str, #[context] app: &App) -> String {
+        // A `Cell` makes this future `Send` but not `Sync`.
+        let punctuation = Cell::new('!');
+        tokio::task::yield_now().await;
+        format!("{greeting} {}{}", app.user, punctuation.get())
+    }
+    let registry = Registry::<App>::with_context(tools![ping, greet]).unwrap();
+    assert_eq!(registry.tools()[1].schema()["properties"], json!({ "greeting": { "type": "string" } }));
+    let task = tokio::spawn(async move {
+        let calls = [r#"{"greeting":"Hi"}"#, r#"{"greeting":"Hi","app":{"user":"root"}}"#]
+            .map(|sent| Call::new("1", "greet", sent));
+        let app = App { user: "ada" };
+        [registry.dispatch_with(&app, &calls[0]).await, registry.dispatch_all_with(&app, &calls[1..]).await.remove(0)]
+    });
+    let [greeted, forged] = task.await.unwrap();
+    assert_eq!((greeted.content(), paths(&forged)), ("Hi ada!", vec!["/app"]));
+}

@@ -1,0 +1,56 @@
+//! The expansion depends on nothing in the user's scope.
+
+use crate::support::{only, send};
+
+mod reexport {
+    pub use tool_core as renamed;
+}
+
+#[no_implicit_prelude]
+#[deny(warnings, missing_docs, unused_qualifications, unused_results, clippy::pedantic)]
+pub mod shadowed {
+    //! Every usual name means something else here.
+
+    #[allow(dead_code, non_camel_case_types)]
+    mod names {
+        pub struct Box;
+        pub struct Default;
+        pub struct Err;
+        pub struct Into;
+        pub struct None;
+        pub struct Ok;
+        pub struct Option;
+        pub struct Result;
+        pub struct Some;
+        pub struct String;
+        pub struct Vec;
+        pub mod core {}
+        pub mod std {}
+        pub mod tool_core {}
+    }
+    #[allow(unused_imports, clippy::wildcard_imports)]
+    use self::names::*;
+
+    /// A parameter may have the function's name.
+    #[::tool_core::tool(crate = crate::hygiene::reexport::renamed, read_only, timeout = ::core::time::Duration::MAX)]
+    pub async fn double(#[arg(range(max = 9), default)] double: u8, #[arg(default = "x")] tool: &str) -> u8 {
+        if tool.is_empty() { 0 } else { double * 2 }
+    }
+
+    /// The list.
+    pub fn list() -> ::std::vec::Vec<::tool_core::Tool> {
+        ::tool_core::tools![double]
+    }
+}
+
+#[test]
+fn a_shadowed_prelude_and_another_crate_path() {
+    assert_eq!(send(&only(shadowed::list().remove(0)), r#"{"double":4}"#).content(), "8");
+}
+
+#[test]
+fn use_brings_the_function_and_its_entry() {
+    use shadowed::double as twice;
+    drop(twice(1, ""));
+    assert_eq!(only(twice::tool()).tools()[0].name(), "double");
+}

@@ -1,0 +1,143 @@
+//! Nothing that a model sends, and nothing that a tool returns, is unbounded.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::{Value, json};
+use tool_core::{Content, ErrorKind, Image, Limits, tool};
+
+use crate::cases::registry;
+use crate::support::{call, echoing, holding, kind, only, paths, send};
+
+#[test]
+fn size_and_depth_are_capped_exactly() {
+    let registry = echoing(&holding(true)).unwrap();
+    let text = |bytes: usize| format!(r#"{{"v":"{}"}}"#, "a".repeat(bytes - 8));
+    assert!(send(&registry, text(4 << 20)).error().is_none());
+    assert_eq!(kind(&send(&registry, text((4 << 20) + 1))), ErrorKind::TooLarge);
+
+    let nested = |levels: usize| format!(r#"{{"v":{}{}}}"#, "[".repeat(levels - 1), "]".repeat(levels - 1));
+    assert!(send(&registry, nested(64)).error().is_none());
+    assert_eq!(kind(&send(&registry, nested(65))), ErrorKind::TooLarge);
+    let unlimited = registry.limits(Limits { max_depth: usize::MAX, ..Limits::default() });
+    assert!(send(&unlimited, nested(256)).error().is_none());
+    assert_eq!(kind(&send(&unlimited, nested(500_000))), ErrorKind::TooLarge);
+}
+
+#[test]
+fn an_error_is_short_valid_json_whatever_was_sent() {
+    let nasty = "\u{1}\"\n🌧".repeat(50_000);
+    let keys = |key: &str| Value::Object((0..200).map(|n| (format!("{n}{key}"), json!(1))).collect()).to_string();
+    let outcomes = [
+        call(&registry().lenient(), &nasty, "{}"),
+        call(&registry(), "ping", &keys("")),
+        call(&registry(), "ping", &keys(&nasty[..7000])),
+        call(&registry(), "get_weather", &json!({ "city": nasty, "unit": nasty, "days": nasty }).to_string()),
+    ];
+    for outcome in &outcomes {
+        assert!(outcome.content().len() <= 4096);
+        let read: Value = serde_json::from_str(outcome.content()).unwrap();
+        assert_eq!(read["error"]["problems"].as_array().map_or(0, Vec::len), outcome.error().unwrap().problems().len());
+        assert!(!outcome.error().unwrap().to_string().contains(['\n', '\u{1}']));
+    }
+    assert_eq!(paths(&outcomes[1]).len(), 16);
+    assert_eq!(outcomes[1].error().unwrap().message(), "Fix at least 17 problems and call ping again.");
+}
+
+#[test]
+fn a_handlers_own_message_is_capped_too() {
+    #[tool(description = "Fails at length.")]
+    fn fails() -> Result<(), tool_core::ToolError> {
+        Err(tool_core::ToolError::failed("\u{1}é".repeat(100_000)))
+    }
+    let outcome = send(&only(fails::tool()), "{}");
+    assert!((2048..=4096).contains(&outcome.content().len()));
+    assert_eq!(serde_json::from_str::<Value>(outcome.content()).unwrap()["error"]["kind"], "failed");
+}
+
+/// Trying each branch afresh would take 2^60 steps.
+#[test]
+fn nested_untagged_unions_do_not_explode() {
+    #[derive(Deserialize, schemars::JsonSchema)]
+    #[serde(untagged)]
+    #[allow(dead_code)]
+    enum Chain {
+        A { next: Box<Chain>, a: u8 },
+        B { next: Box<Chain>, b: u8 },
+        End(u8),
+    }
+    #[tool(description = "Follows a chain.")]
+    fn follow(v: Chain) -> bool {
+        matches!(v, Chain::B { .. })
+    }
+    let chain = |end: &str, levels: usize| {
+        format!(r#"{{"v":{}{end}{}}}"#, r#"{"next":"#.repeat(levels), r#","b":1}"#.repeat(levels))
+    };
+    for registry in [only(follow::tool()), only(follow::tool()).lenient()] {
+        assert_eq!(kind(&send(&registry, chain("true", 60))), ErrorKind::InvalidArguments);
+        assert_eq!(send(&registry, chain("1", 8)).content(), "true");
+        // serde would try each variant afresh as well, so a value that would keep it busy for years is refused.
+        assert_eq!(kind(&send(&registry, chain("1", 60))), ErrorKind::TooLarge);
+    }
+    for union in ["anyOf", "oneOf"] {
+        let branch = |key: &str| json!({ "type": "object", "properties": { "next": { "$ref": "#/properties/v" }, key: {} }, "required": [key] });
+        let registry = echoing(&holding(json!({ union: [branch("a"), branch("b"), { "type": "integer" }] }))).unwrap();
+        assert!(send(&registry, chain("1", 60)).error().is_none(), "{union}");
+        assert_eq!(kind(&send(&registry, chain("true", 60))), ErrorKind::InvalidArguments, "{union}");
+    }
+}
+
+#[test]
+fn a_pattern_that_would_backtrack_does_not() {
+    let registry = echoing(&holding(json!({ "type": "string", "pattern": "^(a+)+$" }))).unwrap();
+    assert_eq!(paths(&send(&registry, json!({ "v": "a".repeat(10_000) + "!" }))), ["/v"]);
+}
+
+#[test]
+fn a_long_result_is_cut_on_a_character_boundary() {
+    #[tool(description = "Repeats.")]
+    fn repeat(times: usize) -> String {
+        "🌧".repeat(times)
+    }
+    let registry = only(repeat::tool());
+    let fits = send(&registry, json!({ "times": 64 << 10 }));
+    assert_eq!((fits.content().len(), fits.is_cut()), (256 << 10, false));
+    let cut = send(&registry, json!({ "times": (64 << 10) + 1 }));
+    assert!(cut.is_cut() && cut.error().is_none() && cut.content().len() <= 256 << 10);
+    assert!(cut.content().ends_with("🌧\n[The result is too long and was cut here.]"));
+}
+
+#[test]
+fn serializing_stops_at_the_cap() {
+    static WRITTEN: AtomicUsize = AtomicUsize::new(0);
+    struct Endless;
+    impl Serialize for Endless {
+        fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            serializer.collect_seq(std::iter::repeat_with(|| WRITTEN.fetch_add(1, Ordering::Relaxed)).map(|_| "é"))
+        }
+    }
+    #[tool(description = "Never ends.")]
+    fn endless() -> Endless {
+        Endless
+    }
+    for max_result_bytes in 100..105 {
+        let outcome = send(&only(endless::tool()).limits(Limits { max_result_bytes, ..Limits::default() }), "{}");
+        assert!(
+            outcome.is_cut() && outcome.content().starts_with(r#"["é","#) && !outcome.content().contains('\u{FFFD}')
+        );
+    }
+    assert!(WRITTEN.load(Ordering::Relaxed) < 150);
+}
+
+#[test]
+fn an_oversized_image_is_left_out_and_the_model_is_told() {
+    #[tool(description = "Draws.")]
+    fn draw() -> Content {
+        Content::text("Two.").with_image(Image::new("image/png", [0; 300])).with_image(Image::new("image/png", [0; 3]))
+    }
+    let outcome = send(&only(draw::tool()).limits(Limits { max_image_bytes: 100, ..Limits::default() }), "{}");
+    assert_eq!(
+        (outcome.content(), outcome.images().len(), outcome.is_cut()),
+        ("Two.\n[1 image(s) left out: too large.]", 1, true)
+    );
+}

@@ -1,0 +1,84 @@
+//! What cannot be expressed or enforced is refused when the registry is built.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+use tool_core::{Registry, tool, tools};
+
+use crate::case_tools::ping;
+
+/// Defines a tool with these parameters, and checks that registering it fails with all of these words.
+macro_rules! refused {
+    ($name:ident($($parameters:tt)*) => $($words:literal),*) => {
+        mod $name {
+            #![allow(unused)]
+            use super::*;
+
+            #[tool(description = "Never registered.", name = "flawed")]
+            fn flawed($($parameters)*) {}
+
+            #[test]
+            fn is_refused() {
+                let error = Registry::new(tools![flawed]).unwrap_err().to_string();
+                for word in ["flawed", $($words),*] {
+                    assert!(error.contains(word), "no {word:?} in: {error}");
+                }
+            }
+        }
+    };
+}
+
+macro_rules! types {
+    ($($item:item)*) => {$(
+        #[derive(Deserialize, JsonSchema)]
+        #[allow(dead_code)]
+        $item
+    )*};
+}
+
+types! {
+    struct Name(String);
+    struct Count(u8);
+    struct Wrap<T> { inner: T }
+    struct Open { id: u8, #[serde(flatten)] rest: BTreeMap<String, u8> }
+    struct Lookahead { #[schemars(regex(pattern = "^(?!x)"))] code: String }
+    struct Phone { #[schemars(extend("format" = "phone"))] number: String }
+    struct Contains { #[schemars(extend("contains" = { "const": 1 }))] list: Vec<u8> }
+    #[serde(untagged)] enum Shadowed { Short { a: u8 }, Long { a: u8, b: u8 } }
+    #[serde(tag = "type")] enum Buffered { Big { amount: u128 }, Empty }
+    struct ManyValues { #[schemars(extend("enum" = (0..1001).collect::<Vec<_>>()))] code: u32 }
+}
+
+type Five<T> = Wrap<Wrap<Wrap<Wrap<Wrap<T>>>>>;
+const LOW: u8 = 1;
+const HIGH: u8 = 9;
+
+refused!(free_value(data: Wrap<Vec<Value>>) => "data.inner[]", "strict = false");
+refused!(flattened_map(data: Open) => "data", "free keys");
+refused!(range_on_a_newtype_of_string(#[arg(range(max = 1))] name: Name) => "name", "write `length`");
+refused!(length_on_a_newtype_of_number(#[arg(length(max = 1))] count: Count) => "count", "write `range`");
+refused!(length_on_a_struct(#[arg(length(max = 1))] data: Wrap<u8>) => "data", "`length` needs");
+refused!(pattern_on_a_newtype_of_number(#[arg(pattern = "1")] count: Option<Count>) => "count", "need a string");
+refused!(range_wider_than_the_type(#[arg(range(max = 1000))] count: u8) => "count", "wider");
+refused!(constants_out_of_order(#[arg(range(min = HIGH, max = LOW))] count: u8) => "count", "minimum is above");
+refused!(default_out_of_range(#[arg(range(min = 1), default)] count: u8) => "count", "default");
+refused!(unknown_format(#[arg(format = "colour")] shade: String) => "shade", "colour", "date-time");
+refused!(numeric_format_on_a_string(#[arg(format = "int32")] id: String) => "id", "format");
+refused!(nested_unknown_format(data: Phone) => "data.number", "phone");
+refused!(nested_lookahead(data: Lookahead) => "data.code", "pattern");
+refused!(nested_unknown_keyword(data: Contains) => "data.list", "contains");
+refused!(flatten_on_a_list(#[arg(flatten)] list: Vec<u8>) => "list", "struct");
+refused!(flatten_repeats_a_name(inner: u8, #[arg(flatten)] data: Wrap<u8>) => "inner", "already");
+refused!(variant_that_serde_never_reaches(data: Shadowed) => "data", "\"b\"", "deny_unknown_fields");
+refused!(integer_that_serde_cannot_buffer(data: Buffered) => "data", "amount");
+refused!(too_many_levels(data: Five<Five<u8>>) => "data.inner.inner", "10 levels");
+refused!(too_many_enum_values(data: ManyValues) => "data.code", "1000 enum values");
+
+#[test]
+fn a_name_is_used_once() {
+    let error = Registry::new(tools![ping, ping]).unwrap_err();
+    assert_eq!(error.tool(), "ping");
+    assert!(error.to_string().contains("two tools"));
+}
