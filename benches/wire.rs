@@ -2,32 +2,16 @@
 //!
 //! Run with `cargo bench --bench wire`. If `TOOL_CORE_CORPUS` names a folder of recordings, those are timed too.
 
+#[path = "common/timing.rs"]
+mod timing;
+
 use std::hint::black_box;
-use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
+use timing::best;
 use tool_core::{Content, Conversation, Outcome, Provider, Registry, Reply, ReplyStream, Request};
 
 const FORMATS: [Provider; 4] = [Provider::OpenAiChat, Provider::OpenAiResponses, Provider::Anthropic, Provider::Gemini];
-
-/// The best time of each routine in microseconds, taken in turns so that noise falls on all alike.
-fn best<const N: usize>(routines: [&dyn Fn(); N]) -> [f64; N] {
-    let time = |routine: &dyn Fn(), runs: u32| {
-        let start = Instant::now();
-        (0..runs).for_each(|_| routine());
-        start.elapsed()
-    };
-    let runs = routines
-        .map(|routine| (0..20).map(|power| 1 << power).find(|&runs| time(routine, runs) > Duration::from_millis(1)));
-    let mut best = [f64::MAX; N];
-    for _ in 0..25 {
-        for ((routine, runs), best) in routines.iter().zip(runs).zip(&mut best) {
-            let runs = runs.unwrap_or(1 << 20);
-            *best = best.min(time(routine, runs).as_secs_f64() * 1e6 / f64::from(runs));
-        }
-    }
-    best
-}
 
 fn compare(label: &str, bytes: usize, ours: &dyn Fn(), theirs: &dyn Fn()) {
     let [ours, theirs] = best([ours, theirs]);

@@ -1,0 +1,69 @@
+//! Argument text to result text in tool-core and its peers, in one process and in turns.
+
+#[path = "../../common/payloads.rs"]
+mod payloads;
+#[path = "../../common/shop.rs"]
+mod shop;
+#[path = "../../common/timing.rs"]
+mod timing;
+mod with_jsonschema;
+mod with_rig;
+mod with_rmcp;
+#[path = "../../common/with_serde.rs"]
+mod with_serde;
+#[path = "../../common/with_tool_core.rs"]
+mod with_tool_core;
+
+use std::hint::black_box;
+
+use rig_core::completion::ToolDefinition;
+use rig_core::providers::openai::responses_api::ResponsesToolDefinition;
+use timing::{best, now};
+
+type Dispatch<'a> = &'a dyn Fn(&str, &str) -> String;
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() {
+    let (ours, by_hand) = (with_tool_core::Route::new(), with_jsonschema::Route::new());
+    let (rmcp, rig, db) = (with_rmcp::Route::new(), with_rig::Route::new(), shop::Db::default());
+    let routes: [Dispatch; 6] = [
+        &|name, text| now(ours.dispatch(name, text)),
+        &|name, text| now(by_hand.dispatch_tree(name, text)),
+        &|name, text| now(by_hand.dispatch_text(name, text)),
+        &|name, text| now(rmcp.dispatch(name, text)),
+        &|name, text| now(rig.dispatch(name, text)),
+        &|name, text| with_serde::dispatch(&db, name, text),
+    ];
+
+    println!("| Their time over ours | tool-core | schemars + jsonschema | rmcp | rig | bare serde |");
+    println!("|---|--:|--:|--:|--:|--:|");
+    let mut means = [1.0; 4];
+    for (label, name, text) in &payloads::payloads() {
+        assert!(
+            routes.iter().all(|route| route(name, text) == routes[0](name, text)),
+            "the routes disagree on {label}"
+        );
+        let timed = routes.map(|route| move || drop(black_box(route(black_box(name), black_box(text)))));
+        let [ours, tree, text, rmcp, rig, bare] = best(timed.each_ref().map(|routine| routine as &dyn Fn()));
+        let ratios = [tree.min(text), rmcp, rig, bare].map(|theirs| theirs / ours);
+        means.iter_mut().zip(ratios).for_each(|(mean, ratio)| *mean *= ratio.powf(1.0 / 5.0));
+        println!("| {label} | {ours:.2} µs | {} |", cells(ratios));
+    }
+    println!("| Geometric mean | | {} |", cells(means));
+
+    let strict = |tool: ToolDefinition| {
+        ResponsesToolDefinition::function(tool.name.to_string(), tool.description, tool.parameters).with_strict()
+    };
+    let theirs =
+        serde_json::to_string(&rig.set.tool_definitions().into_iter().map(strict).collect::<Vec<_>>()).unwrap();
+    let ours = ours.registry.definitions(tool_core::Provider::OpenAiResponses).to_string();
+    println!(
+        "\nThe strict tools array for OpenAI Responses: {} bytes in tool-core, {} in rig.",
+        ours.len(),
+        theirs.len()
+    );
+}
+
+fn cells(ratios: [f64; 4]) -> String {
+    ratios.map(|ratio| format!("{ratio:.2}")).join(" | ")
+}
