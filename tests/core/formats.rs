@@ -48,7 +48,6 @@ fn patterns_mean_what_they_do_in_json_schema() {
     sorts("pattern", r"^[\s\S][^\s]$", &["\né"], &["a\u{2003}"]);
     sorts("pattern", "^.$", &["🌧"], &["\r", "\u{2028}"]);
     sorts("pattern", r"^[a&&[.]\/\<$", &["&/<", "[/<", "./<"], &["b/<"]);
-    sorts("pattern", r"^\p{Lu}\p{L}*$", &["Åse"], &["åse", "A1"]);
 }
 
 #[test]

@@ -33,7 +33,11 @@ pub fn free_function(options: TokenStream, item: TokenStream) -> TokenStream {
     let (generics, context) = context_type(tool.context());
     let body = if errors.count() == 0 {
         let (prelude, entry) = (prelude(&krate), entry(&tool, &quote!(#ident), &quote!(__tool::Arc::new(()))));
-        quote!(#prelude #entry)
+        // A literal was checked already. A method's constant may need `Self`, so that waits for registration.
+        let check = tool.options.description.iter().filter(|given| string_literal(given).is_none()).map(|given| {
+            quote_spanned!(given.span()=> const _: () = ::core::assert!(!__tool::is_blank(#given), #EMPTY_DESCRIPTION);)
+        });
+        quote!(#prelude #(#check)* #entry)
     } else {
         quote!(::core::unreachable!())
     };
@@ -78,10 +82,6 @@ pub fn prelude(krate: &TokenStream) -> TokenStream {
 /// An expression of type `Tool<_>`. `instance` is the `Arc` that a method's `self` comes from.
 pub fn entry(tool: &Tool, callee: &TokenStream, instance: &TokenStream) -> TokenStream {
     let Tool { options, name, description, .. } = tool;
-    let is_checked = options.description.as_ref().is_none_or(|given| string_literal(given).is_some());
-    let check = (!is_checked).then(|| {
-        quote_spanned!(description.span()=> const { ::core::assert!(!__tool::is_blank(#description), #EMPTY_DESCRIPTION) };)
-    });
     let switches = options.switches.iter().map(|(switch, is_on)| quote!(#switch: #is_on));
     let timeout = options.timeout.iter();
     let described = tool.parameters.iter().filter_map(|parameter| match parameter {
@@ -90,8 +90,7 @@ pub fn entry(tool: &Tool, callee: &TokenStream, instance: &TokenStream) -> Token
     });
     let register = tool.context().map_or_else(|| quote!(plain), |context| quote!(contextual::<_, #context>));
     let start = start(tool, callee);
-    quote! {{
-        #check
+    quote! {
         __tool::Declaration {
             name: #name,
             description: #description,
@@ -99,7 +98,7 @@ pub fn entry(tool: &Tool, callee: &TokenStream, instance: &TokenStream) -> Token
             parameters: |__tool_parameters| { #(#described)* },
         }
         .#register(#instance, #start)
-    }}
+    }
 }
 
 /// Statements that add one parameter to the schema.
@@ -167,7 +166,7 @@ fn start(tool: &Tool, callee: &TokenStream) -> TokenStream {
     }
     let wait = tool.is_async.then(|| quote!(.await));
     let [output, value, error, max_bytes] = ["output", "value", "error", "max_bytes"]
-        .map(|name| format_ident!("__tool_{name}", span = Span::call_site().located_at(tool.output_span)));
+        .map(|name| format_ident!("__tool_{name}", span = tool.output_span));
     let convert = quote_spanned! {tool.output_span=>
         match (&&__tool::Probe::of(&#output)).__tool_shape().split(#output) {
             __tool::Ok(#value) => (&&&__tool::Probe::of(&#value)).__tool_value().convert(#value, #max_bytes),

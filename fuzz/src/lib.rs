@@ -1,0 +1,48 @@
+//! What the fuzz targets share.
+
+#[path = "../../tests/core/case_tools.rs"]
+mod case_tools;
+#[path = "../../benches/common/timing.rs"]
+#[allow(dead_code)]
+mod timing;
+#[path = "../../tests/core/type_tools.rs"]
+mod type_tools;
+
+use std::sync::LazyLock;
+
+use serde_json::Value;
+use tool_core::{Call, Conversation, Outcome, Provider, Registry, Request, tools};
+
+use self::case_tools::{create_order, get_weather, outline, ping, restock, update};
+
+pub static TOOLS: LazyLock<Registry> = LazyLock::new(|| {
+    Registry::new(tools![get_weather, create_order, update, restock, outline, ping, ..type_tools::all()]).unwrap()
+});
+
+/// The input is a tool's name, a space, and the arguments.
+pub fn call(input: &str) -> Call {
+    let (name, arguments) = input.split_once(' ').unwrap_or((input, ""));
+    Call::new("1", name, arguments)
+}
+
+/// Dispatches, and checks what holds of every outcome.
+pub fn dispatch(registry: &Registry, call: &Call) -> Outcome {
+    let outcome = timing::now(registry.dispatch(call));
+    if let Some(error) = outcome.error() {
+        assert!(error.retryable(), "{error}: {:?}", error.source());
+        assert!(outcome.content().len() <= 4096);
+        serde_json::from_str::<Value>(outcome.content()).unwrap();
+    }
+    outcome
+}
+
+/// A conversation must survive storage, and render as JSON for every provider.
+pub fn check_conversation(conversation: &Conversation) {
+    let stored = serde_json::to_string(conversation).unwrap();
+    assert_eq!(&serde_json::from_str::<Conversation>(&stored).unwrap(), conversation);
+    let no_tools = TOOLS.filter(|_| false);
+    for &provider in Provider::ALL {
+        let body = serde_json::to_vec(&Request::new(provider, "a-model", conversation, &no_tools)).unwrap();
+        serde_json::from_slice::<Value>(&body).unwrap();
+    }
+}

@@ -1,0 +1,6 @@
+use tool_core::tool;
+
+#[tool(description = " ")]
+async fn act() {}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use tool_core::tool;
+
+#[tool(description = "Does a thing.", once, once)]
+async fn act() {}
+
+fn main() {}
