@@ -165,8 +165,8 @@ fn start(tool: &Tool, callee: &TokenStream) -> TokenStream {
         }
     }
     let wait = tool.is_async.then(|| quote!(.await));
-    let [output, value, error, max_bytes] = ["output", "value", "error", "max_bytes"]
-        .map(|name| format_ident!("__tool_{name}", span = tool.output_span));
+    let [output, value, error, max_bytes] =
+        ["output", "value", "error", "max_bytes"].map(|name| format_ident!("__tool_{name}", span = tool.output_span));
     let convert = quote_spanned! {tool.output_span=>
         match (&&__tool::Probe::of(&#output)).__tool_shape().split(#output) {
             __tool::Ok(#value) => (&&&__tool::Probe::of(&#value)).__tool_value().convert(#value, #max_bytes),

@@ -15,6 +15,7 @@ mod with_serde;
 mod with_tool_core;
 
 use std::hint::black_box;
+use std::sync::Arc;
 
 use rig_core::completion::ToolDefinition;
 use rig_core::providers::openai::responses_api::ResponsesToolDefinition;
@@ -51,11 +52,11 @@ async fn main() {
     }
     println!("| Geometric mean | | {} |", cells(means));
 
-    let strict = |tool: ToolDefinition| {
-        ResponsesToolDefinition::function(tool.name.to_string(), tool.description, tool.parameters).with_strict()
+    let strict = |tool: &Arc<ToolDefinition>| {
+        ResponsesToolDefinition::function(tool.name.to_string(), &tool.description, tool.parameters.clone()).with_strict()
     };
     let theirs =
-        serde_json::to_string(&rig.set.tool_definitions().into_iter().map(strict).collect::<Vec<_>>()).unwrap();
+        serde_json::to_string(&rig.set.tool_definitions().iter().map(strict).collect::<Vec<_>>()).unwrap();
     let ours = ours.registry.definitions(tool_core::Provider::OpenAiResponses).to_string();
     println!(
         "\nThe strict tools array for OpenAI Responses: {} bytes in tool-core, {} in rig.",

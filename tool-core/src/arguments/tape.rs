@@ -5,7 +5,7 @@
 use std::cell::Cell;
 use std::ops::{Deref, DerefMut};
 
-use super::problem::pointer_step;
+use super::problem::{Repair, pointer_step};
 use crate::schema::{FieldId, Model, Number};
 
 /// A thread keeps its last tape for the next call, unless it has grown past this.
@@ -50,6 +50,17 @@ pub(super) enum Form {
 }
 
 impl Token {
+    /// Keeps only the position of a string that is a part of `input`, and copies any other into `decoded`.
+    #[inline]
+    pub(super) fn text(text: &str, input: &str, decoded: &mut String) -> Self {
+        let start = text.as_ptr().addr().wrapping_sub(input.as_ptr().addr());
+        if start < input.len() {
+            return Self::Input { start: start as u32, end: (start + text.len()) as u32 };
+        }
+        decoded.push_str(text);
+        Self::Decoded { start: (decoded.len() - text.len()) as u32, end: decoded.len() as u32 }
+    }
+
     #[inline]
     pub(super) fn size(self) -> usize {
         if let Self::Group { size, .. } = self { size as usize } else { 1 }
@@ -59,8 +70,10 @@ impl Token {
 #[derive(Debug, Default)]
 pub(crate) struct Tape {
     pub(super) tokens: Vec<Token>,
-    text: String,
+    pub(super) text: String,
     wide: Vec<Number>,
+    /// What lenient mode changed on the way here.
+    pub(crate) repairs: Vec<Repair>,
     /// jiter's buffer for decoding escapes, kept for its capacity.
     pub(super) scratch: Vec<u8>,
 }
@@ -78,19 +91,6 @@ impl Tape {
     #[inline]
     pub(super) fn push_field(&mut self, field: FieldId) {
         self.push(Token::Field(field as u32));
-    }
-
-    /// Keeps only the position of a string that is a part of `input`, and copies any other.
-    #[inline]
-    pub(super) fn push_text(&mut self, text: &str, input: &str) {
-        let start = text.as_ptr().addr().wrapping_sub(input.as_ptr().addr());
-        if start < input.len() {
-            self.push(Token::Input { start: start as u32, end: (start + text.len()) as u32 });
-        } else {
-            let start = self.text.len() as u32;
-            self.text.push_str(text);
-            self.push(Token::Decoded { start, end: self.text.len() as u32 });
-        }
     }
 
     pub(super) fn push_number(&mut self, number: Number) {
@@ -147,6 +147,7 @@ impl Tape {
     #[inline]
     pub(super) fn clear(&mut self) {
         self.rewind(Mark([0; 3]));
+        self.repairs.clear();
     }
 }
 
@@ -246,7 +247,8 @@ impl<'d, 'a> Cursor<'d, 'a> {
         self.document.at(self.at + self.token().size())
     }
 
-    #[inline]
+    #[inline(always)]
+    #[expect(clippy::inline_always, reason = "serde reads every key through this")]
     pub(super) fn text(self) -> Option<&'a str> {
         let Document { model, input, tape } = *self.document;
         match self.token() {

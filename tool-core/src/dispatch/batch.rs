@@ -1,5 +1,6 @@
 //! Running all the calls of one reply.
 
+use std::borrow::Cow;
 use std::future::poll_fn;
 use std::pin::Pin;
 use std::task::Poll;
@@ -118,7 +119,7 @@ impl<C> Registry<C> {
                 observe(call, None);
                 let validate = move || {
                     if index < limits.max_calls {
-                        self.read(call, call.name())
+                        self.read(Cow::Borrowed(call), call.name())
                     } else {
                         Err(too_many(limits.max_calls))
                     }

@@ -37,9 +37,12 @@ impl Call {
         Self::with_standing(id.as_ref(), name.as_ref(), arguments.as_ref(), Standing::Whole)
     }
 
+    #[inline]
     pub(crate) fn with_standing(id: &str, name: &str, arguments: &str, standing: Standing) -> Self {
         let mut text = String::with_capacity(id.len() + name.len() + arguments.len());
-        text.extend([id, name, arguments]);
+        text.push_str(id);
+        text.push_str(name);
+        text.push_str(arguments);
         Self(Arc::new(Parts { text, id_end: id.len(), name_end: id.len() + name.len(), standing }))
     }
 

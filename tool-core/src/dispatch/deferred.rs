@@ -1,5 +1,7 @@
 //! Calls that wait for an approval, perhaps across a restart.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::once::Guarded;
@@ -102,7 +104,7 @@ impl<C> Registry<C> {
             Decision::Deny(reason) => Some(ToolError::denied(reason)),
             Decision::Defer => return deferred.clone().waiting(limits),
         };
-        let validate = || denial.map_or_else(|| scoped.read(call, &deferred.tool), Err);
+        let validate = || denial.map_or_else(|| scoped.read(Cow::Borrowed(call), &deferred.tool), Err);
         let key = &key::digest(&["approval", &deferred.id]);
         let guarded = Guarded { store, limits, call, key, is_approval: true, patience: None };
         guarded.run(scoped.answer(context, call, Terms::Approved, validate)).await

@@ -72,15 +72,27 @@ impl Limits {
     }
 
     /// The outcome of a call, within these limits.
-    #[inline]
     pub(crate) fn outcome(&self, call: Call, result: Result<Content, ToolError>) -> Outcome {
-        let (content, error) = match result {
-            Ok(mut content) => {
-                content.cap(self.max_result_bytes, self.max_image_bytes);
-                (content, None)
+        let mut outcome = Outcome::blank(call);
+        self.fill(&mut outcome, result);
+        outcome
+    }
+
+    /// Writes in place, since moving a result about is a large part of a small call's time.
+    #[inline]
+    pub(super) fn fill(&self, outcome: &mut Outcome, result: Result<Content, ToolError>) {
+        match result {
+            Ok(content) => {
+                outcome.content = content;
+                outcome.content.cap(self.max_result_bytes, self.max_image_bytes);
             }
-            Err(mut error) => (Content::text(error.render(self.max_error_bytes)), Some(error)),
-        };
-        Outcome { call, content, error, details: None }
+            Err(error) => self.fail(outcome, error),
+        }
+    }
+
+    #[cold]
+    pub(super) fn fail(&self, outcome: &mut Outcome, mut error: ToolError) {
+        outcome.content = Content::text(error.render(self.max_error_bytes));
+        outcome.error = Some(error);
     }
 }

@@ -55,8 +55,8 @@ impl Trace {
     }
 
     /// Records the tool that a misspelt name was repaired to.
-    pub(super) fn rename(&self, tool: &str) {
-        if let Some(open) = &self.0 {
+    pub(super) fn rename(&self, sent: &str, tool: &str) {
+        if let Some(open) = self.0.as_ref().filter(|_| sent != tool) {
             open.0.record("gen_ai.tool.name", tool);
         }
     }

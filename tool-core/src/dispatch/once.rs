@@ -189,7 +189,7 @@ impl Guarded<'_> {
 
 async fn ask<'a, T>(request: impl FnOnce() -> BoxFuture<'a, Result<T, BoxError>>) -> Result<T, BoxError> {
     let asking = Supervised::new(catch(request)?, Some(PATIENCE));
-    asking.await?
+    asking.output().await?
 }
 
 /// Tells the store if the first call is dropped midway.

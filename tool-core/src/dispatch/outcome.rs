@@ -26,6 +26,11 @@ impl Outcome {
         Limits::default().outcome(call.clone(), result)
     }
 
+    #[inline]
+    pub(super) fn blank(call: Call) -> Self {
+        Self { call, content: Content::default(), error: None, details: None }
+    }
+
     /// The call that this answers.
     pub fn call(&self) -> &Call {
         &self.call

@@ -63,9 +63,13 @@ impl<C> Validated<'_, C> {
         let key = match self.admit(context, terms).await {
             Ok(Admission::Run(key)) => key,
             Ok(Admission::Defer) => return Deferred::new(self).waiting(self.limits()),
-            Err(error) => return self.refuse(error),
+            Err(error) => return self.limits().outcome(self.call().clone(), Err(error)),
         };
-        let run = async { self.outcome(self.supervise(running).await) };
+        let run = async {
+            let mut outcome = Outcome::blank(self.call().clone());
+            self.supervise(running, &mut outcome).await;
+            outcome
+        };
         let Some(key) = key else { return run.await };
         let (store, limits) = (&*self.registry.guards.store, self.limits());
         let guarded =
@@ -111,7 +115,7 @@ impl<C> Validated<'_, C> {
     async fn defers(&self, hook: &Hook<C>, context: &C) -> Result<bool, ToolError> {
         // No deadline: a hook may be waiting for a person.
         let deciding = Supervised::new(catch(|| hook.decide(self, context))?, None);
-        match deciding.await? {
+        match deciding.output().await? {
             Decision::Allow => Ok(false),
             Decision::Defer => Ok(true),
             Decision::Deny(reason) => Err(ToolError::denied(reason)),

@@ -1,11 +1,13 @@
 //! Taking one call from text to outcome.
 
+use std::borrow::Cow;
+use std::future::poll_fn;
 use std::time::Duration;
 
 use super::log::Trace;
 use super::policy::Terms;
 use super::supervise::Supervised;
-use super::{Call, Content, ErrorKind, Outcome, Registry, Running, ToolError, Validated};
+use super::{Call, ErrorKind, Outcome, Registry, Running, ToolError, Validated};
 
 impl Registry {
     /// Validates a call and runs its tool. Whatever goes wrong, a panic included, is an error in the outcome.
@@ -17,7 +19,7 @@ impl Registry {
 impl<C> Registry<C> {
     /// Like [`dispatch`](Registry::dispatch), with the context that `#[context]` parameters and policies get.
     pub fn dispatch_with<'a>(&'a self, context: &'a C, call: &'a Call) -> impl Future<Output = Outcome> + 'a {
-        self.answer(context, call, Terms::Ordinary, move || self.read(call, call.name()))
+        self.answer(context, call, Terms::Ordinary, move || self.read(Cow::Borrowed(call), call.name()))
     }
 
     /// The one path on which every call runs.
@@ -28,29 +30,28 @@ impl<C> Registry<C> {
         terms: Terms,
         validate: impl FnOnce() -> Result<Validated<'a, C>, ToolError>,
     ) -> Outcome {
-        let trace = Trace::start(call);
-        let outcome = match validate() {
-            Err(error) => self.guards.limits.outcome(call.clone(), Err(error)),
+        let (limits, trace) = (&self.guards.limits, Trace::start(call));
+        let mut outcome = Outcome::blank(call.clone());
+        match &validate() {
+            Err(error) => limits.fail(&mut outcome, error.clone()),
             Ok(validated) => {
-                let mut outcome = match validated.start(Some(context)) {
+                match validated.start(Some(context)) {
                     Ok(Some(running)) if terms == Terms::Ordinary && !validated.is_guarded() => {
-                        let result = trace.around(validated.supervise(running)).await;
-                        validated.outcome(result)
+                        trace.around(validated.supervise(running, &mut outcome)).await;
                     }
                     // Boxed, so that an unguarded call does not pay for this future's size.
-                    Ok(Some(running)) => trace.around(Box::pin(validated.guard(running, context, terms))).await,
-                    Ok(None) => validated.refuse(ToolError::internal("the handler did not start")),
-                    Err(error) => validated.refuse(error),
-                };
-                if !validated.repairs.is_empty() {
-                    if validated.tool.name() != call.name() {
-                        trace.rename(validated.tool.name());
+                    Ok(Some(running)) => {
+                        outcome = trace.around(Box::pin(validated.guard(running, context, terms))).await
                     }
-                    outcome.details_mut().repairs = validated.repairs;
+                    Ok(None) => limits.fail(&mut outcome, ToolError::internal("the handler did not start")),
+                    Err(error) => limits.fail(&mut outcome, error),
                 }
-                outcome
+                if !validated.repairs().is_empty() {
+                    trace.rename(call.name(), validated.tool.name());
+                    outcome.details_mut().repairs = validated.repairs().to_vec();
+                }
             }
-        };
+        }
         trace.finish(&outcome, self.guards.logs_content);
         outcome
     }
@@ -66,7 +67,7 @@ impl Validated<'_> {
 impl<C> Validated<'_, C> {
     /// Like [`run`](Validated::run), with a context.
     pub async fn run_with(self, context: &C) -> Outcome {
-        let call = self.call.clone();
+        let call = self.call().clone();
         self.registry.answer(context, &call, Terms::Ordinary, || Ok(self)).await
     }
 
@@ -75,22 +76,22 @@ impl<C> Validated<'_, C> {
         self.tool.manner.timeout.or(self.limits().timeout.filter(|_| self.tool.is_idempotent()))
     }
 
+    /// Runs the handler under its deadline, and fills in the outcome.
     #[inline]
-    pub(super) fn supervise<'a>(&self, running: Running<'a>) -> Supervised<'a, Result<Content, ToolError>> {
-        Supervised::new(running, self.deadline())
-    }
-
-    #[inline]
-    pub(super) fn outcome(&self, supervised: Result<Result<Content, ToolError>, ToolError>) -> Outcome {
-        let result = supervised.unwrap_or_else(|error| {
-            let can_repeat = error.kind() == ErrorKind::Timeout && self.tool.is_idempotent();
-            Err(error.with_retryable(can_repeat))
-        });
-        self.limits().outcome(self.call.clone(), result)
-    }
-
-    #[cold]
-    pub(super) fn refuse(&self, error: ToolError) -> Outcome {
-        self.limits().outcome(self.call.clone(), Err(error))
+    pub(super) fn supervise<'a>(
+        &'a self,
+        running: Running<'a>,
+        outcome: &'a mut Outcome,
+    ) -> impl Future<Output = ()> + Unpin {
+        let mut supervised = Supervised::new(running, self.deadline());
+        poll_fn(move |context| {
+            let polled = supervised.poll(context, |result| self.limits().fill(outcome, result));
+            polled.map(|finished| {
+                if let Err(error) = finished {
+                    let can_repeat = error.kind() == ErrorKind::Timeout && self.tool.is_idempotent();
+                    self.limits().fail(outcome, error.with_retryable(can_repeat));
+                }
+            })
+        })
     }
 }

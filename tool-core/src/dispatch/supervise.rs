@@ -1,6 +1,7 @@
 //! Running user code so that a panic or a missed deadline becomes an error.
 
 use std::any::Any;
+use std::future::poll_fn;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::task::{Context, Poll};
@@ -38,22 +39,26 @@ impl<'a, T> Supervised<'a, T> {
     pub(super) fn new(future: BoxFuture<'a, T>, deadline: Option<Duration>) -> Self {
         Self { future: Some(future), deadline, timer: None }
     }
-}
 
-impl<T> Future for Supervised<'_, T> {
-    type Output = Result<T, ToolError>;
-
+    /// Hands the output to `take`, once there is one.
     #[inline]
-    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        let Self { future, deadline, timer } = &mut *self;
-        let error = match catch(|| future.as_mut().map_or(Poll::Pending, |future| future.as_mut().poll(context))) {
-            Ok(Poll::Ready(output)) => return Poll::Ready(Ok(output)),
-            Ok(Poll::Pending) => std::task::ready!(poll_deadline(*deadline, timer, context)),
-            Err(panic) => panic,
-        };
+    pub(super) fn poll(&mut self, context: &mut Context<'_>, take: impl FnOnce(T)) -> Poll<Result<(), ToolError>> {
+        let Self { future, deadline, timer } = self;
+        let error =
+            match catch(|| future.as_mut().map_or(Poll::Pending, |future| future.as_mut().poll(context).map(take))) {
+                Ok(Poll::Ready(())) => return Poll::Ready(Ok(())),
+                Ok(Poll::Pending) => std::task::ready!(poll_deadline(*deadline, timer, context)),
+                Err(panic) => panic,
+            };
         // Dropping an unfinished future runs user code too.
         let _ = catch(|| *future = None);
         Poll::Ready(Err(error))
+    }
+
+    pub(super) async fn output(mut self) -> Result<T, ToolError> {
+        let mut output = None;
+        poll_fn(|context| self.poll(context, |ready| output = Some(ready))).await?;
+        Ok(output.expect("it was ready"))
     }
 }
 

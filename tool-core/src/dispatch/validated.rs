@@ -1,5 +1,6 @@
 //! From a call to a validated call, which is the only thing that can run.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use serde::Deserialize;
@@ -15,9 +16,8 @@ use crate::schema::wording;
 pub struct Validated<'r, C = ()> {
     pub(super) registry: &'r Registry<C>,
     pub(super) tool: &'r Tool<C>,
-    pub(super) call: Call,
+    pub(super) call: Cow<'r, Call>,
     tape: PooledTape,
-    pub(super) repairs: Vec<Repair>,
 }
 
 impl<C> Registry<C> {
@@ -27,8 +27,8 @@ impl<C> Registry<C> {
     ///
     /// The error that [`dispatch`](Registry::dispatch) would give the model.
     pub fn validate(&self, call: &Call) -> Result<Validated<'_, C>, ToolError> {
-        let checked =
-            self.read(call, call.name()).and_then(|validated| validated.start(None).map(drop).map(|()| validated));
+        let checked = self.read(Cow::Owned(call.clone()), call.name());
+        let checked = checked.and_then(|validated| validated.start(None).map(drop).map(|()| validated));
         checked.map_err(|mut error| {
             error.render(self.guards.limits.max_error_bytes);
             error
@@ -37,7 +37,7 @@ impl<C> Registry<C> {
 
     /// The first half of validation, in which no user code runs. [`Validated::start`] is the second.
     #[inline]
-    pub(super) fn read(&self, call: &Call, name: &str) -> Result<Validated<'_, C>, ToolError> {
+    pub(super) fn read<'r>(&'r self, call: Cow<'r, Call>, name: &str) -> Result<Validated<'r, C>, ToolError> {
         let (limits, lenient) = (&self.guards.limits, self.guards.lenient);
         if call.standing() != Standing::Whole {
             return Err(not_whole(call.standing()));
@@ -47,12 +47,12 @@ impl<C> Registry<C> {
             return Err(too_long(call.arguments().len(), limits));
         }
         let mut tape = PooledTape::take();
-        let mut repairs = arguments::read(tool.model(), call.arguments(), limits.settings(lenient), &mut tape)
+        arguments::read(tool.model(), call.arguments(), limits.settings(lenient), &mut tape)
             .map_err(|refusal| refused(refusal, tool.name(), limits))?;
         if lenient && name != tool.name() {
-            repairs.insert(0, Repair { path: String::new(), kind: RepairKind::ToolName });
+            tape.repairs.insert(0, Repair { path: String::new(), kind: RepairKind::ToolName });
         }
-        Ok(Validated { registry: self, tool, call: call.clone(), tape, repairs })
+        Ok(Validated { registry: self, tool, call, tape })
     }
 }
 
@@ -85,7 +85,7 @@ impl<C> Validated<'_, C> {
 
     /// What a lenient registry repaired.
     pub fn repairs(&self) -> &[Repair] {
-        &self.repairs
+        &self.tape.repairs
     }
 
     #[inline]

@@ -160,7 +160,9 @@ impl<'s> Lowering<'s> {
             .filter_map(Value::as_str)
             .collect();
         let listed = properties.iter().filter_map(|listed| listed.as_object()).flat_map(|listed| listed.keys());
-        let names: Names = listed.map(String::as_str).chain(required.iter().copied()).collect();
+        // Without `preserve_order`, only `required` still has the order of declaration.
+        let first = required.iter().filter(|_| !cfg!(feature = "preserve_order")).copied();
+        let names: Names = first.chain(listed.map(String::as_str)).chain(required.iter().copied()).collect();
         let required: HashSet<&str> = required.into_iter().collect();
         // In a Rust type, `additionalProperties` speaks of what is left once flattened fields are merged.
         let parts_close_separately = self.model.origin == Origin::Json;
@@ -175,7 +177,7 @@ impl<'s> Lowering<'s> {
             let (slot, default) = self.inside([&step[0], &step[1]], |lowering| lowering.slot(&own))?;
             self.spend(name.len() + schemas.len() + default.map_or(0, |default| default.to_string().len()))?;
             let required = required.contains(name);
-            fields.push(Field { name: name.into(), slot, required, default: default.cloned(), null_is_absent: false });
+            fields.push(Field::new(name, slot, required, default.cloned()));
         }
         let (others, keys) = self.others(schemas, !properties.is_empty() && choices.is_none())?;
         let mut rule = self.closed_object(fields);
@@ -247,7 +249,7 @@ impl<'s> Lowering<'s> {
 
     /// The object that stands for a tuple, or for one entry of a map, where a provider cannot take those.
     fn stand_in(&mut self, parts: impl Iterator<Item = (String, Slot)>) -> NodeId {
-        let fields = parts.map(|(name, slot)| Field { name: name.into(), slot, required: true, ..Field::default() });
+        let fields = parts.map(|(name, slot)| Field::new(&name, slot, true, None));
         let rule = self.closed_object(fields.collect());
         self.add_node(Kind::Object(Box::new(rule)))
     }

@@ -156,7 +156,7 @@ impl<'s> Lowering<'s> {
         }
         let pattern = Pattern::new(source)
             .map_err(|why| self.flaw(format!("the `pattern` {} cannot be enforced: {why}", Echo(source))))?;
-        self.spend(pattern.cost_per_byte * 256)?;
+        self.spend(pattern.cost_per_byte * 128)?;
         self.patterns.insert(source, pattern.clone());
         Ok(pattern)
     }

@@ -189,14 +189,23 @@ pub(crate) enum Others {
     Allowed(Slot),
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(crate) struct Field {
     pub(crate) name: Box<str>,
+    /// The name as a JSON string, and a colon.
+    pub(crate) label: Box<[u8]>,
     pub(crate) slot: Slot,
     pub(crate) required: bool,
     pub(crate) default: Option<Value>,
     /// Whether a null is read as if the field had been left out.
     pub(crate) null_is_absent: bool,
+}
+
+impl Field {
+    pub(super) fn new(name: &str, slot: Slot, required: bool, default: Option<Value>) -> Self {
+        let label = format!("{}:", Value::from(name)).into_bytes().into();
+        Self { name: name.into(), label, slot, required, default, null_is_absent: false }
+    }
 }
 
 impl Model {

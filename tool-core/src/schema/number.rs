@@ -224,6 +224,11 @@ impl NumberRule {
         self.passing.is_some_and(|(first, last)| first <= integer && integer <= last) || self.allows(integer.into())
     }
 
+    #[inline]
+    pub(crate) fn allows_float(&self, float: f64) -> bool {
+        !self.integer && self.allows(Number::Float(float))
+    }
+
     pub(crate) fn allows(&self, number: Number) -> bool {
         self.width.contains(&number)
             && !(self.integer && matches!(number, Number::Float(_)))

@@ -105,7 +105,7 @@ impl Model {
                 let is_option = !matches!(kind, Kind::Any(_)) && self.takes(slot.node, JsonType::Null);
                 let required = !(is_option || parameter.has_default);
                 let default = added.get("default").cloned();
-                Ok(vec![Field { name: parameter.name.into(), slot, required, default, null_is_absent: !required }])
+                Ok(vec![Field { null_is_absent: !required, ..Field::new(parameter.name, slot, required, default) }])
             }
         }
     }

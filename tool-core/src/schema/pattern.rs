@@ -10,7 +10,7 @@ const NOT_SPACE: &str = concat!(
 );
 
 /// Compiled sizes in bytes, tried in turn. The first that fits says how much work one character can be.
-const SIZES: [usize; 4] = [1 << 11, 1 << 14, 1 << 17, 1 << 20];
+const SIZES: [usize; 6] = [1 << 10, 1 << 12, 1 << 14, 1 << 16, 1 << 18, 1 << 20];
 
 #[derive(Clone, Debug)]
 pub(crate) struct Pattern {
@@ -26,7 +26,7 @@ impl Pattern {
         let mut failure = String::new();
         for size in SIZES {
             match RegexBuilder::new(&translated).size_limit(size).build() {
-                Ok(regex) => return Ok(Self { source: source.into(), regex, cost_per_byte: size >> 8 }),
+                Ok(regex) => return Ok(Self { source: source.into(), regex, cost_per_byte: size >> 7 }),
                 Err(error) => failure = error.to_string(),
             }
         }

@@ -11,18 +11,17 @@ pub(super) type Member = (usize, usize);
 
 impl Reader<'_, '_> {
     pub(super) fn array(&mut self, rule: &ArrayRule) -> Step {
-        let start = self.open()?;
+        let (start, mut more) = self.open(b']')?;
         let (mut verdict, mut len, mut members) = (Verdict(Ok(())), 0, Vec::new());
-        let mut next = self.report.parsed(self.json.known_array())?;
-        while let Some(peek) = next {
+        while more {
             let at = self.tape.tokens.len();
-            let item = self.item(len, rule.prefix.get(len).unwrap_or(&rule.rest).node, peek);
+            let item = self.item(len, rule.prefix.get(len).unwrap_or(&rule.rest).node);
             if rule.unique && item.is_ok() {
                 members.push((len, at));
             }
             verdict.add(item)?;
             len += 1;
-            next = self.report.parsed(self.json.array_step())?;
+            more = self.source.more(b']')?;
         }
         self.levels += 1;
         let is_set = rule.unique && self.model.origin == Origin::Rust;
@@ -38,9 +37,9 @@ impl Reader<'_, '_> {
         rule.choices.as_ref().map_or(Ok(()), |choices| self.check_choices(choices, start))
     }
 
-    #[inline]
-    fn item(&mut self, index: usize, node: NodeId, peek: jiter::Peek) -> Step {
-        let notes = self.report.len();
+    #[inline(always)]
+    fn item(&mut self, index: usize, node: NodeId) -> Step {
+        let (peek, notes) = (self.source.peek()?, self.report.len());
         let step = self.value(node, peek);
         if self.report.len() > notes {
             self.report.locate(notes, &index.to_string());
@@ -50,19 +49,18 @@ impl Reader<'_, '_> {
 
     /// A map, sent as a list of `{"key", "value"}`.
     pub(super) fn pairs(&mut self, rule: &ObjectRule) -> Step {
-        let start = self.open()?;
+        let (start, mut more) = self.open(b']')?;
         let (mut verdict, mut len, mut keys) = (Verdict(Ok(())), 0, Vec::new());
-        let mut next = self.report.parsed(self.json.known_array())?;
-        while let Some((peek, pair)) = next.zip(rule.pair) {
+        while more && let Some(pair) = rule.pair {
             let at = self.tape.tokens.len();
-            let item = self.item(len, pair, peek);
+            let item = self.item(len, pair);
             if item.is_ok() {
                 self.tape.keep_values_in_order(at);
                 keys.push((len, at));
             }
             verdict.add(item)?;
             len += 1;
-            next = self.report.parsed(self.json.array_step())?;
+            more = self.source.more(b']')?;
         }
         self.levels += 1;
         self.tape.close(start, Form::Pairs, len);

@@ -1,23 +1,27 @@
 //! The validator: one pass over the argument text, which checks it against the model and writes the tape.
 
+#![expect(clippy::inline_always, reason = "the loops over fields and items are measurably faster for it")]
+
 mod arrays;
 mod objects;
 mod repairs;
 mod report;
 mod scalars;
+mod source;
 mod unions;
 
-use jiter::{Jiter, Peek};
+use jiter::Peek;
 
 use self::report::Report;
+use self::source::Source;
 use self::unions::Memo;
-use super::tape::{Document, Tape, Token};
+use super::tape::{Document, Tape};
 use super::{Refusal, Repair, RepairKind, syntax};
 use crate::schema::{Kind, Model, NodeId};
 
 /// How much may be read more than once, in bytes, besides [`FUEL_PER_BYTE`] for each byte of input.
-const FUEL: usize = 64 << 20;
-const FUEL_PER_BYTE: usize = 16;
+const FUEL: usize = 32 << 20;
+const FUEL_PER_BYTE: usize = 4;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Settings {
@@ -32,8 +36,8 @@ pub(crate) fn fits(model: &Model, node: NodeId, value: &serde_json::Value) -> bo
     read_text(model, node, "", &value.to_string(), settings, &mut Tape::default()).is_ok()
 }
 
-/// Fills the tape from `input`, which must be shorter than 1 GiB, and lists what was repaired.
-pub(crate) fn read(model: &Model, input: &str, settings: Settings, tape: &mut Tape) -> Result<Vec<Repair>, Refusal> {
+/// Fills the tape from `input`, which must be shorter than 1 GiB.
+pub(crate) fn read(model: &Model, input: &str, settings: Settings, tape: &mut Tape) -> Result<(), Refusal> {
     let text = syntax::or_empty_object(input);
     match read_text(model, model.root, input, text, settings, tape) {
         Err(Refusal::InvalidJson(why)) if settings.lenient => {
@@ -42,7 +46,9 @@ pub(crate) fn read(model: &Model, input: &str, settings: Settings, tape: &mut Ta
             let repaired = escaped.as_deref().or(unfenced).ok_or(Refusal::InvalidJson(why))?;
             let kinds = [unfenced.map(|_| RepairKind::CodeFence), escaped.as_ref().map(|_| RepairKind::RawLineBreak)];
             let whole = kinds.into_iter().flatten().map(|kind| Repair { path: String::new(), kind });
-            Ok(whole.chain(read_text(model, model.root, input, repaired, settings, tape)?).collect())
+            read_text(model, model.root, input, repaired, settings, tape)?;
+            tape.repairs.splice(..0, whole);
+            Ok(())
         }
         verdict => verdict,
     }
@@ -56,20 +62,17 @@ fn read_text(
     text: &str,
     settings: Settings,
     tape: &mut Tape,
-) -> Result<Vec<Repair>, Refusal> {
+) -> Result<(), Refusal> {
     tape.clear();
-    let json = Jiter::with_tape(text.as_bytes(), std::mem::take(&mut tape.scratch));
     let mut report = Report::new(settings.max_problems, FUEL.saturating_add(text.len().saturating_mul(FUEL_PER_BYTE)));
     let mode = Mode { lenient: settings.lenient, literal: false, trial: false };
-    let mut reader =
-        Reader { model, input, json, tape, report: &mut report, mode, levels: settings.max_depth, memo: None };
-    let step = reader.whole(node);
-    tape.scratch = reader.json.into_tape();
+    let (source, levels) = (Source::new(text), settings.max_depth);
+    let step = Reader { model, input, source, tape, report: &mut report, mode, levels, memo: None }.whole(node);
     if step == Err(Fail::Halt) {
         // Broken JSON is reported as that, even if reading stopped before it.
         syntax::check(text, settings.max_depth)?;
     }
-    report.finish(step)
+    report.finish(step, &mut tape.repairs)
 }
 
 /// How reading a value failed.
@@ -77,7 +80,7 @@ fn read_text(
 enum Fail {
     /// The value has problems, and was stepped over. Its part of the tape is meaningless.
     Invalid,
-    /// There is no point in going on, and the position in the text is unknown.
+    /// There is no point in going on: the text is broken, or there are enough problems, or the fuel is spent.
     Halt,
 }
 
@@ -95,9 +98,9 @@ struct Mode {
 
 struct Reader<'r, 'j> {
     model: &'r Model,
-    /// The call's own text. `json` may be reading something else, such as a string that held JSON.
+    /// The call's own text. `source` may be reading something else, such as a string that held JSON.
     input: &'r str,
-    json: Jiter<'j>,
+    source: Source<'j>,
     tape: &'r mut Tape,
     report: &'r mut Report,
     mode: Mode,
@@ -108,10 +111,10 @@ struct Reader<'r, 'j> {
 
 impl Reader<'_, '_> {
     fn whole(&mut self, node: NodeId) -> Step {
-        let peek = self.peek()?;
+        let peek = self.source.peek()?;
         let step = self.value(node, peek);
         if step != Err(Fail::Halt) {
-            self.report.parsed(self.json.finish())?;
+            self.source.finish()?;
         }
         step
     }
@@ -120,11 +123,21 @@ impl Reader<'_, '_> {
     fn nested(&mut self, text: &str, node: NodeId, mode: Mode) -> Step {
         self.report.spend(text.len())?;
         let (model, input, levels) = (self.model, self.input, self.levels);
-        let json = Jiter::new(text.as_bytes());
-        Reader { model, input, json, tape: self.tape, report: self.report, mode, levels, memo: None }.whole(node)
+        let source = Source::new(text);
+        Reader { model, input, source, tape: self.tape, report: self.report, mode, levels, memo: None }.whole(node)
     }
 
+    /// The two commonest cases are inlined into the loops over fields and items.
+    #[inline(always)]
     fn value(&mut self, node: NodeId, peek: Peek) -> Step {
+        match self.model.kind(node) {
+            Kind::String(rule) if peek == Peek::String => self.string(rule),
+            Kind::Number(rule) if peek.is_num() => self.number(rule, peek, false),
+            _ => self.other_value(node, peek),
+        }
+    }
+
+    fn other_value(&mut self, node: NodeId, peek: Peek) -> Step {
         if self.mode.lenient
             && peek == Peek::String
             && let Some(step) = self.repair_string(node)
@@ -132,41 +145,30 @@ impl Reader<'_, '_> {
             return step;
         }
         match (self.model.kind(node), peek) {
-            (Kind::String(rule), Peek::String) => self.string(rule),
             (Kind::Object(rule), Peek::Object) => self.object(rule),
-            (Kind::Number(rule), _) if peek.is_num() => self.number(rule, peek, false),
             (Kind::Array(rule), Peek::Array) => self.array(rule),
             (Kind::Union(union), _) => self.union(node, union, peek),
-            (Kind::Bool(only), Peek::True | Peek::False) if *only != Some(peek == Peek::False) => self.boolean(peek),
-            (Kind::Null | Kind::Any(_), Peek::Null) => {
-                self.tape.push(Token::Null);
-                self.report.parsed(self.json.known_null())
-            }
+            (Kind::Bool(only), Peek::True | Peek::False) if *only != Some(peek == Peek::False) => self.literal(peek),
+            (Kind::Null, Peek::Null) | (Kind::Any(_), Peek::Null | Peek::True | Peek::False) => self.literal(peek),
             (Kind::Any(any), Peek::String) => self.string(&any.string),
             (Kind::Any(any), Peek::Object) => self.object(&any.object),
             (Kind::Any(any), Peek::Array) => self.array(&any.array),
-            (Kind::Any(_), Peek::True | Peek::False) => self.boolean(peek),
             (Kind::Any(any), _) => self.number(&any.number, peek, true),
             (Kind::Object(rule), Peek::Array) if rule.pair.is_some() => self.pairs(rule),
             (Kind::Array(rule), Peek::Object) if rule.positional.is_some() => self.positional(rule),
-            _ => self.mismatch(node, peek),
+            _ => self.mismatch(node),
         }
     }
 
-    #[inline]
-    fn peek(&mut self) -> Step<Peek> {
-        self.report.parsed(self.json.peek())
+    fn skip(&mut self) -> Step {
+        self.source.skip(self.levels)
     }
 
-    fn skip(&mut self, peek: Peek) -> Step {
-        self.report.parsed(syntax::skip(&mut self.json, peek, self.levels))
-    }
-
-    /// Enters an array or an object, and gives its place on the tape.
+    /// Enters an array or an object. Gives its place on the tape, and whether it has a member.
     #[inline]
-    fn open(&mut self) -> Step<usize> {
-        self.levels = self.report.parsed(self.levels.checked_sub(1).ok_or(Refusal::TooDeep))?;
-        Ok(self.tape.open())
+    fn open(&mut self, close: u8) -> Step<(usize, bool)> {
+        self.levels = self.levels.checked_sub(1).ok_or(Fail::Halt)?;
+        Ok((self.tape.open(), self.source.enter(close)?))
     }
 
     fn document(&self) -> Document<'_> {

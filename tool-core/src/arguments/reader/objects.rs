@@ -12,6 +12,15 @@ const REPEATED: &str = "repeated key; send each once";
 /// serde_json reads an object with such a key as something else, if its cargo features say so.
 const RESERVED_KEY: &str = "$serde_json::private::";
 
+/// What is known of the object that is being read.
+struct Progress {
+    /// Its entries, without the nulls that stand for absent fields.
+    len: usize,
+    required: usize,
+    seen: Seen,
+    free_keys: Vec<Member>,
+}
+
 /// Which fields an object had. Only an object with over 64 fields allocates.
 struct Seen(u64, Vec<u64>);
 
@@ -25,6 +34,7 @@ impl Seen {
         is_new
     }
 
+    #[cold]
     fn high_word(&mut self, position: usize) -> &mut u64 {
         self.1.resize(self.1.len().max(position), 0);
         &mut self.1[position - 1]
@@ -33,55 +43,76 @@ impl Seen {
 
 impl Reader<'_, '_> {
     pub(super) fn object(&mut self, rule: &ObjectRule) -> Step {
-        let start = self.open()?;
+        let (start, mut more) = self.open(b'}')?;
         let fields = self.model.fields_of(rule);
-        let (mut verdict, mut seen, mut free_keys) = (Verdict(Ok(())), Seen(0, Vec::new()), Vec::new());
-        let (mut len, mut required, mut expected) = (0, 0, 0);
-        let mut next = self.report.parsed(self.json.known_object())?;
-        while let Some(key) = next {
+        let mut progress = Progress { len: 0, required: 0, seen: Seen(0, Vec::new()), free_keys: Vec::new() };
+        let (mut verdict, mut expected) = (Verdict(Ok(())), 0);
+        while more {
             // Models keep to the schema's order, so the next field is tried first.
-            let in_order = fields.get(expected).is_some_and(|field| *field.name == *key);
-            if let Some(index) = if in_order { Some(expected) } else { rule.names.find(key) } {
-                let (field, notes) = (&fields[index], self.report.len());
-                let step = if seen.insert(index) {
-                    required += usize::from(field.required);
-                    self.field(rule, field, rule.fields.start + index, &mut len)
-                } else {
-                    self.refuse_entry(&|_| REPEATED.into())
-                };
-                if self.report.len() > notes {
-                    self.report.locate(notes, &field.name);
-                }
-                verdict.add(step)?;
+            let in_order = fields.get(expected).is_some_and(|field| self.source.eat_label(&field.label));
+            let index = if in_order { Some(expected) } else { self.find_key(rule)? };
+            let step = if let Some(index) = index {
                 expected = index + 1;
+                self.known_entry(rule, &fields[index], index, &mut progress)
             } else {
-                let at = self.tape.tokens.len();
-                self.tape.push_text(key, self.input);
-                verdict.add(self.other_entry(rule, at, &mut free_keys))?;
-                len += 1;
-            }
-            next = self.report.parsed(self.json.next_key())?;
+                self.other_entry(rule, &mut progress)
+            };
+            verdict.add(step)?;
+            more = self.source.more(b'}')?;
         }
         self.levels += 1;
-        self.tape.close(start, Form::Object, len);
-        if required < rule.required {
-            verdict.add(self.missing(fields, seen))?;
+        self.tape.close(start, Form::Object, progress.len);
+        let is_settled = progress.required == rule.required && progress.free_keys.is_empty() && rule.choices.is_none();
+        if is_settled && rule.count.allows(progress.len) {
+            verdict.0
+        } else {
+            self.check_whole(rule, start, progress, verdict)
         }
-        if !free_keys.is_empty() {
-            verdict.add(self.repeated_keys(&free_keys))?;
+    }
+
+    /// Reads a key, and gives the index of its field. Any other key is left on the tape.
+    fn find_key(&mut self, rule: &ObjectRule) -> Step<Option<usize>> {
+        self.push_string()?;
+        self.source.colon()?;
+        let index = rule.names.find(self.last_text());
+        if index.is_some() {
+            self.tape.tokens.pop();
         }
-        verdict.add(self.check_count(rule.count, len, "key"))?;
+        Ok(index)
+    }
+
+    fn check_whole(&mut self, rule: &ObjectRule, start: usize, progress: Progress, mut verdict: Verdict) -> Step {
+        if progress.required < rule.required {
+            verdict.add(self.missing(self.model.fields_of(rule), progress.seen))?;
+        }
+        verdict.add(self.repeated_keys(&progress.free_keys))?;
+        verdict.add(self.check_count(rule.count, progress.len, "key"))?;
         verdict.0?;
         rule.choices.as_ref().map_or(Ok(()), |choices| self.check_choices(choices, start))
     }
 
     #[inline]
+    fn known_entry(&mut self, rule: &ObjectRule, field: &Field, index: usize, progress: &mut Progress) -> Step {
+        let notes = self.report.len();
+        let step = if progress.seen.insert(index) {
+            progress.required += usize::from(field.required);
+            self.field(rule, field, rule.fields.start + index, &mut progress.len)
+        } else {
+            self.refuse_entry(&|_| REPEATED.into())
+        };
+        if self.report.len() > notes {
+            self.report.locate(notes, &field.name);
+        }
+        step
+    }
+
+    #[inline]
     fn field(&mut self, rule: &ObjectRule, field: &Field, id: FieldId, len: &mut usize) -> Step {
-        let peek = self.peek()?;
+        let peek = self.source.peek()?;
         if field.null_is_absent && !self.mode.literal {
             if peek == Peek::Null {
                 self.report.changes += 1;
-                return self.skip(peek);
+                return self.skip();
             }
             if peek == Peek::String && self.mode.lenient && self.skip_placeholder(field.slot.node)? {
                 return Ok(());
@@ -90,7 +121,7 @@ impl Reader<'_, '_> {
         if let Some(keys) = rule.keys {
             let checked = self.key(keys, &field.name);
             if checked.is_err() {
-                return self.skip_after(checked, peek);
+                return self.skip_after(checked);
             }
             self.tape.tokens.pop();
         }
@@ -99,10 +130,13 @@ impl Reader<'_, '_> {
         self.value(field.slot.node, peek)
     }
 
-    /// An entry that is not a field. Its key is on the tape, at `at`.
-    fn other_entry(&mut self, rule: &ObjectRule, at: usize, free_keys: &mut Vec<Member>) -> Step {
+    /// An entry that is not a field. Its key is last on the tape.
+    #[inline(never)]
+    fn other_entry(&mut self, rule: &ObjectRule, progress: &mut Progress) -> Step {
+        let at = self.tape.tokens.len() - 1;
         let (notes, sent) = (self.report.len(), self.tape.tokens[at]);
-        let step = self.other_value(rule, at, free_keys);
+        progress.len += 1;
+        let step = self.free_value(rule, at, &mut progress.free_keys);
         if self.report.len() > notes {
             self.tape.push(sent);
             let key = self.last_text().to_owned();
@@ -112,7 +146,7 @@ impl Reader<'_, '_> {
         step
     }
 
-    fn other_value(&mut self, rule: &ObjectRule, at: usize, free_keys: &mut Vec<Member>) -> Step {
+    fn free_value(&mut self, rule: &ObjectRule, at: usize, free_keys: &mut Vec<Member>) -> Step {
         let node = match &rule.others {
             Others::Allowed(slot) => Some(slot.node),
             Others::Unlisted if self.mode.literal => None,
@@ -121,13 +155,13 @@ impl Reader<'_, '_> {
         if self.model.origin == Origin::Rust && self.last_text().starts_with(RESERVED_KEY) {
             return self.refuse_entry(&|_| "this key is reserved".into());
         }
-        let peek = self.peek()?;
+        let peek = self.source.peek()?;
         if let Some(keys) = rule.keys {
             let key = self.last_text().to_owned();
             self.tape.tokens.pop();
             let checked = self.key(keys, &key);
             if checked.is_err() {
-                return self.skip_after(checked, peek);
+                return self.skip_after(checked);
             }
         }
         free_keys.push((free_keys.len(), at));
@@ -135,10 +169,11 @@ impl Reader<'_, '_> {
             return self.value(node, peek);
         }
         self.tape.open();
-        self.skip(peek)
+        self.skip()
     }
 
     /// Checks a key as if it were a value, which puts it on the tape.
+    #[inline(never)]
     fn key(&mut self, node: NodeId, key: &str) -> Step {
         let digits = key.strip_prefix('-').unwrap_or(key);
         let is_integer =
@@ -154,8 +189,7 @@ impl Reader<'_, '_> {
     #[cold]
     fn refuse_entry(&mut self, message: &dyn Fn(&Self) -> String) -> Step {
         let problem = self.problem(message);
-        let peek = self.peek()?;
-        self.skip_after(problem, peek)
+        self.skip_after(problem)
     }
 
     #[cold]

@@ -1,7 +1,5 @@
 //! The repairs of lenient mode for a string that stands where the declared type wants something else.
 
-use jiter::Peek;
-
 use super::{Reader, Step};
 use crate::arguments::{RepairKind, syntax};
 use crate::schema::{JsonType, Kind, NodeId, Route};
@@ -21,8 +19,8 @@ impl Reader<'_, '_> {
         if self.can_be_string(node, None) {
             return None;
         }
-        let mut scout = self.json.clone();
-        let text = scout.known_str().ok()?.to_owned();
+        let mut scout = self.source;
+        let text = scout.owned_string().ok()?;
         let kind = match syntax::check(&text, self.levels).ok().filter(|&held| self.model.takes_any_form(node, held))? {
             JsonType::Number | JsonType::Bool => RepairKind::QuotedScalar,
             JsonType::Array | JsonType::Object => RepairKind::EncodedJson,
@@ -31,18 +29,19 @@ impl Reader<'_, '_> {
         if self.can_be_string(node, Some(&text)) {
             return None;
         }
-        self.json = scout;
+        self.source = scout;
         self.repaired(kind);
         Some(self.nested(&text, node, self.mode))
     }
 
     /// Steps over `""` or `"null"`, if that is the next string and the node cannot take it.
     pub(super) fn skip_placeholder(&mut self, node: NodeId) -> Step<bool> {
-        let mut scout = self.json.clone();
+        let mut scout = self.source;
         let is_placeholder = !self.can_be_string(node, None)
-            && scout.known_str().is_ok_and(|text| matches!(text, "" | "null") && !self.can_be_string(node, Some(text)));
+            && scout
+                .string(&mut Vec::new(), |text| matches!(text, "" | "null") && !self.can_be_string(node, Some(text)))?;
         if is_placeholder {
-            self.skip(Peek::String)?;
+            self.skip()?;
             self.repaired(RepairKind::Placeholder);
         }
         Ok(is_placeholder)

@@ -3,8 +3,7 @@
 //! No path is kept while reading. A note starts with an empty one, and each enclosing array or object puts its own
 //! step in front on the way out, so valid input pays one comparison a value.
 
-use jiter::Peek;
-
+use super::source::Source;
 use super::{Fail, Reader, Step};
 use crate::arguments::problem::pointer_step;
 use crate::arguments::{Problem, Refusal, Repair, RepairKind, syntax};
@@ -31,36 +30,31 @@ pub(super) struct Report {
     fuel: usize,
     /// How many tokens serde will read in vain, as it tries the variants of untagged enums in turn.
     pub(super) replayed: usize,
-    /// What ends the whole reading, trials included.
-    pub(super) fatal: Option<Refusal>,
+    /// Checking would take too long, which ends the whole reading, trials included.
+    pub(super) is_exhausted: bool,
 }
 
 impl Report {
     #[inline]
     pub(super) fn new(max_problems: usize, fuel: usize) -> Self {
-        Self { notes: Vec::new(), problems: 0, max_problems, changes: 0, fuel, replayed: 0, fatal: None }
-    }
-
-    #[inline]
-    pub(super) fn parsed<T>(&mut self, result: Result<T, impl Into<Refusal>>) -> Step<T> {
-        result.map_err(|error| self.give_up(error.into()))
+        Self { notes: Vec::new(), problems: 0, max_problems, changes: 0, fuel, replayed: 0, is_exhausted: false }
     }
 
     #[cold]
-    fn give_up(&mut self, refusal: Refusal) -> Fail {
-        self.fatal = Some(refusal);
+    fn give_up(&mut self) -> Fail {
+        self.is_exhausted = true;
         Fail::Halt
     }
 
     /// Accounts for work beyond reading the text once.
     pub(super) fn spend(&mut self, bytes: usize) -> Step {
-        self.fuel = self.parsed(self.fuel.checked_sub(bytes).ok_or(Refusal::TooCostly))?;
+        self.fuel = self.fuel.checked_sub(bytes).ok_or_else(|| self.give_up())?;
         Ok(())
     }
 
     pub(super) fn replay(&mut self, tokens: usize) -> Step {
         self.replayed = self.replayed.saturating_add(tokens);
-        if self.replayed > MAX_REPLAYED { Err(self.give_up(Refusal::TooCostly)) } else { Ok(()) }
+        if self.replayed > MAX_REPLAYED { Err(self.give_up()) } else { Ok(()) }
     }
 
     #[inline]
@@ -79,19 +73,19 @@ impl Report {
     }
 
     #[inline]
-    pub(super) fn finish(self, step: Step) -> Result<Vec<Repair>, Refusal> {
-        if step.is_ok() && self.notes.is_empty() { Ok(Vec::new()) } else { self.sort_out(step) }
+    pub(super) fn finish(&mut self, step: Step, repairs: &mut Vec<Repair>) -> Result<(), Refusal> {
+        if step.is_ok() && self.notes.is_empty() { Ok(()) } else { self.sort_out(step, repairs) }
     }
 
-    fn sort_out(self, step: Step) -> Result<Vec<Repair>, Refusal> {
-        let (mut problems, mut repairs) = (Vec::new(), Vec::new());
-        for note in self.notes {
+    fn sort_out(&mut self, step: Step, repairs: &mut Vec<Repair>) -> Result<(), Refusal> {
+        let mut problems = Vec::new();
+        for note in self.notes.drain(..) {
             match note {
                 Note::Problem(problem) => problems.push(problem),
                 Note::Repair(repair) => repairs.push(repair),
             }
         }
-        step.map(|()| repairs).map_err(|_| self.fatal.unwrap_or(Refusal::Problems(problems)))
+        step.map_err(|_| if self.is_exhausted { Refusal::TooCostly } else { Refusal::Problems(problems) })
     }
 }
 
@@ -120,9 +114,9 @@ impl Reader<'_, '_> {
     }
 
     /// Steps over the value that a problem was about.
-    pub(super) fn skip_after(&mut self, problem: Step, peek: Peek) -> Step {
+    pub(super) fn skip_after(&mut self, problem: Step) -> Step {
         if problem != Err(Fail::Halt) {
-            self.skip(peek)?;
+            self.skip()?;
         }
         problem
     }
@@ -136,11 +130,10 @@ impl Reader<'_, '_> {
 
     /// The next value is not what the node allows.
     #[cold]
-    pub(super) fn mismatch(&mut self, node: NodeId, peek: Peek) -> Step {
-        let problem = self.problem(&|this| {
-            format!("expected {}, got {}", wording::expected(this.model, node), shown(this.json.clone(), peek))
-        });
-        self.skip_after(problem, peek)
+    pub(super) fn mismatch(&mut self, node: NodeId) -> Step {
+        let problem = self
+            .problem(&|this| format!("expected {}, got {}", wording::expected(this.model, node), shown(this.source)));
+        self.skip_after(problem)
     }
 
     #[inline]
@@ -152,17 +145,14 @@ impl Reader<'_, '_> {
     }
 }
 
-/// The value that `json` is about to read, short enough for a message.
-pub(super) fn shown(mut json: jiter::Jiter, peek: Peek) -> String {
-    let json_type = syntax::type_of(peek);
-    let text = match json_type {
-        JsonType::String => json.known_str().ok().map(|text| Echo(text).to_string()),
-        JsonType::Number => json
-            .known_number_bytes(peek)
-            .ok()
-            .map(|text| shorten(&String::from_utf8_lossy(text), ECHO_BYTES).into_owned()),
-        JsonType::Bool => Some((peek == Peek::True).to_string()),
-        _ => None,
-    };
-    text.unwrap_or_else(|| wording::noun(json_type).to_owned())
+/// The next value, short enough for a message.
+pub(super) fn shown(mut source: Source) -> String {
+    let (peek, start) = (source.peek(), source);
+    match peek.map_or(JsonType::Null, syntax::type_of) {
+        JsonType::String => Echo(&source.owned_string().unwrap_or_default()).to_string(),
+        JsonType::Number | JsonType::Bool if source.skip(0).is_ok() => {
+            shorten(source.since(start), ECHO_BYTES).into_owned()
+        }
+        other => wording::noun(other).to_owned(),
+    }
 }

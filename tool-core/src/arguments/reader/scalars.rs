@@ -2,65 +2,73 @@
 
 use jiter::{NumberAny, NumberInt, Peek};
 
+use super::source::Source;
 use super::{Reader, Step};
 use crate::arguments::RepairKind;
-use crate::arguments::tape::Token;
+use crate::arguments::tape::{Tape, Token};
 use crate::schema::{Count, Names, Number, NumberRule, Pattern, StringRule, wording};
 use crate::text::{ECHO_BYTES, Echo, shorten};
 
 impl Reader<'_, '_> {
-    pub(super) fn boolean(&mut self, peek: Peek) -> Step {
-        let boolean = self.report.parsed(self.json.known_bool(peek))?;
-        self.tape.push(Token::Bool(boolean));
-        Ok(())
+    /// `null`, `true` or `false`.
+    pub(super) fn literal(&mut self, peek: Peek) -> Step {
+        self.tape.push(if peek == Peek::Null { Token::Null } else { Token::Bool(peek == Peek::True) });
+        Ok(self
+            .source
+            .read(|json| if peek == Peek::Null { json.known_null() } else { json.known_bool(peek).map(drop) })?)
     }
 
     /// `free` means that the number is bound for a `serde_json::Value`, where a huge integer would be rounded.
     #[inline]
     pub(super) fn number(&mut self, rule: &NumberRule, peek: Peek, free: bool) -> Step {
-        let start = self.json.current_index();
-        let float = match self.json.known_number(peek) {
+        let start = self.source;
+        match self.source.read(|json| json.known_number(peek)) {
             Ok(NumberAny::Int(NumberInt::Int(integer))) if rule.allows_integer(integer) => {
-                self.tape.push(Token::Integer(integer));
-                return Ok(());
+                self.tape.push(Token::Integer(integer))
             }
-            Ok(NumberAny::Float(float)) => Some(float),
-            Ok(_) => None,
-            // jiter refuses an integer past `i64` without moving on.
-            Err(_) => self.skip(peek).map(|()| None)?,
-        };
-        self.unusual_number(rule, start, float, free)
+            Ok(NumberAny::Float(float)) if rule.allows_float(float) => self.tape.push(Token::Float(float)),
+            other => return self.unusual_number(rule, start, other.ok(), free),
+        }
+        Ok(())
     }
 
-    fn unusual_number(&mut self, rule: &NumberRule, start: usize, float: Option<f64>, free: bool) -> Step {
-        let bytes = self.json.slice_to_current(start);
-        let text = || str::from_utf8(bytes).unwrap_or_default();
-        let exact = if rule.integer || float.is_none() { Number::whole(text()) } else { None };
+    /// One that is refused, is past `i64`, or is a whole number written as `2.0` or `1e2`.
+    #[cold]
+    fn unusual_number(&mut self, rule: &NumberRule, start: Source, parsed: Option<NumberAny>, free: bool) -> Step {
+        // jiter refuses an integer past `i64` without moving on.
+        if parsed.is_none() {
+            self.skip()?;
+        }
+        let float = if let Some(NumberAny::Float(float)) = parsed { Some(float) } else { None };
+        let text = self.source.since(start);
+        let exact = if rule.integer || float.is_none() { Number::whole(text) } else { None };
         let is_held = |exact: &Number| rule.integer || exact.fits_64_bits();
-        let rounded = || Number::Float(float.unwrap_or_else(|| text().parse().unwrap_or(f64::INFINITY)));
+        let rounded = || Number::Float(float.unwrap_or_else(|| text.parse().unwrap_or(f64::INFINITY)));
         let number = exact.filter(is_held).unwrap_or_else(rounded);
         if free && float.is_none() && matches!(number, Number::Float(_)) {
             return self.problem(&|_| "this integer does not fit in 64 bits; send it as a string".into());
         }
         if !rule.allows(number) {
             return self.problem(&|_| {
-                format!("expected {}, got {}", wording::number(rule, Some(number)), shorten(text(), ECHO_BYTES))
+                format!("expected {}, got {}", wording::number(rule, Some(number)), shorten(text, ECHO_BYTES))
             });
         }
         self.tape.push_number(number);
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn string(&mut self, rule: &StringRule) -> Step {
-        let text = self.report.parsed(self.json.known_str())?;
-        self.tape.push_text(text, self.input);
-        if rule.choices.as_ref().is_some_and(|choices| choices.find(text).is_none()) {
-            self.other_choice(rule)?;
-        }
-        if rule.is_bare() { Ok(()) } else { self.check_string(rule) }
+        self.push_string()?;
+        if rule.choices.is_none() && rule.is_bare() { Ok(()) } else { self.check_string(rule) }
     }
 
+    pub(super) fn push_string(&mut self) -> Step {
+        let Tape { tokens, text, scratch, .. } = &mut *self.tape;
+        self.source.string(scratch, |string| tokens.push(Token::text(string, self.input, text)))
+    }
+
+    #[inline]
     pub(super) fn last_text(&self) -> &str {
         self.document().at(self.tape.tokens.len() - 1).text().unwrap_or_default()
     }
@@ -72,7 +80,7 @@ impl Reader<'_, '_> {
             self.report.spend(choices.len())?;
             if let Some(position) = choices.find_ignoring_case(self.last_text()) {
                 self.tape.tokens.pop();
-                self.tape.push_text(choices.get(position), self.input);
+                self.tape.tokens.push(Token::text(choices.get(position), self.input, &mut self.tape.text));
                 self.repaired(RepairKind::EnumCase);
                 return Ok(());
             }
@@ -82,6 +90,9 @@ impl Reader<'_, '_> {
 
     /// One problem at most, since a pattern says little about a string that is already too long.
     fn check_string(&mut self, rule: &StringRule) -> Step {
+        if rule.choices.as_ref().is_some_and(|choices| choices.find(self.last_text()).is_none()) {
+            self.other_choice(rule)?;
+        }
         if rule.length != Count::default() {
             self.check_count(rule.length, self.last_text().chars().count(), "character")?;
         }

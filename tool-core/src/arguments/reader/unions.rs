@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 
-use jiter::{Jiter, Peek};
+use jiter::Peek;
 
 use super::report::shown;
 use super::scalars::not_a_choice;
+use super::source::Source;
 use super::{Fail, Mode, Reader, Step};
+use crate::arguments::syntax;
 use crate::arguments::tape::Mark;
-use crate::arguments::{Refusal, syntax};
 use crate::schema::{NodeId, Route, Table, Union, wording};
 
 /// What one trial, and one entry in the memo, cost besides the bytes that they read.
@@ -29,7 +30,7 @@ pub(super) enum Finding {
 
 /// A place to read from again.
 struct Bookmark<'j> {
-    json: Jiter<'j>,
+    source: Source<'j>,
     tape: Mark,
     tokens: usize,
     levels: usize,
@@ -42,7 +43,7 @@ impl<'j> Reader<'_, 'j> {
     pub(super) fn union(&mut self, node: NodeId, union: &Union, peek: Peek) -> Step {
         match union.route(syntax::type_of(peek)) {
             Route::One(branch) => self.value(*branch, peek),
-            Route::Refuse => self.mismatch(node, peek),
+            Route::Refuse => self.mismatch(node),
             Route::Tagged(tag, table) => self.tagged(tag, table),
             Route::Keyed(table) => self.keyed(table),
             Route::Try(branches) => self.untagged(node, branches, union.exclusive, peek),
@@ -50,49 +51,60 @@ impl<'j> Reader<'_, 'j> {
     }
 
     fn tagged(&mut self, tag: &str, table: &Table) -> Step {
-        let mut scout = self.json.clone();
-        let found = self.report.parsed(seek(&mut scout, self.levels, tag))?;
-        self.report.spend(scout.current_index() - self.json.current_index())?;
+        let mut scout = self.source;
+        let is_found = self.seek(&mut scout, tag)?;
+        self.report.spend(self.source.left() - scout.left())?;
+        let mut at_tag = scout;
         let expected = || wording::one_of_names(&table.names);
-        let problem = match found {
-            None => self.problem_at(tag, &|_| format!("missing field; expected {}", expected())),
-            Some(Peek::String) => {
-                let name = self.report.parsed(scout.known_str())?;
-                let mut position = table.names.find(name);
-                if position.is_none() && self.mode.lenient {
-                    self.report.spend(table.names.len())?;
-                    position = table.names.find_ignoring_case(name);
-                }
-                match position {
-                    Some(position) => return self.value(table.branches[position], Peek::Object),
-                    None => self.problem_at(tag, &|_| not_a_choice(&table.names, name)),
-                }
+        let problem = if !is_found {
+            self.problem_at(tag, &|_| format!("missing field; expected {}", expected()))
+        } else if scout.peek()? != Peek::String {
+            self.problem_at(tag, &|_| format!("expected {}, got {}", expected(), shown(at_tag)))
+        } else if let Some(position) = scout.string(&mut self.tape.scratch, |name| table.names.find(name))? {
+            return self.value(table.branches[position], Peek::Object);
+        } else {
+            let name = at_tag.owned_string()?;
+            self.report.spend(table.names.len())?;
+            if let Some(position) = self.mode.lenient.then(|| table.names.find_ignoring_case(&name)).flatten() {
+                return self.value(table.branches[position], Peek::Object);
             }
-            Some(peek) => {
-                self.problem_at(tag, &|_| format!("expected {}, got {}", expected(), shown(scout.clone(), peek)))
-            }
+            self.problem_at(tag, &|_| not_a_choice(&table.names, &name))
         };
-        self.skip_after(problem, Peek::Object)
+        self.skip_after(problem)
+    }
+
+    /// Moves into an object, up to the value of this key.
+    fn seek(&mut self, scout: &mut Source, wanted: &str) -> Step<bool> {
+        let mut more = scout.enter(b'}')?;
+        while more {
+            let is_wanted = scout.string(&mut self.tape.scratch, |key| key == wanted)?;
+            scout.colon()?;
+            if is_wanted {
+                return Ok(true);
+            }
+            scout.skip(self.levels.saturating_sub(1))?;
+            more = scout.more(b'}')?;
+        }
+        Ok(false)
     }
 
     fn keyed(&mut self, table: &Table) -> Step {
-        let mut scout = self.json.clone();
-        let key = self.report.parsed(scout.known_object())?;
-        if let Some(position) = key.and_then(|key| table.names.find(key)) {
-            return self.value(table.branches[position], Peek::Object);
-        }
+        let mut scout = self.source;
         let message =
             |_: &Self| format!("expected an object whose only key is {}", wording::one_of_names(&table.names));
-        let problem = match key {
-            Some(key) => self.problem_at(key, &message),
-            None => self.problem(&message),
+        let problem = if !scout.enter(b'}')? {
+            self.problem(&message)
+        } else if let Some(position) = { scout }.string(&mut self.tape.scratch, |key| table.names.find(key))? {
+            return self.value(table.branches[position], Peek::Object);
+        } else {
+            self.problem_at(&scout.owned_string()?, &message)
         };
-        self.skip_after(problem, Peek::Object)
+        self.skip_after(problem)
     }
 
     fn untagged(&mut self, node: NodeId, branches: &[NodeId], exclusive: bool, peek: Peek) -> Step {
         let is_group = matches!(peek, Peek::Array | Peek::Object);
-        let key = (node, self.json.current_index(), self.mode.lenient, self.mode.literal);
+        let key = (node, self.source.left(), self.mode.lenient, self.mode.literal);
         let (tokens, replayed) = (self.tape.tokens.len(), self.report.replayed);
         let remembered = self.memo.as_ref().and_then(|memo| memo.get(&key)).copied();
         let (finding, is_read) = match remembered {
@@ -123,7 +135,7 @@ impl<'j> Reader<'_, 'j> {
             Finding::Ambiguous => {
                 let problem =
                     self.problem(&|_| "this fits several of the allowed forms, and must fit exactly one".into());
-                self.skip_after(problem, peek)
+                self.skip_after(problem)
             }
         }
     }
@@ -131,15 +143,15 @@ impl<'j> Reader<'_, 'j> {
     /// Tries the branches as they are, and then with repairs. The flag says that the value has been read as well.
     fn choose(&mut self, branches: &[NodeId], exclusive: bool, peek: Peek) -> Step<(Finding, bool)> {
         let start = self.bookmark();
-        let mut closest = (0, branches[0]);
+        let mut closest = (usize::MAX, branches[0]);
         let mut winner = None;
         for &branch in branches {
             if self.trial(branch, peek, Mode { lenient: false, ..self.mode })? {
                 winner = Some(branch);
                 break;
             }
-            if self.json.current_index() > closest.0 {
-                closest = (self.json.current_index(), branch);
+            if self.source.left() < closest.0 {
+                closest = (self.source.left(), branch);
             }
             self.rewind(&start)?;
         }
@@ -198,13 +210,13 @@ impl<'j> Reader<'_, 'j> {
     }
 
     fn passed(&self, trial: Step) -> Step<bool> {
-        if self.report.fatal.is_some() { Err(Fail::Halt) } else { Ok(trial.is_ok()) }
+        if self.report.is_exhausted { Err(Fail::Halt) } else { Ok(trial.is_ok()) }
     }
 
     fn bookmark(&self) -> Bookmark<'j> {
-        let (json, tape, tokens) = (self.json.clone(), self.tape.mark(), self.tape.tokens.len());
+        let (source, tape, tokens) = (self.source, self.tape.mark(), self.tape.tokens.len());
         Bookmark {
-            json,
+            source,
             tape,
             tokens,
             levels: self.levels,
@@ -214,24 +226,12 @@ impl<'j> Reader<'_, 'j> {
     }
 
     fn rewind(&mut self, to: &Bookmark<'j>) -> Step {
-        self.report.spend(TRIAL_COST + self.json.current_index() - to.json.current_index())?;
-        self.json = to.json.clone();
+        self.report.spend(TRIAL_COST + to.source.left() - self.source.left())?;
+        self.source = to.source;
         self.tape.rewind(to.tape);
         self.levels = to.levels;
         self.report.changes = to.changes;
         self.report.replayed = to.replayed;
         Ok(())
     }
-}
-
-/// Moves into an object, up to the value of this key.
-fn seek(json: &mut Jiter, levels: usize, wanted: &str) -> Result<Option<Peek>, Refusal> {
-    let levels = levels.checked_sub(1).ok_or(Refusal::TooDeep)?;
-    let mut found = json.known_object()?.map(|key| key == wanted);
-    while found == Some(false) {
-        let peek = json.peek()?;
-        syntax::skip(json, peek, levels)?;
-        found = json.next_key()?.map(|key| key == wanted);
-    }
-    Ok(if found.is_some() { Some(json.peek()?) } else { None })
 }
