@@ -92,6 +92,17 @@ async fn a_deferred_call_survives_a_restart_and_runs_once() {
 }
 
 #[tokio::test]
+async fn waiting_and_resumed_outcomes_answer_the_call_as_it_was_written() {
+    let (registry, journal) = (deferring().lenient(), Journal::default());
+    let call = Call::new("call_1", "Refund", r#"{ "cents": "5" }"#);
+    let waiting = registry.dispatch_with(&journal, &call).await;
+    let deferred = waiting.deferred().unwrap();
+    assert_eq!((deferred.tool(), deferred.arguments()), ("refund", r#"{"cents":5}"#));
+    let resumed = deferring().resume_with(&journal, deferred, Decision::Allow).await;
+    assert_eq!((waiting.call(), resumed.call(), resumed.content()), (&call, &call, "call_1 64"));
+}
+
+#[tokio::test]
 async fn equal_calls_have_separate_approvals_and_a_denial_spends_one() {
     let (registry, journal) = (deferring(), Journal::default());
     let (first, second) = (defer(&journal).await, defer(&journal).await);

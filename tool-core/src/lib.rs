@@ -1,4 +1,33 @@
-//! LLM tool calling with strict schemas and validated arguments.
+//! LLM tool calling with strict schemas, validated arguments and each provider's wire format.
+//!
+//! ```
+//! use tool_core::{Call, Provider, Registry, serde_json::json, tool, tools};
+//!
+//! #[tool(description = "Forecast for a city. Call this rather than answering from memory.", read_only)]
+//! async fn get_weather(city: &str, #[arg(range(min = 1, max = 14), default = 3)] days: u8) -> String {
+//!     format!("{city}: sunny for {days} days")
+//! }
+//!
+//! # async fn example() -> Result<(), tool_core::DefinitionError> {
+//! let registry = Registry::new(tools![get_weather])?;
+//! let body = json!({ "model": "a-model", "tools": registry.definitions(Provider::OpenAiChat) });
+//!
+//! let outcome = registry.dispatch(&Call::new("call_1", "get_weather", r#"{"city":"Paris"}"#)).await;
+//! let messages = Provider::OpenAiChat.results(&[outcome]);
+//! # Ok(()) }
+//! ```
+//!
+//! Each layer works without the ones after it:
+//!
+//! 1. [`macro@tool`] defines a tool. A [`Registry`] offers tools, and turns a [`Call`] into an [`Outcome`].
+//! 2. [`Reply`], [`ReplyStream`], [`Conversation`] and [`Request`] speak each [`Provider`]'s format, with no I/O.
+//! 3. A [`Runner`] is the bounded loop around a model.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `preserve_order` (default) | Properties in declaration order. It turns on serde_json's feature of that name. |
+//! | `http` | `Http`, a transport for the runner, on reqwest and rustls |
+//! | `mcp` | The module `mcp`, which serves and imports tools through rmcp |
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 #[doc(hidden)]

@@ -119,7 +119,7 @@ impl<C> Registry<C> {
                 observe(call, None);
                 let validate = move || {
                     if index < limits.max_calls {
-                        self.read(Cow::Borrowed(call), call.name())
+                        self.read(Cow::Borrowed(call))
                     } else {
                         Err(too_many(limits.max_calls))
                     }

@@ -19,8 +19,9 @@ pub struct Deferred {
     version: u64,
     id: String,
     call_id: String,
-    /// The name as the model spelled it.
+    /// The name and the arguments as the model wrote them, which pair the outcome with its call.
     call_name: String,
+    call_arguments: String,
     tool: String,
     /// Text, since not every store keeps a JSON number's digits.
     arguments: String,
@@ -43,6 +44,7 @@ impl Deferred {
             id: key::fresh(),
             call_id: validated.call.id().to_owned(),
             call_name: validated.call.name().to_owned(),
+            call_arguments: validated.call.arguments().to_owned(),
             tool: validated.tool.name().to_owned(),
             arguments: validated.document().normalized(),
             scope: validated.registry.scope.as_deref().map(str::to_owned),
@@ -70,7 +72,7 @@ impl Deferred {
     }
 
     fn call(&self) -> Call {
-        Call::new(&self.call_id, &self.call_name, &self.arguments)
+        Call::new(&self.call_id, &self.call_name, &self.call_arguments)
     }
 
     pub(super) fn waiting(self, limits: &Limits) -> Outcome {
@@ -104,9 +106,10 @@ impl<C> Registry<C> {
             Decision::Deny(reason) => Some(ToolError::denied(reason)),
             Decision::Defer => return deferred.clone().waiting(limits),
         };
-        let validate = || denial.map_or_else(|| scoped.read(Cow::Borrowed(call), &deferred.tool), Err);
+        let approved = Call::new(&deferred.call_id, &deferred.tool, &deferred.arguments);
+        let validate = || denial.map_or_else(|| scoped.read(Cow::Owned(approved)), Err);
         let key = &key::digest(&["approval", &deferred.id]);
         let guarded = Guarded { store, limits, call, key, is_approval: true, patience: None };
-        guarded.run(scoped.answer(context, call, Terms::Approved, validate)).await
+        Outcome { call: call.clone(), ..guarded.run(scoped.answer(context, call, Terms::Approved, validate)).await }
     }
 }

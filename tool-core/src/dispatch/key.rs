@@ -12,7 +12,7 @@ pub(super) fn of_call(scope: &str, tool: &str, arguments: Document) -> String {
 }
 
 /// Different every time. Each `RandomState` has new keys, and the clock covers a target with no entropy.
-pub(super) fn fresh() -> String {
+pub(crate) fn fresh() -> String {
     let random = [0, 1].map(|half| RandomState::new().hash_one(half));
     digest(&["fresh", &format!("{random:?} {:?}", SystemTime::now())])
 }

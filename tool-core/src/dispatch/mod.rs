@@ -33,6 +33,7 @@ pub use dynamic::DynamicOutput;
 pub use error::{BoxError, ErrorKind, ToolError};
 pub use handler::{CallInfo, Invocation, Running, Start};
 pub(crate) use handler::{Handler, Method};
+pub(crate) use key::fresh as fresh_key;
 pub use limits::Limits;
 pub use memory_store::MemoryStore;
 pub use once::{Claim, OnceStore};

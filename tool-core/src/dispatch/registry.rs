@@ -199,6 +199,19 @@ impl<C> Registry<C> {
         self.set(|guards| guards.logs_content = true)
     }
 
+    pub(crate) fn is_lenient(&self) -> bool {
+        self.guards.lenient
+    }
+
+    pub(crate) fn is_scoped(&self) -> bool {
+        self.scope.is_some()
+    }
+
+    /// These guards around one other tool.
+    pub(crate) fn with_only(&self, tool: Tool<C>) -> Result<Self, DefinitionError> {
+        Ok(self.with_catalog(Catalog::new(vec![tool])?))
+    }
+
     /// What `derive` gives for these tools. It runs once for each `slot`, which must always go with the same type.
     pub(crate) fn derived<T: Any + Send + Sync>(&self, slot: usize, derive: impl FnOnce() -> T) -> Arc<T> {
         let derived = self.catalog.derived[slot].get_or_init(|| Arc::new(derive()));

@@ -19,7 +19,7 @@ impl Registry {
 impl<C> Registry<C> {
     /// Like [`dispatch`](Registry::dispatch), with the context that `#[context]` parameters and policies get.
     pub fn dispatch_with<'a>(&'a self, context: &'a C, call: &'a Call) -> impl Future<Output = Outcome> + 'a {
-        self.answer(context, call, Terms::Ordinary, move || self.read(Cow::Borrowed(call), call.name()))
+        self.answer(context, call, Terms::Ordinary, move || self.read(Cow::Borrowed(call)))
     }
 
     /// The one path on which every call runs.

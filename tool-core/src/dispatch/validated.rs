@@ -27,7 +27,7 @@ impl<C> Registry<C> {
     ///
     /// The error that [`dispatch`](Registry::dispatch) would give the model.
     pub fn validate(&self, call: &Call) -> Result<Validated<'_, C>, ToolError> {
-        let checked = self.read(Cow::Owned(call.clone()), call.name());
+        let checked = self.read(Cow::Owned(call.clone()));
         let checked = checked.and_then(|validated| validated.start(None).map(drop).map(|()| validated));
         checked.map_err(|mut error| {
             error.render(self.guards.limits.max_error_bytes);
@@ -37,8 +37,8 @@ impl<C> Registry<C> {
 
     /// The first half of validation, in which no user code runs. [`Validated::start`] is the second.
     #[inline]
-    pub(super) fn read<'r>(&'r self, call: Cow<'r, Call>, name: &str) -> Result<Validated<'r, C>, ToolError> {
-        let (limits, lenient) = (&self.guards.limits, self.guards.lenient);
+    pub(super) fn read<'r>(&'r self, call: Cow<'r, Call>) -> Result<Validated<'r, C>, ToolError> {
+        let (limits, lenient, name) = (&self.guards.limits, self.guards.lenient, call.name());
         if call.standing() != Standing::Whole {
             return Err(not_whole(call.standing()));
         }

@@ -7,7 +7,6 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::exchange::Exchange;
-use super::inspect::with_only;
 use super::{Ending, Ledger, RetryReason, RunError, RunErrorKind, Runner};
 use crate::__private::{Declaration, Manner, Parameters};
 use crate::{Conversation, DefinitionError, ErrorKind, Outcome, Registry, ToolChoice, ToolError, Validated};
@@ -122,7 +121,7 @@ fn describe<T: JsonSchema, C>(settings: &Registry<C>) -> Result<(Registry<C>, bo
         let manner = Manner { strict, ..Manner::DEFAULT };
         let declaration = Declaration { name: NAME, description: DESCRIPTION, manner, parameters };
         // The tool is only ever validated, so it has no handler to start.
-        with_only(settings, declaration.plain(Arc::new(()), |(), _, _| None)).map(|registry| (registry, is_wrapped))
+        settings.with_only(declaration.plain(Arc::new(()), |(), _, _| None)).map(|registry| (registry, is_wrapped))
     };
     form(true, false).or_else(|_| form(true, true)).or_else(|_| form(false, false)).or_else(|_| form(false, true))
 }

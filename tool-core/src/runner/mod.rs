@@ -13,7 +13,6 @@ mod exchange;
 mod extract;
 #[cfg(feature = "http")]
 mod http;
-mod inspect;
 mod ledger;
 mod prices;
 mod probe;

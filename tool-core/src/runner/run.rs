@@ -74,7 +74,7 @@ impl<'a, C> Run<'a, C> {
         let Runner { registry, settings } = self.runner;
         settings.check()?;
         self.apply_decisions().await?;
-        let scoped = (!settings.registry.is_scoped).then(|| registry.scoped(self.conversation.turn_id()));
+        let scoped = (!registry.is_scoped()).then(|| registry.scoped(self.conversation.turn_id()));
         let registry = scoped.as_ref().unwrap_or(registry);
         let tools = registry.definitions(settings.transport.provider());
 

@@ -3,7 +3,6 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::inspect::Facts;
 use super::{Budget, Prices, RunErrorKind, Transport, ask, written};
 use crate::platform::{MaybeSend, MaybeSync};
 use crate::{Conversation, DefinitionError, Definitions, Registry, Reply, Request, Stop, ToolChoice};
@@ -44,7 +43,7 @@ pub(super) struct Settings {
     pub(super) budget: Budget,
     pub(super) prices: Option<Prices>,
     pub(super) asks_user: bool,
-    pub(super) registry: Facts,
+    is_lenient: bool,
 }
 
 trait Adjust: Fn(Request<'_>) -> Request<'_> + MaybeSend + MaybeSync {}
@@ -64,7 +63,7 @@ impl<C> Runner<C> {
             budget: Budget::default(),
             prices: None,
             asks_user: false,
-            registry: Facts::of(&registry),
+            is_lenient: registry.is_lenient(),
         };
         Self { registry, settings }
     }
@@ -125,7 +124,7 @@ impl Settings {
 
     /// For a lenient registry, turns a reply that is one call written out as text into that call.
     pub(super) fn repair(&self, request: &Request<'_>, reply: Reply) -> Reply {
-        if !self.registry.is_lenient || reply.stop() != Stop::Answer || forbids_calls(request) {
+        if !self.is_lenient || reply.stop() != Stop::Answer || forbids_calls(request) {
             return reply;
         }
         match written::whole_call(reply.text(), &request.tools) {

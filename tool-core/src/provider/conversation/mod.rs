@@ -95,11 +95,7 @@ impl Conversation {
     pub fn resolve(&mut self, outcome: &Outcome) -> Result<(), NoSuchCall> {
         let turn = self.turns.iter_mut().rfind(|turn| turn.role == Role::Model);
         let slot = turn.and_then(|turn| {
-            // A resumed call has the arguments in their normal form, as its `Deferred` does.
-            let matching = turn.calls().enumerate().filter(|&(at, call)| {
-                let resumed = turn.results[at].deferred.as_ref().map(|held| [call.id(), call.name(), held.arguments()]);
-                [Some(key(call)), resumed].contains(&Some(key(outcome.call())))
-            });
+            let matching = turn.calls().enumerate().filter(|(_, call)| key(call) == key(outcome.call()));
             // Of calls that are equal in everything, one that is still denied is the one that waits.
             let at = matching.map(|(at, _)| at).min_by_key(|&at| !is_denied(&turn.results[at]))?;
             Some(&mut turn.results[at])
@@ -120,11 +116,7 @@ fn is_denied(result: &ToolResult) -> bool {
 
 /// One result for each call, or the position of an outcome that has no call.
 fn pair(calls: &[Call], outcomes: &[Outcome]) -> Result<Vec<ToolResult>, usize> {
-    // A deferred outcome has the arguments in their normal form, which need not be the model's text.
-    let answers = |(call, outcome): (&Call, &Outcome)| {
-        call == outcome.call() || outcome.deferred().is_some() && key(call)[..2] == key(outcome.call())[..2]
-    };
-    if calls.len() == outcomes.len() && calls.iter().zip(outcomes).all(answers) {
+    if calls.iter().eq(outcomes.iter().map(Outcome::call)) {
         return Ok(outcomes.iter().map(ToolResult::from).collect());
     }
     let mut waiting: HashMap<_, VecDeque<_>> = HashMap::new();

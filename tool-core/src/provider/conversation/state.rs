@@ -1,10 +1,7 @@
 //! Where a conversation stands: whose turn it is, and what waits for a person.
 
-use std::hash::{BuildHasher, RandomState};
-
 use super::Conversation;
-use crate::dispatch::{Call, Deferred, Outcome};
-use crate::platform::SystemTime;
+use crate::dispatch::{Call, Deferred, Outcome, fresh_key};
 use crate::provider::turn::{Role, ToolResult};
 
 impl Conversation {
@@ -46,10 +43,8 @@ impl Conversation {
         &self.turn_id
     }
 
-    /// Each `RandomState` has new keys, and the clock covers a target with no entropy.
     pub(super) fn renew_turn_id(&mut self) {
-        let [high, low] = [SystemTime::now(); 2].map(|now| RandomState::new().hash_one(now));
-        self.turn_id = format!("{high:016x}{low:016x}");
+        self.turn_id = fresh_key();
     }
 
     fn last_results(&self) -> impl Iterator<Item = (&Call, &ToolResult)> {
