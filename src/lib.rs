@@ -1,5 +1,21 @@
 //! Compiles the code in the README and the manual as tests.
 #![cfg(doctest)]
 
-#[doc = include_str!("../README.md")]
-mod readme {}
+macro_rules! pages {
+    ($($(#[$gate:meta])* $name:ident: $path:literal,)*) => {$(
+        $(#[$gate])*
+        #[doc = include_str!($path)]
+        mod $name {}
+    )*};
+}
+
+pages! {
+    readme: "../README.md",
+    tools: "../docs/tools.md",
+    validation: "../docs/validation.md",
+    providers: "../docs/providers.md",
+    safety: "../docs/safety.md",
+    #[cfg(feature = "http")] the_loop: "../docs/loop.md",
+    troubleshooting: "../docs/troubleshooting.md",
+    #[cfg(feature = "mcp")] mcp: "../docs/mcp.md",
+}
