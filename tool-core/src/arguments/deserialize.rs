@@ -19,12 +19,6 @@ impl Error {
     pub(super) fn new(message: &dyn fmt::Display) -> Self {
         Self(Box::new((shorten(&message.to_string(), 256).into_owned(), None)))
     }
-
-    #[cold]
-    fn at(mut self, at: usize) -> Self {
-        self.0.1.get_or_insert(at);
-        self
-    }
 }
 
 impl fmt::Display for Error {
@@ -55,10 +49,12 @@ impl<'d, 'de> Cursor<'d, 'de> {
 
     #[inline]
     fn seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Error> {
-        match seed.deserialize(self) {
-            Ok(value) => Ok(value),
-            Err(error) => Err(error.at(self.at)),
+        // In place, so that a large value is not copied.
+        let mut built = seed.deserialize(self);
+        if let Err(error) = &mut built {
+            error.0.1.get_or_insert(self.at);
         }
+        built
     }
 }
 

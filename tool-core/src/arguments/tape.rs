@@ -50,12 +50,18 @@ pub(super) enum Form {
 }
 
 impl Token {
-    /// Keeps only the position of a string that is a part of `input`, and copies any other into `decoded`.
+    /// The position of a string that is a part of `input`.
+    #[inline]
+    pub(super) fn within(text: &[u8], input: &str) -> Option<Self> {
+        let start = text.as_ptr().addr().wrapping_sub(input.as_ptr().addr());
+        (start < input.len()).then(|| Self::Input { start: start as u32, end: (start + text.len()) as u32 })
+    }
+
+    /// Copies the string into `decoded`, unless it is a part of `input`.
     #[inline]
     pub(super) fn text(text: &str, input: &str, decoded: &mut String) -> Self {
-        let start = text.as_ptr().addr().wrapping_sub(input.as_ptr().addr());
-        if start < input.len() {
-            return Self::Input { start: start as u32, end: (start + text.len()) as u32 };
+        if let Some(position) = Self::within(text.as_bytes(), input) {
+            return position;
         }
         decoded.push_str(text);
         Self::Decoded { start: (decoded.len() - text.len()) as u32, end: decoded.len() as u32 }

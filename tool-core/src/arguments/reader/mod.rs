@@ -153,7 +153,7 @@ impl Reader<'_, '_> {
             (Kind::Any(any), Peek::String) => self.string(&any.string),
             (Kind::Any(any), Peek::Object) => self.object(&any.object),
             (Kind::Any(any), Peek::Array) => self.array(&any.array),
-            (Kind::Any(any), _) => self.number(&any.number, peek, true),
+            (Kind::Any(any), _) if peek.is_num() => self.number(&any.number, peek, true),
             (Kind::Object(rule), Peek::Array) if rule.pair.is_some() => self.pairs(rule),
             (Kind::Array(rule), Peek::Object) if rule.positional.is_some() => self.positional(rule),
             _ => self.mismatch(node),

@@ -3,7 +3,7 @@
 use jiter::Peek;
 
 use super::arrays::Member;
-use super::{Mode, Reader, Step, Verdict};
+use super::{Fail, Mode, Reader, Step, Verdict};
 use crate::arguments::tape::Form;
 use crate::schema::{Field, FieldId, Kind, NodeId, ObjectRule, Origin, Others, wording};
 
@@ -72,6 +72,9 @@ impl Reader<'_, '_> {
 
     /// Reads a key, and gives the index of its field. Any other key is left on the tape.
     fn find_key(&mut self, rule: &ObjectRule) -> Step<Option<usize>> {
+        if self.source.peek()? != Peek::String {
+            return Err(Fail::Halt);
+        }
         self.push_string()?;
         self.source.colon()?;
         let index = rule.names.find(self.last_text());

@@ -19,8 +19,18 @@ impl Reader<'_, '_> {
     }
 
     /// `free` means that the number is bound for a `serde_json::Value`, where a huge integer would be rounded.
-    #[inline]
+    #[inline(always)]
     pub(super) fn number(&mut self, rule: &NumberRule, peek: Peek, free: bool) -> Step {
+        let Some((integer, rest)) = self.source.plain_integer().filter(|(integer, _)| rule.allows_integer(*integer))
+        else {
+            return self.decoded_number(rule, peek, free);
+        };
+        self.source = rest;
+        self.tape.push(Token::Integer(integer));
+        Ok(())
+    }
+
+    fn decoded_number(&mut self, rule: &NumberRule, peek: Peek, free: bool) -> Step {
         let start = self.source;
         match self.source.read(|json| json.known_number(peek)) {
             Ok(NumberAny::Int(NumberInt::Int(integer))) if rule.allows_integer(integer) => {
@@ -63,7 +73,19 @@ impl Reader<'_, '_> {
         if rule.choices.is_none() && rule.is_bare() { Ok(()) } else { self.check_string(rule) }
     }
 
+    #[inline(always)]
     pub(super) fn push_string(&mut self) -> Step {
+        let mut after = self.source;
+        let Some(token) = after.plain_string().and_then(|text| Token::within(text, self.input)) else {
+            return self.push_decoded_string();
+        };
+        self.source = after;
+        self.tape.push(token);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn push_decoded_string(&mut self) -> Step {
         let Tape { tokens, text, scratch, .. } = &mut *self.tape;
         self.source.string(scratch, |string| tokens.push(Token::text(string, self.input, text)))
     }

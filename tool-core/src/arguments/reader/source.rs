@@ -1,8 +1,8 @@
 //! A position in the argument text.
 //!
-//! jiter reads every string, number and literal. Only the punctuation between them is stepped over here, so that a
-//! key which the schema predicts needs no decoding, and going back is a copy. Broken text just halts the reading:
-//! jiter then scans it from the start, and says what is wrong.
+//! jiter reads strings, numbers and literals. This steps over the punctuation between them, and over the tokens that
+//! need no decoding: a key that the schema predicts, a short string without escapes, a short run of digits. Broken text
+//! just halts the reading. jiter then scans it from the start, and says what is wrong.
 
 use jiter::{Jiter, JiterError, Peek};
 
@@ -21,6 +21,28 @@ impl From<Refusal> for Fail {
     fn from(_: Refusal) -> Self {
         Self::Halt
     }
+}
+
+/// Past this many bytes, jiter's vector scan makes up for the cost of calling it.
+const SHORT_STRING: usize = 24;
+
+/// The next eight bytes, the first one lowest. Past the end of the text they are zero.
+#[inline(always)]
+fn word(bytes: &[u8]) -> u64 {
+    match bytes.first_chunk() {
+        Some(chunk) => u64::from_le_bytes(*chunk),
+        None => bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+    }
+}
+
+/// How many of a word's bytes come before its first quote, backslash or control character.
+#[inline(always)]
+fn plain_bytes(word: u64) -> usize {
+    const EACH: u64 = u64::MAX / 0xFF;
+    // Subtracting borrows from, and so sets, the top bit of the first byte that is below the limit.
+    let below = |word: u64, limit: u8| word.wrapping_sub(EACH * u64::from(limit)) & !word & (EACH << 7);
+    let equal = |byte: u8| below(word ^ (EACH * u64::from(byte)), 1);
+    (below(word, b' ') | equal(b'"') | equal(b'\\')).trailing_zeros() as usize / 8
 }
 
 /// The text that is not read yet.
@@ -93,11 +115,51 @@ impl<'j> Source<'j> {
     }
 
     /// Steps over a key and its colon, if they are next and are spelled as in `label`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn eat_label(&mut self, label: &[u8]) -> bool {
-        // Keys are short, and a call to `memcmp` costs more than this loop.
-        let is_label = |(head, _): &(&[u8], _)| head.iter().zip(label).all(|(sent, wanted)| sent == wanted);
-        self.0.split_at_checked(label.len()).filter(is_label).map(|(_, rest)| self.0 = rest).is_some()
+        let Some((head, rest)) = self.0.split_at_checked(label.len()) else { return false };
+        // Most keys fit in two overlapping pieces, which is faster than a call to `memcmp`.
+        let is_label = match label.len() {
+            4..=8 => head.first_chunk::<4>() == label.first_chunk() && head.last_chunk::<4>() == label.last_chunk(),
+            9..=16 => head.first_chunk::<8>() == label.first_chunk() && head.last_chunk::<8>() == label.last_chunk(),
+            _ => head == label,
+        };
+        if is_label {
+            self.0 = rest;
+        }
+        is_label
+    }
+
+    /// Steps over the string that was peeked at, if it is short and has no escapes, and gives what it holds.
+    #[inline(always)]
+    pub(super) fn plain_string(&mut self) -> Option<&'j [u8]> {
+        let inside = self.0.get(1..)?;
+        let mut end = 0;
+        while end < SHORT_STRING {
+            let plain = plain_bytes(word(inside.get(end..)?));
+            end += plain;
+            if plain < 8 {
+                break;
+            }
+        }
+        let (text, [b'"', rest @ ..]) = inside.split_at_checked(end)? else { return None };
+        self.0 = rest;
+        Some(text)
+    }
+
+    /// The number that was peeked at, and the text after it, if it is only a few digits.
+    #[inline]
+    pub(super) fn plain_integer(self) -> Option<(i64, Self)> {
+        let (mut value, mut rest) = (0, self.0);
+        while let [digit @ b'0'..=b'9', after @ ..] = rest
+            && value < i64::MAX / 100
+        {
+            (value, rest) = (value * 10 + i64::from(digit - b'0'), after);
+            if value == 0 {
+                break;
+            }
+        }
+        matches!(rest, [b',' | b'}' | b']' | b' ' | b'\n', ..]).then_some((value, Self(rest)))
     }
 
     /// Lets jiter read from here, and moves on as far as it did.
