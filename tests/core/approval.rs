@@ -137,3 +137,24 @@ async fn format_1_opens_and_an_unknown_version_is_named() {
     let error = serde_json::from_str::<Deferred>(r#"{"other":[],"version":2}"#).unwrap_err();
     assert!(error.to_string().contains("format version 2"), "{error}");
 }
+
+#[tokio::test]
+async fn registries_built_for_each_request_spend_an_approval_once() {
+    let journal = Journal::default();
+    let deferred = defer(&journal).await;
+    for is_repeat in [false, true] {
+        assert_eq!(registry().resume_with(&journal, &deferred, Decision::Allow).await.is_repeat(), is_repeat);
+    }
+    assert_eq!(journal.entries(), ["5"]);
+}
+
+#[tokio::test]
+async fn spent_approvals_give_up_their_results_before_the_store_refuses() {
+    let (registry, journal) = (registry().once_store(MemoryStore::new(520)), Journal::default());
+    let (first, second) = (defer(&journal).await, defer(&journal).await);
+    for deferred in [&first, &second] {
+        assert!(registry.resume_with(&journal, deferred, Decision::Allow).await.error().is_none());
+    }
+    assert_eq!(kind(&registry.resume_with(&journal, &first, Decision::Allow).await), ErrorKind::Interrupted);
+    assert_eq!(journal.entries().len(), 2);
+}

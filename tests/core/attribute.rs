@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::cell::Cell;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use serde_json::json;
@@ -74,7 +75,7 @@ fn defaults() {
         #[arg(default = "a")] text: String,
         #[arg(default = "b")] borrowed: &str,
         #[arg(default = 0.1)] ratio: f32,
-        #[arg(default = Some(2))] option: Option<u8>,
+        #[arg(default = 2)] option: Option<u8>,
         #[arg(default)] list: Vec<u8>,
         #[arg(default)] hidden: NotSerializable,
     ) -> String {
@@ -168,4 +169,20 @@ async fn a_context_comes_from_the_host_alone() {
     });
     let [greeted, forged] = task.await.unwrap();
     assert_eq!((greeted.content(), paths(&forged)), ("Hi ada!", vec!["/app"]));
+}
+
+#[test]
+fn bounds_and_defaults_mean_what_was_written() {
+    const LOW: f32 = 0.1;
+    #[tool(description = "Exact.")]
+    fn exact(
+        #[arg(range(min = 1 << 31, max = 5 * 0xFFFF_FFFF))] _big: i64,
+        #[arg(range(min = LOW))] _ratio: f32,
+        #[arg(default = HashSet::from([3, 1, 4, 2]))] _set: HashSet<u8>,
+    ) {
+    }
+    let registry = only(exact::tool());
+    assert!(send(&registry, json!({ "_big": 1_i64 << 31, "_ratio": 0.1 })).error().is_none());
+    assert_eq!(paths(&send(&registry, json!({ "_big": -5, "_ratio": 0.09 }))), ["/_big", "/_ratio"]);
+    assert_eq!(registry.tools()[0].schema()["properties"]["_set"]["default"], json!([1, 2, 3, 4]));
 }

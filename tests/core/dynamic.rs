@@ -50,6 +50,7 @@ fn schemas_as_people_write_them() {
         &json!([{}, { "ab": 1 }]),
     );
     sorts(json!({ "oneOf": [{ "type": "integer" }, { "minimum": 2 }] }), &json!([1, 2.5]), &json!([3, 1.5]));
+    sorts(json!({ "$id": "#/v", "anyOf": [{ "not": {} }, { "format": "byte" }] }), &json!(["AA=="]), &json!(["A"]));
     sorts(json!(false), &json!([]), &json!([null, 1]));
 }
 
@@ -101,7 +102,9 @@ fn local_references() {
 #[test]
 fn what_cannot_be_enforced_is_refused_by_name_and_path() {
     for (schema, named) in [
-        (json!({ "not": {} }), "not"),
+        (json!({ "not": { "type": "null" } }), "not"),
+        (json!({ "default": (0..122).fold(json!(1), |inner, _| json!([inner])) }), "default"),
+        (json!({ "pattern": "^(?!a)b|c" }), "pattern"),
         (json!({ "if": {}, "then": {} }), "if"),
         (json!({ "patternProperties": { "a": {} } }), "patternProperties"),
         (json!({ "unevaluatedProperties": false }), "unevaluatedProperties"),

@@ -48,6 +48,8 @@ fn patterns_mean_what_they_do_in_json_schema() {
     sorts("pattern", r"^[\s\S][^\s]$", &["\né"], &["a\u{2003}"]);
     sorts("pattern", "^.$", &["🌧"], &["\r", "\u{2028}"]);
     sorts("pattern", r"^[a&&[.]\/\<$", &["&/<", "[/<", "./<"], &["b/<"]);
+    sorts("pattern", r"^[\w-.]+{a}$", &["a-b.c{a}"], &["a/{a}"]);
+    sorts("pattern", r"^(?!\.)(?!.*\.\.)(?=.*[@)])[a-z.@]+$", &["a.b@c"], &[".a@c", "a..b@c", "abc"]);
 }
 
 #[test]

@@ -141,3 +141,15 @@ fn an_oversized_image_is_left_out_and_the_model_is_told() {
         ("Two.\n[1 image(s) left out: too large.]", 1, true)
     );
 }
+
+#[test]
+fn ordinary_patterns_take_long_text_and_costly_ones_do_not() {
+    let with = |pattern: &str, text: String| {
+        send(&echoing(&holding(json!({ "pattern": pattern }))).unwrap(), json!({ "v": text }))
+    };
+    assert!(with("^.{1,5000}$", "a".repeat(4900)).error().is_none());
+    assert!(with("^[a-z0-9-]{1,255}[a-z]*$", "a".repeat(100_000)).error().is_none());
+    for costly in ["a{1000}b", "^a*a{1000}b", "^(a{1,30}){1,30}b"] {
+        assert_eq!(kind(&with(costly, "a".repeat(1_000_000))), ErrorKind::TooLarge, "{costly}");
+    }
+}

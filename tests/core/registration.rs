@@ -43,10 +43,14 @@ types! {
     struct Count(u8);
     struct Wrap<T> { inner: T }
     struct Open { id: u8, #[serde(flatten)] rest: BTreeMap<String, u8> }
-    struct Lookahead { #[schemars(regex(pattern = "^(?!x)"))] code: String }
+    struct Lookahead { #[schemars(regex(pattern = "a(?!x)"))] code: String }
     struct Phone { #[schemars(extend("format" = "phone"))] number: String }
     struct Contains { #[schemars(extend("contains" = { "const": 1 }))] list: Vec<u8> }
     #[serde(untagged)] enum Shadowed { Short { a: u8 }, Long { a: u8, b: u8 } }
+    struct Short { id: u8 }
+    struct Long { id: u8, dry_run: bool }
+    struct Filter { name: Option<String> }
+    #[serde(untagged)] enum Either<A, B> { First(A), Second(B) }
     #[serde(tag = "type")] enum Buffered { Big { amount: u128 }, Empty }
     struct ManyValues { #[schemars(extend("enum" = (0..1001).collect::<Vec<_>>()))] code: u32 }
 }
@@ -72,6 +76,10 @@ refused!(nested_unknown_keyword(data: Contains) => "data.list", "contains");
 refused!(flatten_on_a_list(#[arg(flatten)] list: Vec<u8>) => "list", "struct");
 refused!(flatten_repeats_a_name(inner: u8, #[arg(flatten)] data: Wrap<u8>) => "inner", "already");
 refused!(variant_that_serde_never_reaches(data: Shadowed) => "data", "\"b\"", "deny_unknown_fields");
+refused!(items_that_serde_would_misread(data: Either<Vec<Short>, Vec<Long>>) => "data", "dry_run");
+refused!(field_that_serde_would_misread(data: Either<Wrap<Short>, Wrap<Long>>) => "data", "dry_run");
+refused!(list_that_serde_would_take_for_a_struct(data: Either<Short, Vec<u8>>) => "data", "a list");
+refused!(map_that_serde_would_take_for_a_struct(data: Either<Filter, BTreeMap<String, String>>) => "data", "entries");
 refused!(integer_that_serde_cannot_buffer(data: Buffered) => "data", "amount");
 refused!(too_many_levels(data: Five<Five<u8>>) => "data.inner.inner", "10 levels");
 refused!(too_many_enum_values(data: ManyValues) => "data.code", "1000 enum values");
@@ -81,4 +89,19 @@ fn a_name_is_used_once() {
     let error = Registry::new(tools![ping, ping]).unwrap_err();
     assert_eq!(error.tool(), "ping");
     assert!(error.to_string().contains("two tools"));
+}
+
+#[test]
+fn untagged_enums_that_serde_reads_rightly_are_taken() {
+    #[tool(description = "Takes them.")]
+    fn fine(_a: Either<Short, Vec<Short>>, _b: Either<Vec<Long>, Vec<Short>>, _c: Either<Vec<u8>, Short>) {}
+    Registry::new(tools![fine]).unwrap();
+}
+
+#[test]
+fn once_needs_to_know_each_default() {
+    #[tool(description = "Has a default that cannot be serialized.")]
+    fn pay(#[arg(default = Count(1))] _count: Count) {}
+    Registry::new([pay::tool()]).unwrap();
+    assert!(Registry::new([pay::tool().once()]).unwrap_err().to_string().contains("`Serialize`"));
 }

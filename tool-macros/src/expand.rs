@@ -3,7 +3,7 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Ident, Path};
+use syn::{Expr, Ident, Path};
 
 use crate::errors::Errors;
 use crate::function::{EMPTY_DESCRIPTION, Function, Tool};
@@ -54,7 +54,7 @@ pub fn free_function(options: TokenStream, item: TokenStream) -> TokenStream {
         impl #ident {
             /// The dispatch entry of this tool.
             #[must_use]
-            #[allow(deprecated, dead_code, private_interfaces, clippy::all, clippy::pedantic, clippy::nursery)]
+            #[allow(deprecated, dead_code, private_interfaces, unused_qualifications, clippy::all, clippy::pedantic, clippy::nursery)]
             #visibility fn tool #generics() -> #krate::Tool<#context> {
                 #body
             }
@@ -138,6 +138,9 @@ fn default_fn(default: &DefaultValue) -> TokenStream {
         // So that `default = "text"` also works for a `String`.
         DefaultValue::Given(text) if string_literal(text).is_some() => {
             quote_spanned!(text.span()=> || __tool::Into::into(#text))
+        }
+        DefaultValue::Given(literal @ Expr::Lit(_)) => {
+            quote_spanned!(literal.span()=> || __tool::Literal::into_default(#literal))
         }
         DefaultValue::Given(value) => quote!(|| #value),
     }

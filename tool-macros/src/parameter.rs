@@ -1,11 +1,11 @@
 //! Reading one parameter and its attributes.
 
 use proc_macro2::{Group, Span, TokenStream, TokenTree};
-use quote::{ToTokens, quote_spanned};
+use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::meta::ParseNestedMeta;
 use syn::spanned::Spanned;
-use syn::{Attribute, Expr, Ident, LitStr, Pat, PatType, Path, Token, Type};
+use syn::{Attribute, Expr, Ident, LitInt, LitStr, Pat, PatType, Path, Token, Type};
 
 use crate::errors::{Errors, option_name, set_once, unknown_option};
 use crate::options::{doc_text, path_value, string_literal};
@@ -91,6 +91,12 @@ impl Parameter {
             return match reference {
                 None => refuse(&input.ty, "this parameter is borrowed from the host; write `&` before its type"),
                 Some(_) if marker.path().is_ident("call") => Ok(Self::Call(input.ty.span())),
+                Some(held) if matches!(ungrouped(held), Type::TraitObject(_) | Type::Paren(_) | Type::Slice(_)) => {
+                    refuse(
+                        held,
+                        "a context has a known size; put this in a `Box` or an `Arc`, or in a struct of your own",
+                    )
+                }
                 Some(held) => Ok(Self::Context(held.to_token_stream())),
             };
         }
@@ -183,22 +189,32 @@ fn literal_number(expr: &Expr) -> Option<f64> {
     expr.to_token_stream().to_string().replace([' ', '_'], "").parse().ok()
 }
 
-/// An unsuffixed literal would be an `i32`.
+/// An expression made only of unsuffixed integers would be an `i32`, and `1 << 31` would wrap.
 pub fn widened(bound: &Expr) -> TokenStream {
-    match bound.to_token_stream().to_string().replace([' ', '_'], "").parse::<i128>() {
-        Ok(integer) => quote_spanned!(bound.span()=> #integer),
-        Err(_) => bound.to_token_stream(),
+    fn widen(tokens: TokenStream) -> Option<TokenStream> {
+        let widened = tokens.into_iter().map(|token| match token {
+            TokenTree::Punct(_) => Some(token),
+            TokenTree::Group(group) => Some(Group::new(group.delimiter(), widen(group.stream())?).into()),
+            other => {
+                let integer = syn::parse2::<LitInt>(other.into()).ok().filter(|integer| integer.suffix().is_empty())?;
+                Some(LitInt::new(&format!("{}i128", integer.base10_digits()), integer.span()).token().into())
+            }
+        });
+        widened.collect()
     }
+    widen(bound.to_token_stream()).unwrap_or_else(|| bound.to_token_stream())
 }
 
 fn checked_pattern(pattern: Expr) -> syn::Result<Expr> {
-    match string_literal(&pattern).map(|source| regex_lite::Regex::new(&source.value())) {
-        Some(Err(why)) => Err(syn::Error::new_spanned(
-            pattern,
-            format!("this pattern cannot be enforced: {why}; rewrite it, or use `validate`"),
-        )),
-        _ => Ok(pattern),
-    }
+    // Look-aheads at the start are split off, and checked, at registration.
+    let source = string_literal(&pattern)
+        .map(LitStr::value)
+        .filter(|source| !source.starts_with("^(?=") && !source.starts_with("^(?!"));
+    let Some(Err(why)) = source.map(|source| regex_lite::Regex::new(&source)) else { return Ok(pattern) };
+    Err(syn::Error::new_spanned(
+        pattern,
+        format!("this pattern cannot be enforced: {why}; rewrite it, or use `validate`"),
+    ))
 }
 
 /// A type that came through `macro_rules!` is wrapped in an invisible group.

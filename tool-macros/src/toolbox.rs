@@ -57,7 +57,7 @@ pub fn expand(options: TokenStream, item: &TokenStream) -> TokenStream {
         impl #impl_generics #self_ty #where_clause {
             /// The dispatch entries of this block's tools, which share this instance.
             #[must_use]
-            #[allow(deprecated, unused, private_interfaces, clippy::all, clippy::pedantic, clippy::nursery)]
+            #[allow(deprecated, unused, private_interfaces, unused_qualifications, clippy::all, clippy::pedantic, clippy::nursery)]
             pub fn #name #generics(self: &#krate::__private::Arc<Self>) -> #krate::__private::Vec<#krate::Tool<#context>>
             where
                 Self: #krate::MaybeSend + #krate::MaybeSync + 'static,

@@ -6,7 +6,7 @@ use std::fmt::Write as _;
 use serde_json::Value;
 
 use super::tape::{Cursor, Document, Form, Token};
-use crate::schema::{Number, Origin};
+use crate::schema::{JsonType, Number, Origin};
 
 impl Document<'_> {
     /// The arguments after repairs, with maps as objects and tuples as arrays. Validating this again changes nothing.
@@ -80,7 +80,12 @@ impl<'a> Cursor<'_, 'a> {
         let model = self.document.model;
         let Token::Field(field) = self.token() else { return false };
         let field = &model.fields[field as usize];
-        model.origin == Origin::Rust && !field.required && value.equals(field.default.as_ref().unwrap_or(&Value::Null))
+        // schemars does not show a default that has `skip_serializing_if`, which is nearly always an empty one.
+        let is_empty =
+            matches!(value.token(), Token::Group { len: 0, .. }) && !model.takes(field.slot.node, JsonType::Null);
+        let is_default =
+            field.default.as_ref().map_or(is_empty || value.equals(&Value::Null), |default| value.equals(default));
+        model.origin == Origin::Rust && !field.required && is_default
     }
 
     pub(super) fn equals(self, other: &Value) -> bool {
@@ -89,7 +94,10 @@ impl<'a> Cursor<'_, 'a> {
             (Token::Bool(own), Value::Bool(other)) => own == *other,
             (_, Value::String(other)) => self.text() == Some(other),
             (_, Value::Number(_)) => self.number() == Number::from_json(other),
-            (Token::Group { form: Form::Array | Form::Set, len, .. }, Value::Array(others)) => {
+            (Token::Group { form: Form::Set, len, .. }, Value::Array(others)) => {
+                len as usize == others.len() && self.children().all(|own| others.iter().any(|other| own.equals(other)))
+            }
+            (Token::Group { form: Form::Array, len, .. }, Value::Array(others)) => {
                 len as usize == others.len() && self.children().zip(others).all(|(own, other)| own.equals(other))
             }
             (Token::Group { form: Form::Object | Form::Pairs, len, .. }, Value::Object(others)) => {

@@ -1,14 +1,18 @@
 //! Calls that wait for an approval, perhaps across a restart.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::once::Guarded;
 use super::policy::Terms;
-use super::{Call, Decision, Limits, Outcome, Registry, ToolError, Validated, key};
+use super::{Call, Decision, Limits, MemoryStore, Outcome, Registry, ToolError, Validated, key};
 
 const FORMAT_VERSION: u64 = 1;
+
+/// One for the process, so that an approval is spent once even if each request builds its own registry.
+static SPENT_APPROVALS: LazyLock<MemoryStore> = LazyLock::new(MemoryStore::default);
 
 /// A validated call that waits for a decision. Serialize it, and [resume](Registry::resume) it when you have one.
 ///
@@ -98,7 +102,8 @@ impl Registry {
 impl<C> Registry<C> {
     /// Like [`resume`](Registry::resume), with a context.
     pub async fn resume_with(&self, context: &C, deferred: &Deferred, decision: Decision) -> Outcome {
-        let (store, limits, call) = (&*self.guards.store, &self.guards.limits, &deferred.call());
+        let store = if self.guards.has_own_store { &*self.guards.store } else { &*SPENT_APPROVALS };
+        let (limits, call) = (&self.guards.limits, &deferred.call());
         // Without a scope of its own, the approval is the scope, so that the handler has an idempotency key.
         let scoped = self.scoped(deferred.scope.as_ref().unwrap_or(&deferred.id));
         let denial = match decision {

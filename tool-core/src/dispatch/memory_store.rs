@@ -1,6 +1,6 @@
 //! The default [`OnceStore`].
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::future::ready;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -13,7 +13,8 @@ const BYTES_PER_KEY: usize = 256;
 
 /// A [`OnceStore`] in this process's memory, which a restart empties. It holds 128 MiB by default.
 ///
-/// A live key is never evicted: a full store refuses new calls until older ones expire.
+/// A live key is never evicted: a full store refuses new calls until older ones expire. A spent approval never
+/// expires, so it gives up its result to make room, and its repeats are then told that the outcome is unknown.
 pub struct MemoryStore {
     max_bytes: usize,
     state: Mutex<State>,
@@ -24,6 +25,8 @@ struct State {
     /// `None` while the call runs.
     receipts: HashMap<String, Option<String>>,
     expiries: BTreeSet<(Instant, String)>,
+    /// The keys that never expire and still have their results, oldest first.
+    lasting: VecDeque<String>,
     bytes: usize,
 }
 
@@ -63,12 +66,17 @@ impl State {
         }
     }
 
-    fn remove_expired(&mut self) {
+    fn make_room(&mut self, max_bytes: usize) {
         let now = Instant::now();
         while self.expiries.first().is_some_and(|(expiry, _)| *expiry <= now)
             && let Some((_, key)) = self.expiries.pop_first()
         {
             self.remove(&key);
+        }
+        while self.bytes + BYTES_PER_KEY > max_bytes
+            && let Some(key) = self.lasting.pop_front()
+        {
+            self.insert(&key, Some(""));
         }
     }
 }
@@ -76,7 +84,7 @@ impl State {
 impl OnceStore for MemoryStore {
     fn claim<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Claim, BoxError>> {
         let mut state = self.lock();
-        state.remove_expired();
+        state.make_room(self.max_bytes);
         Box::pin(ready(match state.receipts.get(key) {
             Some(receipt) => Ok(receipt.clone().map_or(Claim::Pending, Claim::Finished)),
             None if state.bytes + BYTES_PER_KEY > self.max_bytes => {
@@ -107,6 +115,7 @@ impl OnceStore for MemoryStore {
     fn abandon(&self, key: &str, receipt: &str, keep: Option<Duration>) {
         let mut state = self.lock();
         state.insert(key, Some(receipt));
+        state.lasting.extend(keep.is_none().then(|| key.to_owned()));
         state
             .expiries
             .extend(keep.and_then(|keep| Instant::now().checked_add(keep)).map(|expiry| (expiry, key.to_owned())));

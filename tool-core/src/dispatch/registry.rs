@@ -41,6 +41,8 @@ pub(super) struct Guards<C> {
     pub(super) policies: Vec<Hook<C>>,
     pub(super) approver: Option<Hook<C>>,
     pub(super) store: Arc<dyn OnceStore>,
+    /// Whether the host chose the store.
+    pub(super) has_own_store: bool,
     /// Whether the host set any of these.
     is_set: bool,
 }
@@ -70,6 +72,7 @@ impl<C> Registry<C> {
             policies: Vec::new(),
             approver: None,
             store: Arc::new(MemoryStore::default()),
+            has_own_store: false,
             is_set: false,
         };
         Ok(Self {
@@ -190,7 +193,7 @@ impl<C> Registry<C> {
     /// replicas, they need a store that does.
     #[must_use]
     pub fn once_store(self, store: impl OnceStore + 'static) -> Self {
-        self.set(|guards| guards.store = Arc::new(store))
+        self.set(|guards| (guards.store, guards.has_own_store) = (Arc::new(store), true))
     }
 
     /// Also logs arguments, results and the text of internal errors. These can hold personal data and credentials.

@@ -11,8 +11,8 @@ use crate::arguments;
 use crate::schema::{Dialect, Flaw, JsonType, Kind, Model, Parameter};
 use crate::text::Echo;
 
-/// serde_json reads 127 levels, and a request wraps a schema in a few more.
-const MAX_SCHEMA_LEVELS: usize = 110;
+/// serde_json reads 127 levels, and a default or a request adds some to a schema's own.
+const MAX_SCHEMA_LEVELS: usize = 100;
 
 /// A tool's dispatch entry. `C` is the context that the host passes to it. Cloning is cheap.
 ///
@@ -67,7 +67,15 @@ impl<C> Tool<C> {
     }
 
     pub(super) fn check(&self) -> Result<(), DefinitionError> {
-        self.definition.check(&self.name)
+        self.definition.check(&self.name)?;
+        match self.model().hidden_defaults.first().filter(|_| self.manner.once) {
+            None => Ok(()),
+            Some(&parameter) => {
+                let message =
+                    "`once` must know this default to tell that two calls are equal; derive `Serialize` on its type";
+                Err(DefinitionError { path: parameter.into(), ..DefinitionError::new(&self.name, message) })
+            }
+        }
     }
 
     /// The name that the model calls it by.

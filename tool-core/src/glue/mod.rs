@@ -134,6 +134,26 @@ impl<'a, T: Deserialize<'a>> Readable<'a> for T {
     }
 }
 
+/// So that `default = 3` also works for an `Option`.
+#[diagnostic::on_unimplemented(message = "the default is not a `{T}`", label = "does not fit the parameter's type")]
+pub trait Literal<T> {
+    fn into_default(self) -> T;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T> Literal<T> for T {
+    fn into_default(self) -> T {
+        self
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T> Literal<Option<T>> for T {
+    fn into_default(self) -> Option<T> {
+        Some(self)
+    }
+}
+
 /// A default is shown in the schema if it can be serialized.
 pub trait ShownDefault<T> {
     fn __tool_show(&self, default: fn() -> T) -> Option<Value>;

@@ -48,6 +48,9 @@ impl Plain {
 }
 
 choice!(IsNested::__tool_value for <T, E>[&&Probe<Result<T, E>>] => Nested);
+impl<T, E> IsNested for &&Probe<Option<Result<T, E>>> {}
+impl<T, E> IsNested for &&Probe<Vec<Result<T, E>>> {}
+impl<T, E> IsNested for &&Probe<Box<Result<T, E>>> {}
 choice!(IsText::__tool_value for <T: Verbatim>[&Probe<T>] => AsIs);
 choice!(IsData::__tool_value for <T>[Probe<T>] => AsJson);
 
@@ -103,9 +106,9 @@ impl AsJson {
 }
 
 #[diagnostic::on_unimplemented(
-    message = "a tool cannot return a `Result` inside a `Result`",
+    message = "a tool cannot return a `Result` inside another type",
     label = "the inner error would reach the model as a success",
-    note = "unwrap the inner one with `?`"
+    note = "take it out with `?`, or map it to a type that holds only what the model may read"
 )]
 pub trait NotNested {
     fn converted(self) -> Converted;

@@ -94,7 +94,13 @@ impl<'s> Lowering<'s> {
             let bounds = |inclusive: &str, exclusive: &str| {
                 // Draft 4 and OpenAPI 3.0 write `"exclusiveMinimum": true` beside `minimum`.
                 let flagged = keywords.get(exclusive) == Some(&Value::Bool(true));
-                let bound = |key, exclusive| Some(Bound { value: Number::from_json(keywords.get(key)?)?, exclusive });
+                let bound = |key, exclusive| {
+                    let value = Number::from_json(keywords.get(key)?)?;
+                    Some(Bound {
+                        value: if self.model.origin == Origin::Rust { value.as_written() } else { value },
+                        exclusive,
+                    })
+                };
                 [bound(inclusive, flagged), bound(exclusive, true)].into_iter().flatten()
             };
             bounds("minimum", "exclusiveMinimum").for_each(|bound| rule.raise_min(bound));

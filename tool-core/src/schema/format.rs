@@ -26,8 +26,14 @@ const FORMATS: &[Format] = &[
     format("uuid", "a UUID with hyphens", uuid),
     format("uri", "an absolute URI, percent-encoded", uri),
     format("uri-reference", "a URI or a relative reference, percent-encoded", |s| uri(s) || relative_reference(s)),
+    // Names that OpenAPI and pydantic use.
+    format("url", "an absolute URL, percent-encoded", uri),
+    format("uuid4", "a version 4 UUID with hyphens", |s| uuid(s) && &s[14..15] == "4"),
+    format("ipvanyaddress", "an IP address", ip),
+    format("byte", "bytes in base64", base64),
+    format("base64", "bytes in base64", base64),
     // These three are schemars' own, for `IpAddr` and chrono's naive types.
-    format("ip", "an IP address", |s| s.parse::<IpAddr>().is_ok()),
+    format("ip", "an IP address", ip),
     format("partial-date-time", "a date and time without an offset, such as 2030-01-31T09:30:00", |s| {
         date_and(s, partial_time)
     }),
@@ -149,6 +155,14 @@ fn email(text: &str) -> bool {
         None => hostname(domain),
     };
     local.len() <= 64 && local_fits && domain_fits
+}
+
+fn ip(text: &str) -> bool {
+    text.parse::<IpAddr>().is_ok()
+}
+
+fn base64(text: &str) -> bool {
+    base64::Engine::decode(&base64::engine::general_purpose::STANDARD, text).is_ok()
 }
 
 fn bracketed(text: &str) -> Option<&str> {

@@ -6,6 +6,9 @@ use super::format::{Format, HINTS};
 use super::{JsonType, Number, NumberRule, Origin};
 use crate::text::Echo;
 
+/// How deep a value in a schema may nest, so that the schema stays readable for a JSON parser.
+const MAX_VALUE_LEVELS: usize = 16;
+
 pub(super) type Keywords = Map<String, Value>;
 
 /// A set of JSON types. Integers have a bit of their own, which `number` includes.
@@ -59,6 +62,8 @@ pub(super) fn check(keyword: &str, value: &Value, origin: Origin) -> Result<bool
     let is_list_of = |item: &dyn Fn(&Value) -> bool| value.as_array().is_some_and(|items| items.iter().all(item));
     let (constrains, fits, form) = match keyword {
         "type" => (true, Types::named(value).is_some(), "a JSON type's name, such as \"object\", or a list of them"),
+        "enum" | "const" | "default" if is_deeper(value, MAX_VALUE_LEVELS) => (true, false, "less deeply nested"),
+        "not" if matches_anything(value) => return Ok(false),
         "enum" => (true, value.is_array(), "a list"),
         "const" => return Ok(true),
         "minimum" | "maximum" => (true, Number::from_json(value).is_some(), "a number"),
@@ -118,6 +123,16 @@ pub(super) fn check(keyword: &str, value: &Value, origin: Origin) -> Result<bool
         }
     };
     if fits { Ok(constrains) } else { Err(format!("`{keyword}` must be {form}")) }
+}
+
+/// `not` with such a schema allows nothing.
+pub(super) fn matches_anything(schema: &Value) -> bool {
+    *schema == true || schema.as_object().is_some_and(Map::is_empty)
+}
+
+fn is_deeper(value: &Value, levels: usize) -> bool {
+    let items = value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(Map::values));
+    levels == 0 || { items }.any(|item| is_deeper(item, levels - 1))
 }
 
 fn check_format(value: &Value) -> Result<bool, String> {

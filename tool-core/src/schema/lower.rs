@@ -107,8 +107,17 @@ impl Model {
 
 impl<'s> Lowering<'s> {
     pub(super) fn new(document: &'s Value, origin: Origin) -> Self {
-        let (nodes, fields, parameters, rendered) = Default::default();
-        let model = Model { nodes, fields, root: NodeId(0), origin, parameters, names_its_draft: false, rendered };
+        let (nodes, fields, parameters, hidden_defaults, rendered) = Default::default();
+        let model = Model {
+            nodes,
+            fields,
+            root: NodeId(0),
+            origin,
+            parameters,
+            hidden_defaults,
+            names_its_draft: false,
+            rendered,
+        };
         let (known, patterns, path, unions) = Default::default();
         Self { model, document, known, patterns, path, unions, nesting: 0, work: 0 }
     }
@@ -156,7 +165,7 @@ impl<'s> Lowering<'s> {
         }
         let pattern = Pattern::new(source)
             .map_err(|why| self.flaw(format!("the `pattern` {} cannot be enforced: {why}", Echo(source))))?;
-        self.spend(pattern.cost_per_byte * 128)?;
+        self.spend(pattern.size)?;
         self.patterns.insert(source, pattern.clone());
         Ok(pattern)
     }
@@ -211,8 +220,11 @@ impl<'s> Lowering<'s> {
             constrains |= keywords::check(keyword, value, self.model.origin).map_err(|why| self.flaw(why))?;
         }
         let is_root = self.document.as_object().is_some_and(|root| ptr::eq(root, keywords));
-        if keywords.contains_key("$id") && !is_root {
+        if !is_root && keywords.get("$id").and_then(Value::as_str).is_some_and(|id| !id.starts_with('#')) {
             return Err(self.flaw("a nested `$id` changes what references mean; remove it"));
+        }
+        if keywords.get("not").is_some_and(keywords::matches_anything) {
+            all.add(Term::Only(Types::NONE));
         }
         if constrains {
             all.add(Term::Keywords(keywords));

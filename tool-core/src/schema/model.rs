@@ -30,6 +30,8 @@ pub(crate) struct Model {
     pub(crate) origin: Origin,
     /// For each Rust parameter, the fields of the root that it takes: one, unless it is flattened.
     pub(crate) parameters: Vec<Range<FieldId>>,
+    /// The Rust parameters whose default cannot be serialized.
+    pub(crate) hidden_defaults: Vec<&'static str>,
     /// Whether the source had a `$schema`.
     pub(super) names_its_draft: bool,
     /// One for each dialect.
@@ -161,6 +163,13 @@ pub(crate) struct ArrayRule {
     pub(crate) choices: Option<Vec<Value>>,
     /// For a Rust tuple, the object with keys "0", "1", .. that may stand for it.
     pub(crate) positional: Option<NodeId>,
+}
+
+impl ArrayRule {
+    #[inline]
+    pub(crate) fn item(&self, index: usize) -> NodeId {
+        self.prefix.get(index).unwrap_or(&self.rest).node
+    }
 }
 
 #[derive(Debug, Default)]

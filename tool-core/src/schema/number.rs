@@ -71,6 +71,17 @@ impl Number {
         }
     }
 
+    /// A float that came from an `f32`, with the digits that its author wrote: 0.1, and not 0.10000000149.
+    #[expect(clippy::cast_possible_truncation, reason = "checked to be exact")]
+    pub(super) fn as_written(self) -> Self {
+        match self {
+            Self::Float(float) if f64::from(float as f32).to_bits() == float.to_bits() => {
+                Self::Float((float as f32).to_string().parse().unwrap_or(float))
+            }
+            other => other,
+        }
+    }
+
     /// Compares decimal digits, so that 0.3 is a multiple of 0.1 as it is on paper.
     fn is_multiple_of(self, step: Self) -> bool {
         let (Some((digits, exponent)), Some((step, step_exponent))) =

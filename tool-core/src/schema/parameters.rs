@@ -1,6 +1,6 @@
 //! From a function's parameters to the model.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use schemars::generate::SchemaSettings;
 use schemars::{Schema, SchemaGenerator};
@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use super::format::Format;
 use super::lower::{Flaw, Lowering};
 use super::model::Slot;
-use super::{Field, JsonType, Kind, Model, NodeId, Number, Origin, Others};
+use super::{Field, JsonType, Kind, Model, NodeId, Number, ObjectRule, Origin, Others};
 use crate::text::Echo;
 
 /// One parameter of a `#[tool]` function, as the macro describes it.
@@ -73,6 +73,14 @@ impl Model {
             slots.push(lowering.slot(&[added, own])?.0);
         }
         lowering.link()?;
+        for (node, path) in std::mem::take(&mut lowering.unions) {
+            let Kind::Union(union) = lowering.model.kind(node) else { continue };
+            lowering.path = path;
+            lowering
+                .model
+                .check_for_serde(union, &|object| is_struct(&parameters, object))
+                .map_err(|why| lowering.flaw(why))?;
+        }
 
         let (mut fields, mut names) = (Vec::new(), HashSet::new());
         for ((parameter, [added, _]), slot) in parameters.iter().zip(&schemas).zip(slots) {
@@ -85,11 +93,38 @@ impl Model {
             }
             let first = lowering.model.fields.len() + fields.len();
             lowering.model.parameters.push(first..first + own.len());
+            lowering
+                .model
+                .hidden_defaults
+                .extend((parameter.has_default && added.get("default").is_none()).then_some(parameter.name));
             fields.extend(own);
         }
         let root = lowering.closed_object(fields);
+        lowering.model.tidy_defaults();
         lowering.model.root = lowering.add_node(Kind::Object(Box::new(root)));
         Ok(lowering.model)
+    }
+
+    /// Makes defaults read as they were written, and the same on every run, whatever order a `HashSet` is in.
+    fn tidy_defaults(&mut self) {
+        for index in 0..self.fields.len() {
+            let is_set = matches!(self.kind(self.fields[index].slot.node), Kind::Array(rule) if rule.unique);
+            match &mut self.fields[index].default {
+                Some(Value::Array(items)) if is_set => {
+                    *items = items
+                        .drain(..)
+                        .map(|item| (item.to_string(), item))
+                        .collect::<BTreeMap<_, _>>()
+                        .into_values()
+                        .collect();
+                }
+                Some(number @ Value::Number(_)) if number.is_f64() => {
+                    *number = Number::Float(number.as_f64().unwrap_or_default()).as_written().to_json();
+                }
+                Some(other) => other.sort_all_objects(),
+                None => {}
+            }
+        }
     }
 
     fn fields_for(&self, parameter: &Parameter, added: &Value, slot: Slot) -> Result<Vec<Field>, &'static str> {
@@ -149,4 +184,15 @@ impl Model {
             _ => Ok(()),
         }
     }
+}
+
+/// Whether an object is a struct, and not a variant with named fields. Only a struct gets a definition from schemars.
+fn is_struct(parameters: &[Parameter], object: &ObjectRule) -> bool {
+    let mut generator = SchemaGenerator::default();
+    for parameter in parameters {
+        (parameter.schema)(&mut generator);
+    }
+    let mut fields =
+        generator.definitions().values().filter_map(|definition| definition.get("properties")?.as_object());
+    fields.any(|fields| fields.len() == object.names.len() && object.names.iter().all(|name| fields.contains_key(name)))
 }

@@ -59,7 +59,7 @@ impl Lowering<'_> {
     pub(super) fn link(&mut self) -> Result<(), Flaw> {
         let mut heights = HashMap::new();
         let outside = self.path.clone();
-        for (union, path) in std::mem::take(&mut self.unions) {
+        for (union, path) in self.unions.clone() {
             self.path = path;
             self.link_union(union, 0, &mut heights)?;
         }
@@ -93,9 +93,6 @@ impl Lowering<'_> {
         self.spend(union.branches.iter().map(|branch| 1 + self.model.children(branch.node).len()).sum())?;
         union.routes = JsonType::ALL.map(|json_type| self.model.plan_route(&union.branches, json_type));
         union.exclusive &= union.routes.iter().any(|route| matches!(route, Route::Try(_)));
-        if self.model.origin == Origin::Rust {
-            self.model.check_for_serde(&union).map_err(|why| self.flaw(why))?;
-        }
         self.model.nodes[node.0].kind =
             if union.branches.is_empty() { Kind::Never } else { Kind::Union(Box::new(union)) };
         heights.insert(node, height);

@@ -15,7 +15,7 @@ impl Reader<'_, '_> {
         let (mut verdict, mut len, mut members) = (Verdict(Ok(())), 0, Vec::new());
         while more {
             let at = self.tape.tokens.len();
-            let item = self.item(len, rule.prefix.get(len).unwrap_or(&rule.rest).node);
+            let item = self.item(len, rule.item(len));
             if rule.unique && item.is_ok() {
                 members.push((len, at));
             }
