@@ -230,3 +230,26 @@ fn a_call_written_as_text_takes_the_texts_place() {
         assert_eq!(history(provider, &answered(reply)).len(), 3);
     }
 }
+
+#[tokio::test]
+async fn a_relays_word_for_an_unfinished_reply_is_a_veto() {
+    let message = json!({ "tool_calls": [{ "id": "a", "function": { "name": "add", "arguments": "" } }] });
+    let cases = [
+        ("content_filter: OTHER", "", ErrorKind::Denied),
+        ("sensitive", "", ErrorKind::Denied),
+        ("network_error", "", ErrorKind::Denied),
+        ("tool_calls", "max_output_tokens", ErrorKind::Truncated),
+        ("tool_calls", "completed", ErrorKind::InvalidArguments),
+    ];
+    for (reason, native, kind) in cases {
+        let choice = json!({ "message": message, "finish_reason": reason, "native_finish_reason": native });
+        assert_eq!(errors(&parse(OpenAiChat, &json!({ "choices": [choice] }))).await, [Some(kind)], "{choice}");
+    }
+}
+
+#[test]
+fn a_huge_error_is_quoted_and_not_built_into_a_tree() {
+    let body = format!(r#"{{"error":{{"message":"M","list":[{}0]}}}}"#, "0,".repeat(1 << 20));
+    let error = Reply::parse(OpenAiChat, body.as_bytes()).unwrap_err();
+    assert!(error.message().starts_with(r#"{"message":"M","list":[0,"#), "{error}");
+}

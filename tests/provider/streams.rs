@@ -123,6 +123,14 @@ fn chat_fragments_find_their_calls() {
     // One id for two calls, and one call sent twice.
     check(&[(zero, "a", "f", one), (Some(1), "a", "f", one)], &[("f", one), ("f", one)]);
     check(&[(zero, "a", "f", one), (zero, "a", "f", one)], &[("f", one)]);
+    check(
+        &[(zero, "a", "f", r#"{"n":1,"m":2}"#), (zero, "a", "f", r#"{"m": 2, "n": 1}"#)],
+        &[("f", r#"{"n":1,"m":2}"#)],
+    );
+    check(&[(zero, "a", "f", one), (zero, "", "f", one)], &[("f", one)]);
+    check(&[(zero, "a", "f", one), (zero, "a", "f", two)], &[("f", one), ("f", two)]);
+    // A name in pieces, whose start may be another tool's name.
+    check(&[(zero, "a", "refund", ""), (zero, "", "_status", ""), (zero, "", "", two)], &[("refund_status", two)]);
     // Interleaved, with only the ids to go by.
     for index in [None, zero] {
         let fragments = [(index, "a", "f", "{"), (index, "b", "g", "["), (index, "a", "f", "}"), (index, "b", "", "]")];
@@ -138,6 +146,20 @@ fn a_later_finish_reason_does_not_lift_a_veto() {
     let call = delta(json!({ "tool_calls": [{ "id": "a", "function": { "name": "f", "arguments": "{}" } }] }));
     let reply = streamed(OpenAiChat, &sse([call, reason("length"), reason("stop")])).unwrap();
     assert!(reply.calls()[0].is_truncated());
+}
+
+#[test]
+fn a_stream_that_starts_over_runs_nothing_twice() {
+    for Pair { provider, mut events, .. } in pairs() {
+        let start = match provider {
+            Anthropic => json!({ "type": "message_start", "message": {} }),
+            OpenAiResponses => json!({ "type": "response.created", "response": { "status": "in_progress" } }),
+            _ => continue,
+        };
+        events.insert(0, start);
+        let text = sse(&events[..events.len() - 1]) + &sse(&events);
+        assert!(streamed(provider, &text).unwrap_err().retryable(), "{provider}");
+    }
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
+use super::raw::small_value;
 use crate::text::{OneLine, shorten};
 
 /// How much of a provider's message is kept.
@@ -75,7 +76,7 @@ impl ReplyError {
     /// Reads an error that a provider sent: flat, under `error`, or as plain text.
     #[cold]
     pub(super) fn reported(text: &str) -> Self {
-        let value = serde_json::from_str(text).unwrap_or_else(|_| Value::from(text.trim()));
+        let value = small_value(text).unwrap_or_else(|| Value::from(text.trim()));
         let error = value.get("error").filter(|error| error.is_object()).unwrap_or(&value);
         let message = ["message", "error", "detail"].iter().map(|key| &error[key]).find(|said| !said.is_null());
         let mut this = Self::new(ReplyErrorKind::Provider, &plain(message.unwrap_or(error)));

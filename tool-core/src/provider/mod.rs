@@ -19,6 +19,7 @@ use std::str::FromStr;
 pub use self::conversation::{Conversation, ImportError, Mismatch, NoSuchCall};
 pub use self::error::{ReplyError, ReplyErrorKind};
 pub use self::offer::*;
+pub(crate) use self::raw::small_value;
 pub use self::reply::{Reply, Stop, Usage};
 pub use self::request::{NotOffered, Request, ToolChoice};
 pub use self::stream::{Progress, ReplyStream};

@@ -3,6 +3,15 @@
 use std::fmt::Write as _;
 
 use memchr::memchr2;
+use serde_json::Value;
+
+/// A `Value` can take over thirty times the memory of its text.
+const MAX_VALUE_BYTES: usize = 1 << 20;
+
+/// The value of JSON that a model or a server wrote, unless it is broken or large.
+pub(crate) fn small_value(json: &str) -> Option<Value> {
+    (json.len() <= MAX_VALUE_BYTES).then(|| serde_json::from_str(json).ok())?
+}
 
 /// What becomes of an escape for half a character, which no Rust string can hold.
 #[derive(Clone, Copy)]

@@ -4,9 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::hash::BuildHasher;
 
-use serde_json::Value;
-
 use super::{Attempt, Ledger};
+use crate::provider::small_value;
 use crate::{Call, Outcome};
 
 /// What one run may spend. Tokens and cost are checked before each request, so the last reply can take a run past them.
@@ -120,7 +119,7 @@ impl Failures {
 
     /// A `Value` hashes alike whatever its spacing and the order of its keys.
     fn hash(&self, call: &Call) -> u64 {
-        let arguments = serde_json::from_str::<Value>(call.arguments()).map_err(|_| call.arguments());
+        let arguments = small_value(call.arguments()).ok_or(call.arguments());
         self.0.hasher().hash_one((call.name(), arguments))
     }
 }

@@ -1,9 +1,8 @@
 //! Calls that a model wrote out as text, as they arrive from a server that has no tool parser.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use jiter::Jiter;
-use serde_json::value::RawValue;
 
 use crate::{Call, Definitions};
 
@@ -21,13 +20,13 @@ const WRAPPERS: [(&str, &str); 6] = [
 pub(super) fn whole_call(text: &str, tools: &Definitions) -> Option<Call> {
     let json = WRAPPERS.iter().fold(text.trim(), |text, (start, end)| unwrap(text, start, end).unwrap_or(text));
     let mut members = members_of(json)?;
-    members.retain(|key, value| !(key == "type" && value.get() == r#""function""#));
+    members.retain(|key, value| !(key == "type" && *value == r#""function""#));
     if let (1, Some(function)) = (members.len(), members.get("function")) {
-        members = members_of(function.get())?;
+        members = members_of(function)?;
     }
-    let name: String = serde_json::from_str(members.get("name")?.get()).ok()?;
+    let name: String = serde_json::from_str(members.get("name")?).ok()?;
     let arguments = members.get("arguments").or(members.get("parameters"))?;
-    (members.len() == 2 && tools.names().any(|offered| offered == name)).then(|| Call::new("", name, arguments.get()))
+    (members.len() == 2 && tools.names().any(|offered| offered == name)).then(|| Call::new("", name, arguments))
 }
 
 /// An offered tool that seems to be called somewhere in the text.
@@ -47,14 +46,17 @@ fn unwrap<'a>(text: &'a str, start: &str, end: &str) -> Option<&'a str> {
     rest.strip_suffix(end).filter(|_| head.eq_ignore_ascii_case(start)).map(str::trim)
 }
 
-/// The members of a JSON object in which no key repeats.
-fn members_of(json: &str) -> Option<HashMap<String, &RawValue>> {
-    let members: HashMap<String, &RawValue> = serde_json::from_str(json).ok()?;
-    let mut parser = Jiter::new(json.as_bytes());
-    let (mut keys, mut has_next) = (0, parser.next_object().ok()?.is_some());
-    while has_next {
+/// The members of a JSON object, as JSON text, if it has no more than a call has and no key repeats.
+fn members_of(json: &str) -> Option<BTreeMap<String, &str>> {
+    let (mut parser, mut members) = (Jiter::new(json.as_bytes()), BTreeMap::new());
+    let mut next = parser.next_object().ok()?.map(str::to_owned);
+    while let Some(key) = next {
+        let start = parser.current_index();
         parser.next_skip().ok()?;
-        (keys, has_next) = (keys + 1, parser.next_key().ok()?.is_some());
+        if members.len() == 3 || members.insert(key, json[start..parser.current_index()].trim_ascii()).is_some() {
+            return None;
+        }
+        next = parser.next_key().ok()?.map(str::to_owned);
     }
-    (keys == members.len()).then_some(members)
+    parser.finish().is_ok().then_some(members)
 }

@@ -9,9 +9,9 @@ use super::chat_reasoning::{self, Details};
 use super::check_error;
 use super::draft::{Block, Draft, Kind, check_count, veto};
 use super::native::Native;
-use crate::provider::ReplyError;
 use crate::provider::cursor::{Cursor, Result};
 use crate::provider::raw::is_blank;
+use crate::provider::{ReplyError, Stop};
 
 #[derive(Debug, Default)]
 pub(super) struct Chat {
@@ -21,6 +21,8 @@ pub(super) struct Chat {
     content: Option<usize>,
     calls: Calls,
     details: Details,
+    /// OpenRouter says `tool_calls` of a reply that was cut in a call, and passes on the cause in a member of its own.
+    was_cut_upstream: bool,
 }
 
 /// One element of `choices`. Its index may come last, so it is read whole before any of it is used.
@@ -28,6 +30,7 @@ pub(super) struct Chat {
 struct Choice<'a> {
     index: Option<u64>,
     finish_reason: Cow<'a, str>,
+    native_finish_reason: Cow<'a, str>,
     delta: Option<Message<'a>>,
     message: Option<Message<'a>>,
 }
@@ -101,6 +104,7 @@ impl Chat {
             self.message(message, true, draft)?;
         }
         if is_last {
+            self.was_cut_upstream |= veto(&choice.native_finish_reason) == Some(Stop::Length);
             let veto = veto(&choice.finish_reason);
             draft.finish_with(choice.finish_reason, veto);
             draft.ended = true;
@@ -190,6 +194,9 @@ impl Chat {
             let calls: Vec<_> = draft.blocks.extract_if(.., |block| block.kind == Kind::Call).collect();
             draft.blocks.extend(calls);
         }
+        for (from_end, block) in draft.blocks.iter_mut().rev().enumerate() {
+            block.cut = self.was_cut_upstream && (from_end == 0 || block.text.trim_ascii().is_empty());
+        }
     }
 }
 
@@ -199,6 +206,7 @@ impl<'a> Choice<'a> {
         json.object(|json, key| match key {
             "index" => json.count().map(|index| this.index = index),
             "finish_reason" => json.string().map(|reason| this.finish_reason = reason),
+            "native_finish_reason" => json.string().map(|reason| this.native_finish_reason = reason),
             "delta" if json.peek()? == Peek::Object => this.delta.insert(Message::default()).read(json, carried),
             "message" if json.peek()? == Peek::Object => this.message.insert(Message::default()).read(json, carried),
             "error" => check_error(json),

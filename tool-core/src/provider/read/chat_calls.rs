@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use super::draft::{Block, Draft, Kind};
 use crate::provider::cursor::{Cursor, Result};
-use crate::provider::raw::is_blank;
+use crate::provider::raw::{is_blank, small_value};
 
 /// One element of `tool_calls`.
 #[derive(Default)]
@@ -120,6 +120,9 @@ fn fill(block: &mut Block, fragment: Fragment<'_>) {
     }
     if block.name.is_empty() {
         block.name = fragment.name.into_owned();
+    } else if block.text.is_empty() && block.name != fragment.name {
+        // A name can come in pieces, and its start alone may name another tool.
+        block.name += &fragment.name;
     }
     if !is_blank(fragment.extra_content) {
         block.native.set("extra_content", fragment.extra_content);
@@ -153,7 +156,7 @@ impl Open {
         }
         if !is_closed || !fragment.arguments.trim_ascii_start().starts_with('{') {
             Relation::Continues
-        } else if has_ids && fragment.arguments == block.text {
+        } else if (is_named || has_ids) && !block.id.is_empty() && is_same_json(&block.text, &fragment.arguments) {
             Relation::Repeats
         } else if has_ids && block.text == "{}" {
             // A placeholder before the real arguments, or a call of its own?
@@ -162,6 +165,12 @@ impl Open {
             Relation::Follows
         }
     }
+}
+
+/// A server that repeats a call may write it anew, with other spacing or its keys in another order.
+fn is_same_json(known: &str, new: &str) -> bool {
+    // Bounded by the new text, so that short repeats of a padded call take linear time.
+    known == new || known.len() <= 8 * new.len() && small_value(known).is_some_and(|old| Some(old) == small_value(new))
 }
 
 /// Follows the brackets of growing JSON text, reading each byte once.

@@ -219,9 +219,8 @@ pub(super) fn veto(reason: &str) -> Option<Stop> {
         | "max_output_tokens"
         | "model_context_window_exceeded"
         | "continuation" => Some(Stop::Length),
-        "content_filter"
-        | "content_filtered"
-        | "guardrail_intervened"
+        "guardrail_intervened"
+        | "sensitive"
         | "refusal"
         | "safety"
         | "recitation"
@@ -232,7 +231,8 @@ pub(super) fn veto(reason: &str) -> Option<Stop> {
         | "model_armor"
         | "escalation"
         | "pup_limited_disabled" => Some(Stop::Refused),
-        image if image.starts_with("image_") => Some(Stop::Refused),
+        // Gemini's Chat Completions endpoint adds a cause: `content_filter: OTHER`.
+        filter if filter.starts_with("content_filter") || filter.starts_with("image_") => Some(Stop::Refused),
         "schema_enforcement_failed"
         | "insufficient_system_resource"
         | "abort"
@@ -241,7 +241,7 @@ pub(super) fn veto(reason: &str) -> Option<Stop> {
         | "unexpected_tool_call"
         | "too_many_tool_calls"
         | "missing_thought_signature" => Some(Stop::Discarded),
-        malformed if malformed.contains("malformed_") => Some(Stop::Discarded),
+        failure if failure.contains("malformed_") || failure.ends_with("error") => Some(Stop::Discarded),
         "pause_turn" | "compaction" => Some(Stop::Paused),
         _ => None,
     }

@@ -144,6 +144,8 @@ impl Responses {
         let Some(name) = event.kind.strip_prefix("response.") else { return Ok(()) };
         draft.recognized = true;
         match (name, event.item) {
+            // A relay that retries must not add a second set of calls to the first.
+            ("created", _) if !self.items.is_empty() => return Err(ReplyError::failed()),
             ("output_item.added" | "output_item.done", Some(item)) => {
                 self.item(item, event.index, name == "output_item.done", draft)?;
             }
