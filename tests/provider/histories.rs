@@ -327,3 +327,55 @@ fn results_have_each_providers_form() {
     assert_eq!(results(Provider::Gemini), json!([{ "role": "user", "parts": parts }]));
     assert!(Provider::ALL.iter().all(|provider| provider.results(&[]).is_empty()));
 }
+
+#[test]
+fn gemini_behind_chat_completions_gets_a_signature_too() {
+    let signature = |call: &Value| call["extra_content"]["google"]["thought_signature"].clone();
+    let sent = |model, conversation: &Conversation| {
+        let body = body(Provider::OpenAiChat, model, conversation);
+        [0, 1].map(|at| signature(&body["messages"][1]["tool_calls"][at]))
+    };
+    let unsigned = with_ids(&["a", "b"]);
+    assert_eq!(sent("gemini-3-pro", &unsigned), [json!("skip_thought_signature_validator"), Value::Null]);
+    assert_eq!(sent("gemini-2.5-flash", &unsigned), [Value::Null, Value::Null]);
+
+    let call = json!({ "function": { "name": "add" }, "extra_content": { "google": { "thought_signature": "own" } } });
+    let signed =
+        answered(parse(Provider::OpenAiChat, &json!({ "choices": [{ "message": { "tool_calls": [call] } }] })));
+    assert_eq!(sent("gemini-3-pro", &signed)[0], "own");
+}
+
+#[test]
+fn a_paused_turn_that_the_user_broke_into_has_no_open_server_call() {
+    let search = json!({ "type": "server_tool_use", "id": "srvtoolu_1", "name": "web_search", "input": {} });
+    let text = json!({ "type": "text", "text": "Searching." });
+    let [go, stop] = ["Go.", "Stop."].map(|text| json!({ "role": "user", "content": text }));
+    let cases = [
+        (json!([text, search]), json!([go, { "role": "assistant", "content": [text] }, stop])),
+        (json!([search]), json!([go, stop])),
+    ];
+    for (content, expected) in cases {
+        let paused = parse(Provider::Anthropic, &json!({ "content": content, "stop_reason": "pause_turn" }));
+        let mut conversation = answered(paused);
+        assert_eq!(history(Provider::Anthropic, &conversation)[1]["content"], content);
+        let mut continued = conversation.clone();
+        let result = json!({ "type": "web_search_tool_result", "tool_use_id": "srvtoolu_1", "content": [] });
+        continued.push(parse(Provider::Anthropic, &json!({ "content": [result, text] })), vec![]).unwrap();
+        assert_eq!(history(Provider::Anthropic, &continued)[1]["content"], content);
+        conversation.user("Stop.");
+        assert_eq!(Value::from(history(Provider::Anthropic, &conversation)), expected);
+    }
+}
+
+#[test]
+fn text_for_claude_to_continue_ends_in_no_white_space() {
+    let mut conversation = answered(parse(Provider::Anthropic, &scripted(Provider::Anthropic, "Steps:\n", &[], true)));
+    let text =
+        |conversation: &Conversation| history(Provider::Anthropic, conversation)[1]["content"][0]["text"].clone();
+    assert_eq!(text(&conversation), "Steps:");
+    let mut continued = conversation.clone();
+    continued.push(parse(Provider::Anthropic, &scripted(Provider::Anthropic, "\nOne.", &[], false)), vec![]).unwrap();
+    assert_eq!(text(&continued), "Steps:");
+    conversation.user("Go on.");
+    assert_eq!(text(&conversation), "Steps:\n");
+}

@@ -54,7 +54,9 @@ fn results_are_moved_to_their_calls_and_missing_ones_filled() {
         { "role": "assistant", "function_call": { "name": "f", "arguments": "{" } },
         { "role": "function", "name": "f", "content": "6" },
     ]));
-    assert_eq!((conversation.system_prompt(), conversation.user_turns()), (Some("One.\n\nTwo."), 2));
+    assert_eq!(conversation.system_prompt(), Some("One.\n\nTwo."));
+    let sent = body(Provider::OpenAiChat, "m", &conversation);
+    assert_eq!(sent["messages"].as_array().unwrap().iter().filter(|message| message["role"] == "user").count(), 2);
     for &provider in Provider::ALL {
         let calls = checked_calls(provider, &body(provider, "m", &conversation));
         let results: Vec<_> = calls.iter().map(|call| &*call.result).collect();

@@ -1,8 +1,9 @@
 //! Runs that wait for a person, and go on from stored data alone.
 
+use serde_json::json;
 use tool_core::{Conversation, Decision, Deferred, Ending, RunErrorKind, Runner, Script, ToolChoice};
 
-use crate::support::{A17, B42, Shop, asked, gists, registry, restarted, results, runner, script};
+use crate::support::{A17, B42, Shop, asked, chat, gists, registry, restarted, results, runner, script};
 
 /// Runs until calls wait, and gives what a restarted process would read back.
 async fn waiting(script: &Script, shop: &Shop) -> (Conversation, Vec<Deferred>) {
@@ -41,6 +42,18 @@ async fn a_host_can_resume_a_waiting_call_itself() {
     let (mut conversation, calls) = waiting(&script, &shop).await;
     conversation.resolve(&registry().resume_with(&shop, &calls[0], Decision::Allow).await).unwrap();
     assert_eq!((results(&conversation), conversation.waiting().count()), (shop.done(), 0));
+}
+
+#[tokio::test]
+async fn a_host_can_resolve_equal_calls_that_share_an_id() {
+    let call = json!({ "id": "call_0", "function": { "name": "refund", "arguments": A17 } });
+    let (script, shop) = (script().reply(chat(&json!({ "tool_calls": [call, call] }), "stop")), Shop::default());
+    let (mut conversation, calls) = waiting(&script, &shop).await;
+    for (call, decision) in calls.iter().zip([Decision::deny("No."), Decision::Allow]) {
+        conversation.resolve(&registry().resume_with(&shop, call, decision).await).unwrap();
+    }
+    assert_eq!(gists(&conversation), ["denied", "refunded A17"]);
+    assert_eq!(conversation.waiting().count(), 0);
 }
 
 #[tokio::test]

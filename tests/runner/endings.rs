@@ -102,7 +102,8 @@ async fn an_empty_reply_is_retried_once_with_a_nudge_that_does_not_stay() {
     let (report, conversation, _) = run(&recovers).await;
     assert_eq!(report.answer(), Some("Done."));
     let nudged: Vec<_> = recovers.requests().iter().map(|body| body.to_string().contains("Reply again")).collect();
-    assert_eq!((nudged, conversation.user_turns()), (vec![false, true, false], 1));
+    assert_eq!(nudged, [false, true, false]);
+    assert!(!serde_json::to_string(&conversation).unwrap().contains("Reply again"));
 
     let never = script().text("").text("").text("Too late.");
     let (report, conversation, _) = run(&never).await;

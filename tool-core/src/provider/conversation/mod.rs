@@ -64,11 +64,6 @@ impl Conversation {
         self.renew_turn_id();
     }
 
-    /// How many messages the user has sent.
-    pub fn user_turns(&self) -> usize {
-        self.turns.iter().filter(|turn| turn.role == Role::User).count()
-    }
-
     /// Adds a reply and the outcomes of its calls, which may come in any order.
     ///
     /// A call without an outcome is answered with an `interrupted` error.
@@ -96,8 +91,9 @@ impl Conversation {
         let turn = self.turns.iter_mut().rfind(|turn| turn.role == Role::Model);
         let slot = turn.and_then(|turn| {
             let matching = turn.calls().enumerate().filter(|(_, call)| key(call) == key(outcome.call()));
-            // Of calls that are equal in everything, one that is still denied is the one that waits.
-            let at = matching.map(|(at, _)| at).min_by_key(|&at| !is_denied(&turn.results[at]))?;
+            // Of calls that are equal in everything, one that is deferred, or else denied, is the one that waits.
+            let is_settled = |result: &ToolResult| (result.deferred.is_none(), !is_denied(result));
+            let at = matching.map(|(at, _)| at).min_by_key(|&at| is_settled(&turn.results[at]))?;
             Some(&mut turn.results[at])
         });
         *slot.ok_or_else(|| NoSuchCall::new(outcome.call()))? = ToolResult::from(outcome);

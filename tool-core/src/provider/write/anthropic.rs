@@ -25,6 +25,23 @@ pub(super) fn message(turn: Visible<'_>) -> Json<'_> {
     object! { "role": role, "content": Json::Array(blocks.collect()) }.into()
 }
 
+/// Makes a model's turn without calls end in a way that the API takes before the next turn, or at the very end.
+pub(super) fn end_before(next: Option<&Visible<'_>>, turn: &mut Visible<'_>) {
+    let is_opaque = |piece: &Piece<'_>| matches!(piece, Piece::Opaque);
+    // A paused call to one of the API's own tools is refused once a turn without its result follows.
+    let is_abandoned = next.is_some_and(|next| !next.pieces.iter().any(|(piece, _)| is_opaque(piece)));
+    let is_refused = |(piece, native): &mut (Piece<'_>, Object<'_>)| {
+        !piece.has_substance() || is_abandoned && is_opaque(piece) && native.has("input")
+    };
+    while turn.pieces.pop_if(is_refused).is_some() {}
+    // Text to continue may not end in white space. It stays so, since the thinking that follows is bound to it.
+    if next.is_none_or(|next| next.role == Role::Model)
+        && let Some((Piece::Text(text), _)) = turn.pieces.last_mut()
+    {
+        *text = text.trim_end();
+    }
+}
+
 fn image(url: &str) -> Object<'_> {
     let source = match split_data_url(url) {
         Some((kind, data)) if results::image_types(Provider::Anthropic).contains(&kind) => {

@@ -14,9 +14,16 @@ pub(super) fn message<'a>(turn: Visible<'a>, target: Target<'_>) -> Json<'a> {
         native.remove("reasoning_content");
     }
 
+    // OpenRouter carries Gemini's signatures in `reasoning_details`.
+    let needs_signature = target.checks_signatures() && !native.has("reasoning_details");
     let (mut calls, mut content) = (Vec::new(), Vec::new());
-    for (piece, native) in turn.pieces {
+    for (piece, mut native) in turn.pieces {
         if let Piece::Call { id, name, arguments } = piece {
+            if needs_signature && calls.is_empty() {
+                let unsigned =
+                    object! { "google": object! { "thought_signature": "skip_thought_signature_validator" } };
+                native = native.and(object! { "extra_content": unsigned });
+            }
             let function = object! { "name": name, "arguments": legal::arguments_text(arguments) };
             let call = object! { "id": id, "type": "function", "function": function };
             calls.push(if target.mistral_rules || is_mistral { call } else { call.and(native) }.into());

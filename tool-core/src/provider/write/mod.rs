@@ -48,12 +48,15 @@ pub(super) fn history<'a>(target: Target<'_>, turns: &mut dyn Iterator<Item = &'
     let image_types = if target.is_old_gemini() { &[] } else { results::image_types(target.provider) };
     let mut ids = Ids::default();
     let (mut last_role, mut after_results) = (None, false);
-    for turn in turns {
-        let Some(visible) =
-            Visible::new(target.provider, turn, &mut |call, is_own| ids.assign(target, call.id(), is_own))
-        else {
-            continue;
-        };
+    let mut id = |call: &'a Call, is_own| ids.assign(target, call.id(), is_own);
+    let mut turns = turns.filter_map(|turn| Some((turn, Visible::new(target.provider, turn, &mut id)?))).peekable();
+    while let Some((turn, mut visible)) = turns.next() {
+        if target.provider == Provider::Anthropic && turn.role == Role::Model && turn.results.is_empty() {
+            anthropic::end_before(turns.peek().map(|(_, next)| next), &mut visible);
+            if visible.pieces.is_empty() {
+                continue;
+            }
+        }
         let answers = visible.answers(turn);
         match (target.provider, turn.role) {
             (Provider::OpenAiChat, Role::User) if target.mistral_rules && after_results => out.push(chat::bridge()),
