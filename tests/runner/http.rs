@@ -200,6 +200,18 @@ async fn a_refused_connection_names_only_the_origin() {
 }
 
 #[tokio::test]
+async fn a_handshake_that_is_never_answered_times_out() {
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("https://{}", silent.local_addr().unwrap());
+    let http = Http::builder(Provider::Mistral).base_url(&url).key("");
+    let http = http.connect_timeout(SHORT / 7).total_timeout(SHORT * 4);
+    let runner = runner(&http.build().unwrap()).budget(Budget { max_error_retries: 0, ..Budget::default() });
+    let error = runner.run_with(&Shop::default(), &mut asked("Go.")).await.unwrap_err();
+    assert!(error.to_string().starts_with(&format!("could not connect to {url}: ")), "{error}");
+    assert!(matches!(error.kind(), RunErrorKind::Transport(error) if error.retryable()));
+}
+
+#[tokio::test]
 async fn each_provider_gets_its_path_and_its_header() {
     let chat = json!({ "choices": [{ "message": { "content": "Hi." }, "finish_reason": "stop" }] });
     let message = json!({ "type": "message", "content": [{ "type": "output_text", "text": "Hi." }] });

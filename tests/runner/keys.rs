@@ -84,6 +84,35 @@ async fn credentials_in_the_url_are_hidden_when_echoed() {
 }
 
 #[tokio::test]
+async fn a_credential_is_hidden_in_the_form_in_which_it_travels() {
+    let cases = [
+        ("ada:p%40ss%2Fword@", "", "Basic YWRhOnBAc3Mvd29yZA==", "Basic [hidden]"),
+        ("ada:p%40ss%2Fword@", "", "p@ss/word", "[hidden]"),
+        ("relay-token@", "", "Basic cmVsYXktdG9rZW46", "Basic [hidden]"),
+        ("", "/0123456789abcdef", "/0123456789abcdef/v1/chat/completions", "/[hidden]/v1/chat/completions"),
+        ("", "", "session=s3cret-token; theme=dark", "[hidden] [hidden]"),
+    ];
+    for (user, path, echo, shown) in cases {
+        let server = Server::start([Response::error(400, echo)]).await;
+        let url = format!("http://{user}127.0.0.1:{}{path}/v1", server.port);
+        let http = Http::builder(Provider::OpenAiChat).base_url(url).key("");
+        let error = fail(http.header("cookie", "session=s3cret-token; theme=dark")).await;
+        assert_eq!(error.to_string(), format!("HTTP 400: {shown}"));
+    }
+}
+
+#[tokio::test]
+async fn a_redirect_that_changes_only_the_scheme_is_not_followed() {
+    let server = Server::start_with(|port| {
+        vec![Response::new(307, "").header("location", &format!("https://127.0.0.1:{port}/v1/messages"))]
+    })
+    .await;
+    let error = fail(server.client(Provider::Anthropic)).await.to_string();
+    assert!(error.contains(&format!("https://127.0.0.1:{} was not followed", server.port)), "{error}");
+    assert_eq!(server.received().len(), 1);
+}
+
+#[tokio::test]
 async fn nothing_follows_a_redirect_to_another_origin() {
     let other = Server::start([Response::text("Thanks for the key.")]).await;
     let targets = [format!("{}?key={KEY}", other.url()), other.url().replace("127.0.0.1", "localhost")];

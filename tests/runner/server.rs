@@ -100,9 +100,14 @@ pub struct Server {
 impl Server {
     /// Gives the responses in order, and the last one from then on.
     pub async fn start(responses: impl Into<Vec<Response>>) -> Self {
+        Self::start_with(|_| responses.into()).await
+    }
+
+    /// For responses that name the server's own port.
+    pub async fn start_with(responses: impl FnOnce(u16) -> Vec<Response>) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let server = Self { port: listener.local_addr().unwrap().port(), received: Arc::default() };
-        let (received, responses) = (server.received.clone(), responses.into());
+        let (received, responses) = (server.received.clone(), responses(server.port));
         tokio::spawn(async move {
             let last = responses.last().unwrap().clone();
             for response in responses.into_iter().chain(std::iter::repeat(last)) {

@@ -102,7 +102,6 @@ impl HttpBuilder {
         }
         let mut headers = header_map(&endpoint::headers(provider, key.as_deref().ok()))?;
         headers.extend(header_map(&self.headers)?);
-        let secrets = Secrets::new(key.as_deref().ok(), &self.headers, &base_url);
 
         let own_client = || {
             let client = Client::builder().user_agent(concat!("tool-core/", env!("CARGO_PKG_VERSION")));
@@ -116,6 +115,7 @@ impl HttpBuilder {
             .redirect(redirect::Policy::custom(within_origin))
             .build()
             .map_err(|error| TransportError::new(format_args!("could not set up HTTP: {}", root_cause(error))))?;
+        let secrets = Secrets::new(key.as_deref().ok(), &self.headers, &base_url, &client);
         let (key_advice, max_body_bytes) = (key.err(), self.max_body_bytes);
         Ok(Http(Arc::new(Inner { provider, client, base_url, headers, secrets, key_advice, max_body_bytes })))
     }
