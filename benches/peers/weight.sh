@@ -65,6 +65,8 @@ echo '|---|--:|--:|--:|--:|'
 for library in "${libraries[@]}"; do
     mkdir -p "$work/$library/src" && cd "$work/$library"
     { printf '[package]\nname = "weight"\nedition = "2024"\n[dependencies]\n' && dependencies "$library"; } >Cargo.toml
+    # A path dependency would be compiled incrementally, which one from a registry is not.
+    printf '[profile.dev.package."*"]\nincremental = false\n' >>Cargo.toml
     three_tools "$library" >src/main.rs
     cargo fetch --quiet
     cold=$(build)

@@ -112,7 +112,6 @@ fn rust_schemas_agree_with_the_oracle() {
         for (seed, mut rng) in seeds(1000) {
             let sent = without_nulls(&random::value_for(&mut rng, &schema, &schema, 12, 20));
             let outcome = send(&registry, &sent);
-            // Null for no arguments is a spelling of its own.
             assert_eq!(outcome.error().is_none(), oracle.is_valid(&sent), "seed {seed}: {sent}: {}", outcome.content());
             *if outcome.error().is_none() { &mut accepted } else { &mut refused } += 1;
         }
@@ -130,7 +129,7 @@ fn mangled_text_never_panics_and_lenient_takes_all_that_strict_does() {
             (row["tool"].as_str().unwrap(), random::mangled(&mut rng, row["arguments"].as_str().unwrap()));
         let (strictly, leniently) = (call(&strict, tool, &text), call(&lenient, tool, &text));
         for outcome in [&strictly, &leniently] {
-            assert!(outcome.error().is_none_or(|error| error.retryable()), "{text}: {}", outcome.content());
+            assert!(outcome.error().is_none_or(tool_core::ToolError::retryable), "{text}: {}", outcome.content());
         }
         if strictly.error().is_none() {
             assert_eq!(leniently.content(), strictly.content(), "{text}");

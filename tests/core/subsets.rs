@@ -41,7 +41,7 @@ fn registries_merge_with_a_prefix() {
 
 #[test]
 fn a_merge_never_drops_a_policy() {
-    let guarded = registry().policy(|_, _| Box::pin(async { Decision::deny("No.") }));
+    let guarded = registry().policy(|_, ()| Box::pin(async { Decision::deny("No.") }));
     assert!(registry().merge_prefixed("x_", &guarded).unwrap_err().to_string().contains("merge first"));
     assert_eq!(kind(&call(&guarded.merge_prefixed("x_", &registry()).unwrap(), "x_ping", "")), ErrorKind::Denied);
 }

@@ -1,4 +1,5 @@
 //! Tools over every family of Rust type. Each echoes its typed arguments.
+#![allow(clippy::many_single_char_names)]
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::IpAddr;

@@ -37,6 +37,7 @@ mod arguments;
 mod dispatch;
 #[cfg(feature = "mcp")]
 pub mod mcp;
+mod order;
 mod platform;
 mod provider;
 mod runner;

@@ -40,7 +40,7 @@ impl ToTokens for Function {
 
 /// A tool's signature is its schema, so advice to change it does not apply.
 pub fn allowed_lints() -> Attribute {
-    syn::parse_quote!(#[allow(clippy::needless_pass_by_value, clippy::too_many_arguments, clippy::unused_async)])
+    syn::parse_quote!(#[allow(clippy::needless_pass_by_value, clippy::too_many_arguments, clippy::unnecessary_wraps, clippy::unused_async)])
 }
 
 pub struct Tool {

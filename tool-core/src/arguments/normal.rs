@@ -1,11 +1,13 @@
 //! Validated arguments as JSON again: normalised, or in a canonical form for comparing.
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 use std::fmt::Write as _;
 
 use serde_json::Value;
 
 use super::tape::{Cursor, Document, Form, Token};
+use crate::order::sorted_by;
 use crate::schema::{JsonType, Number, Origin};
 
 impl Document<'_> {
@@ -51,26 +53,25 @@ impl<'a> Cursor<'_, 'a> {
             return;
         };
         let is_object = matches!(form, Form::Object | Form::Pairs);
-        let mut parts: Vec<(Option<Cow<str>>, Self)> = if is_object {
-            let kept = self.entries().filter(|&(key, value)| !(canonical && key.is_as_if_absent(value)));
-            kept.map(|(key, value)| (Some(key.key()), value)).collect()
-        } else {
-            self.children().map(|item| (None, item)).collect()
-        };
-        out.push(if is_object { '{' } else { '[' });
-        if canonical && form == Form::Set {
-            let mut items: Vec<_> = parts.drain(..).map(|(_, item)| item.canonical()).collect();
-            items.sort_unstable();
-            out.push_str(&items.join(","));
-        } else if canonical {
-            parts.sort_by(|a, b| a.0.cmp(&b.0));
-        }
-        for (index, (key, value)) in parts.into_iter().enumerate() {
-            out.push_str(if index > 0 { "," } else { "" });
-            if let Some(key) = key {
-                let _ = write!(out, "{}:", Value::from(key));
+        let (mut members, mut children) = (Vec::new(), self.children());
+        while let Some(child) = children.next() {
+            let mut member = String::new();
+            if !is_object {
+                child.write(&mut member, canonical);
+            } else if let Some(value) = children.next().filter(|&value| !(canonical && child.is_as_if_absent(value))) {
+                member = format!("{}:", Value::from(child.key()));
+                value.write(&mut member, canonical);
+            } else {
+                continue;
             }
-            value.write(out, canonical);
+            members.push(member);
+        }
+        let is_sorted = canonical && form != Form::Array;
+        out.push(if is_object { '{' } else { '[' });
+        for (index, at) in
+            sorted_by(&members, |a, b| if is_sorted { a.cmp(b) } else { Ordering::Equal }).into_iter().enumerate()
+        {
+            out.extend([if index > 0 { "," } else { "" }, &members[at]]);
         }
         out.push(if is_object { '}' } else { ']' });
     }

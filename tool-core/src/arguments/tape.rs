@@ -6,6 +6,7 @@ use std::cell::Cell;
 use std::ops::{Deref, DerefMut};
 
 use super::problem::{Repair, pointer_step};
+use crate::order::sorted_by;
 use crate::schema::{FieldId, Model, Number};
 
 /// A thread keeps its last tape for the next call, unless it has grown past this.
@@ -132,9 +133,8 @@ impl Tape {
             key = value + self.tokens[value].size();
             values.push((field, value..key));
         }
-        values.sort_unstable_by_key(|(field, _)| *field);
-        for (_, value) in values {
-            self.tokens.extend_from_within(value);
+        for position in sorted_by(&values, |a, b| a.0.cmp(&b.0)) {
+            self.tokens.extend_from_within(values[position].1.clone());
         }
         self.tokens.drain(start..end);
     }

@@ -1,6 +1,6 @@
 //! The default [`OnceStore`].
 
-use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::collections::{HashMap, VecDeque};
 use std::future::ready;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -24,7 +24,8 @@ pub struct MemoryStore {
 struct State {
     /// `None` while the call runs.
     receipts: HashMap<String, Option<String>>,
-    expiries: BTreeSet<(Instant, String)>,
+    /// Oldest first. A key behind one with a longer retention is only kept for longer.
+    expiries: VecDeque<(Instant, String)>,
     /// The keys that never expire and still have their results, oldest first.
     lasting: VecDeque<String>,
     bytes: usize,
@@ -68,8 +69,8 @@ impl State {
 
     fn make_room(&mut self, max_bytes: usize) {
         let now = Instant::now();
-        while self.expiries.first().is_some_and(|(expiry, _)| *expiry <= now)
-            && let Some((_, key)) = self.expiries.pop_first()
+        while self.expiries.front().is_some_and(|(expiry, _)| *expiry <= now)
+            && let Some((_, key)) = self.expiries.pop_front()
         {
             self.remove(&key);
         }

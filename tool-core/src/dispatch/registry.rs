@@ -34,6 +34,7 @@ pub struct Registry<C = ()> {
     pub(super) scope: Option<Arc<str>>,
 }
 
+#[expect(clippy::struct_excessive_bools, reason = "they are independent")]
 pub(super) struct Guards<C> {
     pub(super) limits: Limits,
     pub(super) lenient: bool,
@@ -101,13 +102,12 @@ impl<C> Registry<C> {
     ///
     /// If a name is not a tool's.
     pub fn only(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self, DefinitionError> {
-        let find = |name: &str| {
-            self.catalog.names.find(name).ok_or_else(|| DefinitionError::new(name, "it is not in this registry"))
-        };
-        let mut positions = names.into_iter().map(|name| find(name.as_ref())).collect::<Result<Vec<_>, _>>()?;
-        positions.sort_unstable();
-        positions.dedup();
-        Ok(self.with_catalog(self.catalog.subset(positions.into_iter())))
+        let mut is_kept = vec![false; self.tools().len()];
+        for name in names {
+            let position = self.catalog.names.find(name.as_ref());
+            is_kept[position.ok_or_else(|| DefinitionError::new(name.as_ref(), "it is not in this registry"))?] = true;
+        }
+        Ok(self.with_catalog(self.catalog.subset((0..is_kept.len()).filter(|&position| is_kept[position]))))
     }
 
     /// Adds another registry's tools after this one's. This registry's guards then apply to them all.

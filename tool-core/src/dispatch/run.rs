@@ -41,7 +41,7 @@ impl<C> Registry<C> {
                     }
                     // Boxed, so that an unguarded call does not pay for this future's size.
                     Ok(Some(running)) => {
-                        outcome = trace.around(Box::pin(validated.guard(running, context, terms))).await
+                        outcome = trace.around(Box::pin(validated.guard(running, context, terms))).await;
                     }
                     Ok(None) => limits.fail(&mut outcome, ToolError::internal("the handler did not start")),
                     Err(error) => limits.fail(&mut outcome, error),

@@ -1,7 +1,5 @@
 //! Merging plain keywords, from any number of schemas, into one rule a JSON type.
 
-use std::collections::HashSet;
-
 use serde_json::Value;
 
 use super::format::Format;
@@ -12,6 +10,7 @@ use super::number::Bound;
 use super::{
     ArrayRule, Field, JsonType, Kind, Names, NodeId, Number, NumberRule, ObjectRule, Origin, Others, StringRule, Union,
 };
+use crate::order::sorted_by;
 
 /// Every value that the schemas give a keyword.
 fn each<'s>(schemas: &[&'s Keywords], keyword: &str) -> Vec<&'s Value> {
@@ -109,8 +108,8 @@ impl<'s> Lowering<'s> {
         rule.steps = each(schemas, "multipleOf").into_iter().filter_map(Number::from_json).collect();
         rule.nonzero = !each(schemas, "not").is_empty();
         rule.choices = choices.map(|choices| {
-            let mut sorted: Vec<_> = choices.iter().filter_map(Number::from_json).collect();
-            sorted.sort();
+            let choices: Vec<_> = choices.iter().filter_map(Number::from_json).collect();
+            let mut sorted: Vec<_> = sorted_by(&choices, Ord::cmp).into_iter().map(|at| choices[at]).collect();
             sorted.dedup();
             sorted
         });
@@ -159,17 +158,18 @@ impl<'s> Lowering<'s> {
 
     fn object(&mut self, schemas: &[&'s Keywords], choices: Option<Vec<Value>>) -> Result<Kind, Flaw> {
         let properties = each(schemas, "properties");
-        let required: Vec<&str> = each(schemas, "required")
-            .into_iter()
-            .filter_map(Value::as_array)
-            .flatten()
-            .filter_map(Value::as_str)
-            .collect();
-        let listed = properties.iter().filter_map(|listed| listed.as_object()).flat_map(|listed| listed.keys());
+        let (mut required, mut names) = (Names::default(), Names::default());
+        for list in each(schemas, "required") {
+            required.extend(list.as_array().map_or(&[][..], Vec::as_slice).iter().filter_map(Value::as_str));
+        }
         // Without `preserve_order`, only `required` still has the order of declaration.
-        let first = required.iter().filter(|_| !cfg!(feature = "preserve_order")).copied();
-        let names: Names = first.chain(listed.map(String::as_str)).chain(required.iter().copied()).collect();
-        let required: HashSet<&str> = required.into_iter().collect();
+        if !cfg!(feature = "preserve_order") {
+            names.extend(required.iter());
+        }
+        for listed in properties.iter().filter_map(|listed| listed.as_object()) {
+            names.extend(listed.keys().map(String::as_str));
+        }
+        names.extend(required.iter());
         // In a Rust type, `additionalProperties` speaks of what is left once flattened fields are merged.
         let parts_close_separately = self.model.origin == Origin::Json;
         let mut fields = Vec::new();
@@ -182,7 +182,7 @@ impl<'s> Lowering<'s> {
             let step = [format!(".{name}"), format!("/properties/{name}")];
             let (slot, default) = self.inside([&step[0], &step[1]], |lowering| lowering.slot(&own))?;
             self.spend(name.len() + schemas.len() + default.map_or(0, |default| default.to_string().len()))?;
-            let required = required.contains(name);
+            let required = required.find(name).is_some();
             fields.push(Field::new(name, slot, required, default.cloned()));
         }
         let (others, keys) = self.others(schemas, !properties.is_empty() && choices.is_none())?;

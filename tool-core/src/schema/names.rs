@@ -85,12 +85,18 @@ impl Names {
     }
 }
 
+impl<'a> Extend<&'a str> for Names {
+    fn extend<I: IntoIterator<Item = &'a str>>(&mut self, names: I) {
+        for name in names {
+            self.insert(name);
+        }
+    }
+}
+
 impl<'a> FromIterator<&'a str> for Names {
     fn from_iter<I: IntoIterator<Item = &'a str>>(names: I) -> Self {
         let mut all = Self::default();
-        for name in names {
-            all.insert(name);
-        }
+        all.extend(names);
         all
     }
 }

@@ -1,7 +1,5 @@
 //! From a function's parameters to the model.
 
-use std::collections::{BTreeMap, HashSet};
-
 use schemars::generate::SchemaSettings;
 use schemars::{Schema, SchemaGenerator};
 use serde::Serialize;
@@ -10,7 +8,8 @@ use serde_json::{Map, Value};
 use super::format::Format;
 use super::lower::{Flaw, Lowering};
 use super::model::Slot;
-use super::{Field, JsonType, Kind, Model, NodeId, Number, ObjectRule, Origin, Others};
+use super::{Field, JsonType, Kind, Model, Names, NodeId, Number, ObjectRule, Origin, Others};
+use crate::order::sorted_by;
 use crate::text::Echo;
 
 /// One parameter of a `#[tool]` function, as the macro describes it.
@@ -82,11 +81,11 @@ impl Model {
                 .map_err(|why| lowering.flaw(why))?;
         }
 
-        let (mut fields, mut names) = (Vec::new(), HashSet::new());
+        let (mut fields, mut names) = (Vec::new(), Names::default());
         for ((parameter, [added, _]), slot) in parameters.iter().zip(&schemas).zip(slots) {
             parameter.name.clone_into(&mut lowering.path);
             let own = lowering.model.fields_for(parameter, added, slot).map_err(|why| lowering.flaw(why))?;
-            if let Some(repeated) = own.iter().find(|field| !names.insert(field.name.clone())) {
+            if let Some(repeated) = own.iter().find(|field| !names.insert(&field.name)) {
                 return Err(
                     lowering.flaw(format!("{} is already a parameter; rename one of them", Echo(&repeated.name)))
                 );
@@ -111,18 +110,18 @@ impl Model {
             let is_set = matches!(self.kind(self.fields[index].slot.node), Kind::Array(rule) if rule.unique);
             match &mut self.fields[index].default {
                 Some(Value::Array(items)) if is_set => {
-                    *items = items
-                        .drain(..)
-                        .map(|item| (item.to_string(), item))
-                        .collect::<BTreeMap<_, _>>()
-                        .into_values()
-                        .collect();
+                    let order = sorted_by(items, |a, b| a.to_string().cmp(&b.to_string()));
+                    *items = order.into_iter().map(|at| items[at].take()).collect();
                 }
                 Some(number @ Value::Number(_)) if number.is_f64() => {
                     *number = Number::Float(number.as_f64().unwrap_or_default()).as_written().to_json();
                 }
-                Some(other) => other.sort_all_objects(),
-                None => {}
+                Some(Value::Object(map)) => {
+                    let entries: Vec<_> = map.iter().collect();
+                    let sorted = sorted_by(&entries, |a, b| a.0.cmp(b.0)).into_iter().map(|at| entries[at]);
+                    *map = sorted.map(|(key, value)| (key.clone(), value.clone())).collect();
+                }
+                _ => {}
             }
         }
     }

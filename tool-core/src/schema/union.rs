@@ -1,7 +1,5 @@
 //! Unions, and how a value finds its branch. This runs last, when every node is known.
 
-use std::collections::HashMap;
-
 use super::lower::{Flaw, Lowering};
 use super::model::Slot;
 use super::{JsonType, Kind, Model, Names, NodeId, ObjectRule, Origin, Others, StringRule};
@@ -57,7 +55,7 @@ impl Union {
 impl Lowering<'_> {
     /// Works out what needs the whole graph: each union's routes, and what null means in each field.
     pub(super) fn link(&mut self) -> Result<(), Flaw> {
-        let mut heights = HashMap::new();
+        let mut heights = vec![None; self.model.nodes.len()];
         let outside = self.path.clone();
         for (union, path) in self.unions.clone() {
             self.path = path;
@@ -73,9 +71,9 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    fn link_union(&mut self, node: NodeId, depth: usize, heights: &mut HashMap<NodeId, usize>) -> Result<usize, Flaw> {
+    fn link_union(&mut self, node: NodeId, depth: usize, heights: &mut [Option<usize>]) -> Result<usize, Flaw> {
         let Kind::Union(union) = self.model.kind(node) else { return Ok(0) };
-        let height = heights.get(&node).copied();
+        let height = heights[node.0];
         if depth + height.unwrap_or(1) > MAX_HEIGHT {
             return Err(self.flaw("unions nest too deeply, or one is its own branch; put a named field between them"));
         }
@@ -95,7 +93,7 @@ impl Lowering<'_> {
         union.exclusive &= union.routes.iter().any(|route| matches!(route, Route::Try(_)));
         self.model.nodes[node.0].kind =
             if union.branches.is_empty() { Kind::Never } else { Kind::Union(Box::new(union)) };
-        heights.insert(node, height);
+        heights[node.0] = Some(height);
         Ok(height)
     }
 
@@ -138,10 +136,16 @@ impl Model {
     }
 
     fn plan_route(&self, branches: &[Slot], json_type: JsonType) -> Route {
-        let mut candidates: Vec<_> =
-            branches.iter().map(|branch| branch.node).filter(|&node| self.takes_any_form(node, json_type)).collect();
         // `[]` is a list before it is a map's pairs.
-        candidates.sort_by_key(|&node| !self.takes(node, json_type));
+        let (mut candidates, mut stand_ins) = (Vec::new(), Vec::new());
+        for &Slot { node, .. } in branches {
+            if self.takes(node, json_type) {
+                candidates.push(node);
+            } else if self.takes_any_form(node, json_type) {
+                stand_ins.push(node);
+            }
+        }
+        candidates.append(&mut stand_ins);
         match candidates[..] {
             [] => Route::Refuse,
             [only] => Route::One(only),

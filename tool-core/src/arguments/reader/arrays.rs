@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::{Reader, Step, Verdict};
 use crate::arguments::tape::Form;
+use crate::order::sorted_by;
 use crate::schema::{ArrayRule, NodeId, ObjectRule, Origin, wording};
 
 /// An item or a key: its index in what the model sent, and its place on the tape.
@@ -89,12 +90,14 @@ impl Reader<'_, '_> {
             return Ok(Vec::new());
         }
         let document = self.document();
-        let mut sorted: Vec<_> = members.iter().map(|&member| (document.at(member.1).identity(), member)).collect();
-        sorted.sort_unstable();
-        let mut repeats: Vec<_> =
-            sorted.windows(2).filter(|pair| pair[0].0 == pair[1].0).map(|pair| pair[1].1).collect();
-        repeats.sort_unstable();
-        let compared = sorted.iter().map(|((_, text), _)| 4 * text.len()).sum();
+        let identities: Vec<_> = members.iter().map(|&(_, at)| document.at(at).identity()).collect();
+        let mut is_repeat = vec![false; members.len()];
+        for pair in sorted_by(&identities, Ord::cmp).windows(2) {
+            is_repeat[pair[1]] = identities[pair[0]] == identities[pair[1]];
+        }
+        let repeats =
+            (0..members.len()).filter(|&position| is_repeat[position]).map(|position| members[position]).collect();
+        let compared = identities.iter().map(|(_, text)| 4 * text.len()).sum();
         self.report.spend(compared).map(|()| repeats)
     }
 

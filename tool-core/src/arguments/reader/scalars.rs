@@ -34,22 +34,22 @@ impl Reader<'_, '_> {
         let start = self.source;
         match self.source.read(|json| json.known_number(peek)) {
             Ok(NumberAny::Int(NumberInt::Int(integer))) if rule.allows_integer(integer) => {
-                self.tape.push(Token::Integer(integer))
+                self.tape.push(Token::Integer(integer));
             }
             Ok(NumberAny::Float(float)) if rule.allows_float(float) => self.tape.push(Token::Float(float)),
-            other => return self.unusual_number(rule, start, other.ok(), free),
+            other => return self.unusual_number(rule, start, other.as_ref().ok(), free),
         }
         Ok(())
     }
 
     /// One that is refused, is past `i64`, or is a whole number written as `2.0` or `1e2`.
     #[cold]
-    fn unusual_number(&mut self, rule: &NumberRule, start: Source, parsed: Option<NumberAny>, free: bool) -> Step {
+    fn unusual_number(&mut self, rule: &NumberRule, start: Source, parsed: Option<&NumberAny>, free: bool) -> Step {
         // jiter refuses an integer past `i64` without moving on.
         if parsed.is_none() {
             self.skip()?;
         }
-        let float = if let Some(NumberAny::Float(float)) = parsed { Some(float) } else { None };
+        let float = if let Some(&NumberAny::Float(float)) = parsed { Some(float) } else { None };
         let text = self.source.since(start);
         let exact = if rule.integer || float.is_none() { Number::whole(text) } else { None };
         let is_held = |exact: &Number| rule.integer || exact.fits_64_bits();

@@ -4,7 +4,7 @@
 //! the id in the middle of a call. Fragments that are glued in doubt are invalid JSON, and so never run.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::draft::{Block, Draft, Kind};
 use crate::provider::cursor::{Cursor, Result};
@@ -48,7 +48,7 @@ impl<'a> Fragment<'a> {
 pub(super) struct Calls {
     all: Vec<Open>,
     by_index: BTreeMap<u64, usize>,
-    by_id: BTreeMap<String, usize>,
+    by_id: HashMap<String, usize>,
     last: Option<usize>,
     has_whole: bool,
 }

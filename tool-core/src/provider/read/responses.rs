@@ -1,7 +1,7 @@
 //! OpenAI Responses.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use jiter::Peek;
 
@@ -17,7 +17,7 @@ pub(super) struct Responses {
     /// One for each block.
     items: Vec<State>,
     by_index: BTreeMap<u64, usize>,
-    by_id: BTreeMap<String, usize>,
+    by_id: HashMap<String, usize>,
     /// The response was not stored, so an item's id alone refers to nothing.
     unstored: bool,
 }

@@ -3,8 +3,6 @@
 mod rules;
 mod unions;
 
-use std::collections::HashMap;
-
 use serde_json::{Map, Value};
 
 use super::dialect::Strict;
@@ -37,7 +35,7 @@ impl Model {
             sharing: Sharing::of(self),
             defined: Vec::new(),
             definition_names: Names::default(),
-            positions: HashMap::new(),
+            positions: vec![None; self.nodes.len()],
             path: String::new(),
             tally: Tally::default(),
             misfit: None,
@@ -69,7 +67,7 @@ struct Renderer<'a> {
     /// The nodes under `$defs`, with their names in the same order, and their positions in both.
     defined: Vec<NodeId>,
     definition_names: Names,
-    positions: HashMap<NodeId, usize>,
+    positions: Vec<Option<usize>>,
     path: String,
     tally: Tally,
     misfit: Option<Flaw>,
@@ -200,7 +198,7 @@ impl Renderer<'_> {
         if self.strict().is_some_and(|strict| !strict.recursion) && self.sharing.is_recursive(node) {
             self.misfit("this provider's strict mode cannot take a recursive type");
         }
-        let position = *self.positions.entry(node).or_insert(self.defined.len());
+        let position = *self.positions[node.0].get_or_insert(self.defined.len());
         if position == self.defined.len() {
             let legal = |c: &char| c.is_ascii_alphanumeric() || *c == '_';
             let mut name: String = name.unwrap_or("Node").chars().filter(legal).take(64).collect();

@@ -121,7 +121,10 @@ impl Renderer<'_> {
         self.check_limits();
 
         let mut fields: Vec<&Field> = self.model.fields_of(rule).iter().collect();
-        fields.sort_by_key(|field| Some(&*field.name) != tag);
+        if let Some(position) = tag.and_then(|tag| rule.names.find(tag)) {
+            let tag = fields.remove(position);
+            fields.insert(0, tag);
+        }
         let requires_all = self.strict().is_some_and(|strict| strict.requires_all);
         let required: Vec<_> =
             fields.iter().filter(|field| field.required || requires_all).map(|field| &*field.name).collect();

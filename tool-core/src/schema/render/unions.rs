@@ -112,10 +112,10 @@ impl Renderer<'_> {
         }
         self.misfit("a strict schema cannot have a union at its root; move it into a field");
         let (mut options, mut sets, mut is_open) = (Map::new(), Vec::new(), false);
-        let (mut pending, mut seen) = (vec![root], std::collections::HashSet::new());
+        let (mut pending, mut seen) = (vec![root], vec![false; self.model.nodes.len()]);
         while let Some(node) = pending.pop() {
             match self.model.kind(node) {
-                _ if !seen.insert(node) => {}
+                _ if std::mem::replace(&mut seen[node.0], true) => {}
                 Kind::Union(union) => pending.extend(union.branches.iter().rev().map(|branch| branch.node)),
                 Kind::Object(rule) => {
                     is_open |= matches!(rule.others, Others::Allowed(_));
