@@ -1,7 +1,7 @@
 //! Tools that are defined at run time.
 
 use serde_json::{Map, Value, json};
-use tool_core::{Content, ErrorKind, Provider, Tool, ToolError};
+use tool_core::{Call, Content, ErrorKind, Provider, Registry, Tool, ToolError};
 
 use crate::support::{echoing, holding, kind, only, paths, result, send};
 
@@ -123,8 +123,8 @@ fn what_cannot_be_enforced_is_refused_by_name_and_path() {
         assert!(error.contains("#/properties/v") && error.contains(named), "{error}");
     }
     assert!(echoing(&json!({ "type": "string" })).unwrap_err().to_string().contains("object"));
-    assert!(Tool::<()>::dynamic("a.b", "Text.", json!({}), |_| async { "" }).is_err());
-    assert!(Tool::<()>::dynamic("a", " ", json!({}), |_| async { "" }).is_err());
+    assert!(Tool::dynamic("a.b", "Text.", json!({}), |_| async { "" }).is_err());
+    assert!(Tool::dynamic("a", " ", json!({}), |_| async { "" }).is_err());
 }
 
 #[test]
@@ -186,4 +186,11 @@ fn every_kind_of_output() {
     assert_eq!(given!(Ok::<_, ToolError>(json!([1]))).content(), "[1]");
     assert_eq!(kind(&given!(Err::<Value, _>(ToolError::failed("No.")))), ErrorKind::Failed);
     assert_eq!(kind(&given!(Err::<Value, _>(String::from("private")))), ErrorKind::Internal);
+}
+
+#[tokio::test]
+async fn it_joins_a_registry_with_a_context() {
+    let tool = Tool::dynamic("t", "Gives.", json!({}), |_| async { "a" }).unwrap();
+    let registry = Registry::<u8>::with_context([tool.for_context()]).unwrap();
+    assert_eq!(registry.dispatch_with(&1, &Call::new("1", "t", "")).await.content(), "a");
 }

@@ -53,10 +53,10 @@ async fn main() {
     println!("| Geometric mean | | {} |", cells(means));
 
     let strict = |tool: &Arc<ToolDefinition>| {
-        ResponsesToolDefinition::function(tool.name.to_string(), &tool.description, tool.parameters.clone()).with_strict()
+        ResponsesToolDefinition::function(tool.name.to_string(), &tool.description, tool.parameters.clone())
+            .with_strict()
     };
-    let theirs =
-        serde_json::to_string(&rig.set.tool_definitions().iter().map(strict).collect::<Vec<_>>()).unwrap();
+    let theirs = serde_json::to_string(&rig.set.tool_definitions().iter().map(strict).collect::<Vec<_>>()).unwrap();
     let ours = ours.registry.definitions(tool_core::Provider::OpenAiResponses).to_string();
     println!(
         "\nThe strict tools array for OpenAI Responses: {} bytes in tool-core, {} in rig.",

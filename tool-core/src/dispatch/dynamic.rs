@@ -46,11 +46,12 @@ impl<T: DynamicOutput, E: Into<BoxError>> DynamicOutput for Result<T, E> {
     }
 }
 
-impl<C> Tool<C> {
+impl Tool {
     /// A tool from a JSON Schema (draft 7 or 2020-12) and a closure, with the same validator and guards as any other.
     ///
     /// An object that lists properties is closed unless it says otherwise. A null for an optional property that is
-    /// not nullable is dropped, and `2.0` for an integer arrives as `2`. Defaults are not filled in.
+    /// not nullable is dropped, and `2.0` for an integer arrives as `2`. Defaults are not filled in. For a registry
+    /// with a context, add [`for_context`](Self::for_context).
     ///
     /// ```
     /// use tool_core::serde_json::{Value, json};

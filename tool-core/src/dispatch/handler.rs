@@ -54,6 +54,13 @@ impl<C> Handler<C> {
     }
 }
 
+impl Handler<()> {
+    pub(super) fn for_context<C>(self) -> Handler<C> {
+        let (Need::Nothing(starter) | Need::Context(starter)) = self.0;
+        Handler(Need::Nothing(starter))
+    }
+}
+
 impl<C> Clone for Handler<C> {
     fn clone(&self) -> Self {
         Self(match &self.0 {

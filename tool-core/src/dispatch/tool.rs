@@ -49,6 +49,14 @@ impl Manner {
         Self { read_only: false, idempotent: false, confirm: false, once: false, strict: true, timeout: None };
 }
 
+impl Tool {
+    /// The same tool, for a registry with any context. A `#[tool]` function needs no such step.
+    pub fn for_context<C>(self) -> Tool<C> {
+        let Self { name, manner, definition, handler } = self;
+        Tool { name, manner, definition, handler: handler.for_context() }
+    }
+}
+
 impl<C> Tool<C> {
     pub(crate) fn from_parameters(
         name: &str,

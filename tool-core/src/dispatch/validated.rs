@@ -68,6 +68,7 @@ impl<C> Validated<'_, C> {
     }
 
     /// The arguments after any repairs, with maps as objects and tuples as arrays. Defaults are not filled in.
+    /// A `Value` rounds an integer past 64 bits; [`parse`](Self::parse) does not.
     pub fn arguments(&self) -> Value {
         self.document().to_value()
     }

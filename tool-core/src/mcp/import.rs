@@ -150,7 +150,7 @@ impl Import {
         let (connection, remote) = (connection.clone(), remote.to_owned());
         let handler = move |arguments| connection.clone().call(remote.clone(), arguments);
         // Even a call with side effects has a deadline here, since a silent server must not hold up the host for good.
-        let mut tool = Tool::dynamic(&name, description, schema, handler)?.timeout(self.timeout);
+        let mut tool = Tool::dynamic(&name, description, schema, handler)?.for_context().timeout(self.timeout);
         let says = |hint| self.trusts_hints && hints[hint] == true;
         if says("readOnlyHint") {
             tool = tool.read_only();

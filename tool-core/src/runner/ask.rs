@@ -18,7 +18,7 @@ pub(super) fn tool<C>() -> Result<Tool<C>, DefinitionError> {
         let asked = question_in(&arguments).map(|_| "The question was put to the user. Their answer follows.");
         asked.ok_or_else(|| ToolError::failed("The question is blank.").with_retryable(true))
     };
-    Tool::dynamic(NAME, DESCRIPTION, schema, handler).map(Tool::read_only)
+    Tool::dynamic(NAME, DESCRIPTION, schema, handler).map(|tool| tool.for_context().read_only())
 }
 
 /// What the model's last turn asked, one question a line, unless the user has written since.
