@@ -153,3 +153,14 @@ fn ordinary_patterns_take_long_text_and_costly_ones_do_not() {
         assert_eq!(kind(&with(costly, "a".repeat(1_000_000))), ErrorKind::TooLarge, "{costly}");
     }
 }
+
+#[test]
+fn unions_around_every_level_cannot_overflow_the_stack() {
+    let object = json!({ "type": "object", "properties": { "v": { "$ref": "#/properties/v" } } });
+    let unions =
+        (0..8).fold(object, |inner, n| json!({ "oneOf": [inner, { "type": "object", "required": [n.to_string()] }] }));
+    let registry = echoing(&holding(unions)).unwrap().limits(Limits { max_depth: 256, ..Limits::default() });
+    let nested = |levels: usize| format!("{}{{}}{}", r#"{"v":"#.repeat(levels), "}".repeat(levels));
+    assert!(send(&registry, nested(8)).error().is_none());
+    assert_eq!(kind(&send(&registry, nested(255))), ErrorKind::TooLarge);
+}

@@ -28,6 +28,7 @@ pub(super) struct Report {
     /// How often the tape came to differ from the text: repairs, and nulls read as absent.
     pub(super) changes: usize,
     fuel: usize,
+    pub(super) open_unions: usize,
     /// How many tokens serde will read in vain, as it tries the variants of untagged enums in turn.
     pub(super) replayed: usize,
     /// Checking would take too long, which ends the whole reading, trials included.
@@ -37,11 +38,20 @@ pub(super) struct Report {
 impl Report {
     #[inline]
     pub(super) fn new(max_problems: usize, fuel: usize) -> Self {
-        Self { notes: Vec::new(), problems: 0, max_problems, changes: 0, fuel, replayed: 0, is_exhausted: false }
+        Self {
+            notes: Vec::new(),
+            problems: 0,
+            max_problems,
+            changes: 0,
+            fuel,
+            open_unions: 0,
+            replayed: 0,
+            is_exhausted: false,
+        }
     }
 
     #[cold]
-    fn give_up(&mut self) -> Fail {
+    pub(super) fn give_up(&mut self) -> Fail {
         self.is_exhausted = true;
         Fail::Halt
     }

@@ -12,6 +12,9 @@ use crate::arguments::syntax;
 use crate::arguments::tape::Mark;
 use crate::schema::{NodeId, Route, Table, Union, wording};
 
+/// Each takes stack, and a schema can put several around every level of a value.
+const MAX_OPEN_UNIONS: usize = 256;
+
 /// What one trial, and one entry in the memo, cost besides the bytes that they read.
 const TRIAL_COST: usize = 16;
 const MEMO_COST: usize = 64;
@@ -41,13 +44,19 @@ struct Bookmark<'j> {
 impl<'j> Reader<'_, 'j> {
     #[inline]
     pub(super) fn union(&mut self, node: NodeId, union: &Union, peek: Peek) -> Step {
-        match union.route(syntax::type_of(peek)) {
+        if self.report.open_unions == MAX_OPEN_UNIONS {
+            return Err(self.report.give_up());
+        }
+        self.report.open_unions += 1;
+        let step = match union.route(syntax::type_of(peek)) {
             Route::One(branch) => self.value(*branch, peek),
             Route::Refuse => self.mismatch(node),
             Route::Tagged(tag, table) => self.tagged(tag, table),
             Route::Keyed(table) => self.keyed(table),
             Route::Try(branches) => self.untagged(node, branches, union.exclusive, peek),
-        }
+        };
+        self.report.open_unions -= 1;
+        step
     }
 
     fn tagged(&mut self, tag: &str, table: &Table) -> Step {
