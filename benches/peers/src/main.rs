@@ -52,6 +52,18 @@ async fn main() {
     }
     println!("| Geometric mean | | {} |", cells(means));
 
+    println!("\n| Reaches the handler | tool-core | rmcp | rig |\n|---|---|---|---|");
+    let order = &payloads::payloads()[1].2;
+    for (mistake, right, wrong) in [
+        ("An unknown field", r#""quantity":1"#, r#""quantity":1,"dryRun":true"#),
+        ("An array for a struct", r#"{"sku":"SKU-00000","quantity":1}"#, r#"["SKU-00000",1]"#),
+        ("5000 for a range of 1 to 100", r#""quantity":1"#, r#""quantity":5000"#),
+    ] {
+        let ran =
+            [0, 3, 4].map(|route| routes[route]("create_order", &order.replace(right, wrong)).starts_with("ordered"));
+        println!("| {mistake} | {} |", ran.map(|ran| if ran { "yes" } else { "no" }).join(" | "));
+    }
+
     let strict = |tool: &Arc<ToolDefinition>| {
         ResponsesToolDefinition::function(tool.name.to_string(), &tool.description, tool.parameters.clone())
             .with_strict()
