@@ -32,24 +32,24 @@ many_tools() {
     local n fields='city: String, days: u32, note: Option<String>' body='format!("{city} {days} {note:?}")'
     case $1 in
     tool_core)
-        for n in {1..200}; do echo "#[tool_core::tool(description = \"Tool $n\")] async fn t$n($fields) -> String { $body }"; done
-        echo "fn main() { tool_core::Registry::new(tool_core::tools![$(printf 't%s,' {1..200})]).unwrap(); }"
+        for n in {1..200}; do echo "#[tool_core::tool(description = \"Tool $n\")] async fn tool$n($fields) -> String { $body }"; done
+        echo "fn main() { tool_core::Registry::new(tool_core::tools![$(printf 'tool%s,' {1..200})]).unwrap(); }"
         ;;
     rmcp)
         for n in {1..200}; do echo "#[derive(serde::Deserialize, schemars::JsonSchema)] struct A$n { $fields }"; done
         echo 'use rmcp::{handler::server::wrapper::Parameters, tool, tool_router}; struct S; #[tool_router] impl S {'
         for n in {1..200}; do
             echo "#[tool(description = \"Tool $n\")]"
-            echo "async fn t$n(&self, Parameters(A$n { city, days, note }): Parameters<A$n>) -> String { $body }"
+            echo "async fn tool$n(&self, Parameters(A$n { city, days, note }): Parameters<A$n>) -> String { $body }"
         done
         echo '} fn main() { assert_eq!(S::tool_router().list_all().len(), 200); }'
         ;;
     rig)
         for n in {1..200}; do
             echo "#[rig_agent::rig_tool(description = \"Tool $n\")]"
-            echo "async fn t$n($fields) -> Result<String, rig_core::tool::ToolExecutionError> { Ok($body) }"
+            echo "async fn tool$n($fields) -> Result<String, rig_core::tool::ToolExecutionError> { Ok($body) }"
         done
-        echo "fn main() { let mut set = rig_agent::tool::ToolSet::default(); $(printf 'set.add_tool(T%s);' {1..200}) }"
+        echo "fn main() { let mut set = rig_agent::tool::ToolSet::default(); $(printf 'set.add_tool(Tool%s);' {1..200}) }"
         ;;
     esac
 }
