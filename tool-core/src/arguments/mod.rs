@@ -14,6 +14,6 @@ mod typed;
 pub(crate) use problem::Refusal;
 pub use problem::{Problem, Repair, RepairKind};
 pub(crate) use reader::{Settings, fits, read};
-pub(crate) use syntax::check as check_syntax;
+pub(crate) use syntax::{check as check_syntax, is_reserved_key};
 pub(crate) use tape::{Document, PooledTape};
 pub use typed::Arguments;

@@ -4,13 +4,11 @@ use jiter::Peek;
 
 use super::arrays::Member;
 use super::{Fail, Mode, Reader, Step, Verdict};
+use crate::arguments::is_reserved_key;
 use crate::arguments::tape::Form;
 use crate::schema::{Field, FieldId, Kind, NodeId, ObjectRule, Origin, Others, wording};
 
 const REPEATED: &str = "repeated key; send each once";
-
-/// serde_json reads an object with such a key as something else, if its cargo features say so.
-const RESERVED_KEY: &str = "$serde_json::private::";
 
 /// What is known of the object that is being read.
 struct Progress {
@@ -155,7 +153,7 @@ impl Reader<'_, '_> {
             Others::Unlisted if self.mode.literal => None,
             _ => return self.refuse_entry(&|this| unknown_field(rule, this.last_text())),
         };
-        if self.model.origin == Origin::Rust && self.last_text().starts_with(RESERVED_KEY) {
+        if self.model.origin == Origin::Rust && is_reserved_key(self.last_text()) {
             return self.refuse_entry(&|_| "this key is reserved".into());
         }
         let peek = self.source.peek()?;

@@ -6,6 +6,7 @@ use jiter::{Jiter, Peek};
 use serde_json::value::RawValue;
 
 use super::{Json, Object, object};
+use crate::arguments::is_reserved_key;
 use crate::provider::Provider;
 use crate::provider::cursor::Cursor;
 use crate::provider::raw::{LoneSurrogate, compact, mend_surrogates};
@@ -109,8 +110,7 @@ fn walk(parser: &mut Jiter<'_>, depth: usize) -> Option<()> {
             let mut keys = Vec::new();
             let mut next = parser.known_object().ok()?.map(str::to_owned);
             while let Some(key) = next {
-                // `serde_json::Value` gives such keys a meaning of its own.
-                (!key.starts_with("$serde_json::private::")).then(|| keys.push(key))?;
+                (!is_reserved_key(&key)).then(|| keys.push(key))?;
                 walk(parser, depth)?;
                 next = parser.next_key().ok()?.map(str::to_owned);
             }
