@@ -107,8 +107,11 @@ pub const EMPTY_DESCRIPTION: &str = "the description is empty; say what the tool
 
 /// The rule that fits every provider.
 fn check_name(name: &LitStr, errors: &mut Errors) {
-    let rule = regex_lite::Regex::new("^[A-Za-z_][A-Za-z0-9_-]{0,63}$").expect("a valid pattern");
-    if !rule.is_match(&name.value()) {
+    let text = name.value();
+    let is_legal = text.len() <= 64
+        && text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && text.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_' || b == b'-');
+    if !is_legal {
         let message = "a tool's name has 1 to 64 ASCII letters, digits, `_` or `-`, and starts with a letter or `_`";
         errors.add(name, format!("{message}; choose one with `name = \"..\"`"));
     }

@@ -1,7 +1,6 @@
 //! Validated arguments as JSON again: normalised, or in a canonical form for comparing.
 
 use std::borrow::Cow;
-use std::cmp::Ordering;
 use std::fmt::Write as _;
 
 use serde_json::Value;
@@ -53,27 +52,35 @@ impl<'a> Cursor<'_, 'a> {
             return;
         };
         let is_object = matches!(form, Form::Object | Form::Pairs);
-        let (mut members, mut children) = (Vec::new(), self.children());
-        while let Some(child) = children.next() {
-            let mut member = String::new();
-            if !is_object {
-                child.write(&mut member, canonical);
-            } else if let Some(value) = children.next().filter(|&value| !(canonical && child.is_as_if_absent(value))) {
-                member = format!("{}:", Value::from(child.key()));
-                value.write(&mut member, canonical);
-            } else {
+        // Only members that have to be sorted are held apart.
+        let (is_sorted, mut held) = (canonical && form != Form::Array, Vec::new());
+        out.push(if is_object { '{' } else { '[' });
+        let (mut children, mut separator) = (self.children(), "");
+        while let Some(first) = children.next() {
+            let (key, value) = if is_object { (Some(first), children.next().unwrap_or(first)) } else { (None, first) };
+            if canonical && key.is_some_and(|key| key.is_as_if_absent(value)) {
                 continue;
             }
-            members.push(member);
+            if is_sorted {
+                let mut member = String::new();
+                value.write_member(key, &mut member, canonical);
+                held.push(member);
+            } else {
+                out.push_str(std::mem::replace(&mut separator, ","));
+                value.write_member(key, out, canonical);
+            }
         }
-        let is_sorted = canonical && form != Form::Array;
-        out.push(if is_object { '{' } else { '[' });
-        for (index, at) in
-            sorted_by(&members, |a, b| if is_sorted { a.cmp(b) } else { Ordering::Equal }).into_iter().enumerate()
-        {
-            out.extend([if index > 0 { "," } else { "" }, &members[at]]);
+        for at in sorted_by(&held, Ord::cmp) {
+            out.extend([std::mem::replace(&mut separator, ","), &held[at]]);
         }
         out.push(if is_object { '}' } else { ']' });
+    }
+
+    fn write_member(self, key: Option<Self>, out: &mut String, canonical: bool) {
+        if let Some(key) = key {
+            let _ = write!(out, "{}:", Value::from(key.key()));
+        }
+        self.write(out, canonical);
     }
 
     /// Whether a Rust handler gets the same if this key, with this value, is left out.

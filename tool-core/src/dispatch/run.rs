@@ -32,9 +32,9 @@ impl<C> Registry<C> {
     ) -> Outcome {
         let (limits, trace) = (&self.guards.limits, Trace::start(call));
         let mut outcome = Outcome::blank(call.clone());
-        match &validate() {
-            Err(error) => limits.fail(&mut outcome, error.clone()),
-            Ok(validated) => {
+        match validate() {
+            Err(error) => limits.fail(&mut outcome, error),
+            Ok(ref validated) => {
                 match validated.start(Some(context)) {
                     Ok(Some(running)) if terms == Terms::Ordinary && !validated.is_guarded() => {
                         trace.around(validated.supervise(running, &mut outcome)).await;
