@@ -17,12 +17,18 @@ use std::hint::black_box;
 
 fn main() {
     let (route, db) = (with_tool_core::Route::new(), shop::Db::default());
-    println!("{:<16} {:>13} {:>13} {:>11}", "", "tool-core", "bare serde", "ours/theirs");
+    println!(
+        "{:<16} {:>13} {:>13} {:>11}",
+        "", "tool-core", "bare serde", "ours/theirs"
+    );
     for (label, name, text) in payloads::payloads() {
         let ours = || timing::now(route.dispatch(black_box(name), black_box(&text)));
         let bare = || with_serde::dispatch(&db, black_box(name), black_box(&text));
         assert_eq!(ours(), bare());
         let [ours, bare] = timing::best([&|| drop(black_box(ours())), &|| drop(black_box(bare()))]);
-        println!("{label:<16} {ours:>10.3} µs {bare:>10.3} µs {:>11.2}", ours / bare);
+        println!(
+            "{label:<16} {ours:>10.3} µs {bare:>10.3} µs {:>11.2}",
+            ours / bare
+        );
     }
 }

@@ -38,8 +38,15 @@ struct Receipt {
 
 #[tool_core::tool(description = "Place an order.")]
 fn place(#[arg(flatten)] order: Order) -> Receipt {
-    let items: usize = order.items.iter().map(|item| item.sku.len() * item.quantity).sum();
-    Receipt { customer: order.customer, checksum: items + order.note.map_or(0, |note| note.len()) }
+    let items: usize = order
+        .items
+        .iter()
+        .map(|item| item.sku.len() * item.quantity)
+        .sum();
+    Receipt {
+        customer: order.customer,
+        checksum: items + order.note.map_or(0, |note| note.len()),
+    }
 }
 
 struct Peer(ToolRouter<Self>);
@@ -60,7 +67,13 @@ struct Client(BufReader<DuplexStream>, String);
 impl Client {
     fn of(server: impl ServerHandler) -> Self {
         let (near, far) = tokio::io::duplex(1 << 20);
-        tokio::spawn(async { rmcp::serve_server(server, far).await.unwrap().waiting().await });
+        tokio::spawn(async {
+            rmcp::serve_server(server, far)
+                .await
+                .unwrap()
+                .waiting()
+                .await
+        });
         Self(BufReader::new(near), String::new())
     }
 
@@ -82,10 +95,22 @@ impl Client {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
-    let items = |count| (0..count).map(|n| json!({ "sku": format!("SKU-{n}"), "quantity": 2 })).collect::<Value>();
+    let items = |count| {
+        (0..count)
+            .map(|n| json!({ "sku": format!("SKU-{n}"), "quantity": 2 }))
+            .collect::<Value>()
+    };
     let cases = [
-        ("1 item", 200, json!({ "customer": "c1", "items": items(1) })),
-        ("1,000 items", 4, json!({ "customer": "c1", "items": items(1000) })),
+        (
+            "1 item",
+            200,
+            json!({ "customer": "c1", "items": items(1) }),
+        ),
+        (
+            "1,000 items",
+            4,
+            json!({ "customer": "c1", "items": items(1000) }),
+        ),
         (
             "100 KB of text",
             20,
@@ -99,10 +124,16 @@ async fn main() {
     let mut ours = Client::of(Server::new(Registry::new(tools![place]).unwrap()));
     let mut theirs = Client::of(Peer(Peer::tool_router()));
 
-    println!("{:<16} {:>12} {:>12} {:>6}", "arguments", "tool-core µs", "rmcp µs", "ratio");
+    println!(
+        "{:<16} {:>12} {:>12} {:>6}",
+        "arguments", "tool-core µs", "rmcp µs", "ratio"
+    );
     for (name, runs, arguments) in cases {
         let params = json!({ "name": "place", "arguments": arguments, "_meta": meta });
-        let request = format!("{}\n", json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params }));
+        let request = format!(
+            "{}\n",
+            json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params })
+        );
         // The best of many rounds, taken in turns so that noise falls on both alike.
         let (mut our_best, mut their_best) = (f64::MAX, f64::MAX);
         for _ in 0..50 {
@@ -111,6 +142,9 @@ async fn main() {
         }
         assert_eq!(ours.last_result()["isError"], false);
         assert_eq!(ours.last_result(), theirs.last_result());
-        println!("{name:<16} {our_best:>12.1} {their_best:>12.1} {:>6.2}", our_best / their_best);
+        println!(
+            "{name:<16} {our_best:>12.1} {their_best:>12.1} {:>6.2}",
+            our_best / their_best
+        );
     }
 }

@@ -10,8 +10,8 @@ use std::task::{Context, Poll, Waker};
 use std::time::Instant;
 
 use tool_core::{
-    BoxFuture, Budget, Conversation, Listener, Provider, Registry, Reply, Request, Runner, Script, Transport,
-    TransportError, tool, tools,
+    BoxFuture, Budget, Conversation, Listener, Provider, Registry, Reply, Request, Runner, Script,
+    Transport, TransportError, tool, tools,
 };
 
 const ARGUMENTS: &str = r#"{"order":"A17"}"#;
@@ -29,35 +29,54 @@ impl Transport for Bare {
         Provider::OpenAiChat
     }
 
-    fn send<'a>(&'a self, _: &'a Request<'a>, _: &'a mut dyn Listener) -> BoxFuture<'a, Result<Reply, TransportError>> {
+    fn send<'a>(
+        &'a self,
+        _: &'a Request<'a>,
+        _: &'a mut dyn Listener,
+    ) -> BoxFuture<'a, Result<Reply, TransportError>> {
         Box::pin(async { Ok(self.0.lock().unwrap().pop().unwrap()) })
     }
 }
 
 fn bare(calls: usize) -> Bare {
     let parse = |body: &str| Reply::parse(Provider::Anthropic, body.as_bytes()).unwrap();
-    let call =
-        |n| format!(r#"{{"content":[{{"type":"tool_use","id":"call_{n}","name":"track","input":{ARGUMENTS}}}]}}"#);
+    let call = |n| {
+        format!(
+            r#"{{"content":[{{"type":"tool_use","id":"call_{n}","name":"track","input":{ARGUMENTS}}}]}}"#
+        )
+    };
     let answer = parse(r#"{"content":[{"type":"text","text":"It has shipped."}]}"#);
-    Bare(Mutex::new([answer].into_iter().chain((0..calls).map(|n| parse(&call(n)))).collect()))
+    Bare(Mutex::new(
+        [answer]
+            .into_iter()
+            .chain((0..calls).map(|n| parse(&call(n))))
+            .collect(),
+    ))
 }
 
 fn script(calls: usize) -> Script {
     (0..calls)
-        .fold(Script::new(Provider::OpenAiChat), |script, _| script.call("track", ARGUMENTS))
+        .fold(Script::new(Provider::OpenAiChat), |script, _| {
+            script.call("track", ARGUMENTS)
+        })
         .text("It has shipped.")
 }
 
 /// The best time of a turn in microseconds, over runs of so many turns. The last turn of each is the answer.
 fn per_turn<T: Transport + 'static>(turns: u32, transport: fn(usize) -> T) -> f64 {
     let registry = Registry::new(tools![track]).unwrap();
-    let budget = Budget { max_turns: turns as usize, ..Budget::default() };
+    let budget = Budget {
+        max_turns: turns as usize,
+        ..Budget::default()
+    };
     let time = |_| {
-        let runner = Runner::new(transport(turns as usize - 1), "a-model", registry.clone()).budget(budget);
+        let runner =
+            Runner::new(transport(turns as usize - 1), "a-model", registry.clone()).budget(budget);
         let mut conversation = Conversation::new();
         conversation.user("Where is order A17?");
         let start = Instant::now();
-        let polled = pin!(runner.run(&mut conversation).into_future()).poll(&mut Context::from_waker(Waker::noop()));
+        let polled = pin!(runner.run(&mut conversation).into_future())
+            .poll(&mut Context::from_waker(Waker::noop()));
         let elapsed = start.elapsed();
         assert!(matches!(black_box(polled), Poll::Ready(Ok(report)) if report.answer().is_some()));
         elapsed.as_secs_f64() * 1e6 / f64::from(turns)
@@ -66,8 +85,15 @@ fn per_turn<T: Transport + 'static>(turns: u32, transport: fn(usize) -> T) -> f6
 }
 
 fn main() {
-    println!("{:>6} {:>16} {:>16}", "turns", "loop alone", "with the body");
+    println!(
+        "{:>6} {:>16} {:>16}",
+        "turns", "loop alone", "with the body"
+    );
     for turns in [1, 2, 16, 1000] {
-        println!("{turns:>6} {:>13.2} µs {:>13.2} µs", per_turn(turns, bare), per_turn(turns, script));
+        println!(
+            "{turns:>6} {:>13.2} µs {:>13.2} µs",
+            per_turn(turns, bare),
+            per_turn(turns, script)
+        );
     }
 }

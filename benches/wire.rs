@@ -11,38 +11,79 @@ use serde_json::{Value, json};
 use timing::best;
 use tool_core::{Content, Conversation, Outcome, Provider, Registry, Reply, ReplyStream, Request};
 
-const FORMATS: [Provider; 4] = [Provider::OpenAiChat, Provider::OpenAiResponses, Provider::Anthropic, Provider::Gemini];
+const FORMATS: [Provider; 4] = [
+    Provider::OpenAiChat,
+    Provider::OpenAiResponses,
+    Provider::Anthropic,
+    Provider::Gemini,
+];
 
 fn compare(label: &str, bytes: usize, ours: &dyn Fn(), theirs: &dyn Fn()) {
     let [ours, theirs] = best([ours, theirs]);
-    println!("{label:<58} {bytes:>9} B {ours:>10.2} µs {theirs:>10.2} µs {:>6.2}", ours / theirs);
+    println!(
+        "{label:<58} {bytes:>9} B {ours:>10.2} µs {theirs:>10.2} µs {:>6.2}",
+        ours / theirs
+    );
 }
 
 fn bodies(label: &str, provider: Provider, bodies: &[String]) {
-    let ours = || bodies.iter().for_each(|body| drop(black_box(Reply::parse(provider, body.as_bytes()).unwrap())));
-    let theirs =
-        || bodies.iter().for_each(|body| drop(black_box(serde_json::from_slice::<Value>(body.as_bytes()).unwrap())));
-    compare(&format!("{provider}: {label}"), bodies.iter().map(String::len).sum(), &ours, &theirs);
+    let ours = || {
+        bodies
+            .iter()
+            .for_each(|body| drop(black_box(Reply::parse(provider, body.as_bytes()).unwrap())))
+    };
+    let theirs = || {
+        bodies.iter().for_each(|body| {
+            drop(black_box(
+                serde_json::from_slice::<Value>(body.as_bytes()).unwrap(),
+            ))
+        })
+    };
+    compare(
+        &format!("{provider}: {label}"),
+        bodies.iter().map(String::len).sum(),
+        &ours,
+        &theirs,
+    );
 }
 
 /// `Value` is handed each event's data ready cut, while the stream has to find the events too.
 fn streams(label: &str, provider: Provider, bodies: &[String], chunk: usize) {
-    let data = bodies.iter().flat_map(|body| body.lines()).filter_map(|line| line.strip_prefix("data:"));
+    let data = bodies
+        .iter()
+        .flat_map(|body| body.lines())
+        .filter_map(|line| line.strip_prefix("data:"));
     let data: Vec<_> = data.filter(|data| data.trim() != "[DONE]").collect();
     let ours = || {
         for body in bodies {
             let mut stream = ReplyStream::new(provider);
-            body.as_bytes().chunks(chunk).for_each(|bytes| stream.push(bytes).unwrap());
+            body.as_bytes()
+                .chunks(chunk)
+                .for_each(|bytes| stream.push(bytes).unwrap());
             black_box(stream.finish().unwrap());
         }
     };
-    let theirs =
-        || data.iter().for_each(|data| drop(black_box(serde_json::from_slice::<Value>(data.as_bytes()).unwrap())));
-    compare(&format!("{provider}: {label}"), bodies.iter().map(String::len).sum(), &ours, &theirs);
+    let theirs = || {
+        data.iter().for_each(|data| {
+            drop(black_box(
+                serde_json::from_slice::<Value>(data.as_bytes()).unwrap(),
+            ))
+        })
+    };
+    compare(
+        &format!("{provider}: {label}"),
+        bodies.iter().map(String::len).sum(),
+        &ours,
+        &theirs,
+    );
 }
 
 fn body(provider: Provider, calls: usize, arguments: &Value) -> Value {
-    let each = |call: &dyn Fn(String) -> Value| (0..calls).map(|n| call(format!("call_{n:024}"))).collect::<Value>();
+    let each = |call: &dyn Fn(String) -> Value| {
+        (0..calls)
+            .map(|n| call(format!("call_{n:024}")))
+            .collect::<Value>()
+    };
     let text = arguments.to_string();
     match provider {
         Provider::OpenAiResponses => json!({
@@ -88,7 +129,10 @@ fn body(provider: Provider, calls: usize, arguments: &Value) -> Value {
 /// A call whose arguments come four bytes at a time. Gemini sends calls whole, so there it is text.
 fn stream(provider: Provider, arguments: &Value) -> String {
     let (text, whole) = (arguments.to_string(), body(provider, 1, arguments));
-    let pieces = text.as_bytes().chunks(4).map(|piece| str::from_utf8(piece).unwrap());
+    let pieces = text
+        .as_bytes()
+        .chunks(4)
+        .map(|piece| str::from_utf8(piece).unwrap());
     let chat = |delta: Value, reason: Value| {
         json!({ "id": whole["id"], "object": "chat.completion.chunk", "created": whole["created"], "model": "model",
             "choices": [{ "index": 0, "delta": delta, "logprobs": null, "finish_reason": reason }] })
@@ -96,9 +140,10 @@ fn stream(provider: Provider, arguments: &Value) -> String {
     let mut events = Vec::new();
     match provider {
         Provider::OpenAiResponses => {
-            let item =
-                json!({ "id": "fc_0123456789abcdef", "type": "function_call", "call_id": "call_1", "name": "f" });
-            events.push(json!({ "type": "response.output_item.added", "output_index": 0, "item": item }));
+            let item = json!({ "id": "fc_0123456789abcdef", "type": "function_call", "call_id": "call_1", "name": "f" });
+            events.push(
+                json!({ "type": "response.output_item.added", "output_index": 0, "item": item }),
+            );
             events.extend(pieces.map(|piece| {
                 json!({ "type": "response.function_call_arguments.delta", "sequence_number": 1, "item_id": item["id"],
                     "output_index": 0, "delta": piece })
@@ -108,8 +153,10 @@ fn stream(provider: Provider, arguments: &Value) -> String {
         }
         Provider::Anthropic => {
             let block = json!({ "type": "tool_use", "id": "toolu_1", "name": "f", "input": {} });
-            events.push(json!({ "type": "message_start", "message": body(provider, 0, arguments) }));
-            events.push(json!({ "type": "content_block_start", "index": 0, "content_block": block }));
+            events
+                .push(json!({ "type": "message_start", "message": body(provider, 0, arguments) }));
+            events
+                .push(json!({ "type": "content_block_start", "index": 0, "content_block": block }));
             events.extend(pieces.map(|piece| {
                 json!({ "type": "content_block_delta", "index": 0, "delta": { "type": "input_json_delta", "partial_json": piece } })
             }));
@@ -125,22 +172,35 @@ fn stream(provider: Provider, arguments: &Value) -> String {
         _ => {
             let call = |call: Value| chat(json!({ "tool_calls": [call] }), Value::Null);
             events.push(call(json!({ "index": 0, "id": "call_1", "type": "function", "function": { "name": "f" } })));
-            events.extend(pieces.map(|piece| call(json!({ "index": 0, "function": { "arguments": piece } }))));
+            events.extend(
+                pieces.map(|piece| call(json!({ "index": 0, "function": { "arguments": piece } }))),
+            );
             events.push(chat(json!({}), json!("tool_calls")));
         }
     }
-    events.iter().flat_map(|event| ["data: ".to_owned(), event.to_string(), "\n\n".to_owned()]).collect()
+    events
+        .iter()
+        .flat_map(|event| ["data: ".to_owned(), event.to_string(), "\n\n".to_owned()])
+        .collect()
 }
 
 fn recordings(folder: &str) {
     let text = std::fs::read_to_string(format!("{folder}/replies.jsonl")).unwrap();
-    let rows: Vec<Value> = text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let rows: Vec<Value> = text
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
     for &provider in Provider::ALL {
         let select = |stream: bool| -> Vec<String> {
             let wanted = |row: &&Value| {
-                row["provider"] == provider.as_str() && row["stream"] == stream && row["expect"]["error"] != true
+                row["provider"] == provider.as_str()
+                    && row["stream"] == stream
+                    && row["expect"]["error"] != true
             };
-            rows.iter().filter(wanted).map(|row| row["body"].as_str().unwrap().to_owned()).collect()
+            rows.iter()
+                .filter(wanted)
+                .map(|row| row["body"].as_str().unwrap().to_owned())
+                .collect()
         };
         bodies("recorded replies", provider, &select(false));
         streams("recorded streams", provider, &select(true), 4096);
@@ -155,15 +215,25 @@ fn histories() {
         let mut conversation = Conversation::new();
         for _ in 0..turns / 2 {
             conversation.user("What is the weather in Paris?");
-            conversation.push(reply.clone(), vec![outcome.clone()]).unwrap();
+            conversation
+                .push(reply.clone(), vec![outcome.clone()])
+                .unwrap();
         }
         conversation
     });
     let registry = Registry::new(Vec::new()).unwrap();
-    println!("\n{:<24} {:>12} {:>12} {:>12}", "request, one id reused", "100 turns", "1,000", "10,000");
+    println!(
+        "\n{:<24} {:>12} {:>12} {:>12}",
+        "request, one id reused", "100 turns", "1,000", "10,000"
+    );
     for &provider in Provider::ALL {
         let render = |at: usize| {
-            drop(black_box(serde_json::to_vec(&Request::new(provider, "m", &conversations[at], &registry))));
+            drop(black_box(serde_json::to_vec(&Request::new(
+                provider,
+                "m",
+                &conversations[at],
+                &registry,
+            ))));
         };
         let [short, long, longest] = best([&|| render(0), &|| render(1), &|| render(2)]);
         println!("{provider:<24} {short:>9.0} µs {long:>9.0} µs {longest:>9.0} µs");
@@ -173,17 +243,48 @@ fn histories() {
 fn main() {
     let small = json!({ "city": "Paris", "unit": "celsius" });
     let line = "    let total = items.iter().map(|item| item.price).sum(); // \"net\"\n";
-    let source = |bytes: usize| json!({ "path": "src/main.rs", "text": line.repeat(bytes / line.len()) });
-    println!("{:<58} {:>11} {:>13} {:>13} {:>6}", "reading", "size", "tool-core", "Value", "ratio");
+    let source =
+        |bytes: usize| json!({ "path": "src/main.rs", "text": line.repeat(bytes / line.len()) });
+    println!(
+        "{:<58} {:>11} {:>13} {:>13} {:>6}",
+        "reading", "size", "tool-core", "Value", "ratio"
+    );
     for provider in FORMATS {
-        bodies("one small call", provider, &[body(provider, 1, &small).to_string()]);
-        bodies("100 small calls", provider, &[body(provider, 100, &small).to_string()]);
-        bodies("one call with a 256 KiB file", provider, &[body(provider, 1, &source(256 << 10)).to_string()]);
-        streams("stream, one small call", provider, &[stream(provider, &small)], 4096);
+        bodies(
+            "one small call",
+            provider,
+            &[body(provider, 1, &small).to_string()],
+        );
+        bodies(
+            "100 small calls",
+            provider,
+            &[body(provider, 100, &small).to_string()],
+        );
+        bodies(
+            "one call with a 256 KiB file",
+            provider,
+            &[body(provider, 1, &source(256 << 10)).to_string()],
+        );
+        streams(
+            "stream, one small call",
+            provider,
+            &[stream(provider, &small)],
+            4096,
+        );
         for (size, bytes) in [("4 KiB", 4 << 10), ("40 KiB", 40 << 10)] {
             let body = [stream(provider, &source(bytes))];
-            streams(&format!("stream, {size} in 4-byte fragments"), provider, &body, 4096);
-            streams(&format!("stream, {size}, pushed byte by byte"), provider, &body, 1);
+            streams(
+                &format!("stream, {size} in 4-byte fragments"),
+                provider,
+                &body,
+                4096,
+            );
+            streams(
+                &format!("stream, {size}, pushed byte by byte"),
+                provider,
+                &body,
+                1,
+            );
         }
     }
     if let Ok(folder) = std::env::var("TOOL_CORE_CORPUS") {

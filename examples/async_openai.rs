@@ -23,13 +23,23 @@ const MAX_TURNS: usize = 8;
 /// Answers one question with the shop's tools.
 pub(crate) async fn ask(client: &Client<OpenAIConfig>, question: &str) -> Result<String, BoxError> {
     let registry = Registry::new(shop::tools())?;
-    let tools: Vec<ChatCompletionTools> = serde_json::from_value(registry.definitions(PROVIDER).into())?;
-    let mut messages: Vec<ChatCompletionRequestMessage> = vec![ChatCompletionRequestUserMessage::from(question).into()];
+    let tools: Vec<ChatCompletionTools> =
+        serde_json::from_value(registry.definitions(PROVIDER).into())?;
+    let mut messages: Vec<ChatCompletionRequestMessage> =
+        vec![ChatCompletionRequestUserMessage::from(question).into()];
 
     for _ in 0..MAX_TURNS {
         let mut request = CreateChatCompletionRequestArgs::default();
-        let response =
-            client.chat().create(request.model("scripted").messages(&*messages).tools(&*tools).build()?).await?;
+        let response = client
+            .chat()
+            .create(
+                request
+                    .model("scripted")
+                    .messages(&*messages)
+                    .tools(&*tools)
+                    .build()?,
+            )
+            .await?;
         // A `Reply` knows which calls must not run, such as one that was cut at the token limit.
         let reply = Reply::parse(PROVIDER, &serde_json::to_vec(&response)?)?;
         if reply.stop() == Stop::Answer {
@@ -38,7 +48,11 @@ pub(crate) async fn ask(client: &Client<OpenAIConfig>, question: &str) -> Result
             return Err(format!("no answer and no call: {:?}", reply.stop()).into());
         }
         let outcomes = registry.dispatch_all(reply.calls()).await;
-        for message in reply.messages().into_iter().chain(PROVIDER.results(&outcomes)) {
+        for message in reply
+            .messages()
+            .into_iter()
+            .chain(PROVIDER.results(&outcomes))
+        {
             messages.push(serde_json::from_value(message)?);
         }
     }
@@ -55,9 +69,20 @@ pub(crate) async fn scripted(
         )
     };
     let listener = TcpListener::bind("127.0.0.1:0").await?;
-    let config = OpenAIConfig::new().with_api_base(format!("http://{}", listener.local_addr()?)).with_api_key("unused");
-    tokio::spawn(axum::serve(listener, Router::new().route("/chat/completions", post(complete))).into_future());
-    Ok(Client::build(reqwest::Client::builder().no_proxy().build()?, config))
+    let config = OpenAIConfig::new()
+        .with_api_base(format!("http://{}", listener.local_addr()?))
+        .with_api_key("unused");
+    tokio::spawn(
+        axum::serve(
+            listener,
+            Router::new().route("/chat/completions", post(complete)),
+        )
+        .into_future(),
+    );
+    Ok(Client::build(
+        reqwest::Client::builder().no_proxy().build()?,
+        config,
+    ))
 }
 
 /// Looks up order A17, and then repeats the result.
@@ -74,6 +99,9 @@ pub(crate) fn look_up_order(request: &Value) -> Value {
 #[tokio::main]
 async fn main() -> Result<(), BoxError> {
     let client = scripted(|request| look_up_order(&request)).await?;
-    println!("scripted model: {}", ask(&client, "Where is order A17?").await?);
+    println!(
+        "scripted model: {}",
+        ask(&client, "Where is order A17?").await?
+    );
     Ok(())
 }

@@ -17,7 +17,8 @@ const USAGE: &str = "usage: mcp_server [--http [PORT]]";
 #[tokio::main]
 async fn main() -> Result<(), BoxError> {
     // There is no approver, so `refund_order` is listed but denied.
-    let server = Server::new(Registry::new(shop::tools())?).named("shop", env!("CARGO_PKG_VERSION"));
+    let server =
+        Server::new(Registry::new(shop::tools())?).named("shop", env!("CARGO_PKG_VERSION"));
 
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let port = match &arguments[..] {

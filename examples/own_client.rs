@@ -10,7 +10,10 @@ use tool_core::{Provider, Registry, Reply, Stop, ToolError, tool, tools};
 const PROVIDER: Provider = Provider::OpenAiChat;
 const MAX_TURNS: usize = 8;
 
-#[tool(description = "Where an order is. Call this rather than guessing.", read_only)]
+#[tool(
+    description = "Where an order is. Call this rather than guessing.",
+    read_only
+)]
 fn get_order_status(
     /// The order's id, such as "A17".
     order_id: &str,
@@ -23,14 +26,18 @@ fn get_order_status(
 
 /// Stands in for your HTTP client, and answers from a script.
 fn post(body: &Value) -> Vec<u8> {
-    let last = body["messages"].as_array().and_then(|messages| messages.last());
+    let last = body["messages"]
+        .as_array()
+        .and_then(|messages| messages.last());
     let message = if last.is_some_and(|message| message["role"] == "tool") {
         json!({ "content": "Order A17 has shipped and is due on Friday." })
     } else {
         let function = json!({ "name": "get_order_status", "arguments": r#"{"order_id":"A17"}"# });
         json!({ "tool_calls": [{ "id": "call_1", "type": "function", "function": function }] })
     };
-    json!({ "choices": [{ "message": message, "finish_reason": "stop" }] }).to_string().into_bytes()
+    json!({ "choices": [{ "message": message, "finish_reason": "stop" }] })
+        .to_string()
+        .into_bytes()
 }
 
 #[tokio::main]

@@ -22,7 +22,9 @@ pub(crate) struct RedisStore(pub(crate) ConnectionManager);
 
 impl RedisStore {
     pub(crate) async fn connect(url: &str) -> Result<Self, BoxError> {
-        Ok(Self(redis::Client::open(url)?.get_connection_manager().await?))
+        Ok(Self(
+            redis::Client::open(url)?.get_connection_manager().await?,
+        ))
     }
 }
 
@@ -36,13 +38,22 @@ impl OnceStore for RedisStore {
     fn claim<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Claim, BoxError>> {
         Box::pin(async move {
             // One atomic step. There is no expiry: if this process dies, nobody knows whether the call took effect.
-            let earlier: Option<String> =
-                command("SET", key).arg("").arg("NX").arg("GET").query_async(&mut self.0.clone()).await?;
-            Ok(match earlier.as_deref().map(|earlier| earlier.strip_prefix(FINISHED)) {
-                None => Claim::Won,
-                Some(None) => Claim::Pending,
-                Some(Some(receipt)) => Claim::Finished(receipt.to_owned()),
-            })
+            let earlier: Option<String> = command("SET", key)
+                .arg("")
+                .arg("NX")
+                .arg("GET")
+                .query_async(&mut self.0.clone())
+                .await?;
+            Ok(
+                match earlier
+                    .as_deref()
+                    .map(|earlier| earlier.strip_prefix(FINISHED))
+                {
+                    None => Claim::Won,
+                    Some(None) => Claim::Pending,
+                    Some(Some(receipt)) => Claim::Finished(receipt.to_owned()),
+                },
+            )
         })
     }
 
@@ -81,9 +92,17 @@ fn buy(item: &str) -> String {
 
 #[tokio::main]
 async fn main() -> Result<(), BoxError> {
-    let url = std::env::var("TOOL_CORE_REDIS_URL").map_err(|_| "set TOOL_CORE_REDIS_URL to a Redis server's URL")?;
+    let url = std::env::var("TOOL_CORE_REDIS_URL")
+        .map_err(|_| "set TOOL_CORE_REDIS_URL to a Redis server's URL")?;
     let registry = Registry::new(tools![buy])?.once_store(RedisStore::connect(&url).await?);
     let call = Call::new("call_1", "buy", r#"{"item":"a kettle"}"#);
-    println!("{}", registry.scoped("user 1, conversation 1, turn 1").dispatch(&call).await.content());
+    println!(
+        "{}",
+        registry
+            .scoped("user 1, conversation 1, turn 1")
+            .dispatch(&call)
+            .await
+            .content()
+    );
     Ok(())
 }

@@ -4,9 +4,14 @@
 
 use std::error::Error;
 
-use tool_core::{Conversation, Progress, Provider, Registry, ReplyStream, Request, serde_json, tool, tools};
+use tool_core::{
+    Conversation, Progress, Provider, Registry, ReplyStream, Request, serde_json, tool, tools,
+};
 
-#[tool(description = "Forecast for a city. Call this rather than answering from memory.", read_only)]
+#[tool(
+    description = "Forecast for a city. Call this rather than answering from memory.",
+    read_only
+)]
 fn get_weather(
     /// City name, such as "Paris".
     city: &str,
@@ -53,7 +58,8 @@ async fn main() -> Result<(), Box<dyn Error>> {
     let registry = Registry::new(tools![get_weather])?;
     let mut conversation = Conversation::new();
     conversation.user("What is the weather in Zürich?");
-    let request = Request::new(Provider::Anthropic, "scripted", &conversation, &registry).stream(true);
+    let request =
+        Request::new(Provider::Anthropic, "scripted", &conversation, &registry).stream(true);
 
     print!("scripted model: ");
     let mut stream = ReplyStream::new(Provider::Anthropic);

@@ -7,7 +7,10 @@ use std::error::Error;
 use tool_core::serde_json::{self, json};
 use tool_core::{Conversation, Provider, Registry, Request, tool, tools};
 
-#[tool(description = "Where an order is. Call this rather than guessing.", read_only)]
+#[tool(
+    description = "Where an order is. Call this rather than guessing.",
+    read_only
+)]
 fn get_order_status(
     /// The order's id, such as "A17".
     order_id: &str,
@@ -32,7 +35,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut conversation = Conversation::import(Provider::OpenAiChat, &history)?;
     conversation.user("And the second one?");
 
-    let request = Request::new(Provider::Mistral, "mistral-small-latest", &conversation, &registry);
+    let request = Request::new(
+        Provider::Mistral,
+        "mistral-small-latest",
+        &conversation,
+        &registry,
+    );
     println!("{}", serde_json::to_string_pretty(&request)?);
     Ok(())
 }

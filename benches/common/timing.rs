@@ -13,7 +13,9 @@ pub fn best<const N: usize>(routines: [&dyn Fn(); N]) -> [f64; N] {
     };
     let runs = routines.map(|routine| {
         routine();
-        (0..20).map(|power| 1 << power).find(|&runs| time(routine, runs) > Duration::from_millis(1))
+        (0..20)
+            .map(|power| 1 << power)
+            .find(|&runs| time(routine, runs) > Duration::from_millis(1))
     });
     let (mut best, started) = ([f64::MAX; N], Instant::now());
     for round in 0..100 {

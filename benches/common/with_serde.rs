@@ -29,7 +29,8 @@ pub struct WriteArgs {
 pub fn dispatch(db: &Db, name: &str, text: &str) -> String {
     let result = match name {
         "get_weather" => serde_json::from_str(text).map(|a: WeatherArgs| weather(&a.city, a.unit)),
-        "create_order" => serde_json::from_str(text).map(|a: OrderArgs| order(db, &a.customer, &a.items, &a.payment)),
+        "create_order" => serde_json::from_str(text)
+            .map(|a: OrderArgs| order(db, &a.customer, &a.items, &a.payment)),
         "write_file" => serde_json::from_str(text).map(|a: WriteArgs| write(&a.path, &a.content)),
         _ => return format!("unknown tool {name}"),
     };

@@ -14,7 +14,12 @@ async fn get_weather(
 }
 
 #[tool(description = "Create an order")]
-async fn create_order(#[context] db: &Db, customer: Customer, items: Vec<Item>, payment: Payment) -> String {
+async fn create_order(
+    #[context] db: &Db,
+    customer: Customer,
+    items: Vec<Item>,
+    payment: Payment,
+) -> String {
     order(db, &customer, &items, &payment)
 }
 
@@ -31,7 +36,8 @@ pub struct Route {
 impl Route {
     pub fn new() -> Self {
         Self {
-            registry: Registry::with_context(tools![get_weather, create_order, write_file]).unwrap(),
+            registry: Registry::with_context(tools![get_weather, create_order, write_file])
+                .unwrap(),
             db: Db::default(),
         }
     }
@@ -39,7 +45,10 @@ impl Route {
     /// Building the `Call`, which copies the text, is timed too.
     pub async fn dispatch(&self, name: &str, text: &str) -> String {
         self.registry
-            .dispatch_with(&self.db, &Call::new("call_0123456789abcdefghijklmn", name, text))
+            .dispatch_with(
+                &self.db,
+                &Call::new("call_0123456789abcdefghijklmn", name, text),
+            )
             .await
             .into_content()
     }

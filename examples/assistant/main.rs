@@ -33,12 +33,21 @@ async fn main() -> ExitCode {
 }
 
 async fn assist(options: Options) -> Result<(), Box<dyn Error>> {
-    let Options { provider, model, base_url, stream, temperature, max_tokens, prompt } = options;
+    let Options {
+        provider,
+        model,
+        base_url,
+        stream,
+        temperature,
+        max_tokens,
+        prompt,
+    } = options;
     let http = match base_url {
         Some(url) => Http::builder(provider).base_url(url).build()?,
         None => Http::new(provider)?,
     };
-    let registry = Registry::new(shop::tools())?.approver(|call, ()| Box::pin(async { ask_on_terminal(call) }));
+    let registry = Registry::new(shop::tools())?
+        .approver(|call, ()| Box::pin(async { ask_on_terminal(call) }));
     let runner = Runner::new(http, model, registry).request(move |mut request| {
         if let Some(temperature) = temperature {
             request = request.temperature(temperature);
@@ -51,7 +60,11 @@ async fn assist(options: Options) -> Result<(), Box<dyn Error>> {
 
     let (mut conversation, mut ledger) = (Conversation::new(), Ledger::new());
     conversation.user(prompt);
-    let result = runner.run(&mut conversation).on_event(show_progress(stream)).record(&mut ledger).await;
+    let result = runner
+        .run(&mut conversation)
+        .on_event(show_progress(stream))
+        .record(&mut ledger)
+        .await;
     eprintln!("{ledger}");
 
     let report = result?;
@@ -60,7 +73,9 @@ async fn assist(options: Options) -> Result<(), Box<dyn Error>> {
     }
     match &report.ending {
         Ending::Answer(text) => Ok(writeln!(io::stdout(), "{}", printable(text))?),
-        Ending::Refused(text) | Ending::CutOff(text) => Err(format!("{}: {text:?}", report.ending).into()),
+        Ending::Refused(text) | Ending::CutOff(text) => {
+            Err(format!("{}: {text:?}", report.ending).into())
+        }
         ending => Err(ending.to_string().into()),
     }
 }
@@ -74,10 +89,18 @@ fn show_progress(stream: bool) -> impl FnMut(Event<'_>) {
             eprint!("{}", printable(text));
         }
         Event::Attempt(attempt) => {
-            let line_end = if std::mem::take(&mut is_mid_line) { "\n" } else { "" };
+            let line_end = if std::mem::take(&mut is_mid_line) {
+                "\n"
+            } else {
+                ""
+            };
             eprintln!("{line_end}[model] {attempt}");
         }
-        Event::Started(call) => eprintln!("[call] {}({})", one_line(call.name()), one_line(call.arguments())),
+        Event::Started(call) => eprintln!(
+            "[call] {}({})",
+            one_line(call.name()),
+            one_line(call.arguments())
+        ),
         Event::Finished(outcome) => eprintln!("[result] {}", one_line(outcome.content())),
         _ => {}
     }
@@ -88,8 +111,16 @@ fn ask_on_terminal(call: &Validated<'_>) -> Decision {
     if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
         return Decision::deny("Nobody is at a terminal to approve this.");
     }
-    eprint!("Allow {}({})? [y/N] ", call.tool().name(), one_line(&call.arguments().to_string()));
-    let answer = io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();
+    eprint!(
+        "Allow {}({})? [y/N] ",
+        call.tool().name(),
+        one_line(&call.arguments().to_string())
+    );
+    let answer = io::stdin()
+        .lines()
+        .next()
+        .and_then(Result::ok)
+        .unwrap_or_default();
     if matches!(&*answer.trim().to_lowercase(), "y" | "yes") {
         Decision::Allow
     } else {
@@ -103,5 +134,8 @@ fn printable(text: &str) -> String {
 }
 
 fn one_line(text: &str) -> String {
-    text.split('"').map(|piece| piece.escape_debug().to_string()).collect::<Vec<_>>().join("\"")
+    text.split('"')
+        .map(|piece| piece.escape_debug().to_string())
+        .collect::<Vec<_>>()
+        .join("\"")
 }

@@ -24,12 +24,16 @@ pub struct Options {
 impl Options {
     pub fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Self, String> {
         let arguments: Result<Vec<_>, _> = arguments.map(OsString::into_string).collect();
-        let mut arguments = arguments.map_err(|_| "an argument is not UTF-8")?.into_iter();
-        let (mut provider, mut model, mut base_url, mut temperature, mut max_tokens) = (None, None, None, None, None);
+        let mut arguments = arguments
+            .map_err(|_| "an argument is not UTF-8")?
+            .into_iter();
+        let (mut provider, mut model, mut base_url, mut temperature, mut max_tokens) =
+            (None, None, None, None, None);
         let (mut stream, mut words) = (false, Vec::new());
         while let Some(argument) = arguments.next() {
-            let (flag, joined) =
-                argument.split_once('=').map_or((&*argument, None), |(flag, value)| (flag, Some(value)));
+            let (flag, joined) = argument
+                .split_once('=')
+                .map_or((&*argument, None), |(flag, value)| (flag, Some(value)));
             let mut value = || joined.map(str::to_owned).or_else(|| arguments.next());
             match flag {
                 "--provider" => provider = Some(parse(flag, value())?),
@@ -46,7 +50,9 @@ impl Options {
         Ok(Self {
             provider: provider.ok_or("--provider is missing")?,
             model: model.ok_or("--model is missing")?,
-            prompt: Some(words.join(" ")).filter(|prompt| !prompt.trim().is_empty()).ok_or("the prompt is missing")?,
+            prompt: Some(words.join(" "))
+                .filter(|prompt| !prompt.trim().is_empty())
+                .ok_or("the prompt is missing")?,
             base_url,
             stream,
             temperature,
@@ -56,5 +62,8 @@ impl Options {
 }
 
 fn parse<T: FromStr<Err: Display>>(flag: &str, value: Option<String>) -> Result<T, String> {
-    value.ok_or(format!("{flag} needs a value"))?.parse().map_err(|error| format!("{flag}: {error}"))
+    value
+        .ok_or(format!("{flag} needs a value"))?
+        .parse()
+        .map_err(|error| format!("{flag}: {error}"))
 }

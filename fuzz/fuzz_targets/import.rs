@@ -5,7 +5,9 @@ use serde_json::Value;
 use tool_core::{Conversation, Provider};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let Ok(messages) = serde_json::from_slice::<Value>(input) else { return };
+    let Ok(messages) = serde_json::from_slice::<Value>(input) else {
+        return;
+    };
     for provider in [Provider::OpenAiChat, Provider::Mistral] {
         if let Ok(conversation) = Conversation::import(provider, &messages) {
             tool_core_fuzz::check_conversation(&conversation);

@@ -5,9 +5,15 @@ use tool_core_fuzz::{TOOLS, call, dispatch};
 
 libfuzzer_sys::fuzz_target!(|input: &str| {
     let call = call(input);
-    let (strict, lenient) = (dispatch(&TOOLS, &call), dispatch(&TOOLS.clone().lenient(), &call));
+    let (strict, lenient) = (
+        dispatch(&TOOLS, &call),
+        dispatch(&TOOLS.clone().lenient(), &call),
+    );
     if strict.error().is_none() {
-        assert_eq!((lenient.content(), lenient.repairs()), (strict.content(), &[][..]));
+        assert_eq!(
+            (lenient.content(), lenient.repairs()),
+            (strict.content(), &[][..])
+        );
     } else if lenient.error().is_none() {
         assert!(!lenient.repairs().is_empty());
     }

@@ -16,7 +16,16 @@ use tool_core::{Call, Conversation, Outcome, Provider, Registry, Request, tools}
 use self::case_tools::{create_order, get_weather, outline, ping, restock, update};
 
 pub static TOOLS: LazyLock<Registry> = LazyLock::new(|| {
-    Registry::new(tools![get_weather, create_order, update, restock, outline, ping, ..type_tools::all()]).unwrap()
+    Registry::new(tools![
+        get_weather,
+        create_order,
+        update,
+        restock,
+        outline,
+        ping,
+        ..type_tools::all()
+    ])
+    .unwrap()
 });
 
 /// The input is a tool's name, a space, and the arguments.
@@ -39,10 +48,14 @@ pub fn dispatch(registry: &Registry, call: &Call) -> Outcome {
 /// A conversation must survive storage, and render as JSON for every provider.
 pub fn check_conversation(conversation: &Conversation) {
     let stored = serde_json::to_string(conversation).unwrap();
-    assert_eq!(&serde_json::from_str::<Conversation>(&stored).unwrap(), conversation);
+    assert_eq!(
+        &serde_json::from_str::<Conversation>(&stored).unwrap(),
+        conversation
+    );
     let no_tools = TOOLS.filter(|_| false);
     for &provider in Provider::ALL {
-        let body = serde_json::to_vec(&Request::new(provider, "a-model", conversation, &no_tools)).unwrap();
+        let body = serde_json::to_vec(&Request::new(provider, "a-model", conversation, &no_tools))
+            .unwrap();
         serde_json::from_slice::<Value>(&body).unwrap();
     }
 }

@@ -28,10 +28,18 @@ fn names_and_descriptions() {
     fn kept(missing: NoSuchType) {}
 
     let registry = Registry::new(tools![first, r#match, kept]).unwrap();
-    let seen: Vec<_> = registry.tools().iter().map(|tool| (tool.name(), tool.description())).collect();
+    let seen: Vec<_> = registry
+        .tools()
+        .iter()
+        .map(|tool| (tool.name(), tool.description()))
+        .collect();
     assert_eq!(
         seen,
-        [("re-named", TEXT), ("match", "From the doc comment,\non two lines."), ("kept", "From a macro.")]
+        [
+            ("re-named", TEXT),
+            ("match", "From the doc comment,\non two lines."),
+            ("kept", "From a macro.")
+        ]
     );
 }
 
@@ -43,7 +51,10 @@ async fn the_function_stays_callable() {
         second.filter(|_| count > 1).unwrap_or(first)
     }
     assert_eq!(pick("a", Some("b"), 1).await, "b");
-    assert_eq!(send(&only(pick::tool()), r#"{"first":"a\nb","count":1}"#).content(), "a\nb");
+    assert_eq!(
+        send(&only(pick::tool()), r#"{"first":"a\nb","count":1}"#).content(),
+        "a\nb"
+    );
 }
 
 #[test]
@@ -86,7 +97,10 @@ fn defaults() {
     for arguments in [json!({}), nulls] {
         assert_eq!(send(&registry, arguments).content(), "a b 0.1 Some(2) [] A");
     }
-    assert_eq!(parameters(&registry)["properties"]["ratio"]["description"], "Default: 0.1.");
+    assert_eq!(
+        parameters(&registry)["properties"]["ratio"]["description"],
+        "Default: 0.1."
+    );
 }
 
 #[test]
@@ -106,24 +120,47 @@ fn constraints() {
     let valid = json!({ "big": -5_000_000_000_i64, "ratio": 0.5, "list": [1, 2], "code": "12", "to": "a@example.com" });
     assert!(send(&registry, valid).error().is_none());
     let wrong = json!({ "big": 5_000_000_001_i64, "ratio": 0.4, "list": [1, 2, 3], "code": "١٢", "to": "a" });
-    assert_eq!(paths(&send(&registry, wrong)), ["/big", "/code", "/list", "/ratio", "/to"]);
+    assert_eq!(
+        paths(&send(&registry, wrong)),
+        ["/big", "/code", "/list", "/ratio", "/to"]
+    );
 }
 
 #[test]
 fn validate_functions_report_at_their_parameter() {
     fn relative(path: &str) -> Result<(), &'static str> {
-        if path.starts_with('/') { Err("must be relative") } else { Ok(()) }
+        if path.starts_with('/') {
+            Err("must be relative")
+        } else {
+            Ok(())
+        }
     }
     #[tool(description = "Copies.")]
-    fn copy(#[arg(validate = relative)] from: String, #[arg(validate = relative, rename = "a/b")] to: &str) -> String {
+    fn copy(
+        #[arg(validate = relative)] from: String,
+        #[arg(validate = relative, rename = "a/b")] to: &str,
+    ) -> String {
         from + to
     }
     let registry = only(copy::tool());
-    assert_eq!(send(&registry, json!({ "from": "x", "a/b": "y" })).content(), "xy");
+    assert_eq!(
+        send(&registry, json!({ "from": "x", "a/b": "y" })).content(),
+        "xy"
+    );
     let wrong = json!({ "from": "/x", "a/b": "/y" });
     let outcome = send(&registry, &wrong);
-    assert_eq!((paths(&outcome), first_problem(&outcome)), (vec!["/a~1b", "/from"], "must be relative"));
-    assert_eq!(registry.validate(&Call::new("1", "copy", wrong.to_string())).unwrap_err().problems().len(), 2);
+    assert_eq!(
+        (paths(&outcome), first_problem(&outcome)),
+        (vec!["/a~1b", "/from"], "must be relative")
+    );
+    assert_eq!(
+        registry
+            .validate(&Call::new("1", "copy", wrong.to_string()))
+            .unwrap_err()
+            .problems()
+            .len(),
+        2
+    );
 }
 
 #[test]
@@ -139,12 +176,25 @@ fn every_kind_of_return_value() {
     }
     assert_eq!(returned!(&'static str: "a\"").content(), "a\"");
     assert_eq!(returned!(Arc<str>: "a".into()).content(), "a");
-    assert_eq!(returned!(std::io::Result<Cow<'static, str>>: Ok("a".into())).content(), "a");
-    assert_eq!(returned!(Option<String>: Some("a".into())).content(), "\"a\"");
+    assert_eq!(
+        returned!(std::io::Result<Cow<'static, str>>: Ok("a".into())).content(),
+        "a"
+    );
+    assert_eq!(
+        returned!(Option<String>: Some("a".into())).content(),
+        "\"a\""
+    );
     assert_eq!(returned!(Result<(), ToolError>: Ok(())).content(), "null");
-    assert_eq!(returned!(Result<Vec<u8>, String>: Ok(vec![1, 2])).content(), "[1,2]");
-    let outcome = returned!(Content: Content::text("chart").with_image(Image::new("image/png", b"PNG")));
-    assert_eq!((outcome.content(), outcome.images()[0].base64()), ("chart", "UE5H"));
+    assert_eq!(
+        returned!(Result<Vec<u8>, String>: Ok(vec![1, 2])).content(),
+        "[1,2]"
+    );
+    let outcome =
+        returned!(Content: Content::text("chart").with_image(Image::new("image/png", b"PNG")));
+    assert_eq!(
+        (outcome.content(), outcome.images()[0].base64()),
+        ("chart", "UE5H")
+    );
 }
 
 #[tokio::test]
@@ -160,15 +210,30 @@ async fn a_context_comes_from_the_host_alone() {
         format!("{greeting} {}{}", app.user, punctuation.get())
     }
     let registry = Registry::<App>::with_context(tools![ping, greet]).unwrap();
-    assert_eq!(registry.tools()[1].schema()["properties"], json!({ "greeting": { "type": "string" } }));
+    assert_eq!(
+        registry.tools()[1].schema()["properties"],
+        json!({ "greeting": { "type": "string" } })
+    );
     let task = tokio::spawn(async move {
-        let calls = [r#"{"greeting":"Hi"}"#, r#"{"greeting":"Hi","app":{"user":"root"}}"#]
-            .map(|sent| Call::new("1", "greet", sent));
+        let calls = [
+            r#"{"greeting":"Hi"}"#,
+            r#"{"greeting":"Hi","app":{"user":"root"}}"#,
+        ]
+        .map(|sent| Call::new("1", "greet", sent));
         let app = App { user: "ada" };
-        [registry.dispatch_with(&app, &calls[0]).await, registry.dispatch_all_with(&app, &calls[1..]).await.remove(0)]
+        [
+            registry.dispatch_with(&app, &calls[0]).await,
+            registry
+                .dispatch_all_with(&app, &calls[1..])
+                .await
+                .remove(0),
+        ]
     });
     let [greeted, forged] = task.await.unwrap();
-    assert_eq!((greeted.content(), paths(&forged)), ("Hi ada!", vec!["/app"]));
+    assert_eq!(
+        (greeted.content(), paths(&forged)),
+        ("Hi ada!", vec!["/app"])
+    );
 }
 
 #[test]
@@ -182,7 +247,17 @@ fn bounds_and_defaults_mean_what_was_written() {
     ) {
     }
     let registry = only(exact::tool());
-    assert!(send(&registry, json!({ "_big": 1_i64 << 31, "_ratio": 0.1 })).error().is_none());
-    assert_eq!(paths(&send(&registry, json!({ "_big": -5, "_ratio": 0.09 }))), ["/_big", "/_ratio"]);
-    assert_eq!(registry.tools()[0].schema()["properties"]["_set"]["default"], json!([1, 2, 3, 4]));
+    assert!(
+        send(&registry, json!({ "_big": 1_i64 << 31, "_ratio": 0.1 }))
+            .error()
+            .is_none()
+    );
+    assert_eq!(
+        paths(&send(&registry, json!({ "_big": -5, "_ratio": 0.09 }))),
+        ["/_big", "/_ratio"]
+    );
+    assert_eq!(
+        registry.tools()[0].schema()["properties"]["_set"]["default"],
+        json!([1, 2, 3, 4])
+    );
 }

@@ -34,31 +34,64 @@ async fn stuck(id: u8) -> u8 {
 }
 
 fn registry() -> Registry<Journal> {
-    Registry::with_context(tools![read, write, stuck, ..[write::tool().renamed("ask").confirm()]]).unwrap()
+    Registry::with_context(tools![
+        read,
+        write,
+        stuck,
+        ..[write::tool().renamed("ask").confirm()]
+    ])
+    .unwrap()
 }
 
 fn calls(tools: &[&str]) -> Vec<Call> {
-    tools.iter().enumerate().map(|(id, tool)| Call::new(id.to_string(), tool, format!(r#"{{"id":{id}}}"#))).collect()
+    tools
+        .iter()
+        .enumerate()
+        .map(|(id, tool)| Call::new(id.to_string(), tool, format!(r#"{{"id":{id}}}"#)))
+        .collect()
 }
 
 fn errors(outcomes: &[Outcome]) -> Vec<Option<(ErrorKind, bool)>> {
-    outcomes.iter().map(|outcome| outcome.error().map(|error| (error.kind(), error.retryable()))).collect()
+    outcomes
+        .iter()
+        .map(|outcome| {
+            outcome
+                .error()
+                .map(|error| (error.kind(), error.retryable()))
+        })
+        .collect()
 }
 
 #[tokio::test(start_paused = true)]
 async fn reads_overlap_up_to_the_limit() {
     for (max_concurrency, seconds) in [(16, 1), (3, 3), (0, 8)] {
-        let (registry, started) = (registry().limits(Limits { max_concurrency, ..Limits::default() }), Instant::now());
-        let outcomes = registry.dispatch_all_with(&Journal::default(), &calls(&["read"; 8])).await;
+        let (registry, started) = (
+            registry().limits(Limits {
+                max_concurrency,
+                ..Limits::default()
+            }),
+            Instant::now(),
+        );
+        let outcomes = registry
+            .dispatch_all_with(&Journal::default(), &calls(&["read"; 8]))
+            .await;
         assert_eq!(started.elapsed(), SECOND * seconds);
-        assert_eq!(outcomes.iter().map(Outcome::content).collect::<String>(), "01234567");
+        assert_eq!(
+            outcomes.iter().map(Outcome::content).collect::<String>(),
+            "01234567"
+        );
     }
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_write_keeps_its_place() {
     let journal = Journal::default();
-    registry().dispatch_all_with(&journal, &calls(&["read", "read", "write", "write", "read"])).await;
+    registry()
+        .dispatch_all_with(
+            &journal,
+            &calls(&["read", "read", "write", "write", "read"]),
+        )
+        .await;
     assert_eq!(journal.entries().concat(), "+0+1-0-1+2-2+3-3+4-4");
 }
 
@@ -67,26 +100,52 @@ async fn one_failure_costs_no_other_call_its_result() {
     let mut calls = calls(&["nothing", "write", "write", "write", "read"]);
     calls[1] = Call::new("1", "write", r#"{"id":100}"#);
     calls[2] = Call::new("2", "write", "{");
-    let outcomes = registry().dispatch_all_with(&Journal::default(), &calls).await;
-    let failures = [(ErrorKind::UnknownTool, true), (ErrorKind::Internal, false), (ErrorKind::Truncated, true)];
-    assert_eq!(errors(&outcomes), [&failures.map(Some)[..], &[None, None]].concat());
+    let outcomes = registry()
+        .dispatch_all_with(&Journal::default(), &calls)
+        .await;
+    let failures = [
+        (ErrorKind::UnknownTool, true),
+        (ErrorKind::Internal, false),
+        (ErrorKind::Truncated, true),
+    ];
+    assert_eq!(
+        errors(&outcomes),
+        [&failures.map(Some)[..], &[None, None]].concat()
+    );
 }
 
 #[tokio::test(start_paused = true)]
 async fn after_a_write_times_out_later_writes_do_not_start() {
     let journal = Journal::default();
-    let outcomes = registry().dispatch_all_with(&journal, &calls(&["stuck", "write", "read"])).await;
-    assert_eq!(errors(&outcomes), [Some((ErrorKind::Timeout, false)), Some((ErrorKind::Interrupted, true)), None]);
+    let outcomes = registry()
+        .dispatch_all_with(&journal, &calls(&["stuck", "write", "read"]))
+        .await;
+    assert_eq!(
+        errors(&outcomes),
+        [
+            Some((ErrorKind::Timeout, false)),
+            Some((ErrorKind::Interrupted, true)),
+            None
+        ]
+    );
     assert!(outcomes[1].content().contains("did not start"));
     assert_eq!(journal.entries(), ["+2", "-2"]);
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_write_never_overtakes_a_deferred_one() {
-    let (registry, journal) = (registry().approver(|_, _| Box::pin(async { Decision::Defer })), Journal::default());
-    let outcomes = registry.dispatch_all_with(&journal, &calls(&["ask", "write", "ask", "read"])).await;
+    let (registry, journal) = (
+        registry().approver(|_, _| Box::pin(async { Decision::Defer })),
+        Journal::default(),
+    );
+    let outcomes = registry
+        .dispatch_all_with(&journal, &calls(&["ask", "write", "ask", "read"]))
+        .await;
     assert_eq!(
-        outcomes.iter().map(|outcome| outcome.deferred().is_some()).collect::<Vec<_>>(),
+        outcomes
+            .iter()
+            .map(|outcome| outcome.deferred().is_some())
+            .collect::<Vec<_>>(),
         [true, false, true, false]
     );
     assert_eq!(errors(&outcomes)[1], Some((ErrorKind::Interrupted, true)));
@@ -96,8 +155,17 @@ async fn a_write_never_overtakes_a_deferred_one() {
 #[tokio::test(start_paused = true)]
 async fn calls_past_the_cap_are_answered_but_not_run() {
     let journal = Journal::default();
-    let outcomes = registry().dispatch_all_with(&journal, &calls(&["read"; 130])).await;
-    assert_eq!(errors(&outcomes)[127..], [None, Some((ErrorKind::TooLarge, true)), Some((ErrorKind::TooLarge, true))]);
+    let outcomes = registry()
+        .dispatch_all_with(&journal, &calls(&["read"; 130]))
+        .await;
+    assert_eq!(
+        errors(&outcomes)[127..],
+        [
+            None,
+            Some((ErrorKind::TooLarge, true)),
+            Some((ErrorKind::TooLarge, true))
+        ]
+    );
     assert_eq!(journal.entries().len(), 2 * 128);
 }
 
@@ -105,11 +173,25 @@ async fn calls_past_the_cap_are_answered_but_not_run() {
 async fn a_batch_that_is_dropped_midway_knows_how_far_it_got() {
     let (registry, journal) = (registry(), Journal::default());
     let mut batch = Batch::new(&calls(&["write", "write", "write", "read"]));
-    timeout(SECOND * 3 / 2, registry.dispatch_batch_with(&journal, &mut batch)).await.unwrap_err();
-    let (may_have_run, did_not_start) = (Some((ErrorKind::Interrupted, false)), Some((ErrorKind::Interrupted, true)));
-    assert_eq!(errors(&batch.clone().into_outcomes()), [None, may_have_run, did_not_start, did_not_start]);
+    timeout(
+        SECOND * 3 / 2,
+        registry.dispatch_batch_with(&journal, &mut batch),
+    )
+    .await
+    .unwrap_err();
+    let (may_have_run, did_not_start) = (
+        Some((ErrorKind::Interrupted, false)),
+        Some((ErrorKind::Interrupted, true)),
+    );
+    assert_eq!(
+        errors(&batch.clone().into_outcomes()),
+        [None, may_have_run, did_not_start, did_not_start]
+    );
 
     registry.dispatch_batch_with(&journal, &mut batch).await;
-    assert_eq!(errors(&batch.into_outcomes()), [None, may_have_run, did_not_start, None]);
+    assert_eq!(
+        errors(&batch.into_outcomes()),
+        [None, may_have_run, did_not_start, None]
+    );
     assert_eq!(journal.entries().concat(), "+0-0+1+3-3");
 }

@@ -53,7 +53,12 @@ pub async fn create_order(#[arg(length(min = 1))] items: Vec<Item>, payment: Pay
 }
 
 #[tool(description = "Update a record.")]
-pub async fn update(id: u64, ratio: Option<f32>, dry_run: Option<bool>, note: Option<String>) -> Value {
+pub async fn update(
+    id: u64,
+    ratio: Option<f32>,
+    dry_run: Option<bool>,
+    note: Option<String>,
+) -> Value {
     json!({ "id": id, "ratio": ratio, "dry_run": dry_run, "note": note })
 }
 

@@ -32,14 +32,24 @@ async fn patient_read() -> bool {
 
 #[tokio::test]
 async fn the_registrys_deadline_spares_tools_with_side_effects() {
-    let registry = Registry::new(tools![stuck_read, stuck_write, slow_write, patient_read]).unwrap();
-    let registry = registry.limits(Limits { timeout: Some(SOON), ..Limits::default() });
+    let registry =
+        Registry::new(tools![stuck_read, stuck_write, slow_write, patient_read]).unwrap();
+    let registry = registry.limits(Limits {
+        timeout: Some(SOON),
+        ..Limits::default()
+    });
     for (tool, retryable) in [("stuck_read", true), ("stuck_write", false)] {
         let outcome = registry.dispatch(&Call::new("1", tool, "")).await;
-        assert_eq!((kind(&outcome), outcome.error().unwrap().retryable()), (ErrorKind::Timeout, retryable));
+        assert_eq!(
+            (kind(&outcome), outcome.error().unwrap().retryable()),
+            (ErrorKind::Timeout, retryable)
+        );
     }
     for tool in ["slow_write", "patient_read"] {
-        assert_eq!(registry.dispatch(&Call::new("1", tool, "")).await.content(), "true");
+        assert_eq!(
+            registry.dispatch(&Call::new("1", tool, "")).await.content(),
+            "true"
+        );
     }
 }
 
@@ -51,12 +61,20 @@ fn a_deadline_needs_no_runtime() {
             self.0.unpark();
         }
     }
-    let (registry, call) = (Registry::new(tools![stuck_write]).unwrap(), Call::new("1", "stuck_write", ""));
+    let (registry, call) = (
+        Registry::new(tools![stuck_write]).unwrap(),
+        Call::new("1", "stuck_write", ""),
+    );
     let waker = std::sync::Arc::new(Unpark(std::thread::current())).into();
     let mut future = std::pin::pin!(registry.dispatch(&call));
     loop {
-        match future.as_mut().poll(&mut std::task::Context::from_waker(&waker)) {
-            std::task::Poll::Ready(outcome) => break assert_eq!(kind(&outcome), ErrorKind::Timeout),
+        match future
+            .as_mut()
+            .poll(&mut std::task::Context::from_waker(&waker))
+        {
+            std::task::Poll::Ready(outcome) => {
+                break assert_eq!(kind(&outcome), ErrorKind::Timeout);
+            }
             std::task::Poll::Pending => std::thread::park(),
         }
     }

@@ -10,30 +10,55 @@ use crate::support::{echoing, holding, only, parameters, paths, send};
 use crate::{case_tools, cases, type_tools};
 
 fn every_tool() -> Registry {
-    cases::registry().merge(&Registry::new(type_tools::all()).unwrap()).unwrap()
+    cases::registry()
+        .merge(&Registry::new(type_tools::all()).unwrap())
+        .unwrap()
 }
 
 fn dynamic(name: &str, schema: &Value) -> Tool {
-    Tool::dynamic(name, "A tool that is only ever offered.", schema, |_| async { "" }).unwrap()
+    Tool::dynamic(
+        name,
+        "A tool that is only ever offered.",
+        schema,
+        |_| async { "" },
+    )
+    .unwrap()
 }
 
 fn strict_flags(registry: &Registry) -> Vec<bool> {
-    registry.definitions(Provider::Anthropic).as_array().unwrap().iter().map(|tool| tool["strict"] == true).collect()
+    registry
+        .definitions(Provider::Anthropic)
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|tool| tool["strict"] == true)
+        .collect()
 }
 
 /// `UPDATE_SNAPSHOTS=1` rewrites the files.
 #[test]
-#[cfg_attr(not(feature = "preserve_order"), ignore = "the snapshots have fields in declaration order")]
+#[cfg_attr(
+    not(feature = "preserve_order"),
+    ignore = "the snapshots have fields in declaration order"
+)]
 fn bytes_match_the_snapshots() {
     for provider in [Provider::OpenAiChat, Provider::Anthropic, Provider::Gemini] {
         let registry = every_tool();
-        let one_each = registry.tools().iter().map(|tool| format!("{}\n", only(tool.clone()).definitions(provider)));
+        let one_each = registry
+            .tools()
+            .iter()
+            .map(|tool| format!("{}\n", only(tool.clone()).definitions(provider)));
         let actual: String = one_each.collect();
-        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/core/snapshots/{provider}.jsonl"));
+        let path = Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join(format!("tests/core/snapshots/{provider}.jsonl"));
         if env::var_os("UPDATE_SNAPSHOTS").is_some() {
             fs::write(&path, &actual).unwrap();
         }
-        assert_eq!(actual, fs::read_to_string(path).unwrap().replace("\r\n", "\n"), "{provider}");
+        assert_eq!(
+            actual,
+            fs::read_to_string(path).unwrap().replace("\r\n", "\n"),
+            "{provider}"
+        );
     }
 }
 
@@ -44,13 +69,19 @@ fn the_openai_family_shares_one_schema() {
     assert_eq!(chat, registry.definitions(Provider::Mistral));
     let mut flat = chat[0]["function"].clone();
     flat["type"] = "function".into();
-    assert_eq!(registry.definitions(Provider::OpenAiResponses), json!([flat]));
+    assert_eq!(
+        registry.definitions(Provider::OpenAiResponses),
+        json!([flat])
+    );
 }
 
 #[test]
 fn no_tools_is_an_empty_list() {
     for &provider in Provider::ALL {
-        assert_eq!(Registry::new(tools![]).unwrap().definitions(provider), json!([]));
+        assert_eq!(
+            Registry::new(tools![]).unwrap().definitions(provider),
+            json!([])
+        );
     }
 }
 
@@ -63,29 +94,54 @@ fn anthropic_gets_bounds_as_words_and_they_are_still_enforced() {
         schema["properties"]["days"],
         json!({ "type": "integer", "default": 3, "description": "From 1 to 14." })
     );
-    assert_eq!(paths(&send(&registry, json!({ "city": "Rome", "days": 15 }))), ["/days"]);
+    assert_eq!(
+        paths(&send(&registry, json!({ "city": "Rome", "days": 15 }))),
+        ["/days"]
+    );
 }
 
 #[test]
 fn anthropic_limits_leave_the_same_tools_non_strict() {
     let with = |count: usize, property: Value, required: bool| {
-        let properties: Map<_, _> = (0..count).map(|n| (format!("p{n}"), property.clone())).collect();
+        let properties: Map<_, _> = (0..count)
+            .map(|n| (format!("p{n}"), property.clone()))
+            .collect();
         let required: Vec<_> = properties.keys().filter(|_| required).collect();
         json!({ "type": "object", "properties": properties, "required": required })
     };
     let many = |schemas: &[Value]| {
-        Registry::new(schemas.iter().enumerate().map(|(n, schema)| dynamic(&format!("t{n}"), schema))).unwrap()
+        Registry::new(
+            schemas
+                .iter()
+                .enumerate()
+                .map(|(n, schema)| dynamic(&format!("t{n}"), schema)),
+        )
+        .unwrap()
     };
     let optionals = |count| with(count, json!({ "type": "string" }), false);
     let unions = |count| with(count, json!({ "type": ["string", "null"] }), true);
 
-    assert_eq!(strict_flags(&many(&vec![optionals(0); 21])), [vec![true; 20], vec![false]].concat());
     assert_eq!(
-        strict_flags(&many(&[optionals(12), optionals(11), optionals(2), optionals(1)])),
+        strict_flags(&many(&vec![optionals(0); 21])),
+        [vec![true; 20], vec![false]].concat()
+    );
+    assert_eq!(
+        strict_flags(&many(&[
+            optionals(12),
+            optionals(11),
+            optionals(2),
+            optionals(1)
+        ])),
         [true, true, false, true]
     );
-    assert_eq!(strict_flags(&many(&[unions(8), unions(8), unions(1)])), [true, true, false]);
-    assert_eq!(strict_flags(&many(&[unions(16), optionals(24)])), [false, false]);
+    assert_eq!(
+        strict_flags(&many(&[unions(8), unions(8), unions(1)])),
+        [true, true, false]
+    );
+    assert_eq!(
+        strict_flags(&many(&[unions(16), optionals(24)])),
+        [false, false]
+    );
     assert_eq!(strict_flags(&only(case_tools::outline::tool())), [false]);
 }
 
@@ -96,11 +152,27 @@ fn a_free_value_needs_strict_off_and_the_rest_is_still_validated() {
         json!([key, value])
     }
     let registry = only(store::tool());
-    assert_eq!(registry.definitions(Provider::OpenAiChat)[0]["function"]["strict"], false);
-    assert_eq!(send(&registry, r#"{"key":"k","value":{"a":[1,2.5,null]}}"#).content(), r#"["k",{"a":[1,2.5,null]}]"#);
-    let outcome = send(&registry, r#"{"key":"long","value":{"a":1,"a":2,"b":123456789012345678901234567890},"x":1}"#);
+    assert_eq!(
+        registry.definitions(Provider::OpenAiChat)[0]["function"]["strict"],
+        false
+    );
+    assert_eq!(
+        send(&registry, r#"{"key":"k","value":{"a":[1,2.5,null]}}"#).content(),
+        r#"["k",{"a":[1,2.5,null]}]"#
+    );
+    let outcome = send(
+        &registry,
+        r#"{"key":"long","value":{"a":1,"a":2,"b":123456789012345678901234567890},"x":1}"#,
+    );
     assert_eq!(paths(&outcome), ["/key", "/value/a", "/value/b", "/x"]);
-    assert!(send(&registry, r#"{"key":"k","value":{"$serde_json::private::RawValue":"1"}}"#).error().is_some());
+    assert!(
+        send(
+            &registry,
+            r#"{"key":"k","value":{"$serde_json::private::RawValue":"1"}}"#
+        )
+        .error()
+        .is_some()
+    );
 }
 
 #[test]
@@ -110,18 +182,30 @@ fn a_run_time_schema_is_never_reshaped() {
     for schema in [map, tuple] {
         let registry = echoing(&holding(schema.clone())).unwrap();
         assert_eq!(parameters(&registry)["properties"]["v"], schema);
-        assert_eq!(registry.definitions(Provider::OpenAiChat)[0]["function"]["strict"], false);
-        assert!(registry.lint(Provider::OpenAiChat).lints().iter().any(|lint| lint.kind() == LintKind::NotStrict));
+        assert_eq!(
+            registry.definitions(Provider::OpenAiChat)[0]["function"]["strict"],
+            false
+        );
+        assert!(
+            registry
+                .lint(Provider::OpenAiChat)
+                .lints()
+                .iter()
+                .any(|lint| lint.kind() == LintKind::NotStrict)
+        );
     }
 }
 
 #[test]
 fn strict_mode_never_forces_a_null_that_means_something() {
     let patch = |note: Value| json!({ "type": "object", "properties": { "note": note } });
-    let is_strict =
-        |schema| echoing(&schema).unwrap().definitions(Provider::OpenAiChat)[0]["function"]["strict"] == true;
+    let is_strict = |schema| {
+        echoing(&schema).unwrap().definitions(Provider::OpenAiChat)[0]["function"]["strict"] == true
+    };
     assert!(!is_strict(patch(json!({ "type": ["string", "null"] }))));
-    assert!(is_strict(patch(json!({ "type": ["string", "null"], "default": null }))));
+    assert!(is_strict(patch(
+        json!({ "type": ["string", "null"], "default": null })
+    )));
     assert!(is_strict(patch(json!({ "type": "string" }))));
 }
 
@@ -134,24 +218,46 @@ fn no_provider_gets_a_union_at_the_root() {
     let description = r#"Send the fields of one of these sets: [["id"],["name"]]."#;
     let expected = json!({ "type": "object", "properties": properties, "additionalProperties": false, "description": description });
     assert_eq!(parameters(&registry), expected);
-    assert_eq!(registry.definitions(Provider::Anthropic)[0]["input_schema"], expected);
-    assert_eq!(paths(&send(&registry, json!({ "id": 1, "name": "n" }))), [""]);
+    assert_eq!(
+        registry.definitions(Provider::Anthropic)[0]["input_schema"],
+        expected
+    );
+    assert_eq!(
+        paths(&send(&registry, json!({ "id": 1, "name": "n" }))),
+        [""]
+    );
 }
 
 #[test]
 fn lint_names_each_weakness_and_each_size() {
     let report = only(case_tools::outline::tool()).lint(Provider::Anthropic);
-    let kinds: Vec<_> = report.lints().iter().map(|lint| (lint.tool(), lint.kind())).collect();
-    let expected = [LintKind::ThinDescription, LintKind::UndocumentedParameter, LintKind::NotStrict];
+    let kinds: Vec<_> = report
+        .lints()
+        .iter()
+        .map(|lint| (lint.tool(), lint.kind()))
+        .collect();
+    let expected = [
+        LintKind::ThinDescription,
+        LintKind::UndocumentedParameter,
+        LintKind::NotStrict,
+    ];
     assert_eq!(kinds, expected.map(|kind| (Some("outline"), kind)));
     assert!(report.to_string().contains("recursive"), "{report}");
 
-    let crowd =
-        |count| Registry::new((0..count).map(|n| dynamic(&format!("t{n}"), &json!({ "properties": {} })))).unwrap();
+    let crowd = |count| {
+        Registry::new((0..count).map(|n| dynamic(&format!("t{n}"), &json!({ "properties": {} }))))
+            .unwrap()
+    };
     assert!(crowd(20).lint(Provider::Gemini).is_clean());
-    assert_eq!(crowd(21).lint(Provider::Gemini).lints()[0].kind(), LintKind::TooManyTools);
+    assert_eq!(
+        crowd(21).lint(Provider::Gemini).lints()[0].kind(),
+        LintKind::TooManyTools
+    );
     let bytes = crowd(1).definitions(Provider::Mistral).to_string().len() - "[]".len();
-    assert_eq!(crowd(1).lint(Provider::Mistral).sizes().collect::<Vec<_>>(), [("t0", bytes)]);
+    assert_eq!(
+        crowd(1).lint(Provider::Mistral).sizes().collect::<Vec<_>>(),
+        [("t0", bytes)]
+    );
 }
 
 #[test]
@@ -160,20 +266,36 @@ fn write_schemas_for_the_judges() {
     let out = PathBuf::from(env::var_os("TOOL_CORE_JUDGE_OUT").unwrap());
     let write = |folder: &str, name: &str, body: Value| {
         fs::create_dir_all(out.join(folder)).unwrap();
-        fs::write(out.join(folder).join(format!("schema-{name}.json")), body.to_string()).unwrap();
+        fs::write(
+            out.join(folder).join(format!("schema-{name}.json")),
+            body.to_string(),
+        )
+        .unwrap();
     };
     let mut conversation = tool_core::Conversation::new();
     conversation.user("Hello.");
     let all = every_tool();
-    let registries = all.tools().iter().map(|tool| (tool.name(), only(tool.clone()))).chain([("all", all.clone())]);
+    let registries = all
+        .tools()
+        .iter()
+        .map(|tool| (tool.name(), only(tool.clone())))
+        .chain([("all", all.clone())]);
     for (name, registry) in registries {
-        assert_eq!(registry.definitions(Provider::OpenAiChat)[0]["function"]["strict"], true);
+        assert_eq!(
+            registry.definitions(Provider::OpenAiChat)[0]["function"]["strict"],
+            true
+        );
         write("openai-strict", name, parameters(&registry));
         for &provider in Provider::ALL {
             write(
                 provider.as_str(),
                 name,
-                json!(tool_core::Request::new(provider, "a-model", &conversation, &registry)),
+                json!(tool_core::Request::new(
+                    provider,
+                    "a-model",
+                    &conversation,
+                    &registry
+                )),
             );
         }
     }
@@ -182,19 +304,46 @@ fn write_schemas_for_the_judges() {
 #[test]
 #[ignore = "needs the recordings in $TOOL_CORE_CORPUS"]
 fn what_anthropic_refused_is_not_sent_strict() {
-    let path = PathBuf::from(env::var_os("TOOL_CORE_CORPUS").unwrap()).join("anthropic-verdicts.jsonl");
+    let path =
+        PathBuf::from(env::var_os("TOOL_CORE_CORPUS").unwrap()).join("anthropic-verdicts.jsonl");
     let mut refusals = 0;
-    for row in fs::read_to_string(path).unwrap().lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
-        let Some(sent) = row["tools"].as_array().filter(|_| row["accepted"] == false) else { continue };
+    for row in fs::read_to_string(path)
+        .unwrap()
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(line).unwrap())
+    {
+        let Some(sent) = row["tools"].as_array().filter(|_| row["accepted"] == false) else {
+            continue;
+        };
         refusals += 1;
         let define = |(n, tool): (usize, &Value)| {
-            Tool::dynamic(format!("t{n}"), "A tool.", &tool["input_schema"], |_| async { "" })
+            Tool::dynamic(
+                format!("t{n}"),
+                "A tool.",
+                &tool["input_schema"],
+                |_| async { "" },
+            )
         };
-        let Ok(tools) = sent.iter().enumerate().map(define).collect::<Result<Vec<_>, _>>() else { continue };
+        let Ok(tools) = sent
+            .iter()
+            .enumerate()
+            .map(define)
+            .collect::<Result<Vec<_>, _>>()
+        else {
+            continue;
+        };
         let registry = Registry::new(tools).unwrap();
-        assert!(strict_flags(&registry).contains(&false), "{}", row["source"]);
+        assert!(
+            strict_flags(&registry).contains(&false),
+            "{}",
+            row["source"]
+        );
         let schema = &registry.definitions(Provider::Anthropic)[0]["input_schema"];
-        assert!(schema["type"] == "object" && schema.get("anyOf").is_none(), "{}", row["source"]);
+        assert!(
+            schema["type"] == "object" && schema.get("anyOf").is_none(),
+            "{}",
+            row["source"]
+        );
     }
     assert!(refusals > 10);
 }

@@ -12,7 +12,11 @@ fn sorts(schema: Value, valid: &Value, invalid: &Value) {
         assert_eq!(&result(&send(&registry, json!({ "v": value })))["v"], value);
     }
     for value in invalid.as_array().unwrap() {
-        assert_eq!(kind(&send(&registry, json!({ "v": value }))), ErrorKind::InvalidArguments, "{value}");
+        assert_eq!(
+            kind(&send(&registry, json!({ "v": value }))),
+            ErrorKind::InvalidArguments,
+            "{value}"
+        );
     }
 }
 
@@ -23,17 +27,41 @@ fn schemas_as_people_write_them() {
         &json!([2, "ab"]),
         &json!([1, "a", 2.5, null]),
     );
-    sorts(json!({ "maximum": 1 }), &json!([1, "text", null, { "a": [2] }]), &json!([1.5]));
+    sorts(
+        json!({ "maximum": 1 }),
+        &json!([1, "text", null, { "a": [2] }]),
+        &json!([1.5]),
+    );
     sorts(
         json!({ "enum": [1, "a", null, [1], { "a": false }] }),
         &json!([1, "a", null, [1], { "a": false }]),
         &json!([true, [true], { "a": 0 }]),
     );
-    sorts(json!({ "const": false }), &json!([false]), &json!([true, 0]));
-    sorts(json!({ "multipleOf": 0.01, "exclusiveMinimum": 0 }), &json!([0.07, 19.99, 3]), &json!([0, 0.075]));
-    sorts(json!({ "minimum": 1, "exclusiveMinimum": true }), &json!([2]), &json!([1]));
-    sorts(json!({ "type": "integer", "format": "int32" }), &json!([-2_147_483_648_i64]), &json!([2_147_483_648_i64]));
-    sorts(json!({ "type": "string", "enum": ["a"], "nullable": true }), &json!(["a", null]), &json!(["b"]));
+    sorts(
+        json!({ "const": false }),
+        &json!([false]),
+        &json!([true, 0]),
+    );
+    sorts(
+        json!({ "multipleOf": 0.01, "exclusiveMinimum": 0 }),
+        &json!([0.07, 19.99, 3]),
+        &json!([0, 0.075]),
+    );
+    sorts(
+        json!({ "minimum": 1, "exclusiveMinimum": true }),
+        &json!([2]),
+        &json!([1]),
+    );
+    sorts(
+        json!({ "type": "integer", "format": "int32" }),
+        &json!([-2_147_483_648_i64]),
+        &json!([2_147_483_648_i64]),
+    );
+    sorts(
+        json!({ "type": "string", "enum": ["a"], "nullable": true }),
+        &json!(["a", null]),
+        &json!(["b"]),
+    );
     sorts(
         json!({ "items": [{ "type": "string" }], "additionalItems": false }),
         &json!([[], ["a"]]),
@@ -49,16 +77,32 @@ fn schemas_as_people_write_them() {
         &json!([{ "a": 1 }]),
         &json!([{}, { "ab": 1 }]),
     );
-    sorts(json!({ "oneOf": [{ "type": "integer" }, { "minimum": 2 }] }), &json!([1, 2.5]), &json!([3, 1.5]));
-    sorts(json!({ "$id": "#/v", "anyOf": [{ "not": {} }, { "format": "byte" }] }), &json!(["AA=="]), &json!(["A"]));
+    sorts(
+        json!({ "oneOf": [{ "type": "integer" }, { "minimum": 2 }] }),
+        &json!([1, 2.5]),
+        &json!([3, 1.5]),
+    );
+    sorts(
+        json!({ "$id": "#/v", "anyOf": [{ "not": {} }, { "format": "byte" }] }),
+        &json!(["AA=="]),
+        &json!(["A"]),
+    );
     sorts(json!(false), &json!([]), &json!([null, 1]));
 }
 
 #[test]
 fn an_object_that_lists_properties_is_closed_unless_it_says_otherwise() {
     let extra = json!([{ "a": 1, "b": 2 }]);
-    sorts(json!({ "properties": { "a": {} } }), &json!([{ "a": 1 }, {}]), &extra);
-    sorts(json!({ "properties": { "a": {} }, "additionalProperties": true }), &extra, &json!([]));
+    sorts(
+        json!({ "properties": { "a": {} } }),
+        &json!([{ "a": 1 }, {}]),
+        &extra,
+    );
+    sorts(
+        json!({ "properties": { "a": {} }, "additionalProperties": true }),
+        &extra,
+        &json!([]),
+    );
     sorts(json!({ "type": "object" }), &extra, &json!([[]]));
     sorts(
         json!({ "allOf": [{ "properties": { "a": {} } }, { "properties": { "b": {} } }] }),
@@ -66,7 +110,11 @@ fn an_object_that_lists_properties_is_closed_unless_it_says_otherwise() {
         &json!([{ "c": 1 }]),
     );
     let closed_part = json!({ "properties": { "a": {} }, "additionalProperties": false });
-    sorts(json!({ "allOf": [closed_part, { "properties": { "b": {} } }] }), &json!([{ "a": 1 }]), &extra);
+    sorts(
+        json!({ "allOf": [closed_part, { "properties": { "b": {} } }] }),
+        &json!([{ "a": 1 }]),
+        &extra,
+    );
     // Closing the branches must not make a value valid that fits both of them.
     sorts(
         json!({ "oneOf": [{ "properties": { "a": {} } }, { "properties": { "b": {} } }] }),
@@ -77,15 +125,23 @@ fn an_object_that_lists_properties_is_closed_unless_it_says_otherwise() {
 
 #[test]
 fn the_handler_gets_a_value_that_fits_its_schema() {
-    let properties =
-        json!({ "n": { "type": "integer" }, "gone": { "type": "string" }, "kept": { "type": ["string", "null"] } });
+    let properties = json!({ "n": { "type": "integer" }, "gone": { "type": "string" }, "kept": { "type": ["string", "null"] } });
     let registry = echoing(&json!({ "properties": properties, "required": ["n"] })).unwrap();
-    assert_eq!(send(&registry, r#"{"n":1e2,"gone":null}"#).content(), r#"{"n":100}"#);
     assert_eq!(
-        result(&send(&registry, r#"{"n":18446744073709551615,"kept":null}"#)),
+        send(&registry, r#"{"n":1e2,"gone":null}"#).content(),
+        r#"{"n":100}"#
+    );
+    assert_eq!(
+        result(&send(
+            &registry,
+            r#"{"n":18446744073709551615,"kept":null}"#
+        )),
         json!({ "n": u64::MAX, "kept": null })
     );
-    assert_eq!(paths(&send(&registry, r#"{"n":18446744073709551616}"#)), ["/n"]);
+    assert_eq!(
+        paths(&send(&registry, r#"{"n":18446744073709551616}"#)),
+        ["/n"]
+    );
 }
 
 #[test]
@@ -96,33 +152,62 @@ fn local_references() {
         "properties": { "n": { "$ref": "#/definitions/a~1b%20c" }, "next": { "$ref": "#" } },
     });
     let registry = echoing(&schema).unwrap();
-    assert_eq!(paths(&send(&registry, json!({ "n": 1, "next": { "next": { "n": "x" } } }))), ["/next/next/n"]);
+    assert_eq!(
+        paths(&send(
+            &registry,
+            json!({ "n": 1, "next": { "next": { "n": "x" } } })
+        )),
+        ["/next/next/n"]
+    );
 }
 
 #[test]
 fn what_cannot_be_enforced_is_refused_by_name_and_path() {
     for (schema, named) in [
         (json!({ "not": { "type": "null" } }), "not"),
-        (json!({ "default": (0..122).fold(json!(1), |inner, _| json!([inner])) }), "default"),
+        (
+            json!({ "default": (0..122).fold(json!(1), |inner, _| json!([inner])) }),
+            "default",
+        ),
         (json!({ "pattern": "^(?!a)b|c" }), "pattern"),
         (json!({ "if": {}, "then": {} }), "if"),
-        (json!({ "patternProperties": { "a": {} } }), "patternProperties"),
-        (json!({ "unevaluatedProperties": false }), "unevaluatedProperties"),
+        (
+            json!({ "patternProperties": { "a": {} } }),
+            "patternProperties",
+        ),
+        (
+            json!({ "unevaluatedProperties": false }),
+            "unevaluatedProperties",
+        ),
         (json!({ "maxlength": 1 }), "maxlength"),
         (json!({ "minimum": "1" }), "minimum"),
         (json!({ "type": "dict" }), "type"),
         (json!({ "format": "iri" }), "iri"),
         (json!({ "pattern": r"(a)\1" }), "pattern"),
-        (json!({ "$ref": "https://example.com/schema.json" }), "nothing is fetched"),
+        (
+            json!({ "$ref": "https://example.com/schema.json" }),
+            "nothing is fetched",
+        ),
         (json!({ "$ref": "#/nowhere" }), "$ref"),
         (json!({ "$ref": "#/properties/v" }), "leads back to itself"),
-        (json!({ "anyOf": [{ "$ref": "#/properties/v" }, { "type": "null" }] }), "its own branch"),
+        (
+            json!({ "anyOf": [{ "$ref": "#/properties/v" }, { "type": "null" }] }),
+            "its own branch",
+        ),
         (json!({ "$id": "other" }), "$id"),
     ] {
         let error = echoing(&holding(schema)).unwrap_err().to_string();
-        assert!(error.contains("#/properties/v") && error.contains(named), "{error}");
+        assert!(
+            error.contains("#/properties/v") && error.contains(named),
+            "{error}"
+        );
     }
-    assert!(echoing(&json!({ "type": "string" })).unwrap_err().to_string().contains("object"));
+    assert!(
+        echoing(&json!({ "type": "string" }))
+            .unwrap_err()
+            .to_string()
+            .contains("object")
+    );
     assert!(Tool::dynamic("a.b", "Text.", json!({}), |_| async { "" }).is_err());
     assert!(Tool::dynamic("a", " ", json!({}), |_| async { "" }).is_err());
 }
@@ -145,25 +230,46 @@ fn a_hostile_schema_is_refused_or_stays_small() {
         .collect();
     doubling.insert("d40".into(), json!({ "type": "null" }));
     let registry = with(holding(reference(0)), doubling).unwrap();
-    assert!(Provider::ALL.iter().all(|&provider| registry.definitions(provider).to_string().len() < 20_000));
+    assert!(
+        Provider::ALL
+            .iter()
+            .all(|&provider| registry.definitions(provider).to_string().len() < 20_000)
+    );
 
     // Each link is lowered near the top, and the chain is still 2,000 deep.
-    let mut chain: Map<_, _> =
-        (1..2000).map(|n| (format!("d{n}"), json!({ "type": "array", "items": reference(n - 1) }))).collect();
+    let mut chain: Map<_, _> = (1..2000)
+        .map(|n| {
+            (
+                format!("d{n}"),
+                json!({ "type": "array", "items": reference(n - 1) }),
+            )
+        })
+        .collect();
     chain.insert("d0".into(), json!({ "type": "null" }));
-    let every_link: Map<_, _> = (0..2000).map(|n| (format!("p{n:04}"), reference(n))).collect();
-    assert!(with(json!({ "properties": every_link }), chain).unwrap().definitions(Provider::Gemini).is_array());
+    let every_link: Map<_, _> = (0..2000)
+        .map(|n| (format!("p{n:04}"), reference(n)))
+        .collect();
+    assert!(
+        with(json!({ "properties": every_link }), chain)
+            .unwrap()
+            .definitions(Provider::Gemini)
+            .is_array()
+    );
 
     let choice = |n: usize| json!({ "anyOf": [{ "minimum": n }, { "maximum": n }] });
-    assert!(echoing(&holding(json!({ "allOf": (0..60).map(choice).collect::<Vec<_>>() }))).is_err());
+    assert!(
+        echoing(&holding(
+            json!({ "allOf": (0..60).map(choice).collect::<Vec<_>>() })
+        ))
+        .is_err()
+    );
     assert!(echoing(&(0..200).fold(json!({}), |inner, _| holding(inner))).is_err());
     assert!(echoing(&holding(json!({ "pattern": "((a{1000}){1000}){1000}" }))).is_err());
 }
 
 #[test]
 fn a_standalone_schema_keeps_its_layout() {
-    let address =
-        json!({ "type": "object", "properties": { "city": { "type": "string" } }, "additionalProperties": false });
+    let address = json!({ "type": "object", "properties": { "city": { "type": "string" } }, "additionalProperties": false });
     let schema = json!({
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "type": "object",
@@ -178,19 +284,36 @@ fn a_standalone_schema_keeps_its_layout() {
 fn every_kind_of_output() {
     macro_rules! given {
         ($output:expr) => {
-            send(&only(Tool::dynamic("t", "Gives.", json!({}), |_: Value| async { $output }).unwrap()), "{}")
+            send(
+                &only(
+                    Tool::dynamic("t", "Gives.", json!({}), |_: Value| async { $output }).unwrap(),
+                ),
+                "{}",
+            )
         };
     }
     assert_eq!(given!(String::from("a")).content(), "a");
     assert_eq!(given!(Content::text("a")).content(), "a");
     assert_eq!(given!(Ok::<_, ToolError>(json!([1]))).content(), "[1]");
-    assert_eq!(kind(&given!(Err::<Value, _>(ToolError::failed("No.")))), ErrorKind::Failed);
-    assert_eq!(kind(&given!(Err::<Value, _>(String::from("private")))), ErrorKind::Internal);
+    assert_eq!(
+        kind(&given!(Err::<Value, _>(ToolError::failed("No.")))),
+        ErrorKind::Failed
+    );
+    assert_eq!(
+        kind(&given!(Err::<Value, _>(String::from("private")))),
+        ErrorKind::Internal
+    );
 }
 
 #[tokio::test]
 async fn it_joins_a_registry_with_a_context() {
     let tool = Tool::dynamic("t", "Gives.", json!({}), |_| async { "a" }).unwrap();
     let registry = Registry::<u8>::with_context([tool.for_context()]).unwrap();
-    assert_eq!(registry.dispatch_with(&1, &Call::new("1", "t", "")).await.content(), "a");
+    assert_eq!(
+        registry
+            .dispatch_with(&1, &Call::new("1", "t", ""))
+            .await
+            .content(),
+        "a"
+    );
 }

@@ -64,7 +64,10 @@ fn an_unknown_tool_names_the_nearest() {
 
 #[test]
 fn broken_json_is_reported_whatever_else_is_wrong() {
-    let many_problems = (0..100).map(|n| format!(r#""k{n}":1"#)).collect::<Vec<_>>().join(",");
+    let many_problems = (0..100)
+        .map(|n| format!(r#""k{n}":1"#))
+        .collect::<Vec<_>>()
+        .join(",");
     for (tail, expected) in [
         (",}", ErrorKind::InvalidJson),
         ("} x", ErrorKind::InvalidJson),
@@ -73,7 +76,11 @@ fn broken_json_is_reported_whatever_else_is_wrong() {
         (&format!(r#","z":{}"#, "[".repeat(70)), ErrorKind::TooLarge),
     ] {
         for head in [r#""x":1"#, &many_problems] {
-            assert_eq!(kind(&call(&registry(), "ping", &format!("{{{head}{tail}"))), expected, "{tail}");
+            assert_eq!(
+                kind(&call(&registry(), "ping", &format!("{{{head}{tail}"))),
+                expected,
+                "{tail}"
+            );
         }
     }
 }
@@ -95,7 +102,11 @@ fn every_cut_of_a_valid_call_is_truncated() {
 async fn a_truncated_call_never_runs_even_if_it_parses() {
     for arguments in ["", "{}"] {
         assert_eq!(
-            kind(&registry().dispatch(&Call::new("1", "ping", arguments).truncated()).await),
+            kind(
+                &registry()
+                    .dispatch(&Call::new("1", "ping", arguments).truncated())
+                    .await
+            ),
             ErrorKind::Truncated
         );
     }
@@ -114,11 +125,19 @@ fn marked_errors_reach_the_model() {
         json!({ "kind": "failed", "message": "Out of stock.", "retryable": false })
     );
     assert_eq!(
-        read(&failing!(ToolError: ToolError::unavailable("Busy.").with_retry_after(Duration::from_secs(2)))),
+        read(
+            &failing!(ToolError: ToolError::unavailable("Busy.").with_retry_after(Duration::from_secs(2)))
+        ),
         json!({ "kind": "unavailable", "message": "Busy.", "retryable": true, "retry_after_ms": 2000 })
     );
-    assert_eq!(read(&failing!(ToolError: ToolError::failed("No.").with_retryable(true)))["retryable"], true);
-    assert_eq!(kind(&failing!(Box<dyn Error + Send + Sync>: ToolError::denied("No.").into())), ErrorKind::Denied);
+    assert_eq!(
+        read(&failing!(ToolError: ToolError::failed("No.").with_retryable(true)))["retryable"],
+        true
+    );
+    assert_eq!(
+        kind(&failing!(Box<dyn Error + Send + Sync>: ToolError::denied("No.").into())),
+        ErrorKind::Denied
+    );
 }
 
 #[test]
@@ -152,9 +171,11 @@ fn a_panic_anywhere_is_internal() {
         reading.unwrap_or(Bomb(true))
     }
     let registry = only(panics::tool());
-    for arguments in
-        [json!({ "reading": true, "running": false }), json!({ "running": true }), json!({ "running": false })]
-    {
+    for arguments in [
+        json!({ "reading": true, "running": false }),
+        json!({ "running": true }),
+        json!({ "running": false }),
+    ] {
         assert_private(&send(&registry, arguments));
     }
 }
@@ -167,7 +188,11 @@ fn a_failure_in_a_users_deserialize_gets_its_path() {
     impl TryFrom<u8> for Even {
         type Error = &'static str;
         fn try_from(n: u8) -> Result<Self, Self::Error> {
-            if n.is_multiple_of(2) { Ok(Self(n)) } else { Err("must be even") }
+            if n.is_multiple_of(2) {
+                Ok(Self(n))
+            } else {
+                Err("must be even")
+            }
         }
     }
     #[derive(Deserialize, schemars::JsonSchema)]
@@ -176,10 +201,20 @@ fn a_failure_in_a_users_deserialize_gets_its_path() {
     }
     #[tool(description = "Sums.")]
     fn sum(rows: Vec<Row>, extra: Even) -> u8 {
-        rows.iter().flat_map(|row| &row.cells).map(|cell| cell.0).sum::<u8>() + extra.0
+        rows.iter()
+            .flat_map(|row| &row.cells)
+            .map(|cell| cell.0)
+            .sum::<u8>()
+            + extra.0
     }
-    let outcome = send(&only(sum::tool()), json!({ "rows": [{ "cells": [2] }, { "cells": [2, 3] }], "extra": 1 }));
-    assert_eq!((paths(&outcome), first_problem(&outcome)), (vec!["/extra", "/rows/1/cells/1"], "must be even"));
+    let outcome = send(
+        &only(sum::tool()),
+        json!({ "rows": [{ "cells": [2] }, { "cells": [2, 3] }], "extra": 1 }),
+    );
+    assert_eq!(
+        (paths(&outcome), first_problem(&outcome)),
+        (vec!["/extra", "/rows/1/cells/1"], "must be even")
+    );
 }
 
 #[tokio::test]
@@ -188,8 +223,13 @@ async fn validating_runs_nothing_until_asked() {
     fn write(#[context] journal: &Journal, entry: u8) {
         journal.write(entry);
     }
-    let (registry, journal) = (Registry::with_context(tools![write]).unwrap(), Journal::default());
-    let validated = registry.validate(&Call::new("1", "write", r#"{"entry":2.0}"#)).unwrap();
+    let (registry, journal) = (
+        Registry::with_context(tools![write]).unwrap(),
+        Journal::default(),
+    );
+    let validated = registry
+        .validate(&Call::new("1", "write", r#"{"entry":2.0}"#))
+        .unwrap();
     assert_eq!(validated.arguments(), json!({ "entry": 2 }));
     assert!(journal.entries().is_empty());
     assert!(validated.run_with(&journal).await.error().is_none());

@@ -8,36 +8,85 @@ use serde_json::{Value, json};
 use crate::support::{echoing, holding, send};
 
 fn accepts(schema: &Value, text: &Value) -> bool {
-    send(&echoing(&holding(schema.clone())).unwrap(), json!({ "v": text })).error().is_none()
+    send(
+        &echoing(&holding(schema.clone())).unwrap(),
+        json!({ "v": text }),
+    )
+    .error()
+    .is_none()
 }
 
 #[track_caller]
 fn sorts(keyword: &str, value: &str, valid: &[&str], invalid: &[&str]) {
     for (texts, expected) in [(valid, true), (invalid, false)] {
         for text in texts {
-            assert_eq!(accepts(&json!({ keyword: value }), &json!(text)), expected, "{value}: {text:?}");
+            assert_eq!(
+                accepts(&json!({ keyword: value }), &json!(text)),
+                expected,
+                "{value}: {text:?}"
+            );
         }
     }
 }
 
 #[test]
 fn each_format() {
-    sorts("format", "date", &["2000-02-29"], &["1900-02-29", "2030-4-01", "2030-04-31", "2030-04-01\n"]);
-    sorts("format", "time", &["07:15:00.25+05:30", "05:29:60+05:30"], &["07:15:00", "07:15:60Z", "07:15:00.Z", "é+"]);
-    sorts("format", "date-time", &["2031-05-04t07:15:00z"], &["2031-05-04 07:15:00Z", "2031-05-04"]);
-    sorts("format", "duration", &["P3W", "P2MT5M"], &["P", "P1DT", "P3D1M", "P1Y5D", "PT1.5H", "Pé"]);
+    sorts(
+        "format",
+        "date",
+        &["2000-02-29"],
+        &["1900-02-29", "2030-4-01", "2030-04-31", "2030-04-01\n"],
+    );
+    sorts(
+        "format",
+        "time",
+        &["07:15:00.25+05:30", "05:29:60+05:30"],
+        &["07:15:00", "07:15:60Z", "07:15:00.Z", "é+"],
+    );
+    sorts(
+        "format",
+        "date-time",
+        &["2031-05-04t07:15:00z"],
+        &["2031-05-04 07:15:00Z", "2031-05-04"],
+    );
+    sorts(
+        "format",
+        "duration",
+        &["P3W", "P2MT5M"],
+        &["P", "P1DT", "P3D1M", "P1Y5D", "PT1.5H", "Pé"],
+    );
     sorts(
         "format",
         "email",
         &["a+b@example.org", r#""a\"b"@[10.0.0.1]"#],
         &["a@", "a.@example.org", r#""a"b"@example.org"#],
     );
-    sorts("format", "hostname", &["db-1.internal"], &["db_1", "db-.internal", "db..internal"]);
+    sorts(
+        "format",
+        "hostname",
+        &["db-1.internal"],
+        &["db_1", "db-.internal", "db..internal"],
+    );
     sorts("format", "ipv4", &["10.0.0.1"], &["10.0.0.01", "10.0.1"]);
     sorts("format", "ipv6", &["2001:db8::1"], &["2001:db8::1::2"]);
-    sorts("format", "uuid", &["0f0e0d0c-0B0A-4908-8706-050403020100"], &["0f0e0d0c0b0a49088706050403020100"]);
-    sorts("format", "uri", &["s3://u:p@[::1]:9/a%20b?c#d", "urn:a:b"], &["a/b", "s3://h/a b", "s3://h/%2", "s3://h:x"]);
-    sorts("format", "uri-reference", &["../a?b", "urn:a:b", ""], &["a b", "1:2"]);
+    sorts(
+        "format",
+        "uuid",
+        &["0f0e0d0c-0B0A-4908-8706-050403020100"],
+        &["0f0e0d0c0b0a49088706050403020100"],
+    );
+    sorts(
+        "format",
+        "uri",
+        &["s3://u:p@[::1]:9/a%20b?c#d", "urn:a:b"],
+        &["a/b", "s3://h/a b", "s3://h/%2", "s3://h:x"],
+    );
+    sorts(
+        "format",
+        "uri-reference",
+        &["../a?b", "urn:a:b", ""],
+        &["a b", "1:2"],
+    );
 }
 
 #[test]
@@ -47,22 +96,40 @@ fn patterns_mean_what_they_do_in_json_schema() {
     sorts("pattern", r"^\S+$", &["é"], &["a\u{A0}b", "a\u{FEFF}"]);
     sorts("pattern", r"^[\s\S][^\s]$", &["\né"], &["a\u{2003}"]);
     sorts("pattern", "^.$", &["🌧"], &["\r", "\u{2028}"]);
-    sorts("pattern", r"^[a&&[.]\/\<$", &["&/<", "[/<", "./<"], &["b/<"]);
+    sorts(
+        "pattern",
+        r"^[a&&[.]\/\<$",
+        &["&/<", "[/<", "./<"],
+        &["b/<"],
+    );
     sorts("pattern", r"^[\w-.]+{a}$", &["a-b.c{a}"], &["a/{a}"]);
-    sorts("pattern", r"^(?!\.)(?!.*\.\.)(?=.*[@)])[a-z.@]+$", &["a.b@c"], &[".a@c", "a..b@c", "abc"]);
+    sorts(
+        "pattern",
+        r"^(?!\.)(?!.*\.\.)(?=.*[@)])[a-z.@]+$",
+        &["a.b@c"],
+        &[".a@c", "a..b@c", "abc"],
+    );
 }
 
 #[test]
 #[ignore = "needs the JSON Schema Test Suite's cases in $TOOL_CORE_CORPUS"]
 fn the_test_suites_cases() {
     let mut checked = 0;
-    for file in fs::read_dir(PathBuf::from(env::var_os("TOOL_CORE_CORPUS").unwrap()).join("formats")).unwrap() {
-        let groups: Vec<Value> = serde_json::from_slice(&fs::read(file.unwrap().path()).unwrap()).unwrap();
+    for file in
+        fs::read_dir(PathBuf::from(env::var_os("TOOL_CORE_CORPUS").unwrap()).join("formats"))
+            .unwrap()
+    {
+        let groups: Vec<Value> =
+            serde_json::from_slice(&fs::read(file.unwrap().path()).unwrap()).unwrap();
         for group in groups {
             for case in group["tests"].as_array().unwrap() {
                 // The one difference: what a Punycode label decodes to is not checked.
                 let is_punycode = group["description"].as_str().unwrap().contains("punycode");
-                assert_eq!(accepts(&group["schema"], &case["data"]), case["valid"] == true || is_punycode, "{case}");
+                assert_eq!(
+                    accepts(&group["schema"], &case["data"]),
+                    case["valid"] == true || is_punycode,
+                    "{case}"
+                );
                 checked += 1;
             }
         }

@@ -7,7 +7,13 @@ mod reexport {
 }
 
 #[no_implicit_prelude]
-#[deny(warnings, missing_docs, unused_qualifications, unused_results, clippy::pedantic)]
+#[deny(
+    warnings,
+    missing_docs,
+    unused_qualifications,
+    unused_results,
+    clippy::pedantic
+)]
 pub mod shadowed {
     //! Every usual name means something else here.
 
@@ -33,7 +39,10 @@ pub mod shadowed {
 
     /// A parameter may have the function's name.
     #[::tool_core::tool(crate = crate::hygiene::reexport::renamed, read_only, timeout = ::core::time::Duration::MAX)]
-    pub async fn double(#[arg(range(max = 9), default)] double: u8, #[arg(default = "x")] tool: &str) -> u8 {
+    pub async fn double(
+        #[arg(range(max = 9), default)] double: u8,
+        #[arg(default = "x")] tool: &str,
+    ) -> u8 {
         if tool.is_empty() { 0 } else { double * 2 }
     }
 
@@ -45,7 +54,10 @@ pub mod shadowed {
 
 #[test]
 fn a_shadowed_prelude_and_another_crate_path() {
-    assert_eq!(send(&only(shadowed::list().remove(0)), r#"{"double":4}"#).content(), "8");
+    assert_eq!(
+        send(&only(shadowed::list().remove(0)), r#"{"double":4}"#).content(),
+        "8"
+    );
 }
 
 #[test]

@@ -14,34 +14,67 @@ fn size_and_depth_are_capped_exactly() {
     let registry = echoing(&holding(true)).unwrap();
     let text = |bytes: usize| format!(r#"{{"v":"{}"}}"#, "a".repeat(bytes - 8));
     assert!(send(&registry, text(4 << 20)).error().is_none());
-    assert_eq!(kind(&send(&registry, text((4 << 20) + 1))), ErrorKind::TooLarge);
+    assert_eq!(
+        kind(&send(&registry, text((4 << 20) + 1))),
+        ErrorKind::TooLarge
+    );
 
-    let nested = |levels: usize| format!(r#"{{"v":{}{}}}"#, "[".repeat(levels - 1), "]".repeat(levels - 1));
+    let nested = |levels: usize| {
+        format!(
+            r#"{{"v":{}{}}}"#,
+            "[".repeat(levels - 1),
+            "]".repeat(levels - 1)
+        )
+    };
     assert!(send(&registry, nested(64)).error().is_none());
     assert_eq!(kind(&send(&registry, nested(65))), ErrorKind::TooLarge);
-    let unlimited = registry.limits(Limits { max_depth: usize::MAX, ..Limits::default() });
+    let unlimited = registry.limits(Limits {
+        max_depth: usize::MAX,
+        ..Limits::default()
+    });
     assert!(send(&unlimited, nested(256)).error().is_none());
-    assert_eq!(kind(&send(&unlimited, nested(500_000))), ErrorKind::TooLarge);
+    assert_eq!(
+        kind(&send(&unlimited, nested(500_000))),
+        ErrorKind::TooLarge
+    );
 }
 
 #[test]
 fn an_error_is_short_valid_json_whatever_was_sent() {
     let nasty = "\u{1}\"\n🌧".repeat(50_000);
-    let keys = |key: &str| Value::Object((0..200).map(|n| (format!("{n}{key}"), json!(1))).collect()).to_string();
+    let keys = |key: &str| {
+        Value::Object((0..200).map(|n| (format!("{n}{key}"), json!(1))).collect()).to_string()
+    };
     let outcomes = [
         call(&registry().lenient(), &nasty, "{}"),
         call(&registry(), "ping", &keys("")),
         call(&registry(), "ping", &keys(&nasty[..7000])),
-        call(&registry(), "get_weather", &json!({ "city": nasty, "unit": nasty, "days": nasty }).to_string()),
+        call(
+            &registry(),
+            "get_weather",
+            &json!({ "city": nasty, "unit": nasty, "days": nasty }).to_string(),
+        ),
     ];
     for outcome in &outcomes {
         assert!(outcome.content().len() <= 4096);
         let read: Value = serde_json::from_str(outcome.content()).unwrap();
-        assert_eq!(read["error"]["problems"].as_array().map_or(0, Vec::len), outcome.error().unwrap().problems().len());
-        assert!(!outcome.error().unwrap().to_string().contains(['\n', '\u{1}']));
+        assert_eq!(
+            read["error"]["problems"].as_array().map_or(0, Vec::len),
+            outcome.error().unwrap().problems().len()
+        );
+        assert!(
+            !outcome
+                .error()
+                .unwrap()
+                .to_string()
+                .contains(['\n', '\u{1}'])
+        );
     }
     assert_eq!(paths(&outcomes[1]).len(), 16);
-    assert_eq!(outcomes[1].error().unwrap().message(), "Fix at least 17 problems and call ping again.");
+    assert_eq!(
+        outcomes[1].error().unwrap().message(),
+        "Fix at least 17 problems and call ping again."
+    );
 }
 
 #[test]
@@ -52,7 +85,10 @@ fn a_handlers_own_message_is_capped_too() {
     }
     let outcome = send(&only(fails::tool()), "{}");
     assert!((2048..=4096).contains(&outcome.content().len()));
-    assert_eq!(serde_json::from_str::<Value>(outcome.content()).unwrap()["error"]["kind"], "failed");
+    assert_eq!(
+        serde_json::from_str::<Value>(outcome.content()).unwrap()["error"]["kind"],
+        "failed"
+    );
 }
 
 /// Trying each branch afresh would take 2^60 steps.
@@ -71,26 +107,43 @@ fn nested_untagged_unions_do_not_explode() {
         matches!(v, Chain::B { .. })
     }
     let chain = |end: &str, levels: usize| {
-        format!(r#"{{"v":{}{end}{}}}"#, r#"{"next":"#.repeat(levels), r#","b":1}"#.repeat(levels))
+        format!(
+            r#"{{"v":{}{end}{}}}"#,
+            r#"{"next":"#.repeat(levels),
+            r#","b":1}"#.repeat(levels)
+        )
     };
     for registry in [only(follow::tool()), only(follow::tool()).lenient()] {
-        assert_eq!(kind(&send(&registry, chain("true", 60))), ErrorKind::InvalidArguments);
+        assert_eq!(
+            kind(&send(&registry, chain("true", 60))),
+            ErrorKind::InvalidArguments
+        );
         assert_eq!(send(&registry, chain("1", 8)).content(), "true");
         // serde would try each variant afresh as well, so a value that would keep it busy for years is refused.
         assert_eq!(kind(&send(&registry, chain("1", 60))), ErrorKind::TooLarge);
     }
     for union in ["anyOf", "oneOf"] {
         let branch = |key: &str| json!({ "type": "object", "properties": { "next": { "$ref": "#/properties/v" }, key: {} }, "required": [key] });
-        let registry = echoing(&holding(json!({ union: [branch("a"), branch("b"), { "type": "integer" }] }))).unwrap();
+        let registry = echoing(&holding(
+            json!({ union: [branch("a"), branch("b"), { "type": "integer" }] }),
+        ))
+        .unwrap();
         assert!(send(&registry, chain("1", 60)).error().is_none(), "{union}");
-        assert_eq!(kind(&send(&registry, chain("true", 60))), ErrorKind::InvalidArguments, "{union}");
+        assert_eq!(
+            kind(&send(&registry, chain("true", 60))),
+            ErrorKind::InvalidArguments,
+            "{union}"
+        );
     }
 }
 
 #[test]
 fn a_pattern_that_would_backtrack_does_not() {
     let registry = echoing(&holding(json!({ "type": "string", "pattern": "^(a+)+$" }))).unwrap();
-    assert_eq!(paths(&send(&registry, json!({ "v": "a".repeat(10_000) + "!" }))), ["/v"]);
+    assert_eq!(
+        paths(&send(&registry, json!({ "v": "a".repeat(10_000) + "!" }))),
+        ["/v"]
+    );
 }
 
 #[test]
@@ -104,7 +157,10 @@ fn a_long_result_is_cut_on_a_character_boundary() {
     assert_eq!((fits.content().len(), fits.is_cut()), (256 << 10, false));
     let cut = send(&registry, json!({ "times": (64 << 10) + 1 }));
     assert!(cut.is_cut() && cut.error().is_none() && cut.content().len() <= 256 << 10);
-    assert!(cut.content().ends_with("🌧\n[The result is too long and was cut here.]"));
+    assert!(
+        cut.content()
+            .ends_with("🌧\n[The result is too long and was cut here.]")
+    );
 }
 
 #[test]
@@ -113,7 +169,9 @@ fn serializing_stops_at_the_cap() {
     struct Endless;
     impl Serialize for Endless {
         fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-            serializer.collect_seq(std::iter::repeat_with(|| WRITTEN.fetch_add(1, Ordering::Relaxed)).map(|_| "é"))
+            serializer.collect_seq(
+                std::iter::repeat_with(|| WRITTEN.fetch_add(1, Ordering::Relaxed)).map(|_| "é"),
+            )
         }
     }
     #[tool(description = "Never ends.")]
@@ -121,9 +179,17 @@ fn serializing_stops_at_the_cap() {
         Endless
     }
     for max_result_bytes in 100..105 {
-        let outcome = send(&only(endless::tool()).limits(Limits { max_result_bytes, ..Limits::default() }), "{}");
+        let outcome = send(
+            &only(endless::tool()).limits(Limits {
+                max_result_bytes,
+                ..Limits::default()
+            }),
+            "{}",
+        );
         assert!(
-            outcome.is_cut() && outcome.content().starts_with(r#"["é","#) && !outcome.content().contains('\u{FFFD}')
+            outcome.is_cut()
+                && outcome.content().starts_with(r#"["é","#)
+                && !outcome.content().contains('\u{FFFD}')
         );
     }
     assert!(WRITTEN.load(Ordering::Relaxed) < 150);
@@ -133,9 +199,17 @@ fn serializing_stops_at_the_cap() {
 fn an_oversized_image_is_left_out_and_the_model_is_told() {
     #[tool(description = "Draws.")]
     fn draw() -> Content {
-        Content::text("Two.").with_image(Image::new("image/png", [0; 300])).with_image(Image::new("image/png", [0; 3]))
+        Content::text("Two.")
+            .with_image(Image::new("image/png", [0; 300]))
+            .with_image(Image::new("image/png", [0; 3]))
     }
-    let outcome = send(&only(draw::tool()).limits(Limits { max_image_bytes: 100, ..Limits::default() }), "{}");
+    let outcome = send(
+        &only(draw::tool()).limits(Limits {
+            max_image_bytes: 100,
+            ..Limits::default()
+        }),
+        "{}",
+    );
     assert_eq!(
         (outcome.content(), outcome.images().len(), outcome.is_cut()),
         ("Two.\n[1 image(s) left out: too large.]", 1, true)
@@ -145,21 +219,37 @@ fn an_oversized_image_is_left_out_and_the_model_is_told() {
 #[test]
 fn ordinary_patterns_take_long_text_and_costly_ones_do_not() {
     let with = |pattern: &str, text: String| {
-        send(&echoing(&holding(json!({ "pattern": pattern }))).unwrap(), json!({ "v": text }))
+        send(
+            &echoing(&holding(json!({ "pattern": pattern }))).unwrap(),
+            json!({ "v": text }),
+        )
     };
     assert!(with("^.{1,5000}$", "a".repeat(4900)).error().is_none());
-    assert!(with("^[a-z0-9-]{1,255}[a-z]*$", "a".repeat(100_000)).error().is_none());
+    assert!(
+        with("^[a-z0-9-]{1,255}[a-z]*$", "a".repeat(100_000))
+            .error()
+            .is_none()
+    );
     for costly in ["a{1000}b", "^a*a{1000}b", "^(a{1,30}){1,30}b"] {
-        assert_eq!(kind(&with(costly, "a".repeat(1_000_000))), ErrorKind::TooLarge, "{costly}");
+        assert_eq!(
+            kind(&with(costly, "a".repeat(1_000_000))),
+            ErrorKind::TooLarge,
+            "{costly}"
+        );
     }
 }
 
 #[test]
 fn unions_around_every_level_cannot_overflow_the_stack() {
     let object = json!({ "type": "object", "properties": { "v": { "$ref": "#/properties/v" } } });
-    let unions =
-        (0..8).fold(object, |inner, n| json!({ "oneOf": [inner, { "type": "object", "required": [n.to_string()] }] }));
-    let registry = echoing(&holding(unions)).unwrap().limits(Limits { max_depth: 256, ..Limits::default() });
+    let unions = (0..8).fold(
+        object,
+        |inner, n| json!({ "oneOf": [inner, { "type": "object", "required": [n.to_string()] }] }),
+    );
+    let registry = echoing(&holding(unions)).unwrap().limits(Limits {
+        max_depth: 256,
+        ..Limits::default()
+    });
     let nested = |levels: usize| format!("{}{{}}{}", r#"{"v":"#.repeat(levels), "}".repeat(levels));
     assert!(send(&registry, nested(8)).error().is_none());
     assert_eq!(kind(&send(&registry, nested(255))), ErrorKind::TooLarge);

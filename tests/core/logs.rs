@@ -47,7 +47,10 @@ fn logged(registry: &Registry, tool: &str, arguments: &serde_json::Value) -> (St
             .init();
     });
     let outcome = call(registry, tool, &arguments.to_string());
-    (outcome.into_content(), String::from_utf8(LOG.take()).unwrap())
+    (
+        outcome.into_content(),
+        String::from_utf8(LOG.take()).unwrap(),
+    )
 }
 
 fn registry() -> Registry {
@@ -56,7 +59,11 @@ fn registry() -> Registry {
 
 #[test]
 fn a_span_says_what_happened() {
-    let (_, log) = logged(&registry(), "sign_in", &json!({ "password": 1, "extra": 1, "how": "" }));
+    let (_, log) = logged(
+        &registry(),
+        "sign_in",
+        &json!({ "password": 1, "extra": 1, "how": "" }),
+    );
     for field in [
         r#"gen_ai.operation.name="execute_tool""#,
         r#"gen_ai.tool.call.id="call_1""#,
@@ -69,8 +76,16 @@ fn a_span_says_what_happened() {
     ] {
         assert!(log.contains(field), "no {field} in {log}");
     }
-    let (_, log) = logged(&registry(), "sign_in", &json!({ "password": "", "how": "" }));
-    assert!(log.lines().any(|line| line.contains("execute_tool{") && line.contains("inside the handler")), "{log}");
+    let (_, log) = logged(
+        &registry(),
+        "sign_in",
+        &json!({ "password": "", "how": "" }),
+    );
+    assert!(
+        log.lines()
+            .any(|line| line.contains("execute_tool{") && line.contains("inside the handler")),
+        "{log}"
+    );
 }
 
 #[test]
@@ -79,10 +94,20 @@ fn a_secret_reaches_neither_the_model_nor_the_log_unless_the_host_asks() {
         let sent = json!({ "password": SECRET, "how": how });
         let (read, log) = logged(&registry(), "sign_in", &sent);
         assert!(!read.contains(SECRET) && !log.contains(SECRET), "{log}");
-        assert!(log.contains("WARN") && log.contains("log_content()"), "{log}");
-        assert!(logged(&registry().log_content(), "sign_in", &sent).1.contains("rejected hunter2"));
+        assert!(
+            log.contains("WARN") && log.contains("log_content()"),
+            "{log}"
+        );
+        assert!(
+            logged(&registry().log_content(), "sign_in", &sent)
+                .1
+                .contains("rejected hunter2")
+        );
     }
-    for sent in [json!({ "password": SECRET, "how": "" }), json!({ "password": SECRET.repeat(2), "how": [SECRET] })] {
+    for sent in [
+        json!({ "password": SECRET, "how": "" }),
+        json!({ "password": SECRET.repeat(2), "how": [SECRET] }),
+    ] {
         assert!(!logged(&registry(), "sign_in", &sent).1.contains(SECRET));
     }
 }
@@ -93,7 +118,10 @@ fn made_up_names_are_short_and_cannot_forge_a_line() {
     for (tool, sent) in [(&*forged, json!({})), ("sign_in", json!({ &forged: 1 }))] {
         let (_, log) = logged(&registry(), tool, &sent);
         assert!(
-            log.contains("FORGED") && !log.contains("\nFORGED") && !log.contains('\u{1b}') && log.len() < 2000,
+            log.contains("FORGED")
+                && !log.contains("\nFORGED")
+                && !log.contains('\u{1b}')
+                && log.len() < 2000,
             "{log}"
         );
     }

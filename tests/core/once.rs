@@ -5,7 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::json;
-use tool_core::{BoxError, BoxFuture, Call, CallInfo, Claim, ErrorKind, Limits, MemoryStore, OnceStore, Outcome};
+use tool_core::{
+    BoxError, BoxFuture, Call, CallInfo, Claim, ErrorKind, Limits, MemoryStore, OnceStore, Outcome,
+};
 use tool_core::{Registry, ToolError, tool, tools};
 
 use crate::support::{Journal, kind};
@@ -33,7 +35,12 @@ fn registry() -> Registry<Journal> {
 }
 
 async fn order(registry: &Registry<Journal>, journal: &Journal, item: &str) -> Outcome {
-    registry.dispatch_with(journal, &Call::new("call_0", "buy", json!({ "item": item }).to_string())).await
+    registry
+        .dispatch_with(
+            journal,
+            &Call::new("call_0", "buy", json!({ "item": item }).to_string()),
+        )
+        .await
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 4)]
@@ -48,10 +55,18 @@ async fn a_hundred_racing_calls_run_once_and_another_scope_runs_again() {
             order(&registry, &journal, "tea").await
         });
     }
-    let (repeats, firsts): (Vec<_>, Vec<_>) = racers.join_all().await.into_iter().partition(Outcome::is_repeat);
+    let (repeats, firsts): (Vec<_>, Vec<_>) = racers
+        .join_all()
+        .await
+        .into_iter()
+        .partition(Outcome::is_repeat);
     assert_eq!((firsts.len(), journal.entries().len()), (1, 1));
-    assert!(repeats.iter().all(|repeat| repeat.content().starts_with(firsts[0].content())
-        && repeat.content().contains("not carried out again")));
+    assert!(
+        repeats
+            .iter()
+            .all(|repeat| repeat.content().starts_with(firsts[0].content())
+                && repeat.content().contains("not carried out again"))
+    );
 
     let other = order(&registry.scoped("bob/1"), &journal, "tea").await;
     assert!(!other.is_repeat() && other.content() != firsts[0].content());
@@ -68,9 +83,16 @@ async fn equal_means_equal_after_validation() {
         r#"{"item":"tea"}"#,
         r#"{"item":"tea","count":1,"extras":null}"#,
     ];
-    let calls: Vec<_> = spellings.iter().enumerate().map(|(id, sent)| Call::new(id.to_string(), "buy", sent)).collect();
+    let calls: Vec<_> = spellings
+        .iter()
+        .enumerate()
+        .map(|(id, sent)| Call::new(id.to_string(), "buy", sent))
+        .collect();
     let outcomes = registry.dispatch_all_with(&journal, &calls).await;
-    assert_eq!(outcomes.iter().map(Outcome::is_repeat).collect::<Vec<_>>(), [false, true, true, false, true]);
+    assert_eq!(
+        outcomes.iter().map(Outcome::is_repeat).collect::<Vec<_>>(),
+        [false, true, true, false, true]
+    );
     assert_eq!((outcomes[4].call().id(), journal.entries().len()), ("4", 2));
 }
 
@@ -78,7 +100,9 @@ async fn equal_means_equal_after_validation() {
 #[tokio::test]
 async fn the_idempotency_key_is_stable() {
     assert_eq!(
-        order(&registry(), &Journal::default(), "tea").await.content(),
+        order(&registry(), &Journal::default(), "tea")
+            .await
+            .content(),
         "0df444eb6ab8f4be2ce662c334ff26b5790cd121ed3cdcab9d0bb8b55280d49a"
     );
 }
@@ -86,8 +110,21 @@ async fn the_idempotency_key_is_stable() {
 #[tokio::test]
 async fn without_a_scope_it_does_not_run() {
     let journal = Journal::default();
-    let outcome = order(&Registry::with_context(tools![buy]).unwrap(), &journal, "tea").await;
-    assert!(outcome.error().unwrap().source().unwrap().to_string().contains("registry.scoped("));
+    let outcome = order(
+        &Registry::with_context(tools![buy]).unwrap(),
+        &journal,
+        "tea",
+    )
+    .await;
+    assert!(
+        outcome
+            .error()
+            .unwrap()
+            .source()
+            .unwrap()
+            .to_string()
+            .contains("registry.scoped(")
+    );
     assert!(journal.entries().is_empty());
 }
 
@@ -98,17 +135,27 @@ async fn only_a_call_without_effect_frees_its_key() {
         assert!(!order(&registry, &journal, item).await.is_repeat());
     }
     let repeat = order(&registry, &journal, "broken").await;
-    assert_eq!(repeat.content(), r#"{"error":{"kind":"failed","message":"Declined.","retryable":false}}"#);
+    assert_eq!(
+        repeat.content(),
+        r#"{"error":{"kind":"failed","message":"Declined.","retryable":false}}"#
+    );
     assert_eq!(journal.entries().len(), 3);
 }
 
 #[tokio::test]
 async fn after_a_timeout_or_a_drop_the_outcome_is_unknown() {
     let (journal, soon) = (Journal::default(), Duration::from_millis(5));
-    let timed_out = Registry::with_context([buy::tool().timeout(soon)]).unwrap().scoped("s");
-    assert_eq!(kind(&order(&timed_out, &journal, "stuck").await), ErrorKind::Timeout);
+    let timed_out = Registry::with_context([buy::tool().timeout(soon)])
+        .unwrap()
+        .scoped("s");
+    assert_eq!(
+        kind(&order(&timed_out, &journal, "stuck").await),
+        ErrorKind::Timeout
+    );
     let dropped = registry();
-    tokio::time::timeout(soon, order(&dropped, &journal, "stuck")).await.unwrap_err();
+    tokio::time::timeout(soon, order(&dropped, &journal, "stuck"))
+        .await
+        .unwrap_err();
     for registry in [timed_out, dropped] {
         let repeat = order(&registry, &journal, "stuck").await;
         assert!(
@@ -125,12 +172,16 @@ async fn a_full_store_refuses_and_evicts_nothing_until_it_expires() {
     let journal = Journal::default();
     let full = registry().once_store(MemoryStore::new(300));
     assert!(order(&full, &journal, "tea").await.error().is_none());
-    assert_eq!(kind(&order(&full, &journal, "milk").await), ErrorKind::Unavailable);
+    assert_eq!(
+        kind(&order(&full, &journal, "milk").await),
+        ErrorKind::Unavailable
+    );
     assert!(order(&full, &journal, "tea").await.is_repeat());
 
-    let forgetful = registry()
-        .once_store(MemoryStore::new(300))
-        .limits(Limits { once_retention: Duration::ZERO, ..Limits::default() });
+    let forgetful = registry().once_store(MemoryStore::new(300)).limits(Limits {
+        once_retention: Duration::ZERO,
+        ..Limits::default()
+    });
     for item in ["tea", "milk"] {
         assert!(order(&forgetful, &journal, item).await.error().is_none());
     }
@@ -144,7 +195,12 @@ async fn if_the_store_fails_the_tool_does_not_run() {
         fn claim<'a>(&'a self, _: &'a str) -> BoxFuture<'a, Result<Claim, BoxError>> {
             Box::pin(async { Err("redis://:hunter2@host is down".into()) })
         }
-        fn finish<'a>(&'a self, _: &'a str, _: &'a str, _: Option<Duration>) -> BoxFuture<'a, Result<(), BoxError>> {
+        fn finish<'a>(
+            &'a self,
+            _: &'a str,
+            _: &'a str,
+            _: Option<Duration>,
+        ) -> BoxFuture<'a, Result<(), BoxError>> {
             unreachable!()
         }
         fn release<'a>(&'a self, _: &'a str) -> BoxFuture<'a, Result<(), BoxError>> {

@@ -14,10 +14,29 @@ pub fn any_value(rng: &mut Rng, depth: usize) -> Value {
         0 => Value::Null,
         1 => rng.bool().into(),
         2 => rng.i8(-2..6).into(),
-        3 => pick(rng, &[json!(0.5), json!(2.0), json!(-1.5), json!(300), json!(70_000)]),
-        4 | 5 => pick(rng, &["", "a", "b", "A", "ab", "é🌧", "1", "true", "null", "[1]", "{}"]).into(),
-        6 => (0..rng.usize(..3)).map(|_| any_value(rng, depth - 1)).collect(),
-        _ => (0..rng.usize(..3)).map(|_| (pick(rng, &KEYS), any_value(rng, depth - 1))).collect(),
+        3 => pick(
+            rng,
+            &[
+                json!(0.5),
+                json!(2.0),
+                json!(-1.5),
+                json!(300),
+                json!(70_000),
+            ],
+        ),
+        4 | 5 => pick(
+            rng,
+            &[
+                "", "a", "b", "A", "ab", "é🌧", "1", "true", "null", "[1]", "{}",
+            ],
+        )
+        .into(),
+        6 => (0..rng.usize(..3))
+            .map(|_| any_value(rng, depth - 1))
+            .collect(),
+        _ => (0..rng.usize(..3))
+            .map(|_| (pick(rng, &KEYS), any_value(rng, depth - 1)))
+            .collect(),
     }
 }
 
@@ -30,18 +49,33 @@ pub fn schema(rng: &mut Rng, depth: usize, states_closure: bool) -> Value {
     for _ in 0..rng.usize(1..4) {
         let inner = |rng: &mut Rng| schema(rng, depth - 1, states_closure);
         let several = |rng: &mut Rng| (0..rng.usize(1..4)).map(|_| inner(rng)).collect::<Value>();
-        let types = ["string", "integer", "number", "boolean", "null", "array", "object"];
+        let types = [
+            "string", "integer", "number", "boolean", "null", "array", "object",
+        ];
         let (keyword, value) = match rng.u8(..if depth == 0 { 9 } else { 19 }) {
             0 | 1 => ("type", pick(rng, &types).into()),
             2 => ("type", rng.choose_multiple(types, 2).into()),
             3 => ("enum", (0..3).map(|_| any_value(rng, 1)).collect()),
             4 => ("const", any_value(rng, 1)),
             5 => (
-                pick(rng, &["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"]),
+                pick(
+                    rng,
+                    &["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"],
+                ),
                 pick(rng, &[json!(0), json!(2), json!(0.5)]),
             ),
             6 => (
-                pick(rng, &["minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"]),
+                pick(
+                    rng,
+                    &[
+                        "minLength",
+                        "maxLength",
+                        "minItems",
+                        "maxItems",
+                        "minProperties",
+                        "maxProperties",
+                    ],
+                ),
                 rng.u8(..3).into(),
             ),
             7 => pick(
@@ -56,11 +90,22 @@ pub fn schema(rng: &mut Rng, depth: usize, states_closure: bool) -> Value {
             8 => ("required", rng.choose_multiple(KEYS, 1).into()),
             9..=11 => {
                 if states_closure {
-                    keywords.entry("additionalProperties").or_insert(rng.bool().into());
+                    keywords
+                        .entry("additionalProperties")
+                        .or_insert(rng.bool().into());
                 }
-                ("properties", rng.choose_multiple(KEYS, 2).into_iter().map(|key| (key, inner(rng))).collect())
+                (
+                    "properties",
+                    rng.choose_multiple(KEYS, 2)
+                        .into_iter()
+                        .map(|key| (key, inner(rng)))
+                        .collect(),
+                )
             }
-            12 => (pick(rng, &["items", "additionalProperties", "propertyNames"]), inner(rng)),
+            12 => (
+                pick(rng, &["items", "additionalProperties", "propertyNames"]),
+                inner(rng),
+            ),
             13 => ("prefixItems", several(rng)),
             14 => ("items", json!({ "$ref": "#/properties/v" })),
             15 => ("allOf", several(rng)),
@@ -75,30 +120,53 @@ pub fn schema(rng: &mut Rng, depth: usize, states_closure: bool) -> Value {
 /// A value that follows the schema, except for about one part in `slip`.
 pub fn value_for(rng: &mut Rng, schema: &Value, root: &Value, depth: usize, slip: u8) -> Value {
     let inner = |rng: &mut Rng, schema: &Value| value_for(rng, schema, root, depth - 1, slip);
-    let one_of = |rng: &mut Rng, keyword: &str| schema[keyword].as_array().map(|options| pick(rng, options));
+    let one_of =
+        |rng: &mut Rng, keyword: &str| schema[keyword].as_array().map(|options| pick(rng, options));
     if depth == 0 || rng.u8(..slip) == 0 {
         return any_value(rng, 1);
     }
     if let Some(reference) = schema["$ref"].as_str() {
         return inner(rng, root.pointer(&reference[1..]).unwrap());
     }
-    if let Some(branch) = ["anyOf", "oneOf", "allOf"].into_iter().find_map(|union| one_of(rng, union)) {
+    if let Some(branch) = ["anyOf", "oneOf", "allOf"]
+        .into_iter()
+        .find_map(|union| one_of(rng, union))
+    {
         return inner(rng, &branch);
     }
     if let Some(choice) = one_of(rng, "enum").or(schema.get("const").cloned()) {
         return choice;
     }
-    let implied = [("properties", "object"), ("items", "array"), ("prefixItems", "array")];
-    let implied = implied.into_iter().find(|(keyword, _)| schema.get(keyword).is_some()).map(|(_, name)| json!(name));
-    let json_type = one_of(rng, "type").or(schema.get("type").cloned()).or(implied).unwrap_or_default();
+    let implied = [
+        ("properties", "object"),
+        ("items", "array"),
+        ("prefixItems", "array"),
+    ];
+    let implied = implied
+        .into_iter()
+        .find(|(keyword, _)| schema.get(keyword).is_some())
+        .map(|(_, name)| json!(name));
+    let json_type = one_of(rng, "type")
+        .or(schema.get("type").cloned())
+        .or(implied)
+        .unwrap_or_default();
     match json_type.as_str().unwrap_or_default() {
         "null" => Value::Null,
         "boolean" => rng.bool().into(),
         "integer" | "number" => rng.u8(1..5).into(),
         "string" => pick(rng, &["a", "A1", "B22", "ab"]).into(),
         "array" => {
-            let length = schema["minItems"].as_u64().map_or_else(|| rng.usize(..3), |min| min.try_into().unwrap());
-            (0..length).map(|index| inner(rng, schema["prefixItems"].get(index).unwrap_or(&schema["items"]))).collect()
+            let length = schema["minItems"]
+                .as_u64()
+                .map_or_else(|| rng.usize(..3), |min| min.try_into().unwrap());
+            (0..length)
+                .map(|index| {
+                    inner(
+                        rng,
+                        schema["prefixItems"].get(index).unwrap_or(&schema["items"]),
+                    )
+                })
+                .collect()
         }
         "object" => {
             let mut object = Map::new();
@@ -106,7 +174,10 @@ pub fn value_for(rng: &mut Rng, schema: &Value, root: &Value, depth: usize, slip
                 object.extend((rng.u8(..slip) > 0).then(|| (key.clone(), inner(rng, property))));
             }
             if rng.u8(..slip) == 0 || schema["additionalProperties"].is_object() {
-                object.insert(pick(rng, &KEYS).into(), inner(rng, &schema["additionalProperties"]));
+                object.insert(
+                    pick(rng, &KEYS).into(),
+                    inner(rng, &schema["additionalProperties"]),
+                );
             }
             object.into()
         }
@@ -120,8 +191,13 @@ pub fn mangled(rng: &mut Rng, text: &str) -> String {
     for _ in 0..rng.usize(1..3) {
         let at = rng.usize(..=chars.len());
         let end = chars.len().min(at + rng.usize(..3));
-        let patch =
-            pick(rng, &["", "\"", "\\", "{", "}", "[", "]", ",", ":", "-", "e9", ".0", "\n", "\\ud83c", "null", "é"]);
+        let patch = pick(
+            rng,
+            &[
+                "", "\"", "\\", "{", "}", "[", "]", ",", ":", "-", "e9", ".0", "\n", "\\ud83c",
+                "null", "é",
+            ],
+        );
         chars.splice(at..end, patch.chars());
     }
     chars.into_iter().collect()

@@ -94,7 +94,12 @@ fn a_name_is_used_once() {
 #[test]
 fn untagged_enums_that_serde_reads_rightly_are_taken() {
     #[tool(description = "Takes them.")]
-    fn fine(_a: Either<Short, Vec<Short>>, _b: Either<Vec<Long>, Vec<Short>>, _c: Either<Vec<u8>, Short>) {}
+    fn fine(
+        _a: Either<Short, Vec<Short>>,
+        _b: Either<Vec<Long>, Vec<Short>>,
+        _c: Either<Vec<u8>, Short>,
+    ) {
+    }
     Registry::new(tools![fine]).unwrap();
 }
 
@@ -103,5 +108,10 @@ fn once_needs_to_know_each_default() {
     #[tool(description = "Has a default that cannot be serialized.")]
     fn pay(#[arg(default = Count(1))] _count: Count) {}
     Registry::new([pay::tool()]).unwrap();
-    assert!(Registry::new([pay::tool().once()]).unwrap_err().to_string().contains("`Serialize`"));
+    assert!(
+        Registry::new([pay::tool().once()])
+            .unwrap_err()
+            .to_string()
+            .contains("`Serialize`")
+    );
 }

@@ -25,14 +25,28 @@ pub fn result(outcome: &Outcome) -> Value {
 
 #[track_caller]
 pub fn kind(outcome: &Outcome) -> ErrorKind {
-    outcome.error().unwrap_or_else(|| panic!("it ran: {}", outcome.content())).kind()
+    outcome
+        .error()
+        .unwrap_or_else(|| panic!("it ran: {}", outcome.content()))
+        .kind()
 }
 
 /// The paths of the problems, sorted.
 #[track_caller]
 pub fn paths(outcome: &Outcome) -> Vec<&str> {
-    assert_eq!(kind(outcome), ErrorKind::InvalidArguments, "{}", outcome.content());
-    let mut paths: Vec<_> = outcome.error().unwrap().problems().iter().map(tool_core::Problem::path).collect();
+    assert_eq!(
+        kind(outcome),
+        ErrorKind::InvalidArguments,
+        "{}",
+        outcome.content()
+    );
+    let mut paths: Vec<_> = outcome
+        .error()
+        .unwrap()
+        .problems()
+        .iter()
+        .map(tool_core::Problem::path)
+        .collect();
     paths.sort_unstable();
     paths
 }
@@ -48,7 +62,10 @@ pub fn only(tool: Tool) -> Registry {
 
 /// A registry whose one tool has this schema and echoes its arguments.
 pub fn echoing(schema: &Value) -> Result<Registry, DefinitionError> {
-    Tool::dynamic("echo", "Echoes.", schema, |arguments: Value| async move { arguments }).map(only)
+    Tool::dynamic("echo", "Echoes.", schema, |arguments: Value| async move {
+        arguments
+    })
+    .map(only)
 }
 
 /// The schema of an object with the one required property `v`.

@@ -47,15 +47,31 @@ impl<T> Shop<T> {
 }
 
 fn shop() -> Arc<Shop<&'static str>> {
-    Arc::new(Shop { name: "the kiosk", journal: Journal::default() })
+    Arc::new(Shop {
+        name: "the kiosk",
+        journal: Journal::default(),
+    })
 }
 
 #[test]
 fn methods_mix_with_functions() {
     let registry = Registry::new(tools![ping, ..shop().tools()]).unwrap();
-    assert_eq!(registry.tools().iter().map(tool_core::Tool::name).collect::<Vec<_>>(), ["ping", "buy", "hours"]);
-    assert_eq!(call(&registry, "buy", r#"{"count":2}"#).content(), "2 from the kiosk");
-    assert_eq!(paths(&call(&registry, "buy", r#"{"count":10}"#)), ["/count"]);
+    assert_eq!(
+        registry
+            .tools()
+            .iter()
+            .map(tool_core::Tool::name)
+            .collect::<Vec<_>>(),
+        ["ping", "buy", "hours"]
+    );
+    assert_eq!(
+        call(&registry, "buy", r#"{"count":2}"#).content(),
+        "2 from the kiosk"
+    );
+    assert_eq!(
+        paths(&call(&registry, "buy", r#"{"count":10}"#)),
+        ["/count"]
+    );
     assert_eq!(call(&registry, "hours", "").content(), "9 to 5");
 }
 
@@ -64,6 +80,12 @@ async fn several_blocks_share_the_instance() {
     let shop = shop();
     let registry = Registry::with_context(tools![..shop.tools(), ..shop.staff_tools()]).unwrap();
     shop.buy(1).await;
-    let calls = [Call::new("1", "buy", r#"{"count":2}"#), Call::new("2", "sales", "{}")];
-    assert_eq!(registry.dispatch_all_with(&"ada".to_owned(), &calls).await[1].content(), r#"ada: ["1", "2"]"#);
+    let calls = [
+        Call::new("1", "buy", r#"{"count":2}"#),
+        Call::new("2", "sales", "{}"),
+    ];
+    assert_eq!(
+        registry.dispatch_all_with(&"ada".to_owned(), &calls).await[1].content(),
+        r#"ada: ["1", "2"]"#
+    );
 }

@@ -12,7 +12,18 @@ use serde_json::{Value, json};
 use tool_core::{Tool, tool, tools};
 
 pub fn all() -> Vec<Tool> {
-    tools![narrow, wide, texts, structs, enums, collections, maps, calculate, search, mixed]
+    tools![
+        narrow,
+        wide,
+        texts,
+        structs,
+        enums,
+        collections,
+        maps,
+        calculate,
+        search,
+        mixed
+    ]
 }
 
 #[tool(description = "Narrow numbers.")]
@@ -67,7 +78,13 @@ pub struct Line {
 }
 
 #[tool(description = "Structs.")]
-pub fn structs(line: Line, spare: Option<Line>, title: String, properties: bool, r#type: u8) -> Value {
+pub fn structs(
+    line: Line,
+    spare: Option<Line>,
+    title: String,
+    properties: bool,
+    r#type: u8,
+) -> Value {
     json!({ "line": line, "spare": spare, "title": title, "properties": properties, "type": r#type })
 }
 
@@ -114,12 +131,22 @@ pub enum Untagged {
 }
 
 #[tool(description = "Enums.")]
-pub fn enums(a: Option<External>, b: Option<Internal>, c: Option<Adjacent>, d: Option<Untagged>) -> Value {
+pub fn enums(
+    a: Option<External>,
+    b: Option<Internal>,
+    c: Option<Adjacent>,
+    d: Option<Untagged>,
+) -> Value {
     json!([a, b, c, d])
 }
 
 #[tool(description = "Lists, arrays, sets and tuples.")]
-pub fn collections(list: Vec<Option<u8>>, array: [bool; 2], set: BTreeSet<u8>, tuple: (String, u8)) -> Value {
+pub fn collections(
+    list: Vec<Option<u8>>,
+    array: [bool; 2],
+    set: BTreeSet<u8>,
+    tuple: (String, u8),
+) -> Value {
     json!([list, array, set, tuple])
 }
 
@@ -141,8 +168,13 @@ pub fn maps(
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(tag = "op", rename_all = "snake_case")]
 pub enum Expression {
-    Number { value: i8 },
-    Add { left: Box<Expression>, right: Option<Box<Expression>> },
+    Number {
+        value: i8,
+    },
+    Add {
+        left: Box<Expression>,
+        right: Option<Box<Expression>>,
+    },
 }
 
 #[tool(description = "A recursive enum.")]
@@ -154,7 +186,11 @@ pub fn calculate(
 }
 
 #[tool(description = "A flattened parameter.")]
-pub fn search(query: &str, #[arg(flatten)] page: Page, #[arg(rename = "max-age")] max_age: Option<u8>) -> Value {
+pub fn search(
+    query: &str,
+    #[arg(flatten)] page: Page,
+    #[arg(rename = "max-age")] max_age: Option<u8>,
+) -> Value {
     json!([query, page, max_age])
 }
 

@@ -20,7 +20,12 @@ async fn converse(finish_reason: &'static str) -> (String, Vec<Value>) {
         log.send(request).unwrap();
         choice
     });
-    (example::ask(&client.await.unwrap(), "Where is A17?").await.unwrap(), requests.try_iter().collect())
+    (
+        example::ask(&client.await.unwrap(), "Where is A17?")
+            .await
+            .unwrap(),
+        requests.try_iter().collect(),
+    )
 }
 
 #[tokio::test]
@@ -28,9 +33,17 @@ async fn a_call_is_answered_under_its_id() {
     let (answer, requests) = converse("tool_calls").await;
     let result = r#"{"id":"A17","status":"shipped","total_cents":4250}"#;
     assert_eq!(answer, format!("The shop says: {result}"));
-    assert_eq!(Registry::new(example::shop::tools()).unwrap().definitions(Provider::OpenAiChat), requests[0]["tools"]);
+    assert_eq!(
+        Registry::new(example::shop::tools())
+            .unwrap()
+            .definitions(Provider::OpenAiChat),
+        requests[0]["tools"]
+    );
     assert_eq!(requests[1]["messages"][1]["tool_calls"][0]["id"], "call_1");
-    assert_eq!(requests[1]["messages"][2], json!({ "role": "tool", "tool_call_id": "call_1", "content": result }));
+    assert_eq!(
+        requests[1]["messages"][2],
+        json!({ "role": "tool", "tool_call_id": "call_1", "content": result })
+    );
 }
 
 #[tokio::test]

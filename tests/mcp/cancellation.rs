@@ -22,15 +22,27 @@ async fn transfer(#[context] steps: &Steps) {
 }
 
 fn server() -> (Server<Steps>, Steps) {
-    let tools = tools![transfer].into_iter().chain([transfer::tool().renamed("search").read_only()]);
+    let tools = tools![transfer]
+        .into_iter()
+        .chain([transfer::tool().renamed("search").read_only()]);
     let steps = Steps::default();
-    (Server::with_context(Registry::with_context(tools).unwrap().lenient(), steps.clone()), steps)
+    (
+        Server::with_context(
+            Registry::with_context(tools).unwrap().lenient(),
+            steps.clone(),
+        ),
+        steps,
+    )
 }
 
 #[tokio::test(start_paused = true)]
 async fn cancelling_stops_only_a_handler_that_is_safe_to_stop() {
     let whole = &["first", "second"][..];
-    for (tool, expected) in [("search", &["first"][..]), ("transfer", whole), ("functions.transfer", whole)] {
+    for (tool, expected) in [
+        ("search", &["first"][..]),
+        ("transfer", whole),
+        ("functions.transfer", whole),
+    ] {
         let (server, steps) = server();
         let (mut client, _) = serve(server);
         client.send(call(7, tool, &json!({}))).await;
@@ -45,7 +57,10 @@ async fn cancelling_stops_only_a_handler_that_is_safe_to_stop() {
 
 #[tokio::test(start_paused = true)]
 async fn serving_ends_only_after_a_handler_with_side_effects() {
-    for (tool, expected) in [("search", &["first"][..]), ("transfer", &["first", "second"])] {
+    for (tool, expected) in [
+        ("search", &["first"][..]),
+        ("transfer", &["first", "second"]),
+    ] {
         let (server, steps) = server();
         let (mut client, serving) = serve(server);
         client.send(call(1, tool, &json!({}))).await;
@@ -63,6 +78,9 @@ async fn calls_over_the_limit_are_refused() {
         client.send(call(id, "transfer", &json!({}))).await;
     }
     sleep(SECOND).await;
-    assert_eq!(error(&client.call("transfer", json!({})).await)["kind"], "unavailable");
+    assert_eq!(
+        error(&client.call("transfer", json!({})).await)["kind"],
+        "unavailable"
+    );
     assert_eq!(steps.lock().unwrap().len(), 1024);
 }

@@ -20,9 +20,15 @@ fn whoami(#[context] user: &User) -> String {
 }
 
 fn server() -> Server<User> {
-    Server::per_request(Registry::with_context(tools![whoami]).unwrap(), |caller| async move {
-        caller.header("x-user").map(|name| User(name.into())).ok_or_else(|| ToolError::denied("Sign in first."))
-    })
+    Server::per_request(
+        Registry::with_context(tools![whoami]).unwrap(),
+        |caller| async move {
+            caller
+                .header("x-user")
+                .map(|name| User(name.into()))
+                .ok_or_else(|| ToolError::denied("Sign in first."))
+        },
+    )
 }
 
 async fn listen<C: Send + Sync + 'static>(server: Server<C>) -> SocketAddr {
@@ -48,9 +54,19 @@ async fn send(address: SocketAddr, tool: &str, headers: &[&str]) -> TcpStream {
 /// The result, or the status if that is not 200.
 async fn post(address: SocketAddr, tool: &str, headers: &[&str]) -> Result<Value, u16> {
     let mut response = String::new();
-    send(address, tool, headers).await.read_to_string(&mut response).await.unwrap();
+    send(address, tool, headers)
+        .await
+        .read_to_string(&mut response)
+        .await
+        .unwrap();
     match response[9..12].parse().unwrap() {
-        200 => Ok(serde_json::from_str::<Value>(response.split_once("\r\n\r\n").unwrap().1).unwrap()["result"].take()),
+        200 => {
+            Ok(
+                serde_json::from_str::<Value>(response.split_once("\r\n\r\n").unwrap().1).unwrap()
+                    ["result"]
+                    .take(),
+            )
+        }
         status => Err(status),
     }
 }
@@ -59,25 +75,48 @@ async fn post(address: SocketAddr, tool: &str, headers: &[&str]) -> Result<Value
 async fn each_request_has_its_own_context() {
     let address = listen(server()).await;
     for user in ["a", "b"] {
-        let result = post(address, "whoami", &["Host: localhost", &format!("X-User: {user}")]).await;
+        let result = post(
+            address,
+            "whoami",
+            &["Host: localhost", &format!("X-User: {user}")],
+        )
+        .await;
         assert_eq!(text(&result.unwrap()), user);
     }
-    for headers in [&["Host: localhost"][..], &["Host: localhost", "X-User: a", "X-User: b"]] {
-        assert_eq!(error(&post(address, "whoami", headers).await.unwrap())["kind"], "denied");
+    for headers in [
+        &["Host: localhost"][..],
+        &["Host: localhost", "X-User: a", "X-User: b"],
+    ] {
+        assert_eq!(
+            error(&post(address, "whoami", headers).await.unwrap())["kind"],
+            "denied"
+        );
     }
 }
 
 #[tokio::test]
 async fn other_hosts_and_origins_are_refused_until_allowed() {
     let closed = listen(server()).await;
-    let open = listen(server().allow_host("shop.example").allow_origin("https://shop.example:443")).await;
+    let open = listen(
+        server()
+            .allow_host("shop.example")
+            .allow_origin("https://shop.example:443"),
+    )
+    .await;
     let host = &["Host: shop.example", "X-User: a"][..];
-    let origin = &["Host: localhost", "Origin: https://shop.example", "X-User: a"][..];
+    let origin = &[
+        "Host: localhost",
+        "Origin: https://shop.example",
+        "X-User: a",
+    ][..];
     for headers in [host, origin] {
         assert_eq!(post(closed, "whoami", headers).await, Err(403));
         assert_eq!(text(&post(open, "whoami", headers).await.unwrap()), "a");
     }
-    assert_eq!(post(open, "whoami", &["Host: other.example"]).await, Err(403));
+    assert_eq!(
+        post(open, "whoami", &["Host: other.example"]).await,
+        Err(403)
+    );
 }
 
 #[tool(description = "Move money, and see the caller leave.")]
@@ -98,15 +137,31 @@ struct Teller {
 async fn a_handler_outlives_its_connection_and_shutting_down_waits_for_it() {
     let (debited, ledger) = (Arc::new(Notify::new()), Arc::default());
     let shared = (debited.clone(), Arc::clone(&ledger));
-    let server = Server::per_request(Registry::with_context(tools![transfer]).unwrap(), move |caller| {
-        let (debited, ledger) = shared.clone();
-        async { Ok(Teller { caller, debited, ledger }) }
-    });
+    let server = Server::per_request(
+        Registry::with_context(tools![transfer]).unwrap(),
+        move |caller| {
+            let (debited, ledger) = shared.clone();
+            async {
+                Ok(Teller {
+                    caller,
+                    debited,
+                    ledger,
+                })
+            }
+        },
+    );
     let address = listen(server.clone()).await;
     let connection = send(address, "transfer", &["Host: localhost"]).await;
     debited.notified().await;
     drop(connection);
     server.shut_down().await;
     assert_eq!(*ledger.lock().unwrap(), ["credited"]);
-    assert_eq!(error(&post(address, "transfer", &["Host: localhost"]).await.unwrap())["kind"], "unavailable");
+    assert_eq!(
+        error(
+            &post(address, "transfer", &["Host: localhost"])
+                .await
+                .unwrap()
+        )["kind"],
+        "unavailable"
+    );
 }

@@ -13,7 +13,9 @@ use crate::support::Line;
 
 /// A server of revision 2025-06-18. `script` gives a request's `result` or `error`, null for silence, or "hang up".
 /// The receiver has each call and cancellation that arrived.
-fn scripted(script: impl Fn(&Value) -> Value + Send + 'static) -> (DuplexStream, UnboundedReceiver<Value>) {
+fn scripted(
+    script: impl Fn(&Value) -> Value + Send + 'static,
+) -> (DuplexStream, UnboundedReceiver<Value>) {
     let ((mut line, transport), (log, seen)) = (Line::pair(), unbounded_channel());
     tokio::spawn(async move {
         while let Some(message) = line.receive().await {
@@ -27,7 +29,9 @@ fn scripted(script: impl Fn(&Value) -> Value + Send + 'static) -> (DuplexStream,
                     "capabilities": { "tools": {} },
                     "serverInfo": { "name": "scripted", "version": "1" },
                 }}),
-                "server/discover" => json!({ "error": { "code": -32601, "message": "Method not found" } }),
+                "server/discover" => {
+                    json!({ "error": { "code": -32601, "message": "Method not found" } })
+                }
                 "tools/list" | "tools/call" => script(&message),
                 _ => continue,
             };
@@ -43,20 +47,34 @@ fn scripted(script: impl Fn(&Value) -> Value + Send + 'static) -> (DuplexStream,
 }
 
 fn entry(name: &str) -> Value {
-    let schema = json!({ "type": "object", "properties": { "n": { "type": "integer", "maximum": 9 } } });
+    let schema =
+        json!({ "type": "object", "properties": { "n": { "type": "integer", "maximum": 9 } } });
     json!({ "name": name, "description": "A tool.", "inputSchema": schema })
 }
 
-async fn offering(import: Import, entries: Vec<Value>, answer: Value) -> (Imported, UnboundedReceiver<Value>) {
+async fn offering(
+    import: Import,
+    entries: Vec<Value>,
+    answer: Value,
+) -> (Imported, UnboundedReceiver<Value>) {
     let list = json!({ "result": { "tools": entries } });
-    let (transport, seen) =
-        scripted(move |request| if request["method"] == "tools/list" { &list } else { &answer }.clone());
+    let (transport, seen) = scripted(move |request| {
+        if request["method"] == "tools/list" {
+            &list
+        } else {
+            &answer
+        }
+        .clone()
+    });
     (import.connect(transport).await.unwrap(), seen)
 }
 
 async fn outcome_of(answer: Value) -> Outcome {
     let (imported, _) = offering(Import::new(), vec![entry("f")], answer).await;
-    Registry::new(imported.tools).unwrap().dispatch(&Call::new("1", "f", "{}")).await
+    Registry::new(imported.tools)
+        .unwrap()
+        .dispatch(&Call::new("1", "f", "{}"))
+        .await
 }
 
 fn done() -> Value {
@@ -76,41 +94,98 @@ async fn our_own_tools_survive_the_round_trip() {
     let server = Server::new(Registry::new(tools![sum]).unwrap());
     let (near, far) = tokio::io::duplex(1024);
     let serving = tokio::spawn(server.serve(far));
-    let registry = Registry::new(Import::new().connect(near).await.unwrap().all().unwrap()).unwrap();
+    let registry =
+        Registry::new(Import::new().connect(near).await.unwrap().all().unwrap()).unwrap();
     assert_eq!(registry.tools()[0].schema(), sum::tool::<()>().schema());
-    assert_eq!(registry.dispatch(&Call::new("1", "sum", r#"{"terms":[1,2]}"#)).await.content(), "3");
+    assert_eq!(
+        registry
+            .dispatch(&Call::new("1", "sum", r#"{"terms":[1,2]}"#))
+            .await
+            .content(),
+        "3"
+    );
     drop(registry);
     serving.await.unwrap().unwrap();
 }
 
 #[tokio::test]
 async fn imports_over_a_connection_that_the_host_made() {
-    let client = ().serve(scripted(|_| json!({ "result": { "tools": [entry("f")] } })).0).await.unwrap();
-    assert_eq!(names(&Import::new().from_peer(&client).await.unwrap()), ["f"]);
+    let client =
+        ().serve(scripted(|_| json!({ "result": { "tools": [entry("f")] } })).0)
+            .await
+            .unwrap();
+    assert_eq!(
+        names(&Import::new().from_peer(&client).await.unwrap()),
+        ["f"]
+    );
     assert_eq!(client.list_all_tools().await.unwrap().len(), 1);
 }
 
 #[tokio::test]
 async fn only_a_valid_and_allowed_call_leaves() {
-    let (imported, mut seen) = offering(Import::new(), vec![entry("files.read"), entry("erase")], done()).await;
-    let guarded = imported.tools.into_iter().map(|tool| if tool.name() == "erase" { tool.confirm() } else { tool });
+    let (imported, mut seen) = offering(
+        Import::new(),
+        vec![entry("files.read"), entry("erase")],
+        done(),
+    )
+    .await;
+    let guarded = imported.tools.into_iter().map(|tool| {
+        if tool.name() == "erase" {
+            tool.confirm()
+        } else {
+            tool
+        }
+    });
     let registry = Registry::new(guarded).unwrap();
-    for (name, arguments) in [("files_read", r#"{"n":10}"#), ("files_read", r#"{"m":1}"#), ("erase", "{}")] {
-        assert!(registry.dispatch(&Call::new("1", name, arguments)).await.error().is_some());
+    for (name, arguments) in [
+        ("files_read", r#"{"n":10}"#),
+        ("files_read", r#"{"m":1}"#),
+        ("erase", "{}"),
+    ] {
+        assert!(
+            registry
+                .dispatch(&Call::new("1", name, arguments))
+                .await
+                .error()
+                .is_some()
+        );
     }
-    assert_eq!(registry.dispatch(&Call::new("2", "files_read", r#"{"n":2.0}"#)).await.content(), "done");
+    assert_eq!(
+        registry
+            .dispatch(&Call::new("2", "files_read", r#"{"n":2.0}"#))
+            .await
+            .content(),
+        "done"
+    );
     let params = seen.recv().await.unwrap()["params"].take();
-    assert_eq!((&params["name"], &params["arguments"]), (&json!("files.read"), &json!({ "n": 2 })));
+    assert_eq!(
+        (&params["name"], &params["arguments"]),
+        (&json!("files.read"), &json!({ "n": 2 }))
+    );
 }
 
 #[tokio::test]
 async fn hints_count_only_if_they_are_trusted() {
-    let hinted = |hint: &str| json!({ "name": hint, "inputSchema": {}, "annotations": { hint: true } });
+    let hinted =
+        |hint: &str| json!({ "name": hint, "inputSchema": {}, "annotations": { hint: true } });
     let entries = ["readOnlyHint", "idempotentHint", "destructiveHint"].map(hinted);
-    let believed = [[true, true, false], [false, true, false], [false, false, true]];
-    for (import, expected) in [(Import::new(), [[false; 3]; 3]), (Import::new().trust_hints(), believed)] {
+    let believed = [
+        [true, true, false],
+        [false, true, false],
+        [false, false, true],
+    ];
+    for (import, expected) in [
+        (Import::new(), [[false; 3]; 3]),
+        (Import::new().trust_hints(), believed),
+    ] {
         let tools = offering(import, entries.to_vec(), done()).await.0.tools;
-        let manner = |tool: &Tool| [tool.is_read_only(), tool.is_idempotent(), tool.needs_confirmation()];
+        let manner = |tool: &Tool| {
+            [
+                tool.is_read_only(),
+                tool.is_idempotent(),
+                tool.needs_confirmation(),
+            ]
+        };
         assert_eq!(tools.iter().map(manner).collect::<Vec<_>>(), expected);
     }
 }
@@ -121,7 +196,20 @@ async fn illegal_names_are_made_legal_and_take_no_other_tools_name() {
     let entries = ["a.b", "a_b", "a/b", "a_b_2", "3d", "é", "", &long, &longer].map(entry);
     let (imported, _) = offering(Import::new(), entries.into(), done()).await;
     let numbered = "x".repeat(62) + "_6";
-    assert_eq!(names(&imported), ["a_b_3", "a_b", "a_b_4", "a_b_2", "_3d", "_", "__5", &long[..64], &numbered]);
+    assert_eq!(
+        names(&imported),
+        [
+            "a_b_3",
+            "a_b",
+            "a_b_4",
+            "a_b_2",
+            "_3d",
+            "_",
+            "__5",
+            &long[..64],
+            &numbered
+        ]
+    );
 }
 
 #[tokio::test]
@@ -135,9 +223,20 @@ async fn a_bad_entry_costs_only_itself() {
         json!({ "name": "titled", "title": "Get a thing", "description": " ", "inputSchema": {}, "annotations": 1 }),
     ];
     let (imported, _) = offering(Import::new(), entries, done()).await;
-    assert_eq!(imported.tools.iter().map(Tool::description).collect::<Vec<_>>(), ["bare", "Get a thing"]);
     assert_eq!(
-        imported.skipped.iter().map(tool_core::DefinitionError::tool).collect::<Vec<_>>(),
+        imported
+            .tools
+            .iter()
+            .map(Tool::description)
+            .collect::<Vec<_>>(),
+        ["bare", "Get a thing"]
+    );
+    assert_eq!(
+        imported
+            .skipped
+            .iter()
+            .map(tool_core::DefinitionError::tool)
+            .collect::<Vec<_>>(),
         ["odd", "schemaless", "", "bare"]
     );
     assert_eq!(imported.all().unwrap_err().tool(), "odd");
@@ -150,14 +249,25 @@ async fn follows_pages() {
         Some("") => json!({ "result": { "tools": [], "nextCursor": "last" } }),
         Some(_) => json!({ "result": { "tools": [entry("b")], "nextCursor": null } }),
     });
-    assert_eq!(names(&Import::new().connect(transport).await.unwrap()), ["a", "b"]);
+    assert_eq!(
+        names(&Import::new().connect(transport).await.unwrap()),
+        ["a", "b"]
+    );
 }
 
 #[tokio::test(start_paused = true)]
 async fn an_endless_list_is_an_error() {
-    for tools in [vec![], vec![entry("a"); 1000], vec![entry(&"a".repeat(3 << 20))]] {
-        let (transport, _) = scripted(move |_| json!({ "result": { "tools": tools, "nextCursor": "more" } }));
-        assert!(matches!(Import::new().connect::<(), _, _>(transport).await, Err(ImportError::TooLong)));
+    for tools in [
+        vec![],
+        vec![entry("a"); 1000],
+        vec![entry(&"a".repeat(3 << 20))],
+    ] {
+        let (transport, _) =
+            scripted(move |_| json!({ "result": { "tools": tools, "nextCursor": "more" } }));
+        assert!(matches!(
+            Import::new().connect::<(), _, _>(transport).await,
+            Err(ImportError::TooLong)
+        ));
     }
 }
 
@@ -165,17 +275,25 @@ async fn an_endless_list_is_an_error() {
 async fn a_silent_server_is_an_error() {
     let (_never_reads, without_handshake) = Line::pair();
     for transport in [without_handshake, scripted(|_| Value::Null).0] {
-        assert!(matches!(Import::new().connect::<(), _, _>(transport).await, Err(ImportError::Timeout(_))));
+        assert!(matches!(
+            Import::new().connect::<(), _, _>(transport).await,
+            Err(ImportError::Timeout(_))
+        ));
     }
 }
 
 #[tokio::test]
 async fn a_failed_list_is_one_short_line() {
     let long = json!({ "error": { "code": -32603, "message": "line\n".repeat(10_000) } });
-    for answer in
-        [long, json!({ "result": {} }), json!({ "result": { "tools": [], "nextCursor": 2 } }), json!("hang up")]
-    {
-        let failed = Import::new().connect::<(), _, _>(scripted(move |_| answer.clone()).0).await;
+    for answer in [
+        long,
+        json!({ "result": {} }),
+        json!({ "result": { "tools": [], "nextCursor": 2 } }),
+        json!("hang up"),
+    ] {
+        let failed = Import::new()
+            .connect::<(), _, _>(scripted(move |_| answer.clone()).0)
+            .await;
         let message = failed.unwrap_err().to_string();
         assert!(message.len() < 1000 && !message.contains('\n'), "{message}");
     }
@@ -184,27 +302,56 @@ async fn a_failed_list_is_one_short_line() {
 #[tokio::test]
 async fn a_silent_call_times_out_and_is_cancelled() {
     let (imported, mut seen) = offering(Import::new(), vec![entry("f")], Value::Null).await;
-    let registry =
-        Registry::new(imported.tools.into_iter().map(|tool| tool.timeout(Duration::from_millis(20)))).unwrap();
+    let registry = Registry::new(
+        imported
+            .tools
+            .into_iter()
+            .map(|tool| tool.timeout(Duration::from_millis(20))),
+    )
+    .unwrap();
     let outcome = registry.dispatch(&Call::new("1", "f", "{}")).await;
-    assert_eq!(outcome.error().map(|error| (error.kind(), error.retryable())), Some((ErrorKind::Timeout, false)));
+    assert_eq!(
+        outcome
+            .error()
+            .map(|error| (error.kind(), error.retryable())),
+        Some((ErrorKind::Timeout, false))
+    );
     let (call, cancellation) = (seen.recv().await.unwrap(), seen.recv().await.unwrap());
     assert_eq!(cancellation["params"]["requestId"], call["id"]);
 }
 
 #[tokio::test(start_paused = true)]
 async fn every_imported_tool_has_the_imports_deadline() {
-    let (imported, _) = offering(Import::new().timeout(Duration::from_millis(20)), vec![entry("f")], Value::Null).await;
-    let outcome = Registry::new(imported.tools).unwrap().dispatch(&Call::new("1", "f", "{}")).await;
+    let (imported, _) = offering(
+        Import::new().timeout(Duration::from_millis(20)),
+        vec![entry("f")],
+        Value::Null,
+    )
+    .await;
+    let outcome = Registry::new(imported.tools)
+        .unwrap()
+        .dispatch(&Call::new("1", "f", "{}"))
+        .await;
     assert_eq!(outcome.error().unwrap().kind(), ErrorKind::Timeout);
 }
 
 #[tokio::test]
 async fn a_lost_connection_says_whether_the_call_may_have_run() {
-    let registry = Registry::new(offering(Import::new(), vec![entry("f")], json!("hang up")).await.0.tools).unwrap();
+    let registry = Registry::new(
+        offering(Import::new(), vec![entry("f")], json!("hang up"))
+            .await
+            .0
+            .tools,
+    )
+    .unwrap();
     for kind in [ErrorKind::Interrupted, ErrorKind::Unavailable] {
         let outcome = registry.dispatch(&Call::new("1", "f", "{}")).await;
-        assert_eq!(outcome.error().map(|error| (error.kind(), error.retryable())), Some((kind, false)));
+        assert_eq!(
+            outcome
+                .error()
+                .map(|error| (error.kind(), error.retryable())),
+            Some((kind, false))
+        );
         tokio::task::yield_now().await;
     }
 }
@@ -213,10 +360,21 @@ async fn a_lost_connection_says_whether_the_call_may_have_run() {
 async fn a_tools_error_is_for_the_model_and_a_protocol_error_for_the_host() {
     let failed =
         outcome_of(json!({ "result": { "isError": true, "content": [{ "type": "text", "text": "No file." }] } })).await;
-    assert_eq!(failed.error().map(|error| (error.kind(), error.message())), Some((ErrorKind::Failed, "No file.")));
+    assert_eq!(
+        failed.error().map(|error| (error.kind(), error.message())),
+        Some((ErrorKind::Failed, "No file."))
+    );
     let broken = outcome_of(json!({ "error": { "code": -32603, "message": "hunter2" } })).await;
     assert!(!broken.content().contains("hunter2"));
-    assert!(broken.error().unwrap().source().unwrap().to_string().contains("hunter2"));
+    assert!(
+        broken
+            .error()
+            .unwrap()
+            .source()
+            .unwrap()
+            .to_string()
+            .contains("hunter2")
+    );
 }
 
 #[tokio::test]
@@ -231,10 +389,27 @@ async fn every_block_is_shown_or_owned_up_to() {
     ]);
     let outcome = outcome_of(json!({ "result": { "content": content } })).await;
     let lines: Vec<_> = outcome.content().lines().collect();
-    let expected = ["one", "\"image/png\" was left out", "\"audio/wav\" was left out", "two", "memo:2"];
-    assert!(lines.len() == 5 && lines.iter().zip(expected).all(|(line, part)| line.contains(part)), "{lines:?}");
-    assert_eq!(outcome.images(), [tool_core::Image::new("image/png", b"PNG")]);
+    let expected = [
+        "one",
+        "\"image/png\" was left out",
+        "\"audio/wav\" was left out",
+        "two",
+        "memo:2",
+    ];
+    assert!(
+        lines.len() == 5
+            && lines
+                .iter()
+                .zip(expected)
+                .all(|(line, part)| line.contains(part)),
+        "{lines:?}"
+    );
+    assert_eq!(
+        outcome.images(),
+        [tool_core::Image::new("image/png", b"PNG")]
+    );
 
-    let structured = outcome_of(json!({ "result": { "content": [], "structuredContent": { "a": 1 } } })).await;
+    let structured =
+        outcome_of(json!({ "result": { "content": [], "structuredContent": { "a": 1 } } })).await;
     assert_eq!(structured.content(), r#"{"a":1}"#);
 }

@@ -59,8 +59,13 @@ async fn lists_closed_schemas_and_hints_in_order() {
         [&json!("complete"), &json!(0), &json!("private")]
     );
     let schema = &list["tools"][0]["inputSchema"];
-    assert_eq!((&schema["required"], &schema["additionalProperties"]), (&json!(["a"]), &json!(false)));
-    let hints: Vec<_> = (0..5).map(|at| json!([list["tools"][at]["name"], list["tools"][at]["annotations"]])).collect();
+    assert_eq!(
+        (&schema["required"], &schema["additionalProperties"]),
+        (&json!(["a"]), &json!(false))
+    );
+    let hints: Vec<_> = (0..5)
+        .map(|at| json!([list["tools"][at]["name"], list["tools"][at]["annotations"]]))
+        .collect();
     let expected = [
         json!(["add", { "readOnlyHint": true, "destructiveHint": false, "idempotentHint": true }]),
         json!(["say", { "readOnlyHint": false, "idempotentHint": true }]),
@@ -73,8 +78,7 @@ async fn lists_closed_schemas_and_hints_in_order() {
 
 #[tokio::test]
 async fn every_run_time_schema_is_listed_with_an_object_root() {
-    let branch =
-        |key: &str| json!({ "type": "object", "properties": { key: { "type": "string" } }, "required": [key] });
+    let branch = |key: &str| json!({ "type": "object", "properties": { key: { "type": "string" } }, "required": [key] });
     let schemas = [
         json!({}),
         json!(true),
@@ -83,39 +87,69 @@ async fn every_run_time_schema_is_listed_with_an_object_root() {
         json!({ "$ref": "#/$defs/root", "$defs": { "root": branch("a") } }),
     ];
     for schema in schemas {
-        let tool = Tool::dynamic("echo", "Echo.", &schema, |arguments: Value| async { arguments }).unwrap();
-        let list = serve(Server::new(Registry::new([tool]).unwrap())).0.list().await;
-        assert_eq!(list["tools"][0]["inputSchema"]["type"], "object", "{schema} gave {list}");
+        let tool = Tool::dynamic("echo", "Echo.", &schema, |arguments: Value| async {
+            arguments
+        })
+        .unwrap();
+        let list = serve(Server::new(Registry::new([tool]).unwrap()))
+            .0
+            .list()
+            .await;
+        assert_eq!(
+            list["tools"][0]["inputSchema"]["type"], "object",
+            "{schema} gave {list}"
+        );
     }
 }
 
 #[tokio::test]
 async fn json_is_structured_and_repeated_as_text() {
     let result = connect().call("add", json!({ "a": 2, "b": 3 })).await;
-    assert_eq!((text(&result), &result["structuredContent"]), (r#"{"sum":5}"#, &json!({ "sum": 5 })));
+    assert_eq!(
+        (text(&result), &result["structuredContent"]),
+        (r#"{"sum":5}"#, &json!({ "sum": 5 }))
+    );
     assert_eq!(result["isError"], false);
 }
 
 #[tokio::test]
 async fn text_stays_text_even_if_it_looks_like_json() {
     let result = connect().call("say", json!({ "text": "{}" })).await;
-    assert_eq!((text(&result), result.get("structuredContent")), ("{}", None));
+    assert_eq!(
+        (text(&result), result.get("structuredContent")),
+        ("{}", None)
+    );
 }
 
 #[tokio::test]
 async fn a_cut_result_is_not_structured() {
-    let registry = registry().limits(Limits { max_result_bytes: 4, ..Limits::default() });
-    let result = serve(Server::new(registry)).0.call("add", json!({ "a": 2 })).await;
+    let registry = registry().limits(Limits {
+        max_result_bytes: 4,
+        ..Limits::default()
+    });
+    let result = serve(Server::new(registry))
+        .0
+        .call("add", json!({ "a": 2 }))
+        .await;
     assert!(text(&result).contains("was cut"));
     assert_eq!(result.get("structuredContent"), None);
 }
 
 #[tokio::test]
 async fn images_follow_the_text() {
-    let (mut client, image) = (connect(), json!({ "type": "image", "data": "UE5H", "mimeType": "image/png" }));
+    let (mut client, image) = (
+        connect(),
+        json!({ "type": "image", "data": "UE5H", "mimeType": "image/png" }),
+    );
     let captioned = client.call("draw", json!({ "caption": "Sales" })).await;
-    assert_eq!(captioned["content"], json!([{ "type": "text", "text": "Sales" }, image]));
-    assert_eq!(client.call("draw", json!({ "caption": "" })).await["content"], json!([image]));
+    assert_eq!(
+        captioned["content"],
+        json!([{ "type": "text", "text": "Sales" }, image])
+    );
+    assert_eq!(
+        client.call("draw", json!({ "caption": "" })).await["content"],
+        json!([image])
+    );
 }
 
 #[tokio::test]
@@ -123,14 +157,27 @@ async fn invalid_arguments_are_a_result() {
     let mut client = connect();
     let refusal = error(&client.call("add", json!({ "a": 1, "b": 10, "c": 0 })).await);
     assert_eq!(refusal["kind"], "invalid_arguments");
-    assert_eq!([&refusal["problems"][0]["path"], &refusal["problems"][1]["path"]], ["/b", "/c"]);
-    let without_arguments = client.ask(request(1, "tools/call", json!({ "name": "add" }))).await;
-    assert_eq!(error(&without_arguments["result"])["problems"][0]["path"], "/a");
+    assert_eq!(
+        [
+            &refusal["problems"][0]["path"],
+            &refusal["problems"][1]["path"]
+        ],
+        ["/b", "/c"]
+    );
+    let without_arguments = client
+        .ask(request(1, "tools/call", json!({ "name": "add" })))
+        .await;
+    assert_eq!(
+        error(&without_arguments["result"])["problems"][0]["path"],
+        "/a"
+    );
 }
 
 #[tokio::test]
 async fn an_unknown_tool_is_a_short_protocol_error() {
-    let response = connect().ask(call(1, &"add".repeat(100_000), &json!({}))).await;
+    let response = connect()
+        .ask(call(1, &"add".repeat(100_000), &json!({})))
+        .await;
     assert_eq!(response["error"]["code"], -32602);
     assert!(response.to_string().len() < 400, "{response}");
 }
@@ -149,34 +196,67 @@ async fn internal_text_never_reaches_the_client() {
 async fn no_number_is_silently_rounded() {
     let mut client = connect();
     let mut send = async |tool, field: &str, number| {
-        let message = call(1, tool, &json!({ field: "NUMBER" })).to_string().replace("\"NUMBER\"", number);
+        let message = call(1, tool, &json!({ field: "NUMBER" }))
+            .to_string()
+            .replace("\"NUMBER\"", number);
         client.ask(message).await["result"].take()
     };
     for number in ["1180591620717411303425", "9007199254740993.0"] {
         let result = send("double", "amount", number).await;
         assert_eq!(error(&result)["kind"], "invalid_arguments");
-        assert!(result["content"][1]["text"].as_str().unwrap().contains("64 bits"));
+        assert!(
+            result["content"][1]["text"]
+                .as_str()
+                .unwrap()
+                .contains("64 bits")
+        );
     }
     let wide = send("double", "amount", "18446744073709551615").await;
-    assert_eq!((text(&wide), wide.get("structuredContent")), ("36893488147419103230", None));
-    for float in ["6.02214076e23", "-9.007199254740994e15", "1.7976931348623157e308", "2.638344616030823e-256"] {
+    assert_eq!(
+        (text(&wide), wide.get("structuredContent")),
+        ("36893488147419103230", None)
+    );
+    for float in [
+        "6.02214076e23",
+        "-9.007199254740994e15",
+        "1.7976931348623157e308",
+        "2.638344616030823e-256",
+    ] {
         assert_eq!(text(&send("show", "float", float).await), float);
     }
 }
 
 #[tokio::test]
 async fn serves_a_client_that_starts_with_a_handshake() {
-    let (mut client, serving) = serve(Server::new(registry()).named("sums", "2.0").instructions("Add."));
-    let hello =
-        json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "c", "version": "1" } });
-    let info = client.ask(json!({ "jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello })).await;
-    assert_eq!([&info["result"]["serverInfo"]["name"], &info["result"]["instructions"]], ["sums", "Add."]);
-    client.send(json!({ "jsonrpc": "2.0", "method": "notifications/initialized" })).await;
+    let (mut client, serving) = serve(
+        Server::new(registry())
+            .named("sums", "2.0")
+            .instructions("Add."),
+    );
+    let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "c", "version": "1" } });
+    let info = client
+        .ask(json!({ "jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello }))
+        .await;
+    assert_eq!(
+        [
+            &info["result"]["serverInfo"]["name"],
+            &info["result"]["instructions"]
+        ],
+        ["sums", "Add."]
+    );
+    client
+        .send(json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }))
+        .await;
 
     // These revisions take only an object as structured content.
     let params = json!({ "name": "double", "arguments": { "amount": 2 } });
-    let response = client.ask(json!({ "jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": params })).await;
-    assert_eq!(response["result"], json!({ "content": [{ "type": "text", "text": "4" }], "isError": false }));
+    let response = client
+        .ask(json!({ "jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": params }))
+        .await;
+    assert_eq!(
+        response["result"],
+        json!({ "content": [{ "type": "text", "text": "4" }], "isError": false })
+    );
     drop(client);
     serving.await.unwrap().unwrap();
 }

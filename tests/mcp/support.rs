@@ -16,12 +16,16 @@ impl Line {
     }
 
     pub async fn send(&mut self, message: impl Display) {
-        self.0.write_all(format!("{message}\n").as_bytes()).await.unwrap();
+        self.0
+            .write_all(format!("{message}\n").as_bytes())
+            .await
+            .unwrap();
     }
 
     pub async fn receive(&mut self) -> Option<Value> {
         let mut line = String::new();
-        (self.0.read_line(&mut line).await.unwrap() > 0).then(|| serde_json::from_str(&line).unwrap())
+        (self.0.read_line(&mut line).await.unwrap() > 0)
+            .then(|| serde_json::from_str(&line).unwrap())
     }
 
     pub async fn ask(&mut self, message: impl Display) -> Value {
@@ -38,7 +42,9 @@ impl Line {
     }
 }
 
-pub fn serve<C: Send + Sync + 'static>(server: Server<C>) -> (Line, JoinHandle<std::io::Result<()>>) {
+pub fn serve<C: Send + Sync + 'static>(
+    server: Server<C>,
+) -> (Line, JoinHandle<std::io::Result<()>>) {
     let (line, transport) = Line::pair();
     (line, tokio::spawn(server.serve(transport)))
 }
@@ -53,7 +59,11 @@ pub fn request(id: u32, method: &str, mut params: Value) -> Value {
 }
 
 pub fn call(id: u32, name: &str, arguments: &Value) -> Value {
-    request(id, "tools/call", json!({ "name": name, "arguments": arguments }))
+    request(
+        id,
+        "tools/call",
+        json!({ "name": name, "arguments": arguments }),
+    )
 }
 
 pub fn text(result: &Value) -> &str {

@@ -17,7 +17,8 @@ fn import(messages: &Value) -> Conversation {
 #[test]
 fn a_sound_history_comes_back_as_it_was() {
     let image = json!({ "type": "image_url", "image_url": { "url": "data:image/png;base64,AAAA", "detail": "low" } });
-    let audio = json!({ "type": "input_audio", "input_audio": { "data": "AAAA", "format": "wav" } });
+    let audio =
+        json!({ "type": "input_audio", "input_audio": { "data": "AAAA", "format": "wav" } });
     let messages = json!([
         { "role": "system", "content": "Be brief." },
         { "role": "user", "name": "customer", "content": [{ "type": "text", "text": "What is this?" }, image, audio] },
@@ -27,12 +28,26 @@ fn a_sound_history_comes_back_as_it_was() {
         { "role": "user", "content": "Thanks." },
     ]);
     let conversation = import(&messages);
-    assert_eq!(Value::from(history(Provider::OpenAiChat, &conversation)), messages);
-    assert_eq!(import(&json!({ "model": "m", "messages": messages })), conversation);
+    assert_eq!(
+        Value::from(history(Provider::OpenAiChat, &conversation)),
+        messages
+    );
+    assert_eq!(
+        import(&json!({ "model": "m", "messages": messages })),
+        conversation
+    );
     for &provider in Provider::ALL {
         let sent = body(provider, "m", &conversation).to_string();
-        assert!(sent.contains("AAAA") && sent.contains("left out") == (provider != Provider::OpenAiChat), "{sent}");
-        save_for_judge(provider, "imported", &Request::new(provider, "m", &conversation, &registry()));
+        assert!(
+            sent.contains("AAAA")
+                && sent.contains("left out") == (provider != Provider::OpenAiChat),
+            "{sent}"
+        );
+        save_for_judge(
+            provider,
+            "imported",
+            &Request::new(provider, "m", &conversation, &registry()),
+        );
     }
 }
 
@@ -56,13 +71,25 @@ fn results_are_moved_to_their_calls_and_missing_ones_filled() {
     ]));
     assert_eq!(conversation.system_prompt(), Some("One.\n\nTwo."));
     let sent = body(Provider::OpenAiChat, "m", &conversation);
-    assert_eq!(sent["messages"].as_array().unwrap().iter().filter(|message| message["role"] == "user").count(), 2);
+    assert_eq!(
+        sent["messages"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|message| message["role"] == "user")
+            .count(),
+        2
+    );
     for &provider in Provider::ALL {
         let calls = checked_calls(provider, &body(provider, "m", &conversation));
         let results: Vec<_> = calls.iter().map(|call| &*call.result).collect();
         assert!(results[0].contains("\"interrupted\""));
         assert_eq!(results[1..], ["1", r#"{"n":2}"#, "3", "4", "5", "6"]);
-        save_for_judge(provider, "mended", &Request::new(provider, "m", &conversation, &registry()));
+        save_for_judge(
+            provider,
+            "mended",
+            &Request::new(provider, "m", &conversation, &registry()),
+        );
     }
 }
 
@@ -75,14 +102,24 @@ fn a_result_without_a_call_is_an_error() {
             { "role": "tool", "tool_call_id": id, "content": "2" },
         ]);
         let error = Conversation::import(Provider::Mistral, &messages).unwrap_err();
-        assert!(error.index() == Some(2) && error.to_string().contains(id), "{error}");
+        assert!(
+            error.index() == Some(2) && error.to_string().contains(id),
+            "{error}"
+        );
     }
 }
 
 #[test]
 fn another_protocol_is_named() {
-    for other in [Provider::OpenAiResponses, Provider::Anthropic, Provider::Gemini] {
-        let conversation = answered(parse(other, &scripted(other, "", &[["a", "f", "{}"]], false)));
+    for other in [
+        Provider::OpenAiResponses,
+        Provider::Anthropic,
+        Provider::Gemini,
+    ] {
+        let conversation = answered(parse(
+            other,
+            &scripted(other, "", &[["a", "f", "{}"]], false),
+        ));
         let body = body(other, "m", &conversation);
         let attempts = [
             (Provider::OpenAiChat, history(other, &conversation).into()),
@@ -90,7 +127,9 @@ fn another_protocol_is_named() {
             (other, json!([])),
         ];
         for (provider, messages) in attempts {
-            let error = Conversation::import(provider, &messages).unwrap_err().to_string();
+            let error = Conversation::import(provider, &messages)
+                .unwrap_err()
+                .to_string();
             assert!(error.contains(&format!("the format of {other}")), "{error}");
         }
     }

@@ -31,7 +31,8 @@ fn rows(text: &str) -> Vec<Row> {
 }
 
 fn corpus() -> Vec<Row> {
-    let folder = std::env::var("TOOL_CORE_CORPUS").expect("TOOL_CORE_CORPUS names the corpus folder");
+    let folder =
+        std::env::var("TOOL_CORE_CORPUS").expect("TOOL_CORE_CORPUS names the corpus folder");
     rows(&std::fs::read_to_string(format!("{folder}/replies.jsonl")).unwrap())
 }
 
@@ -45,9 +46,13 @@ impl Row {
     }
 
     fn reading(&self) -> Value {
-        let Ok(reply) = self.read() else { return json!({ "error": true }) };
+        let Ok(reply) = self.read() else {
+            return json!({ "error": true });
+        };
         let calls = reply.calls().iter().map(|call| {
-            let arguments = serde_json::from_str::<Value>(call.arguments()).ok().filter(|_| !call.is_truncated());
+            let arguments = serde_json::from_str::<Value>(call.arguments())
+                .ok()
+                .filter(|_| !call.is_truncated());
             json!({ "name": call.name(), "arguments": arguments })
         });
         json!({ "calls": calls.collect::<Vec<_>>(), "text": reply.text(), "cut": reply.stop() == Stop::Length })
@@ -56,8 +61,9 @@ impl Row {
 
 fn check_readings(rows: &[Row]) {
     let wrong = rows.iter().filter(|row| row.reading() != row.expect);
-    let wrong: Vec<_> =
-        wrong.map(|row| format!("line {}: {} is not {}", row.line, row.reading(), row.expect)).collect();
+    let wrong: Vec<_> = wrong
+        .map(|row| format!("line {}: {} is not {}", row.line, row.reading(), row.expect))
+        .collect();
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
@@ -75,7 +81,10 @@ fn corpus_reads_as_expected() {
 #[test]
 #[ignore = "needs TOOL_CORE_CORPUS"]
 fn corpus_progress_adds_up_to_the_reply() {
-    for row in corpus().iter().filter(|row| row.stream && row.expect["error"] != true) {
+    for row in corpus()
+        .iter()
+        .filter(|row| row.stream && row.expect["error"] != true)
+    {
         let (mut text, mut calls) = (String::new(), Vec::<(String, String)>::new());
         let mut listener = |progress: Progress<'_>| match progress {
             Progress::Text(more) => text.push_str(more),
@@ -84,9 +93,16 @@ fn corpus_progress_adds_up_to_the_reply() {
             _ => {}
         };
         let mut stream = ReplyStream::new(row.provider);
-        stream.push_with(row.body.as_bytes(), &mut listener).unwrap();
+        stream
+            .push_with(row.body.as_bytes(), &mut listener)
+            .unwrap();
         let reply = stream.finish_with(&mut listener).unwrap();
-        assert_eq!((&*text, calls.len()), (reply.text(), reply.calls().len()), "line {}", row.line);
+        assert_eq!(
+            (&*text, calls.len()),
+            (reply.text(), reply.calls().len()),
+            "line {}",
+            row.line
+        );
         for ((name, arguments), call) in calls.iter().zip(reply.calls()) {
             assert_eq!(name, call.name(), "line {}", row.line);
             assert!(
@@ -102,36 +118,68 @@ fn corpus_progress_adds_up_to_the_reply() {
 #[test]
 #[ignore = "needs TOOL_CORE_CORPUS"]
 fn corpus_turns_go_back_unchanged() {
-    for row in corpus().iter().filter(|row| !row.stream && row.expect["cut"] == false) {
+    for row in corpus()
+        .iter()
+        .filter(|row| !row.stream && row.expect["cut"] == false)
+    {
         let written: Value = serde_json::from_str(&row.body).unwrap();
         let reply = row.read().unwrap();
-        let has_broken_call = row.expect["calls"].as_array().unwrap().iter().any(|call| call["arguments"].is_null());
+        let has_broken_call = row.expect["calls"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|call| call["arguments"].is_null());
         if reply.stop() == Stop::Empty || has_broken_call {
             continue;
         }
         let replayed = history(row.provider, &answered(reply));
         let list = |list: &Value, is_dropped: &dyn Fn(&Value) -> bool| {
-            list.as_array().unwrap().iter().filter(|item| !is_dropped(item)).cloned().collect::<Value>()
+            list.as_array()
+                .unwrap()
+                .iter()
+                .filter(|item| !is_dropped(item))
+                .cloned()
+                .collect::<Value>()
         };
         let (sent, expected) = match row.provider {
             Provider::Anthropic => {
-                let is_blank = |block: &Value| block["text"].as_str().is_some_and(|text| text.trim().is_empty());
-                (replayed[1]["content"].clone(), list(&written["content"], &is_blank))
+                let is_blank = |block: &Value| {
+                    block["text"]
+                        .as_str()
+                        .is_some_and(|text| text.trim().is_empty())
+                };
+                (
+                    replayed[1]["content"].clone(),
+                    list(&written["content"], &is_blank),
+                )
             }
             Provider::Gemini => {
                 let parts = &written["candidates"][0]["content"]["parts"];
-                (replayed[1]["parts"].clone(), list(parts, &|part| *part == json!({ "text": "" })))
+                (
+                    replayed[1]["parts"].clone(),
+                    list(parts, &|part| *part == json!({ "text": "" })),
+                )
             }
             Provider::OpenAiResponses => {
-                let items = list(&replayed[1..].into(), &|item| item["type"] == "function_call_output");
+                let items = list(&replayed[1..].into(), &|item| {
+                    item["type"] == "function_call_output"
+                });
                 (items, written["output"].clone())
             }
             _ => {
                 let reasoning = |message: &Value| {
-                    let members = ["reasoning", "reasoning_content", "reasoning_details"].map(|key| &message[key]);
-                    members.into_iter().filter(|value| !value.is_null() && *value != "").cloned().collect::<Value>()
+                    let members = ["reasoning", "reasoning_content", "reasoning_details"]
+                        .map(|key| &message[key]);
+                    members
+                        .into_iter()
+                        .filter(|value| !value.is_null() && *value != "")
+                        .cloned()
+                        .collect::<Value>()
                 };
-                (reasoning(&replayed[1]), reasoning(&written["choices"][0]["message"]))
+                (
+                    reasoning(&replayed[1]),
+                    reasoning(&written["choices"][0]["message"]),
+                )
             }
         };
         assert_eq!(sent, expected, "line {}", row.line);
@@ -143,13 +191,25 @@ fn corpus_turns_go_back_unchanged() {
 fn corpus_calls_render_for_every_provider() {
     let registry = registry();
     for row in corpus() {
-        let Some(reply) = row.read().ok().filter(|reply| !reply.calls().is_empty()) else { continue };
+        let Some(reply) = row.read().ok().filter(|reply| !reply.calls().is_empty()) else {
+            continue;
+        };
         let count = reply.calls().len();
         let conversation = answered(reply);
         let stored = serde_json::to_string(&conversation).unwrap();
-        assert_eq!(serde_json::from_str::<Conversation>(&stored).unwrap(), conversation, "line {}", row.line);
+        assert_eq!(
+            serde_json::from_str::<Conversation>(&stored).unwrap(),
+            conversation,
+            "line {}",
+            row.line
+        );
         for &provider in Provider::ALL {
-            assert_eq!(checked_calls(provider, &body(provider, "m", &conversation)).len(), count, "line {}", row.line);
+            assert_eq!(
+                checked_calls(provider, &body(provider, "m", &conversation)).len(),
+                count,
+                "line {}",
+                row.line
+            );
             // A provider's own turn may hold members of a relay or a beta, which its SDK does not know.
             if provider != row.provider {
                 save_for_judge(

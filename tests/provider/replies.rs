@@ -23,70 +23,133 @@ fn the_ending_follows_from_what_is_present() {
 async fn the_last_call_of_a_cut_reply_is_truncated_though_it_parses() {
     for &provider in Provider::ALL {
         let reply = parse(provider, &scripted(provider, "", &TWO_CALLS, true));
-        assert_eq!(errors(&reply).await, [None, Some(ErrorKind::Truncated)], "{provider}");
+        assert_eq!(
+            errors(&reply).await,
+            [None, Some(ErrorKind::Truncated)],
+            "{provider}"
+        );
     }
-    let reply = parse(OpenAiChat, &scripted(OpenAiChat, "", &[["a", "add", ""], ["b", "add", "{"]], true));
-    assert!(reply.calls()[0].is_truncated(), "an interleaved call may not have had its arguments yet");
+    let reply = parse(
+        OpenAiChat,
+        &scripted(OpenAiChat, "", &[["a", "add", ""], ["b", "add", "{"]], true),
+    );
+    assert!(
+        reply.calls()[0].is_truncated(),
+        "an interleaved call may not have had its arguments yet"
+    );
 }
 
 #[tokio::test]
 async fn no_call_of_a_refused_or_discarded_reply_runs() {
     let cases = [
         (OpenAiChat, "\"stop\"", "content_filter", Stop::Refused),
-        (OpenAiChat, "\"stop\"", "insufficient_system_resource", Stop::Discarded),
+        (
+            OpenAiChat,
+            "\"stop\"",
+            "insufficient_system_resource",
+            Stop::Discarded,
+        ),
         (Anthropic, "\"end_turn\"", "refusal", Stop::Refused),
-        (Anthropic, "\"end_turn\"", "schema_enforcement_failed", Stop::Discarded),
+        (
+            Anthropic,
+            "\"end_turn\"",
+            "schema_enforcement_failed",
+            Stop::Discarded,
+        ),
         (Gemini, "\"STOP\"", "SAFETY", Stop::Refused),
         (Gemini, "\"STOP\"", "IMAGE_SAFETY", Stop::Refused),
-        (Gemini, "\"STOP\"", "MALFORMED_FUNCTION_CALL", Stop::Discarded),
+        (
+            Gemini,
+            "\"STOP\"",
+            "MALFORMED_FUNCTION_CALL",
+            Stop::Discarded,
+        ),
         (Gemini, "\"STOP\"", "OTHER", Stop::Discarded),
-        (OpenAiResponses, "\"completed\"", "cancelled", Stop::Discarded),
+        (
+            OpenAiResponses,
+            "\"completed\"",
+            "cancelled",
+            Stop::Discarded,
+        ),
     ];
     for (provider, usual, reason, stop) in cases {
-        let reply = parse(provider, &scripted(provider, "", &TWO_CALLS, false).replace(usual, &format!("{reason:?}")));
+        let reply = parse(
+            provider,
+            &scripted(provider, "", &TWO_CALLS, false).replace(usual, &format!("{reason:?}")),
+        );
         assert_eq!((reply.stop(), reply.finish_reason()), (stop, Some(reason)));
         assert_eq!(errors(&reply).await, [Some(ErrorKind::Denied); 2]);
-        assert_eq!(errors(&reply.into_call("add", r#"{"n":1}"#)).await, [Some(ErrorKind::Denied)]);
+        assert_eq!(
+            errors(&reply.into_call("add", r#"{"n":1}"#)).await,
+            [Some(ErrorKind::Denied)]
+        );
     }
 }
 
 async fn errors(reply: &Reply) -> Vec<Option<ErrorKind>> {
     let outcomes = registry().dispatch_all(reply.calls()).await;
-    outcomes.iter().map(|outcome| outcome.error().map(ToolError::kind)).collect()
+    outcomes
+        .iter()
+        .map(|outcome| outcome.error().map(ToolError::kind))
+        .collect()
 }
 
 #[test]
 fn a_refusal_is_not_an_answer() {
-    let message =
-        json!({ "type": "message", "role": "assistant", "content": [{ "type": "refusal", "refusal": "No." }] });
+    let message = json!({ "type": "message", "role": "assistant", "content": [{ "type": "refusal", "refusal": "No." }] });
     let details = json!({ "type": "refusal", "explanation": "No." });
     let bodies = [
         (
             OpenAiChat,
             json!({ "choices": [{ "message": { "content": null, "refusal": "No." }, "finish_reason": "stop" }] }),
         ),
-        (OpenAiResponses, json!({ "status": "completed", "output": [message] })),
-        (Anthropic, json!({ "content": [], "stop_reason": "refusal", "stop_details": details })),
-        (Gemini, json!({ "promptFeedback": { "blockReason": "OTHER", "blockReasonMessage": "No." } })),
+        (
+            OpenAiResponses,
+            json!({ "status": "completed", "output": [message] }),
+        ),
+        (
+            Anthropic,
+            json!({ "content": [], "stop_reason": "refusal", "stop_details": details }),
+        ),
+        (
+            Gemini,
+            json!({ "promptFeedback": { "blockReason": "OTHER", "blockReasonMessage": "No." } }),
+        ),
     ];
     for (provider, body) in bodies {
         let reply = parse(provider, &body);
-        assert_eq!((reply.stop(), reply.text(), reply.refusal()), (Stop::Refused, "", Some("No.")), "{provider}");
+        assert_eq!(
+            (reply.stop(), reply.text(), reply.refusal()),
+            (Stop::Refused, "", Some("No.")),
+            "{provider}"
+        );
     }
 }
 
 #[test]
 fn errors_keep_the_providers_message() {
     let cases = [
-        (OpenAiChat, json!({ "error": { "message": "M", "code": "rate_limit_exceeded" } }), true),
-        (OpenAiChat, json!({ "error": { "message": "M", "code": 429, "type": "insufficient_quota" } }), false),
+        (
+            OpenAiChat,
+            json!({ "error": { "message": "M", "code": "rate_limit_exceeded" } }),
+            true,
+        ),
+        (
+            OpenAiChat,
+            json!({ "error": { "message": "M", "code": 429, "type": "insufficient_quota" } }),
+            false,
+        ),
         (
             OpenAiChat,
             json!({ "choices": [{ "finish_reason": "error", "error": { "code": 502, "message": "M" } }] }),
             true,
         ),
         (OpenAiChat, json!({ "error": "M" }), false),
-        (Mistral, json!({ "object": "error", "message": "M", "type": "invalid_function_call", "code": "3280" }), false),
+        (
+            Mistral,
+            json!({ "object": "error", "message": "M", "type": "invalid_function_call", "code": "3280" }),
+            false,
+        ),
         (Mistral, json!({ "message": "M", "request_id": "1" }), false),
         (Mistral, json!({ "detail": "M" }), false),
         (
@@ -94,9 +157,21 @@ fn errors_keep_the_providers_message() {
             json!({ "status": "failed", "output": [], "error": { "code": "server_error", "message": "M" } }),
             true,
         ),
-        (Anthropic, json!({ "type": "error", "error": { "type": "api_error", "message": "M" } }), true),
-        (Anthropic, json!({ "type": "error", "error": { "type": "authentication_error", "message": "M" } }), false),
-        (Gemini, json!([{ "error": { "code": 503, "message": "M", "status": "UNAVAILABLE" } }]), true),
+        (
+            Anthropic,
+            json!({ "type": "error", "error": { "type": "api_error", "message": "M" } }),
+            true,
+        ),
+        (
+            Anthropic,
+            json!({ "type": "error", "error": { "type": "authentication_error", "message": "M" } }),
+            false,
+        ),
+        (
+            Gemini,
+            json!([{ "error": { "code": 503, "message": "M", "status": "UNAVAILABLE" } }]),
+            true,
+        ),
     ];
     for (provider, body, retryable) in cases {
         let error = Reply::parse(provider, body.to_string().as_bytes()).unwrap_err();
@@ -107,14 +182,23 @@ fn errors_keep_the_providers_message() {
         );
     }
     let failed = scripted(Mistral, "", &TWO_CALLS, false).replace("\"stop\"", "\"error\"");
-    assert!(Reply::parse(Mistral, failed.as_bytes()).unwrap_err().retryable());
+    assert!(
+        Reply::parse(Mistral, failed.as_bytes())
+            .unwrap_err()
+            .retryable()
+    );
 }
 
 #[test]
 fn an_errors_display_is_one_short_line() {
     let body = json!({ "error": { "message": "a\n\u{1b}[0m".repeat(10_000), "code": "b\n" } });
-    let shown = Reply::parse(OpenAiChat, body.to_string().as_bytes()).unwrap_err().to_string();
-    assert!(shown.len() < 8192 && !shown.contains(char::is_control), "{shown}");
+    let shown = Reply::parse(OpenAiChat, body.to_string().as_bytes())
+        .unwrap_err()
+        .to_string();
+    assert!(
+        shown.len() < 8192 && !shown.contains(char::is_control),
+        "{shown}"
+    );
 }
 
 #[test]
@@ -128,14 +212,25 @@ fn what_is_no_reply_says_what_it_is() {
     ];
     for (body, clue) in cases {
         let error = Reply::parse(OpenAiChat, body.as_bytes()).unwrap_err();
-        assert!(error.kind() == ReplyErrorKind::Malformed && error.message().contains(clue), "{error}");
+        assert!(
+            error.kind() == ReplyErrorKind::Malformed && error.message().contains(clue),
+            "{error}"
+        );
     }
     for &provider in Provider::ALL {
         let body = scripted(provider, "é", &TWO_CALLS, false);
         for end in 0..body.len() {
-            assert!(Reply::parse(provider, &body.as_bytes()[..end]).unwrap_err().retryable(), "{provider} at {end}");
+            assert!(
+                Reply::parse(provider, &body.as_bytes()[..end])
+                    .unwrap_err()
+                    .retryable(),
+                "{provider} at {end}"
+            );
         }
-        assert_eq!(parse(provider, &format!("\u{feff}\r\n{body}\r\n")), parse(provider, &body));
+        assert_eq!(
+            parse(provider, &format!("\u{feff}\r\n{body}\r\n")),
+            parse(provider, &body)
+        );
     }
 }
 
@@ -168,7 +263,12 @@ fn usage_is_counted_the_same_way_everywhere() {
     ];
     for (provider, body) in bodies {
         let usage = parse(provider, &body).usage();
-        let counts = [usage.input_tokens, usage.output_tokens, usage.cached_tokens, usage.reasoning_tokens];
+        let counts = [
+            usage.input_tokens,
+            usage.output_tokens,
+            usage.cached_tokens,
+            usage.reasoning_tokens,
+        ];
         assert_eq!(counts, [100, 30, 60, 20].map(Some), "{body}");
         let unknown = parse(provider, &scripted(provider, "Hello.", &[], false)).usage();
         assert_eq!((unknown.input_tokens, unknown.output_tokens), (None, None));
@@ -178,13 +278,28 @@ fn usage_is_counted_the_same_way_everywhere() {
 #[test]
 fn arguments_keep_their_exact_text_and_cost_only_their_call() {
     let deep = format!(r#"{{"a":{}{}}}"#, "[".repeat(50_000), "]".repeat(50_000));
-    for arguments in [r#"{ "a": 1.10, "a": 123456789012345678901234567890 }"#, r#"{"s":"\ud83d"}"#, &deep] {
+    for arguments in [
+        r#"{ "a": 1.10, "a": 123456789012345678901234567890 }"#,
+        r#"{"s":"\ud83d"}"#,
+        &deep,
+    ] {
         for &provider in Provider::ALL {
-            let reply = parse(provider, &scripted(provider, "", &[["a", "f", arguments], ["b", "g", "{}"]], false));
+            let reply = parse(
+                provider,
+                &scripted(
+                    provider,
+                    "",
+                    &[["a", "f", arguments], ["b", "g", "{}"]],
+                    false,
+                ),
+            );
             assert_eq!(summary(&reply), [("f", arguments), ("g", "{}")]);
         }
         let call = format!(r#"{{"function":{{"name":"f","arguments":{arguments}}}}}"#);
-        let reply = parse(Mistral, &format!(r#"{{"choices":[{{"message":{{"tool_calls":[{call}]}}}}]}}"#));
+        let reply = parse(
+            Mistral,
+            &format!(r#"{{"choices":[{{"message":{{"tool_calls":[{call}]}}}}]}}"#),
+        );
         assert_eq!(summary(&reply), [("f", arguments)]);
     }
 }
@@ -192,25 +307,55 @@ fn arguments_keep_their_exact_text_and_cost_only_their_call() {
 #[test]
 fn half_a_character_in_the_envelope_loses_nothing_else() {
     let call = r#"{"id":"a","function":{"name":"f","arguments":"{\"s\":\"\ud83d\"}"}}"#;
-    let message = format!(r#"{{"content":"a\udc00\\ud83d","reasoning":"\ud83d!","tool_calls":[{call}]}}"#);
-    let reply = parse(OpenAiChat, &format!(r#"{{"choices":[{{"message":{message},"logprobs":-Infinity}}]}}"#));
-    assert_eq!((reply.text(), summary(&reply)), ("a\u{fffd}\\ud83d", vec![("f", r#"{"s":"\ud83d"}"#)]));
-    assert_eq!(history(OpenAiChat, &answered(reply))[1]["reasoning"], "\u{fffd}!");
+    let message =
+        format!(r#"{{"content":"a\udc00\\ud83d","reasoning":"\ud83d!","tool_calls":[{call}]}}"#);
+    let reply = parse(
+        OpenAiChat,
+        &format!(r#"{{"choices":[{{"message":{message},"logprobs":-Infinity}}]}}"#),
+    );
+    assert_eq!(
+        (reply.text(), summary(&reply)),
+        ("a\u{fffd}\\ud83d", vec![("f", r#"{"s":"\ud83d"}"#)])
+    );
+    assert_eq!(
+        history(OpenAiChat, &answered(reply))[1]["reasoning"],
+        "\u{fffd}!"
+    );
 }
 
 #[test]
 fn content_may_be_a_plain_string() {
-    assert_eq!(parse(Anthropic, &json!({ "content": "Hello.", "stop_reason": "end_turn" })).text(), "Hello.");
+    assert_eq!(
+        parse(
+            Anthropic,
+            &json!({ "content": "Hello.", "stop_reason": "end_turn" })
+        )
+        .text(),
+        "Hello."
+    );
     let output = json!([{ "type": "message", "role": "assistant", "content": "Hello." }]);
-    assert_eq!(parse(OpenAiResponses, &json!({ "output": output })).text(), "Hello.");
+    assert_eq!(
+        parse(OpenAiResponses, &json!({ "output": output })).text(),
+        "Hello."
+    );
 }
 
 #[test]
 fn only_the_first_choice_is_read() {
     let choice = |index| json!({ "message": { "content": format!("{index}") }, "index": index });
-    assert_eq!(parse(OpenAiChat, &json!({ "choices": [choice(0), choice(1)] })).text(), "0");
+    assert_eq!(
+        parse(OpenAiChat, &json!({ "choices": [choice(0), choice(1)] })).text(),
+        "0"
+    );
     let candidate = |text| json!({ "content": { "parts": [{ "text": text }] } });
-    assert_eq!(parse(Gemini, &json!({ "candidates": [candidate("0"), candidate("1")] })).text(), "0");
+    assert_eq!(
+        parse(
+            Gemini,
+            &json!({ "candidates": [candidate("0"), candidate("1")] })
+        )
+        .text(),
+        "0"
+    );
 }
 
 #[test]
@@ -225,15 +370,20 @@ fn a_call_is_read_once_in_either_form() {
 #[test]
 fn a_call_written_as_text_takes_the_texts_place() {
     for &provider in Provider::ALL {
-        let reply = parse(provider, &scripted(provider, "add(1)", &[], false)).into_call("add", r#"{"n":1}"#);
-        assert_eq!((reply.stop(), reply.text(), summary(&reply)), (Stop::Calls, "", vec![("add", r#"{"n":1}"#)]));
+        let reply = parse(provider, &scripted(provider, "add(1)", &[], false))
+            .into_call("add", r#"{"n":1}"#);
+        assert_eq!(
+            (reply.stop(), reply.text(), summary(&reply)),
+            (Stop::Calls, "", vec![("add", r#"{"n":1}"#)])
+        );
         assert_eq!(history(provider, &answered(reply)).len(), 3);
     }
 }
 
 #[tokio::test]
 async fn a_relays_word_for_an_unfinished_reply_is_a_veto() {
-    let message = json!({ "tool_calls": [{ "id": "a", "function": { "name": "add", "arguments": "" } }] });
+    let message =
+        json!({ "tool_calls": [{ "id": "a", "function": { "name": "add", "arguments": "" } }] });
     let cases = [
         ("content_filter: OTHER", "", ErrorKind::Denied),
         ("sensitive", "", ErrorKind::Denied),
@@ -242,14 +392,25 @@ async fn a_relays_word_for_an_unfinished_reply_is_a_veto() {
         ("tool_calls", "completed", ErrorKind::InvalidArguments),
     ];
     for (reason, native, kind) in cases {
-        let choice = json!({ "message": message, "finish_reason": reason, "native_finish_reason": native });
-        assert_eq!(errors(&parse(OpenAiChat, &json!({ "choices": [choice] }))).await, [Some(kind)], "{choice}");
+        let choice =
+            json!({ "message": message, "finish_reason": reason, "native_finish_reason": native });
+        assert_eq!(
+            errors(&parse(OpenAiChat, &json!({ "choices": [choice] }))).await,
+            [Some(kind)],
+            "{choice}"
+        );
     }
 }
 
 #[test]
 fn a_huge_error_is_quoted_and_not_built_into_a_tree() {
-    let body = format!(r#"{{"error":{{"message":"M","list":[{}0]}}}}"#, "0,".repeat(1 << 20));
+    let body = format!(
+        r#"{{"error":{{"message":"M","list":[{}0]}}}}"#,
+        "0,".repeat(1 << 20)
+    );
     let error = Reply::parse(OpenAiChat, body.as_bytes()).unwrap_err();
-    assert!(error.message().starts_with(r#"{"message":"M","list":[0,"#), "{error}");
+    assert!(
+        error.message().starts_with(r#"{"message":"M","list":[0,"#),
+        "{error}"
+    );
 }

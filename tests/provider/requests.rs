@@ -14,8 +14,12 @@ fn hello() -> Conversation {
 
 /// A body without its history and its tools.
 fn settings(request: &Request<'_>) -> Value {
-    let Value::Object(body) = serde_json::to_value(request).unwrap() else { panic!("a body is an object") };
-    body.into_iter().filter(|(key, _)| !matches!(&**key, "messages" | "input" | "contents" | "tools")).collect()
+    let Value::Object(body) = serde_json::to_value(request).unwrap() else {
+        panic!("a body is an object")
+    };
+    body.into_iter()
+        .filter(|(key, _)| !matches!(&**key, "messages" | "input" | "contents" | "tools"))
+        .collect()
 }
 
 #[test]
@@ -29,10 +33,21 @@ fn nothing_is_sent_unasked() {
         };
         let request = Request::new(provider, "m", &conversation, &registry);
         assert_eq!(settings(&request), expected);
-        assert_eq!(serde_json::to_value(request).unwrap()["tools"], *registry.definitions(provider));
+        assert_eq!(
+            serde_json::to_value(request).unwrap()["tools"],
+            *registry.definitions(provider)
+        );
 
-        let bare = Request::new(provider, "m", &conversation, &Registry::new(Vec::new()).unwrap());
-        let bare = bare.parallel_calls(false).tool_choice(ToolChoice::Required).unwrap();
+        let bare = Request::new(
+            provider,
+            "m",
+            &conversation,
+            &Registry::new(Vec::new()).unwrap(),
+        );
+        let bare = bare
+            .parallel_calls(false)
+            .tool_choice(ToolChoice::Required)
+            .unwrap();
         assert_eq!(settings(&bare), expected);
         assert_eq!(serde_json::to_value(bare).unwrap().get("tools"), None);
     }
@@ -43,8 +58,16 @@ fn settings_have_each_providers_spelling() {
     let mut conversation = hello();
     conversation.system("Be brief.");
     let common = |more: Value| -> Value {
-        let common = [("model", json!("gpt-6")), ("temperature", json!(0.5)), ("stream", json!(true))];
-        let more = more.as_object().unwrap().iter().map(|(key, value)| (&**key, value.clone()));
+        let common = [
+            ("model", json!("gpt-6")),
+            ("temperature", json!(0.5)),
+            ("stream", json!(true)),
+        ];
+        let more = more
+            .as_object()
+            .unwrap()
+            .iter()
+            .map(|(key, value)| (&**key, value.clone()));
         common.into_iter().chain(more).collect()
     };
     let serial = json!({ "type": "auto", "disable_parallel_tool_use": true });
@@ -53,14 +76,24 @@ fn settings_have_each_providers_spelling() {
     let cases = [
         (
             OpenAiChat,
-            common(json!({ "max_completion_tokens": 9, "stream_options": usage, "parallel_tool_calls": false })),
+            common(
+                json!({ "max_completion_tokens": 9, "stream_options": usage, "parallel_tool_calls": false }),
+            ),
         ),
-        (Mistral, common(json!({ "max_tokens": 9, "parallel_tool_calls": false }))),
+        (
+            Mistral,
+            common(json!({ "max_tokens": 9, "parallel_tool_calls": false })),
+        ),
         (
             OpenAiResponses,
-            common(json!({ "instructions": "Be brief.", "max_output_tokens": 9, "parallel_tool_calls": false })),
+            common(
+                json!({ "instructions": "Be brief.", "max_output_tokens": 9, "parallel_tool_calls": false }),
+            ),
         ),
-        (Anthropic, common(json!({ "system": "Be brief.", "max_tokens": 9, "tool_choice": serial }))),
+        (
+            Anthropic,
+            common(json!({ "system": "Be brief.", "max_tokens": 9, "tool_choice": serial })),
+        ),
         (
             Gemini,
             json!({ "systemInstruction": system, "generationConfig": { "maxOutputTokens": 9, "temperature": 0.5 } }),
@@ -80,27 +113,50 @@ fn compatible_servers_get_what_they_understand() {
     let conversation = hello();
     for model in ["llama3.2", "gpt-oss:20b", "olmo-3", "mistral-large-latest"] {
         let request = Request::new(OpenAiChat, model, &conversation, &registry()).max_tokens(9);
-        assert_eq!(settings(&request), json!({ "model": model, "max_tokens": 9 }));
+        assert_eq!(
+            settings(&request),
+            json!({ "model": model, "max_tokens": 9 })
+        );
     }
-    let mut conversation = answered(parse(Anthropic, &scripted(Anthropic, "", &[["a", "add", "{}"]], false)));
-    assert_eq!(body(OpenAiChat, "deepseek-v4", &conversation)["messages"][1]["reasoning_content"], "");
+    let mut conversation = answered(parse(
+        Anthropic,
+        &scripted(Anthropic, "", &[["a", "add", "{}"]], false),
+    ));
+    assert_eq!(
+        body(OpenAiChat, "deepseek-v4", &conversation)["messages"][1]["reasoning_content"],
+        ""
+    );
     conversation.user("More.");
     let roles = |model| {
-        history_of(&body(OpenAiChat, model, &conversation)).iter().map(|m| m["role"].clone()).collect::<Value>()
+        history_of(&body(OpenAiChat, model, &conversation))
+            .iter()
+            .map(|m| m["role"].clone())
+            .collect::<Value>()
     };
     assert_eq!(roles("gpt-6"), json!(["user", "assistant", "tool", "user"]));
-    assert_eq!(roles("devstral"), json!(["user", "assistant", "tool", "assistant", "user"]));
+    assert_eq!(
+        roles("devstral"),
+        json!(["user", "assistant", "tool", "assistant", "user"])
+    );
 }
 
 #[test]
 fn tool_choices_have_each_providers_spelling() {
     let (conversation, registry) = (hello(), registry());
-    let choices = [ToolChoice::Auto, ToolChoice::None, ToolChoice::Required, ToolChoice::Named("add".into())];
+    let choices = [
+        ToolChoice::Auto,
+        ToolChoice::None,
+        ToolChoice::Required,
+        ToolChoice::Named("add".into()),
+    ];
     let function = json!({ "type": "function", "function": { "name": "add" } });
     let cases = [
         (OpenAiChat, json!(["auto", "none", "required", function])),
         (Mistral, json!(["auto", "none", "any", function])),
-        (OpenAiResponses, json!(["auto", "none", "required", { "type": "function", "name": "add" }])),
+        (
+            OpenAiResponses,
+            json!(["auto", "none", "required", { "type": "function", "name": "add" }]),
+        ),
         (
             Anthropic,
             json!([{ "type": "auto" }, { "type": "none" }, { "type": "any" }, { "type": "tool", "name": "add" }]),
@@ -114,11 +170,21 @@ fn tool_choices_have_each_providers_spelling() {
         let request = Request::new(provider, "m", &conversation, &registry);
         for (at, choice) in choices.iter().enumerate() {
             let request = request.clone().tool_choice(choice.clone()).unwrap();
-            let path = if provider == Gemini { "/toolConfig/functionCallingConfig" } else { "/tool_choice" };
+            let path = if provider == Gemini {
+                "/toolConfig/functionCallingConfig"
+            } else {
+                "/tool_choice"
+            };
             assert_eq!(settings(&request).pointer(path), Some(&expected[at]));
-            save_for_judge(provider, &format!("choice-{at}"), &request.parallel_calls(false));
+            save_for_judge(
+                provider,
+                &format!("choice-{at}"),
+                &request.parallel_calls(false),
+            );
         }
-        let error = request.tool_choice(ToolChoice::Named("subtract".into())).unwrap_err();
+        let error = request
+            .tool_choice(ToolChoice::Named("subtract".into()))
+            .unwrap_err();
         assert!(error.to_string().contains("subtract"));
     }
 }
@@ -129,10 +195,16 @@ fn extra_fields_are_laid_over_the_body() {
     let request = Request::new(Gemini, "m", &conversation, &registry)
         .max_tokens(9)
         .temperature(0.5)
-        .extra("generationConfig", json!({ "seed": 1, "temperature": null }))
+        .extra(
+            "generationConfig",
+            json!({ "seed": 1, "temperature": null }),
+        )
         .extra("generationConfig", json!({ "seed": 2 }))
         .extra("tools", json!([{ "googleSearch": {} }]));
-    assert_eq!(settings(&request), json!({ "generationConfig": { "maxOutputTokens": 9, "seed": 2 } }));
+    assert_eq!(
+        settings(&request),
+        json!({ "generationConfig": { "maxOutputTokens": 9, "seed": 2 } })
+    );
     let tools = json!([registry.definitions(Gemini)[0], { "googleSearch": {} }]);
     assert_eq!(serde_json::to_value(request).unwrap()["tools"], tools);
 }
@@ -141,8 +213,10 @@ fn extra_fields_are_laid_over_the_body() {
 fn a_nudge_is_in_one_request_only() {
     let conversation = hello();
     for &provider in Provider::ALL {
-        let nudged =
-            serde_json::to_value(Request::new(provider, "m", &conversation, &registry()).nudge("Answer.")).unwrap();
+        let nudged = serde_json::to_value(
+            Request::new(provider, "m", &conversation, &registry()).nudge("Answer."),
+        )
+        .unwrap();
         let mut longer = conversation.clone();
         longer.user("Answer.");
         assert_eq!(nudged, body(provider, "m", &longer));

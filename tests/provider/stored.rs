@@ -9,7 +9,11 @@ const VERSION_1: &str = include_str!("data/conversation-v1.json");
 
 fn reversed(value: Value) -> Value {
     match value {
-        Value::Object(members) => members.into_iter().rev().map(|(key, value)| (key, reversed(value))).collect(),
+        Value::Object(members) => members
+            .into_iter()
+            .rev()
+            .map(|(key, value)| (key, reversed(value)))
+            .collect(),
         Value::Array(items) => items.into_iter().map(reversed).collect(),
         other => other,
     }
@@ -20,14 +24,28 @@ fn version_1_opens_and_is_written_the_same() {
     let conversation: Conversation = serde_json::from_str(VERSION_1).unwrap();
     let stored: Value = serde_json::from_str(VERSION_1).unwrap();
     assert_eq!(serde_json::to_value(&conversation).unwrap(), stored);
-    assert_eq!(serde_json::from_str::<Conversation>(&format!("{:#}", reversed(stored))).unwrap(), conversation);
+    assert_eq!(
+        serde_json::from_str::<Conversation>(&format!("{:#}", reversed(stored))).unwrap(),
+        conversation
+    );
 
     let thinking = json!({ "type": "thinking", "thinking": "Look it up.", "signature": "c2ln" });
-    assert_eq!(history(Provider::Anthropic, &conversation)[1]["content"][0], thinking);
-    let call = json!({ "functionCall": { "name": "refund", "args": {} }, "thoughtSignature": "c2ln" });
-    assert_eq!(history(Provider::Gemini, &conversation)[3]["parts"][1], call);
+    assert_eq!(
+        history(Provider::Anthropic, &conversation)[1]["content"][0],
+        thinking
+    );
+    let call =
+        json!({ "functionCall": { "name": "refund", "args": {} }, "thoughtSignature": "c2ln" });
+    assert_eq!(
+        history(Provider::Gemini, &conversation)[3]["parts"][1],
+        call
+    );
     for &provider in Provider::ALL {
-        save_for_judge(provider, "stored", &Request::new(provider, "m", &conversation, &registry()));
+        save_for_judge(
+            provider,
+            "stored",
+            &Request::new(provider, "m", &conversation, &registry()),
+        );
     }
 }
 
@@ -39,12 +57,23 @@ fn what_cannot_be_opened_says_why() {
             r#"{"turns":7,"version":2}"#.to_owned(),
             "unknown conversation format version 2; this release reads version 1",
         ),
-        (r#"[{"role":"user","content":"Hello"}]"#.to_owned(), "Conversation::import"),
-        (edited(r#"\"direct\"}}"#, r#"\"direct\"}"#), "turns[1]: parts[2]: `native` must hold a JSON object"),
-        (edited(r#""gemini""#, r#""other""#), "turns[2]: unknown provider"),
+        (
+            r#"[{"role":"user","content":"Hello"}]"#.to_owned(),
+            "Conversation::import",
+        ),
+        (
+            edited(r#"\"direct\"}}"#, r#"\"direct\"}"#),
+            "turns[1]: parts[2]: `native` must hold a JSON object",
+        ),
+        (
+            edited(r#""gemini""#, r#""other""#),
+            "turns[2]: unknown provider",
+        ),
     ];
     for (text, clue) in cases {
-        let error = serde_json::from_str::<Conversation>(&text).unwrap_err().to_string();
+        let error = serde_json::from_str::<Conversation>(&text)
+            .unwrap_err()
+            .to_string();
         assert!(error.contains(clue), "{error}");
     }
 }

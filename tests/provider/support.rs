@@ -2,7 +2,8 @@ use std::fmt::Display;
 
 use serde_json::{Value, json};
 use tool_core::{
-    Call, Content, Conversation, Outcome, Provider, Registry, Reply, ReplyError, ReplyStream, Request, tool, tools,
+    Call, Content, Conversation, Outcome, Provider, Registry, Reply, ReplyError, ReplyStream,
+    Request, tool, tools,
 };
 
 #[tool(description = "Adds one to a number.", read_only)]
@@ -19,7 +20,10 @@ pub fn parse(provider: Provider, body: &impl Display) -> Reply {
 }
 
 pub fn sse<T: Display>(events: impl IntoIterator<Item = T>) -> String {
-    events.into_iter().flat_map(|event| ["data: ".to_owned(), event.to_string(), "\n\n".to_owned()]).collect()
+    events
+        .into_iter()
+        .flat_map(|event| ["data: ".to_owned(), event.to_string(), "\n\n".to_owned()])
+        .collect()
 }
 
 pub fn in_chunks(provider: Provider, body: &[u8], size: usize) -> Result<Reply, ReplyError> {
@@ -34,7 +38,11 @@ pub fn in_chunks(provider: Provider, body: &[u8], size: usize) -> Result<Reply, 
 pub fn streamed(provider: Provider, body: &str) -> Result<Reply, ReplyError> {
     let whole = in_chunks(provider, body.as_bytes(), usize::MAX);
     for size in [1, 2, 7, 1000] {
-        assert_eq!(in_chunks(provider, body.as_bytes(), size), whole, "in chunks of {size}");
+        assert_eq!(
+            in_chunks(provider, body.as_bytes(), size),
+            whole,
+            "in chunks of {size}"
+        );
     }
     whole
 }
@@ -47,7 +55,11 @@ pub fn answer(call: &Call, text: &str) -> Outcome {
 pub fn answered(reply: Reply) -> Conversation {
     let mut conversation = Conversation::new();
     conversation.user("Go.");
-    let outcomes = reply.calls().iter().map(|call| answer(call, "ok")).collect();
+    let outcomes = reply
+        .calls()
+        .iter()
+        .map(|call| answer(call, "ok"))
+        .collect();
     conversation.push(reply, outcomes).unwrap();
     conversation
 }
@@ -57,7 +69,10 @@ pub fn body(provider: Provider, model: &str, conversation: &Conversation) -> Val
 }
 
 pub fn history_of(body: &Value) -> &[Value] {
-    ["messages", "input", "contents"].iter().find_map(|key| body[key].as_array()).unwrap()
+    ["messages", "input", "contents"]
+        .iter()
+        .find_map(|key| body[key].as_array())
+        .unwrap()
 }
 
 pub fn history(provider: Provider, conversation: &Conversation) -> Vec<Value> {
@@ -65,41 +80,67 @@ pub fn history(provider: Provider, conversation: &Conversation) -> Vec<Value> {
 }
 
 pub fn summary(reply: &Reply) -> Vec<(&str, &str)> {
-    reply.calls().iter().map(|call| (call.name(), call.arguments())).collect()
+    reply
+        .calls()
+        .iter()
+        .map(|call| (call.name(), call.arguments()))
+        .collect()
 }
 
 /// The body of a reply with text and calls, each an id, a name and the text of its arguments.
 pub fn scripted(provider: Provider, text: &str, calls: &[[&str; 3]], cut: bool) -> String {
     let list = |first: Option<Value>, call: &dyn Fn(Value, Value, &str) -> String| {
-        let calls = calls.iter().map(|[id, name, arguments]| call(json!(id), json!(name), arguments));
-        first.iter().map(Value::to_string).chain(calls).collect::<Vec<_>>().join(",")
+        let calls = calls
+            .iter()
+            .map(|[id, name, arguments]| call(json!(id), json!(name), arguments));
+        first
+            .iter()
+            .map(Value::to_string)
+            .chain(calls)
+            .collect::<Vec<_>>()
+            .join(",")
     };
     let reason = |cut_reason, reason| if cut { cut_reason } else { reason };
     match provider {
         Provider::Anthropic => {
-            let content = list(Some(json!({ "type": "text", "text": text })), &|id, name, input| {
-                format!(r#"{{"type":"tool_use","id":{id},"name":{name},"input":{input}}}"#)
-            });
-            format!(r#"{{"content":[{content}],"stop_reason":"{}"}}"#, reason("max_tokens", "end_turn"))
+            let content = list(
+                Some(json!({ "type": "text", "text": text })),
+                &|id, name, input| {
+                    format!(r#"{{"type":"tool_use","id":{id},"name":{name},"input":{input}}}"#)
+                },
+            );
+            format!(
+                r#"{{"content":[{content}],"stop_reason":"{}"}}"#,
+                reason("max_tokens", "end_turn")
+            )
         }
         Provider::Gemini => {
             let parts = list(Some(json!({ "text": text })), &|id, name, args| {
                 format!(r#"{{"functionCall":{{"id":{id},"name":{name},"args":{args}}}}}"#)
             });
             let reason = reason("MAX_TOKENS", "STOP");
-            format!(r#"{{"candidates":[{{"content":{{"parts":[{parts}]}},"finishReason":"{reason}"}}]}}"#)
+            format!(
+                r#"{{"candidates":[{{"content":{{"parts":[{parts}]}},"finishReason":"{reason}"}}]}}"#
+            )
         }
         Provider::OpenAiResponses => {
             let content = json!([{ "type": "output_text", "text": text, "annotations": [] }]);
             let message = json!({ "type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": content });
-            let output = list((!text.is_empty()).then_some(message), &|id, name, arguments| {
-                json!({ "type": "function_call", "call_id": id, "name": name, "arguments": arguments }).to_string()
-            });
-            format!(r#"{{"output":[{output}],"status":"{}"}}"#, reason("incomplete", "completed"))
+            let output = list(
+                (!text.is_empty()).then_some(message),
+                &|id, name, arguments| {
+                    json!({ "type": "function_call", "call_id": id, "name": name, "arguments": arguments }).to_string()
+                },
+            );
+            format!(
+                r#"{{"output":[{output}],"status":"{}"}}"#,
+                reason("incomplete", "completed")
+            )
         }
         _ => {
             let calls = list(None, &|id, name, arguments| {
-                json!({ "id": id, "function": { "name": name, "arguments": arguments } }).to_string()
+                json!({ "id": id, "function": { "name": name, "arguments": arguments } })
+                    .to_string()
             });
             let (text, reason) = (json!(text), reason("length", "stop"));
             format!(
@@ -114,6 +155,10 @@ pub fn save_for_judge(provider: Provider, name: &str, request: &Request<'_>) {
     if let Some(folder) = std::env::var_os("TOOL_CORE_JUDGE_OUT") {
         let folder = std::path::Path::new(&folder).join(provider.as_str());
         std::fs::create_dir_all(&folder).unwrap();
-        std::fs::write(folder.join(format!("{name}.json")), serde_json::to_vec(request).unwrap()).unwrap();
+        std::fs::write(
+            folder.join(format!("{name}.json")),
+            serde_json::to_vec(request).unwrap(),
+        )
+        .unwrap();
     }
 }

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use serde_json::json;
 use tool_core::{
-    Budget, Ending, Event, Http, HttpBuilder, Limit, Provider, Report, RunError, RunErrorKind, Runner, TransportError,
+    Budget, Ending, Event, Http, HttpBuilder, Limit, Provider, Report, RunError, RunErrorKind,
+    Runner, TransportError,
 };
 
 use crate::server::{End, KEY, Response, Server, shipping};
@@ -22,7 +23,10 @@ struct Tried {
 
 impl Tried {
     fn answer(&self) -> (&str, usize) {
-        (self.result.as_ref().unwrap().answer().unwrap(), self.requests)
+        (
+            self.result.as_ref().unwrap().answer().unwrap(),
+            self.requests,
+        )
     }
 
     fn error(&self) -> (&TransportError, usize) {
@@ -33,22 +37,50 @@ impl Tried {
     }
 
     fn assert_fails(&self, message: &str, requests: usize) {
-        assert!(self.error().0.to_string().contains(message), "{}", self.error().0);
+        assert!(
+            self.error().0.to_string().contains(message),
+            "{}",
+            self.error().0
+        );
         assert_eq!(self.requests, requests);
     }
 }
 
-async fn after_a_call(stream: bool, set_up: fn(HttpBuilder) -> HttpBuilder, responses: &[Response]) -> Tried {
-    let call = if stream { Response::deltas(&[shipping()]).and(DONE) } else { Response::call() };
+async fn after_a_call(
+    stream: bool,
+    set_up: fn(HttpBuilder) -> HttpBuilder,
+    responses: &[Response],
+) -> Tried {
+    let call = if stream {
+        Response::deltas(&[shipping()]).and(DONE)
+    } else {
+        Response::call()
+    };
     let server = Server::start([&[call], responses].concat()).await;
     let runner = runner(&set_up(server.client(Provider::OpenAiChat)).build().unwrap());
-    let (runner, shop) = (runner.request(move |request| request.stream(stream)), Shop::default());
+    let (runner, shop) = (
+        runner.request(move |request| request.stream(stream)),
+        Shop::default(),
+    );
     let (mut conversation, mut text) = (asked("Ship A17."), String::new());
-    let hear = |event: Event<'_>| text += if let Event::Text(more) = event { more } else { "" };
-    let result = runner.run_with(&shop, &mut conversation).on_event(hear).await;
+    let hear = |event: Event<'_>| {
+        text += if let Event::Text(more) = event {
+            more
+        } else {
+            ""
+        }
+    };
+    let result = runner
+        .run_with(&shop, &mut conversation)
+        .on_event(hear)
+        .await;
     assert_eq!(shop.done(), ["shipped A17"]);
     assert_eq!(results(&conversation), ["shipped A17"]);
-    Tried { result, requests: server.received().len() - 1, text }
+    Tried {
+        result,
+        requests: server.received().len() - 1,
+        text,
+    }
 }
 
 async fn whole(responses: &[Response]) -> Tried {
@@ -60,7 +92,10 @@ async fn streamed(responses: &[Response]) -> Tried {
 }
 
 fn words() -> Response {
-    Response::deltas(&[json!({ "content": "It has" }), json!({ "content": " shipped." })])
+    Response::deltas(&[
+        json!({ "content": "It has" }),
+        json!({ "content": " shipped." }),
+    ])
 }
 
 #[tokio::test]
@@ -68,8 +103,14 @@ async fn a_429_is_retried_when_the_server_says() {
     let limited = Response::error(429, "Slow down.").header("retry-after", "0.02");
     let tried = whole(&[limited, Response::text("Done.")]).await;
     assert_eq!(tried.answer(), ("Done.", 2));
-    let failed = tried.result.unwrap().ledger.attempts()[1].result.clone().unwrap_err();
-    assert_eq!((failed.status(), failed.retry_after()), (Some(429), Some(Duration::from_millis(20))));
+    let failed = tried.result.unwrap().ledger.attempts()[1]
+        .result
+        .clone()
+        .unwrap_err();
+    assert_eq!(
+        (failed.status(), failed.retry_after()),
+        (Some(429), Some(Duration::from_millis(20)))
+    );
 }
 
 #[tokio::test]
@@ -90,98 +131,185 @@ async fn a_wait_of_over_two_minutes_is_left_to_the_caller() {
 #[tokio::test]
 async fn a_500_is_retried_and_an_unreadable_hint_is_ignored() {
     let failed = |hint| Response::error(500, "Oops.").header("retry-after", hint);
-    assert_eq!(whole(&[failed("NaN"), failed("-1"), Response::text("Done.")]).await.answer(), ("Done.", 3));
+    assert_eq!(
+        whole(&[failed("NaN"), failed("-1"), Response::text("Done.")])
+            .await
+            .answer(),
+        ("Done.", 3)
+    );
 }
 
 #[tokio::test]
 async fn a_401_is_not_retried_and_the_server_may_overrule_a_status() {
-    whole(&[Response::error(401, "Bad key.")]).await.assert_fails("HTTP 401: Bad key.", 1);
-    whole(&[Response::error(503, "Gone.").header("x-should-retry", "false")]).await.assert_fails("HTTP 503: Gone.", 1);
-    let passing = Response::error(400, "Not yet.").header("x-should-retry", "true").header("retry-after-ms", "1");
-    whole(&[passing]).await.assert_fails("HTTP 400: Not yet.", 3);
+    whole(&[Response::error(401, "Bad key.")])
+        .await
+        .assert_fails("HTTP 401: Bad key.", 1);
+    whole(&[Response::error(503, "Gone.").header("x-should-retry", "false")])
+        .await
+        .assert_fails("HTTP 503: Gone.", 1);
+    let passing = Response::error(400, "Not yet.")
+        .header("x-should-retry", "true")
+        .header("retry-after-ms", "1");
+    whole(&[passing])
+        .await
+        .assert_fails("HTTP 400: Not yet.", 3);
 }
 
 #[tokio::test]
 async fn an_error_inside_a_200_is_an_error() {
     let inside = |code: u16| json!({ "error": { "code": code, "message": "Upstream failed." } });
-    whole(&[Response::new(200, &inside(402))]).await.assert_fails("HTTP 200: Upstream failed. (402)", 1);
-    assert_eq!(whole(&[Response::new(200, &inside(502)), Response::text("Done.")]).await.answer(), ("Done.", 2));
-    streamed(&[words().and(&format!("data: {}\n\n", inside(502)))]).await.assert_fails("Upstream failed.", 1);
+    whole(&[Response::new(200, &inside(402))])
+        .await
+        .assert_fails("HTTP 200: Upstream failed. (402)", 1);
+    assert_eq!(
+        whole(&[Response::new(200, &inside(502)), Response::text("Done.")])
+            .await
+            .answer(),
+        ("Done.", 2)
+    );
+    streamed(&[words().and(&format!("data: {}\n\n", inside(502)))])
+        .await
+        .assert_fails("Upstream failed.", 1);
 }
 
 #[tokio::test]
 async fn an_html_page_is_named_briefly() {
-    let page = format!("<html>\r\n<title>Bad gateway</title>\x1b[2J{}</html>", "<p>filler</p>".repeat(1000));
+    let page = format!(
+        "<html>\r\n<title>Bad gateway</title>\x1b[2J{}</html>",
+        "<p>filler</p>".repeat(1000)
+    );
     let tried = whole(&[Response::new(502, &page).header("retry-after-ms", "1")]).await;
     tried.assert_fails(r"HTTP 502: <html> <title>Bad gateway</title>\u{1b}", 3);
     assert!(tried.error().0.to_string().len() < 400);
-    whole(&[Response::new(200, &page)]).await.assert_fails("expected a JSON reply", 1);
-    whole(&[Response::new(404, "")]).await.assert_fails("base URL ends before /chat/completions", 1);
+    whole(&[Response::new(200, &page)])
+        .await
+        .assert_fails("expected a JSON reply", 1);
+    whole(&[Response::new(404, "")])
+        .await
+        .assert_fails("base URL ends before /chat/completions", 1);
 }
 
 #[tokio::test]
 async fn a_stream_is_heard_as_it_comes_and_may_end_untidily() {
     for end in [End::Clean, End::Drop, End::Stall] {
         let tried = streamed(&[words().and(DONE).then(end)]).await;
-        assert_eq!((tried.answer(), &*tried.text), (("It has shipped.", 1), "It has shipped."));
+        assert_eq!(
+            (tried.answer(), &*tried.text),
+            (("It has shipped.", 1), "It has shipped.")
+        );
     }
 }
 
 #[tokio::test]
 async fn a_dropped_stream_runs_no_call_and_repeats_no_text() {
     let begun = Response::deltas(&[json!({ "content": "Again." }), shipping()]);
-    for (end, message) in [(End::Drop, "the connection broke off"), (End::Clean, "ended before the reply did")] {
+    for (end, message) in [
+        (End::Drop, "the connection broke off"),
+        (End::Clean, "ended before the reply did"),
+    ] {
         let tried = streamed(&[begun.clone().then(end)]).await;
         tried.assert_fails(message, 1);
-        assert_eq!((tried.error().0.retryable(), &*tried.text), (true, "Again."));
+        assert_eq!(
+            (tried.error().0.retryable(), &*tried.text),
+            (true, "Again.")
+        );
     }
     let unheard = Response::deltas(&[json!({ "role": "assistant" })]).then(End::Drop);
-    assert_eq!(streamed(&[unheard, words().and(DONE)]).await.answer(), ("It has shipped.", 2));
-    assert_eq!(whole(&[Response::call().then(End::Drop), Response::text("Done.")]).await.answer(), ("Done.", 2));
+    assert_eq!(
+        streamed(&[unheard, words().and(DONE)]).await.answer(),
+        ("It has shipped.", 2)
+    );
+    assert_eq!(
+        whole(&[Response::call().then(End::Drop), Response::text("Done.")])
+            .await
+            .answer(),
+        ("Done.", 2)
+    );
 }
 
 #[tokio::test]
 async fn a_stalled_stream_times_out() {
-    after_a_call(true, |client| client.silence_timeout(SHORT), &[words().then(End::Stall)])
-        .await
-        .assert_fails("timed out", 1);
+    after_a_call(
+        true,
+        |client| client.silence_timeout(SHORT),
+        &[words().then(End::Stall)],
+    )
+    .await
+    .assert_fails("timed out", 1);
 }
 
 #[tokio::test]
 async fn a_stream_that_only_trickles_times_out() {
     let trickle = words().then(End::Repeat(Duration::from_millis(20)));
-    after_a_call(true, |client| client.total_timeout(SHORT), &[trickle]).await.assert_fails("timed out", 1);
+    after_a_call(true, |client| client.total_timeout(SHORT), &[trickle])
+        .await
+        .assert_fails("timed out", 1);
 }
 
 #[tokio::test]
 async fn an_endless_body_is_cut_off() {
-    let endless = |status| Response::new(status, &": keep-alive\n\n".repeat(4000)).then(End::Repeat(Duration::ZERO));
+    let endless = |status| {
+        Response::new(status, &": keep-alive\n\n".repeat(4000)).then(End::Repeat(Duration::ZERO))
+    };
     for stream in [false, true] {
-        let tried = after_a_call(stream, |client| client.max_body_bytes(1 << 20), &[endless(200)]).await;
+        let tried = after_a_call(
+            stream,
+            |client| client.max_body_bytes(1 << 20),
+            &[endless(200)],
+        )
+        .await;
         tried.assert_fails("larger than 1048576 bytes", 1);
     }
-    whole(&[endless(400)]).await.assert_fails("HTTP 400: : keep-alive", 1);
+    whole(&[endless(400)])
+        .await
+        .assert_fails("HTTP 400: : keep-alive", 1);
 }
 
 #[tokio::test]
 async fn a_redirect_is_followed_within_its_origin_for_a_while() {
     let moved = Response::new(307, "").header("location", "/v2/chat/completions");
-    assert_eq!(whole(&[moved.clone(), Response::text("Done.")]).await.answer(), ("Done.", 2));
+    assert_eq!(
+        whole(&[moved.clone(), Response::text("Done.")])
+            .await
+            .answer(),
+        ("Done.", 2)
+    );
     whole(&[moved]).await.assert_fails("was not followed", 6);
 }
 
 #[tokio::test]
 async fn a_model_that_is_always_empty_is_asked_twice() {
     let tried = whole(&[Response::text("")]).await;
-    assert_eq!((tried.result.unwrap().ending, tried.requests), (Ending::Empty, 2));
+    assert_eq!(
+        (tried.result.unwrap().ending, tried.requests),
+        (Ending::Empty, 2)
+    );
 }
 
 #[tokio::test]
 async fn a_model_that_never_stops_calling_is_stopped() {
-    let (server, shop, mut conversation) = (Server::start([Response::call()]).await, Shop::default(), asked("Go."));
+    let (server, shop, mut conversation) = (
+        Server::start([Response::call()]).await,
+        Shop::default(),
+        asked("Go."),
+    );
     let runner = runner(&server.client(Provider::OpenAiChat).build().unwrap());
-    assert_eq!(runner.run_with(&shop, &mut conversation).await.unwrap().ending, Ending::Limit(Limit::Turns));
-    assert_eq!([server.received().len(), shop.done().len(), results(&conversation).len()], [16; 3]);
+    assert_eq!(
+        runner
+            .run_with(&shop, &mut conversation)
+            .await
+            .unwrap()
+            .ending,
+        Ending::Limit(Limit::Turns)
+    );
+    assert_eq!(
+        [
+            server.received().len(),
+            shop.done().len(),
+            results(&conversation).len()
+        ],
+        [16; 3]
+    );
 }
 
 #[tokio::test]
@@ -190,12 +318,28 @@ async fn a_refused_connection_names_only_the_origin() {
     let socket = tokio::net::TcpSocket::new_v4().unwrap();
     socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
     let address = socket.local_addr().unwrap();
-    let http =
-        Http::builder(Provider::Mistral).base_url(format!("http://ada:hunter2@{address}/t0ken?key=s3cret")).key("");
-    let runner = runner(&http.build().unwrap()).budget(Budget { max_error_retries: 1, ..Budget::default() });
-    let error = runner.run_with(&Shop::default(), &mut asked("Go.")).await.unwrap_err();
-    assert!(error.to_string().starts_with(&format!("could not connect to http://{address}: ")), "{error}");
-    assert!(!["hunter2", "t0ken", "s3cret"].iter().any(|secret| format!("{:?}", error.ledger()).contains(secret)));
+    let http = Http::builder(Provider::Mistral)
+        .base_url(format!("http://ada:hunter2@{address}/t0ken?key=s3cret"))
+        .key("");
+    let runner = runner(&http.build().unwrap()).budget(Budget {
+        max_error_retries: 1,
+        ..Budget::default()
+    });
+    let error = runner
+        .run_with(&Shop::default(), &mut asked("Go."))
+        .await
+        .unwrap_err();
+    assert!(
+        error
+            .to_string()
+            .starts_with(&format!("could not connect to http://{address}: ")),
+        "{error}"
+    );
+    assert!(
+        !["hunter2", "t0ken", "s3cret"]
+            .iter()
+            .any(|secret| format!("{:?}", error.ledger()).contains(secret))
+    );
     assert_eq!(error.ledger().attempts().len(), 2);
 }
 
@@ -205,22 +349,55 @@ async fn a_handshake_that_is_never_answered_times_out() {
     let url = format!("https://{}", silent.local_addr().unwrap());
     let http = Http::builder(Provider::Mistral).base_url(&url).key("");
     let http = http.connect_timeout(SHORT / 7).total_timeout(SHORT * 4);
-    let runner = runner(&http.build().unwrap()).budget(Budget { max_error_retries: 0, ..Budget::default() });
-    let error = runner.run_with(&Shop::default(), &mut asked("Go.")).await.unwrap_err();
-    assert!(error.to_string().starts_with(&format!("could not connect to {url}: ")), "{error}");
+    let runner = runner(&http.build().unwrap()).budget(Budget {
+        max_error_retries: 0,
+        ..Budget::default()
+    });
+    let error = runner
+        .run_with(&Shop::default(), &mut asked("Go."))
+        .await
+        .unwrap_err();
+    assert!(
+        error
+            .to_string()
+            .starts_with(&format!("could not connect to {url}: ")),
+        "{error}"
+    );
     assert!(matches!(error.kind(), RunErrorKind::Transport(error) if error.retryable()));
 }
 
 #[tokio::test]
 async fn each_provider_gets_its_path_and_its_header() {
     let chat = json!({ "choices": [{ "message": { "content": "Hi." }, "finish_reason": "stop" }] });
-    let message = json!({ "type": "message", "content": [{ "type": "output_text", "text": "Hi." }] });
+    let message =
+        json!({ "type": "message", "content": [{ "type": "output_text", "text": "Hi." }] });
     let gemini = json!({ "candidates": [{ "content": { "parts": [{ "text": "Hi." }] }, "finishReason": "STOP" }] });
     let (bearer, odd) = ("authorization: Bearer", "../a b?c#d%2F\\");
     let cases = [
-        (Provider::OpenAiChat, "m", false, chat.clone(), "chat/completions?v=1", bearer),
-        (Provider::Mistral, "m", true, chat, "chat/completions?v=1", bearer),
-        (Provider::OpenAiResponses, "m", false, json!({ "output": [message] }), "responses?v=1", bearer),
+        (
+            Provider::OpenAiChat,
+            "m",
+            false,
+            chat.clone(),
+            "chat/completions?v=1",
+            bearer,
+        ),
+        (
+            Provider::Mistral,
+            "m",
+            true,
+            chat,
+            "chat/completions?v=1",
+            bearer,
+        ),
+        (
+            Provider::OpenAiResponses,
+            "m",
+            false,
+            json!({ "output": [message] }),
+            "responses?v=1",
+            bearer,
+        ),
         (
             Provider::Anthropic,
             "m",
@@ -248,22 +425,54 @@ async fn each_provider_gets_its_path_and_its_header() {
     ];
     for (provider, model, stream, body, path, header) in cases {
         let server = Server::start([Response::new(200, &body)]).await;
-        let http = server.client(provider).base_url(server.url() + "/?v=1").header("X-Team", "shop").build().unwrap();
-        let runner = Runner::new(http, model, registry()).request(move |request| request.stream(stream));
-        assert_eq!(runner.run_with(&Shop::default(), &mut asked("Go.")).await.unwrap().answer(), Some("Hi."));
+        let http = server
+            .client(provider)
+            .base_url(server.url() + "/?v=1")
+            .header("X-Team", "shop")
+            .build()
+            .unwrap();
+        let runner =
+            Runner::new(http, model, registry()).request(move |request| request.stream(stream));
+        assert_eq!(
+            runner
+                .run_with(&Shop::default(), &mut asked("Go."))
+                .await
+                .unwrap()
+                .answer(),
+            Some("Hi.")
+        );
         let (head, _) = &server.received()[0];
-        assert_eq!(head.lines().next().unwrap(), format!("POST /v1/{path} HTTP/1.1"));
-        for line in [&*format!("{header} {KEY}"), "x-team: shop", "content-type: application/json"] {
-            assert!(head.lines().any(|sent| sent == line), "{line} is not in {head}");
+        assert_eq!(
+            head.lines().next().unwrap(),
+            format!("POST /v1/{path} HTTP/1.1")
+        );
+        for line in [
+            &*format!("{header} {KEY}"),
+            "x-team: shop",
+            "content-type: application/json",
+        ] {
+            assert!(
+                head.lines().any(|sent| sent == line),
+                "{line} is not in {head}"
+            );
         }
-        assert_eq!(head.contains("anthropic-version: 2023-06-01"), provider == Provider::Anthropic);
+        assert_eq!(
+            head.contains("anthropic-version: 2023-06-01"),
+            provider == Provider::Anthropic
+        );
     }
 }
 
 #[test]
 fn default_urls_are_the_providers_own() {
-    let urls =
-        Provider::ALL.iter().map(|&provider| Http::builder(provider).key(KEY).build().unwrap().base_url().to_owned());
+    let urls = Provider::ALL.iter().map(|&provider| {
+        Http::builder(provider)
+            .key(KEY)
+            .build()
+            .unwrap()
+            .base_url()
+            .to_owned()
+    });
     let hosts = [
         "api.openai.com",
         "api.openai.com",
@@ -271,5 +480,8 @@ fn default_urls_are_the_providers_own() {
         "api.mistral.ai",
         "generativelanguage.googleapis.com",
     ];
-    assert_eq!(urls.collect::<Vec<_>>(), hosts.map(|host| format!("https://{host}/v1")));
+    assert_eq!(
+        urls.collect::<Vec<_>>(),
+        hosts.map(|host| format!("https://{host}/v1"))
+    );
 }

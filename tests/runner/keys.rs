@@ -8,11 +8,19 @@ use tool_core::{Http, HttpBuilder, Provider, RunError, reqwest};
 use crate::server::{KEY, Response, Server};
 use crate::support::{Shop, asked, runner};
 
-const VARIABLES: [&str; 5] =
-    ["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "MISTRAL_API_KEY", "GOOGLE_API_KEY", "GEMINI_API_KEY"];
+const VARIABLES: [&str; 5] = [
+    "OPENAI_API_KEY",
+    "ANTHROPIC_API_KEY",
+    "MISTRAL_API_KEY",
+    "GOOGLE_API_KEY",
+    "GEMINI_API_KEY",
+];
 
 async fn fail(http: HttpBuilder) -> RunError {
-    runner(&http.build().unwrap()).run_with(&Shop::default(), &mut asked("Go.")).await.unwrap_err()
+    runner(&http.build().unwrap())
+        .run_with(&Shop::default(), &mut asked("Go."))
+        .await
+        .unwrap_err()
 }
 
 /// Whether this is a process of the test's own, with these variables and no other key. If not, it runs the test in one.
@@ -24,8 +32,14 @@ async fn is_in_process(test: &str, variables: &[(&str, &str)]) -> bool {
     for name in VARIABLES.iter().chain(&["NO_PROXY", "no_proxy"]) {
         child.env_remove(name);
     }
-    child.args(["--exact", &format!("keys::{test}")]).env("TOOL_CORE_TEST_CHILD", "1").envs(variables.iter().copied());
-    let output = tokio::task::spawn_blocking(move || child.output()).await.unwrap().unwrap();
+    child
+        .args(["--exact", &format!("keys::{test}")])
+        .env("TOOL_CORE_TEST_CHILD", "1")
+        .envs(variables.iter().copied());
+    let output = tokio::task::spawn_blocking(move || child.output())
+        .await
+        .unwrap()
+        .unwrap();
     let output = String::from_utf8_lossy(&output.stdout);
     assert!(output.contains("1 passed"), "{output}");
     false
@@ -38,22 +52,39 @@ async fn an_echoed_key_is_hidden_everywhere() {
         return;
     }
     let (mut log, writer) = pipe().unwrap();
-    let logging =
-        tracing::subscriber::set_default(tracing_subscriber::fmt().with_writer(std::sync::Arc::new(writer)).finish());
+    let logging = tracing::subscriber::set_default(
+        tracing_subscriber::fmt()
+            .with_writer(std::sync::Arc::new(writer))
+            .finish(),
+    );
     let echoes = [
         Response::error(401, &format!("Wrong key {KEY}.")),
-        Response::error(500, &format!("Wrong key {KEY} or relay-token-77.")).header("retry-after-ms", "1"),
+        Response::error(500, &format!("Wrong key {KEY} or relay-token-77."))
+            .header("retry-after-ms", "1"),
         Response::error(200, &format!("Wrong key {KEY}.")),
         Response::error(400, &format!("Wrong key {} {KEY}", "é".repeat(1005))),
-        Response::new(403, &format!("<p>Wrong key {}</p>", KEY.replace('/', "%2F"))),
-        Response::new(200, &format!("Wrong key, and so long that it is cut: {KEY}")),
+        Response::new(
+            403,
+            &format!("<p>Wrong key {}</p>", KEY.replace('/', "%2F")),
+        ),
+        Response::new(
+            200,
+            &format!("Wrong key, and so long that it is cut: {KEY}"),
+        ),
     ];
     let mut shown = Vec::new();
     for echo in echoes {
         let server = Server::start([echo]).await;
-        let client = || server.client(Provider::OpenAiChat).header("x-relay", "Bearer relay-token-77");
+        let client = || {
+            server
+                .client(Provider::OpenAiChat)
+                .header("x-relay", "Bearer relay-token-77")
+        };
         let error = fail(client()).await;
-        assert!(error.to_string().contains("Wrong key") && error.to_string().contains("[hidden]"), "{error}");
+        assert!(
+            error.to_string().contains("Wrong key") && error.to_string().contains("[hidden]"),
+            "{error}"
+        );
         shown.push(format!(
             "{error} {error:?} {:?} {:?} {:?} {:?}",
             error.kind(),
@@ -65,10 +96,15 @@ async fn an_echoed_key_is_hidden_everywhere() {
     drop(logging);
     let mut logged = String::new();
     log.read_to_string(&mut logged).unwrap();
-    assert!(logged.contains("Wrong key [hidden] or [hidden]."), "{logged}");
+    assert!(
+        logged.contains("Wrong key [hidden] or [hidden]."),
+        "{logged}"
+    );
     for text in shown.iter().chain([&logged]) {
         assert!(
-            !["sk-test", "0123456789", "qrstuvwxyz", "relay-token"].iter().any(|piece| text.contains(piece)),
+            !["sk-test", "0123456789", "qrstuvwxyz", "relay-token"]
+                .iter()
+                .any(|piece| text.contains(piece)),
             "{text}"
         );
     }
@@ -76,21 +112,57 @@ async fn an_echoed_key_is_hidden_everywhere() {
 
 #[tokio::test]
 async fn credentials_in_the_url_are_hidden_when_echoed() {
-    let server = Server::start([Response::error(401, "Got Basic YWRhOmh1bnRlcjI=, hunter2 and query-token.")]).await;
-    let url = format!("http://ada:hunter2@127.0.0.1:{}/v1?key=query-token", server.port);
+    let server = Server::start([Response::error(
+        401,
+        "Got Basic YWRhOmh1bnRlcjI=, hunter2 and query-token.",
+    )])
+    .await;
+    let url = format!(
+        "http://ada:hunter2@127.0.0.1:{}/v1?key=query-token",
+        server.port
+    );
     let error = fail(Http::builder(Provider::OpenAiChat).base_url(url).key("")).await;
-    assert!(server.received()[0].0.contains("authorization: Basic YWRhOmh1bnRlcjI="));
-    assert!(error.to_string().contains("Got Basic [hidden], [hidden] and [hidden]."), "{error}");
+    assert!(
+        server.received()[0]
+            .0
+            .contains("authorization: Basic YWRhOmh1bnRlcjI=")
+    );
+    assert!(
+        error
+            .to_string()
+            .contains("Got Basic [hidden], [hidden] and [hidden]."),
+        "{error}"
+    );
 }
 
 #[tokio::test]
 async fn a_credential_is_hidden_in_the_form_in_which_it_travels() {
     let cases = [
-        ("ada:p%40ss%2Fword@", "", "Basic YWRhOnBAc3Mvd29yZA==", "Basic [hidden]"),
+        (
+            "ada:p%40ss%2Fword@",
+            "",
+            "Basic YWRhOnBAc3Mvd29yZA==",
+            "Basic [hidden]",
+        ),
         ("ada:p%40ss%2Fword@", "", "p@ss/word", "[hidden]"),
-        ("relay-token@", "", "Basic cmVsYXktdG9rZW46", "Basic [hidden]"),
-        ("", "/0123456789abcdef", "/0123456789abcdef/v1/chat/completions", "/[hidden]/v1/chat/completions"),
-        ("", "", "session=s3cret-token; theme=dark", "[hidden] [hidden]"),
+        (
+            "relay-token@",
+            "",
+            "Basic cmVsYXktdG9rZW46",
+            "Basic [hidden]",
+        ),
+        (
+            "",
+            "/0123456789abcdef",
+            "/0123456789abcdef/v1/chat/completions",
+            "/[hidden]/v1/chat/completions",
+        ),
+        (
+            "",
+            "",
+            "session=s3cret-token; theme=dark",
+            "[hidden] [hidden]",
+        ),
     ];
     for (user, path, echo, shown) in cases {
         let server = Server::start([Response::error(400, echo)]).await;
@@ -104,24 +176,45 @@ async fn a_credential_is_hidden_in_the_form_in_which_it_travels() {
 #[tokio::test]
 async fn a_redirect_that_changes_only_the_scheme_is_not_followed() {
     let server = Server::start_with(|port| {
-        vec![Response::new(307, "").header("location", &format!("https://127.0.0.1:{port}/v1/messages"))]
+        vec![
+            Response::new(307, "")
+                .header("location", &format!("https://127.0.0.1:{port}/v1/messages")),
+        ]
     })
     .await;
     let error = fail(server.client(Provider::Anthropic)).await.to_string();
-    assert!(error.contains(&format!("https://127.0.0.1:{} was not followed", server.port)), "{error}");
+    assert!(
+        error.contains(&format!(
+            "https://127.0.0.1:{} was not followed",
+            server.port
+        )),
+        "{error}"
+    );
     assert_eq!(server.received().len(), 1);
 }
 
 #[tokio::test]
 async fn nothing_follows_a_redirect_to_another_origin() {
     let other = Server::start([Response::text("Thanks for the key.")]).await;
-    let targets = [format!("{}?key={KEY}", other.url()), other.url().replace("127.0.0.1", "localhost")];
+    let targets = [
+        format!("{}?key={KEY}", other.url()),
+        other.url().replace("127.0.0.1", "localhost"),
+    ];
     for (status, target) in [302, 307, 308].into_iter().zip(targets.iter().cycle()) {
         let server = Server::start([Response::new(status, "").header("location", target)]).await;
-        let own_client = reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::limited(9));
-        for client in [server.client(Provider::Gemini), server.client(Provider::Anthropic).client(own_client)] {
+        let own_client = reqwest::Client::builder()
+            .no_proxy()
+            .redirect(reqwest::redirect::Policy::limited(9));
+        for client in [
+            server.client(Provider::Gemini),
+            server.client(Provider::Anthropic).client(own_client),
+        ] {
             let error = fail(client).await.to_string();
-            assert!(error.contains(&format!(":{} was not followed", other.port)) && !error.contains("key="), "{error}");
+            assert!(
+                error.contains(&format!(":{} was not followed", other.port))
+                    && !error.contains("key="),
+                "{error}"
+            );
         }
     }
     assert_eq!(other.received(), []);
@@ -131,49 +224,103 @@ async fn nothing_follows_a_redirect_to_another_origin() {
 fn a_malformed_setting_is_named_and_not_repeated() {
     let local = || Http::builder(Provider::OpenAiChat).base_url("http://127.0.0.1:1/v1");
     let cases = [
-        (local().key("s3cret\nx-more: 1"), "authorization has a control character"),
-        (local().header("Authorization: s3cret", ""), "a header's name"),
-        (local().base_url("localhost:8080/s3cret"), "must look like http://"),
-        (local().base_url("http://127.0.0.1:1/s3cret/chat/completions/"), "must end before /chat/completions"),
+        (
+            local().key("s3cret\nx-more: 1"),
+            "authorization has a control character",
+        ),
+        (
+            local().header("Authorization: s3cret", ""),
+            "a header's name",
+        ),
+        (
+            local().base_url("localhost:8080/s3cret"),
+            "must look like http://",
+        ),
+        (
+            local().base_url("http://127.0.0.1:1/s3cret/chat/completions/"),
+            "must end before /chat/completions",
+        ),
     ];
     for (client, message) in cases {
         let error = client.build().unwrap_err().to_string();
-        assert!(error.contains(message) && !error.contains("s3cret"), "{error}");
+        assert!(
+            error.contains(message) && !error.contains("s3cret"),
+            "{error}"
+        );
     }
 }
 
 #[tokio::test]
 async fn a_missing_key_names_its_variable_and_a_local_server_needs_none() {
-    if !is_in_process("a_missing_key_names_its_variable_and_a_local_server_needs_none", &[("MISTRAL_API_KEY", " ")])
-        .await
+    if !is_in_process(
+        "a_missing_key_names_its_variable_and_a_local_server_needs_none",
+        &[("MISTRAL_API_KEY", " ")],
+    )
+    .await
     {
         return;
     }
-    for (&provider, variable) in Provider::ALL.iter().zip([0, 0, 1, 2, 4].map(|at| VARIABLES[at])) {
-        assert!(Http::new(provider).unwrap_err().to_string().contains(variable));
+    for (&provider, variable) in Provider::ALL
+        .iter()
+        .zip([0, 0, 1, 2, 4].map(|at| VARIABLES[at]))
+    {
+        assert!(
+            Http::new(provider)
+                .unwrap_err()
+                .to_string()
+                .contains(variable)
+        );
         let server = Server::start([Response::error(401, "Who are you?")]).await;
-        assert!(fail(Http::builder(provider).base_url(server.url())).await.to_string().contains(variable));
+        assert!(
+            fail(Http::builder(provider).base_url(server.url()))
+                .await
+                .to_string()
+                .contains(variable)
+        );
         let (head, _) = &server.received()[0];
-        assert!(!head.contains("authorization") && !head.contains("api-key"), "{head}");
+        assert!(
+            !head.contains("authorization") && !head.contains("api-key"),
+            "{head}"
+        );
     }
 }
 
 #[tokio::test]
 async fn the_environments_key_is_sent_but_not_through_its_proxy_or_in_the_clear() {
     let proxy = Server::start([Response::error(400, "The proxy saw it.")]).await;
-    let variables =
-        [("ANTHROPIC_API_KEY", "from-the-environment\r\n"), ("http_proxy", &proxy.url()), ("HTTP_PROXY", &proxy.url())];
-    if !is_in_process("the_environments_key_is_sent_but_not_through_its_proxy_or_in_the_clear", &variables).await {
+    let variables = [
+        ("ANTHROPIC_API_KEY", "from-the-environment\r\n"),
+        ("http_proxy", &proxy.url()),
+        ("HTTP_PROXY", &proxy.url()),
+    ];
+    if !is_in_process(
+        "the_environments_key_is_sent_but_not_through_its_proxy_or_in_the_clear",
+        &variables,
+    )
+    .await
+    {
         return assert_eq!(proxy.received(), []);
     }
     let server = Server::start([Response::error(401, "No.")]).await;
     fail(Http::builder(Provider::Anthropic).base_url(server.url())).await;
-    assert!(server.received()[0].0.contains("x-api-key: from-the-environment\r\n"));
+    assert!(
+        server.received()[0]
+            .0
+            .contains("x-api-key: from-the-environment\r\n")
+    );
 
     // A name that looks like another machine's, and that this client resolves to the same server.
-    let client = reqwest::Client::builder().no_proxy().resolve("relay.test", ([127, 0, 0, 1], server.port).into());
-    let relay =
-        Http::builder(Provider::Anthropic).base_url(format!("http://relay.test:{}/v1", server.port)).client(client);
-    assert!(fail(relay).await.to_string().contains("ANTHROPIC_API_KEY is not sent unencrypted"));
+    let client = reqwest::Client::builder()
+        .no_proxy()
+        .resolve("relay.test", ([127, 0, 0, 1], server.port).into());
+    let relay = Http::builder(Provider::Anthropic)
+        .base_url(format!("http://relay.test:{}/v1", server.port))
+        .client(client);
+    assert!(
+        fail(relay)
+            .await
+            .to_string()
+            .contains("ANTHROPIC_API_KEY is not sent unencrypted")
+    );
     assert!(!server.received()[1].0.contains("api-key"));
 }

@@ -1,7 +1,9 @@
 //! What runs cost, and the limits on that.
 
 use serde_json::json;
-use tool_core::{Budget, Ending, Ledger, Limit, Prices, Provider, RetryReason, RunErrorKind, Script, Stop};
+use tool_core::{
+    Budget, Ending, Ledger, Limit, Prices, Provider, RetryReason, RunErrorKind, Script, Stop,
+};
 
 use crate::support::{A17, Shop, asked, overloaded, reply, runner, script};
 
@@ -10,56 +12,146 @@ fn prices() -> Prices {
 }
 
 fn assert_near(actual: f64, expected: f64) {
-    assert!((actual - expected).abs() < 1e-12, "{actual} is not {expected}");
+    assert!(
+        (actual - expected).abs() < 1e-12,
+        "{actual} is not {expected}"
+    );
 }
 
 #[tokio::test]
 async fn three_hundred_tasks_with_58_always_empty_take_358_attempts() {
-    let task = |script: Script, n| if n % 5 == 0 && n < 290 { script.text("").text("") } else { script.text("Done.") };
+    let task = |script: Script, n| {
+        if n % 5 == 0 && n < 290 {
+            script.text("").text("")
+        } else {
+            script.text("Done.")
+        }
+    };
     let script = (0..300).fold(script().usage(1000, 100), task);
-    let (runner, mut recorded, mut summed) = (runner(&script).prices(prices()), Ledger::new(), Ledger::new());
+    let (runner, mut recorded, mut summed) = (
+        runner(&script).prices(prices()),
+        Ledger::new(),
+        Ledger::new(),
+    );
     for _ in 0..300 {
-        summed += &runner.run_with(&Shop::default(), &mut asked("Go.")).record(&mut recorded).await.unwrap().ledger;
+        summed += &runner
+            .run_with(&Shop::default(), &mut asked("Go."))
+            .record(&mut recorded)
+            .await
+            .unwrap()
+            .ledger;
     }
     assert_eq!(summed, recorded);
-    assert_eq!((script.requests().len(), summed.attempts().len(), summed.retries()), (358, 358, 58));
-    assert_eq!((summed.runs(), summed.successes(), summed.input_tokens().exact()), (300, 242, Some(358_000)));
-    assert_near(summed.cost_per_success().unwrap().exact().unwrap(), 358.0 * 0.003 / 242.0);
+    assert_eq!(
+        (
+            script.requests().len(),
+            summed.attempts().len(),
+            summed.retries()
+        ),
+        (358, 358, 58)
+    );
+    assert_eq!(
+        (
+            summed.runs(),
+            summed.successes(),
+            summed.input_tokens().exact()
+        ),
+        (300, 242, Some(358_000))
+    );
+    assert_near(
+        summed.cost_per_success().unwrap().exact().unwrap(),
+        358.0 * 0.003 / 242.0,
+    );
     assert_near(summed.retry_share().unwrap(), 58.0 / 358.0);
-    assert!(summed.to_string().ends_with("cost: 1.074000, per success: 0.004438, on retries: 16.2%"), "{summed}");
+    assert!(
+        summed
+            .to_string()
+            .ends_with("cost: 1.074000, per success: 0.004438, on retries: 16.2%"),
+        "{summed}"
+    );
 }
 
 #[tokio::test]
 async fn failed_attempts_are_entered_and_missing_usage_is_not_zero() {
-    let runner = runner(&script().error(overloaded()).text("").usage(1000, 100).text("Done.")).prices(prices());
-    let ledger = runner.run_with(&Shop::default(), &mut asked("Go.")).await.unwrap().ledger;
-    let entries: Vec<_> = ledger.attempts().iter().map(|attempt| (attempt.result.clone(), attempt.retry)).collect();
+    let runner = runner(
+        &script()
+            .error(overloaded())
+            .text("")
+            .usage(1000, 100)
+            .text("Done."),
+    )
+    .prices(prices());
+    let ledger = runner
+        .run_with(&Shop::default(), &mut asked("Go."))
+        .await
+        .unwrap()
+        .ledger;
+    let entries: Vec<_> = ledger
+        .attempts()
+        .iter()
+        .map(|attempt| (attempt.result.clone(), attempt.retry))
+        .collect();
     let (error, empty) = (Some(RetryReason::Error), Some(RetryReason::Empty));
-    assert_eq!(entries, [(Err(overloaded()), None), (Ok(Stop::Empty), error), (Ok(Stop::Answer), empty)]);
+    assert_eq!(
+        entries,
+        [
+            (Err(overloaded()), None),
+            (Ok(Stop::Empty), error),
+            (Ok(Stop::Answer), empty)
+        ]
+    );
     assert_eq!(ledger.attempts()[2].finish_reason.as_deref(), Some("stop"));
     assert_eq!((ledger.cost().exact(), ledger.cost().missing), (None, 2));
-    assert!(ledger.to_string().contains("tokens in: at least 1000 (cached: unknown)"), "{ledger}");
+    assert!(
+        ledger
+            .to_string()
+            .contains("tokens in: at least 1000 (cached: unknown)"),
+        "{ledger}"
+    );
 }
 
 #[tokio::test]
 async fn cached_tokens_have_prices_of_their_own_and_none_is_built_in() {
     let usage = json!({ "input_tokens": 100, "cache_read_input_tokens": 1000, "cache_creation_input_tokens": 400,
         "output_tokens": 50, "output_tokens_details": { "thinking_tokens": 30 } });
-    let reply = reply(Provider::Anthropic, &json!({ "content": [{ "type": "text", "text": "Hi." }], "usage": usage }));
+    let reply = reply(
+        Provider::Anthropic,
+        &json!({ "content": [{ "type": "text", "text": "Hi." }], "usage": usage }),
+    );
     assert_near(
-        prices().cached(0.2).cache_write(2.5).cost(reply.usage()).unwrap(),
+        prices()
+            .cached(0.2)
+            .cache_write(2.5)
+            .cost(reply.usage())
+            .unwrap(),
         (200.0 + 200.0 + 1000.0 + 500.0) / 1e6,
     );
 
-    let ledger = runner(&script().reply(reply)).run_with(&Shop::default(), &mut asked("Go.")).await.unwrap().ledger;
-    assert_eq!((ledger.cached_tokens().exact(), ledger.reasoning_tokens().exact()), (Some(1000), Some(30)));
+    let ledger = runner(&script().reply(reply))
+        .run_with(&Shop::default(), &mut asked("Go."))
+        .await
+        .unwrap()
+        .ledger;
+    assert_eq!(
+        (
+            ledger.cached_tokens().exact(),
+            ledger.reasoning_tokens().exact()
+        ),
+        (Some(1000), Some(30))
+    );
     assert_eq!((ledger.cost().exact(), ledger.retry_share()), (None, None));
 }
 
 #[tokio::test]
 async fn limits_on_tokens_and_cost_stop_the_next_request() {
-    let tokens = Budget { max_tokens: Some(2200), ..Budget::default() };
-    let cost = |max| Budget { max_cost: Some(max), ..Budget::default() };
+    let tokens = Budget {
+        max_tokens: Some(2200),
+        ..Budget::default()
+    };
+    let cost = |max| Budget {
+        max_cost: Some(max),
+        ..Budget::default()
+    };
     let cases = [
         (tokens, script().usage(1000, 100), Limit::Tokens, 2),
         (tokens, script().usage(u64::MAX, u64::MAX), Limit::Tokens, 1),
@@ -70,10 +162,20 @@ async fn limits_on_tokens_and_cost_stop_the_next_request() {
     for (budget, script, limit, requests) in cases {
         let script = (0..9).fold(script, |script, _| script.call("track", A17));
         let runner = runner(&script).budget(budget).prices(prices());
-        let report = runner.run_with(&Shop::default(), &mut asked("Go.")).await.unwrap();
-        assert_eq!((report.ending, script.requests().len()), (Ending::Limit(limit), requests));
+        let report = runner
+            .run_with(&Shop::default(), &mut asked("Go."))
+            .await
+            .unwrap();
+        assert_eq!(
+            (report.ending, script.requests().len()),
+            (Ending::Limit(limit), requests)
+        );
     }
 
-    let error = runner(&script()).budget(cost(1.0)).run_with(&Shop::default(), &mut asked("Go.")).await.unwrap_err();
+    let error = runner(&script())
+        .budget(cost(1.0))
+        .run_with(&Shop::default(), &mut asked("Go."))
+        .await
+        .unwrap_err();
     assert!(matches!(error.kind(), RunErrorKind::Setup(message) if message.contains("prices")));
 }

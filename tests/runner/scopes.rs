@@ -6,12 +6,27 @@ use tool_core::{Conversation, Provider, Registry, Runner};
 use crate::support::{A17, Shop, asked, registry, restarted, script};
 
 /// How many charges go through when the model asks for the same one twice in each of these conversations.
-async fn charges(registry: Registry<Shop>, conversations: impl IntoIterator<Item = Conversation>) -> usize {
+async fn charges(
+    registry: Registry<Shop>,
+    conversations: impl IntoIterator<Item = Conversation>,
+) -> usize {
     let shop = Shop::default();
     for mut conversation in conversations {
-        let script = script().call("charge", A17).call("charge", A17).text("Done.");
-        let runner = Runner::new(script, "m", registry.clone()).ask_user().unwrap();
-        assert!(runner.run_with(&shop, &mut conversation).await.unwrap().answer().is_some());
+        let script = script()
+            .call("charge", A17)
+            .call("charge", A17)
+            .text("Done.");
+        let runner = Runner::new(script, "m", registry.clone())
+            .ask_user()
+            .unwrap();
+        assert!(
+            runner
+                .run_with(&shop, &mut conversation)
+                .await
+                .unwrap()
+                .answer()
+                .is_some()
+        );
     }
     shop.done().len()
 }
@@ -26,9 +41,21 @@ fn then(conversation: &Conversation, message: &str) -> Conversation {
 async fn equal_conversations_of_two_users_share_no_scope() {
     assert_eq!(charges(registry(), [asked("Pay."), asked("Pay.")]).await, 2);
     let template = restarted(&asked("An example."));
-    assert_eq!(charges(registry(), [then(&template, "Pay."), then(&template, "Pay.")]).await, 2);
-    let import =
-        || Conversation::import(Provider::OpenAiChat, &json!([{ "role": "user", "content": "Pay." }])).unwrap();
+    assert_eq!(
+        charges(
+            registry(),
+            [then(&template, "Pay."), then(&template, "Pay.")]
+        )
+        .await,
+        2
+    );
+    let import = || {
+        Conversation::import(
+            Provider::OpenAiChat,
+            &json!([{ "role": "user", "content": "Pay." }]),
+        )
+        .unwrap()
+    };
     assert_eq!(charges(registry(), [import(), import()]).await, 2);
     let by_hand = json!({ "version": 1, "turns": [{ "role": "user", "parts": [{ "type": "text", "text": "Pay." }] }] });
     let read = || serde_json::from_value(by_hand.clone()).unwrap();
@@ -37,14 +64,35 @@ async fn equal_conversations_of_two_users_share_no_scope() {
 
 #[tokio::test]
 async fn a_stored_conversation_keeps_its_scope_until_the_user_writes() {
-    let imported = Conversation::import(Provider::OpenAiChat, &json!([{ "role": "user", "content": "Pay." }])).unwrap();
+    let imported = Conversation::import(
+        Provider::OpenAiChat,
+        &json!([{ "role": "user", "content": "Pay." }]),
+    )
+    .unwrap();
     for stored in [asked("Pay."), imported] {
-        assert_eq!(charges(registry(), [restarted(&stored), restarted(&stored), stored.clone()]).await, 1);
-        assert_eq!(charges(registry(), [then(&stored, "Again."), stored]).await, 2);
+        assert_eq!(
+            charges(
+                registry(),
+                [restarted(&stored), restarted(&stored), stored.clone()]
+            )
+            .await,
+            1
+        );
+        assert_eq!(
+            charges(registry(), [then(&stored, "Again."), stored]).await,
+            2
+        );
     }
 }
 
 #[tokio::test]
 async fn the_hosts_own_scope_holds() {
-    assert_eq!(charges(registry().scoped("invoice 7"), [asked("Pay."), asked("Pay again.")]).await, 1);
+    assert_eq!(
+        charges(
+            registry().scoped("invoice 7"),
+            [asked("Pay."), asked("Pay again.")]
+        )
+        .await,
+        1
+    );
 }

@@ -32,7 +32,12 @@ pub enum End {
 
 impl Response {
     pub fn new(status: u16, body: &(impl ToString + ?Sized)) -> Self {
-        Self { status, headers: Vec::new(), body: body.to_string(), end: End::Clean }
+        Self {
+            status,
+            headers: Vec::new(),
+            body: body.to_string(),
+            end: End::Clean,
+        }
     }
 
     pub fn error(status: u16, message: &str) -> Self {
@@ -40,22 +45,33 @@ impl Response {
     }
 
     pub fn text(text: &str) -> Self {
-        Self::new(200, &json!({ "choices": [{ "message": { "content": text }, "finish_reason": "stop" }] }))
+        Self::new(
+            200,
+            &json!({ "choices": [{ "message": { "content": text }, "finish_reason": "stop" }] }),
+        )
     }
 
     /// A call to `ship`.
     pub fn call() -> Self {
-        Self::new(200, &json!({ "choices": [{ "message": shipping(), "finish_reason": "tool_calls" }] }))
+        Self::new(
+            200,
+            &json!({ "choices": [{ "message": shipping(), "finish_reason": "tool_calls" }] }),
+        )
     }
 
     /// The start of a stream.
     pub fn deltas(deltas: &[Value]) -> Self {
-        let events = deltas.iter().map(|delta| format!("data: {}\n\n", json!({ "choices": [{ "delta": delta }] })));
+        let events = deltas
+            .iter()
+            .map(|delta| format!("data: {}\n\n", json!({ "choices": [{ "delta": delta }] })));
         Self::new(200, &events.collect::<Vec<_>>().concat())
     }
 
     pub fn and(self, more: &str) -> Self {
-        Self { body: self.body + more, ..self }
+        Self {
+            body: self.body + more,
+            ..self
+        }
     }
 
     pub fn header(mut self, name: &str, value: &str) -> Self {
@@ -69,10 +85,17 @@ impl Response {
 
     async fn write(self, socket: &mut TcpStream) -> std::io::Result<()> {
         let (status, headers) = (self.status, self.headers.concat());
-        let head = format!("HTTP/1.1 {status} X\r\n{headers}connection: close\r\ntransfer-encoding: chunked\r\n\r\n");
-        let chunk =
-            if self.body.is_empty() { String::new() } else { format!("{:x}\r\n{}\r\n", self.body.len(), self.body) };
-        socket.write_all([head, chunk.clone()].concat().as_bytes()).await?;
+        let head = format!(
+            "HTTP/1.1 {status} X\r\n{headers}connection: close\r\ntransfer-encoding: chunked\r\n\r\n"
+        );
+        let chunk = if self.body.is_empty() {
+            String::new()
+        } else {
+            format!("{:x}\r\n{}\r\n", self.body.len(), self.body)
+        };
+        socket
+            .write_all([head, chunk.clone()].concat().as_bytes())
+            .await?;
         match self.end {
             End::Clean => socket.write_all(b"0\r\n\r\n").await,
             End::Drop => Ok(()),
@@ -106,7 +129,10 @@ impl Server {
     /// For responses that name the server's own port.
     pub async fn start_with(responses: impl FnOnce(u16) -> Vec<Response>) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let server = Self { port: listener.local_addr().unwrap().port(), received: Arc::default() };
+        let server = Self {
+            port: listener.local_addr().unwrap().port(),
+            received: Arc::default(),
+        };
         let (received, responses) = (server.received.clone(), responses(server.port));
         tokio::spawn(async move {
             let last = responses.last().unwrap().clone();
@@ -136,9 +162,16 @@ impl Server {
 async fn read(socket: &mut TcpStream) -> Received {
     let (mut reader, mut head) = (BufReader::new(socket), String::new());
     while !head.ends_with("\r\n\r\n") {
-        assert_ne!(reader.read_line(&mut head).await.unwrap(), 0, "the request ended early");
+        assert_ne!(
+            reader.read_line(&mut head).await.unwrap(),
+            0,
+            "the request ended early"
+        );
     }
-    let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")).map_or(0, |n| n.parse().unwrap());
+    let length = head
+        .lines()
+        .find_map(|line| line.strip_prefix("content-length: "))
+        .map_or(0, |n| n.parse().unwrap());
     let mut body = String::new();
     reader.take(length).read_to_string(&mut body).await.unwrap();
     (head, body)

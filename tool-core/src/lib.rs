@@ -46,8 +46,9 @@ mod text;
 
 pub use arguments::{Problem, Repair, RepairKind};
 pub use dispatch::{
-    Batch, BoxError, Call, CallInfo, Claim, Content, Decision, Deferred, DefinitionError, DynamicOutput, ErrorKind,
-    Image, Limits, MemoryStore, OnceStore, Outcome, Registry, Tool, ToolError, Validated,
+    Batch, BoxError, Call, CallInfo, Claim, Content, Decision, Deferred, DefinitionError,
+    DynamicOutput, ErrorKind, Image, Limits, MemoryStore, OnceStore, Outcome, Registry, Tool,
+    ToolError, Validated,
 };
 pub use platform::{BoxFuture, MaybeSend, MaybeSync};
 pub use provider::*;

@@ -14,7 +14,11 @@ pub(crate) fn prefix(text: &str, max: usize) -> &str {
 
 /// `text`, or its first `max` bytes and an ellipsis.
 pub(crate) fn shorten(text: &str, max: usize) -> Cow<'_, str> {
-    if text.len() <= max { Cow::Borrowed(text) } else { Cow::Owned(format!("{}…", prefix(text, max))) }
+    if text.len() <= max {
+        Cow::Borrowed(text)
+    } else {
+        Cow::Owned(format!("{}…", prefix(text, max)))
+    }
 }
 
 /// Displays untrusted text quoted, cut short and with control characters escaped.

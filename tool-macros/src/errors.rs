@@ -23,7 +23,10 @@ impl Errors {
     }
 
     pub fn into_tokens(self) -> TokenStream {
-        self.0.into_iter().map(syn::Error::into_compile_error).collect()
+        self.0
+            .into_iter()
+            .map(syn::Error::into_compile_error)
+            .collect()
     }
 }
 
@@ -31,7 +34,10 @@ impl Errors {
 pub fn set_once<T>(slot: &mut Option<T>, meta: &ParseNestedMeta, value: T) -> syn::Result<()> {
     match slot.replace(value) {
         None => Ok(()),
-        Some(_) => Err(syn::Error::new_spanned(&meta.path, "this option is given twice; remove one")),
+        Some(_) => Err(syn::Error::new_spanned(
+            &meta.path,
+            "this option is given twice; remove one",
+        )),
     }
 }
 
@@ -40,5 +46,8 @@ pub fn option_name(meta: &ParseNestedMeta) -> String {
 }
 
 pub fn unknown_option(meta: &ParseNestedMeta, known: &str) -> syn::Error {
-    syn::Error::new_spanned(&meta.path, format!("unknown option `{}`; expected {known}", option_name(meta)))
+    syn::Error::new_spanned(
+        &meta.path,
+        format!("unknown option `{}`; expected {known}", option_name(meta)),
+    )
 }

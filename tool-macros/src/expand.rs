@@ -17,13 +17,22 @@ pub fn free_function(options: TokenStream, item: TokenStream) -> TokenStream {
     }
     let mut errors = Errors::default();
     let Ok(mut function) = syn::parse2::<Function>(item.clone()) else {
-        let message = "`#[tool]` goes on a function; for methods, also put `#[toolbox]` on the `impl` block";
+        let message =
+            "`#[tool]` goes on a function; for methods, also put `#[toolbox]` on the `impl` block";
         let error = syn::Error::new(Span::call_site(), message).into_compile_error();
         return quote!(#error #item);
     };
-    let tool = Tool::extract(options, &function.attributes, &mut function.signature, &mut errors);
+    let tool = Tool::extract(
+        options,
+        &function.attributes,
+        &mut function.signature,
+        &mut errors,
+    );
     if let Some(receiver) = function.signature.receiver() {
-        errors.add(receiver, "a method is a tool only in a toolbox; put `#[toolbox]` on its `impl` block");
+        errors.add(
+            receiver,
+            "a method is a tool only in a toolbox; put `#[toolbox]` on its `impl` block",
+        );
         let errors = errors.into_tokens();
         return quote!(#errors #function);
     }
@@ -32,7 +41,10 @@ pub fn free_function(options: TokenStream, item: TokenStream) -> TokenStream {
     let krate = crate_path(tool.options.krate.as_ref());
     let (generics, context) = context_type(tool.context());
     let body = if errors.count() == 0 {
-        let (prelude, entry) = (prelude(&krate), entry(&tool, &quote!(#ident), &quote!(__tool::Arc::new(()))));
+        let (prelude, entry) = (
+            prelude(&krate),
+            entry(&tool, &quote!(#ident), &quote!(__tool::Arc::new(()))),
+        );
         // A literal was checked already. A method's constant may need `Self`, so that waits for registration.
         let check = tool.options.description.iter().filter(|given| string_literal(given).is_none()).map(|given| {
             quote_spanned!(given.span()=> const _: () = ::core::assert!(!__tool::is_blank(#given), #EMPTY_DESCRIPTION);)
@@ -68,7 +80,10 @@ pub fn crate_path(given: Option<&Path>) -> TokenStream {
 
 /// A tool without a context fits every registry, so it is generic.
 pub fn context_type(context: Option<&TokenStream>) -> (TokenStream, TokenStream) {
-    context.map_or_else(|| (quote!(<__ToolContext>), quote!(__ToolContext)), |ty| (quote!(), ty.clone()))
+    context.map_or_else(
+        || (quote!(<__ToolContext>), quote!(__ToolContext)),
+        |ty| (quote!(), ty.clone()),
+    )
 }
 
 pub fn prelude(krate: &TokenStream) -> TokenStream {
@@ -81,14 +96,28 @@ pub fn prelude(krate: &TokenStream) -> TokenStream {
 
 /// An expression of type `Tool<_>`. `instance` is the `Arc` that a method's `self` comes from.
 pub fn entry(tool: &Tool, callee: &TokenStream, instance: &TokenStream) -> TokenStream {
-    let Tool { options, name, description, .. } = tool;
-    let switches = options.switches.iter().map(|(switch, is_on)| quote!(#switch: #is_on));
+    let Tool {
+        options,
+        name,
+        description,
+        ..
+    } = tool;
+    let switches = options
+        .switches
+        .iter()
+        .map(|(switch, is_on)| quote!(#switch: #is_on));
     let timeout = options.timeout.iter();
-    let described = tool.parameters.iter().filter_map(|parameter| match parameter {
-        Parameter::Argument(argument) => Some(describe(argument)),
-        _ => None,
-    });
-    let register = tool.context().map_or_else(|| quote!(plain), |context| quote!(contextual::<_, #context>));
+    let described = tool
+        .parameters
+        .iter()
+        .filter_map(|parameter| match parameter {
+            Parameter::Argument(argument) => Some(describe(argument)),
+            _ => None,
+        });
+    let register = tool.context().map_or_else(
+        || quote!(plain),
+        |context| quote!(contextual::<_, #context>),
+    );
     let start = start(tool, callee);
     quote! {
         __tool::Declaration {
@@ -108,18 +137,49 @@ fn describe(argument: &Argument) -> TokenStream {
     let (mut checks, mut calls) = (Vec::new(), Vec::new());
     let mut check = |function: &str, span: Span| {
         let function = Ident::new(function, span);
-        checks.push(quote_spanned!(span=> __tool::#function((&&__tool::Probe::<#ty>::NEW).__tool_class());));
+        checks.push(
+            quote_spanned!(span=> __tool::#function((&&__tool::Probe::<#ty>::NEW).__tool_class());),
+        );
     };
-    calls.extend(argument.description.iter().map(|text| quote!(with("description", #text))));
+    calls.extend(
+        argument
+            .description
+            .iter()
+            .map(|text| quote!(with("description", #text))),
+    );
     if let Some(range) = &argument.range {
         check("range", range.span);
-        calls.extend(range.min.iter().map(widened).map(|min| quote!(with("minimum", #min))));
-        calls.extend(range.max.iter().map(widened).map(|max| quote!(with("maximum", #max))));
+        calls.extend(
+            range
+                .min
+                .iter()
+                .map(widened)
+                .map(|min| quote!(with("minimum", #min))),
+        );
+        calls.extend(
+            range
+                .max
+                .iter()
+                .map(widened)
+                .map(|max| quote!(with("maximum", #max))),
+        );
     }
     if let Some(length) = &argument.length {
         check("length", length.span);
-        calls.extend(length.min.iter().map(widened).map(|min| quote!(length("min", #min))));
-        calls.extend(length.max.iter().map(widened).map(|max| quote!(length("max", #max))));
+        calls.extend(
+            length
+                .min
+                .iter()
+                .map(widened)
+                .map(|min| quote!(length("min", #min))),
+        );
+        calls.extend(
+            length
+                .max
+                .iter()
+                .map(widened)
+                .map(|max| quote!(length("max", #max))),
+        );
     }
     for (keyword, given) in [("pattern", &argument.pattern), ("format", &argument.format)] {
         if let Some((span, value)) = given {
@@ -127,7 +187,13 @@ fn describe(argument: &Argument) -> TokenStream {
             calls.push(quote!(with(#keyword, #value)));
         }
     }
-    calls.extend(argument.default.iter().map(default_fn).map(|default| quote!(default(#probe.__tool_show(#default)))));
+    calls.extend(
+        argument
+            .default
+            .iter()
+            .map(default_fn)
+            .map(|default| quote!(default(#probe.__tool_show(#default)))),
+    );
     calls.extend(argument.flatten.map(|_| quote!(flatten())));
     quote!(#(#checks)* __tool_parameters.add::<#ty>(#name) #(.#calls)*;)
 }
@@ -149,7 +215,11 @@ fn default_fn(default: &DefaultValue) -> TokenStream {
 /// The closure that builds the arguments, and then the handler's future.
 fn start(tool: &Tool, callee: &TokenStream) -> TokenStream {
     let (mut builds, mut required) = (Vec::new(), vec![format_ident!("__tool_context")]);
-    let mut passed: Vec<_> = tool.has_receiver.then(|| quote!(__tool_self)).into_iter().collect();
+    let mut passed: Vec<_> = tool
+        .has_receiver
+        .then(|| quote!(__tool_self))
+        .into_iter()
+        .collect();
     for (position, parameter) in tool.parameters.iter().enumerate() {
         let local = format_ident!("__tool_{position}");
         match parameter {
@@ -168,8 +238,8 @@ fn start(tool: &Tool, callee: &TokenStream) -> TokenStream {
         }
     }
     let wait = tool.is_async.then(|| quote!(.await));
-    let [output, value, error, max_bytes] =
-        ["output", "value", "error", "max_bytes"].map(|name| format_ident!("__tool_{name}", span = tool.output_span));
+    let [output, value, error, max_bytes] = ["output", "value", "error", "max_bytes"]
+        .map(|name| format_ident!("__tool_{name}", span = tool.output_span));
     let convert = quote_spanned! {tool.output_span=>
         match (&&__tool::Probe::of(&#output)).__tool_shape().split(#output) {
             __tool::Ok(#value) => (&&&__tool::Probe::of(&#value)).__tool_value().convert(#value, #max_bytes),

@@ -5,7 +5,10 @@ use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::spanned::Spanned;
-use syn::{Attribute, FnArg, GenericParam, Ident, LitStr, ReceiverKind, ReturnType, Safety, Signature, Visibility};
+use syn::{
+    Attribute, FnArg, GenericParam, Ident, LitStr, ReceiverKind, ReturnType, Safety, Signature,
+    Visibility,
+};
 
 use crate::errors::Errors;
 use crate::options::{Options, doc_text, string_literal};
@@ -32,7 +35,12 @@ impl Parse for Function {
 
 impl ToTokens for Function {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        let Self { attributes, visibility, signature, body } = self;
+        let Self {
+            attributes,
+            visibility,
+            signature,
+            body,
+        } = self;
         let allowed = allowed_lints();
         tokens.extend(quote!(#(#attributes)* #allowed #visibility #signature #body));
     }
@@ -66,17 +74,27 @@ impl Tool {
         let mut options = Options::default();
         let options_are_whole = errors.keep(options.parse(tokens)).is_some();
         let ident = signature.ident.clone();
-        let name = options.name.clone().unwrap_or_else(|| LitStr::new(&ident.unraw().to_string(), ident.span()));
+        let name = options
+            .name
+            .clone()
+            .unwrap_or_else(|| LitStr::new(&ident.unraw().to_string(), ident.span()));
         check_name(&name, errors);
         check_signature(signature, errors);
 
-        let description = options.description.as_ref().map(ToTokens::to_token_stream).or_else(|| doc_text(attributes));
+        let description = options
+            .description
+            .as_ref()
+            .map(ToTokens::to_token_stream)
+            .or_else(|| doc_text(attributes));
         if description.is_none() && options_are_whole {
             errors
                 .add(&ident, "the model needs a description; write `#[tool(description = \"..\")]`, or a doc comment");
         }
-        if let Some(blank) =
-            options.description.as_ref().and_then(string_literal).filter(|text| text.value().trim().is_empty())
+        if let Some(blank) = options
+            .description
+            .as_ref()
+            .and_then(string_literal)
+            .filter(|text| text.value().trim().is_empty())
         {
             errors.add(blank, EMPTY_DESCRIPTION);
         }
@@ -85,32 +103,56 @@ impl Tool {
             FnArg::Typed(typed) => Some(typed),
             FnArg::Receiver(_) => None,
         });
-        let parameters: Vec<_> = typed.filter_map(|input| Parameter::extract(input, errors)).collect();
+        let parameters: Vec<_> = typed
+            .filter_map(|input| Parameter::extract(input, errors))
+            .collect();
         check_parameters(&parameters, errors);
 
-        let output_span =
-            if let ReturnType::Type(_, output) = &signature.output { output.span() } else { ident.span() };
-        let (is_async, has_receiver) = (signature.asyncness.is_some(), signature.receiver().is_some());
+        let output_span = if let ReturnType::Type(_, output) = &signature.output {
+            output.span()
+        } else {
+            ident.span()
+        };
+        let (is_async, has_receiver) = (
+            signature.asyncness.is_some(),
+            signature.receiver().is_some(),
+        );
         let description = description.unwrap_or_default();
-        Self { options, ident, name, description, is_async, has_receiver, parameters, output_span }
+        Self {
+            options,
+            ident,
+            name,
+            description,
+            is_async,
+            has_receiver,
+            parameters,
+            output_span,
+        }
     }
 
     /// The type of the `#[context]` parameter, without its `&`.
     pub fn context(&self) -> Option<&TokenStream> {
-        self.parameters
-            .iter()
-            .find_map(|parameter| if let Parameter::Context(ty) = parameter { Some(ty) } else { None })
+        self.parameters.iter().find_map(|parameter| {
+            if let Parameter::Context(ty) = parameter {
+                Some(ty)
+            } else {
+                None
+            }
+        })
     }
 }
 
-pub const EMPTY_DESCRIPTION: &str = "the description is empty; say what the tool does and when to call it";
+pub const EMPTY_DESCRIPTION: &str =
+    "the description is empty; say what the tool does and when to call it";
 
 /// The rule that fits every provider.
 fn check_name(name: &LitStr, errors: &mut Errors) {
     let text = name.value();
     let is_legal = text.len() <= 64
         && text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && text.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_' || b == b'-');
+        && text
+            .bytes()
+            .all(|b| b.is_ascii_alphanumeric() || b == b'_' || b == b'-');
     if !is_legal {
         let message = "a tool's name has 1 to 64 ASCII letters, digits, `_` or `-`, and starts with a letter or `_`";
         errors.add(name, format!("{message}; choose one with `name = \"..\"`"));
@@ -118,16 +160,25 @@ fn check_name(name: &LitStr, errors: &mut Errors) {
 }
 
 fn check_signature(signature: &Signature, errors: &mut Errors) {
-    if let Some(generic) =
-        signature.generics.params.iter().find(|generic| !matches!(generic, GenericParam::Lifetime(_)))
+    if let Some(generic) = signature
+        .generics
+        .params
+        .iter()
+        .find(|generic| !matches!(generic, GenericParam::Lifetime(_)))
     {
-        errors.add(generic, "a tool cannot be generic, since it has one schema; name a concrete type");
+        errors.add(
+            generic,
+            "a tool cannot be generic, since it has one schema; name a concrete type",
+        );
     }
     if let Safety::Unsafe(keyword) = &signature.safety {
         errors
             .add(keyword, "a tool cannot be `unsafe`, since a model calls it; check the conditions in a safe function");
     }
-    match signature.receiver().map(|receiver| (receiver, &receiver.kind)) {
+    match signature
+        .receiver()
+        .map(|receiver| (receiver, &receiver.kind))
+    {
         None | Some((_, ReceiverKind::Reference(_, _, None))) => {}
         Some((receiver, _)) => {
             errors.add(
@@ -143,12 +194,22 @@ fn check_parameters(parameters: &[Parameter], errors: &mut Errors) {
     for parameter in parameters {
         match parameter {
             Parameter::Context(ty) if std::mem::replace(&mut has_context, true) => {
-                errors.add(ty, "a tool has one `#[context]`; put everything that it needs in one struct");
+                errors.add(
+                    ty,
+                    "a tool has one `#[context]`; put everything that it needs in one struct",
+                );
             }
             Parameter::Argument(argument) if argument.flatten.is_none() => {
-                let name = argument.name.as_ref().map(LitStr::value).unwrap_or_default();
+                let name = argument
+                    .name
+                    .as_ref()
+                    .map(LitStr::value)
+                    .unwrap_or_default();
                 if names.contains(&name) {
-                    errors.add(&argument.name, format!("two parameters are named `{name}`; rename one"));
+                    errors.add(
+                        &argument.name,
+                        format!("two parameters are named `{name}`; rename one"),
+                    );
                 }
                 names.push(name);
             }

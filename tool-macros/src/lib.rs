@@ -58,5 +58,7 @@ pub fn toolbox(options: TokenStream, item: TokenStream) -> TokenStream {
 /// A `Vec<Tool<_>>` of `#[tool]` functions. `..EXPR` adds any other tools: `tools![get_weather, ..shop.tools()]`.
 #[proc_macro]
 pub fn tools(list: TokenStream) -> TokenStream {
-    list::expand(list.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+    list::expand(list.into())
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
 }

@@ -7,7 +7,9 @@ use syn::spanned::Spanned;
 use syn::{Expr, Path, Token};
 
 pub fn expand(list: TokenStream) -> syn::Result<TokenStream> {
-    let steps = (|input: ParseStream| input.parse_terminated(step, Token![,])).parse2(list)?.into_iter();
+    let steps = (|input: ParseStream| input.parse_terminated(step, Token![,]))
+        .parse2(list)?
+        .into_iter();
     Ok(quote! {{
         #[allow(unused_mut)]
         let mut __tool_list = ::std::vec::Vec::new();
@@ -23,7 +25,9 @@ fn step(input: ParseStream) -> syn::Result<TokenStream> {
     }
     let function: Path = input.parse()?;
     if !input.is_empty() && !input.peek(Token![,]) {
-        return Err(input.error("expected the name of a `#[tool]` function; write `..` before any other tools"));
+        return Err(input.error(
+            "expected the name of a `#[tool]` function; write `..` before any other tools",
+        ));
     }
     let tool = quote_spanned!(function.span()=> #function::tool());
     Ok(quote!(__tool_list.push(#tool);))

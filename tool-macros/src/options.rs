@@ -8,8 +8,7 @@ use syn::{Attribute, Expr, ExprLit, Ident, Lit, LitBool, LitStr, Meta, Path, Tok
 
 use crate::errors::{option_name, set_once, unknown_option};
 
-const KNOWN: &str =
-    "`description`, `name`, `read_only`, `idempotent`, `confirm`, `once`, `timeout`, `strict` or `crate`";
+const KNOWN: &str = "`description`, `name`, `read_only`, `idempotent`, `confirm`, `once`, `timeout`, `strict` or `crate`";
 
 #[derive(Default)]
 pub struct Options {
@@ -31,7 +30,11 @@ impl Options {
             "crate" => set_once(&mut self.krate, &meta, path_value(&meta)?),
             "read_only" | "idempotent" | "confirm" | "once" | "strict" => {
                 let name = meta.path.require_ident()?;
-                let mut earlier = self.switches.iter().any(|(known, _)| known == name).then_some(());
+                let mut earlier = self
+                    .switches
+                    .iter()
+                    .any(|(known, _)| known == name)
+                    .then_some(());
                 let is_on = !meta.input.peek(Token![=]) || meta.value()?.parse::<LitBool>()?.value;
                 self.switches.push((name.clone(), is_on));
                 set_once(&mut earlier, &meta, ())
@@ -45,12 +48,19 @@ impl Options {
 /// A path, bare or in quotes as serde has it.
 pub fn path_value(meta: &ParseNestedMeta) -> syn::Result<Path> {
     let value = meta.value()?;
-    if value.peek(LitStr) { value.parse::<LitStr>()?.parse() } else { value.parse() }
+    if value.peek(LitStr) {
+        value.parse::<LitStr>()?.parse()
+    } else {
+        value.parse()
+    }
 }
 
 pub fn string_literal(expr: &Expr) -> Option<&LitStr> {
     match expr {
-        Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) => Some(text),
+        Expr::Lit(ExprLit {
+            lit: Lit::Str(text),
+            ..
+        }) => Some(text),
         Expr::Group(group) => string_literal(&group.expr),
         _ => None,
     }
@@ -58,10 +68,12 @@ pub fn string_literal(expr: &Expr) -> Option<&LitStr> {
 
 /// The doc comment as a `&str` constant, if it has any text. A line may be an `include_str!`.
 pub fn doc_text(attributes: &[Attribute]) -> Option<TokenStream> {
-    let docs = attributes.iter().filter_map(|attribute| match &attribute.meta {
-        Meta::NameValue(doc) if doc.path.is_ident("doc") => Some(&doc.value),
-        _ => None,
-    });
+    let docs = attributes
+        .iter()
+        .filter_map(|attribute| match &attribute.meta {
+            Meta::NameValue(doc) if doc.path.is_ident("doc") => Some(&doc.value),
+            _ => None,
+        });
     let (mut lines, mut has_text) = (Vec::new(), false);
     for doc in docs {
         let text = string_literal(doc).map(LitStr::value);

@@ -26,7 +26,11 @@ type Dispatch<'a> = &'a dyn Fn(&str, &str) -> String;
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
     let (ours, by_hand) = (with_tool_core::Route::new(), with_jsonschema::Route::new());
-    let (rmcp, rig, db) = (with_rmcp::Route::new(), with_rig::Route::new(), shop::Db::default());
+    let (rmcp, rig, db) = (
+        with_rmcp::Route::new(),
+        with_rig::Route::new(),
+        shop::Db::default(),
+    );
     let routes: [Dispatch; 6] = [
         &|name, text| now(ours.dispatch(name, text)),
         &|name, text| now(by_hand.dispatch_tree(name, text)),
@@ -36,18 +40,27 @@ async fn main() {
         &|name, text| with_serde::dispatch(&db, name, text),
     ];
 
-    println!("| Their time over ours | tool-core | schemars + jsonschema | rmcp | rig | bare serde |");
+    println!(
+        "| Their time over ours | tool-core | schemars + jsonschema | rmcp | rig | bare serde |"
+    );
     println!("|---|--:|--:|--:|--:|--:|");
     let mut means = [1.0; 4];
     for (label, name, text) in &payloads::payloads() {
         assert!(
-            routes.iter().all(|route| route(name, text) == routes[0](name, text)),
+            routes
+                .iter()
+                .all(|route| route(name, text) == routes[0](name, text)),
             "the routes disagree on {label}"
         );
-        let timed = routes.map(|route| move || drop(black_box(route(black_box(name), black_box(text)))));
-        let [ours, tree, text, rmcp, rig, bare] = best(timed.each_ref().map(|routine| routine as &dyn Fn()));
+        let timed =
+            routes.map(|route| move || drop(black_box(route(black_box(name), black_box(text)))));
+        let [ours, tree, text, rmcp, rig, bare] =
+            best(timed.each_ref().map(|routine| routine as &dyn Fn()));
         let ratios = [tree.min(text), rmcp, rig, bare].map(|theirs| theirs / ours);
-        means.iter_mut().zip(ratios).for_each(|(mean, ratio)| *mean *= ratio.powf(1.0 / 5.0));
+        means
+            .iter_mut()
+            .zip(ratios)
+            .for_each(|(mean, ratio)| *mean *= ratio.powf(1.0 / 5.0));
         println!("| {label} | {ours:.2} µs | {} |", cells(ratios));
     }
     println!("| Geometric mean | | {} |", cells(means));
@@ -55,21 +68,51 @@ async fn main() {
     println!("\n| Reaches the handler | tool-core | rmcp | rig |\n|---|---|---|---|");
     let order = &payloads::payloads()[1].2;
     for (mistake, right, wrong) in [
-        ("An unknown field", r#""quantity":1"#, r#""quantity":1,"dryRun":true"#),
-        ("An array for a struct", r#"{"sku":"SKU-00000","quantity":1}"#, r#"["SKU-00000",1]"#),
-        ("5000 for a range of 1 to 100", r#""quantity":1"#, r#""quantity":5000"#),
+        (
+            "An unknown field",
+            r#""quantity":1"#,
+            r#""quantity":1,"dryRun":true"#,
+        ),
+        (
+            "An array for a struct",
+            r#"{"sku":"SKU-00000","quantity":1}"#,
+            r#"["SKU-00000",1]"#,
+        ),
+        (
+            "5000 for a range of 1 to 100",
+            r#""quantity":1"#,
+            r#""quantity":5000"#,
+        ),
     ] {
-        let ran =
-            [0, 3, 4].map(|route| routes[route]("create_order", &order.replace(right, wrong)).starts_with("ordered"));
-        println!("| {mistake} | {} |", ran.map(|ran| if ran { "yes" } else { "no" }).join(" | "));
+        let ran = [0, 3, 4].map(|route| {
+            routes[route]("create_order", &order.replace(right, wrong)).starts_with("ordered")
+        });
+        println!(
+            "| {mistake} | {} |",
+            ran.map(|ran| if ran { "yes" } else { "no" }).join(" | ")
+        );
     }
 
     let strict = |tool: &Arc<ToolDefinition>| {
-        ResponsesToolDefinition::function(tool.name.to_string(), &tool.description, tool.parameters.clone())
-            .with_strict()
+        ResponsesToolDefinition::function(
+            tool.name.to_string(),
+            &tool.description,
+            tool.parameters.clone(),
+        )
+        .with_strict()
     };
-    let theirs = serde_json::to_string(&rig.set.tool_definitions().iter().map(strict).collect::<Vec<_>>()).unwrap();
-    let ours = ours.registry.definitions(tool_core::Provider::OpenAiResponses).to_string();
+    let theirs = serde_json::to_string(
+        &rig.set
+            .tool_definitions()
+            .iter()
+            .map(strict)
+            .collect::<Vec<_>>(),
+    )
+    .unwrap();
+    let ours = ours
+        .registry
+        .definitions(tool_core::Provider::OpenAiResponses)
+        .to_string();
     println!(
         "\nThe strict tools array for OpenAI Responses: {} bytes in tool-core, {} in rig.",
         ours.len(),

@@ -27,7 +27,9 @@ struct Entry {
 pub struct Route(HashMap<&'static str, Entry>);
 
 fn close_object(schema: &mut Schema) {
-    if schema.get("type").is_some_and(|name| name == "object") && schema.get("additionalProperties").is_none() {
+    if schema.get("type").is_some_and(|name| name == "object")
+        && schema.get("additionalProperties").is_none()
+    {
         schema.insert("additionalProperties".into(), false.into());
     }
 }
@@ -36,10 +38,18 @@ fn entry<A: DeserializeOwned + JsonSchema, F: Future<Output = String> + Send + '
     handler: impl Fn(A) -> F + Clone + 'static,
 ) -> Entry {
     let settings = SchemaSettings::draft2020_12().with_transform(RecursiveTransform(close_object));
-    let (schema, twin) = (settings.into_generator().into_root_schema_for::<A>().to_value(), handler.clone());
+    let (schema, twin) = (
+        settings
+            .into_generator()
+            .into_root_schema_for::<A>()
+            .to_value(),
+        handler.clone(),
+    );
     Entry {
         tree_validator: jsonschema::validator_for(&schema).unwrap(),
-        text_validator: jsonschema::options_for::<JsonText>().build(&schema).unwrap(),
+        text_validator: jsonschema::options_for::<JsonText>()
+            .build(&schema)
+            .unwrap(),
         from_tree: Box::new(move |tree| Ok(Box::pin(handler(serde_json::from_value(tree)?)))),
         from_text: Box::new(move |text| Ok(Box::pin(twin(serde_json::from_str(text)?)))),
     }
@@ -53,9 +63,15 @@ impl Route {
             async move { order(&db, &a.customer, &a.items, &a.payment) }
         };
         Self(HashMap::from([
-            ("get_weather", entry(|a: WeatherArgs| async move { weather(&a.city, a.unit) })),
+            (
+                "get_weather",
+                entry(|a: WeatherArgs| async move { weather(&a.city, a.unit) }),
+            ),
             ("create_order", entry(create_order)),
-            ("write_file", entry(|a: WriteArgs| async move { write(&a.path, &a.content) })),
+            (
+                "write_file",
+                entry(|a: WriteArgs| async move { write(&a.path, &a.content) }),
+            ),
         ]))
     }
 
@@ -69,7 +85,10 @@ impl Route {
     /// Indexes the text, validates that, and deserializes from the text.
     pub async fn dispatch_text(&self, name: &str, text: &str) -> String {
         let tool = &self.0[name];
-        assert!(tool.text_validator.is_valid(JsonText::parse(text.as_bytes()).unwrap().root()));
+        assert!(
+            tool.text_validator
+                .is_valid(JsonText::parse(text.as_bytes()).unwrap().root())
+        );
         (tool.from_text)(text).unwrap().await
     }
 }

@@ -22,7 +22,9 @@ pub async fn create_order(
     items: Vec<Item>,
     payment: Payment,
 ) -> Result<String, E> {
-    let db = ctx.scope::<Db>().ok_or_else(|| E::other("no Db in scope"))?;
+    let db = ctx
+        .scope::<Db>()
+        .ok_or_else(|| E::other("no Db in scope"))?;
     Ok(order(&db, &customer, &items, &payment))
 }
 
@@ -42,12 +44,19 @@ impl Route {
         set.add_tool(GetWeather);
         set.add_tool(CreateOrder);
         set.add_tool(WriteFile);
-        Self { set, db: Arc::default() }
+        Self {
+            set,
+            db: Arc::default(),
+        }
     }
 
     /// rig's fastest route by name, which does not validate.
     pub async fn dispatch(&self, name: &str, text: &str) -> String {
         let mut context = ToolContext::new().with_scope(self.db.clone());
-        self.set.execute(name, text, &mut context).await.output().render()
+        self.set
+            .execute(name, text, &mut context)
+            .await
+            .output()
+            .render()
     }
 }

@@ -47,9 +47,16 @@ impl Route {
     pub fn new() -> Self {
         // A call needs a RequestContext, which needs a Peer, whose constructor is pub(crate):
         // start an idle server on an in-memory pipe only to obtain one.
-        let shop = Shop { db: Arc::default(), router: Shop::tool_router() };
+        let shop = Shop {
+            db: Arc::default(),
+            router: Shop::tool_router(),
+        };
         let (ours, _other_end) = tokio::io::duplex(64);
-        Self { running: serve_directly(shop.clone(), ours, None), shop, _other_end }
+        Self {
+            running: serve_directly(shop.clone(), ours, None),
+            shop,
+            _other_end,
+        }
     }
 
     /// rmcp's fastest route by name, which has no JSON-RPC framing and does not validate.
@@ -60,10 +67,18 @@ impl Route {
         };
         let params = CallToolRequestParams::new(name.to_owned()).with_arguments(args);
         let rc = RequestContext::new(NumberOrString::Number(1), self.running.peer().clone());
-        match self.shop.router.call(ToolCallContext::new(&self.shop, params, rc)).await {
-            Ok(CallToolResponse::Complete(r)) => {
-                r.content.first().and_then(|c| c.as_text()).map(|t| t.text.clone()).unwrap_or_default()
-            }
+        match self
+            .shop
+            .router
+            .call(ToolCallContext::new(&self.shop, params, rc))
+            .await
+        {
+            Ok(CallToolResponse::Complete(r)) => r
+                .content
+                .first()
+                .and_then(|c| c.as_text())
+                .map(|t| t.text.clone())
+                .unwrap_or_default(),
             Ok(other) => format!("{other:?}"),
             Err(e) => format!("[protocol error {}] {}", e.code.0, e.message),
         }

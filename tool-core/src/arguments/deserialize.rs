@@ -17,7 +17,10 @@ pub(super) struct Error(pub(super) Box<(String, Option<usize>)>);
 impl Error {
     #[cold]
     pub(super) fn new(message: &dyn fmt::Display) -> Self {
-        Self(Box::new((shorten(&message.to_string(), 256).into_owned(), None)))
+        Self(Box::new((
+            shorten(&message.to_string(), 256).into_owned(),
+            None,
+        )))
     }
 }
 
@@ -39,12 +42,18 @@ impl<'d, 'de> Cursor<'d, 'de> {
     /// The type disagrees with its own schema.
     #[cold]
     fn unexpected(self, expected: &dyn Expected) -> Error {
-        de::Error::invalid_type(Unexpected::Other(&shorten(&self.normalized(), 64)), expected)
+        de::Error::invalid_type(
+            Unexpected::Other(&shorten(&self.normalized(), 64)),
+            expected,
+        )
     }
 
     #[inline]
     fn inside(self, len: u32) -> Items<'d, 'de> {
-        Items { next: self.document.at(self.at + 1), left: len as usize }
+        Items {
+            next: self.document.at(self.at + 1),
+            left: len as usize,
+        }
     }
 
     #[inline]
@@ -75,8 +84,13 @@ impl<'de> Deserializer<'de> for Cursor<'_, 'de> {
             Token::Null => visitor.visit_unit(),
             Token::Bool(boolean) => visitor.visit_bool(boolean),
             Token::Integer(_) | Token::Float(_) | Token::Wide(_) => self.deserialize_f64(visitor),
-            Token::Input { .. } | Token::Decoded { .. } | Token::Field(_) => self.deserialize_str(visitor),
-            Token::Group { form: Form::Array | Form::Set, .. } => self.deserialize_seq(visitor),
+            Token::Input { .. } | Token::Decoded { .. } | Token::Field(_) => {
+                self.deserialize_str(visitor)
+            }
+            Token::Group {
+                form: Form::Array | Form::Set,
+                ..
+            } => self.deserialize_seq(visitor),
             Token::Group { .. } => self.deserialize_map(visitor),
         }
     }
@@ -119,13 +133,21 @@ impl<'de> Deserializer<'de> for Cursor<'_, 'de> {
 
     #[inline]
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        if matches!(self.token(), Token::Null) { visitor.visit_none() } else { visitor.visit_some(self) }
+        if matches!(self.token(), Token::Null) {
+            visitor.visit_none()
+        } else {
+            visitor.visit_some(self)
+        }
     }
 
     #[inline]
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         match self.token() {
-            Token::Group { form: Form::Array | Form::Set, len, .. } => visitor.visit_seq(self.inside(len)),
+            Token::Group {
+                form: Form::Array | Form::Set,
+                len,
+                ..
+            } => visitor.visit_seq(self.inside(len)),
             _ => Err(self.unexpected(&visitor)),
         }
     }
@@ -133,23 +155,43 @@ impl<'de> Deserializer<'de> for Cursor<'_, 'de> {
     #[inline]
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         match self.token() {
-            Token::Group { form: Form::Object | Form::Pairs, len, .. } => visitor.visit_map(self.inside(len)),
+            Token::Group {
+                form: Form::Object | Form::Pairs,
+                len,
+                ..
+            } => visitor.visit_map(self.inside(len)),
             _ => Err(self.unexpected(&visitor)),
         }
     }
 
     #[inline]
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        visitor: V,
+    ) -> Result<V::Value, Error> {
         visitor.visit_newtype_struct(self)
     }
 
     #[inline]
-    fn deserialize_enum<V: Visitor<'de>>(self, _: &str, _: &[&str], visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &str,
+        _: &[&str],
+        visitor: V,
+    ) -> Result<V::Value, Error> {
         let (name, content) = match self.token() {
-            Token::Group { form: Form::Object, len: 1, .. } => (self.at + 1, self.at + 2),
+            Token::Group {
+                form: Form::Object,
+                len: 1,
+                ..
+            } => (self.at + 1, self.at + 2),
             _ => (self.at, usize::MAX),
         };
-        visitor.visit_enum(Variant { name: self.document.at(name), content: self.document.at(content) })
+        visitor.visit_enum(Variant {
+            name: self.document.at(name),
+            content: self.document.at(content),
+        })
     }
 
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
@@ -187,7 +229,10 @@ impl<'de> de::SeqAccess<'de> for Items<'_, 'de> {
     type Error = Error;
 
     #[inline]
-    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Error> {
+    fn next_element_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Error> {
         if self.left == 0 {
             return Ok(None);
         }
@@ -208,7 +253,10 @@ impl<'de> de::MapAccess<'de> for Items<'_, 'de> {
     type Error = Error;
 
     #[inline]
-    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Error> {
+    fn next_key_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Error> {
         de::SeqAccess::next_element_seed(self, seed)
     }
 
@@ -232,8 +280,13 @@ pub(super) struct Selection<'d, 'de> {
 impl<'de> de::MapAccess<'de> for Selection<'_, 'de> {
     type Error = Error;
 
-    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Error> {
-        let Some(key) = self.keys.next() else { return Ok(None) };
+    fn next_key_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Error> {
+        let Some(key) = self.keys.next() else {
+            return Ok(None);
+        };
         self.value = key.next();
         key.seed(seed).map(Some)
     }
@@ -250,7 +303,11 @@ impl<'de> Deserializer<'de> for Selection<'_, 'de> {
         visitor.visit_map(self)
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        visitor: V,
+    ) -> Result<V::Value, Error> {
         visitor.visit_newtype_struct(self)
     }
 
@@ -270,7 +327,10 @@ impl<'d, 'de> de::EnumAccess<'de> for Variant<'d, 'de> {
     type Variant = Cursor<'d, 'de>;
 
     #[inline]
-    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self::Variant), Error> {
+    fn variant_seed<S: DeserializeSeed<'de>>(
+        self,
+        seed: S,
+    ) -> Result<(S::Value, Self::Variant), Error> {
         Ok((self.name.seed(seed)?, self.content))
     }
 }
@@ -280,7 +340,11 @@ impl<'de> de::VariantAccess<'de> for Cursor<'_, 'de> {
 
     #[inline]
     fn unit_variant(self) -> Result<(), Error> {
-        if matches!(self.token(), Token::Null) { Ok(()) } else { Err(self.unexpected(&"no content")) }
+        if matches!(self.token(), Token::Null) {
+            Ok(())
+        } else {
+            Err(self.unexpected(&"no content"))
+        }
     }
 
     fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Error> {

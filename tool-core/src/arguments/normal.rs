@@ -40,13 +40,24 @@ impl<'a> Cursor<'_, 'a> {
 
     /// Equal for equal values. Strings, the usual case, are not copied.
     pub(super) fn identity(self) -> (bool, Cow<'a, str>) {
-        self.text().map_or_else(|| (false, self.canonical().into()), |text| (true, text.into()))
+        self.text().map_or_else(
+            || (false, self.canonical().into()),
+            |text| (true, text.into()),
+        )
     }
 
     fn write(self, out: &mut String, canonical: bool) {
         let Token::Group { form, .. } = self.token() else {
             let _ = match self.number() {
-                Some(number) => write!(out, "{}", if canonical { number.normalized() } else { number }),
+                Some(number) => write!(
+                    out,
+                    "{}",
+                    if canonical {
+                        number.normalized()
+                    } else {
+                        number
+                    }
+                ),
                 None => write!(out, "{}", self.to_value()),
             };
             return;
@@ -57,7 +68,11 @@ impl<'a> Cursor<'_, 'a> {
         out.push(if is_object { '{' } else { '[' });
         let (mut children, mut separator) = (self.children(), "");
         while let Some(first) = children.next() {
-            let (key, value) = if is_object { (Some(first), children.next().unwrap_or(first)) } else { (None, first) };
+            let (key, value) = if is_object {
+                (Some(first), children.next().unwrap_or(first))
+            } else {
+                (None, first)
+            };
             if canonical && key.is_some_and(|key| key.is_as_if_absent(value)) {
                 continue;
             }
@@ -86,13 +101,19 @@ impl<'a> Cursor<'_, 'a> {
     /// Whether a Rust handler gets the same if this key, with this value, is left out.
     fn is_as_if_absent(self, value: Self) -> bool {
         let model = self.document.model;
-        let Token::Field(field) = self.token() else { return false };
+        let Token::Field(field) = self.token() else {
+            return false;
+        };
         let field = &model.fields[field as usize];
         // schemars does not show a default that has `skip_serializing_if`, which is nearly always an empty one.
-        let is_empty =
-            matches!(value.token(), Token::Group { len: 0, .. }) && !model.takes(field.slot.node, JsonType::Null);
-        let is_default =
-            field.default.as_ref().map_or(is_empty || value.equals(&Value::Null), |default| value.equals(default));
+        let is_empty = matches!(value.token(), Token::Group { len: 0, .. })
+            && !model.takes(field.slot.node, JsonType::Null);
+        let is_default = field
+            .default
+            .as_ref()
+            .map_or(is_empty || value.equals(&Value::Null), |default| {
+                value.equals(default)
+            });
         model.origin == Origin::Rust && !field.required && is_default
     }
 
@@ -102,15 +123,47 @@ impl<'a> Cursor<'_, 'a> {
             (Token::Bool(own), Value::Bool(other)) => own == *other,
             (_, Value::String(other)) => self.text() == Some(other),
             (_, Value::Number(_)) => self.number() == Number::from_json(other),
-            (Token::Group { form: Form::Set, len, .. }, Value::Array(others)) => {
-                len as usize == others.len() && self.children().all(|own| others.iter().any(|other| own.equals(other)))
-            }
-            (Token::Group { form: Form::Array, len, .. }, Value::Array(others)) => {
-                len as usize == others.len() && self.children().zip(others).all(|(own, other)| own.equals(other))
-            }
-            (Token::Group { form: Form::Object | Form::Pairs, len, .. }, Value::Object(others)) => {
+            (
+                Token::Group {
+                    form: Form::Set,
+                    len,
+                    ..
+                },
+                Value::Array(others),
+            ) => {
                 len as usize == others.len()
-                    && self.entries().all(|(key, own)| others.get(&*key.key()).is_some_and(|other| own.equals(other)))
+                    && self
+                        .children()
+                        .all(|own| others.iter().any(|other| own.equals(other)))
+            }
+            (
+                Token::Group {
+                    form: Form::Array,
+                    len,
+                    ..
+                },
+                Value::Array(others),
+            ) => {
+                len as usize == others.len()
+                    && self
+                        .children()
+                        .zip(others)
+                        .all(|(own, other)| own.equals(other))
+            }
+            (
+                Token::Group {
+                    form: Form::Object | Form::Pairs,
+                    len,
+                    ..
+                },
+                Value::Object(others),
+            ) => {
+                len as usize == others.len()
+                    && self.entries().all(|(key, own)| {
+                        others
+                            .get(&*key.key())
+                            .is_some_and(|other| own.equals(other))
+                    })
             }
             _ => false,
         }
@@ -121,9 +174,17 @@ impl<'a> Cursor<'_, 'a> {
         match self.token() {
             Token::Null => Value::Null,
             Token::Bool(boolean) => boolean.into(),
-            Token::Group { form: Form::Array | Form::Set, .. } => self.children().map(Self::to_value).collect(),
-            Token::Group { .. } => self.entries().map(|(key, value)| (key.key(), value.to_value())).collect(),
-            _ => self.number().map_or_else(|| self.text().into(), Number::to_json),
+            Token::Group {
+                form: Form::Array | Form::Set,
+                ..
+            } => self.children().map(Self::to_value).collect(),
+            Token::Group { .. } => self
+                .entries()
+                .map(|(key, value)| (key.key(), value.to_value()))
+                .collect(),
+            _ => self
+                .number()
+                .map_or_else(|| self.text().into(), Number::to_json),
         }
     }
 }

@@ -77,5 +77,10 @@ pub enum RepairKind {
 
 /// One step of a JSON Pointer, with its slash. A long key is cut short.
 pub(super) fn pointer_step(key: &str) -> String {
-    format!("/{}", shorten(key, 2 * ECHO_BYTES).replace('~', "~0").replace('/', "~1"))
+    format!(
+        "/{}",
+        shorten(key, 2 * ECHO_BYTES)
+            .replace('~', "~0")
+            .replace('/', "~1")
+    )
 }

@@ -10,10 +10,15 @@ const WHITESPACE: [char; 4] = [' ', '\t', '\r', '\n'];
 impl From<JiterError> for Refusal {
     #[cold]
     fn from(error: JiterError) -> Self {
-        use JsonErrorType::{EofWhileParsingList, EofWhileParsingObject, EofWhileParsingString, EofWhileParsingValue};
+        use JsonErrorType::{
+            EofWhileParsingList, EofWhileParsingObject, EofWhileParsingString, EofWhileParsingValue,
+        };
         match error.error_type {
             JiterErrorType::JsonError(
-                EofWhileParsingList | EofWhileParsingObject | EofWhileParsingString | EofWhileParsingValue,
+                EofWhileParsingList
+                | EofWhileParsingObject
+                | EofWhileParsingString
+                | EofWhileParsingValue,
             ) => Self::Truncated,
             other => Self::InvalidJson(format!("{other} at byte {}", error.index)),
         }
@@ -74,13 +79,22 @@ pub(crate) fn is_reserved_key(key: &str) -> bool {
 /// Blank and `null` both mean that there are no arguments.
 #[inline]
 pub(super) fn or_empty_object(text: &str) -> &str {
-    if !text.starts_with('{') && matches!(text.trim_matches(WHITESPACE), "" | "null") { "{}" } else { text }
+    if !text.starts_with('{') && matches!(text.trim_matches(WHITESPACE), "" | "null") {
+        "{}"
+    } else {
+        text
+    }
 }
 
 /// The inside of a Markdown code fence, if the text is one whole fence.
 pub(super) fn unfence(text: &str) -> Option<&str> {
-    let inside = text.trim_matches(WHITESPACE).strip_prefix("```")?.strip_suffix("```")?;
-    let is_tagged = inside.get(..4).is_some_and(|language| language.eq_ignore_ascii_case("json"));
+    let inside = text
+        .trim_matches(WHITESPACE)
+        .strip_prefix("```")?
+        .strip_suffix("```")?;
+    let is_tagged = inside
+        .get(..4)
+        .is_some_and(|language| language.eq_ignore_ascii_case("json"));
     Some(if is_tagged { &inside[4..] } else { inside })
 }
 

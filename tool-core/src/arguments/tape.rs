@@ -1,6 +1,9 @@
 //! Validated arguments as a flat list of tokens.
 
-#![expect(clippy::cast_possible_truncation, reason = "the reader refuses input whose offsets would not fit in 32 bits")]
+#![expect(
+    clippy::cast_possible_truncation,
+    reason = "the reader refuses input whose offsets would not fit in 32 bits"
+)]
 
 use std::cell::Cell;
 use std::ops::{Deref, DerefMut};
@@ -55,7 +58,10 @@ impl Token {
     #[inline]
     pub(super) fn within(text: &[u8], input: &str) -> Option<Self> {
         let start = text.as_ptr().addr().wrapping_sub(input.as_ptr().addr());
-        (start < input.len()).then(|| Self::Input { start: start as u32, end: (start + text.len()) as u32 })
+        (start < input.len()).then(|| Self::Input {
+            start: start as u32,
+            end: (start + text.len()) as u32,
+        })
     }
 
     /// Copies the string into `decoded`, unless it is a part of `input`.
@@ -65,12 +71,19 @@ impl Token {
             return position;
         }
         decoded.push_str(text);
-        Self::Decoded { start: (decoded.len() - text.len()) as u32, end: decoded.len() as u32 }
+        Self::Decoded {
+            start: (decoded.len() - text.len()) as u32,
+            end: decoded.len() as u32,
+        }
     }
 
     #[inline]
     pub(super) fn size(self) -> usize {
-        if let Self::Group { size, .. } = self { size as usize } else { 1 }
+        if let Self::Group { size, .. } = self {
+            size as usize
+        } else {
+            1
+        }
     }
 }
 
@@ -120,7 +133,11 @@ impl Tape {
 
     #[inline]
     pub(super) fn close(&mut self, start: usize, form: Form, len: usize) {
-        self.tokens[start] = Token::Group { form, len: len as u32, size: (self.tokens.len() - start) as u32 };
+        self.tokens[start] = Token::Group {
+            form,
+            len: len as u32,
+            size: (self.tokens.len() - start) as u32,
+        };
     }
 
     /// Replaces the last object, which starts at `start`, with its values in the order of their fields.
@@ -168,7 +185,13 @@ pub(crate) struct PooledTape(Option<Box<Tape>>);
 impl PooledTape {
     #[inline]
     pub(crate) fn take() -> Self {
-        Self(Some(SPARE.try_with(Cell::take).ok().flatten().unwrap_or_default()))
+        Self(Some(
+            SPARE
+                .try_with(Cell::take)
+                .ok()
+                .flatten()
+                .unwrap_or_default(),
+        ))
     }
 }
 
@@ -227,7 +250,10 @@ impl<'a> Document<'a> {
         let (mut path, mut parent) = (String::new(), self.at(0));
         while let Token::Group { form, .. } = parent.token()
             && parent.at != target
-            && let Some((index, child)) = parent.children().enumerate().find(|(_, child)| child.next().at > target)
+            && let Some((index, child)) = parent
+                .children()
+                .enumerate()
+                .find(|(_, child)| child.next().at > target)
         {
             let step = match form {
                 Form::Array | Form::Set => format!("/{index}"),
@@ -245,7 +271,12 @@ impl<'d, 'a> Cursor<'d, 'a> {
     /// Past the end of the tape everything is null, which is how an absent parameter is read.
     #[inline]
     pub(super) fn token(self) -> Token {
-        self.document.tape.tokens.get(self.at).copied().unwrap_or(Token::Null)
+        self.document
+            .tape
+            .tokens
+            .get(self.at)
+            .copied()
+            .unwrap_or(Token::Null)
     }
 
     #[inline]
@@ -276,15 +307,24 @@ impl<'d, 'a> Cursor<'d, 'a> {
 
     /// A key as text. The keys of a Rust map may be integers.
     pub(super) fn key(self) -> std::borrow::Cow<'a, str> {
-        self.text()
-            .map_or_else(|| self.number().map(|number| number.to_string()).unwrap_or_default().into(), Into::into)
+        self.text().map_or_else(
+            || {
+                self.number()
+                    .map(|number| number.to_string())
+                    .unwrap_or_default()
+                    .into()
+            },
+            Into::into,
+        )
     }
 
     /// An array's items, or an object's keys and values in turn.
     pub(super) fn children(self) -> impl Iterator<Item = Cursor<'d, 'a>> {
         let end = self.next().at;
-        std::iter::successors(Some(self.document.at(self.at + 1)), |child| Some(child.next()))
-            .take_while(move |child| child.at < end)
+        std::iter::successors(Some(self.document.at(self.at + 1)), |child| {
+            Some(child.next())
+        })
+        .take_while(move |child| child.at < end)
     }
 
     pub(super) fn entries(self) -> impl Iterator<Item = (Cursor<'d, 'a>, Cursor<'d, 'a>)> {

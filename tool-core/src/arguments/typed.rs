@@ -25,7 +25,12 @@ pub struct Arguments<'a> {
 impl<'a> Arguments<'a> {
     #[inline]
     pub(crate) fn new(document: Document<'a>) -> Self {
-        Self { document, taken: 0, expected_key: 1, problems: Vec::new() }
+        Self {
+            document,
+            taken: 0,
+            expected_key: 1,
+            problems: Vec::new(),
+        }
     }
 
     /// The next parameter. An absent one is built from null.
@@ -50,7 +55,11 @@ impl<'a> Arguments<'a> {
     }
 
     /// Applies a `validate` function's verdict to the parameter that was taken last.
-    pub fn check<T, E: Display>(&mut self, value: Option<T>, validate: impl FnOnce(&T) -> Result<(), E>) -> Option<T> {
+    pub fn check<T, E: Display>(
+        &mut self,
+        value: Option<T>,
+        validate: impl FnOnce(&T) -> Result<(), E>,
+    ) -> Option<T> {
         let value = value?;
         match validate(&value) {
             Ok(()) => Some(value),
@@ -80,15 +89,20 @@ impl<'a> Arguments<'a> {
     }
 
     fn current_fields(&self) -> Range<FieldId> {
-        self.taken.checked_sub(1).map_or(0..0, |last| self.document.model.parameters[last].clone())
+        self.taken
+            .checked_sub(1)
+            .map_or(0..0, |last| self.document.model.parameters[last].clone())
     }
 
     fn next_value(&mut self) -> Option<usize> {
         let wanted = self.document.model.parameters[self.taken].start;
         self.taken += 1;
-        let is_wanted = |key: &Cursor| matches!(key.token(), Token::Field(field) if field as usize == wanted);
+        let is_wanted =
+            |key: &Cursor| matches!(key.token(), Token::Field(field) if field as usize == wanted);
         let in_order = Some(self.document.at(self.expected_key)).filter(is_wanted);
-        let value = in_order.or_else(|| self.document.at(0).children().find(is_wanted))?.next();
+        let value = in_order
+            .or_else(|| self.document.at(0).children().find(is_wanted))?
+            .next();
         self.expected_key = value.next().at;
         Some(value.at)
     }
@@ -96,7 +110,14 @@ impl<'a> Arguments<'a> {
     fn selection(&self) -> Selection<'_, 'a> {
         let (root, fields) = (self.document.at(0), self.current_fields());
         let is_own = |key: &Cursor| matches!(key.token(), Token::Field(field) if fields.contains(&(field as usize)));
-        Selection { keys: root.children().filter(is_own).collect::<Vec<_>>().into_iter(), value: root }
+        Selection {
+            keys: root
+                .children()
+                .filter(is_own)
+                .collect::<Vec<_>>()
+                .into_iter(),
+            value: root,
+        }
     }
 
     #[cold]

@@ -35,36 +35,48 @@ enum State {
 impl Batch {
     /// A batch in which nothing has run.
     pub fn new(calls: &[Call]) -> Self {
-        Self { calls: calls.to_vec(), states: vec![State::Waiting; calls.len()] }
+        Self {
+            calls: calls.to_vec(),
+            states: vec![State::Waiting; calls.len()],
+        }
     }
 
     /// One outcome a call, in order. A call that did not finish is `interrupted`, and says whether it had started.
     pub fn into_outcomes(self) -> Vec<Outcome> {
         let outcome = |(call, state): (Call, State)| match state {
             State::Done(outcome) => outcome,
-            State::Started { can_repeat } => {
-                Outcome::new(&call, Err(ToolError::interrupted().with_retryable(can_repeat)))
-            }
+            State::Started { can_repeat } => Outcome::new(
+                &call,
+                Err(ToolError::interrupted().with_retryable(can_repeat)),
+            ),
             State::Waiting => {
-                let error =
-                    ToolError::new(ErrorKind::Interrupted, "This call did not start, because the run was stopped.");
+                let error = ToolError::new(
+                    ErrorKind::Interrupted,
+                    "This call did not start, because the run was stopped.",
+                );
                 Outcome::new(&call, Err(error.with_retryable(true)))
             }
         };
-        self.calls.into_iter().zip(self.states).map(outcome).collect()
+        self.calls
+            .into_iter()
+            .zip(self.states)
+            .map(outcome)
+            .collect()
     }
 }
 
 impl State {
     /// What a call with effects, in this state, means for the ones after it.
     fn terms_for_later(&self) -> Option<Terms> {
-        let Self::Done(outcome) = self else { return Some(Terms::BehindUnknown) };
+        let Self::Done(outcome) = self else {
+            return Some(Terms::BehindUnknown);
+        };
         if outcome.deferred().is_some() {
             return Some(Terms::BehindDeferred);
         }
         let error = outcome.error()?;
-        let is_unknown =
-            error.kind() == ErrorKind::Timeout || (error.kind() == ErrorKind::Interrupted && !error.retryable());
+        let is_unknown = error.kind() == ErrorKind::Timeout
+            || (error.kind() == ErrorKind::Interrupted && !error.retryable());
         is_unknown.then_some(Terms::BehindUnknown)
     }
 }
@@ -110,12 +122,21 @@ impl<C> Registry<C> {
         let mut overlapping = Vec::new();
         let mut terms = Terms::Ordinary;
         for (index, call) in calls.iter().enumerate() {
-            let tool = self.catalog.find(call.name(), self.guards.lenient).filter(|_| index < limits.max_calls);
+            let tool = self
+                .catalog
+                .find(call.name(), self.guards.lenient)
+                .filter(|_| index < limits.max_calls);
             let has_effects = tool.is_some_and(|tool| !tool.is_read_only());
             if matches!(states[index], State::Waiting) {
-                let room = if has_effects { 0 } else { limits.max_concurrency - 1 };
+                let room = if has_effects {
+                    0
+                } else {
+                    limits.max_concurrency - 1
+                };
                 drain(&mut overlapping, room, states, &mut observe).await;
-                states[index] = State::Started { can_repeat: tool.is_none_or(Tool::is_idempotent) };
+                states[index] = State::Started {
+                    can_repeat: tool.is_none_or(Tool::is_idempotent),
+                };
                 observe(call, None);
                 let validate = move || {
                     if index < limits.max_calls {
@@ -125,8 +146,17 @@ impl<C> Registry<C> {
                     }
                 };
                 let own_terms = if has_effects { terms } else { Terms::Ordinary };
-                overlapping.push((index, Box::pin(self.answer(context, call, own_terms, validate))));
-                drain(&mut overlapping, if has_effects { 0 } else { usize::MAX }, states, &mut observe).await;
+                overlapping.push((
+                    index,
+                    Box::pin(self.answer(context, call, own_terms, validate)),
+                ));
+                drain(
+                    &mut overlapping,
+                    if has_effects { 0 } else { usize::MAX },
+                    states,
+                    &mut observe,
+                )
+                .await;
             }
             if has_effects && terms != Terms::BehindUnknown {
                 terms = states[index].terms_for_later().unwrap_or(terms);
@@ -145,19 +175,26 @@ async fn drain(
 ) {
     poll_fn(|context| {
         running.retain_mut(|(index, future)| {
-            let Poll::Ready(outcome) = future.as_mut().poll(context) else { return true };
+            let Poll::Ready(outcome) = future.as_mut().poll(context) else {
+                return true;
+            };
             observe(outcome.call(), Some(&outcome));
             states[*index] = State::Done(outcome);
             false
         });
-        if running.len() <= room { Poll::Ready(()) } else { Poll::Pending }
+        if running.len() <= room {
+            Poll::Ready(())
+        } else {
+            Poll::Pending
+        }
     })
     .await;
 }
 
 #[cold]
 fn too_many(max_calls: usize) -> ToolError {
-    let message =
-        format!("This call did not run: one reply may have at most {max_calls} calls. Make it in your next reply.");
+    let message = format!(
+        "This call did not run: one reply may have at most {max_calls} calls. Make it in your next reply."
+    );
     ToolError::new(ErrorKind::TooLarge, message)
 }

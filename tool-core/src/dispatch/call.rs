@@ -34,7 +34,12 @@ pub(crate) enum Standing {
 impl Call {
     /// A call with the provider's id, the tool's name and the arguments as JSON text.
     pub fn new(id: impl AsRef<str>, name: impl AsRef<str>, arguments: impl AsRef<str>) -> Self {
-        Self::with_standing(id.as_ref(), name.as_ref(), arguments.as_ref(), Standing::Whole)
+        Self::with_standing(
+            id.as_ref(),
+            name.as_ref(),
+            arguments.as_ref(),
+            Standing::Whole,
+        )
     }
 
     #[inline]
@@ -43,7 +48,12 @@ impl Call {
         text.push_str(id);
         text.push_str(name);
         text.push_str(arguments);
-        Self(Arc::new(Parts { text, id_end: id.len(), name_end: id.len() + name.len(), standing }))
+        Self(Arc::new(Parts {
+            text,
+            id_end: id.len(),
+            name_end: id.len() + name.len(),
+            standing,
+        }))
     }
 
     /// Marks the call as cut off at the token limit, so that it never runs.
@@ -51,7 +61,12 @@ impl Call {
     /// For hosts that read replies themselves: do this to the last call of such a reply.
     #[must_use]
     pub fn truncated(self) -> Self {
-        Self::with_standing(self.id(), self.name(), self.arguments(), Standing::Truncated)
+        Self::with_standing(
+            self.id(),
+            self.name(),
+            self.arguments(),
+            Standing::Truncated,
+        )
     }
 
     /// The id that pairs this call with its result.

@@ -29,17 +29,28 @@ impl<C> Catalog<C> {
                 ));
             }
         }
-        Ok(Self { tools, names, derived: Default::default() })
+        Ok(Self {
+            tools,
+            names,
+            derived: Default::default(),
+        })
     }
 
     pub(super) fn subset(&self, tools: impl Iterator<Item = usize>) -> Self {
         let tools: Vec<_> = tools.map(|position| self.tools[position].clone()).collect();
-        Self { names: tools.iter().map(Tool::name).collect(), tools, derived: Default::default() }
+        Self {
+            names: tools.iter().map(Tool::name).collect(),
+            tools,
+            derived: Default::default(),
+        }
     }
 
     #[inline]
     pub(super) fn find(&self, name: &str, lenient: bool) -> Option<&Tool<C>> {
-        let position = self.names.find(name).or_else(|| lenient.then(|| repair(&self.names, name))?)?;
+        let position = self
+            .names
+            .find(name)
+            .or_else(|| lenient.then(|| repair(&self.names, name))?)?;
         self.tools.get(position)
     }
 }
@@ -52,11 +63,19 @@ fn repair(names: &Names, name: &str) -> Option<usize> {
 
 #[cold]
 pub(super) fn unknown_tool(names: &Names, name: &str) -> ToolError {
-    let nearest = wording::list(&mut names.nearest(name, SUGGESTIONS).into_iter().map(|(_, name)| name));
+    let nearest = wording::list(
+        &mut names
+            .nearest(name, SUGGESTIONS)
+            .into_iter()
+            .map(|(_, name)| name),
+    );
     let hint = match names.len() {
         0 => "No tools are offered.".to_owned(),
         1..=SUGGESTIONS => format!("Call one of: {nearest}."),
         _ => format!("The nearest are: {nearest}."),
     };
-    ToolError::new(ErrorKind::UnknownTool, format!("There is no tool named {}. {hint}", Echo(name)))
+    ToolError::new(
+        ErrorKind::UnknownTool,
+        format!("There is no tool named {}. {hint}", Echo(name)),
+    )
 }

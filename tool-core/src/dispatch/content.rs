@@ -30,7 +30,10 @@ impl Content {
     /// A result that reaches the model as this text.
     #[inline]
     pub fn text(text: impl Into<String>) -> Self {
-        Self { text: text.into(), ..Self::default() }
+        Self {
+            text: text.into(),
+            ..Self::default()
+        }
     }
 
     /// Adds an image after the text.
@@ -46,8 +49,14 @@ impl Content {
     }
 
     /// Compact JSON. Serializing stops just past `max_bytes`, so a huge value is never written out.
-    pub(crate) fn serialized<T: Serialize + ?Sized>(value: &T, max_bytes: usize) -> Result<Self, ToolError> {
-        let mut buffer = Bounded { bytes: Vec::with_capacity(128), max_bytes };
+    pub(crate) fn serialized<T: Serialize + ?Sized>(
+        value: &T,
+        max_bytes: usize,
+    ) -> Result<Self, ToolError> {
+        let mut buffer = Bounded {
+            bytes: Vec::with_capacity(128),
+            max_bytes,
+        };
         let written = serde_json::to_writer(&mut buffer, value);
         buffer.into_content(written)
     }
@@ -70,7 +79,11 @@ impl Content {
         });
         let mut notice = String::new();
         if self.images.len() < offered {
-            let _ = write!(notice, "\n[{} image(s) left out: too large.]", offered - self.images.len());
+            let _ = write!(
+                notice,
+                "\n[{} image(s) left out: too large.]",
+                offered - self.images.len()
+            );
         }
         if self.text.len() + notice.len() > max_text_bytes {
             notice.push_str("\n[The result is too long and was cut here.]");
@@ -106,12 +119,18 @@ pub struct Image {
 impl Image {
     /// An image from its media type, such as `image/png`, and the bytes of its file.
     pub fn new(media_type: impl Into<String>, bytes: impl AsRef<[u8]>) -> Self {
-        Self::from_base64(media_type, base64::engine::general_purpose::STANDARD.encode(bytes))
+        Self::from_base64(
+            media_type,
+            base64::engine::general_purpose::STANDARD.encode(bytes),
+        )
     }
 
     /// An image whose file is already in standard base64.
     pub fn from_base64(media_type: impl Into<String>, data: impl Into<String>) -> Self {
-        Self { media_type: media_type.into(), data: data.into() }
+        Self {
+            media_type: media_type.into(),
+            data: data.into(),
+        }
     }
 
     /// The media type, such as `image/png`.
@@ -138,7 +157,11 @@ impl Bounded {
         }
         written.map_err(ToolError::internal)?;
         let text = String::from_utf8(self.bytes).map_err(ToolError::internal)?;
-        Ok(Content { text, json: true, ..Content::default() })
+        Ok(Content {
+            text,
+            json: true,
+            ..Content::default()
+        })
     }
 }
 

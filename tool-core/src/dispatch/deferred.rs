@@ -80,7 +80,9 @@ impl Deferred {
     }
 
     pub(super) fn waiting(self, limits: &Limits) -> Outcome {
-        let error = ToolError::denied("This call is waiting for an approval, and has not run. Do not repeat it.");
+        let error = ToolError::denied(
+            "This call is waiting for an approval, and has not run. Do not repeat it.",
+        );
         let mut outcome = limits.outcome(self.call(), Err(error));
         outcome.details_mut().deferred = Some(self);
         outcome
@@ -101,8 +103,17 @@ impl Registry {
 
 impl<C> Registry<C> {
     /// Like [`resume`](Registry::resume), with a context.
-    pub async fn resume_with(&self, context: &C, deferred: &Deferred, decision: Decision) -> Outcome {
-        let store = if self.guards.has_own_store { &*self.guards.store } else { &*SPENT_APPROVALS };
+    pub async fn resume_with(
+        &self,
+        context: &C,
+        deferred: &Deferred,
+        decision: Decision,
+    ) -> Outcome {
+        let store = if self.guards.has_own_store {
+            &*self.guards.store
+        } else {
+            &*SPENT_APPROVALS
+        };
         let (limits, call) = (&self.guards.limits, &deferred.call());
         // Without a scope of its own, the approval is the scope, so that the handler has an idempotency key.
         let scoped = self.scoped(deferred.scope.as_ref().unwrap_or(&deferred.id));
@@ -114,7 +125,19 @@ impl<C> Registry<C> {
         let approved = Call::new(&deferred.call_id, &deferred.tool, &deferred.arguments);
         let validate = || denial.map_or_else(|| scoped.read(Cow::Owned(approved)), Err);
         let key = &key::digest(&["approval", &deferred.id]);
-        let guarded = Guarded { store, limits, call, key, is_approval: true, patience: None };
-        Outcome { call: call.clone(), ..guarded.run(scoped.answer(context, call, Terms::Approved, validate)).await }
+        let guarded = Guarded {
+            store,
+            limits,
+            call,
+            key,
+            is_approval: true,
+            patience: None,
+        };
+        Outcome {
+            call: call.clone(),
+            ..guarded
+                .run(scoped.answer(context, call, Terms::Approved, validate))
+                .await
+        }
     }
 }

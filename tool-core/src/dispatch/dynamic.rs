@@ -42,7 +42,8 @@ impl DynamicOutput for &str {
 
 impl<T: DynamicOutput, E: Into<BoxError>> DynamicOutput for Result<T, E> {
     fn into_content(self, max_bytes: usize) -> Result<Content, ToolError> {
-        self.map_err(|error| ToolError::from_boxed(error.into()))?.into_content(max_bytes)
+        self.map_err(|error| ToolError::from_boxed(error.into()))?
+            .into_content(max_bytes)
     }
 }
 
@@ -77,13 +78,20 @@ impl Tool {
         R: Future<Output: DynamicOutput> + MaybeSend,
     {
         let handler = Handler::plain(Method(Arc::new(handler), |handler, invocation, context| {
-            let (document, max_bytes) = (invocation.arguments.document, invocation.max_result_bytes);
+            let (document, max_bytes) =
+                (invocation.arguments.document, invocation.max_result_bytes);
             // The closure may act before its first await, so it is called only once every guard has passed.
             context.map(|()| {
-                Box::pin(async move { handler(document.to_value()).await.into_content(max_bytes) }) as Running
+                Box::pin(async move { handler(document.to_value()).await.into_content(max_bytes) })
+                    as Running
             })
         }));
-        let tool = Self::from_schema(name.as_ref(), description.as_ref(), schema.borrow(), handler);
+        let tool = Self::from_schema(
+            name.as_ref(),
+            description.as_ref(),
+            schema.borrow(),
+            handler,
+        );
         tool.check().map(|()| tool)
     }
 }

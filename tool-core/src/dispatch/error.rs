@@ -114,11 +114,22 @@ struct Envelope<T> {
 
 impl ToolError {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        use ErrorKind::{InvalidArguments, InvalidJson, TooLarge, Truncated, Unavailable, UnknownTool};
-        let retryable =
-            matches!(kind, UnknownTool | InvalidJson | Truncated | TooLarge | InvalidArguments | Unavailable);
+        use ErrorKind::{
+            InvalidArguments, InvalidJson, TooLarge, Truncated, Unavailable, UnknownTool,
+        };
+        let retryable = matches!(
+            kind,
+            UnknownTool | InvalidJson | Truncated | TooLarge | InvalidArguments | Unavailable
+        );
         let message = message.into();
-        Self(Box::new(Details { kind, message, retryable, retry_after_ms: None, problems: Vec::new(), source: None }))
+        Self(Box::new(Details {
+            kind,
+            message,
+            retryable,
+            retry_after_ms: None,
+            problems: Vec::new(),
+            source: None,
+        }))
     }
 
     /// The tool failed, and the model may read why. Not retryable unless you [say so](Self::with_retryable).
@@ -138,12 +149,19 @@ impl ToolError {
 
     /// A fault that the model must not read. It gets a fixed sentence, and the host gets [`source`](Self::source).
     pub fn internal(source: impl Into<BoxError>) -> Self {
-        Self::new(ErrorKind::Internal, "The tool failed with an internal error.").with_source(source)
+        Self::new(
+            ErrorKind::Internal,
+            "The tool failed with an internal error.",
+        )
+        .with_source(source)
     }
 
     /// The answer to a call whose result is not known.
     pub(crate) fn interrupted() -> Self {
-        Self::new(ErrorKind::Interrupted, "The call was interrupted. Whether it took effect is unknown.")
+        Self::new(
+            ErrorKind::Interrupted,
+            "The call was interrupted. Whether it took effect is unknown.",
+        )
     }
 
     /// Says whether another call can succeed and is safe to make.
@@ -211,8 +229,11 @@ impl ToolError {
     pub(crate) fn render(&mut self, max_bytes: usize) -> String {
         self.0.message = shorten(&self.0.message, max_bytes).into_owned();
         loop {
-            let json = serde_json::to_string(&Envelope { error: &self.0 }).expect("strings and numbers serialize");
-            let Details { message, problems, .. } = &mut *self.0;
+            let json = serde_json::to_string(&Envelope { error: &self.0 })
+                .expect("strings and numbers serialize");
+            let Details {
+                message, problems, ..
+            } = &mut *self.0;
             if json.len() <= max_bytes {
                 return json;
             } else if problems.len() > 1 || message.len() <= '…'.len_utf8() {
@@ -229,16 +250,23 @@ impl ToolError {
 
     /// Reads what [`render`](Self::render) wrote.
     pub(crate) fn from_rendered(json: &str) -> Option<Self> {
-        serde_json::from_str(json).ok().map(|Envelope { error }| Self(error))
+        serde_json::from_str(json)
+            .ok()
+            .map(|Envelope { error }| Self(error))
     }
 }
 
 impl fmt::Display for ToolError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.kind(), OneLine(self.message()))?;
-        self.problems()
-            .iter()
-            .try_for_each(|problem| write!(f, " [{}: {}]", OneLine(problem.path()), OneLine(problem.message())))
+        self.problems().iter().try_for_each(|problem| {
+            write!(
+                f,
+                " [{}: {}]",
+                OneLine(problem.path()),
+                OneLine(problem.message())
+            )
+        })
     }
 }
 

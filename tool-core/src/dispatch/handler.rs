@@ -13,14 +13,22 @@ pub type Running<'a> = BoxFuture<'a, Result<Content, ToolError>>;
 pub type Start<S, C> = for<'a> fn(&'a S, &mut Invocation<'a>, Option<&'a C>) -> Option<Running<'a>>;
 
 pub(super) trait Starter<C>: MaybeSend + MaybeSync {
-    fn start<'a>(&'a self, invocation: &mut Invocation<'a>, context: Option<&'a C>) -> Option<Running<'a>>;
+    fn start<'a>(
+        &'a self,
+        invocation: &mut Invocation<'a>,
+        context: Option<&'a C>,
+    ) -> Option<Running<'a>>;
 }
 
 /// A function, with the instance that it is a method of.
 pub(crate) struct Method<S, C>(pub(crate) Arc<S>, pub(crate) Start<S, C>);
 
 impl<S: MaybeSend + MaybeSync, C> Starter<C> for Method<S, C> {
-    fn start<'a>(&'a self, invocation: &mut Invocation<'a>, context: Option<&'a C>) -> Option<Running<'a>> {
+    fn start<'a>(
+        &'a self,
+        invocation: &mut Invocation<'a>,
+        context: Option<&'a C>,
+    ) -> Option<Running<'a>> {
         self.1(&self.0, invocation, context)
     }
 }
@@ -46,7 +54,11 @@ impl<C> Handler<C> {
     }
 
     #[inline]
-    pub(super) fn start<'a>(&'a self, invocation: &mut Invocation<'a>, context: Option<&'a C>) -> Option<Running<'a>> {
+    pub(super) fn start<'a>(
+        &'a self,
+        invocation: &mut Invocation<'a>,
+        context: Option<&'a C>,
+    ) -> Option<Running<'a>> {
         match &self.0 {
             Need::Nothing(starter) => starter.start(invocation, context.map(|_| &())),
             Need::Context(starter) => starter.start(invocation, context),
@@ -84,8 +96,13 @@ pub struct Invocation<'a> {
 impl Invocation<'_> {
     /// The value of a `#[call]` parameter.
     pub fn info(&self) -> CallInfo {
-        let key = self.scope.map(|scope| key::of_call(scope, self.tool, self.arguments.document));
-        CallInfo { call: self.call.clone(), key }
+        let key = self
+            .scope
+            .map(|scope| key::of_call(scope, self.tool, self.arguments.document));
+        CallInfo {
+            call: self.call.clone(),
+            key,
+        }
     }
 }
 

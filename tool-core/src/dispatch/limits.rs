@@ -68,7 +68,11 @@ impl Limits {
 
     #[inline]
     pub(super) fn settings(&self, lenient: bool) -> Settings {
-        Settings { max_depth: self.max_depth, max_problems: self.max_problems, lenient }
+        Settings {
+            max_depth: self.max_depth,
+            max_problems: self.max_problems,
+            lenient,
+        }
     }
 
     /// The outcome of a call, within these limits.
@@ -84,7 +88,9 @@ impl Limits {
         match result {
             Ok(content) => {
                 outcome.content = content;
-                outcome.content.cap(self.max_result_bytes, self.max_image_bytes);
+                outcome
+                    .content
+                    .cap(self.max_result_bytes, self.max_image_bytes);
             }
             Err(error) => self.fail(outcome, error),
         }

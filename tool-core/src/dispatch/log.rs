@@ -34,7 +34,11 @@ pub(super) struct Trace(Option<Box<(Span, Instant)>>);
 impl Trace {
     #[inline]
     pub(super) fn start(call: &Call) -> Self {
-        if Level::INFO <= LevelFilter::current() { Self::open(call) } else { Self(None) }
+        if Level::INFO <= LevelFilter::current() {
+            Self::open(call)
+        } else {
+            Self(None)
+        }
     }
 
     fn open(call: &Call) -> Self {
@@ -84,7 +88,13 @@ impl Trace {
             None => tracing::info!(target: "tool_core", "tool call finished"),
             Some(cause) if logs_content || cause.is::<Advice>() => {
                 let causes = std::iter::successors(Some(cause), |&cause| cause.source());
-                let cause = || causes.take(16).map(ToString::to_string).collect::<Vec<_>>().join(": ");
+                let cause = || {
+                    causes
+                        .take(16)
+                        .map(ToString::to_string)
+                        .collect::<Vec<_>>()
+                        .join(": ")
+                };
                 tracing::warn!(target: "tool_core", tool = tool(), cause = safe(&cause(), CONTENT_BYTES), "tool call failed");
             }
             Some(_) => tracing::warn!(
@@ -103,15 +113,31 @@ fn record(span: &Span, started: Instant, outcome: &Outcome, logs_content: bool) 
         Some(_) => "error",
         None => "ok",
     };
-    span.record("tool_core.status", status).record("tool_core.latency_ms", started.elapsed().as_secs_f64() * 1e3);
+    span.record("tool_core.status", status).record(
+        "tool_core.latency_ms",
+        started.elapsed().as_secs_f64() * 1e3,
+    );
     if let Some(error) = outcome.error() {
         span.record("error.type", error.kind().as_str());
-        let paths: Vec<_> = error.problems().iter().map(|problem| safe(problem.path(), 2 * ECHO_BYTES)).collect();
-        span.record("tool_core.problem_paths", Some(paths.join(" ")).filter(|_| !paths.is_empty()));
+        let paths: Vec<_> = error
+            .problems()
+            .iter()
+            .map(|problem| safe(problem.path(), 2 * ECHO_BYTES))
+            .collect();
+        span.record(
+            "tool_core.problem_paths",
+            Some(paths.join(" ")).filter(|_| !paths.is_empty()),
+        );
     }
     if logs_content {
-        span.record("gen_ai.tool.call.arguments", safe(outcome.call().arguments(), CONTENT_BYTES));
-        span.record("gen_ai.tool.call.result", safe(outcome.content(), CONTENT_BYTES));
+        span.record(
+            "gen_ai.tool.call.arguments",
+            safe(outcome.call().arguments(), CONTENT_BYTES),
+        );
+        span.record(
+            "gen_ai.tool.call.result",
+            safe(outcome.content(), CONTENT_BYTES),
+        );
     }
 }
 

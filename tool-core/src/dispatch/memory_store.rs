@@ -34,7 +34,10 @@ struct State {
 impl MemoryStore {
     /// A store that refuses new keys once it holds about this much. A key takes 256 bytes, plus its result.
     pub fn new(max_bytes: usize) -> Self {
-        Self { max_bytes, state: Mutex::default() }
+        Self {
+            max_bytes,
+            state: Mutex::default(),
+        }
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
@@ -50,7 +53,9 @@ impl Default for MemoryStore {
 
 impl std::fmt::Debug for MemoryStore {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("MemoryStore").field("max_bytes", &self.max_bytes).finish_non_exhaustive()
+        f.debug_struct("MemoryStore")
+            .field("max_bytes", &self.max_bytes)
+            .finish_non_exhaustive()
     }
 }
 
@@ -58,7 +63,8 @@ impl State {
     fn insert(&mut self, key: &str, receipt: Option<&str>) {
         self.remove(key);
         self.bytes += BYTES_PER_KEY + receipt.map_or(0, str::len);
-        self.receipts.insert(key.to_owned(), receipt.map(str::to_owned));
+        self.receipts
+            .insert(key.to_owned(), receipt.map(str::to_owned));
     }
 
     fn remove(&mut self, key: &str) {
@@ -69,7 +75,10 @@ impl State {
 
     fn make_room(&mut self, max_bytes: usize) {
         let now = Instant::now();
-        while self.expiries.front().is_some_and(|(expiry, _)| *expiry <= now)
+        while self
+            .expiries
+            .front()
+            .is_some_and(|(expiry, _)| *expiry <= now)
             && let Some((_, key)) = self.expiries.pop_front()
         {
             self.remove(&key);
@@ -117,8 +126,9 @@ impl OnceStore for MemoryStore {
         let mut state = self.lock();
         state.insert(key, Some(receipt));
         state.lasting.extend(keep.is_none().then(|| key.to_owned()));
-        state
-            .expiries
-            .extend(keep.and_then(|keep| Instant::now().checked_add(keep)).map(|expiry| (expiry, key.to_owned())));
+        state.expiries.extend(
+            keep.and_then(|keep| Instant::now().checked_add(keep))
+                .map(|expiry| (expiry, key.to_owned())),
+        );
     }
 }

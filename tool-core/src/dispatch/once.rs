@@ -124,9 +124,13 @@ impl Guarded<'_> {
                 }
                 Ok(Claim::Pending) => Delay::new(pause).await,
                 Err(cause) => {
-                    let error =
-                        ToolError::unavailable("This call did not run: it could not be checked against earlier ones.");
-                    return Some(self.limits.outcome(self.call.clone(), Err(error.with_source(cause))));
+                    let error = ToolError::unavailable(
+                        "This call did not run: it could not be checked against earlier ones.",
+                    );
+                    return Some(
+                        self.limits
+                            .outcome(self.call.clone(), Err(error.with_source(cause))),
+                    );
                 }
             }
             pause = (pause * 2).min(Duration::from_millis(100));
@@ -141,7 +145,10 @@ impl Guarded<'_> {
         };
         if settled.is_err() {
             // The key stays taken, which is the safe side. The cause can hold the store's credentials.
-            tracing::warn!(key = self.key, "the once store failed to record a call; its repeats will not run");
+            tracing::warn!(
+                key = self.key,
+                "the once store failed to record a call; its repeats will not run"
+            );
         }
     }
 
@@ -151,13 +158,22 @@ impl Guarded<'_> {
             Some(ErrorKind::Timeout | ErrorKind::Interrupted) => return Some(UNKNOWN.to_owned()),
             Some(ErrorKind::Unavailable) => return None,
             Some(ErrorKind::Denied) if !self.is_approval => return None,
-            Some(ErrorKind::UnknownTool | ErrorKind::InvalidArguments | ErrorKind::TooLarge) if self.is_approval => {
+            Some(ErrorKind::UnknownTool | ErrorKind::InvalidArguments | ErrorKind::TooLarge)
+                if self.is_approval =>
+            {
                 return None;
             }
             _ => {}
         }
-        let Content { text, images, cut, .. } = outcome.content.clone();
-        let receipt = Receipt { text, images, is_cut: cut, is_error: outcome.error().is_some() };
+        let Content {
+            text, images, cut, ..
+        } = outcome.content.clone();
+        let receipt = Receipt {
+            text,
+            images,
+            is_cut: cut,
+            is_error: outcome.error().is_some(),
+        };
         Some(serde_json::to_string(&receipt).unwrap_or_else(|_| UNKNOWN.to_owned()))
     }
 
@@ -167,10 +183,23 @@ impl Guarded<'_> {
             ToolError::new(ErrorKind::Interrupted, message)
         };
         let result = match serde_json::from_str(receipt) {
-            Ok(Receipt { text, is_error: true, .. }) => {
-                Err(ToolError::from_rendered(&text).map_or_else(unknown, |error| error.with_retryable(false)))
-            }
-            Ok(Receipt { text, images, is_cut, .. }) => Ok(Content { text, images, json: false, cut: is_cut }),
+            Ok(Receipt {
+                text,
+                is_error: true,
+                ..
+            }) => Err(ToolError::from_rendered(&text)
+                .map_or_else(unknown, |error| error.with_retryable(false))),
+            Ok(Receipt {
+                text,
+                images,
+                is_cut,
+                ..
+            }) => Ok(Content {
+                text,
+                images,
+                json: false,
+                cut: is_cut,
+            }),
             Err(_) => Err(unknown()),
         };
         let mut outcome = self.limits.outcome(self.call.clone(), result);
@@ -187,7 +216,9 @@ impl Guarded<'_> {
     }
 }
 
-async fn ask<'a, T>(request: impl FnOnce() -> BoxFuture<'a, Result<T, BoxError>>) -> Result<T, BoxError> {
+async fn ask<'a, T>(
+    request: impl FnOnce() -> BoxFuture<'a, Result<T, BoxError>>,
+) -> Result<T, BoxError> {
     let asking = Supervised::new(catch(request)?, Some(PATIENCE));
     asking.output().await?
 }

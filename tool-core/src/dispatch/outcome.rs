@@ -28,7 +28,12 @@ impl Outcome {
 
     #[inline]
     pub(super) fn blank(call: Call) -> Self {
-        Self { call, content: Content::default(), error: None, details: None }
+        Self {
+            call,
+            content: Content::default(),
+            error: None,
+            details: None,
+        }
     }
 
     /// The call that this answers.
@@ -66,12 +71,16 @@ impl Outcome {
 
     /// Whether the handler did not run this time, because an equal `once` call or this same approval came first.
     pub fn is_repeat(&self) -> bool {
-        self.details.as_ref().is_some_and(|details| details.is_repeat)
+        self.details
+            .as_ref()
+            .is_some_and(|details| details.is_repeat)
     }
 
     /// What a [lenient](crate::Registry::lenient) registry repaired before the call ran.
     pub fn repairs(&self) -> &[Repair] {
-        self.details.as_ref().map_or(&[], |details| &details.repairs)
+        self.details
+            .as_ref()
+            .map_or(&[], |details| &details.repairs)
     }
 
     /// The call to store and [resume](crate::Registry::resume) later, if a policy or an approver deferred it.

@@ -56,7 +56,9 @@ pub(super) enum Terms {
 impl<C> Validated<'_, C> {
     #[inline]
     pub(super) fn is_guarded(&self) -> bool {
-        self.tool.manner.confirm || self.tool.manner.once || !self.registry.guards.policies.is_empty()
+        self.tool.manner.confirm
+            || self.tool.manner.once
+            || !self.registry.guards.policies.is_empty()
     }
 
     pub(super) async fn guard(&self, running: Running<'_>, context: &C, terms: Terms) -> Outcome {
@@ -72,21 +74,30 @@ impl<C> Validated<'_, C> {
         };
         let Some(key) = key else { return run.await };
         let (store, limits) = (&*self.registry.guards.store, self.limits());
-        let guarded =
-            Guarded { store, limits, call: &self.call, key: &key, is_approval: false, patience: self.deadline() };
+        let guarded = Guarded {
+            store,
+            limits,
+            call: &self.call,
+            key: &key,
+            is_approval: false,
+            patience: self.deadline(),
+        };
         guarded.run(run).await
     }
 
     async fn admit(&self, context: &C, terms: Terms) -> Result<Admission, ToolError> {
         let guards = &*self.registry.guards;
         if terms == Terms::BehindUnknown {
-            return Err(held_back("may or may not have taken effect. Check that first"));
+            return Err(held_back(
+                "may or may not have taken effect. Check that first",
+            ));
         }
         let key = match (self.tool.manner.once, &self.registry.scope) {
             (false, _) => None,
             (true, Some(scope)) => Some(key::of_call(scope, self.tool.name(), self.document())),
             (true, None) => {
-                let advice = "a `once` tool runs only in a scope: dispatch through `registry.scoped(..)`";
+                let advice =
+                    "a `once` tool runs only in a scope: dispatch through `registry.scoped(..)`";
                 return Err(ToolError::internal(Advice(advice)));
             }
         };
@@ -97,7 +108,8 @@ impl<C> Validated<'_, C> {
         }
         if self.tool.manner.confirm && !is_deferred && terms != Terms::Approved {
             let approver = guards.approver.as_ref().ok_or_else(|| {
-                let advice = "a `confirm` tool needs an approver: set one with `registry.approver(..)`";
+                let advice =
+                    "a `confirm` tool needs an approver: set one with `registry.approver(..)`";
                 ToolError::denied("This call needs an approval, and nobody can give one here.")
                     .with_source(Advice(advice))
             })?;
@@ -105,9 +117,9 @@ impl<C> Validated<'_, C> {
         }
         match (is_deferred, terms) {
             (true, Terms::Ordinary | Terms::BehindDeferred) => Ok(Admission::Defer),
-            (false, Terms::BehindDeferred) => {
-                Err(held_back("had to wait for an approval. Call again if it is still needed"))
-            }
+            (false, Terms::BehindDeferred) => Err(held_back(
+                "had to wait for an approval. Call again if it is still needed",
+            )),
             _ => Ok(Admission::Run(key)),
         }
     }
@@ -130,6 +142,9 @@ enum Admission {
 }
 
 fn held_back(why: &str) -> ToolError {
-    ToolError::new(ErrorKind::Interrupted, format!("This call did not start, because an earlier one {why}."))
-        .with_retryable(true)
+    ToolError::new(
+        ErrorKind::Interrupted,
+        format!("This call did not start, because an earlier one {why}."),
+    )
+    .with_retryable(true)
 }

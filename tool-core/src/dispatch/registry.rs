@@ -92,7 +92,8 @@ impl<C> Registry<C> {
     #[must_use]
     pub fn filter(&self, mut keep: impl FnMut(&Tool<C>) -> bool) -> Self {
         self.with_catalog(
-            self.catalog.subset((0..self.tools().len()).filter(|&position| keep(&self.tools()[position]))),
+            self.catalog
+                .subset((0..self.tools().len()).filter(|&position| keep(&self.tools()[position]))),
         )
     }
 
@@ -101,13 +102,21 @@ impl<C> Registry<C> {
     /// # Errors
     ///
     /// If a name is not a tool's.
-    pub fn only(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self, DefinitionError> {
+    pub fn only(
+        &self,
+        names: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Self, DefinitionError> {
         let mut is_kept = vec![false; self.tools().len()];
         for name in names {
             let position = self.catalog.names.find(name.as_ref());
-            is_kept[position.ok_or_else(|| DefinitionError::new(name.as_ref(), "it is not in this registry"))?] = true;
+            is_kept[position.ok_or_else(|| {
+                DefinitionError::new(name.as_ref(), "it is not in this registry")
+            })?] = true;
         }
-        Ok(self.with_catalog(self.catalog.subset((0..is_kept.len()).filter(|&position| is_kept[position]))))
+        Ok(self.with_catalog(
+            self.catalog
+                .subset((0..is_kept.len()).filter(|&position| is_kept[position])),
+        ))
     }
 
     /// Adds another registry's tools after this one's. This registry's guards then apply to them all.
@@ -127,12 +136,16 @@ impl<C> Registry<C> {
     pub fn merge_prefixed(&self, prefix: &str, other: &Self) -> Result<Self, DefinitionError> {
         let loses_guards = other.guards.is_set && !Arc::ptr_eq(&self.guards, &other.guards);
         if let Some(tool) = other.tools().first().filter(|_| loses_guards) {
-            let message =
-                "its registry has a policy, a store or other settings of its own; merge first, and then set them";
+            let message = "its registry has a policy, a store or other settings of its own; merge first, and then set them";
             return Err(DefinitionError::new(tool.name(), message));
         }
-        let added = other.tools().iter().map(|tool| tool.clone().renamed(&[prefix, tool.name()].concat()));
-        Ok(self.with_catalog(Catalog::new(self.tools().iter().cloned().chain(added).collect())?))
+        let added = other
+            .tools()
+            .iter()
+            .map(|tool| tool.clone().renamed(&[prefix, tool.name()].concat()));
+        Ok(self.with_catalog(Catalog::new(
+            self.tools().iter().cloned().chain(added).collect(),
+        )?))
     }
 
     /// A view in which a `once` tool runs at most once for equal arguments.
@@ -141,7 +154,10 @@ impl<C> Registry<C> {
     /// same thing is carried out. Without a scope, a `once` tool does not run.
     #[must_use]
     pub fn scoped(&self, scope: impl AsRef<str>) -> Self {
-        Self { scope: Some(scope.as_ref().into()), ..self.clone() }
+        Self {
+            scope: Some(scope.as_ref().into()),
+            ..self.clone()
+        }
     }
 
     /// Also accepts calls with a slip that has one meaning, such as `"7"` for `7`, and lists the
@@ -175,7 +191,10 @@ impl<C> Registry<C> {
     #[must_use]
     pub fn policy<F>(self, hook: F) -> Self
     where
-        F: for<'a> Fn(&'a Validated<'a, C>, &'a C) -> BoxFuture<'a, Decision> + MaybeSend + MaybeSync + 'static,
+        F: for<'a> Fn(&'a Validated<'a, C>, &'a C) -> BoxFuture<'a, Decision>
+            + MaybeSend
+            + MaybeSync
+            + 'static,
     {
         self.set(|guards| guards.policies.push(Arc::new(hook)))
     }
@@ -184,7 +203,10 @@ impl<C> Registry<C> {
     #[must_use]
     pub fn approver<F>(self, hook: F) -> Self
     where
-        F: for<'a> Fn(&'a Validated<'a, C>, &'a C) -> BoxFuture<'a, Decision> + MaybeSend + MaybeSync + 'static,
+        F: for<'a> Fn(&'a Validated<'a, C>, &'a C) -> BoxFuture<'a, Decision>
+            + MaybeSend
+            + MaybeSync
+            + 'static,
     {
         self.set(|guards| guards.approver = Some(Arc::new(hook)))
     }
@@ -216,27 +238,51 @@ impl<C> Registry<C> {
     }
 
     /// What `derive` gives for these tools. It runs once for each `slot`, which must always go with the same type.
-    pub(crate) fn derived<T: Any + Send + Sync>(&self, slot: usize, derive: impl FnOnce() -> T) -> Arc<T> {
+    pub(crate) fn derived<T: Any + Send + Sync>(
+        &self,
+        slot: usize,
+        derive: impl FnOnce() -> T,
+    ) -> Arc<T> {
         let derived = self.catalog.derived[slot].get_or_init(|| Arc::new(derive()));
         derived.clone().downcast().expect("a slot has one type")
     }
 
     fn with_catalog(&self, catalog: Catalog<C>) -> Self {
-        Self { catalog: Arc::new(catalog), ..self.clone() }
+        Self {
+            catalog: Arc::new(catalog),
+            ..self.clone()
+        }
     }
 
     fn set(self, change: impl FnOnce(&mut Guards<C>)) -> Self {
         let old = &*self.guards;
-        let (policies, approver, store) = (old.policies.clone(), old.approver.clone(), old.store.clone());
-        let mut guards = Guards { policies, approver, store, is_set: true, ..*old };
+        let (policies, approver, store) = (
+            old.policies.clone(),
+            old.approver.clone(),
+            old.store.clone(),
+        );
+        let mut guards = Guards {
+            policies,
+            approver,
+            store,
+            is_set: true,
+            ..*old
+        };
         change(&mut guards);
-        Self { guards: Arc::new(guards), ..self }
+        Self {
+            guards: Arc::new(guards),
+            ..self
+        }
     }
 }
 
 impl<C> Clone for Registry<C> {
     fn clone(&self) -> Self {
-        Self { catalog: self.catalog.clone(), guards: self.guards.clone(), scope: self.scope.clone() }
+        Self {
+            catalog: self.catalog.clone(),
+            guards: self.guards.clone(),
+            scope: self.scope.clone(),
+        }
     }
 }
 

@@ -18,8 +18,14 @@ impl Registry {
 
 impl<C> Registry<C> {
     /// Like [`dispatch`](Registry::dispatch), with the context that `#[context]` parameters and policies get.
-    pub fn dispatch_with<'a>(&'a self, context: &'a C, call: &'a Call) -> impl Future<Output = Outcome> + 'a {
-        self.answer(context, call, Terms::Ordinary, move || self.read(Cow::Borrowed(call)))
+    pub fn dispatch_with<'a>(
+        &'a self,
+        context: &'a C,
+        call: &'a Call,
+    ) -> impl Future<Output = Outcome> + 'a {
+        self.answer(context, call, Terms::Ordinary, move || {
+            self.read(Cow::Borrowed(call))
+        })
     }
 
     /// The one path on which every call runs.
@@ -37,13 +43,20 @@ impl<C> Registry<C> {
             Ok(ref validated) => {
                 match validated.start(Some(context)) {
                     Ok(Some(running)) if terms == Terms::Ordinary && !validated.is_guarded() => {
-                        trace.around(validated.supervise(running, &mut outcome)).await;
+                        trace
+                            .around(validated.supervise(running, &mut outcome))
+                            .await;
                     }
                     // Boxed, so that an unguarded call does not pay for this future's size.
                     Ok(Some(running)) => {
-                        outcome = trace.around(Box::pin(validated.guard(running, context, terms))).await;
+                        outcome = trace
+                            .around(Box::pin(validated.guard(running, context, terms)))
+                            .await;
                     }
-                    Ok(None) => limits.fail(&mut outcome, ToolError::internal("the handler did not start")),
+                    Ok(None) => limits.fail(
+                        &mut outcome,
+                        ToolError::internal("the handler did not start"),
+                    ),
                     Err(error) => limits.fail(&mut outcome, error),
                 }
                 if !validated.repairs().is_empty() {
@@ -68,12 +81,17 @@ impl<C> Validated<'_, C> {
     /// Like [`run`](Validated::run), with a context.
     pub async fn run_with(self, context: &C) -> Outcome {
         let call = self.call().clone();
-        self.registry.answer(context, &call, Terms::Ordinary, || Ok(self)).await
+        self.registry
+            .answer(context, &call, Terms::Ordinary, || Ok(self))
+            .await
     }
 
     #[inline]
     pub(super) fn deadline(&self) -> Option<Duration> {
-        self.tool.manner.timeout.or(self.limits().timeout.filter(|_| self.tool.is_idempotent()))
+        self.tool
+            .manner
+            .timeout
+            .or(self.limits().timeout.filter(|_| self.tool.is_idempotent()))
     }
 
     /// Runs the handler under its deadline, and fills in the outcome.
@@ -88,8 +106,10 @@ impl<C> Validated<'_, C> {
             let polled = supervised.poll(context, |result| self.limits().fill(outcome, result));
             polled.map(|finished| {
                 if let Err(error) = finished {
-                    let can_repeat = error.kind() == ErrorKind::Timeout && self.tool.is_idempotent();
-                    self.limits().fail(outcome, error.with_retryable(can_repeat));
+                    let can_repeat =
+                        error.kind() == ErrorKind::Timeout && self.tool.is_idempotent();
+                    self.limits()
+                        .fail(outcome, error.with_retryable(can_repeat));
                 }
             })
         })

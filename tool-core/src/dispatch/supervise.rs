@@ -22,8 +22,10 @@ pub(super) fn catch<T>(user_code: impl FnOnce() -> T) -> Result<T, ToolError> {
 
 #[cold]
 fn panicked(payload: &(dyn Any + Send)) -> ToolError {
-    let message =
-        payload.downcast_ref::<&str>().copied().or_else(|| payload.downcast_ref::<String>().map(String::as_str));
+    let message = payload
+        .downcast_ref::<&str>()
+        .copied()
+        .or_else(|| payload.downcast_ref::<String>().map(String::as_str));
     ToolError::internal(format!("panicked: {}", message.unwrap_or("(not a string)")))
 }
 
@@ -37,19 +39,34 @@ pub(super) struct Supervised<'a, T> {
 impl<'a, T> Supervised<'a, T> {
     #[inline]
     pub(super) fn new(future: BoxFuture<'a, T>, deadline: Option<Duration>) -> Self {
-        Self { future: Some(future), deadline, timer: None }
+        Self {
+            future: Some(future),
+            deadline,
+            timer: None,
+        }
     }
 
     /// Hands the output to `take`, once there is one.
     #[inline]
-    pub(super) fn poll(&mut self, context: &mut Context<'_>, take: impl FnOnce(T)) -> Poll<Result<(), ToolError>> {
-        let Self { future, deadline, timer } = self;
-        let error =
-            match catch(|| future.as_mut().map_or(Poll::Pending, |future| future.as_mut().poll(context).map(take))) {
-                Ok(Poll::Ready(())) => return Poll::Ready(Ok(())),
-                Ok(Poll::Pending) => std::task::ready!(poll_deadline(*deadline, timer, context)),
-                Err(panic) => panic,
-            };
+    pub(super) fn poll(
+        &mut self,
+        context: &mut Context<'_>,
+        take: impl FnOnce(T),
+    ) -> Poll<Result<(), ToolError>> {
+        let Self {
+            future,
+            deadline,
+            timer,
+        } = self;
+        let error = match catch(|| {
+            future.as_mut().map_or(Poll::Pending, |future| {
+                future.as_mut().poll(context).map(take)
+            })
+        }) {
+            Ok(Poll::Ready(())) => return Poll::Ready(Ok(())),
+            Ok(Poll::Pending) => std::task::ready!(poll_deadline(*deadline, timer, context)),
+            Err(panic) => panic,
+        };
         // Dropping an unfinished future runs user code too.
         let _ = catch(|| *future = None);
         Poll::Ready(Err(error))
@@ -62,12 +79,20 @@ impl<'a, T> Supervised<'a, T> {
     }
 }
 
-fn poll_deadline(deadline: Option<Duration>, timer: &mut Option<Delay>, context: &mut Context<'_>) -> Poll<ToolError> {
-    let Some(deadline) = deadline else { return Poll::Pending };
-    Pin::new(timer.get_or_insert_with(|| Delay::new(deadline.min(LONGEST_DELAY)))).poll(context).map(|()| {
-        ToolError::new(
-            ErrorKind::Timeout,
-            format!("The tool did not finish in {deadline:?}. It may have taken effect."),
-        )
-    })
+fn poll_deadline(
+    deadline: Option<Duration>,
+    timer: &mut Option<Delay>,
+    context: &mut Context<'_>,
+) -> Poll<ToolError> {
+    let Some(deadline) = deadline else {
+        return Poll::Pending;
+    };
+    Pin::new(timer.get_or_insert_with(|| Delay::new(deadline.min(LONGEST_DELAY))))
+        .poll(context)
+        .map(|()| {
+            ToolError::new(
+                ErrorKind::Timeout,
+                format!("The tool did not finish in {deadline:?}. It may have taken effect."),
+            )
+        })
 }

@@ -33,7 +33,11 @@ struct Definition {
 
 /// The options of `#[tool(..)]`.
 #[derive(Clone, Copy, Debug)]
-#[expect(missing_docs, clippy::struct_excessive_bools, reason = "each field is the option of the same name")]
+#[expect(
+    missing_docs,
+    clippy::struct_excessive_bools,
+    reason = "each field is the option of the same name"
+)]
 pub struct Manner {
     pub read_only: bool,
     pub idempotent: bool,
@@ -45,15 +49,31 @@ pub struct Manner {
 
 impl Manner {
     /// No options.
-    pub const DEFAULT: Self =
-        Self { read_only: false, idempotent: false, confirm: false, once: false, strict: true, timeout: None };
+    pub const DEFAULT: Self = Self {
+        read_only: false,
+        idempotent: false,
+        confirm: false,
+        once: false,
+        strict: true,
+        timeout: None,
+    };
 }
 
 impl Tool {
     /// The same tool, for a registry with any context. A `#[tool]` function needs no such step.
     pub fn for_context<C>(self) -> Tool<C> {
-        let Self { name, manner, definition, handler } = self;
-        Tool { name, manner, definition, handler: handler.for_context() }
+        let Self {
+            name,
+            manner,
+            definition,
+            handler,
+        } = self;
+        Tool {
+            name,
+            manner,
+            definition,
+            handler: handler.for_context(),
+        }
     }
 }
 
@@ -66,22 +86,44 @@ impl<C> Tool<C> {
         handler: Handler<C>,
     ) -> Self {
         let definition = Definition::new(description, model_of(parameters, manner.strict));
-        Self { name: name.into(), manner, definition, handler }
+        Self {
+            name: name.into(),
+            manner,
+            definition,
+            handler,
+        }
     }
 
-    pub(super) fn from_schema(name: &str, description: &str, schema: &Value, handler: Handler<C>) -> Self {
+    pub(super) fn from_schema(
+        name: &str,
+        description: &str,
+        schema: &Value,
+        handler: Handler<C>,
+    ) -> Self {
         let definition = Definition::new(description, Model::from_json(schema));
-        Self { name: name.into(), manner: Manner::DEFAULT, definition, handler }
+        Self {
+            name: name.into(),
+            manner: Manner::DEFAULT,
+            definition,
+            handler,
+        }
     }
 
     pub(super) fn check(&self) -> Result<(), DefinitionError> {
         self.definition.check(&self.name)?;
-        match self.model().hidden_defaults.first().filter(|_| self.manner.once) {
+        match self
+            .model()
+            .hidden_defaults
+            .first()
+            .filter(|_| self.manner.once)
+        {
             None => Ok(()),
             Some(&parameter) => {
-                let message =
-                    "`once` must know this default to tell that two calls are equal; derive `Serialize` on its type";
-                Err(DefinitionError { path: parameter.into(), ..DefinitionError::new(&self.name, message) })
+                let message = "`once` must know this default to tell that two calls are equal; derive `Serialize` on its type";
+                Err(DefinitionError {
+                    path: parameter.into(),
+                    ..DefinitionError::new(&self.name, message)
+                })
             }
         }
     }
@@ -98,7 +140,8 @@ impl<C> Tool<C> {
 
     /// Its parameters in plain JSON Schema, with no provider's restrictions.
     pub fn schema(&self) -> Value {
-        serde_json::from_str(&self.model().rendered(&Dialect::STANDALONE).schema).unwrap_or_default()
+        serde_json::from_str(&self.model().rendered(&Dialect::STANDALONE).schema)
+            .unwrap_or_default()
     }
 
     /// Whether it changes nothing.
@@ -119,7 +162,10 @@ impl<C> Tool<C> {
     /// Gives it another name. A registry checks the name.
     #[must_use]
     pub fn renamed(self, name: &str) -> Self {
-        Self { name: name.into(), ..self }
+        Self {
+            name: name.into(),
+            ..self
+        }
     }
 
     /// As `read_only` on `#[tool]`: its calls may overlap, have a deadline, and may be repeated.
@@ -172,15 +218,24 @@ impl Definition {
     fn new(description: &str, model: Result<Model, Flaw>) -> Arc<Self> {
         let (model, flaw) = match model.and_then(within_depth) {
             Ok(model) => (model, None),
-            Err(flaw) => (Model::from_parameters(Vec::new()).expect("no parameters, no flaw"), Some(flaw)),
+            Err(flaw) => (
+                Model::from_parameters(Vec::new()).expect("no parameters, no flaw"),
+                Some(flaw),
+            ),
         };
-        Arc::new(Self { description: description.trim().into(), model, flaw })
+        Arc::new(Self {
+            description: description.trim().into(),
+            model,
+            flaw,
+        })
     }
 
     fn check(&self, name: &str) -> Result<(), DefinitionError> {
         let is_legal = name.len() <= 64
             && name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-            && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_' || b == b'-');
+            && name
+                .bytes()
+                .all(|b| b.is_ascii_alphanumeric() || b == b'_' || b == b'-');
         if !is_legal {
             let rule = "a name has 1 to 64 ASCII letters, digits, `_` or `-`, and starts with a letter or `_`";
             return Err(DefinitionError::new(name, rule));
@@ -191,46 +246,93 @@ impl Definition {
                 "the description is empty; say what the tool does and when to call it",
             ));
         }
-        let Some(Flaw { path, message }) = self.flaw.clone() else { return Ok(()) };
-        Err(DefinitionError { tool: name.to_owned(), path, message })
+        let Some(Flaw { path, message }) = self.flaw.clone() else {
+            return Ok(());
+        };
+        Err(DefinitionError {
+            tool: name.to_owned(),
+            path,
+            message,
+        })
     }
 }
 
 fn model_of(parameters: Vec<Parameter>, strict: bool) -> Result<Model, Flaw> {
     let model = Model::from_parameters(parameters)?;
-    for field in model.parameters.iter().flat_map(|fields| &model.fields[fields.clone()]) {
+    for field in model
+        .parameters
+        .iter()
+        .flat_map(|fields| &model.fields[fields.clone()])
+    {
         // An enum or a struct may serialize to something other than what it reads.
-        let is_plain = matches!(model.kind(field.slot.node), Kind::Number(_) | Kind::String(_) | Kind::Array(_));
-        let default =
-            field.default.as_ref().filter(|default| is_plain && model.takes(field.slot.node, JsonType::of(default)));
-        if let Some(default) = default.filter(|default| !arguments::fits(&model, field.slot.node, default)) {
-            let message = format!("the default, {default}, breaks the constraints; change it, or take an `Option`");
-            return Err(Flaw { path: field.name.to_string(), message });
+        let is_plain = matches!(
+            model.kind(field.slot.node),
+            Kind::Number(_) | Kind::String(_) | Kind::Array(_)
+        );
+        let default = field
+            .default
+            .as_ref()
+            .filter(|default| is_plain && model.takes(field.slot.node, JsonType::of(default)));
+        if let Some(default) =
+            default.filter(|default| !arguments::fits(&model, field.slot.node, default))
+        {
+            let message = format!(
+                "the default, {default}, breaks the constraints; change it, or take an `Option`"
+            );
+            return Err(Flaw {
+                path: field.name.to_string(),
+                message,
+            });
         }
     }
-    match strict.then(|| model.rendered(&Dialect::OPENAI_STRICT).misfit.clone()).flatten() {
-        Some(Flaw { path, message }) => Err(Flaw { path, message: message + ", or write `#[tool(strict = false)]`" }),
+    match strict
+        .then(|| model.rendered(&Dialect::OPENAI_STRICT).misfit.clone())
+        .flatten()
+    {
+        Some(Flaw { path, message }) => Err(Flaw {
+            path,
+            message: message + ", or write `#[tool(strict = false)]`",
+        }),
         None => Ok(model),
     }
 }
 
 fn within_depth(model: Model) -> Result<Model, Flaw> {
-    match arguments::check_syntax(&model.rendered(&Dialect::OPENAI_STRICT).schema, MAX_SCHEMA_LEVELS) {
+    match arguments::check_syntax(
+        &model.rendered(&Dialect::OPENAI_STRICT).schema,
+        MAX_SCHEMA_LEVELS,
+    ) {
         Ok(_) => Ok(model),
-        Err(_) => Err(Flaw { path: String::new(), message: "the schema nests too deeply; flatten it".into() }),
+        Err(_) => Err(Flaw {
+            path: String::new(),
+            message: "the schema nests too deeply; flatten it".into(),
+        }),
     }
 }
 
 impl<C> Clone for Tool<C> {
     fn clone(&self) -> Self {
-        let Self { name, manner, definition, handler } = self;
-        Self { name: name.clone(), manner: *manner, definition: definition.clone(), handler: handler.clone() }
+        let Self {
+            name,
+            manner,
+            definition,
+            handler,
+        } = self;
+        Self {
+            name: name.clone(),
+            manner: *manner,
+            definition: definition.clone(),
+            handler: handler.clone(),
+        }
     }
 }
 
 impl<C> fmt::Debug for Tool<C> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Tool").field("name", &self.name).field("manner", &self.manner).finish_non_exhaustive()
+        f.debug_struct("Tool")
+            .field("name", &self.name)
+            .field("manner", &self.manner)
+            .finish_non_exhaustive()
     }
 }
 
@@ -244,7 +346,11 @@ pub struct DefinitionError {
 
 impl DefinitionError {
     pub(crate) fn new(tool: &str, message: &str) -> Self {
-        Self { tool: tool.to_owned(), path: String::new(), message: message.to_owned() }
+        Self {
+            tool: tool.to_owned(),
+            path: String::new(),
+            message: message.to_owned(),
+        }
     }
 
     /// The name of the tool.

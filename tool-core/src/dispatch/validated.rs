@@ -9,7 +9,9 @@ use serde_json::Value;
 use super::catalog::unknown_tool;
 use super::supervise::catch;
 use super::{Call, ErrorKind, Invocation, Limits, Registry, Running, Standing, Tool, ToolError};
-use crate::arguments::{self, Arguments, Document, PooledTape, Problem, Refusal, Repair, RepairKind};
+use crate::arguments::{
+    self, Arguments, Document, PooledTape, Problem, Refusal, Repair, RepairKind,
+};
 use crate::schema::wording;
 
 /// A call whose tool is registered and whose arguments fit its schema. Nothing has run yet.
@@ -28,7 +30,8 @@ impl<C> Registry<C> {
     /// The error that [`dispatch`](Registry::dispatch) would give the model.
     pub fn validate(&self, call: &Call) -> Result<Validated<'_, C>, ToolError> {
         let checked = self.read(Cow::Owned(call.clone()));
-        let checked = checked.and_then(|validated| validated.start(None).map(drop).map(|()| validated));
+        let checked =
+            checked.and_then(|validated| validated.start(None).map(drop).map(|()| validated));
         checked.map_err(|mut error| {
             error.render(self.guards.limits.max_error_bytes);
             error
@@ -42,17 +45,36 @@ impl<C> Registry<C> {
         if call.standing() != Standing::Whole {
             return Err(not_whole(call.standing()));
         }
-        let tool = self.catalog.find(name, lenient).ok_or_else(|| unknown_tool(&self.catalog.names, name))?;
+        let tool = self
+            .catalog
+            .find(name, lenient)
+            .ok_or_else(|| unknown_tool(&self.catalog.names, name))?;
         if call.arguments().len() > limits.max_argument_bytes {
             return Err(too_long(call.arguments().len(), limits));
         }
         let mut tape = PooledTape::take();
-        arguments::read(tool.model(), call.arguments(), limits.settings(lenient), &mut tape)
-            .map_err(|refusal| refused(refusal, tool.name(), limits))?;
+        arguments::read(
+            tool.model(),
+            call.arguments(),
+            limits.settings(lenient),
+            &mut tape,
+        )
+        .map_err(|refusal| refused(refusal, tool.name(), limits))?;
         if lenient && name != tool.name() {
-            tape.repairs.insert(0, Repair { path: String::new(), kind: RepairKind::ToolName });
+            tape.repairs.insert(
+                0,
+                Repair {
+                    path: String::new(),
+                    kind: RepairKind::ToolName,
+                },
+            );
         }
-        Ok(Validated { registry: self, tool, call, tape })
+        Ok(Validated {
+            registry: self,
+            tool,
+            call,
+            tape,
+        })
     }
 }
 
@@ -96,12 +118,19 @@ impl<C> Validated<'_, C> {
 
     #[inline]
     pub(super) fn document(&self) -> Document<'_> {
-        Document { model: self.tool.model(), input: self.call.arguments(), tape: &self.tape }
+        Document {
+            model: self.tool.model(),
+            input: self.call.arguments(),
+            tape: &self.tape,
+        }
     }
 
     /// Builds the typed arguments and, given a context, the handler's future.
     #[inline]
-    pub(super) fn start<'a>(&'a self, context: Option<&'a C>) -> Result<Option<Running<'a>>, ToolError> {
+    pub(super) fn start<'a>(
+        &'a self,
+        context: Option<&'a C>,
+    ) -> Result<Option<Running<'a>>, ToolError> {
         let mut invocation = Invocation {
             arguments: Arguments::new(self.document()),
             max_result_bytes: self.limits().max_result_bytes,
@@ -111,20 +140,29 @@ impl<C> Validated<'_, C> {
         };
         let running = catch(|| self.tool.handler.start(&mut invocation, context))?;
         let problems = invocation.arguments.problems;
-        if problems.is_empty() { Ok(running) } else { Err(invalid(problems, self.tool.name(), self.limits())) }
+        if problems.is_empty() {
+            Ok(running)
+        } else {
+            Err(invalid(problems, self.tool.name(), self.limits()))
+        }
     }
 }
 
 impl<C> fmt::Debug for Validated<'_, C> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Validated").field("tool", &self.tool.name()).field("call", &self.call).finish_non_exhaustive()
+        f.debug_struct("Validated")
+            .field("tool", &self.tool.name())
+            .field("call", &self.call)
+            .finish_non_exhaustive()
     }
 }
 
 #[cold]
 fn not_whole(standing: Standing) -> ToolError {
     if standing == Standing::Blocked {
-        return ToolError::denied("The provider withheld the reply that held this call, so it did not run.");
+        return ToolError::denied(
+            "The provider withheld the reply that held this call, so it did not run.",
+        );
     }
     let message = "The reply hit its token limit in this call, so it did not run. Call again, with less in one call.";
     ToolError::new(ErrorKind::Truncated, message)
@@ -132,8 +170,10 @@ fn not_whole(standing: Standing) -> ToolError {
 
 #[cold]
 fn too_long(bytes: usize, limits: &Limits) -> ToolError {
-    let message =
-        format!("The arguments are {bytes} bytes, and at most {} are allowed. Send less.", limits.max_argument_bytes);
+    let message = format!(
+        "The arguments are {bytes} bytes, and at most {} are allowed. Send less.",
+        limits.max_argument_bytes
+    );
     ToolError::new(ErrorKind::TooLarge, message)
 }
 
@@ -141,22 +181,34 @@ fn too_long(bytes: usize, limits: &Limits) -> ToolError {
 fn refused(refusal: Refusal, tool: &str, limits: &Limits) -> ToolError {
     let (kind, what) = match refusal {
         Refusal::Problems(problems) => return invalid(problems, tool, limits),
-        Refusal::InvalidJson(why) => {
-            (ErrorKind::InvalidJson, format!("are not valid JSON ({why}). Send one JSON object"))
-        }
+        Refusal::InvalidJson(why) => (
+            ErrorKind::InvalidJson,
+            format!("are not valid JSON ({why}). Send one JSON object"),
+        ),
         Refusal::Truncated => (ErrorKind::Truncated, "end early. Send them whole".into()),
-        Refusal::TooDeep => {
-            (ErrorKind::TooLarge, format!("nest deeper than {} levels. Flatten them", limits.max_depth))
-        }
-        Refusal::TooCostly => (ErrorKind::TooLarge, "take too long to check. Send less".into()),
+        Refusal::TooDeep => (
+            ErrorKind::TooLarge,
+            format!("nest deeper than {} levels. Flatten them", limits.max_depth),
+        ),
+        Refusal::TooCostly => (
+            ErrorKind::TooLarge,
+            "take too long to check. Send less".into(),
+        ),
     };
     ToolError::new(kind, format!("The arguments {what} and call {tool} again."))
 }
 
 #[cold]
 fn invalid(mut problems: Vec<Problem>, tool: &str, limits: &Limits) -> ToolError {
-    let at_least = if problems.len() > limits.max_problems { "at least " } else { "" };
-    let message = format!("Fix {at_least}{} and call {tool} again.", wording::amount(problems.len(), "problem"));
+    let at_least = if problems.len() > limits.max_problems {
+        "at least "
+    } else {
+        ""
+    };
+    let message = format!(
+        "Fix {at_least}{} and call {tool} again.",
+        wording::amount(problems.len(), "problem")
+    );
     problems.truncate(limits.max_problems);
     ToolError::new(ErrorKind::InvalidArguments, message).with_problems(problems)
 }

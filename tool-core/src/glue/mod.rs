@@ -1,5 +1,9 @@
 //! Everything that generated code needs. Not a public API.
-#![allow(missing_docs, clippy::missing_errors_doc, reason = "only the macros use these items")]
+#![allow(
+    missing_docs,
+    clippy::missing_errors_doc,
+    reason = "only the macros use these items"
+)]
 
 mod constraints;
 mod output;
@@ -25,8 +29,8 @@ use crate::{Tool, arguments::Arguments};
 /// The traits whose methods are called on a [`Probe`], without names that could clash with the user's.
 pub mod probes {
     pub use super::{
-        IsData as _, IsForeign as _, IsMarked as _, IsNested as _, IsOther as _, IsPlain as _, IsResult as _,
-        IsText as _, KnownClass as _, ShownDefault as _, UnknownClass as _,
+        IsData as _, IsForeign as _, IsMarked as _, IsNested as _, IsOther as _, IsPlain as _,
+        IsResult as _, IsText as _, KnownClass as _, ShownDefault as _, UnknownClass as _,
     };
 }
 
@@ -51,7 +55,11 @@ pub struct Declaration {
 }
 
 impl Declaration {
-    pub fn plain<S: MaybeSend + MaybeSync + 'static, C>(self, instance: Arc<S>, start: Start<S, ()>) -> Tool<C> {
+    pub fn plain<S: MaybeSend + MaybeSync + 'static, C>(
+        self,
+        instance: Arc<S>,
+        start: Start<S, ()>,
+    ) -> Tool<C> {
         self.with_handler(Handler::plain(Method(instance, start)))
     }
 
@@ -66,7 +74,13 @@ impl Declaration {
     fn with_handler<C>(self, handler: Handler<C>) -> Tool<C> {
         let mut parameters = Parameters(Vec::new());
         (self.parameters)(&mut parameters);
-        Tool::from_parameters(self.name, self.description, self.manner, parameters.0, handler)
+        Tool::from_parameters(
+            self.name,
+            self.description,
+            self.manner,
+            parameters.0,
+            handler,
+        )
     }
 }
 
@@ -81,7 +95,11 @@ impl Parameters {
         self.push(name, T::schema)
     }
 
-    fn push(&mut self, name: &'static str, schema: fn(&mut SchemaGenerator) -> Schema) -> &mut Parameter {
+    fn push(
+        &mut self,
+        name: &'static str,
+        schema: fn(&mut SchemaGenerator) -> Schema,
+    ) -> &mut Parameter {
         let position = self.0.len();
         self.0.push(Parameter::new(name, schema));
         &mut self.0[position]
@@ -135,7 +153,10 @@ impl<'a, T: Deserialize<'a>> Readable<'a> for T {
 }
 
 /// So that `default = 3` also works for an `Option`.
-#[diagnostic::on_unimplemented(message = "the default is not a `{T}`", label = "does not fit the parameter's type")]
+#[diagnostic::on_unimplemented(
+    message = "the default is not a `{T}`",
+    label = "does not fit the parameter's type"
+)]
 pub trait Literal<T> {
     fn into_default(self) -> T;
 }

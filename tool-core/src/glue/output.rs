@@ -99,7 +99,10 @@ impl<T: Serialize> Returnable for T {
 }
 
 impl AsJson {
-    #[expect(clippy::needless_pass_by_value, reason = "every strategy has the same signature")]
+    #[expect(
+        clippy::needless_pass_by_value,
+        reason = "every strategy has the same signature"
+    )]
     pub fn convert(self, value: impl Returnable, max_bytes: usize) -> Converted {
         value.serialized(max_bytes)
     }
@@ -154,7 +157,10 @@ impl<E: Display> Reportable for E {
 }
 
 impl Displayed {
-    #[expect(clippy::needless_pass_by_value, reason = "every strategy has the same signature")]
+    #[expect(
+        clippy::needless_pass_by_value,
+        reason = "every strategy has the same signature"
+    )]
     pub fn convert(self, error: impl Reportable) -> Converted {
         Err(ToolError::internal(error.report()))
     }

@@ -13,7 +13,11 @@ impl Caller {
     /// An HTTP header, if the request has exactly one of this name and it is ASCII. Over stdio there are none.
     pub fn header(&self, name: &str) -> Option<&str> {
         let mut values = self.http()?.headers.get_all(name).iter();
-        values.next().filter(|_| values.next().is_none())?.to_str().ok()
+        values
+            .next()
+            .filter(|_| values.next().is_none())?
+            .to_str()
+            .ok()
     }
 
     /// What a middleware put into the HTTP request's extensions, such as the user whom it authenticated.
@@ -34,6 +38,8 @@ impl Caller {
 /// Leaves out the headers, which hold credentials.
 impl fmt::Debug for Caller {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Caller").field("id", &self.0.id).finish_non_exhaustive()
+        f.debug_struct("Caller")
+            .field("id", &self.0.id)
+            .finish_non_exhaustive()
     }
 }

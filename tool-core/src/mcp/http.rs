@@ -46,12 +46,20 @@ impl<C: Send + Sync + 'static> Server<C> {
     ///
     /// If the listener fails for good.
     pub async fn serve_http(self, listener: TcpListener) -> io::Result<()> {
-        axum::serve(listener, axum::Router::new().route_service("/mcp", self.http_service())).await
+        axum::serve(
+            listener,
+            axum::Router::new().route_service("/mcp", self.http_service()),
+        )
+        .await
     }
 
     /// The endpoint, to mount in an HTTP server of your own: `router.route_service("/mcp", server.http_service())`.
     pub fn http_service(&self) -> HttpService<C> {
         let server = self.clone();
-        StreamableHttpService::new(move || Ok(server.clone()), Arc::default(), self.0.http.clone())
+        StreamableHttpService::new(
+            move || Ok(server.clone()),
+            Arc::default(),
+            self.0.http.clone(),
+        )
     }
 }

@@ -57,7 +57,10 @@ impl<C> Imported<C> {
 
 impl Default for Import {
     fn default() -> Self {
-        Self { timeout: Duration::from_secs(60), trusts_hints: false }
+        Self {
+            timeout: Duration::from_secs(60),
+            trusts_hints: false,
+        }
     }
 }
 
@@ -78,7 +81,10 @@ impl Import {
     /// A server that lies can then have its calls repeated, and pass a policy that allows read-only tools.
     #[must_use]
     pub fn trust_hints(self) -> Self {
-        Self { trusts_hints: true, ..self }
+        Self {
+            trusts_hints: true,
+            ..self
+        }
     }
 
     /// Connects over any rmcp transport and imports the tools. The connection closes when the last one is dropped.
@@ -94,11 +100,19 @@ impl Import {
         E: Error + Send + Sync + 'static,
     {
         let preferred_versions = vec![ProtocolVersion::V_2026_07_28];
-        let lifecycle = ClientLifecycleMode::Auto { preferred_versions, legacy_version: None };
+        let lifecycle = ClientLifecycleMode::Auto {
+            preferred_versions,
+            legacy_version: None,
+        };
         self.in_time(Box::pin(async {
-            let service =
-                rmcp::serve_client_with_lifecycle((), transport, lifecycle).await.map_err(ImportError::failed)?;
-            self.import(Connection { peer: service.peer().clone(), _service: Some(service) }).await
+            let service = rmcp::serve_client_with_lifecycle((), transport, lifecycle)
+                .await
+                .map_err(ImportError::failed)?;
+            self.import(Connection {
+                peer: service.peer().clone(),
+                _service: Some(service),
+            })
+            .await
         }))
         .await
     }
@@ -109,17 +123,32 @@ impl Import {
     ///
     /// As [`connect`](Self::connect).
     pub async fn from_peer<C>(self, peer: &Peer<RoleClient>) -> Result<Imported<C>, ImportError> {
-        self.in_time(self.import(Connection { peer: peer.clone(), _service: None })).await
+        self.in_time(self.import(Connection {
+            peer: peer.clone(),
+            _service: None,
+        }))
+        .await
     }
 
-    async fn in_time<T>(self, import: impl Future<Output = Result<T, ImportError>>) -> Result<T, ImportError> {
-        tokio::time::timeout(self.timeout, import).await.map_err(|_| ImportError::Timeout(self.timeout))?
+    async fn in_time<T>(
+        self,
+        import: impl Future<Output = Result<T, ImportError>>,
+    ) -> Result<T, ImportError> {
+        tokio::time::timeout(self.timeout, import)
+            .await
+            .map_err(|_| ImportError::Timeout(self.timeout))?
     }
 
     async fn import<C>(self, connection: Connection) -> Result<Imported<C>, ImportError> {
         let entries = listing::fetch(&connection.peer).await?;
         let connection = Arc::new(connection);
-        let (mut imported, mut namer) = (Imported { tools: Vec::new(), skipped: Vec::new() }, Namer::new(&entries));
+        let (mut imported, mut namer) = (
+            Imported {
+                tools: Vec::new(),
+                skipped: Vec::new(),
+            },
+            Namer::new(&entries),
+        );
         for entry in &entries {
             // Lets the deadline end a list of costly schemas.
             tokio::task::yield_now().await;
@@ -140,24 +169,41 @@ impl Import {
         namer: &mut Namer<'a>,
         connection: &Arc<Connection>,
     ) -> Result<Tool<C>, DefinitionError> {
-        let remote = entry["name"].as_str().ok_or_else(|| DefinitionError::new("", "the server gave it no name"))?;
-        let name = namer.name(remote).ok_or_else(|| DefinitionError::new(remote, "the server lists it twice"))?;
-        let schema = entry.get("inputSchema").ok_or_else(|| DefinitionError::new(remote, "it has no input schema"))?;
+        let remote = entry["name"]
+            .as_str()
+            .ok_or_else(|| DefinitionError::new("", "the server gave it no name"))?;
+        let name = namer
+            .name(remote)
+            .ok_or_else(|| DefinitionError::new(remote, "the server lists it twice"))?;
+        let schema = entry
+            .get("inputSchema")
+            .ok_or_else(|| DefinitionError::new(remote, "it has no input schema"))?;
         let hints = &entry["annotations"];
-        let texts = [&entry["description"], &entry["title"], &hints["title"]].into_iter().filter_map(Value::as_str);
-        let description = texts.chain([remote]).find(|text| !text.trim().is_empty()).unwrap_or(&name);
+        let texts = [&entry["description"], &entry["title"], &hints["title"]]
+            .into_iter()
+            .filter_map(Value::as_str);
+        let description = texts
+            .chain([remote])
+            .find(|text| !text.trim().is_empty())
+            .unwrap_or(&name);
 
         let (connection, remote) = (connection.clone(), remote.to_owned());
         let handler = move |arguments| connection.clone().call(remote.clone(), arguments);
         // Even a call with side effects has a deadline here, since a silent server must not hold up the host for good.
-        let mut tool = Tool::dynamic(&name, description, schema, handler)?.for_context().timeout(self.timeout);
+        let mut tool = Tool::dynamic(&name, description, schema, handler)?
+            .for_context()
+            .timeout(self.timeout);
         let says = |hint| self.trusts_hints && hints[hint] == true;
         if says("readOnlyHint") {
             tool = tool.read_only();
         } else if says("destructiveHint") {
             tool = tool.confirm();
         }
-        Ok(if says("idempotentHint") { tool.idempotent() } else { tool })
+        Ok(if says("idempotentHint") {
+            tool.idempotent()
+        } else {
+            tool
+        })
     }
 }
 
@@ -171,10 +217,12 @@ impl Connection {
     /// Dropping this future tells the server to cancel the call.
     async fn call(self: Arc<Self>, name: String, arguments: Value) -> Result<Content, ToolError> {
         if self.peer.is_transport_closed() {
-            let message = "The connection to this tool's server is closed, so the call did not run.";
+            let message =
+                "The connection to this tool's server is closed, so the call did not run.";
             return Err(ToolError::unavailable(message).with_retryable(false));
         }
-        let params = CallToolRequestParams::new(name).with_arguments(rmcp::model::object(arguments));
+        let params =
+            CallToolRequestParams::new(name).with_arguments(rmcp::model::object(arguments));
         match self.peer.call_tool(params).await {
             Ok(result) => blocks::to_content(result),
             Err(error @ ServiceError::McpError(_)) => Err(ToolError::internal(error)),
@@ -204,9 +252,15 @@ impl ImportError {
 impl fmt::Display for ImportError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Timeout(timeout) => write!(f, "the MCP server did not list its tools in {timeout:?}"),
-            Self::TooLong => f.write_str("the MCP server's list is over 4096 tools, 1024 pages or 16 MiB"),
-            Self::Failed(cause) => write!(f, "the MCP server did not list its tools: {}", brief(cause)),
+            Self::Timeout(timeout) => {
+                write!(f, "the MCP server did not list its tools in {timeout:?}")
+            }
+            Self::TooLong => {
+                f.write_str("the MCP server's list is over 4096 tools, 1024 pages or 16 MiB")
+            }
+            Self::Failed(cause) => {
+                write!(f, "the MCP server did not list its tools: {}", brief(cause))
+            }
         }
     }
 }

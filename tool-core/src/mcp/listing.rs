@@ -18,12 +18,17 @@ const MAX_NAME_BYTES: usize = 64;
 pub(super) async fn fetch(peer: &Peer<RoleClient>) -> Result<Vec<Value>, ImportError> {
     let (mut entries, mut bytes, mut cursor) = (Vec::new(), 0, None);
     for _ in 0..MAX_PAGES {
-        let request = ListToolsRequest::with_param(PaginatedRequestParams::default().with_cursor(cursor));
-        let page = peer.send_request(ClientRequest::ListToolsRequest(request)).await.map_err(ImportError::failed)?;
+        let request =
+            ListToolsRequest::with_param(PaginatedRequestParams::default().with_cursor(cursor));
+        let page = peer
+            .send_request(ClientRequest::ListToolsRequest(request))
+            .await
+            .map_err(ImportError::failed)?;
         let mut page = serde_json::to_value(page).map_err(ImportError::failed)?;
         bytes += page.to_string().len();
         let listed = page.get_mut("tools").and_then(Value::as_array_mut);
-        entries.append(listed.ok_or_else(|| ImportError::failed("its answer has no list of tools"))?);
+        entries
+            .append(listed.ok_or_else(|| ImportError::failed("its answer has no list of tools"))?);
         if entries.len() > MAX_TOOLS || bytes > MAX_BYTES {
             break;
         }
@@ -47,8 +52,16 @@ pub(super) struct Namer<'a> {
 
 impl<'a> Namer<'a> {
     pub(super) fn new(entries: &'a [Value]) -> Self {
-        let listed = entries.iter().filter_map(|entry| entry["name"].as_str()).collect();
-        Self { listed, asked: HashSet::new(), made: HashSet::new(), suffixes: 2.. }
+        let listed = entries
+            .iter()
+            .filter_map(|entry| entry["name"].as_str())
+            .collect();
+        Self {
+            listed,
+            asked: HashSet::new(),
+            made: HashSet::new(),
+            suffixes: 2..,
+        }
     }
 
     /// `None` if the server listed this name before.
@@ -60,8 +73,12 @@ impl<'a> Namer<'a> {
         if plain == remote {
             return Some(plain);
         }
-        let numbered = self.suffixes.by_ref().map(|number| legal(remote, &format!("_{number}")));
-        let is_free = |name: &String| !self.listed.contains(name.as_str()) && !self.made.contains(name);
+        let numbered = self
+            .suffixes
+            .by_ref()
+            .map(|number| legal(remote, &format!("_{number}")));
+        let is_free =
+            |name: &String| !self.listed.contains(name.as_str()) && !self.made.contains(name);
         let name = std::iter::once(plain).chain(numbered).find(is_free)?;
         self.made.insert(name.clone());
         Some(name)
@@ -69,7 +86,18 @@ impl<'a> Namer<'a> {
 }
 
 fn legal(name: &str, suffix: &str) -> String {
-    let lead = (name.is_empty() || name.starts_with(|c: char| c.is_ascii_digit() || c == '-')).then_some('_');
-    let rest = name.chars().map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' });
-    lead.into_iter().chain(rest).take(MAX_NAME_BYTES - suffix.len()).chain(suffix.chars()).collect()
+    let lead = (name.is_empty() || name.starts_with(|c: char| c.is_ascii_digit() || c == '-'))
+        .then_some('_');
+    let rest = name.chars().map(|c| {
+        if c.is_ascii_alphanumeric() || c == '-' {
+            c
+        } else {
+            '_'
+        }
+    });
+    lead.into_iter()
+        .chain(rest)
+        .take(MAX_NAME_BYTES - suffix.len())
+        .chain(suffix.chars())
+        .collect()
 }

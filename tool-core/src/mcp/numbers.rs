@@ -33,6 +33,10 @@ struct Fractional;
 impl Formatter for Fractional {
     fn write_f64<W: io::Write + ?Sized>(&mut self, writer: &mut W, float: f64) -> io::Result<()> {
         // Such floats are at least 2 apart, so this reads back as the same one.
-        if is_coarse(float) { write!(writer, "{float:.0}.5") } else { CompactFormatter.write_f64(writer, float) }
+        if is_coarse(float) {
+            write!(writer, "{float:.0}.5")
+        } else {
+            CompactFormatter.write_f64(writer, float)
+        }
     }
 }

@@ -7,8 +7,8 @@ use std::{fmt, io};
 
 use rmcp::handler::server::common::reject_cursor;
 use rmcp::model::{
-    self, CacheScope, CallToolRequestParams, CallToolResponse, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig, ToolAnnotations,
+    self, CacheScope, CallToolRequestParams, CallToolResponse, ContentBlock, Implementation,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, ToolAnnotations,
 };
 use rmcp::service::{QuitReason, RequestContext, ServerInitializeError};
 use rmcp::transport::{IntoTransport, StreamableHttpServerConfig};
@@ -55,7 +55,8 @@ enum Source<C> {
 
 type Build<C> = dyn Fn(Caller) -> BoxFuture<'static, Result<C, ToolError>> + Send + Sync;
 type View<C> = dyn Fn(&Registry<C>, &C) -> Registry<C> + Send + Sync;
-type Keep<C> = dyn for<'a> Fn(&'a Deferred, &'a C) -> BoxFuture<'a, Result<(), BoxError>> + Send + Sync;
+type Keep<C> =
+    dyn for<'a> Fn(&'a Deferred, &'a C) -> BoxFuture<'a, Result<(), BoxError>> + Send + Sync;
 
 impl Server {
     /// A server for tools that take no context.
@@ -88,12 +89,18 @@ impl<C: Send + Sync + 'static> Server<C> {
         F: Fn(Caller) -> R + Send + Sync + 'static,
         R: Future<Output = Result<C, ToolError>> + Send + 'static,
     {
-        Self::from_source(registry, Source::PerRequest(Arc::new(move |caller| Box::pin(context(caller)))))
+        Self::from_source(
+            registry,
+            Source::PerRequest(Arc::new(move |caller| Box::pin(context(caller)))),
+        )
     }
 
     fn from_source(registry: Registry<C>, context: Source<C>) -> Self {
         let info = ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION")));
+            .with_server_info(Implementation::new(
+                env!("CARGO_PKG_NAME"),
+                env!("CARGO_PKG_VERSION"),
+            ));
         let running = Arc::new(Semaphore::new(MAX_RUNNING.into()));
         Self(Arc::new(Settings {
             registry,
@@ -121,7 +128,10 @@ impl<C: Send + Sync + 'static> Server<C> {
     /// Answers each request from a view of the registry: the [tools](Registry::filter) that this caller may see, or
     /// the [scope](Registry::scoped) without which a `once` tool does not run.
     #[must_use]
-    pub fn view(self, view: impl Fn(&Registry<C>, &C) -> Registry<C> + Send + Sync + 'static) -> Self {
+    pub fn view(
+        self,
+        view: impl Fn(&Registry<C>, &C) -> Registry<C> + Send + Sync + 'static,
+    ) -> Self {
         self.set(|settings| settings.view = Some(Arc::new(view)))
     }
 
@@ -130,7 +140,10 @@ impl<C: Send + Sync + 'static> Server<C> {
     #[must_use]
     pub fn on_deferred<F>(self, keep: F) -> Self
     where
-        F: for<'a> Fn(&'a Deferred, &'a C) -> BoxFuture<'a, Result<(), BoxError>> + Send + Sync + 'static,
+        F: for<'a> Fn(&'a Deferred, &'a C) -> BoxFuture<'a, Result<(), BoxError>>
+            + Send
+            + Sync
+            + 'static,
     {
         self.set(|settings| settings.on_deferred = Some(Arc::new(keep)))
     }
@@ -155,7 +168,8 @@ impl<C: Send + Sync + 'static> Server<C> {
         E: std::error::Error + Send + Sync + 'static,
     {
         // A count of its own, so that shutting down leaves alone the clones that serve other clients.
-        let server = self.set(|settings| settings.running = Arc::new(Semaphore::new(MAX_RUNNING.into())));
+        let server =
+            self.set(|settings| settings.running = Arc::new(Semaphore::new(MAX_RUNNING.into())));
         let ended = match Box::pin(rmcp::serve_server(server.clone(), transport)).await {
             Ok(service) => match service.waiting().await {
                 Ok(QuitReason::JoinError(error)) | Err(error) => Err(io::Error::other(error)),
@@ -194,22 +208,48 @@ impl<C: Send + Sync + 'static> Server<C> {
     }
 
     /// The registry and the context that answer this request.
-    async fn admit(&self, request: RequestContext<RoleServer>) -> Result<(Cow<'_, Registry<C>>, Arc<C>), ToolError> {
-        let Settings { registry, context, view, .. } = &*self.0;
+    async fn admit(
+        &self,
+        request: RequestContext<RoleServer>,
+    ) -> Result<(Cow<'_, Registry<C>>, Arc<C>), ToolError> {
+        let Settings {
+            registry,
+            context,
+            view,
+            ..
+        } = &*self.0;
         let context = match context {
             Source::Fixed(context) => context.clone(),
-            Source::PerRequest(build) => Arc::new(build(Caller(request)).await.inspect_err(log_hidden_cause)?),
+            Source::PerRequest(build) => {
+                Arc::new(build(Caller(request)).await.inspect_err(log_hidden_cause)?)
+            }
         };
-        Ok((view.as_ref().map_or(Cow::Borrowed(registry), |view| Cow::Owned(view(registry, &context))), context))
+        Ok((
+            view.as_ref().map_or(Cow::Borrowed(registry), |view| {
+                Cow::Owned(view(registry, &context))
+            }),
+            context,
+        ))
     }
 
-    async fn answer(&self, call: &Call, request: RequestContext<RoleServer>) -> Result<Outcome, ToolError> {
-        let busy = |_| ToolError::unavailable("The server is busy or shutting down, so this call did not run.");
+    async fn answer(
+        &self,
+        call: &Call,
+        request: RequestContext<RoleServer>,
+    ) -> Result<Outcome, ToolError> {
+        let busy = |_| {
+            ToolError::unavailable("The server is busy or shutting down, so this call did not run.")
+        };
         let _running = self.0.running.try_acquire().map_err(busy)?;
         let cancellation = request.ct.clone();
         let admitted = cancellation.run_until_cancelled(self.admit(request)).await;
         let (registry, context) = admitted.ok_or_else(ToolError::interrupted)??;
-        let tool = || registry.tools().iter().find(|tool| tool.name() == call.name());
+        let tool = || {
+            registry
+                .tools()
+                .iter()
+                .find(|tool| tool.name() == call.name())
+        };
 
         let mut dispatch = pin!(registry.dispatch_with(&context, call));
         let outcome = match cancellation.run_until_cancelled(&mut dispatch).await {
@@ -218,7 +258,9 @@ impl<C: Send + Sync + 'static> Server<C> {
             // Dropping it could stop it between a debit and a credit.
             None => dispatch.await,
         };
-        if let Some(error) = outcome.error().filter(|error| error.kind() == ErrorKind::UnknownTool && tool().is_none())
+        if let Some(error) = outcome
+            .error()
+            .filter(|error| error.kind() == ErrorKind::UnknownTool && tool().is_none())
         {
             return Err(error.clone());
         }
@@ -232,11 +274,14 @@ impl<C: Send + Sync + 'static> Server<C> {
         let Some(keep) = &self.0.on_deferred else {
             let advice = "a deferred call was denied, since nothing stores it: set `Server::on_deferred(..)`";
             tracing::warn!(target: "tool_core", tool = deferred.tool(), "{advice}");
-            return Err(ToolError::denied("This call needs an approval, and nobody can give one here."));
+            return Err(ToolError::denied(
+                "This call needs an approval, and nobody can give one here.",
+            ));
         };
         let message = "This call did not run: it could not be put up for approval.";
         let kept = keep(deferred, context).await;
-        kept.map_err(|cause| ToolError::unavailable(message).with_source(cause)).inspect_err(log_hidden_cause)
+        kept.map_err(|cause| ToolError::unavailable(message).with_source(cause))
+            .inspect_err(log_hidden_cause)
     }
 }
 
@@ -251,12 +296,18 @@ impl<C: Send + Sync + 'static> ServerHandler for Server<C> {
         request: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         reject_cursor(page.as_ref())?;
-        let (registry, _) = self.admit(request).await.map_err(|error| match error.kind() {
-            ErrorKind::Internal => ErrorData::internal_error("The tools could not be listed.", None),
-            _ => ErrorData::invalid_request(error.message().to_owned(), None),
-        })?;
+        let (registry, _) = self
+            .admit(request)
+            .await
+            .map_err(|error| match error.kind() {
+                ErrorKind::Internal => {
+                    ErrorData::internal_error("The tools could not be listed.", None)
+                }
+                _ => ErrorData::invalid_request(error.message().to_owned(), None),
+            })?;
         // The list may depend on who asks.
-        let tools = ListToolsResult::with_all_items(registry.tools().iter().map(describe).collect());
+        let tools =
+            ListToolsResult::with_all_items(registry.tools().iter().map(describe).collect());
         Ok(tools.with_ttl_ms(0).with_cache_scope(CacheScope::Private))
     }
 
@@ -266,8 +317,8 @@ impl<C: Send + Sync + 'static> ServerHandler for Server<C> {
         request: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let arguments = params.arguments.unwrap_or_default();
-        let text =
-            numbers::to_text(&arguments).map_err(|_| ErrorData::invalid_params("Unreadable arguments.", None))?;
+        let text = numbers::to_text(&arguments)
+            .map_err(|_| ErrorData::invalid_params("Unreadable arguments.", None))?;
         let call = Call::new(request.id.to_string(), &params.name, text);
         let outcome = match self.answer(&call, request).await {
             Ok(outcome) => outcome,
@@ -276,12 +327,14 @@ impl<C: Send + Sync + 'static> ServerHandler for Server<C> {
             }
             Err(error) => Outcome::new(&call, Err(error)),
         };
-        let is_invalid = outcome.error().is_some_and(|error| error.kind() == ErrorKind::InvalidArguments);
+        let is_invalid = outcome
+            .error()
+            .is_some_and(|error| error.kind() == ErrorKind::InvalidArguments);
         let mut result = blocks::from_outcome(outcome);
         if is_invalid && arguments.values().any(numbers::may_be_rounded) {
-            result
-                .content
-                .push(ContentBlock::text("Only an integer of up to 64 bits, in plain digits, arrives exactly."));
+            result.content.push(ContentBlock::text(
+                "Only an integer of up to 64 bits, in plain digits, arrives exactly.",
+            ));
         }
         Ok(result.into())
     }
@@ -290,10 +343,17 @@ impl<C: Send + Sync + 'static> ServerHandler for Server<C> {
 fn describe<C>(tool: &Tool<C>) -> model::Tool {
     // Clients ask their user before a call unless it is read-only, and warn if it is destructive.
     let is_harmless = tool.is_read_only() && !tool.needs_confirmation();
-    let mut hints = ToolAnnotations::new().read_only(is_harmless).idempotent(tool.is_idempotent());
-    hints.destructive_hint = (tool.is_read_only() || tool.needs_confirmation()).then_some(!is_harmless);
-    model::Tool::new(tool.name().to_owned(), tool.description().to_owned(), model::object(tool.schema()))
-        .annotate(hints)
+    let mut hints = ToolAnnotations::new()
+        .read_only(is_harmless)
+        .idempotent(tool.is_idempotent());
+    hints.destructive_hint =
+        (tool.is_read_only() || tool.needs_confirmation()).then_some(!is_harmless);
+    model::Tool::new(
+        tool.name().to_owned(),
+        tool.description().to_owned(),
+        model::object(tool.schema()),
+    )
+    .annotate(hints)
 }
 
 /// The cause can hold credentials, and the host's own hook has seen it.
@@ -311,6 +371,8 @@ impl<C> Clone for Server<C> {
 
 impl<C> fmt::Debug for Server<C> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Server").field("registry", &self.0.registry).finish_non_exhaustive()
+        f.debug_struct("Server")
+            .field("registry", &self.0.registry)
+            .finish_non_exhaustive()
     }
 }

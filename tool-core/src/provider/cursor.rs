@@ -21,7 +21,11 @@ pub(super) struct Cursor<'a> {
 impl<'a> Cursor<'a> {
     pub(super) fn new(text: &'a str) -> Self {
         // Python servers write `-Infinity` in log probabilities.
-        Self { text, base: 0, parser: Jiter::new(text.as_bytes()).with_allow_inf_nan() }
+        Self {
+            text,
+            base: 0,
+            parser: Jiter::new(text.as_bytes()).with_allow_inf_nan(),
+        }
     }
 
     fn position(&self) -> usize {
@@ -49,7 +53,10 @@ impl<'a> Cursor<'a> {
 
     /// Calls `member` with each key, still escaped. It must read or skip the value.
     #[inline]
-    pub(super) fn object(&mut self, mut member: impl FnMut(&mut Self, &'a str) -> Result) -> Result {
+    pub(super) fn object(
+        &mut self,
+        mut member: impl FnMut(&mut Self, &'a str) -> Result,
+    ) -> Result {
         if self.peek()? != Peek::Object {
             return self.skip();
         }
@@ -64,9 +71,15 @@ impl<'a> Cursor<'a> {
     #[inline]
     fn key(&mut self, first: bool) -> Result<Option<&'a str>> {
         let text = self.text;
-        let key = if first { self.parser.next_object_bytes() } else { self.parser.next_key_bytes() };
+        let key = if first {
+            self.parser.next_object_bytes()
+        } else {
+            self.parser.next_key_bytes()
+        };
         // The parser lends the key only until its next step, so the same span is taken from the text.
-        Ok(key.map_err(syntax)?.map(|key| &text[key.as_ptr().addr() - text.as_ptr().addr()..][..key.len()]))
+        Ok(key
+            .map_err(syntax)?
+            .map(|key| &text[key.as_ptr().addr() - text.as_ptr().addr()..][..key.len()]))
     }
 
     /// Calls `item` at each element. An object counts as a list of one.
@@ -88,7 +101,9 @@ impl<'a> Cursor<'a> {
     pub(super) fn skip(&mut self) -> Result {
         let peek = self.peek()?;
         let start = self.position();
-        self.parser.known_skip(peek).or_else(|error| self.skip_odd_value(start, error))
+        self.parser
+            .known_skip(peek)
+            .or_else(|error| self.skip_odd_value(start, error))
     }
 
     /// Steps over JSON that the parser refuses for its depth or a lone surrogate, so that only its owner is lost.
@@ -118,12 +133,20 @@ impl<'a> Cursor<'a> {
 
     /// A piece of streamed text. A server that counts in UTF-16 may cut it in the middle of a character.
     pub(super) fn text(&mut self, carried: &mut Option<u16>) -> Result<Cow<'a, str>> {
-        if self.peek()? == Peek::String { self.decode(LoneSurrogate::Replace, Some(carried)) } else { self.string() }
+        if self.peek()? == Peek::String {
+            self.decode(LoneSurrogate::Replace, Some(carried))
+        } else {
+            self.string()
+        }
     }
 
     /// A string or a number, as text.
     pub(super) fn id(&mut self) -> Result<Cow<'a, str>> {
-        if self.peek()?.is_num() { self.raw().map(Cow::Borrowed) } else { self.string() }
+        if self.peek()?.is_num() {
+            self.raw().map(Cow::Borrowed)
+        } else {
+            self.string()
+        }
     }
 
     /// The text of a call's arguments, whether they come in a string or as themselves.
@@ -135,7 +158,11 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    fn decode(&mut self, lone: LoneSurrogate, carried: Option<&mut Option<u16>>) -> Result<Cow<'a, str>> {
+    fn decode(
+        &mut self,
+        lone: LoneSurrogate,
+        carried: Option<&mut Option<u16>>,
+    ) -> Result<Cow<'a, str>> {
         let start = self.position();
         let rest = &self.text[start + 1..];
         match self.parser.known_str() {
@@ -145,7 +172,11 @@ impl<'a> Cursor<'a> {
                 self.skip_odd_value(start, error)?;
                 let joined = carried.map(|carried| carry_surrogate(self.since(start), carried));
                 let mended = mend_surrogates(joined.as_deref().unwrap_or(self.since(start)), lone);
-                Ok(Jiter::new(mended.as_bytes()).next_str().map_err(syntax)?.to_owned().into())
+                Ok(Jiter::new(mended.as_bytes())
+                    .next_str()
+                    .map_err(syntax)?
+                    .to_owned()
+                    .into())
             }
         }
     }
@@ -153,18 +184,29 @@ impl<'a> Cursor<'a> {
     /// A whole number, also where it is quoted or ends in `.0`.
     pub(super) fn count(&mut self) -> Result<Option<u64>> {
         let digits = self.raw()?;
-        Ok(digits.parse().or_else(|_| digits.trim_matches('"').trim_end_matches(".0").parse()).ok())
+        Ok(digits
+            .parse()
+            .or_else(|_| digits.trim_matches('"').trim_end_matches(".0").parse())
+            .ok())
     }
 }
 
 #[cold]
 #[expect(clippy::needless_pass_by_value, reason = "passed to `map_err`")]
 fn syntax(error: JiterError) -> ReplyError {
-    use JsonErrorType::{EofWhileParsingList, EofWhileParsingObject, EofWhileParsingString, EofWhileParsingValue};
+    use JsonErrorType::{
+        EofWhileParsingList, EofWhileParsingObject, EofWhileParsingString, EofWhileParsingValue,
+    };
     match error.error_type {
         JiterErrorType::JsonError(
-            EofWhileParsingList | EofWhileParsingObject | EofWhileParsingString | EofWhileParsingValue,
-        ) => ReplyError::new(ReplyErrorKind::Interrupted, "the reply ends in the middle of its JSON"),
+            EofWhileParsingList
+            | EofWhileParsingObject
+            | EofWhileParsingString
+            | EofWhileParsingValue,
+        ) => ReplyError::new(
+            ReplyErrorKind::Interrupted,
+            "the reply ends in the middle of its JSON",
+        ),
         _ => ReplyError::malformed(format_args!("the reply is not valid JSON: {error}")),
     }
 }

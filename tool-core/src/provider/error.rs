@@ -65,7 +65,12 @@ impl ReplyError {
     #[cold]
     pub(super) fn new(kind: ReplyErrorKind, message: &str) -> Self {
         let message = shorten(message, MESSAGE_BYTES).into_owned();
-        Self(Box::new(Details { kind, message, code: None, retryable: kind == ReplyErrorKind::Interrupted }))
+        Self(Box::new(Details {
+            kind,
+            message,
+            code: None,
+            retryable: kind == ReplyErrorKind::Interrupted,
+        }))
     }
 
     #[cold]
@@ -77,23 +82,39 @@ impl ReplyError {
     #[cold]
     pub(super) fn reported(text: &str) -> Self {
         let value = small_value(text).unwrap_or_else(|| Value::from(text.trim()));
-        let error = value.get("error").filter(|error| error.is_object()).unwrap_or(&value);
-        let message = ["message", "error", "detail"].iter().map(|key| &error[key]).find(|said| !said.is_null());
+        let error = value
+            .get("error")
+            .filter(|error| error.is_object())
+            .unwrap_or(&value);
+        let message = ["message", "error", "detail"]
+            .iter()
+            .map(|key| &error[key])
+            .find(|said| !said.is_null());
         let mut this = Self::new(ReplyErrorKind::Provider, &plain(message.unwrap_or(error)));
 
-        let codes = ["code", "status", "type", "status_code"].iter().map(|key| &error[key]);
-        let codes: Vec<_> =
-            codes.filter(|code| !code.is_null()).map(plain).filter(|code| !matches!(&**code, "" | "error")).collect();
+        let codes = ["code", "status", "type", "status_code"]
+            .iter()
+            .map(|key| &error[key]);
+        let codes: Vec<_> = codes
+            .filter(|code| !code.is_null())
+            .map(plain)
+            .filter(|code| !matches!(&**code, "" | "error"))
+            .collect();
         this.0.retryable = is_passing(&codes, this.message());
         let named = codes.iter().find(|code| code.parse::<u64>().is_err());
-        this.0.code = named.or(codes.first()).map(|code| shorten(code, CODE_BYTES).into_owned());
+        this.0.code = named
+            .or(codes.first())
+            .map(|code| shorten(code, CODE_BYTES).into_owned());
         this
     }
 
     /// The provider said that it failed, and not why.
     #[cold]
     pub(super) fn failed() -> Self {
-        let mut this = Self::new(ReplyErrorKind::Provider, "the reply failed part of the way through");
+        let mut this = Self::new(
+            ReplyErrorKind::Provider,
+            "the reply failed part of the way through",
+        );
         this.0.retryable = true;
         this
     }
@@ -120,20 +141,32 @@ impl ReplyError {
 }
 
 fn plain(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned)
 }
 
 fn is_passing(codes: &[String], message: &str) -> bool {
     // With no code, the message is all there is to go by.
-    let words = if codes.is_empty() { message.replace(' ', "_") } else { codes.join(" ") }.to_ascii_lowercase();
-    let passing_status = codes.iter().any(|code| matches!(code.parse(), Ok(408 | 409 | 429 | 500..=599_u16)));
-    !words.contains("insufficient_quota") && (passing_status || PASSING.iter().any(|word| words.contains(word)))
+    let words = if codes.is_empty() {
+        message.replace(' ', "_")
+    } else {
+        codes.join(" ")
+    }
+    .to_ascii_lowercase();
+    let passing_status = codes
+        .iter()
+        .any(|code| matches!(code.parse(), Ok(408 | 409 | 429 | 500..=599_u16)));
+    !words.contains("insufficient_quota")
+        && (passing_status || PASSING.iter().any(|word| words.contains(word)))
 }
 
 impl fmt::Display for ReplyError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.kind(), self.code()) {
-            (ReplyErrorKind::Provider, Some(code)) => write!(f, "provider error ({}): ", OneLine(code))?,
+            (ReplyErrorKind::Provider, Some(code)) => {
+                write!(f, "provider error ({}): ", OneLine(code))?
+            }
             (ReplyErrorKind::Provider, None) => f.write_str("provider error: ")?,
             _ => {}
         }

@@ -50,7 +50,13 @@ pub enum Provider {
 
 impl Provider {
     /// Every provider.
-    pub const ALL: &[Self] = &[Self::OpenAiChat, Self::OpenAiResponses, Self::Anthropic, Self::Mistral, Self::Gemini];
+    pub const ALL: &[Self] = &[
+        Self::OpenAiChat,
+        Self::OpenAiResponses,
+        Self::Anthropic,
+        Self::Mistral,
+        Self::Gemini,
+    ];
 
     /// The name that the provider parses from and prints as.
     pub fn as_str(self) -> &'static str {
@@ -75,7 +81,9 @@ impl FromStr for Provider {
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
         let known = Self::ALL.iter().find(|provider| provider.as_str() == name);
-        known.copied().ok_or_else(|| UnknownProvider(name.to_owned()))
+        known
+            .copied()
+            .ok_or_else(|| UnknownProvider(name.to_owned()))
     }
 }
 
@@ -85,8 +93,16 @@ pub struct UnknownProvider(String);
 
 impl fmt::Display for UnknownProvider {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names: Vec<_> = Provider::ALL.iter().map(|provider| provider.as_str()).collect();
-        write!(f, "unknown provider {}; expected one of {}", Echo(&self.0), names.join(", "))
+        let names: Vec<_> = Provider::ALL
+            .iter()
+            .map(|provider| provider.as_str())
+            .collect();
+        write!(
+            f,
+            "unknown provider {}; expected one of {}",
+            Echo(&self.0),
+            names.join(", ")
+        )
     }
 }
 

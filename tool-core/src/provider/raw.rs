@@ -30,7 +30,10 @@ fn unit(text: &str) -> Option<u16> {
 /// Takes the first half of a character off the end of a JSON string, and puts the one taken before at its start.
 pub(super) fn carry_surrogate(string: &str, carried: &mut Option<u16>) -> String {
     let mut inside = &string[1..string.len() - 1];
-    let start = carried.take().map(|half| format!("\\u{half:x}")).unwrap_or_default();
+    let start = carried
+        .take()
+        .map(|half| format!("\\u{half:x}"))
+        .unwrap_or_default();
     if let Some((before, end)) = inside.split_at_checked(inside.len().saturating_sub(6))
         && let Some(half @ 0xD800..=0xDBFF) = unit(end)
         && (before.len() - before.trim_end_matches('\\').len()) % 2 == 0
@@ -78,7 +81,10 @@ pub(super) fn push_compact(out: &mut String, json: &str) {
             at = string_end(bytes, at);
         } else if byte.is_ascii_whitespace() {
             out.push_str(&json[copied..at - 1]);
-            at += bytes[at..].iter().take_while(|byte| byte.is_ascii_whitespace()).count();
+            at += bytes[at..]
+                .iter()
+                .take_while(|byte| byte.is_ascii_whitespace())
+                .count();
             copied = at;
         }
     }
@@ -110,6 +116,9 @@ pub(super) fn quote(text: &str) -> String {
 
 /// Whether a value says nothing.
 pub(super) fn is_blank(json: &str) -> bool {
-    let empty_list = || json.strip_prefix('[').is_some_and(|rest| rest.trim_ascii_start() == "]");
+    let empty_list = || {
+        json.strip_prefix('[')
+            .is_some_and(|rest| rest.trim_ascii_start() == "]")
+    };
     matches!(json, "" | "null" | "\"\"") || empty_list()
 }

@@ -100,9 +100,18 @@ impl Reply {
     /// What the model wrote for the user, without its reasoning.
     pub fn text(&self) -> &str {
         let only_part = || {
-            self.turn.parts.iter().find_map(|part| if let Body::Text(text) = &part.body { Some(text) } else { None })
+            self.turn.parts.iter().find_map(|part| {
+                if let Body::Text(text) = &part.body {
+                    Some(text)
+                } else {
+                    None
+                }
+            })
         };
-        self.joined.as_ref().or_else(only_part).map_or("", String::as_str)
+        self.joined
+            .as_ref()
+            .or_else(only_part)
+            .map_or("", String::as_str)
     }
 
     /// Why the model refused, if the provider passes that on.
@@ -145,7 +154,17 @@ impl Reply {
         let standing = self.stop.standing();
         let call = Call::with_standing(&write::made_up_id(0), name, arguments, standing);
         let turn = Turn::new(Role::Model, None, vec![Body::Call(call.clone()).into()]);
-        let stop = if standing == Standing::Whole { Stop::Calls } else { self.stop };
-        Self { turn, calls: vec![call], joined: None, stop, ..self }
+        let stop = if standing == Standing::Whole {
+            Stop::Calls
+        } else {
+            self.stop
+        };
+        Self {
+            turn,
+            calls: vec![call],
+            joined: None,
+            stop,
+            ..self
+        }
     }
 }

@@ -30,7 +30,12 @@ pub(super) struct Event {
 impl Framer {
     /// Holds on to at most `max_bytes`.
     #[inline]
-    pub(super) fn push(&mut self, mut bytes: &[u8], max_bytes: usize, sink: &mut Sink<'_>) -> Result {
+    pub(super) fn push(
+        &mut self,
+        mut bytes: &[u8],
+        max_bytes: usize,
+        sink: &mut Sink<'_>,
+    ) -> Result {
         while let Some(&first) = bytes.first() {
             if std::mem::take(&mut self.after_cr) && first == b'\n' {
                 bytes = &bytes[1..];
@@ -79,7 +84,8 @@ impl Event {
             self.field(line);
             return Ok(());
         }
-        let is_chatter = self.is_aside && !matches!(self.data.trim_ascii_start(), [b'{' | b'[', ..]);
+        let is_chatter =
+            self.is_aside && !matches!(self.data.trim_ascii_start(), [b'{' | b'[', ..]);
         if !self.data.is_empty() && !is_chatter {
             sink(&self.data, self.is_error)?;
         }
@@ -102,7 +108,10 @@ impl Event {
             // Older builds of llama.cpp report a failure in a field of its own.
             self.data.extend_from_slice(data);
             self.is_error = true;
-        } else if !matches!(line, [] | [b':', ..]) && !line.starts_with(b"id:") && !line.starts_with(b"retry:") {
+        } else if !matches!(line, [] | [b':', ..])
+            && !line.starts_with(b"id:")
+            && !line.starts_with(b"retry:")
+        {
             self.stray.extend_from_slice(line);
             self.stray.push(b'\n');
         }
@@ -111,5 +120,8 @@ impl Event {
 
 #[cold]
 pub(super) fn too_large(max_bytes: usize) -> ReplyError {
-    ReplyError::new(ReplyErrorKind::TooLarge, &format!("the reply is larger than {max_bytes} bytes"))
+    ReplyError::new(
+        ReplyErrorKind::TooLarge,
+        &format!("the reply is larger than {max_bytes} bytes"),
+    )
 }

@@ -60,8 +60,17 @@ impl ReplyStream {
     /// A stream in this provider's format.
     pub fn new(provider: Provider) -> Self {
         let reader = Reader::reporting(provider);
-        let events = Events { reader, max_bytes: DEFAULT_MAX_BYTES, unmeasured: 0, closed: false };
-        Self { framer: Framer::default(), events, failure: None }
+        let events = Events {
+            reader,
+            max_bytes: DEFAULT_MAX_BYTES,
+            unmeasured: 0,
+            closed: false,
+        };
+        Self {
+            framer: Framer::default(),
+            events,
+            failure: None,
+        }
     }
 
     /// Limits the size of one event, and of the reply that is put together. The default is 32 MiB.
@@ -85,16 +94,26 @@ impl ReplyStream {
     /// # Errors
     ///
     /// As for `push`.
-    pub fn push_with(&mut self, bytes: &[u8], mut listener: impl FnMut(Progress<'_>)) -> Result<(), ReplyError> {
+    pub fn push_with(
+        &mut self,
+        bytes: &[u8],
+        mut listener: impl FnMut(Progress<'_>),
+    ) -> Result<(), ReplyError> {
         self.feed(bytes, &mut listener)
     }
 
-    fn feed(&mut self, bytes: &[u8], listener: &mut dyn FnMut(Progress<'_>)) -> Result<(), ReplyError> {
+    fn feed(
+        &mut self,
+        bytes: &[u8],
+        listener: &mut dyn FnMut(Progress<'_>),
+    ) -> Result<(), ReplyError> {
         if let Some(failure) = &self.failure {
             return Err(failure.clone());
         }
         let max_bytes = self.events.max_bytes;
-        let fed = self.framer.push(bytes, max_bytes, &mut |data, is_error| self.events.read(data, is_error, listener));
+        let fed = self.framer.push(bytes, max_bytes, &mut |data, is_error| {
+            self.events.read(data, is_error, listener)
+        });
         fed.inspect_err(|error| self.failure = Some(error.clone()))
     }
 
@@ -130,7 +149,11 @@ impl ReplyStream {
         if last.is_error || is_whole(&last.data) {
             self.events.read(&last.data, last.is_error, listener)?;
         }
-        let Events { mut reader, max_bytes, .. } = self.events;
+        let Events {
+            mut reader,
+            max_bytes,
+            ..
+        } = self.events;
         let is_plain = matches!(last.stray.trim_ascii_start(), [b'{' | b'[' | b'<', ..]);
         if is_plain && !reader.has_begun() {
             reader.body(&last.stray)?;
@@ -147,7 +170,11 @@ impl ReplyStream {
                 return Err(cut_off());
             }
         }
-        if reader.size() > max_bytes { Err(too_large(max_bytes)) } else { Ok(reader.finish()) }
+        if reader.size() > max_bytes {
+            Err(too_large(max_bytes))
+        } else {
+            Ok(reader.finish())
+        }
     }
 }
 
@@ -155,11 +182,18 @@ impl ReplyStream {
 fn is_whole(data: &[u8]) -> bool {
     let data = data.trim_ascii();
     let values = data.strip_suffix(b"[DONE]").unwrap_or(data);
-    serde_json::Deserializer::from_slice(values).into_iter::<serde::de::IgnoredAny>().all(|value| value.is_ok())
+    serde_json::Deserializer::from_slice(values)
+        .into_iter::<serde::de::IgnoredAny>()
+        .all(|value| value.is_ok())
 }
 
 impl Events {
-    fn read(&mut self, data: &[u8], is_error: bool, listener: &mut dyn FnMut(Progress<'_>)) -> Result<(), ReplyError> {
+    fn read(
+        &mut self,
+        data: &[u8],
+        is_error: bool,
+        listener: &mut dyn FnMut(Progress<'_>),
+    ) -> Result<(), ReplyError> {
         if self.closed {
             return Ok(());
         } else if is_error {

@@ -51,7 +51,13 @@ pub(super) struct ToolResult {
 
 impl Turn {
     pub(super) fn new(role: Role, provider: Option<Provider>, parts: Vec<Part>) -> Self {
-        Self { role, provider, native: String::new(), parts, results: Vec::new() }
+        Self {
+            role,
+            provider,
+            native: String::new(),
+            parts,
+            results: Vec::new(),
+        }
     }
 
     pub(super) fn user(text: String) -> Self {
@@ -59,13 +65,22 @@ impl Turn {
     }
 
     pub(super) fn calls(&self) -> impl Iterator<Item = &Call> {
-        self.parts.iter().filter_map(|part| if let Body::Call(call) = &part.body { Some(call) } else { None })
+        self.parts.iter().filter_map(|part| {
+            if let Body::Call(call) = &part.body {
+                Some(call)
+            } else {
+                None
+            }
+        })
     }
 }
 
 impl From<Body> for Part {
     fn from(body: Body) -> Self {
-        Self { body, native: String::new() }
+        Self {
+            body,
+            native: String::new(),
+        }
     }
 }
 
@@ -77,7 +92,15 @@ impl ToolResult {
 
 impl From<&Outcome> for ToolResult {
     fn from(outcome: &Outcome) -> Self {
-        let (is_error, deferred) = (outcome.error().is_some(), outcome.deferred().cloned().map(Box::new));
-        Self { text: outcome.content().to_owned(), images: outcome.images().to_vec(), is_error, deferred }
+        let (is_error, deferred) = (
+            outcome.error().is_some(),
+            outcome.deferred().cloned().map(Box::new),
+        );
+        Self {
+            text: outcome.content().to_owned(),
+            images: outcome.images().to_vec(),
+            is_error,
+            deferred,
+        }
     }
 }

@@ -4,18 +4,23 @@ use super::{Event, Run, RunErrorKind};
 use crate::text::Echo;
 use crate::{Decision, ErrorKind, Outcome, ToolError};
 
-const LAPSED: &str =
-    "This call did not run: the user wrote again before it was approved. Make it again if it is still needed.";
+const LAPSED: &str = "This call did not run: the user wrote again before it was approved. Make it again if it is still needed.";
 
 impl<C> Run<'_, C> {
     /// Resumes each waiting call that has a decision. If the user has written since, the others lapse.
     pub(super) async fn apply_decisions(&mut self) -> Result<(), RunErrorKind> {
         self.check_decisions()?;
-        let waiting =
-            self.conversation.waiting_calls().map(|(at, call, deferred)| (at, call.clone(), deferred.clone()));
+        let waiting = self
+            .conversation
+            .waiting_calls()
+            .map(|(at, call, deferred)| (at, call.clone(), deferred.clone()));
         let mut is_behind_unknown = false;
         for (at, call, deferred) in waiting.collect::<Vec<_>>() {
-            let decision = match self.decisions.iter().find(|(decided, _)| *decided == deferred) {
+            let decision = match self
+                .decisions
+                .iter()
+                .find(|(decided, _)| *decided == deferred)
+            {
                 // As in a batch, nothing starts after a call that may still take effect. It goes on waiting.
                 Some((_, Decision::Allow)) if is_behind_unknown => continue,
                 Some((_, decision)) => decision.clone(),
@@ -25,9 +30,14 @@ impl<C> Run<'_, C> {
             (self.exchange.observer)(Event::Started(&call));
             if decision == Decision::Allow {
                 // This stands if the run is dropped before the call ends.
-                self.conversation.set_result(at, &Outcome::new(&call, Err(ToolError::interrupted())));
+                self.conversation
+                    .set_result(at, &Outcome::new(&call, Err(ToolError::interrupted())));
             }
-            let outcome = self.runner.registry.resume_with(self.context, &deferred, decision).await;
+            let outcome = self
+                .runner
+                .registry
+                .resume_with(self.context, &deferred, decision)
+                .await;
             self.conversation.set_result(at, &outcome);
             (self.exchange.observer)(Event::Finished(&outcome));
             let kind = outcome.error().map(ToolError::kind);
@@ -40,7 +50,10 @@ impl<C> Run<'_, C> {
         for (at, (call, _)) in self.decisions.iter().enumerate() {
             let problem = if self.conversation.waiting().all(|waiting| waiting != call) {
                 "is not waiting in this conversation; `Conversation::waiting` lists those that are"
-            } else if self.decisions[..at].iter().any(|(earlier, _)| earlier == call) {
+            } else if self.decisions[..at]
+                .iter()
+                .any(|(earlier, _)| earlier == call)
+            {
                 "has two decisions"
             } else {
                 continue;

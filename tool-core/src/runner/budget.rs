@@ -64,7 +64,12 @@ pub enum Limit {
 impl Budget {
     /// The limit that forbids another request, after this many turns.
     pub(super) fn reached(&self, turns: usize, ledger: &Ledger) -> Option<Limit> {
-        let tokens = || ledger.input_tokens().known.saturating_add(ledger.output_tokens().known);
+        let tokens = || {
+            ledger
+                .input_tokens()
+                .known
+                .saturating_add(ledger.output_tokens().known)
+        };
         // Written so that a limit or a price that is not a number stops the run.
         let affords = |max| ledger.cost().known < max;
         let is_unmetered = |Attempt { result, usage, .. }: &Attempt| {
@@ -76,7 +81,9 @@ impl Budget {
             Some(Limit::Tokens)
         } else if !self.max_cost.is_none_or(affords) {
             Some(Limit::Cost)
-        } else if (self.max_tokens.is_some() || self.max_cost.is_some()) && ledger.attempts.iter().any(is_unmetered) {
+        } else if (self.max_tokens.is_some() || self.max_cost.is_some())
+            && ledger.attempts.iter().any(is_unmetered)
+        {
             Some(Limit::UnknownUsage)
         } else {
             None
@@ -91,7 +98,9 @@ impl fmt::Display for Limit {
             Self::Tokens => "the run reached its limit on tokens",
             Self::Cost => "the run reached its limit on cost",
             Self::RepeatedFailure => "the same call failed again and again",
-            Self::UnknownUsage => "the server reports no usage, so the limit on tokens or cost cannot be kept",
+            Self::UnknownUsage => {
+                "the server reports no usage, so the limit on tokens or cost cannot be kept"
+            }
         })
     }
 }
@@ -114,7 +123,10 @@ impl Failures {
     }
 
     pub(super) fn reached(&self, budget: &Budget) -> Option<Limit> {
-        self.0.values().any(|&turns| turns >= budget.max_repeated_failures).then_some(Limit::RepeatedFailure)
+        self.0
+            .values()
+            .any(|&turns| turns >= budget.max_repeated_failures)
+            .then_some(Limit::RepeatedFailure)
     }
 
     /// A `Value` hashes alike whatever its spacing and the order of its keys.

@@ -22,7 +22,11 @@ pub struct Report {
 impl Report {
     /// The model's answer, if the run ended in one. It is never blank.
     pub fn answer(&self) -> Option<&str> {
-        if let Ending::Answer(text) = &self.ending { Some(text) } else { None }
+        if let Ending::Answer(text) = &self.ending {
+            Some(text)
+        } else {
+            None
+        }
     }
 }
 
@@ -54,10 +58,14 @@ impl Ending {
     pub(super) fn of(reply: &Reply, before: &str) -> Option<Self> {
         let text = || [before, reply.text()].concat();
         match reply.stop() {
-            Stop::Refused => Some(Self::Refused(reply.refusal().map_or_else(text, str::to_owned))),
+            Stop::Refused => Some(Self::Refused(
+                reply.refusal().map_or_else(text, str::to_owned),
+            )),
             _ if is_unreadable(reply) && before.trim().is_empty() => Some(Self::Empty),
             Stop::Answer => Some(Self::Answer(text())),
-            Stop::Length | Stop::Discarded | Stop::Empty if reply.calls().is_empty() => Some(Self::CutOff(text())),
+            Stop::Length | Stop::Discarded | Stop::Empty if reply.calls().is_empty() => {
+                Some(Self::CutOff(text()))
+            }
             _ => None,
         }
     }
@@ -77,7 +85,11 @@ impl fmt::Display for Ending {
         match self {
             Self::Answer(_) => f.write_str("the model answered with text"),
             Self::Question(_) => f.write_str("the model has a question for the user"),
-            Self::Approval(calls) => write!(f, "waiting for the approval of {}", wording::amount(calls.len(), "call")),
+            Self::Approval(calls) => write!(
+                f,
+                "waiting for the approval of {}",
+                wording::amount(calls.len(), "call")
+            ),
             Self::Refused(_) => f.write_str("the model or its provider refused"),
             Self::CutOff(_) => f.write_str("the reply was cut off"),
             Self::Empty => f.write_str("the model sent no text and no calls"),

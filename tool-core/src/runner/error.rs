@@ -42,7 +42,10 @@ impl RunError {
 }
 
 impl RunErrorKind {
-    #[expect(clippy::needless_pass_by_value, reason = "so that it can be handed to `map_err`")]
+    #[expect(
+        clippy::needless_pass_by_value,
+        reason = "so that it can be handed to `map_err`"
+    )]
     pub(super) fn setup(message: impl ToString) -> Self {
         Self::Setup(message.to_string())
     }
@@ -67,7 +70,9 @@ impl fmt::Display for RunError {
 // `main` prints an error with `Debug`, where the ledger and the model's text would bury the cause.
 impl fmt::Debug for RunError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("RunError").field(&format_args!("{self}")).finish()
+        f.debug_tuple("RunError")
+            .field(&format_args!("{self}"))
+            .finish()
     }
 }
 

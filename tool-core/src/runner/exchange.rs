@@ -18,8 +18,7 @@ const LONGEST_BACKOFF: Duration = Duration::from_secs(8);
 /// Like OpenAI's SDK, a run gives up rather than wait longer than this.
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(120);
 
-const NUDGE: &str =
-    "Your last reply had no text and no readable tool call. Reply again, with an answer or a tool call.";
+const NUDGE: &str = "Your last reply had no text and no readable tool call. Reply again, with an answer or a tool call.";
 
 /// What a run tells its [observer](crate::Run::on_event).
 #[derive(Clone, Copy, Debug)]
@@ -56,8 +55,18 @@ pub(super) struct Exchange<'a> {
 
 impl<'a> Exchange<'a> {
     pub(super) fn new(settings: &'a Settings) -> Self {
-        let ledger = Ledger { runs: 1, ..Ledger::new() };
-        Self { settings, observer: Box::new(|_: Event<'_>| {}), ledger, record: None, in_flight: None, retry: None }
+        let ledger = Ledger {
+            runs: 1,
+            ..Ledger::new()
+        };
+        Self {
+            settings,
+            observer: Box::new(|_: Event<'_>| {}),
+            ledger,
+            record: None,
+            in_flight: None,
+            retry: None,
+        }
     }
 
     pub(super) fn limit(&self, turns: usize) -> Option<Limit> {
@@ -71,8 +80,11 @@ impl<'a> Exchange<'a> {
             if !is_unreadable(&reply) || self.limit(0).is_some() {
                 break;
             }
-            let nudge =
-                if retries == 0 { NUDGE.to_owned() } else { format!("{NUDGE} This is reminder {}.", retries + 1) };
+            let nudge = if retries == 0 {
+                NUDGE.to_owned()
+            } else {
+                format!("{NUDGE} This is reminder {}.", retries + 1)
+            };
             self.retry = Some(RetryReason::Empty);
             reply = self.send(&request.clone().nudge(nudge)).await?;
             // Claude's thinking is bound to the messages before it, and would be refused once the nudge is gone.
@@ -93,7 +105,8 @@ impl<'a> Exchange<'a> {
                 Err(error) => error,
             };
             // Once the observer has heard part of a reply, a second one would be run together with it.
-            let may_retry = error.retryable() && !was_heard && retries < self.settings.budget.max_error_retries;
+            let may_retry =
+                error.retryable() && !was_heard && retries < self.settings.budget.max_error_retries;
             let delay = error.retry_after().unwrap_or_else(|| backoff(retries));
             if !may_retry || delay > LONGEST_RETRY_AFTER {
                 return Err(failure(request, error));
@@ -119,7 +132,11 @@ impl<'a> Exchange<'a> {
         self.in_flight = Some(Instant::now());
         let result = self.settings.transport.send(request, &mut listener).await;
         self.enter(result.as_ref());
-        if let Some(reply) = result.as_ref().ok().filter(|reply| !was_heard && !reply.text().is_empty()) {
+        if let Some(reply) = result
+            .as_ref()
+            .ok()
+            .filter(|reply| !was_heard && !reply.text().is_empty())
+        {
             (self.observer)(Event::Text(reply.text()));
         }
         if let Some(attempt) = self.ledger.attempts.last() {
@@ -130,7 +147,9 @@ impl<'a> Exchange<'a> {
 
     /// Enters the attempt in flight, if there is one, in the ledger.
     fn enter(&mut self, result: Result<&Reply, &TransportError>) {
-        let Some(started) = self.in_flight.take() else { return };
+        let Some(started) = self.in_flight.take() else {
+            return;
+        };
         let usage = result.map(Reply::usage).unwrap_or_default();
         let finish_reason = result.ok().and_then(Reply::finish_reason);
         self.ledger.attempts.push(Attempt {
@@ -175,14 +194,18 @@ impl Drop for Exchange<'_> {
 /// Doubles with each retry. Up to a quarter is taken off at random, so that clients that failed together spread out.
 fn backoff(retries: u32) -> Duration {
     let [random, ..] = RandomState::new().hash_one(Instant::now()).to_le_bytes();
-    let full = FIRST_BACKOFF.saturating_mul(2_u32.saturating_pow(retries)).min(LONGEST_BACKOFF);
+    let full = FIRST_BACKOFF
+        .saturating_mul(2_u32.saturating_pow(retries))
+        .min(LONGEST_BACKOFF);
     full.mul_f64(1.0 - 0.25 * f64::from(random) / 255.0)
 }
 
 /// No provider has a code for a refused choice, so its message has to tell.
 fn failure(request: &Request<'_>, error: TransportError) -> RunErrorKind {
     let words = error.message().to_ascii_lowercase().replace(['_', ' '], "");
-    let names_choice = ["toolchoice", "forcedtool", "functioncallingconfig"].iter().any(|name| words.contains(name));
+    let names_choice = ["toolchoice", "forcedtool", "functioncallingconfig"]
+        .iter()
+        .any(|name| words.contains(name));
     if forces_call(request) && names_choice && !error.retryable() {
         RunErrorKind::ChoiceRefused(error)
     } else {

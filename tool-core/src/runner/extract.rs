@@ -9,7 +9,9 @@ use serde::de::DeserializeOwned;
 use super::exchange::Exchange;
 use super::{Ending, Ledger, RetryReason, RunError, RunErrorKind, Runner};
 use crate::__private::{Declaration, Manner, Parameters};
-use crate::{Conversation, DefinitionError, ErrorKind, Outcome, Registry, ToolChoice, ToolError, Validated};
+use crate::{
+    Conversation, DefinitionError, ErrorKind, Outcome, Registry, ToolChoice, ToolError, Validated,
+};
 
 const NAME: &str = "submit";
 const DESCRIPTION: &str = "Submit the data that was asked for. Call this once, with all of it.";
@@ -61,9 +63,13 @@ impl<C> Runner<C> {
         conversation: &Conversation,
     ) -> Result<Extracted<T>, RunError> {
         let mut exchange = Exchange::new(&self.settings);
-        let result = self.ask_until_valid(&mut exchange, conversation.clone()).await;
+        let result = self
+            .ask_until_valid(&mut exchange, conversation.clone())
+            .await;
         let succeeded = result.is_ok();
-        exchange.close(result, succeeded).map(|(value, ledger)| Extracted { value, ledger })
+        exchange
+            .close(result, succeeded)
+            .map(|(value, ledger)| Extracted { value, ledger })
     }
 
     async fn ask_until_valid<T: DeserializeOwned + JsonSchema>(
@@ -72,9 +78,14 @@ impl<C> Runner<C> {
         mut conversation: Conversation,
     ) -> Result<T, RunErrorKind> {
         self.settings.check()?;
-        let (registry, is_wrapped) = describe::<T, C>(&self.registry).map_err(RunErrorKind::setup)?;
+        let (registry, is_wrapped) =
+            describe::<T, C>(&self.registry).map_err(RunErrorKind::setup)?;
         let parse = |call: Validated<'_, C>| {
-            if is_wrapped { call.parse().map(|Wrapped { value }| value) } else { call.parse() }
+            if is_wrapped {
+                call.parse().map(|Wrapped { value }| value)
+            } else {
+                call.parse()
+            }
         };
         let tools = registry.definitions(self.settings.transport.provider());
         let (mut turns, mut corrections) = (0, 0);
@@ -87,7 +98,9 @@ impl<C> Runner<C> {
             if request.tool_choice != Some(ToolChoice::Auto) {
                 request.tool_choice = Some(ToolChoice::Named(NAME.to_owned()));
             }
-            let reply = self.settings.repair(&request, exchange.turn(&request).await?);
+            let reply = self
+                .settings
+                .repair(&request, exchange.turn(&request).await?);
             if let Some(ending) = Ending::of(&reply, "") {
                 return Err(RunErrorKind::NoCall(ending));
             }
@@ -97,7 +110,10 @@ impl<C> Runner<C> {
                     Ok(value) => return Ok(value),
                     Err(error) => Some(error),
                 },
-                _ => Some(ToolError::new(ErrorKind::TooLarge, "Make one call, with all of the data.")),
+                _ => Some(ToolError::new(
+                    ErrorKind::TooLarge,
+                    "Make one call, with all of the data.",
+                )),
             };
             let mut outcomes = Vec::new();
             if let Some(problem) = problem {
@@ -106,22 +122,47 @@ impl<C> Runner<C> {
                 }
                 corrections += 1;
                 exchange.retry = Some(RetryReason::Correction);
-                outcomes.extend(reply.calls().iter().map(|call| Outcome::new(call, Err(problem.clone()))));
+                outcomes.extend(
+                    reply
+                        .calls()
+                        .iter()
+                        .map(|call| Outcome::new(call, Err(problem.clone()))),
+                );
             }
-            conversation.push(reply, outcomes).expect("the outcomes were made from the calls");
+            conversation
+                .push(reply, outcomes)
+                .expect("the outcomes were made from the calls");
         }
     }
 }
 
 /// A registry whose one tool takes a `T`, in strict mode if it can, and whether that `T` is [`Wrapped`].
-fn describe<T: JsonSchema, C>(settings: &Registry<C>) -> Result<(Registry<C>, bool), DefinitionError> {
+fn describe<T: JsonSchema, C>(
+    settings: &Registry<C>,
+) -> Result<(Registry<C>, bool), DefinitionError> {
     let form = |strict, is_wrapped| {
-        let parameters: fn(&mut Parameters) =
-            if is_wrapped { |all| _ = all.add::<T>("value") } else { |all| _ = all.add::<T>("value").flatten() };
-        let manner = Manner { strict, ..Manner::DEFAULT };
-        let declaration = Declaration { name: NAME, description: DESCRIPTION, manner, parameters };
+        let parameters: fn(&mut Parameters) = if is_wrapped {
+            |all| _ = all.add::<T>("value")
+        } else {
+            |all| _ = all.add::<T>("value").flatten()
+        };
+        let manner = Manner {
+            strict,
+            ..Manner::DEFAULT
+        };
+        let declaration = Declaration {
+            name: NAME,
+            description: DESCRIPTION,
+            manner,
+            parameters,
+        };
         // The tool is only ever validated, so it has no handler to start.
-        settings.with_only(declaration.plain(Arc::new(()), |(), _, _| None)).map(|registry| (registry, is_wrapped))
+        settings
+            .with_only(declaration.plain(Arc::new(()), |(), _, _| None))
+            .map(|registry| (registry, is_wrapped))
     };
-    form(true, false).or_else(|_| form(true, true)).or_else(|_| form(false, false)).or_else(|_| form(false, true))
+    form(true, false)
+        .or_else(|_| form(true, true))
+        .or_else(|_| form(false, false))
+        .or_else(|_| form(false, true))
 }

@@ -78,7 +78,10 @@ impl Ledger {
 
     /// How many attempts were retries.
     pub fn retries(&self) -> usize {
-        self.attempts.iter().filter(|attempt| attempt.retry.is_some()).count()
+        self.attempts
+            .iter()
+            .filter(|attempt| attempt.retry.is_some())
+            .count()
     }
 
     /// How many runs the attempts belong to.
@@ -113,20 +116,37 @@ impl Ledger {
 
     /// The cost of all attempts.
     pub fn cost(&self) -> Total<f64> {
-        let known = self.attempts.iter().filter_map(|attempt| attempt.cost).fold(0.0, |sum, cost| sum + cost);
-        Total { known, missing: self.attempts.iter().filter(|attempt| attempt.cost.is_none()).count() }
+        let known = self
+            .attempts
+            .iter()
+            .filter_map(|attempt| attempt.cost)
+            .fold(0.0, |sum, cost| sum + cost);
+        Total {
+            known,
+            missing: self
+                .attempts
+                .iter()
+                .filter(|attempt| attempt.cost.is_none())
+                .count(),
+        }
     }
 
     /// The cost of all attempts, those of failed runs too, for each success. `None` without a success.
     #[expect(clippy::cast_precision_loss, reason = "no ledger has 2^53 runs")]
     pub fn cost_per_success(&self) -> Option<Total<f64>> {
         let Total { known, missing } = self.cost();
-        (self.successes > 0).then(|| Total { known: known / self.successes as f64, missing })
+        (self.successes > 0).then(|| Total {
+            known: known / self.successes as f64,
+            missing,
+        })
     }
 
     /// The part of the known cost that went on retries, from 0 to 1. `None` if no cost is known.
     pub fn retry_share(&self) -> Option<f64> {
-        let retries = self.attempts.iter().filter_map(|attempt| attempt.retry.and(attempt.cost));
+        let retries = self
+            .attempts
+            .iter()
+            .filter_map(|attempt| attempt.retry.and(attempt.cost));
         let all = self.cost().known;
         (all > 0.0).then(|| retries.fold(0.0, |sum, cost| sum + cost) / all)
     }
@@ -134,7 +154,10 @@ impl Ledger {
     fn tokens(&self, count: fn(&Usage) -> Option<u64>) -> Total<u64> {
         let counts = self.attempts.iter().map(|attempt| count(&attempt.usage));
         let known = counts.clone().flatten().fold(0, u64::saturating_add);
-        Total { known, missing: counts.filter(Option::is_none).count() }
+        Total {
+            known,
+            missing: counts.filter(Option::is_none).count(),
+        }
     }
 }
 
@@ -168,22 +191,50 @@ impl fmt::Display for Attempt {
             Ok(stop) => write!(f, "{stop:?}")?,
             Err(error) => error.fmt(f)?,
         }
-        self.finish_reason.iter().try_for_each(|reason| write!(f, " ({})", Echo(reason)))?;
+        self.finish_reason
+            .iter()
+            .try_for_each(|reason| write!(f, " ({})", Echo(reason)))?;
         write!(f, ", {} ms", self.latency.as_millis())?;
-        self.usage.input_tokens.iter().try_for_each(|tokens| write!(f, ", {tokens} tokens in"))?;
-        self.usage.output_tokens.iter().try_for_each(|tokens| write!(f, ", {tokens} out"))?;
-        self.cost.iter().try_for_each(|cost| write!(f, ", cost {cost:.6}"))
+        self.usage
+            .input_tokens
+            .iter()
+            .try_for_each(|tokens| write!(f, ", {tokens} tokens in"))?;
+        self.usage
+            .output_tokens
+            .iter()
+            .try_for_each(|tokens| write!(f, ", {tokens} out"))?;
+        self.cost
+            .iter()
+            .try_for_each(|cost| write!(f, ", cost {cost:.6}"))
     }
 }
 
 impl fmt::Display for Ledger {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (attempts, retries) = (self.attempts.len(), self.retries());
-        writeln!(f, "runs: {}, successes: {}, attempts: {attempts}, retries: {retries}", self.runs, self.successes)?;
-        write!(f, "tokens in: {} (cached: {}), ", self.input_tokens(), self.cached_tokens())?;
-        writeln!(f, "out: {} (reasoning: {})", self.output_tokens(), self.reasoning_tokens())?;
+        writeln!(
+            f,
+            "runs: {}, successes: {}, attempts: {attempts}, retries: {retries}",
+            self.runs, self.successes
+        )?;
+        write!(
+            f,
+            "tokens in: {} (cached: {}), ",
+            self.input_tokens(),
+            self.cached_tokens()
+        )?;
+        writeln!(
+            f,
+            "out: {} (reasoning: {})",
+            self.output_tokens(),
+            self.reasoning_tokens()
+        )?;
         write!(f, "cost: {:.6}", self.cost())?;
-        self.cost_per_success().iter().try_for_each(|cost| write!(f, ", per success: {cost:.6}"))?;
-        self.retry_share().iter().try_for_each(|share| write!(f, ", on retries: {:.1}%", share * 100.0))
+        self.cost_per_success()
+            .iter()
+            .try_for_each(|cost| write!(f, ", per success: {cost:.6}"))?;
+        self.retry_share()
+            .iter()
+            .try_for_each(|share| write!(f, ", on retries: {:.1}%", share * 100.0))
     }
 }

@@ -18,7 +18,12 @@ pub struct Prices {
 impl Prices {
     /// The prices of a million tokens of input and of output. Reasoning is output.
     pub fn per_million(input: f64, output: f64) -> Self {
-        Self { input, output, cached: input, cache_write: input }
+        Self {
+            input,
+            output,
+            cached: input,
+            cache_write: input,
+        }
     }
 
     /// The price of a million input tokens read from a cache. By default it is that of other input.
@@ -30,13 +35,22 @@ impl Prices {
     /// The price of a million input tokens written to a cache. By default it is that of other input.
     #[must_use]
     pub fn cache_write(self, cache_write: f64) -> Self {
-        Self { cache_write, ..self }
+        Self {
+            cache_write,
+            ..self
+        }
     }
 
     /// What a request cost, unless its input or its output is unknown.
     pub fn cost(&self, usage: Usage) -> Option<f64> {
-        let (cached, written) = (usage.cached_tokens.unwrap_or(0), usage.cache_write_tokens.unwrap_or(0));
-        let plain = usage.input_tokens?.saturating_sub(cached).saturating_sub(written);
+        let (cached, written) = (
+            usage.cached_tokens.unwrap_or(0),
+            usage.cache_write_tokens.unwrap_or(0),
+        );
+        let plain = usage
+            .input_tokens?
+            .saturating_sub(cached)
+            .saturating_sub(written);
         let items = [
             (plain, self.input),
             (cached, self.cached),
@@ -44,6 +58,12 @@ impl Prices {
             (usage.output_tokens?, self.output),
         ];
         #[expect(clippy::cast_precision_loss, reason = "no request has 2^53 tokens")]
-        Some(items.iter().map(|&(tokens, price)| tokens as f64 * price).sum::<f64>() / 1e6)
+        Some(
+            items
+                .iter()
+                .map(|&(tokens, price)| tokens as f64 * price)
+                .sum::<f64>()
+                / 1e6,
+        )
     }
 }

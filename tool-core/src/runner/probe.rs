@@ -45,32 +45,49 @@ impl<C> Runner<C> {
     /// If no such tool is offered, or the request fails.
     pub async fn probe(&self, conversation: &Conversation, tool: &str) -> Result<Probe, RunError> {
         let conversation = conversation.up_to_last_user_message();
-        let tools = self.registry.definitions(self.settings.transport.provider());
-        let order =
-            format!("Call the tool {tool} now. If a value is missing, use a plausible one. Do not answer in text.");
+        let tools = self
+            .registry
+            .definitions(self.settings.transport.provider());
+        let order = format!(
+            "Call the tool {tool} now. If a value is missing, use a plausible one. Do not answer in text."
+        );
         let request = self.settings.request(&conversation, tools).nudge(order);
 
         let mut exchange = Exchange::new(&self.settings);
         let result = if request.tools.names().any(|offered| offered == tool) {
             exchange.send(&request).await
         } else {
-            Err(RunErrorKind::Setup(format!("the probe names {}, which is not among the tools offered", Echo(tool))))
+            Err(RunErrorKind::Setup(format!(
+                "the probe names {}, which is not among the tools offered",
+                Echo(tool)
+            )))
         };
         let (reply, ledger) = exchange.close(result, false)?;
         let reply = self.settings.repair(&request, reply);
 
         let diagnosis = self.registry.diagnose(&request, &reply);
-        let is_valid = |call| self.registry.validate(call).is_ok_and(|call| call.tool().name() == tool);
+        let is_valid = |call| {
+            self.registry
+                .validate(call)
+                .is_ok_and(|call| call.tool().name() == tool)
+        };
         let verdict = match reply.stop() {
             _ if reply.calls().iter().any(is_valid) => Verdict::Prompt,
             _ if diagnosis.has(FindingKind::CallAsText) => Verdict::Server,
-            _ if diagnosis.has(FindingKind::ChoiceOfNone) || diagnosis.has(FindingKind::NoTools) => {
+            _ if diagnosis.has(FindingKind::ChoiceOfNone)
+                || diagnosis.has(FindingKind::NoTools) =>
+            {
                 Verdict::Inconclusive
             }
             Stop::Answer | Stop::Calls => Verdict::Definition,
             _ => Verdict::Inconclusive,
         };
-        Ok(Probe { verdict, reply, diagnosis, ledger })
+        Ok(Probe {
+            verdict,
+            reply,
+            diagnosis,
+            ledger,
+        })
     }
 }
 
@@ -84,6 +101,9 @@ impl fmt::Display for Probe {
             Verdict::Server => "The model writes the call as text, so the server probably has no tool parser.",
             Verdict::Inconclusive => "The probe could not tell.",
         })?;
-        self.diagnosis.findings().iter().try_for_each(|finding| write!(f, "\n{finding}"))
+        self.diagnosis
+            .findings()
+            .iter()
+            .try_for_each(|finding| write!(f, "\n{finding}"))
     }
 }

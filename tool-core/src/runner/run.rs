@@ -8,7 +8,9 @@ use super::exchange::Exchange;
 use super::settings::{forbids_calls, forces_call};
 use super::{Diagnosis, Ending, Event, Ledger, Report, RunError, RunErrorKind, Runner, ask};
 use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
-use crate::{Batch, Conversation, Decision, Deferred, Outcome, Registry, Reply, Request, Stop, ToolChoice};
+use crate::{
+    Batch, Conversation, Decision, Deferred, Outcome, Registry, Reply, Request, Stop, ToolChoice,
+};
 
 /// A run that has not begun. Set what holds for this run alone, and await it.
 ///
@@ -34,9 +36,21 @@ impl Runner {
 
 impl<C> Runner<C> {
     /// Like [`run`](Runner::run), with the context that `#[context]` parameters and policies get.
-    pub fn run_with<'a>(&'a self, context: &'a C, conversation: &'a mut Conversation) -> Run<'a, C> {
+    pub fn run_with<'a>(
+        &'a self,
+        context: &'a C,
+        conversation: &'a mut Conversation,
+    ) -> Run<'a, C> {
         let exchange = Exchange::new(&self.settings);
-        Run { runner: self, context, conversation, exchange, decisions: Vec::new(), tool_choice: None, diagnosis: None }
+        Run {
+            runner: self,
+            context,
+            conversation,
+            exchange,
+            decisions: Vec::new(),
+            tool_choice: None,
+            diagnosis: None,
+        }
     }
 }
 
@@ -80,13 +94,18 @@ impl<'a, C> Run<'a, C> {
 
         let (mut turns, mut failures, mut paused_text) = (0, Failures::default(), String::new());
         loop {
-            let limit = failures.reached(&settings.budget).or_else(|| self.exchange.limit(turns));
+            let limit = failures
+                .reached(&settings.budget)
+                .or_else(|| self.exchange.limit(turns));
             if let Some(ending) = self.need_for_a_person().or(limit.map(Ending::Limit)) {
                 return Ok(ending);
             }
             turns += 1;
             let is_first = self.conversation.ends_with_user();
-            let request = with_choice(settings.request(self.conversation, tools.clone()), self.tool_choice.clone())?;
+            let request = with_choice(
+                settings.request(self.conversation, tools.clone()),
+                self.tool_choice.clone(),
+            )?;
             let reply = settings.repair(&request, self.exchange.turn(&request).await?);
             let ending = Ending::of(&reply, &paused_text);
             if is_first && ending.is_some() && reply.calls().is_empty() {
@@ -100,7 +119,8 @@ impl<'a, C> Run<'a, C> {
             }
             if is_paused || !is_blank(&reply) {
                 let nothing = forbids_calls(&request).then(|| registry.filter(|_| false));
-                self.answer(nothing.as_ref().unwrap_or(registry), reply, &mut failures).await;
+                self.answer(nothing.as_ref().unwrap_or(registry), reply, &mut failures)
+                    .await;
             }
             if let Some(ending) = ending {
                 return Ok(ending);
@@ -115,21 +135,32 @@ impl<'a, C> Run<'a, C> {
             return Some(Ending::Approval(waiting));
         }
         let Runner { registry, settings } = self.runner;
-        settings.asks_user.then(|| ask::open_question(registry, self.conversation))?.map(Ending::Question)
+        settings
+            .asks_user
+            .then(|| ask::open_question(registry, self.conversation))?
+            .map(Ending::Question)
     }
 
     /// Runs the reply's calls, and adds the turn to the conversation.
     async fn answer(&mut self, registry: &Registry<C>, reply: Reply, failures: &mut Failures) {
-        let mut turn = OpenTurn { conversation: self.conversation, failures, parts: None };
+        let mut turn = OpenTurn {
+            conversation: self.conversation,
+            failures,
+            parts: None,
+        };
         let (batch, _) = turn.parts.insert((Batch::new(reply.calls()), reply));
         let observer = &mut self.exchange.observer;
-        let observe =
-            |call: &_, outcome: Option<&Outcome>| observer(outcome.map_or(Event::Started(call), Event::Finished));
+        let observe = |call: &_, outcome: Option<&Outcome>| {
+            observer(outcome.map_or(Event::Started(call), Event::Finished))
+        };
         registry.run_batch(self.context, batch, observe).await;
     }
 }
 
-fn with_choice(mut request: Request<'_>, choice: Option<ToolChoice>) -> Result<Request<'_>, RunErrorKind> {
+fn with_choice(
+    mut request: Request<'_>,
+    choice: Option<ToolChoice>,
+) -> Result<Request<'_>, RunErrorKind> {
     if let Some(choice) = choice {
         request = request.tool_choice(choice).map_err(RunErrorKind::setup)?;
     }
@@ -151,7 +182,9 @@ impl Drop for OpenTurn<'_> {
         if let Some((batch, reply)) = self.parts.take() {
             let outcomes = batch.into_outcomes();
             self.failures.count(&outcomes);
-            self.conversation.push(reply, outcomes).expect("a batch has one outcome for each call");
+            self.conversation
+                .push(reply, outcomes)
+                .expect("a batch has one outcome for each call");
         }
     }
 }
@@ -165,7 +198,11 @@ impl<'a, C: MaybeSync> IntoFuture for Run<'a, C> {
             let result = self.take_turns().await;
             let succeeded = matches!(result, Ok(Ending::Answer(_)));
             let (ending, ledger) = self.exchange.close(result, succeeded)?;
-            Ok(Report { ending, ledger, diagnosis: self.diagnosis })
+            Ok(Report {
+                ending,
+                ledger,
+                diagnosis: self.diagnosis,
+            })
         })
     }
 }

@@ -34,7 +34,10 @@ struct State {
 impl Script {
     /// An empty script, whose requests are written in this provider's format. A request past its end is an error.
     pub fn new(provider: Provider) -> Self {
-        Self { provider, state: Arc::default() }
+        Self {
+            provider,
+            state: Arc::default(),
+        }
     }
 
     /// Adds a reply of text alone. With `""` it is an empty reply.
@@ -76,13 +79,18 @@ impl Script {
     /// Sets the tokens that texts and calls report, from here on. Without this, their usage is unknown.
     #[must_use]
     pub fn usage(self, input_tokens: u64, output_tokens: u64) -> Self {
-        self.state().usage = json!({ "prompt_tokens": input_tokens, "completion_tokens": output_tokens });
+        self.state().usage =
+            json!({ "prompt_tokens": input_tokens, "completion_tokens": output_tokens });
         self
     }
 
     /// The body of each request so far.
     pub fn requests(&self) -> Vec<Value> {
-        self.state().bodies.iter().map(|body| serde_json::from_str(body).unwrap_or_default()).collect()
+        self.state()
+            .bodies
+            .iter()
+            .map(|body| serde_json::from_str(body).unwrap_or_default())
+            .collect()
     }
 
     /// One format serves every provider, since a conversation carries a turn from any to any other.
@@ -117,7 +125,11 @@ impl Transport for Script {
             let mut state = self.state();
             state.bodies.push(body);
             let number = state.bodies.len();
-            let ended = || Err(TransportError::new(format_args!("the script has no reply for request {number}")));
+            let ended = || {
+                Err(TransportError::new(format_args!(
+                    "the script has no reply for request {number}"
+                )))
+            };
             state.steps.pop_front().unwrap_or_else(ended)
         })
     }

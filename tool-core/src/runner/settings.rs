@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use super::{Budget, Prices, RunErrorKind, Transport, ask, written};
 use crate::platform::{MaybeSend, MaybeSync};
-use crate::{Conversation, DefinitionError, Definitions, Registry, Reply, Request, Stop, ToolChoice};
+use crate::{
+    Conversation, DefinitionError, Definitions, Registry, Reply, Request, Stop, ToolChoice,
+};
 
 /// Runs the whole loop for a conversation: send, read, run the calls, answer each, send again.
 ///
@@ -55,7 +57,11 @@ impl<C> Runner<C> {
     ///
     /// `once` tools run in the scope of the conversation's latest user message. If the registry is
     /// [scoped](Registry::scoped) already, that scope holds instead.
-    pub fn new(transport: impl Transport + 'static, model: impl AsRef<str>, registry: Registry<C>) -> Self {
+    pub fn new(
+        transport: impl Transport + 'static,
+        model: impl AsRef<str>,
+        registry: Registry<C>,
+    ) -> Self {
         let settings = Settings {
             transport: Arc::new(transport),
             model: model.as_ref().into(),
@@ -76,7 +82,10 @@ impl<C> Runner<C> {
     /// # }
     /// ```
     #[must_use]
-    pub fn request(mut self, adjust: impl Fn(Request<'_>) -> Request<'_> + MaybeSend + MaybeSync + 'static) -> Self {
+    pub fn request(
+        mut self,
+        adjust: impl Fn(Request<'_>) -> Request<'_> + MaybeSend + MaybeSync + 'static,
+    ) -> Self {
         self.settings.adjustments.push(Arc::new(adjust));
         self
     }
@@ -103,7 +112,9 @@ impl<C> Runner<C> {
     ///
     /// If the registry has a tool of that name.
     pub fn ask_user(mut self) -> Result<Self, DefinitionError> {
-        self.registry = self.registry.merge(&Registry::with_context([ask::tool()?])?)?;
+        self.registry = self
+            .registry
+            .merge(&Registry::with_context([ask::tool()?])?)?;
         self.settings.asks_user = true;
         Ok(self)
     }
@@ -112,14 +123,27 @@ impl<C> Runner<C> {
 impl Settings {
     pub(super) fn check(&self) -> Result<(), RunErrorKind> {
         if self.budget.max_cost.is_some() && self.prices.is_none() {
-            return Err(RunErrorKind::setup("a limit on cost needs prices: set them with `Runner::prices`"));
+            return Err(RunErrorKind::setup(
+                "a limit on cost needs prices: set them with `Runner::prices`",
+            ));
         }
         Ok(())
     }
 
-    pub(super) fn request<'a>(&self, conversation: &'a Conversation, tools: Definitions) -> Request<'a> {
-        let request = Request::with_tools(self.transport.provider(), self.model.to_string(), conversation, tools);
-        self.adjustments.iter().fold(request, |request, adjust| adjust(request))
+    pub(super) fn request<'a>(
+        &self,
+        conversation: &'a Conversation,
+        tools: Definitions,
+    ) -> Request<'a> {
+        let request = Request::with_tools(
+            self.transport.provider(),
+            self.model.to_string(),
+            conversation,
+            tools,
+        );
+        self.adjustments
+            .iter()
+            .fold(request, |request, adjust| adjust(request))
     }
 
     /// For a lenient registry, turns a reply that is one call written out as text into that call.
@@ -135,7 +159,10 @@ impl Settings {
 }
 
 pub(super) fn forces_call(request: &Request<'_>) -> bool {
-    matches!(request.tool_choice, Some(ToolChoice::Required | ToolChoice::Named(_)))
+    matches!(
+        request.tool_choice,
+        Some(ToolChoice::Required | ToolChoice::Named(_))
+    )
 }
 
 /// Also true of a choice of none that was set as an extra field, in any provider's spelling.
@@ -150,7 +177,10 @@ pub(super) fn forbids_calls(request: &Request<'_>) -> bool {
 
 impl<C> Clone for Runner<C> {
     fn clone(&self) -> Self {
-        Self { registry: self.registry.clone(), settings: self.settings.clone() }
+        Self {
+            registry: self.registry.clone(),
+            settings: self.settings.clone(),
+        }
     }
 }
 

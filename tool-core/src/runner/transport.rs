@@ -78,15 +78,26 @@ pub struct TransportError {
 
 impl TransportError {
     /// An error that is not retried. The message is logged, so it must hold no credential.
-    #[expect(clippy::needless_pass_by_value, reason = "so that it can be handed to `map_err`")]
+    #[expect(
+        clippy::needless_pass_by_value,
+        reason = "so that it can be handed to `map_err`"
+    )]
     pub fn new(message: impl ToString) -> Self {
-        Self { message: message.to_string(), status: None, retryable: false, retry_after: None }
+        Self {
+            message: message.to_string(),
+            status: None,
+            retryable: false,
+            retry_after: None,
+        }
     }
 
     /// Notes the response's HTTP status.
     #[must_use]
     pub fn with_status(self, status: u16) -> Self {
-        Self { status: Some(status), ..self }
+        Self {
+            status: Some(status),
+            ..self
+        }
     }
 
     /// Says whether the same request can succeed later.
@@ -98,12 +109,18 @@ impl TransportError {
     /// Says how long to wait before a retry, in place of the runner's own backoff.
     #[must_use]
     pub fn with_retry_after(self, delay: Duration) -> Self {
-        Self { retry_after: Some(delay), ..self }
+        Self {
+            retry_after: Some(delay),
+            ..self
+        }
     }
 
     #[cfg(feature = "http")]
     pub(super) fn map_message(self, change: impl FnOnce(&str) -> String) -> Self {
-        Self { message: change(&self.message), ..self }
+        Self {
+            message: change(&self.message),
+            ..self
+        }
     }
 
     /// What went wrong, in the provider's words if it sent any. It is not escaped; the error's `Display` is.
@@ -130,14 +147,18 @@ impl TransportError {
 impl From<ReplyError> for TransportError {
     fn from(error: ReplyError) -> Self {
         let message = error.message();
-        let message = error.code().map_or_else(|| message.to_owned(), |code| format!("{message} ({code})"));
+        let message = error
+            .code()
+            .map_or_else(|| message.to_owned(), |code| format!("{message} ({code})"));
         Self::new(message).with_retryable(error.retryable())
     }
 }
 
 impl fmt::Display for TransportError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.status.iter().try_for_each(|status| write!(f, "HTTP {status}: "))?;
+        self.status
+            .iter()
+            .try_for_each(|status| write!(f, "HTTP {status}: "))?;
         OneLine(&self.message).fmt(f)
     }
 }

@@ -18,7 +18,9 @@ const WRAPPERS: [(&str, &str); 6] = [
 
 /// The call, if the text is one call to an offered tool and nothing else. Its arguments are not checked.
 pub(super) fn whole_call(text: &str, tools: &Definitions) -> Option<Call> {
-    let json = WRAPPERS.iter().fold(text.trim(), |text, (start, end)| unwrap(text, start, end).unwrap_or(text));
+    let json = WRAPPERS.iter().fold(text.trim(), |text, (start, end)| {
+        unwrap(text, start, end).unwrap_or(text)
+    });
     let mut members = members_of(json)?;
     members.retain(|key, value| !(key == "type" && *value == r#""function""#));
     if let (1, Some(function)) = (members.len(), members.get("function")) {
@@ -26,24 +28,30 @@ pub(super) fn whole_call(text: &str, tools: &Definitions) -> Option<Call> {
     }
     let name: String = serde_json::from_str(members.get("name")?).ok()?;
     let arguments = members.get("arguments").or(members.get("parameters"))?;
-    (members.len() == 2 && tools.names().any(|offered| offered == name)).then(|| Call::new("", name, arguments))
+    (members.len() == 2 && tools.names().any(|offered| offered == name))
+        .then(|| Call::new("", name, arguments))
 }
 
 /// An offered tool that seems to be called somewhere in the text.
 pub(super) fn mentioned_call<'t>(text: &str, tools: &'t Definitions) -> Option<&'t str> {
-    let has_markup = ["\"name\"", "<tool_call>", "<function", "[TOOL_CALLS]"].iter().any(|mark| text.contains(mark));
+    let has_markup = ["\"name\"", "<tool_call>", "<function", "[TOOL_CALLS]"]
+        .iter()
+        .any(|mark| text.contains(mark));
     tools.names().find(|name| {
         text.match_indices(name).any(|(at, _)| {
             let (before, after) = (&text[..at], &text[at + name.len()..]);
             let starts_word = !before.ends_with(|c: char| c.is_alphanumeric() || c == '_');
-            starts_word && (after.starts_with('(') || has_markup && after.starts_with(['"', '>', '[', '{']))
+            starts_word
+                && (after.starts_with('(') || has_markup && after.starts_with(['"', '>', '[', '{']))
         })
     })
 }
 
 fn unwrap<'a>(text: &'a str, start: &str, end: &str) -> Option<&'a str> {
     let (head, rest) = text.split_at_checked(start.len())?;
-    rest.strip_suffix(end).filter(|_| head.eq_ignore_ascii_case(start)).map(str::trim)
+    rest.strip_suffix(end)
+        .filter(|_| head.eq_ignore_ascii_case(start))
+        .map(str::trim)
 }
 
 /// The members of a JSON object, as JSON text, if it has no more than a call has and no key repeats.
@@ -53,7 +61,11 @@ fn members_of(json: &str) -> Option<BTreeMap<String, &str>> {
     while let Some(key) = next {
         let start = parser.current_index();
         parser.next_skip().ok()?;
-        if members.len() == 3 || members.insert(key, json[start..parser.current_index()].trim_ascii()).is_some() {
+        if members.len() == 3
+            || members
+                .insert(key, json[start..parser.current_index()].trim_ascii())
+                .is_some()
+        {
             return None;
         }
         next = parser.next_key().ok()?.map(str::to_owned);

@@ -46,9 +46,29 @@ const EVERY_KEYWORD: &[&str] = &[
     "maxProperties",
     "default",
 ];
-const OPENAI_FORMATS: &[&str] = &["date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"];
-const STANDARD_FORMATS: &[&str] =
-    &["date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid", "uri"];
+const OPENAI_FORMATS: &[&str] = &[
+    "date-time",
+    "time",
+    "date",
+    "duration",
+    "email",
+    "hostname",
+    "ipv4",
+    "ipv6",
+    "uuid",
+];
+const STANDARD_FORMATS: &[&str] = &[
+    "date-time",
+    "time",
+    "date",
+    "duration",
+    "email",
+    "hostname",
+    "ipv4",
+    "ipv6",
+    "uuid",
+    "uri",
+];
 
 impl Dialect {
     pub(super) const COUNT: usize = 5;
@@ -64,7 +84,11 @@ impl Dialect {
     };
 
     /// Plain, and as close to what was written as the model allows.
-    pub(crate) const STANDALONE: Self = Self { index: 1, keeps_layout: true, ..Self::PLAIN };
+    pub(crate) const STANDALONE: Self = Self {
+        index: 1,
+        keeps_layout: true,
+        ..Self::PLAIN
+    };
 
     /// Gemini takes any schema, but documents only these keywords as having an effect.
     pub(crate) const GEMINI: Self = Self {

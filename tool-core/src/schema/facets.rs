@@ -8,34 +8,52 @@ use super::lower::{Flaw, Lowering};
 use super::model::{Count, Slot};
 use super::number::Bound;
 use super::{
-    ArrayRule, Field, JsonType, Kind, Names, NodeId, Number, NumberRule, ObjectRule, Origin, Others, StringRule, Union,
+    ArrayRule, Field, JsonType, Kind, Names, NodeId, Number, NumberRule, ObjectRule, Origin,
+    Others, StringRule, Union,
 };
 use crate::order::sorted_by;
 
 /// Every value that the schemas give a keyword.
 fn each<'s>(schemas: &[&'s Keywords], keyword: &str) -> Vec<&'s Value> {
-    schemas.iter().filter_map(|keywords| keywords.get(keyword)).collect()
+    schemas
+        .iter()
+        .filter_map(|keywords| keywords.get(keyword))
+        .collect()
 }
 
 impl<'s> Lowering<'s> {
-    pub(super) fn merge(&mut self, mut types: Types, schemas: &[&'s Keywords]) -> Result<Kind, Flaw> {
+    pub(super) fn merge(
+        &mut self,
+        mut types: Types,
+        schemas: &[&'s Keywords],
+    ) -> Result<Kind, Flaw> {
         for stated in each(schemas, "type").into_iter().filter_map(Types::named) {
             types.0 &= stated.0;
         }
         let mut choices = self.choices(schemas)?;
         if let Some(choices) = &mut choices {
             choices.retain(|choice| types.0 & Types::of_value(choice).0 != 0);
-            types.0 &= choices.iter().fold(0, |all, choice| all | Types::of_value(choice).0);
+            types.0 &= choices
+                .iter()
+                .fold(0, |all, choice| all | Types::of_value(choice).0);
         }
         let mut kinds = Vec::new();
-        for json_type in JsonType::ALL.into_iter().filter(|&json_type| types.has(json_type)) {
+        for json_type in JsonType::ALL
+            .into_iter()
+            .filter(|&json_type| types.has(json_type))
+        {
             let choices: Option<Vec<Value>> = choices.as_ref().map(|all| {
-                all.iter().filter(|choice| JsonType::of(choice) == json_type).map(|&choice| choice.clone()).collect()
+                all.iter()
+                    .filter(|choice| JsonType::of(choice) == json_type)
+                    .map(|&choice| choice.clone())
+                    .collect()
             });
             kinds.push(match json_type {
                 JsonType::Null => Kind::Null,
                 JsonType::Bool => Kind::Bool(
-                    choices.filter(|all| all.iter().all(|one| *one == all[0])).and_then(|all| all[0].as_bool()),
+                    choices
+                        .filter(|all| all.iter().all(|one| *one == all[0]))
+                        .and_then(|all| all[0].as_bool()),
                 ),
                 JsonType::Number => self.number(!types.has_fractions(), schemas, choices)?,
                 JsonType::String => self.string(schemas, choices)?,
@@ -46,19 +64,33 @@ impl<'s> Lowering<'s> {
         if kinds.len() <= 1 {
             return Ok(kinds.pop().unwrap_or(Kind::Never));
         }
-        let branches = kinds.into_iter().map(|kind| Slot { node: self.add_node(kind), description: None }).collect();
+        let branches = kinds
+            .into_iter()
+            .map(|kind| Slot {
+                node: self.add_node(kind),
+                description: None,
+            })
+            .collect();
         Ok(Kind::Union(Box::new(Union::of_types(branches))))
     }
 
     /// The values that every `enum` and `const` allows.
     fn choices(&mut self, schemas: &[&'s Keywords]) -> Result<Option<Vec<&'s Value>>, Flaw> {
-        let enums = each(schemas, "enum").into_iter().filter_map(Value::as_array).map(Vec::as_slice);
+        let enums = each(schemas, "enum")
+            .into_iter()
+            .filter_map(Value::as_array)
+            .map(Vec::as_slice);
         let mut choices: Option<Vec<&Value>> = None;
         for allowed in enums.chain(each(schemas, "const").into_iter().map(std::slice::from_ref)) {
-            let size: usize = allowed.iter().map(|choice| 16 + choice.to_string().len()).sum();
+            let size: usize = allowed
+                .iter()
+                .map(|choice| 16 + choice.to_string().len())
+                .sum();
             self.spend(size.saturating_mul(choices.as_ref().map_or(1, Vec::len)))?;
             match &mut choices {
-                Some(choices) => choices.retain(|choice| allowed.iter().any(|other| same_value(choice, other))),
+                Some(choices) => {
+                    choices.retain(|choice| allowed.iter().any(|other| same_value(choice, other)))
+                }
                 None => choices = Some(allowed.iter().collect()),
             }
         }
@@ -75,18 +107,35 @@ impl<'s> Lowering<'s> {
 
     fn count(&self, schemas: &[&Keywords], min: &str, max: &str) -> Result<Count, Flaw> {
         let count = Count {
-            min: each(schemas, min).into_iter().filter_map(keywords::count).max().unwrap_or(0),
-            max: each(schemas, max).into_iter().filter_map(keywords::count).min().unwrap_or(usize::MAX),
+            min: each(schemas, min)
+                .into_iter()
+                .filter_map(keywords::count)
+                .max()
+                .unwrap_or(0),
+            max: each(schemas, max)
+                .into_iter()
+                .filter_map(keywords::count)
+                .min()
+                .unwrap_or(usize::MAX),
         };
         self.require_order(count.min <= count.max).map(|()| count)
     }
 
-    fn number(&self, integer: bool, schemas: &[&Keywords], choices: Option<Vec<Value>>) -> Result<Kind, Flaw> {
+    fn number(
+        &self,
+        integer: bool,
+        schemas: &[&Keywords],
+        choices: Option<Vec<Value>>,
+    ) -> Result<Kind, Flaw> {
         let mut rule = NumberRule::new(integer);
-        let widths = each(schemas, "format").into_iter().filter_map(Value::as_str).filter_map(NumberRule::width_of);
+        let widths = each(schemas, "format")
+            .into_iter()
+            .filter_map(Value::as_str)
+            .filter_map(NumberRule::width_of);
         for (index, width) in widths.enumerate() {
             let replaces_default = index == 0 && self.model.origin == Origin::Rust;
-            let narrowed = *width.start().max(rule.width.start())..=*width.end().min(rule.width.end());
+            let narrowed =
+                *width.start().max(rule.width.start())..=*width.end().min(rule.width.end());
             rule.width = if replaces_default { width } else { narrowed };
         }
         for keywords in schemas {
@@ -96,20 +145,32 @@ impl<'s> Lowering<'s> {
                 let bound = |key, exclusive| {
                     let value = Number::from_json(keywords.get(key)?)?;
                     Some(Bound {
-                        value: if self.model.origin == Origin::Rust { value.as_written() } else { value },
+                        value: if self.model.origin == Origin::Rust {
+                            value.as_written()
+                        } else {
+                            value
+                        },
                         exclusive,
                     })
                 };
-                [bound(inclusive, flagged), bound(exclusive, true)].into_iter().flatten()
+                [bound(inclusive, flagged), bound(exclusive, true)]
+                    .into_iter()
+                    .flatten()
             };
             bounds("minimum", "exclusiveMinimum").for_each(|bound| rule.raise_min(bound));
             bounds("maximum", "exclusiveMaximum").for_each(|bound| rule.lower_max(bound));
         }
-        rule.steps = each(schemas, "multipleOf").into_iter().filter_map(Number::from_json).collect();
+        rule.steps = each(schemas, "multipleOf")
+            .into_iter()
+            .filter_map(Number::from_json)
+            .collect();
         rule.nonzero = !each(schemas, "not").is_empty();
         rule.choices = choices.map(|choices| {
             let choices: Vec<_> = choices.iter().filter_map(Number::from_json).collect();
-            let mut sorted: Vec<_> = sorted_by(&choices, Ord::cmp).into_iter().map(|at| choices[at]).collect();
+            let mut sorted: Vec<_> = sorted_by(&choices, Ord::cmp)
+                .into_iter()
+                .map(|at| choices[at])
+                .collect();
             sorted.dedup();
             sorted
         });
@@ -119,48 +180,104 @@ impl<'s> Lowering<'s> {
         Ok(Kind::Number(Box::new(rule)))
     }
 
-    fn string(&mut self, schemas: &[&'s Keywords], choices: Option<Vec<Value>>) -> Result<Kind, Flaw> {
+    fn string(
+        &mut self,
+        schemas: &[&'s Keywords],
+        choices: Option<Vec<Value>>,
+    ) -> Result<Kind, Flaw> {
         let texts = |keyword| each(schemas, keyword).into_iter().filter_map(Value::as_str);
         Ok(Kind::String(Box::new(StringRule {
             length: self.count(schemas, "minLength", "maxLength")?,
-            patterns: texts("pattern").map(|source| self.pattern(source)).collect::<Result<_, _>>()?,
+            patterns: texts("pattern")
+                .map(|source| self.pattern(source))
+                .collect::<Result<_, _>>()?,
             formats: texts("format").filter_map(Format::named).collect(),
             choices: choices.map(|choices| choices.iter().filter_map(Value::as_str).collect()),
             meanings: Vec::new(),
         })))
     }
 
-    fn array(&mut self, schemas: &[&'s Keywords], choices: Option<Vec<Value>>) -> Result<Kind, Flaw> {
+    fn array(
+        &mut self,
+        schemas: &[&'s Keywords],
+        choices: Option<Vec<Value>>,
+    ) -> Result<Kind, Flaw> {
         let layouts: Vec<(&[Value], Option<&Value>)> = schemas
             .iter()
-            .map(|keywords| match (keywords.get("prefixItems"), keywords.get("items")) {
-                (None, Some(Value::Array(prefix))) => (&prefix[..], keywords.get("additionalItems")),
-                (Some(Value::Array(prefix)), rest) => (&prefix[..], rest),
-                (_, rest) => (&[][..], rest),
-            })
+            .map(
+                |keywords| match (keywords.get("prefixItems"), keywords.get("items")) {
+                    (None, Some(Value::Array(prefix))) => {
+                        (&prefix[..], keywords.get("additionalItems"))
+                    }
+                    (Some(Value::Array(prefix)), rest) => (&prefix[..], rest),
+                    (_, rest) => (&[][..], rest),
+                },
+            )
             .collect();
         let mut item = |index: usize, step: [&str; 2]| {
-            let schemas: Vec<_> = layouts.iter().filter_map(|(prefix, rest)| prefix.get(index).or(*rest)).collect();
-            self.inside(step, |lowering| lowering.slot(&schemas)).map(|(slot, _)| slot)
+            let schemas: Vec<_> = layouts
+                .iter()
+                .filter_map(|(prefix, rest)| prefix.get(index).or(*rest))
+                .collect();
+            self.inside(step, |lowering| lowering.slot(&schemas))
+                .map(|(slot, _)| slot)
         };
-        let length = layouts.iter().map(|(prefix, _)| prefix.len()).max().unwrap_or(0);
+        let length = layouts
+            .iter()
+            .map(|(prefix, _)| prefix.len())
+            .max()
+            .unwrap_or(0);
         let prefix: Vec<_> = (0..length)
-            .map(|index| item(index, [&format!(".{index}"), &format!("/prefixItems/{index}")]))
+            .map(|index| {
+                item(
+                    index,
+                    [&format!(".{index}"), &format!("/prefixItems/{index}")],
+                )
+            })
             .collect::<Result<_, _>>()?;
         let rest = item(length, ["[]", "/items"])?;
         let count = self.count(schemas, "minItems", "maxItems")?;
-        let is_tuple = self.model.origin == Origin::Rust && length > 0 && count == Count { min: length, max: length };
-        let positional =
-            is_tuple.then(|| self.stand_in(prefix.iter().cloned().enumerate().map(|(i, s)| (i.to_string(), s))));
+        let is_tuple = self.model.origin == Origin::Rust
+            && length > 0
+            && count
+                == Count {
+                    min: length,
+                    max: length,
+                };
+        let positional = is_tuple.then(|| {
+            self.stand_in(
+                prefix
+                    .iter()
+                    .cloned()
+                    .enumerate()
+                    .map(|(i, s)| (i.to_string(), s)),
+            )
+        });
         let unique = each(schemas, "uniqueItems").contains(&&Value::Bool(true));
-        Ok(Kind::Array(Box::new(ArrayRule { prefix, rest, count, unique, choices, positional })))
+        Ok(Kind::Array(Box::new(ArrayRule {
+            prefix,
+            rest,
+            count,
+            unique,
+            choices,
+            positional,
+        })))
     }
 
-    fn object(&mut self, schemas: &[&'s Keywords], choices: Option<Vec<Value>>) -> Result<Kind, Flaw> {
+    fn object(
+        &mut self,
+        schemas: &[&'s Keywords],
+        choices: Option<Vec<Value>>,
+    ) -> Result<Kind, Flaw> {
         let properties = each(schemas, "properties");
         let (mut required, mut names) = (Names::default(), Names::default());
         for list in each(schemas, "required") {
-            required.extend(list.as_array().map_or(&[][..], Vec::as_slice).iter().filter_map(Value::as_str));
+            required.extend(
+                list.as_array()
+                    .map_or(&[][..], Vec::as_slice)
+                    .iter()
+                    .filter_map(Value::as_str),
+            );
         }
         // Without `preserve_order`, only `required` still has the order of declaration.
         if !cfg!(feature = "preserve_order") {
@@ -175,40 +292,78 @@ impl<'s> Lowering<'s> {
         let mut fields = Vec::new();
         for name in names.iter() {
             let own = |keywords: &&'s Keywords| {
-                let other = || keywords.get("additionalProperties").filter(|_| parts_close_separately);
-                keywords.get("properties").and_then(|listed| listed.get(name)).or_else(other)
+                let other = || {
+                    keywords
+                        .get("additionalProperties")
+                        .filter(|_| parts_close_separately)
+                };
+                keywords
+                    .get("properties")
+                    .and_then(|listed| listed.get(name))
+                    .or_else(other)
             };
             let own: Vec<_> = schemas.iter().filter_map(own).collect();
             let step = [format!(".{name}"), format!("/properties/{name}")];
-            let (slot, default) = self.inside([&step[0], &step[1]], |lowering| lowering.slot(&own))?;
-            self.spend(name.len() + schemas.len() + default.map_or(0, |default| default.to_string().len()))?;
+            let (slot, default) =
+                self.inside([&step[0], &step[1]], |lowering| lowering.slot(&own))?;
+            self.spend(
+                name.len() + schemas.len() + default.map_or(0, |default| default.to_string().len()),
+            )?;
             let required = required.find(name).is_some();
             fields.push(Field::new(name, slot, required, default.cloned()));
         }
         let (others, keys) = self.others(schemas, !properties.is_empty() && choices.is_none())?;
         let mut rule = self.closed_object(fields);
-        if let (Others::Allowed(value), Origin::Rust, true) = (&others, self.model.origin, rule.fields.is_empty()) {
-            let key =
-                Slot { node: keys.unwrap_or_else(|| self.add_node(Kind::String(Box::default()))), description: None };
-            rule.pair = Some(self.stand_in([("key".into(), key), ("value".into(), value.clone())].into_iter()));
+        if let (Others::Allowed(value), Origin::Rust, true) =
+            (&others, self.model.origin, rule.fields.is_empty())
+        {
+            let key = Slot {
+                node: keys.unwrap_or_else(|| self.add_node(Kind::String(Box::default()))),
+                description: None,
+            };
+            rule.pair = Some(
+                self.stand_in([("key".into(), key), ("value".into(), value.clone())].into_iter()),
+            );
         }
         let count = self.count(schemas, "minProperties", "maxProperties")?;
-        Ok(Kind::Object(Box::new(ObjectRule { others, keys, count, choices, ..rule })))
+        Ok(Kind::Object(Box::new(ObjectRule {
+            others,
+            keys,
+            count,
+            choices,
+            ..rule
+        })))
     }
 
     /// What keys that are not fields may hold, and the rule for keys.
-    fn others(&mut self, schemas: &[&'s Keywords], lists_fields: bool) -> Result<(Others, Option<NodeId>), Flaw> {
-        let mut values = [each(schemas, "additionalProperties"), each(schemas, "unevaluatedProperties")].concat();
+    fn others(
+        &mut self,
+        schemas: &[&'s Keywords],
+        lists_fields: bool,
+    ) -> Result<(Others, Option<NodeId>), Flaw> {
+        let mut values = [
+            each(schemas, "additionalProperties"),
+            each(schemas, "unevaluatedProperties"),
+        ]
+        .concat();
         let key_schemas = each(schemas, "propertyNames");
         let mut keys = None;
         if !key_schemas.is_empty() {
-            keys = Some(self.inside([" (keys)", "/propertyNames"], |lowering| lowering.slot(&key_schemas))?.0.node);
+            keys = Some(
+                self.inside([" (keys)", "/propertyNames"], |lowering| {
+                    lowering.slot(&key_schemas)
+                })?
+                .0
+                .node,
+            );
         }
         let refused = values.contains(&&Value::Bool(false));
         if self.model.origin == Origin::Rust {
             values.retain(|value| **value != false);
-            for (pattern, value) in
-                each(schemas, "patternProperties").into_iter().filter_map(Value::as_object).flatten()
+            for (pattern, value) in each(schemas, "patternProperties")
+                .into_iter()
+                .filter_map(Value::as_object)
+                .flatten()
             {
                 if lists_fields {
                     return Err(
@@ -223,7 +378,12 @@ impl<'s> Lowering<'s> {
             (Origin::Json, false) | (Origin::Rust, true) if refused => Others::Refused,
             (Origin::Rust, true) => Others::Unlisted,
             (Origin::Json, true) if lists_fields => Others::Unlisted,
-            _ => Others::Allowed(self.inside(["[]", "/additionalProperties"], |lowering| lowering.slot(&values))?.0),
+            _ => Others::Allowed(
+                self.inside(["[]", "/additionalProperties"], |lowering| {
+                    lowering.slot(&values)
+                })?
+                .0,
+            ),
         };
         Ok((others, keys))
     }
@@ -240,7 +400,10 @@ impl<'s> Lowering<'s> {
             rule.width = width;
             Kind::Number(Box::new(rule))
         } else {
-            Kind::String(Box::new(StringRule { patterns: vec![self.pattern(pattern)?], ..StringRule::default() }))
+            Kind::String(Box::new(StringRule {
+                patterns: vec![self.pattern(pattern)?],
+                ..StringRule::default()
+            }))
         };
         Ok(self.add_node(kind))
     }
@@ -250,7 +413,12 @@ impl<'s> Lowering<'s> {
         let names = fields.iter().map(|field| &*field.name).collect();
         let required = fields.iter().filter(|field| field.required).count();
         self.model.fields.extend(fields);
-        ObjectRule { fields: first..self.model.fields.len(), names, required, ..ObjectRule::default() }
+        ObjectRule {
+            fields: first..self.model.fields.len(),
+            names,
+            required,
+            ..ObjectRule::default()
+        }
     }
 
     /// The object that stands for a tuple, or for one entry of a map, where a provider cannot take those.

@@ -21,7 +21,14 @@ impl Types {
     const INTEGER: Self = Self(1 << 6);
 
     pub(super) fn of(json_type: JsonType) -> Self {
-        Self(1 << json_type as u8 | if json_type == JsonType::Number { Self::INTEGER.0 } else { 0 })
+        Self(
+            1 << json_type as u8
+                | if json_type == JsonType::Number {
+                    Self::INTEGER.0
+                } else {
+                    0
+                },
+        )
     }
 
     pub(super) fn of_value(value: &Value) -> Self {
@@ -35,10 +42,15 @@ impl Types {
     pub(super) fn named(value: &Value) -> Option<Self> {
         let one = |name: &Value| match name.as_str()? {
             "integer" => Some(Self::INTEGER),
-            name => JsonType::ALL.into_iter().find(|&json_type| type_name(json_type) == name).map(Self::of),
+            name => JsonType::ALL
+                .into_iter()
+                .find(|&json_type| type_name(json_type) == name)
+                .map(Self::of),
         };
         match value {
-            Value::Array(names) => names.iter().try_fold(Self::NONE, |all, name| Some(Self(all.0 | one(name)?.0))),
+            Value::Array(names) => names
+                .iter()
+                .try_fold(Self::NONE, |all, name| Some(Self(all.0 | one(name)?.0))),
             name => one(name),
         }
     }
@@ -59,18 +71,32 @@ pub(super) fn type_name(json_type: JsonType) -> &'static str {
 /// Checks a keyword's form, and says whether it constrains a value by itself.
 pub(super) fn check(keyword: &str, value: &Value, origin: Origin) -> Result<bool, String> {
     let is_schema = |value: &Value| value.is_object() || value.is_boolean();
-    let is_list_of = |item: &dyn Fn(&Value) -> bool| value.as_array().is_some_and(|items| items.iter().all(item));
+    let is_list_of = |item: &dyn Fn(&Value) -> bool| {
+        value.as_array().is_some_and(|items| items.iter().all(item))
+    };
     let (constrains, fits, form) = match keyword {
-        "type" => (true, Types::named(value).is_some(), "a JSON type's name, such as \"object\", or a list of them"),
-        "enum" | "const" | "default" if is_deeper(value, MAX_VALUE_LEVELS) => (true, false, "less deeply nested"),
+        "type" => (
+            true,
+            Types::named(value).is_some(),
+            "a JSON type's name, such as \"object\", or a list of them",
+        ),
+        "enum" | "const" | "default" if is_deeper(value, MAX_VALUE_LEVELS) => {
+            (true, false, "less deeply nested")
+        }
         "not" if matches_anything(value) => return Ok(false),
         "enum" => (true, value.is_array(), "a list"),
         "const" => return Ok(true),
         "minimum" | "maximum" => (true, Number::from_json(value).is_some(), "a number"),
-        "exclusiveMinimum" | "exclusiveMaximum" => {
-            (true, Number::from_json(value).is_some() || value.is_boolean(), "a number")
-        }
-        "multipleOf" => (true, value.as_f64().is_some_and(|step| step > 0.0), "a number above 0"),
+        "exclusiveMinimum" | "exclusiveMaximum" => (
+            true,
+            Number::from_json(value).is_some() || value.is_boolean(),
+            "a number",
+        ),
+        "multipleOf" => (
+            true,
+            value.as_f64().is_some_and(|step| step > 0.0),
+            "a number above 0",
+        ),
         "minLength" | "maxLength" | "minItems" | "maxItems" | "minProperties" | "maxProperties" => {
             (true, count(value).is_some(), "a whole number, 0 or more")
         }
@@ -79,15 +105,21 @@ pub(super) fn check(keyword: &str, value: &Value, origin: Origin) -> Result<bool
         "uniqueItems" => (true, value.is_boolean(), "true or false"),
         "items" => (true, is_schema(value) || is_list_of(&is_schema), "a schema"),
         "prefixItems" => (true, is_list_of(&is_schema), "a list of schemas"),
-        "additionalItems" | "additionalProperties" | "propertyNames" => (true, is_schema(value), "a schema"),
+        "additionalItems" | "additionalProperties" | "propertyNames" => {
+            (true, is_schema(value), "a schema")
+        }
         "properties" => (true, value.is_object(), "an object of schemas"),
         "required" => (true, is_list_of(&Value::is_string), "a list of names"),
         "allOf" | "anyOf" | "oneOf" => (false, is_list_of(&is_schema), "a list of schemas"),
         "$ref" => (false, value.is_string(), "a string"),
         "nullable" => (false, value.is_boolean(), "true or false"),
         // What schemars writes for `NonZeroI32`, for maps with patterned keys and for flattened fields.
-        "not" if origin == Origin::Rust && *value == serde_json::json!({ "const": 0 }) => return Ok(true),
-        "patternProperties" if origin == Origin::Rust && value.as_object().is_some_and(|map| map.len() == 1) => {
+        "not" if origin == Origin::Rust && *value == serde_json::json!({ "const": 0 }) => {
+            return Ok(true);
+        }
+        "patternProperties"
+            if origin == Origin::Rust && value.as_object().is_some_and(|map| map.len() == 1) =>
+        {
             return Ok(true);
         }
         "unevaluatedProperties" if origin == Origin::Rust => return Ok(true),
@@ -122,7 +154,11 @@ pub(super) fn check(keyword: &str, value: &Value, origin: Origin) -> Result<bool
             ));
         }
     };
-    if fits { Ok(constrains) } else { Err(format!("`{keyword}` must be {form}")) }
+    if fits {
+        Ok(constrains)
+    } else {
+        Err(format!("`{keyword}` must be {form}"))
+    }
 }
 
 /// `not` with such a schema allows nothing.
@@ -131,7 +167,11 @@ pub(super) fn matches_anything(schema: &Value) -> bool {
 }
 
 fn is_deeper(value: &Value, levels: usize) -> bool {
-    let items = value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(Map::values));
+    let items = value
+        .as_array()
+        .into_iter()
+        .flatten()
+        .chain(value.as_object().into_iter().flat_map(Map::values));
     levels == 0 || { items }.any(|item| is_deeper(item, levels - 1))
 }
 
@@ -162,9 +202,13 @@ pub(super) fn count(value: &Value) -> Option<usize> {
 pub(super) fn same_value(a: &Value, b: &Value) -> bool {
     match (a, b) {
         (Value::Number(_), Value::Number(_)) => Number::from_json(a) == Number::from_json(b),
-        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same_value(a, b)),
+        (Value::Array(a), Value::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same_value(a, b))
+        }
         (Value::Object(a), Value::Object(b)) => {
-            a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| same_value(a, b)))
+            a.len() == b.len()
+                && a.iter()
+                    .all(|(key, a)| b.get(key).is_some_and(|b| same_value(a, b)))
         }
         _ => a == b,
     }

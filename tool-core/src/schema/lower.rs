@@ -63,7 +63,11 @@ struct Conjunction<'s> {
 
 impl<'s> Conjunction<'s> {
     fn add(&mut self, term: Term<'s>) {
-        if self.terms.iter().all(|known| known.identity() != term.identity()) {
+        if self
+            .terms
+            .iter()
+            .all(|known| known.identity() != term.identity())
+        {
             self.terms.push(term);
         }
     }
@@ -99,7 +103,9 @@ impl Model {
         lowering.model.names_its_draft = schema.get("$schema").is_some();
         lowering.link()?;
         if !lowering.model.takes(root.node, JsonType::Object) {
-            return Err(lowering.flaw("a tool's arguments are an object, so the schema needs `\"type\": \"object\"`"));
+            return Err(lowering.flaw(
+                "a tool's arguments are an object, so the schema needs `\"type\": \"object\"`",
+            ));
         }
         Ok(lowering.model)
     }
@@ -119,11 +125,23 @@ impl<'s> Lowering<'s> {
             rendered,
         };
         let (known, patterns, path, unions) = Default::default();
-        Self { model, document, known, patterns, path, unions, nesting: 0, work: 0 }
+        Self {
+            model,
+            document,
+            known,
+            patterns,
+            path,
+            unions,
+            nesting: 0,
+            work: 0,
+        }
     }
 
     pub(super) fn flaw(&self, message: impl Into<String>) -> Flaw {
-        Flaw { path: OneLine(&shorten(&self.path, 512)).to_string(), message: message.into() }
+        Flaw {
+            path: OneLine(&shorten(&self.path, 512)).to_string(),
+            message: message.into(),
+        }
     }
 
     pub(super) fn spend(&mut self, work: usize) -> Result<(), Flaw> {
@@ -145,7 +163,14 @@ impl<'s> Lowering<'s> {
             return Err(self.flaw("the schema nests too deeply, or a `$ref` leads back to itself"));
         }
         let outside = self.path.len();
-        self.path.push_str(&shorten(if self.model.origin == Origin::Rust { rust } else { json }, 128));
+        self.path.push_str(&shorten(
+            if self.model.origin == Origin::Rust {
+                rust
+            } else {
+                json
+            },
+            128,
+        ));
         self.nesting += 1;
         let lowered = lower(self);
         self.nesting -= 1;
@@ -154,7 +179,10 @@ impl<'s> Lowering<'s> {
     }
 
     pub(super) fn add_node(&mut self, kind: Kind) -> NodeId {
-        self.model.nodes.push(Node { kind, ..Node::default() });
+        self.model.nodes.push(Node {
+            kind,
+            ..Node::default()
+        });
         NodeId(self.model.nodes.len() - 1)
     }
 
@@ -163,17 +191,26 @@ impl<'s> Lowering<'s> {
         if let Some(pattern) = self.patterns.get(source) {
             return Ok(pattern.clone());
         }
-        let pattern = Pattern::new(source)
-            .map_err(|why| self.flaw(format!("the `pattern` {} cannot be enforced: {why}", Echo(source))))?;
+        let pattern = Pattern::new(source).map_err(|why| {
+            self.flaw(format!(
+                "the `pattern` {} cannot be enforced: {why}",
+                Echo(source)
+            ))
+        })?;
         self.spend(pattern.size)?;
         self.patterns.insert(source, pattern.clone());
         Ok(pattern)
     }
 
     /// The slot for a value that must fit all of these schemas, and its default.
-    pub(super) fn slot(&mut self, schemas: &[&'s Value]) -> Result<(Slot, Option<&'s Value>), Flaw> {
+    pub(super) fn slot(
+        &mut self,
+        schemas: &[&'s Value],
+    ) -> Result<(Slot, Option<&'s Value>), Flaw> {
         let mut all = Conjunction::default();
-        schemas.iter().try_for_each(|schema| self.gather(schema, &mut all))?;
+        schemas
+            .iter()
+            .try_for_each(|schema| self.gather(schema, &mut all))?;
         Ok((self.slot_of(&all)?, all.default))
     }
 
@@ -184,7 +221,9 @@ impl<'s> Lowering<'s> {
             Value::Bool(false) => all.add(Term::Only(Types::NONE)),
             Value::Object(keywords) => {
                 let description = keywords.get("description").and_then(Value::as_str);
-                all.description = all.description.or(description.filter(|text| !text.is_empty()));
+                all.description = all
+                    .description
+                    .or(description.filter(|text| !text.is_empty()));
                 all.examples = all.examples.or(keywords.get("examples"));
                 all.default = all.default.or(keywords.get("default"));
                 if keywords.get("nullable") == Some(&Value::Bool(true)) {
@@ -204,23 +243,42 @@ impl<'s> Lowering<'s> {
     /// schemars writes a recursive type out once before it refers to it. This finds the definition that it copied.
     fn unrolled_definition(&self, keywords: &Keywords) -> Option<(&'s str, &'s Keywords)> {
         fn rules(keywords: &Keywords) -> impl Iterator<Item = (&String, &Value)> {
-            keywords.iter().filter(|(key, _)| !matches!(key.as_str(), "description" | "default"))
+            keywords
+                .iter()
+                .filter(|(key, _)| !matches!(key.as_str(), "description" | "default"))
         }
-        let definitions = self.document.get("$defs").filter(|_| self.model.origin == Origin::Rust)?.as_object()?;
+        let definitions = self
+            .document
+            .get("$defs")
+            .filter(|_| self.model.origin == Origin::Rust)?
+            .as_object()?;
         definitions
             .iter()
             .filter_map(|(name, definition)| Some((name.as_str(), definition.as_object()?)))
             .find(|(_, definition)| rules(definition).eq(rules(keywords)))
     }
 
-    fn gather_keywords(&mut self, keywords: &'s Keywords, all: &mut Conjunction<'s>) -> Result<(), Flaw> {
+    fn gather_keywords(
+        &mut self,
+        keywords: &'s Keywords,
+        all: &mut Conjunction<'s>,
+    ) -> Result<(), Flaw> {
         let mut constrains = false;
         for (keyword, value) in keywords {
             self.spend(1 + value.as_array().map_or(0, Vec::len))?;
-            constrains |= keywords::check(keyword, value, self.model.origin).map_err(|why| self.flaw(why))?;
+            constrains |=
+                keywords::check(keyword, value, self.model.origin).map_err(|why| self.flaw(why))?;
         }
-        let is_root = self.document.as_object().is_some_and(|root| ptr::eq(root, keywords));
-        if !is_root && keywords.get("$id").and_then(Value::as_str).is_some_and(|id| !id.starts_with('#')) {
+        let is_root = self
+            .document
+            .as_object()
+            .is_some_and(|root| ptr::eq(root, keywords));
+        if !is_root
+            && keywords
+                .get("$id")
+                .and_then(Value::as_str)
+                .is_some_and(|id| !id.starts_with('#'))
+        {
             return Err(self.flaw("a nested `$id` changes what references mean; remove it"));
         }
         if keywords.get("not").is_some_and(keywords::matches_anything) {
@@ -232,16 +290,26 @@ impl<'s> Lowering<'s> {
         if let Some(Value::String(reference)) = keywords.get("$ref") {
             let target = self.resolve(reference)?;
             if all.terms.is_empty() && all.name.is_none() {
-                all.name = reference.strip_prefix("#/$defs/").or(reference.strip_prefix("#/definitions/"));
+                all.name = reference
+                    .strip_prefix("#/$defs/")
+                    .or(reference.strip_prefix("#/definitions/"));
             }
             self.inside(["", ""], |lowering| lowering.gather(target, all))?;
         }
         let list = |keyword| keywords.get(keyword).and_then(Value::as_array);
         for (index, part) in list("allOf").into_iter().flatten().enumerate() {
-            self.inside(["", &format!("/allOf/{index}")], |lowering| lowering.gather(part, all))?;
+            self.inside(["", &format!("/allOf/{index}")], |lowering| {
+                lowering.gather(part, all)
+            })?;
         }
-        let unions = [list("anyOf").map(|of| Term::AnyOf(of)), list("oneOf").map(|of| Term::OneOf(of))];
-        unions.into_iter().flatten().for_each(|union| all.add(union));
+        let unions = [
+            list("anyOf").map(|of| Term::AnyOf(of)),
+            list("oneOf").map(|of| Term::OneOf(of)),
+        ];
+        unions
+            .into_iter()
+            .flatten()
+            .for_each(|union| all.add(union));
         Ok(())
     }
 
@@ -252,17 +320,30 @@ impl<'s> Lowering<'s> {
                 Echo(reference)
             ))
         })?;
-        percent_decode(pointer).and_then(|pointer| self.document.pointer(&pointer)).ok_or_else(|| {
-            self.flaw(format!("the `$ref` {} is not a JSON Pointer to a part of this schema", Echo(reference)))
-        })
+        percent_decode(pointer)
+            .and_then(|pointer| self.document.pointer(&pointer))
+            .ok_or_else(|| {
+                self.flaw(format!(
+                    "the `$ref` {} is not a JSON Pointer to a part of this schema",
+                    Echo(reference)
+                ))
+            })
     }
 
     fn slot_of(&mut self, all: &Conjunction<'s>) -> Result<Slot, Flaw> {
         let description: Option<Arc<str>> = match all.examples {
-            Some(examples) => Some(format!("{} Examples: {examples}", all.description.unwrap_or("")).trim().into()),
+            Some(examples) => Some(
+                format!("{} Examples: {examples}", all.description.unwrap_or(""))
+                    .trim()
+                    .into(),
+            ),
             None => all.description.map(Into::into),
         };
-        self.spend(WORK_PER_NODE + description.as_ref().map_or(0, |text| text.len()) + all.name.map_or(0, str::len))?;
+        self.spend(
+            WORK_PER_NODE
+                + description.as_ref().map_or(0, |text| text.len())
+                + all.name.map_or(0, str::len),
+        )?;
         let identity: Vec<_> = all.terms.iter().map(|term| term.identity()).collect();
         if let Some(&node) = self.known.get(&identity) {
             return Ok(Slot { node, description });
@@ -284,20 +365,36 @@ impl<'s> Lowering<'s> {
             match term {
                 Term::Keywords(keywords) => plain.push(keywords),
                 Term::Only(only) => types.0 &= only.0,
-                _ => return self.split(node, term, &[&terms[..position], &terms[position + 1..]].concat()),
+                _ => {
+                    return self.split(
+                        node,
+                        term,
+                        &[&terms[..position], &terms[position + 1..]].concat(),
+                    );
+                }
             }
         }
-        if terms.is_empty() { Ok(Kind::Any(Box::new(AnyRules::new(node)))) } else { self.merge(types, &plain) }
+        if terms.is_empty() {
+            Ok(Kind::Any(Box::new(AnyRules::new(node))))
+        } else {
+            self.merge(types, &plain)
+        }
     }
 
     /// A union with `rest` merged into each branch.
     fn split(&mut self, node: NodeId, union: Term<'s>, rest: &[Term<'s>]) -> Result<Kind, Flaw> {
         let mut branches = Vec::new();
         let mut branch =
-            |lowering: &mut Self, step: &str, fill: &dyn Fn(&mut Self, &mut Conjunction<'s>) -> Result<(), Flaw>| {
-                let mut all = Conjunction { terms: rest.to_vec(), ..Conjunction::default() };
-                let slot = lowering
-                    .inside(["", step], |lowering| fill(lowering, &mut all).and_then(|()| lowering.slot_of(&all)));
+            |lowering: &mut Self,
+             step: &str,
+             fill: &dyn Fn(&mut Self, &mut Conjunction<'s>) -> Result<(), Flaw>| {
+                let mut all = Conjunction {
+                    terms: rest.to_vec(),
+                    ..Conjunction::default()
+                };
+                let slot = lowering.inside(["", step], |lowering| {
+                    fill(lowering, &mut all).and_then(|()| lowering.slot_of(&all))
+                });
                 slot.map(|slot| branches.push(slot))
             };
         let is_one_of = matches!(union, Term::OneOf(_));
@@ -307,7 +404,9 @@ impl<'s> Lowering<'s> {
                 branch(self, &step, &|lowering, all| lowering.gather(schema, all))?;
             }
         } else if let Term::OrNull(keywords) = union {
-            branch(self, "", &|lowering, all| lowering.gather_keywords(keywords, all))?;
+            branch(self, "", &|lowering, all| {
+                lowering.gather_keywords(keywords, all)
+            })?;
             branch(self, "", &|_, all| {
                 all.add(Term::Only(Types::of(JsonType::Null)));
                 Ok(())
@@ -320,7 +419,10 @@ impl<'s> Lowering<'s> {
             self.model.nodes[node.0].description = held.description.take();
         }
         // serde never asks that just one variant fits.
-        Ok(Kind::Union(Box::new(Union::new(branches, is_one_of && self.model.origin == Origin::Json))))
+        Ok(Kind::Union(Box::new(Union::new(
+            branches,
+            is_one_of && self.model.origin == Origin::Json,
+        ))))
     }
 }
 

@@ -22,7 +22,8 @@ pub(crate) mod wording;
 pub(crate) use dialect::Dialect;
 pub(crate) use lower::Flaw;
 pub(crate) use model::{
-    ArrayRule, Count, Field, FieldId, JsonType, Kind, Model, NodeId, ObjectRule, Origin, Others, StringRule,
+    ArrayRule, Count, Field, FieldId, JsonType, Kind, Model, NodeId, ObjectRule, Origin, Others,
+    StringRule,
 };
 pub(crate) use names::Names;
 pub(crate) use number::{Number, NumberRule};

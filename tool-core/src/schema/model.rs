@@ -81,12 +81,26 @@ pub(crate) struct AnyRules {
 impl AnyRules {
     /// `node` is where the rules will stand.
     pub(super) fn new(node: NodeId) -> Self {
-        let any = Slot { node, description: None };
+        let any = Slot {
+            node,
+            description: None,
+        };
         let mut number = NumberRule::new(false);
         number.finish();
-        let array = ArrayRule { rest: any.clone(), ..ArrayRule::default() };
-        let object = ObjectRule { others: Others::Allowed(any), ..ObjectRule::default() };
-        Self { string: StringRule::default(), number, array, object }
+        let array = ArrayRule {
+            rest: any.clone(),
+            ..ArrayRule::default()
+        };
+        let object = ObjectRule {
+            others: Others::Allowed(any),
+            ..ObjectRule::default()
+        };
+        Self {
+            string: StringRule::default(),
+            number,
+            array,
+            object,
+        }
     }
 }
 
@@ -101,7 +115,14 @@ pub(crate) enum JsonType {
 }
 
 impl JsonType {
-    pub(crate) const ALL: [Self; 6] = [Self::String, Self::Number, Self::Bool, Self::Array, Self::Object, Self::Null];
+    pub(crate) const ALL: [Self; 6] = [
+        Self::String,
+        Self::Number,
+        Self::Bool,
+        Self::Array,
+        Self::Object,
+        Self::Null,
+    ];
 
     pub(crate) fn of(value: &Value) -> Self {
         match value {
@@ -124,7 +145,10 @@ pub(crate) struct Count {
 
 impl Default for Count {
     fn default() -> Self {
-        Self { min: 0, max: usize::MAX }
+        Self {
+            min: 0,
+            max: usize::MAX,
+        }
     }
 }
 
@@ -213,7 +237,14 @@ pub(crate) struct Field {
 impl Field {
     pub(super) fn new(name: &str, slot: Slot, required: bool, default: Option<Value>) -> Self {
         let label = format!("{}:", Value::from(name)).into_bytes().into();
-        Self { name: name.into(), label, slot, required, default, null_is_absent: false }
+        Self {
+            name: name.into(),
+            label,
+            slot,
+            required,
+            default,
+            null_is_absent: false,
+        }
     }
 }
 
@@ -253,15 +284,26 @@ impl Model {
 
     /// The description at this place of use, or else the node's own.
     pub(crate) fn description<'a>(&'a self, slot: &'a Slot) -> Option<&'a str> {
-        slot.description.as_deref().or(self.nodes[slot.node.0].description.as_deref())
+        slot.description
+            .as_deref()
+            .or(self.nodes[slot.node.0].description.as_deref())
     }
 
     /// The nodes that this one's schema contains.
     pub(super) fn children(&self, node: NodeId) -> Vec<NodeId> {
         match self.kind(node) {
-            Kind::Array(rule) => rule.prefix.iter().chain([&rule.rest]).map(|slot| slot.node).collect(),
+            Kind::Array(rule) => rule
+                .prefix
+                .iter()
+                .chain([&rule.rest])
+                .map(|slot| slot.node)
+                .collect(),
             Kind::Object(rule) => {
-                let mut children: Vec<_> = self.fields_of(rule).iter().map(|field| field.slot.node).collect();
+                let mut children: Vec<_> = self
+                    .fields_of(rule)
+                    .iter()
+                    .map(|field| field.slot.node)
+                    .collect();
                 children.extend(rule.keys);
                 if let Others::Allowed(slot) = &rule.others {
                     children.push(slot.node);

@@ -40,8 +40,12 @@ impl Names {
 
     /// The position of the only name that differs from this one in letter case alone.
     pub(crate) fn find_ignoring_case(&self, name: &str) -> Option<usize> {
-        let same =
-            |known: &str| known.chars().flat_map(char::to_lowercase).eq(name.chars().flat_map(char::to_lowercase));
+        let same = |known: &str| {
+            known
+                .chars()
+                .flat_map(char::to_lowercase)
+                .eq(name.chars().flat_map(char::to_lowercase))
+        };
         let mut matches = (0..self.len()).filter(|&position| same(self.get(position)));
         matches.next().filter(|_| matches.next().is_none())
     }
@@ -68,7 +72,11 @@ impl Names {
     /// The `count` nearest names with their edit distances, nearest first. Case, `_` and `-` make no difference.
     pub(crate) fn nearest(&self, name: &str, count: usize) -> Vec<(usize, &str)> {
         fn fold(name: &str) -> Vec<u8> {
-            prefix(name, ECHO_BYTES).bytes().filter(|b| !b"_- ".contains(b)).map(|b| b.to_ascii_lowercase()).collect()
+            prefix(name, ECHO_BYTES)
+                .bytes()
+                .filter(|b| !b"_- ".contains(b))
+                .map(|b| b.to_ascii_lowercase())
+                .collect()
         }
         let wanted = fold(name);
         let mut best: Vec<(usize, &str)> = Vec::new();
@@ -77,7 +85,10 @@ impl Names {
             let to_beat = best.get(count - 1).map_or(usize::MAX, |worst| worst.0);
             if folded.len().abs_diff(wanted.len()) < to_beat {
                 let distance = strsim::generic_levenshtein(&wanted, &folded);
-                best.insert(best.partition_point(|better| better.0 <= distance), (distance, known));
+                best.insert(
+                    best.partition_point(|better| better.0 <= distance),
+                    (distance, known),
+                );
                 best.truncate(count);
             }
         }

@@ -20,7 +20,10 @@ impl Number {
     pub(crate) fn whole(text: &str) -> Option<Self> {
         let (digits, exponent) = decimal(text)?;
         let scale = 10u128.checked_pow(exponent.try_into().ok()?)?;
-        Some(Self::signed(text.starts_with('-'), digits.checked_mul(scale)?))
+        Some(Self::signed(
+            text.starts_with('-'),
+            digits.checked_mul(scale)?,
+        ))
     }
 
     pub(crate) fn from_json(value: &Value) -> Option<Self> {
@@ -36,7 +39,11 @@ impl Number {
     }
 
     fn signed(negative: bool, magnitude: u128) -> Self {
-        if negative && magnitude > 0 { Self::Negative(magnitude) } else { Self::Natural(magnitude) }
+        if negative && magnitude > 0 {
+            Self::Negative(magnitude)
+        } else {
+            Self::Natural(magnitude)
+        }
     }
 
     pub(crate) fn to_i128(self) -> Option<i128> {
@@ -48,7 +55,8 @@ impl Number {
     }
 
     pub(crate) fn fits_64_bits(self) -> bool {
-        self.to_i128().is_some_and(|integer| (i64::MIN.into()..=u64::MAX.into()).contains(&integer))
+        self.to_i128()
+            .is_some_and(|integer| (i64::MIN.into()..=u64::MAX.into()).contains(&integer))
     }
 
     #[expect(clippy::cast_precision_loss, reason = "rounding is the point")]
@@ -61,7 +69,11 @@ impl Number {
     }
 
     /// The same value, as an integer if it is one.
-    #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "checked just before")]
+    #[expect(
+        clippy::cast_possible_truncation,
+        clippy::cast_sign_loss,
+        reason = "checked just before"
+    )]
     pub(crate) fn normalized(self) -> Self {
         match self {
             Self::Float(float) if float.fract() == 0.0 && float.abs() < 2f64.powi(128) => {
@@ -90,21 +102,28 @@ impl Number {
             return false;
         };
         // `digits` does not end in zero, so it cannot be a multiple of a step with a higher exponent.
-        let remainder = (step_exponent..exponent).try_fold(digits % step, |rest, _| Some(rest.checked_mul(10)? % step));
+        let remainder = (step_exponent..exponent)
+            .try_fold(digits % step, |rest, _| Some(rest.checked_mul(10)? % step));
         digits == 0 || (exponent >= step_exponent && remainder == Some(0))
     }
 }
 
 /// A number's text as `digits × 10^exponent`, without sign or trailing zeros.
 fn decimal(text: &str) -> Option<(u128, i64)> {
-    let (mantissa, exponent) =
-        text.trim_start_matches('-').split_once(['e', 'E']).unwrap_or((text.trim_start_matches('-'), "0"));
+    let (mantissa, exponent) = text
+        .trim_start_matches('-')
+        .split_once(['e', 'E'])
+        .unwrap_or((text.trim_start_matches('-'), "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
     let all = || whole.bytes().chain(fraction.bytes());
     let zeros = all().rev().take_while(|&digit| digit == b'0').count();
-    let digits = all()
-        .take(whole.len() + fraction.len() - zeros)
-        .try_fold(0u128, |sum, digit| sum.checked_mul(10)?.checked_add(char::from(digit).to_digit(10)?.into()))?;
+    let digits =
+        all()
+            .take(whole.len() + fraction.len() - zeros)
+            .try_fold(0u128, |sum, digit| {
+                sum.checked_mul(10)?
+                    .checked_add(char::from(digit).to_digit(10)?.into())
+            })?;
     if digits == 0 {
         return Some((0, 0));
     }
@@ -121,7 +140,10 @@ impl From<i64> for Number {
 impl Ord for Number {
     fn cmp(&self, other: &Self) -> Ordering {
         // Rounding keeps order, so only values that round to the same float need an exact look.
-        let rounded = self.to_f64().partial_cmp(&other.to_f64()).unwrap_or(Ordering::Equal);
+        let rounded = self
+            .to_f64()
+            .partial_cmp(&other.to_f64())
+            .unwrap_or(Ordering::Equal);
         rounded.then_with(|| match (self.normalized(), other.normalized()) {
             (Self::Natural(a), Self::Natural(b)) => a.cmp(&b),
             (Self::Negative(a), Self::Negative(b)) => b.cmp(&a),
@@ -178,8 +200,21 @@ pub(crate) struct NumberRule {
 impl NumberRule {
     pub(super) fn new(integer: bool) -> Self {
         // Without a stated width, an integer must fit in a `serde_json::Value`.
-        let width = if integer { Number::from(i64::MIN)..=Number::Natural(u64::MAX.into()) } else { floats(f64::MAX) };
-        Self { integer, width, min: None, max: None, steps: Vec::new(), nonzero: false, choices: None, passing: None }
+        let width = if integer {
+            Number::from(i64::MIN)..=Number::Natural(u64::MAX.into())
+        } else {
+            floats(f64::MAX)
+        };
+        Self {
+            integer,
+            width,
+            min: None,
+            max: None,
+            steps: Vec::new(),
+            nonzero: false,
+            choices: None,
+            passing: None,
+        }
     }
 
     /// The range of a numeric `format`, as schemars and OpenAPI spell them.
@@ -205,34 +240,67 @@ impl NumberRule {
     }
 
     pub(super) fn raise_min(&mut self, bound: Bound) {
-        if self.min.is_none_or(|min| (bound.value, bound.exclusive) > (min.value, min.exclusive)) {
+        if self
+            .min
+            .is_none_or(|min| (bound.value, bound.exclusive) > (min.value, min.exclusive))
+        {
             self.min = Some(bound);
         }
     }
 
     pub(super) fn lower_max(&mut self, bound: Bound) {
-        if self.max.is_none_or(|max| (bound.value, !bound.exclusive) < (max.value, !max.exclusive)) {
+        if self
+            .max
+            .is_none_or(|max| (bound.value, !bound.exclusive) < (max.value, !max.exclusive))
+        {
             self.max = Some(bound);
         }
     }
 
     /// Pulls bounds into the width, and notes the run of small integers that pass.
-    #[expect(clippy::cast_possible_truncation, reason = "the cast saturates, and `allows` checks both ends")]
+    #[expect(
+        clippy::cast_possible_truncation,
+        reason = "the cast saturates, and `allows` checks both ends"
+    )]
     pub(super) fn finish(&mut self) {
         let (low, high) = (*self.width.start(), *self.width.end());
-        self.min = self.min.map(|min| if min.value < low { Bound { value: low, exclusive: false } } else { min });
-        self.max = self.max.map(|max| if max.value > high { Bound { value: high, exclusive: false } } else { max });
+        self.min = self.min.map(|min| {
+            if min.value < low {
+                Bound {
+                    value: low,
+                    exclusive: false,
+                }
+            } else {
+                min
+            }
+        });
+        self.max = self.max.map(|max| {
+            if max.value > high {
+                Bound {
+                    value: high,
+                    exclusive: false,
+                }
+            } else {
+                max
+            }
+        });
         let first = self.min.map_or(low, |min| min.value).to_f64().ceil() as i64;
         let last = self.max.map_or(high, |max| max.value).to_f64().floor() as i64;
         let has_gaps = self.nonzero || self.choices.is_some() || !self.steps.is_empty();
-        let first = [first, first.saturating_add(1)].into_iter().find(|&end| self.allows(end.into()));
-        let last = [last, last.saturating_sub(1)].into_iter().find(|&end| self.allows(end.into()));
+        let first = [first, first.saturating_add(1)]
+            .into_iter()
+            .find(|&end| self.allows(end.into()));
+        let last = [last, last.saturating_sub(1)]
+            .into_iter()
+            .find(|&end| self.allows(end.into()));
         self.passing = first.zip(last).filter(|_| !has_gaps);
     }
 
     #[inline]
     pub(crate) fn allows_integer(&self, integer: i64) -> bool {
-        self.passing.is_some_and(|(first, last)| first <= integer && integer <= last) || self.allows(integer.into())
+        self.passing
+            .is_some_and(|(first, last)| first <= integer && integer <= last)
+            || self.allows(integer.into())
     }
 
     #[inline]
@@ -243,11 +311,18 @@ impl NumberRule {
     pub(crate) fn allows(&self, number: Number) -> bool {
         self.width.contains(&number)
             && !(self.integer && matches!(number, Number::Float(_)))
-            && self.min.is_none_or(|min| number > min.value || (number == min.value && !min.exclusive))
-            && self.max.is_none_or(|max| number < max.value || (number == max.value && !max.exclusive))
+            && self
+                .min
+                .is_none_or(|min| number > min.value || (number == min.value && !min.exclusive))
+            && self
+                .max
+                .is_none_or(|max| number < max.value || (number == max.value && !max.exclusive))
             && !(self.nonzero && number == Number::Natural(0))
             && self.steps.iter().all(|&step| number.is_multiple_of(step))
-            && self.choices.as_ref().is_none_or(|choices| choices.binary_search(&number).is_ok())
+            && self
+                .choices
+                .as_ref()
+                .is_none_or(|choices| choices.binary_search(&number).is_ok())
     }
 }
 

@@ -24,23 +24,35 @@ pub struct Parameter {
 
 impl Parameter {
     pub(crate) fn new(name: &'static str, schema: fn(&mut SchemaGenerator) -> Schema) -> Self {
-        Self { name, schema, keywords: Map::new(), has_default: false, flatten: false }
+        Self {
+            name,
+            schema,
+            keywords: Map::new(),
+            has_default: false,
+            flatten: false,
+        }
     }
 
     /// Adds a keyword, such as `description` or `minimum`. What JSON cannot hold is refused later, as null.
     pub fn with(&mut self, keyword: &str, value: impl Serialize) -> &mut Self {
-        self.keywords.insert(keyword.to_owned(), serde_json::to_value(value).unwrap_or_default());
+        self.keywords.insert(
+            keyword.to_owned(),
+            serde_json::to_value(value).unwrap_or_default(),
+        );
         self
     }
 
     /// Bounds the length of a string, a list or a map. `side` is `min` or `max`.
     pub fn length(&mut self, side: &str, length: impl Serialize + Copy) -> &mut Self {
-        ["Length", "Items", "Properties"].into_iter().fold(self, |this, of| this.with(&[side, of].concat(), length))
+        ["Length", "Items", "Properties"]
+            .into_iter()
+            .fold(self, |this, of| this.with(&[side, of].concat(), length))
     }
 
     /// `shown` is the default as JSON, if its type can be serialized.
     pub fn default(&mut self, shown: Option<Value>) -> &mut Self {
-        self.keywords.extend(shown.map(|shown| ("default".to_owned(), shown)));
+        self.keywords
+            .extend(shown.map(|shown| ("default".to_owned(), shown)));
         self.has_default = true;
         self
     }
@@ -55,12 +67,16 @@ impl Parameter {
 impl Model {
     pub(crate) fn from_parameters(mut parameters: Vec<Parameter>) -> Result<Self, Flaw> {
         // Behind a `$ref`, schemars silently drops the constraints on a newtype.
-        let mut generator =
-            SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true).into_generator();
+        let mut generator = SchemaSettings::draft2020_12()
+            .with(|settings| settings.inline_subschemas = true)
+            .into_generator();
         let schemas: Vec<[Value; 2]> = parameters
             .iter_mut()
             .map(|parameter| {
-                [std::mem::take(&mut parameter.keywords).into(), (parameter.schema)(&mut generator).into()]
+                [
+                    std::mem::take(&mut parameter.keywords).into(),
+                    (parameter.schema)(&mut generator).into(),
+                ]
             })
             .collect();
         let document = Value::from_iter([("$defs", generator.take_definitions(false))]);
@@ -73,7 +89,9 @@ impl Model {
         }
         lowering.link()?;
         for (node, path) in std::mem::take(&mut lowering.unions) {
-            let Kind::Union(union) = lowering.model.kind(node) else { continue };
+            let Kind::Union(union) = lowering.model.kind(node) else {
+                continue;
+            };
             lowering.path = path;
             lowering
                 .model
@@ -84,18 +102,21 @@ impl Model {
         let (mut fields, mut names) = (Vec::new(), Names::default());
         for ((parameter, [added, _]), slot) in parameters.iter().zip(&schemas).zip(slots) {
             parameter.name.clone_into(&mut lowering.path);
-            let own = lowering.model.fields_for(parameter, added, slot).map_err(|why| lowering.flaw(why))?;
+            let own = lowering
+                .model
+                .fields_for(parameter, added, slot)
+                .map_err(|why| lowering.flaw(why))?;
             if let Some(repeated) = own.iter().find(|field| !names.insert(&field.name)) {
-                return Err(
-                    lowering.flaw(format!("{} is already a parameter; rename one of them", Echo(&repeated.name)))
-                );
+                return Err(lowering.flaw(format!(
+                    "{} is already a parameter; rename one of them",
+                    Echo(&repeated.name)
+                )));
             }
             let first = lowering.model.fields.len() + fields.len();
             lowering.model.parameters.push(first..first + own.len());
-            lowering
-                .model
-                .hidden_defaults
-                .extend((parameter.has_default && added.get("default").is_none()).then_some(parameter.name));
+            lowering.model.hidden_defaults.extend(
+                (parameter.has_default && added.get("default").is_none()).then_some(parameter.name),
+            );
             fields.extend(own);
         }
         let root = lowering.closed_object(fields);
@@ -107,39 +128,57 @@ impl Model {
     /// Makes defaults read as they were written, and the same on every run, whatever order a `HashSet` is in.
     fn tidy_defaults(&mut self) {
         for index in 0..self.fields.len() {
-            let is_set = matches!(self.kind(self.fields[index].slot.node), Kind::Array(rule) if rule.unique);
+            let is_set =
+                matches!(self.kind(self.fields[index].slot.node), Kind::Array(rule) if rule.unique);
             match &mut self.fields[index].default {
                 Some(Value::Array(items)) if is_set => {
                     let order = sorted_by(items, |a, b| a.to_string().cmp(&b.to_string()));
                     *items = order.into_iter().map(|at| items[at].take()).collect();
                 }
                 Some(number @ Value::Number(_)) if number.is_f64() => {
-                    *number = Number::Float(number.as_f64().unwrap_or_default()).as_written().to_json();
+                    *number = Number::Float(number.as_f64().unwrap_or_default())
+                        .as_written()
+                        .to_json();
                 }
                 Some(Value::Object(map)) => {
                     let entries: Vec<_> = map.iter().collect();
-                    let sorted = sorted_by(&entries, |a, b| a.0.cmp(b.0)).into_iter().map(|at| entries[at]);
-                    *map = sorted.map(|(key, value)| (key.clone(), value.clone())).collect();
+                    let sorted = sorted_by(&entries, |a, b| a.0.cmp(b.0))
+                        .into_iter()
+                        .map(|at| entries[at]);
+                    *map = sorted
+                        .map(|(key, value)| (key.clone(), value.clone()))
+                        .collect();
                 }
                 _ => {}
             }
         }
     }
 
-    fn fields_for(&self, parameter: &Parameter, added: &Value, slot: Slot) -> Result<Vec<Field>, &'static str> {
+    fn fields_for(
+        &self,
+        parameter: &Parameter,
+        added: &Value,
+        slot: Slot,
+    ) -> Result<Vec<Field>, &'static str> {
         self.check_fit(slot.node, added)?;
         match self.kind(slot.node) {
-            Kind::Object(rule) if parameter.flatten && !matches!(rule.others, Others::Allowed(_)) => {
+            Kind::Object(rule)
+                if parameter.flatten && !matches!(rule.others, Others::Allowed(_)) =>
+            {
                 Ok(self.fields_of(rule).to_vec())
             }
-            _ if parameter.flatten => {
-                Err("`flatten` needs a struct with named fields, without a flattened enum or map; remove `flatten`")
-            }
+            _ if parameter.flatten => Err(
+                "`flatten` needs a struct with named fields, without a flattened enum or map; remove `flatten`",
+            ),
             kind => {
-                let is_option = !matches!(kind, Kind::Any(_)) && self.takes(slot.node, JsonType::Null);
+                let is_option =
+                    !matches!(kind, Kind::Any(_)) && self.takes(slot.node, JsonType::Null);
                 let required = !(is_option || parameter.has_default);
                 let default = added.get("default").cloned();
-                Ok(vec![Field { null_is_absent: !required, ..Field::new(parameter.name, slot, required, default) }])
+                Ok(vec![Field {
+                    null_is_absent: !required,
+                    ..Field::new(parameter.name, slot, required, default)
+                }])
             }
         }
     }
@@ -150,15 +189,23 @@ impl Model {
         match kind {
             Kind::Null => return Ok(()),
             Kind::Union(union) => {
-                return union.branches.iter().try_for_each(|branch| self.check_fit(branch.node, added));
+                return union
+                    .branches
+                    .iter()
+                    .try_for_each(|branch| self.check_fit(branch.node, added));
             }
             _ => {}
         }
-        for bound in ["minimum", "maximum"].into_iter().filter_map(|keyword| Number::from_json(added.get(keyword)?)) {
+        for bound in ["minimum", "maximum"]
+            .into_iter()
+            .filter_map(|keyword| Number::from_json(added.get(keyword)?))
+        {
             match kind {
                 Kind::Number(rule) if rule.width.contains(&bound) => {}
                 Kind::Number(_) => {
-                    return Err("the `range` is wider than the type can hold; narrow it, or widen the type");
+                    return Err(
+                        "the `range` is wider than the type can hold; narrow it, or widen the type",
+                    );
                 }
                 _ => return Err("`range` needs a number; for a string or a list, write `length`"),
             }
@@ -191,7 +238,12 @@ fn is_struct(parameters: &[Parameter], object: &ObjectRule) -> bool {
     for parameter in parameters {
         (parameter.schema)(&mut generator);
     }
-    let mut fields =
-        generator.definitions().values().filter_map(|definition| definition.get("properties")?.as_object());
-    fields.any(|fields| fields.len() == object.names.len() && object.names.iter().all(|name| fields.contains_key(name)))
+    let mut fields = generator
+        .definitions()
+        .values()
+        .filter_map(|definition| definition.get("properties")?.as_object());
+    fields.any(|fields| {
+        fields.len() == object.names.len()
+            && object.names.iter().all(|name| fields.contains_key(name))
+    })
 }

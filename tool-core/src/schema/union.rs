@@ -39,11 +39,19 @@ pub(crate) struct Table {
 
 impl Union {
     pub(super) fn new(branches: Vec<Slot>, exclusive: bool) -> Self {
-        Self { branches, exclusive, is_type_list: false, routes: Default::default() }
+        Self {
+            branches,
+            exclusive,
+            is_type_list: false,
+            routes: Default::default(),
+        }
     }
 
     pub(super) fn of_types(branches: Vec<Slot>) -> Self {
-        Self { is_type_list: true, ..Self::new(branches, false) }
+        Self {
+            is_type_list: true,
+            ..Self::new(branches, false)
+        }
     }
 
     #[inline]
@@ -65,34 +73,61 @@ impl Lowering<'_> {
         for index in 0..self.model.fields.len() {
             let field = &self.model.fields[index];
             let has_rust_default = self.model.origin == Origin::Rust && field.default.is_some();
-            let is_absent = !field.required && (has_rust_default || !self.model.takes(field.slot.node, JsonType::Null));
+            let is_absent = !field.required
+                && (has_rust_default || !self.model.takes(field.slot.node, JsonType::Null));
             self.model.fields[index].null_is_absent |= is_absent;
         }
         Ok(())
     }
 
-    fn link_union(&mut self, node: NodeId, depth: usize, heights: &mut [Option<usize>]) -> Result<usize, Flaw> {
-        let Kind::Union(union) = self.model.kind(node) else { return Ok(0) };
+    fn link_union(
+        &mut self,
+        node: NodeId,
+        depth: usize,
+        heights: &mut [Option<usize>],
+    ) -> Result<usize, Flaw> {
+        let Kind::Union(union) = self.model.kind(node) else {
+            return Ok(0);
+        };
         let height = heights[node.0];
         if depth + height.unwrap_or(1) > MAX_HEIGHT {
-            return Err(self.flaw("unions nest too deeply, or one is its own branch; put a named field between them"));
+            return Err(self.flaw(
+                "unions nest too deeply, or one is its own branch; put a named field between them",
+            ));
         }
         if let Some(height) = height {
             return Ok(height);
         }
-        let mut union =
-            Union { is_type_list: union.is_type_list, ..Union::new(union.branches.clone(), union.exclusive) };
+        let mut union = Union {
+            is_type_list: union.is_type_list,
+            ..Union::new(union.branches.clone(), union.exclusive)
+        };
         let mut height = 1;
         for branch in &union.branches {
             height = height.max(1 + self.link_union(branch.node, depth + 1, heights)?);
         }
-        union.branches.retain(|branch| !matches!(self.model.kind(branch.node), Kind::Never));
+        union
+            .branches
+            .retain(|branch| !matches!(self.model.kind(branch.node), Kind::Never));
         self.join_choices(&mut union)?;
-        self.spend(union.branches.iter().map(|branch| 1 + self.model.children(branch.node).len()).sum())?;
-        union.routes = JsonType::ALL.map(|json_type| self.model.plan_route(&union.branches, json_type));
-        union.exclusive &= union.routes.iter().any(|route| matches!(route, Route::Try(_)));
-        self.model.nodes[node.0].kind =
-            if union.branches.is_empty() { Kind::Never } else { Kind::Union(Box::new(union)) };
+        self.spend(
+            union
+                .branches
+                .iter()
+                .map(|branch| 1 + self.model.children(branch.node).len())
+                .sum(),
+        )?;
+        union.routes =
+            JsonType::ALL.map(|json_type| self.model.plan_route(&union.branches, json_type));
+        union.exclusive &= union
+            .routes
+            .iter()
+            .any(|route| matches!(route, Route::Try(_)));
+        self.model.nodes[node.0].kind = if union.branches.is_empty() {
+            Kind::Never
+        } else {
+            Kind::Union(Box::new(union))
+        };
         heights[node.0] = Some(height);
         Ok(height)
     }
@@ -107,18 +142,39 @@ impl Lowering<'_> {
                 continue;
             };
             position.get_or_insert(others.len());
-            size += choices.iter().map(|choice| 16 + choice.len()).sum::<usize>();
-            let repeats = choices.iter().filter(|choice| !names.insert(choice)).count();
+            size += choices
+                .iter()
+                .map(|choice| 16 + choice.len())
+                .sum::<usize>();
+            let repeats = choices
+                .iter()
+                .filter(|choice| !names.insert(choice))
+                .count();
             if repeats > 0 && union.exclusive {
                 return self.spend(size);
             }
             meanings.extend(rule.meanings.iter().cloned());
             let listed = || choices.iter().collect::<Vec<_>>().join(", ").into();
-            meanings.extend(branch.description.clone().map(|meaning| (listed(), meaning)));
+            meanings.extend(
+                branch
+                    .description
+                    .clone()
+                    .map(|meaning| (listed(), meaning)),
+            );
         }
         if let Some(position) = position.filter(|_| union.branches.len() - others.len() > 1) {
-            let rule = StringRule { choices: Some(names), meanings, ..StringRule::default() };
-            others.insert(position, Slot { node: self.add_node(Kind::String(Box::new(rule))), description: None });
+            let rule = StringRule {
+                choices: Some(names),
+                meanings,
+                ..StringRule::default()
+            };
+            others.insert(
+                position,
+                Slot {
+                    node: self.add_node(Kind::String(Box::new(rule))),
+                    description: None,
+                },
+            );
             union.branches = others;
         }
         self.spend(size)
@@ -127,12 +183,21 @@ impl Lowering<'_> {
 
 impl Model {
     pub(super) fn choices(&self, node: NodeId) -> Option<(&StringRule, &Names)> {
-        let Kind::String(rule) = self.kind(node) else { return None };
-        rule.choices.as_ref().filter(|_| rule.is_bare()).map(|choices| (&**rule, choices))
+        let Kind::String(rule) = self.kind(node) else {
+            return None;
+        };
+        rule.choices
+            .as_ref()
+            .filter(|_| rule.is_bare())
+            .map(|choices| (&**rule, choices))
     }
 
     pub(super) fn object(&self, node: NodeId) -> Option<&ObjectRule> {
-        if let Kind::Object(rule) = self.kind(node) { Some(rule) } else { None }
+        if let Kind::Object(rule) = self.kind(node) {
+            Some(rule)
+        } else {
+            None
+        }
     }
 
     fn plan_route(&self, branches: &[Slot], json_type: JsonType) -> Route {
@@ -149,16 +214,24 @@ impl Model {
         match candidates[..] {
             [] => Route::Refuse,
             [only] => Route::One(only),
-            _ if json_type == JsonType::Object => self.plan_by_name(&candidates).unwrap_or(Route::Try(candidates)),
+            _ if json_type == JsonType::Object => self
+                .plan_by_name(&candidates)
+                .unwrap_or(Route::Try(candidates)),
             _ => Route::Try(candidates),
         }
     }
 
     /// A route that needs no guessing, if a tag or an only key tells the objects apart.
     fn plan_by_name(&self, branches: &[NodeId]) -> Option<Route> {
-        let objects: Vec<&ObjectRule> = branches.iter().map(|&node| self.object(node)).collect::<Option<_>>()?;
+        let objects: Vec<&ObjectRule> = branches
+            .iter()
+            .map(|&node| self.object(node))
+            .collect::<Option<_>>()?;
         let table = |names: Option<Names>| {
-            Some(Table { names: names.filter(|names| names.len() == branches.len())?, branches: branches.to_vec() })
+            Some(Table {
+                names: names.filter(|names| names.len() == branches.len())?,
+                branches: branches.to_vec(),
+            })
         };
         let tag_of = |object: &ObjectRule, key: &str| {
             let field = &self.fields_of(object)[object.names.find(key)?];
@@ -176,7 +249,8 @@ impl Model {
                 Others::Unlisted => self.origin == Origin::Rust,
                 Others::Allowed(_) => false,
             };
-            (is_closed && object.names.len() == 1 && object.required == 1).then(|| object.names.get(0))
+            (is_closed && object.names.len() == 1 && object.required == 1)
+                .then(|| object.names.get(0))
         });
         table(only_keys.collect()).map(Route::Keyed)
     }

@@ -11,7 +11,14 @@ use crate::text::{Echo, shorten};
 const LIST_BYTES: usize = 400;
 
 pub(crate) fn noun(json_type: JsonType) -> &'static str {
-    ["a string", "a number", "true or false", "an array", "an object", "null"][json_type as usize]
+    [
+        "a string",
+        "a number",
+        "true or false",
+        "an array",
+        "an object",
+        "null",
+    ][json_type as usize]
 }
 
 /// Completes "expected ..".
@@ -27,22 +34,31 @@ pub(crate) fn expected(model: &Model, node: NodeId) -> String {
             (None, Some(format)) => format.wording.into(),
             (None, None) => noun(JsonType::String).into(),
         },
-        Kind::Array(rule) if rule.positional.is_some() => format!("an array of {}", count(rule.count, "item")),
+        Kind::Array(rule) if rule.positional.is_some() => {
+            format!("an array of {}", count(rule.count, "item"))
+        }
         Kind::Array(_) => noun(JsonType::Array).into(),
-        Kind::Object(rule) if rule.pair.is_some() => r#"an object, or an array of {"key", "value"} objects"#.into(),
+        Kind::Object(rule) if rule.pair.is_some() => {
+            r#"an object, or an array of {"key", "value"} objects"#.into()
+        }
         Kind::Object(_) => noun(JsonType::Object).into(),
         Kind::Union(union) => {
             let mut seen = Vec::new();
-            let options = JsonType::ALL.into_iter().filter_map(|json_type| match union.route(json_type) {
-                Route::Refuse => None,
-                Route::One(branch) if seen.contains(branch) => None,
-                Route::One(branch) => {
-                    seen.push(*branch);
-                    Some(expected(model, *branch))
-                }
-                Route::Tagged(key, _) => Some(format!("an object with the field {}", Echo(key))),
-                _ => Some(noun(json_type).into()),
-            });
+            let options =
+                JsonType::ALL
+                    .into_iter()
+                    .filter_map(|json_type| match union.route(json_type) {
+                        Route::Refuse => None,
+                        Route::One(branch) if seen.contains(branch) => None,
+                        Route::One(branch) => {
+                            seen.push(*branch);
+                            Some(expected(model, *branch))
+                        }
+                        Route::Tagged(key, _) => {
+                            Some(format!("an object with the field {}", Echo(key)))
+                        }
+                        _ => Some(noun(json_type).into()),
+                    });
             options.collect::<Vec<_>>().join(" or ")
         }
     }
@@ -54,10 +70,26 @@ pub(crate) fn number(rule: &NumberRule, got: Option<Number>) -> String {
         return one_of(&mut choices.iter().map(ToString::to_string));
     }
     let past_width = got.is_some_and(|got| !rule.width.contains(&got));
-    let or_width = |bound: Option<Bound>, &value| bound.or(past_width.then_some(Bound { value, exclusive: false }));
-    let mut words = String::from(if rule.integer { "an integer" } else { "a number" });
-    if let Some(range) = range(or_width(rule.min, rule.width.start()), or_width(rule.max, rule.width.end())) {
-        let _ = write!(words, "{} {range}", if range.starts_with("at ") { " of" } else { "" });
+    let or_width = |bound: Option<Bound>, &value| {
+        bound.or(past_width.then_some(Bound {
+            value,
+            exclusive: false,
+        }))
+    };
+    let mut words = String::from(if rule.integer {
+        "an integer"
+    } else {
+        "a number"
+    });
+    if let Some(range) = range(
+        or_width(rule.min, rule.width.start()),
+        or_width(rule.max, rule.width.end()),
+    ) {
+        let _ = write!(
+            words,
+            "{} {range}",
+            if range.starts_with("at ") { " of" } else { "" }
+        );
     }
     for &step in &rule.steps {
         let _ = write!(words, ", {}", multiple_of(step));
@@ -66,8 +98,20 @@ pub(crate) fn number(rule: &NumberRule, got: Option<Number>) -> String {
 }
 
 pub(super) fn range(min: Option<Bound>, max: Option<Bound>) -> Option<String> {
-    let low = min.map(|min| format!("{} {}", if min.exclusive { "above" } else { "at least" }, min.value));
-    let high = max.map(|max| format!("{} {}", if max.exclusive { "below" } else { "at most" }, max.value));
+    let low = min.map(|min| {
+        format!(
+            "{} {}",
+            if min.exclusive { "above" } else { "at least" },
+            min.value
+        )
+    });
+    let high = max.map(|max| {
+        format!(
+            "{} {}",
+            if max.exclusive { "below" } else { "at most" },
+            max.value
+        )
+    });
     match (min.zip(max), low, high) {
         (Some((min, max)), ..) if !min.exclusive && !max.exclusive => {
             Some(format!("from {} to {}", min.value, max.value))
@@ -85,7 +129,10 @@ pub(super) fn multiple_of(step: Number) -> String {
 pub(crate) fn count(count: Count, unit: &str) -> String {
     match count {
         Count { min, max } if min == max => format!("exactly {}", amount(max, unit)),
-        Count { min, max: usize::MAX } => format!("at least {}", amount(min, unit)),
+        Count {
+            min,
+            max: usize::MAX,
+        } => format!("at least {}", amount(min, unit)),
         Count { min: 0, max } => format!("at most {}", amount(max, unit)),
         Count { min, max } => format!("{min} to {}", amount(max, unit)),
     }
@@ -109,8 +156,12 @@ pub(crate) fn list(options: &mut dyn ExactSizeIterator<Item = impl Display>) -> 
     while words.len() < LIST_BYTES
         && let Some(option) = options.next()
     {
-        let _ =
-            write!(words, "{}{}", if words.is_empty() { "" } else { ", " }, shorten(&option.to_string(), LIST_BYTES));
+        let _ = write!(
+            words,
+            "{}{}",
+            if words.is_empty() { "" } else { ", " },
+            shorten(&option.to_string(), LIST_BYTES)
+        );
     }
     if options.len() > 0 {
         let _ = write!(words, " and {} more", options.len());

@@ -26,16 +26,20 @@ impl Reader<'_, '_> {
         }
         self.levels += 1;
         let is_set = rule.unique && self.model.origin == Origin::Rust;
-        self.tape.close(start, if is_set { Form::Set } else { Form::Array }, len);
+        self.tape
+            .close(start, if is_set { Form::Set } else { Form::Array }, len);
         verdict.add(self.check_count(rule.count, len, "item"))?;
         if rule.unique {
             for (index, _) in self.repeats(&members)? {
-                verdict
-                    .add(self.problem_at(&index.to_string(), &|_| "repeats an earlier item; send each once".into()))?;
+                verdict.add(self.problem_at(&index.to_string(), &|_| {
+                    "repeats an earlier item; send each once".into()
+                }))?;
             }
         }
         verdict.0?;
-        rule.choices.as_ref().map_or(Ok(()), |choices| self.check_choices(choices, start))
+        rule.choices
+            .as_ref()
+            .map_or(Ok(()), |choices| self.check_choices(choices, start))
     }
 
     #[inline(always)]
@@ -67,7 +71,8 @@ impl Reader<'_, '_> {
         self.tape.close(start, Form::Pairs, len);
         for (index, _) in self.repeats(&keys)? {
             let notes = self.report.len();
-            let repeat = self.problem_at("key", &|_| "repeats an earlier key; send each once".into());
+            let repeat =
+                self.problem_at("key", &|_| "repeats an earlier key; send each once".into());
             self.report.locate(notes, &index.to_string());
             verdict.add(repeat)?;
         }
@@ -78,7 +83,8 @@ impl Reader<'_, '_> {
     /// A tuple, sent as an object with the keys "0", "1" and so on.
     pub(super) fn positional(&mut self, rule: &ArrayRule) -> Step {
         let start = self.tape.open();
-        rule.positional.map_or(Ok(()), |object| self.value(object, jiter::Peek::Object))?;
+        rule.positional
+            .map_or(Ok(()), |object| self.value(object, jiter::Peek::Object))?;
         self.tape.keep_values_in_order(start + 1);
         self.tape.close(start, Form::Array, rule.prefix.len());
         Ok(())
@@ -90,13 +96,18 @@ impl Reader<'_, '_> {
             return Ok(Vec::new());
         }
         let document = self.document();
-        let identities: Vec<_> = members.iter().map(|&(_, at)| document.at(at).identity()).collect();
+        let identities: Vec<_> = members
+            .iter()
+            .map(|&(_, at)| document.at(at).identity())
+            .collect();
         let mut is_repeat = vec![false; members.len()];
         for pair in sorted_by(&identities, Ord::cmp).windows(2) {
             is_repeat[pair[1]] = identities[pair[0]] == identities[pair[1]];
         }
-        let repeats =
-            (0..members.len()).filter(|&position| is_repeat[position]).map(|position| members[position]).collect();
+        let repeats = (0..members.len())
+            .filter(|&position| is_repeat[position])
+            .map(|position| members[position])
+            .collect();
         let compared = identities.iter().map(|(_, text)| 4 * text.len()).sum();
         self.report.spend(compared).map(|()| repeats)
     }
@@ -104,10 +115,19 @@ impl Reader<'_, '_> {
     /// An `enum` or `const` of whole arrays or objects.
     #[cold]
     pub(super) fn check_choices(&mut self, choices: &[Value], start: usize) -> Step {
-        self.report.spend(choices.len().saturating_mul(self.tape.tokens.len() - start))?;
-        if choices.iter().any(|choice| self.document().at(start).equals(choice)) {
+        self.report
+            .spend(choices.len().saturating_mul(self.tape.tokens.len() - start))?;
+        if choices
+            .iter()
+            .any(|choice| self.document().at(start).equals(choice))
+        {
             return Ok(());
         }
-        self.problem(&|_| format!("expected {}", wording::one_of(&mut choices.iter().map(Value::to_string))))
+        self.problem(&|_| {
+            format!(
+                "expected {}",
+                wording::one_of(&mut choices.iter().map(Value::to_string))
+            )
+        })
     }
 }

@@ -1,6 +1,9 @@
 //! The validator: one pass over the argument text, which checks it against the model and writes the tape.
 
-#![expect(clippy::inline_always, reason = "the loops over fields and items are measurably faster for it")]
+#![expect(
+    clippy::inline_always,
+    reason = "the loops over fields and items are measurably faster for it"
+)]
 
 mod arrays;
 mod objects;
@@ -32,20 +35,46 @@ pub(crate) struct Settings {
 
 /// Whether a value fits a node, without repairs.
 pub(crate) fn fits(model: &Model, node: NodeId, value: &serde_json::Value) -> bool {
-    let settings = Settings { max_depth: 128, max_problems: 0, lenient: false };
-    read_text(model, node, "", &value.to_string(), settings, &mut Tape::default()).is_ok()
+    let settings = Settings {
+        max_depth: 128,
+        max_problems: 0,
+        lenient: false,
+    };
+    read_text(
+        model,
+        node,
+        "",
+        &value.to_string(),
+        settings,
+        &mut Tape::default(),
+    )
+    .is_ok()
 }
 
 /// Fills the tape from `input`, which must be shorter than 1 GiB.
-pub(crate) fn read(model: &Model, input: &str, settings: Settings, tape: &mut Tape) -> Result<(), Refusal> {
+pub(crate) fn read(
+    model: &Model,
+    input: &str,
+    settings: Settings,
+    tape: &mut Tape,
+) -> Result<(), Refusal> {
     let text = syntax::or_empty_object(input);
     match read_text(model, model.root, input, text, settings, tape) {
         Err(Refusal::InvalidJson(why)) if settings.lenient => {
             let unfenced = syntax::unfence(text).map(syntax::or_empty_object);
             let escaped = syntax::escape_line_breaks(unfenced.unwrap_or(text));
-            let repaired = escaped.as_deref().or(unfenced).ok_or(Refusal::InvalidJson(why))?;
-            let kinds = [unfenced.map(|_| RepairKind::CodeFence), escaped.as_ref().map(|_| RepairKind::RawLineBreak)];
-            let whole = kinds.into_iter().flatten().map(|kind| Repair { path: String::new(), kind });
+            let repaired = escaped
+                .as_deref()
+                .or(unfenced)
+                .ok_or(Refusal::InvalidJson(why))?;
+            let kinds = [
+                unfenced.map(|_| RepairKind::CodeFence),
+                escaped.as_ref().map(|_| RepairKind::RawLineBreak),
+            ];
+            let whole = kinds.into_iter().flatten().map(|kind| Repair {
+                path: String::new(),
+                kind,
+            });
             read_text(model, model.root, input, repaired, settings, tape)?;
             tape.repairs.splice(..0, whole);
             Ok(())
@@ -64,10 +93,27 @@ fn read_text(
     tape: &mut Tape,
 ) -> Result<(), Refusal> {
     tape.clear();
-    let mut report = Report::new(settings.max_problems, FUEL.saturating_add(text.len().saturating_mul(FUEL_PER_BYTE)));
-    let mode = Mode { lenient: settings.lenient, literal: false, trial: false };
+    let mut report = Report::new(
+        settings.max_problems,
+        FUEL.saturating_add(text.len().saturating_mul(FUEL_PER_BYTE)),
+    );
+    let mode = Mode {
+        lenient: settings.lenient,
+        literal: false,
+        trial: false,
+    };
     let (source, levels) = (Source::new(text), settings.max_depth);
-    let step = Reader { model, input, source, tape, report: &mut report, mode, levels, memo: None }.whole(node);
+    let step = Reader {
+        model,
+        input,
+        source,
+        tape,
+        report: &mut report,
+        mode,
+        levels,
+        memo: None,
+    }
+    .whole(node);
     if step == Err(Fail::Halt) {
         // Broken JSON is reported as that, even if reading stopped before it.
         syntax::check(text, settings.max_depth)?;
@@ -124,7 +170,17 @@ impl Reader<'_, '_> {
         self.report.spend(text.len())?;
         let (model, input, levels) = (self.model, self.input, self.levels);
         let source = Source::new(text);
-        Reader { model, input, source, tape: self.tape, report: self.report, mode, levels, memo: None }.whole(node)
+        Reader {
+            model,
+            input,
+            source,
+            tape: self.tape,
+            report: self.report,
+            mode,
+            levels,
+            memo: None,
+        }
+        .whole(node)
     }
 
     /// The two commonest cases are inlined into the loops over fields and items.
@@ -148,8 +204,12 @@ impl Reader<'_, '_> {
             (Kind::Object(rule), Peek::Object) => self.object(rule),
             (Kind::Array(rule), Peek::Array) => self.array(rule),
             (Kind::Union(union), _) => self.union(node, union, peek),
-            (Kind::Bool(only), Peek::True | Peek::False) if *only != Some(peek == Peek::False) => self.literal(peek),
-            (Kind::Null, Peek::Null) | (Kind::Any(_), Peek::Null | Peek::True | Peek::False) => self.literal(peek),
+            (Kind::Bool(only), Peek::True | Peek::False) if *only != Some(peek == Peek::False) => {
+                self.literal(peek)
+            }
+            (Kind::Null, Peek::Null) | (Kind::Any(_), Peek::Null | Peek::True | Peek::False) => {
+                self.literal(peek)
+            }
             (Kind::Any(any), Peek::String) => self.string(&any.string),
             (Kind::Any(any), Peek::Object) => self.object(&any.object),
             (Kind::Any(any), Peek::Array) => self.array(&any.array),
@@ -172,7 +232,11 @@ impl Reader<'_, '_> {
     }
 
     fn document(&self) -> Document<'_> {
-        Document { model: self.model, input: self.input, tape: self.tape }
+        Document {
+            model: self.model,
+            input: self.input,
+            tape: self.tape,
+        }
     }
 }
 

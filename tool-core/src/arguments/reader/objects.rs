@@ -26,7 +26,11 @@ impl Seen {
     /// Marks a field, and says whether it was new.
     #[inline]
     fn insert(&mut self, index: usize) -> bool {
-        let word = if index < 64 { &mut self.0 } else { self.high_word(index / 64) };
+        let word = if index < 64 {
+            &mut self.0
+        } else {
+            self.high_word(index / 64)
+        };
         let is_new = *word & 1 << (index % 64) == 0;
         *word |= 1 << (index % 64);
         is_new
@@ -43,12 +47,23 @@ impl Reader<'_, '_> {
     pub(super) fn object(&mut self, rule: &ObjectRule) -> Step {
         let (start, mut more) = self.open(b'}')?;
         let fields = self.model.fields_of(rule);
-        let mut progress = Progress { len: 0, required: 0, seen: Seen(0, Vec::new()), free_keys: Vec::new() };
+        let mut progress = Progress {
+            len: 0,
+            required: 0,
+            seen: Seen(0, Vec::new()),
+            free_keys: Vec::new(),
+        };
         let (mut verdict, mut expected) = (Verdict(Ok(())), 0);
         while more {
             // Models keep to the schema's order, so the next field is tried first.
-            let in_order = fields.get(expected).is_some_and(|field| self.source.eat_label(&field.label));
-            let index = if in_order { Some(expected) } else { self.find_key(rule)? };
+            let in_order = fields
+                .get(expected)
+                .is_some_and(|field| self.source.eat_label(&field.label));
+            let index = if in_order {
+                Some(expected)
+            } else {
+                self.find_key(rule)?
+            };
             let step = if let Some(index) = index {
                 expected = index + 1;
                 self.known_entry(rule, &fields[index], index, &mut progress)
@@ -60,7 +75,9 @@ impl Reader<'_, '_> {
         }
         self.levels += 1;
         self.tape.close(start, Form::Object, progress.len);
-        let is_settled = progress.required == rule.required && progress.free_keys.is_empty() && rule.choices.is_none();
+        let is_settled = progress.required == rule.required
+            && progress.free_keys.is_empty()
+            && rule.choices.is_none();
         if is_settled && rule.count.allows(progress.len) {
             verdict.0
         } else {
@@ -82,18 +99,32 @@ impl Reader<'_, '_> {
         Ok(index)
     }
 
-    fn check_whole(&mut self, rule: &ObjectRule, start: usize, progress: Progress, mut verdict: Verdict) -> Step {
+    fn check_whole(
+        &mut self,
+        rule: &ObjectRule,
+        start: usize,
+        progress: Progress,
+        mut verdict: Verdict,
+    ) -> Step {
         if progress.required < rule.required {
             verdict.add(self.missing(self.model.fields_of(rule), progress.seen))?;
         }
         verdict.add(self.repeated_keys(&progress.free_keys))?;
         verdict.add(self.check_count(rule.count, progress.len, "key"))?;
         verdict.0?;
-        rule.choices.as_ref().map_or(Ok(()), |choices| self.check_choices(choices, start))
+        rule.choices
+            .as_ref()
+            .map_or(Ok(()), |choices| self.check_choices(choices, start))
     }
 
     #[inline]
-    fn known_entry(&mut self, rule: &ObjectRule, field: &Field, index: usize, progress: &mut Progress) -> Step {
+    fn known_entry(
+        &mut self,
+        rule: &ObjectRule,
+        field: &Field,
+        index: usize,
+        progress: &mut Progress,
+    ) -> Step {
         let notes = self.report.len();
         let step = if progress.seen.insert(index) {
             progress.required += usize::from(field.required);
@@ -115,7 +146,10 @@ impl Reader<'_, '_> {
                 self.report.changes += 1;
                 return self.skip();
             }
-            if peek == Peek::String && self.mode.lenient && self.skip_placeholder(field.slot.node)? {
+            if peek == Peek::String
+                && self.mode.lenient
+                && self.skip_placeholder(field.slot.node)?
+            {
                 return Ok(());
             }
         }
@@ -177,10 +211,16 @@ impl Reader<'_, '_> {
     #[inline(never)]
     fn key(&mut self, node: NodeId, key: &str) -> Step {
         let digits = key.strip_prefix('-').unwrap_or(key);
-        let is_integer =
-            digits == "0" || (digits.starts_with(|c| matches!(c, '1'..='9')) && digits.parse::<u128>().is_ok());
-        let mode = Mode { lenient: false, ..self.mode };
-        if is_integer && self.model.origin == Origin::Rust && matches!(self.model.kind(node), Kind::Number(_)) {
+        let is_integer = digits == "0"
+            || (digits.starts_with(|c| matches!(c, '1'..='9')) && digits.parse::<u128>().is_ok());
+        let mode = Mode {
+            lenient: false,
+            ..self.mode
+        };
+        if is_integer
+            && self.model.origin == Origin::Rust
+            && matches!(self.model.kind(node), Kind::Number(_))
+        {
             self.nested(key, node, mode)
         } else {
             self.nested(&serde_json::Value::from(key).to_string(), node, mode)
@@ -197,9 +237,17 @@ impl Reader<'_, '_> {
     fn missing(&mut self, fields: &[Field], mut seen: Seen) -> Step {
         let mut verdict = Verdict(Ok(()));
         self.report.spend(fields.len())?;
-        for (_, field) in fields.iter().enumerate().filter(|(index, field)| field.required && seen.insert(*index)) {
-            let message =
-                |this: &Self| format!("missing field; expected {}", wording::expected(this.model, field.slot.node));
+        for (_, field) in fields
+            .iter()
+            .enumerate()
+            .filter(|(index, field)| field.required && seen.insert(*index))
+        {
+            let message = |this: &Self| {
+                format!(
+                    "missing field; expected {}",
+                    wording::expected(this.model, field.slot.node)
+                )
+            };
             verdict.add(self.problem_at(&field.name, &message))?;
         }
         verdict.0
@@ -219,6 +267,9 @@ fn unknown_field(rule: &ObjectRule, key: &str) -> String {
     match rule.names.suggest(key) {
         Some(nearest) => format!("unknown field; did you mean {nearest}?"),
         None if rule.fields.is_empty() => "unknown field; there are none here".into(),
-        None => format!("unknown field; the fields are {}", wording::list(&mut rule.names.iter())),
+        None => format!(
+            "unknown field; the fields are {}",
+            wording::list(&mut rule.names.iter())
+        ),
     }
 }

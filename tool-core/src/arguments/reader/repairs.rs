@@ -21,7 +21,10 @@ impl Reader<'_, '_> {
         }
         let mut scout = self.source;
         let text = scout.owned_string().ok()?;
-        let kind = match syntax::check(&text, self.levels).ok().filter(|&held| self.model.takes_any_form(node, held))? {
+        let kind = match syntax::check(&text, self.levels)
+            .ok()
+            .filter(|&held| self.model.takes_any_form(node, held))?
+        {
             JsonType::Number | JsonType::Bool => RepairKind::QuotedScalar,
             JsonType::Array | JsonType::Object => RepairKind::EncodedJson,
             JsonType::String | JsonType::Null => return None,
@@ -38,8 +41,9 @@ impl Reader<'_, '_> {
     pub(super) fn skip_placeholder(&mut self, node: NodeId) -> Step<bool> {
         let mut scout = self.source;
         let is_placeholder = !self.can_be_string(node, None)
-            && scout
-                .string(&mut Vec::new(), |text| matches!(text, "" | "null") && !self.can_be_string(node, Some(text)))?;
+            && scout.string(&mut Vec::new(), |text| {
+                matches!(text, "" | "null") && !self.can_be_string(node, Some(text))
+            })?;
         if is_placeholder {
             self.skip()?;
             self.repaired(RepairKind::Placeholder);
@@ -51,9 +55,10 @@ impl Reader<'_, '_> {
     fn can_be_string(&self, node: NodeId, choice: Option<&str>) -> bool {
         match self.model.kind(node) {
             Kind::Any(_) => true,
-            Kind::String(rule) => {
-                rule.choices.as_ref().is_none_or(|choices| choice.is_some_and(|choice| choices.find(choice).is_some()))
-            }
+            Kind::String(rule) => rule
+                .choices
+                .as_ref()
+                .is_none_or(|choices| choice.is_some_and(|choice| choices.find(choice).is_some())),
             Kind::Union(union) => match union.route(JsonType::String) {
                 Route::Refuse => false,
                 Route::One(branch) => self.can_be_string(*branch, choice),

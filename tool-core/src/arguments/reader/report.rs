@@ -64,7 +64,11 @@ impl Report {
 
     pub(super) fn replay(&mut self, tokens: usize) -> Step {
         self.replayed = self.replayed.saturating_add(tokens);
-        if self.replayed > MAX_REPLAYED { Err(self.give_up()) } else { Ok(()) }
+        if self.replayed > MAX_REPLAYED {
+            Err(self.give_up())
+        } else {
+            Ok(())
+        }
     }
 
     #[inline]
@@ -84,7 +88,11 @@ impl Report {
 
     #[inline]
     pub(super) fn finish(&mut self, step: Step, repairs: &mut Vec<Repair>) -> Result<(), Refusal> {
-        if step.is_ok() && self.notes.is_empty() { Ok(()) } else { self.sort_out(step, repairs) }
+        if step.is_ok() && self.notes.is_empty() {
+            Ok(())
+        } else {
+            self.sort_out(step, repairs)
+        }
     }
 
     fn sort_out(&mut self, step: Step, repairs: &mut Vec<Repair>) -> Result<(), Refusal> {
@@ -95,7 +103,13 @@ impl Report {
                 Note::Repair(repair) => repairs.push(repair),
             }
         }
-        step.map_err(|_| if self.is_exhausted { Refusal::TooCostly } else { Refusal::Problems(problems) })
+        step.map_err(|_| {
+            if self.is_exhausted {
+                Refusal::TooCostly
+            } else {
+                Refusal::Problems(problems)
+            }
+        })
     }
 }
 
@@ -106,10 +120,17 @@ impl Reader<'_, '_> {
         if self.mode.trial {
             return Err(Fail::Halt);
         }
-        let problem = Problem { path: String::new(), message: message(self) };
+        let problem = Problem {
+            path: String::new(),
+            message: message(self),
+        };
         self.report.notes.push(Note::Problem(problem));
         self.report.problems += 1;
-        Err(if self.report.problems > self.report.max_problems { Fail::Halt } else { Fail::Invalid })
+        Err(if self.report.problems > self.report.max_problems {
+            Fail::Halt
+        } else {
+            Fail::Invalid
+        })
     }
 
     /// A problem with one key or item of the array or object that is being read.
@@ -134,15 +155,23 @@ impl Reader<'_, '_> {
     pub(super) fn repaired(&mut self, kind: RepairKind) {
         self.report.changes += 1;
         if !self.mode.trial && self.report.len() - self.report.problems < MAX_REPAIRS {
-            self.report.notes.push(Note::Repair(Repair { path: String::new(), kind }));
+            self.report.notes.push(Note::Repair(Repair {
+                path: String::new(),
+                kind,
+            }));
         }
     }
 
     /// The next value is not what the node allows.
     #[cold]
     pub(super) fn mismatch(&mut self, node: NodeId) -> Step {
-        let problem = self
-            .problem(&|this| format!("expected {}, got {}", wording::expected(this.model, node), shown(this.source)));
+        let problem = self.problem(&|this| {
+            format!(
+                "expected {}, got {}",
+                wording::expected(this.model, node),
+                shown(this.source)
+            )
+        });
         self.skip_after(problem)
     }
 

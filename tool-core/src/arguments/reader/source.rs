@@ -31,7 +31,9 @@ const SHORT_STRING: usize = 24;
 fn word(bytes: &[u8]) -> u64 {
     match bytes.first_chunk() {
         Some(chunk) => u64::from_le_bytes(*chunk),
-        None => bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+        None => bytes
+            .iter()
+            .rfold(0, |word, &byte| word << 8 | u64::from(byte)),
     }
 }
 
@@ -40,7 +42,8 @@ fn word(bytes: &[u8]) -> u64 {
 fn plain_bytes(word: u64) -> usize {
     const EACH: u64 = u64::MAX / 0xFF;
     // Subtracting borrows from, and so sets, the top bit of the first byte that is below the limit.
-    let below = |word: u64, limit: u8| word.wrapping_sub(EACH * u64::from(limit)) & !word & (EACH << 7);
+    let below =
+        |word: u64, limit: u8| word.wrapping_sub(EACH * u64::from(limit)) & !word & (EACH << 7);
     let equal = |byte: u8| below(word ^ (EACH * u64::from(byte)), 1);
     (below(word, b' ') | equal(b'"') | equal(b'\\')).trailing_zeros() as usize / 8
 }
@@ -78,11 +81,18 @@ impl<'j> Source<'j> {
         while let [b' ' | b'\n' | b'\r' | b'\t', rest @ ..] = self.0 {
             self.0 = rest;
         }
-        self.0.first().map(|&next| Peek::new(next)).ok_or(Fail::Halt)
+        self.0
+            .first()
+            .map(|&next| Peek::new(next))
+            .ok_or(Fail::Halt)
     }
 
     pub(super) fn finish(mut self) -> Step {
-        if self.0.is_empty() || self.peek_past_space().is_err() { Ok(()) } else { Err(Fail::Halt) }
+        if self.0.is_empty() || self.peek_past_space().is_err() {
+            Ok(())
+        } else {
+            Err(Fail::Halt)
+        }
     }
 
     #[inline]
@@ -94,14 +104,22 @@ impl<'j> Source<'j> {
 
     #[inline]
     pub(super) fn colon(&mut self) -> Step {
-        if self.punctuation()? == b':' { Ok(()) } else { Err(Fail::Halt) }
+        if self.punctuation()? == b':' {
+            Ok(())
+        } else {
+            Err(Fail::Halt)
+        }
     }
 
     /// Steps into the array or object that was peeked at, and says whether it has a member.
     #[inline]
     pub(super) fn enter(&mut self, close: u8) -> Step<bool> {
         self.0 = self.0.get(1..).unwrap_or_default();
-        if self.peek()? == Peek::new(close) { self.punctuation().map(|_| false) } else { Ok(true) }
+        if self.peek()? == Peek::new(close) {
+            self.punctuation().map(|_| false)
+        } else {
+            Ok(true)
+        }
     }
 
     /// Steps past the end of a member, and says whether there is another.
@@ -117,11 +135,19 @@ impl<'j> Source<'j> {
     /// Steps over a key and its colon, if they are next and are spelled as in `label`.
     #[inline(always)]
     pub(super) fn eat_label(&mut self, label: &[u8]) -> bool {
-        let Some((head, rest)) = self.0.split_at_checked(label.len()) else { return false };
+        let Some((head, rest)) = self.0.split_at_checked(label.len()) else {
+            return false;
+        };
         // Most keys fit in two overlapping pieces, which is faster than a call to `memcmp`.
         let is_label = match label.len() {
-            4..=8 => head.first_chunk::<4>() == label.first_chunk() && head.last_chunk::<4>() == label.last_chunk(),
-            9..=16 => head.first_chunk::<8>() == label.first_chunk() && head.last_chunk::<8>() == label.last_chunk(),
+            4..=8 => {
+                head.first_chunk::<4>() == label.first_chunk()
+                    && head.last_chunk::<4>() == label.last_chunk()
+            }
+            9..=16 => {
+                head.first_chunk::<8>() == label.first_chunk()
+                    && head.last_chunk::<8>() == label.last_chunk()
+            }
             _ => head == label,
         };
         if is_label {
@@ -142,7 +168,9 @@ impl<'j> Source<'j> {
                 break;
             }
         }
-        let (text, [b'"', rest @ ..]) = inside.split_at_checked(end)? else { return None };
+        let (text, [b'"', rest @ ..]) = inside.split_at_checked(end)? else {
+            return None;
+        };
         self.0 = rest;
         Some(text)
     }
@@ -173,7 +201,11 @@ impl<'j> Source<'j> {
 
     /// Hands the next string to `take`. One with escapes is decoded in `scratch`.
     #[inline(always)]
-    pub(super) fn string<T>(&mut self, scratch: &mut Vec<u8>, take: impl FnOnce(&str) -> T) -> Step<T> {
+    pub(super) fn string<T>(
+        &mut self,
+        scratch: &mut Vec<u8>,
+        take: impl FnOnce(&str) -> T,
+    ) -> Step<T> {
         if self.peek()? != Peek::String {
             return Err(Fail::Halt);
         }

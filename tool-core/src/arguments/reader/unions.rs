@@ -68,13 +68,22 @@ impl<'j> Reader<'_, 'j> {
         let problem = if !is_found {
             self.problem_at(tag, &|_| format!("missing field; expected {}", expected()))
         } else if scout.peek()? != Peek::String {
-            self.problem_at(tag, &|_| format!("expected {}, got {}", expected(), shown(at_tag)))
-        } else if let Some(position) = scout.string(&mut self.tape.scratch, |name| table.names.find(name))? {
+            self.problem_at(tag, &|_| {
+                format!("expected {}, got {}", expected(), shown(at_tag))
+            })
+        } else if let Some(position) =
+            scout.string(&mut self.tape.scratch, |name| table.names.find(name))?
+        {
             return self.value(table.branches[position], Peek::Object);
         } else {
             let name = at_tag.owned_string()?;
             self.report.spend(table.names.len())?;
-            if let Some(position) = self.mode.lenient.then(|| table.names.find_ignoring_case(&name)).flatten() {
+            if let Some(position) = self
+                .mode
+                .lenient
+                .then(|| table.names.find_ignoring_case(&name))
+                .flatten()
+            {
                 return self.value(table.branches[position], Peek::Object);
             }
             self.problem_at(tag, &|_| not_a_choice(&table.names, &name))
@@ -99,11 +108,17 @@ impl<'j> Reader<'_, 'j> {
 
     fn keyed(&mut self, table: &Table) -> Step {
         let mut scout = self.source;
-        let message =
-            |_: &Self| format!("expected an object whose only key is {}", wording::one_of_names(&table.names));
+        let message = |_: &Self| {
+            format!(
+                "expected an object whose only key is {}",
+                wording::one_of_names(&table.names)
+            )
+        };
         let problem = if !scout.enter(b'}')? {
             self.problem(&message)
-        } else if let Some(position) = { scout }.string(&mut self.tape.scratch, |key| table.names.find(key))? {
+        } else if let Some(position) =
+            { scout }.string(&mut self.tape.scratch, |key| table.names.find(key))?
+        {
             return self.value(table.branches[position], Peek::Object);
         } else {
             self.problem_at(&scout.owned_string()?, &message)
@@ -113,7 +128,12 @@ impl<'j> Reader<'_, 'j> {
 
     fn untagged(&mut self, node: NodeId, branches: &[NodeId], exclusive: bool, peek: Peek) -> Step {
         let is_group = matches!(peek, Peek::Array | Peek::Object);
-        let key = (node, self.source.left(), self.mode.lenient, self.mode.literal);
+        let key = (
+            node,
+            self.source.left(),
+            self.mode.lenient,
+            self.mode.literal,
+        );
         let (tokens, replayed) = (self.tape.tokens.len(), self.report.replayed);
         let remembered = self.memo.as_ref().and_then(|memo| memo.get(&key)).copied();
         let (finding, is_read) = match remembered {
@@ -131,7 +151,8 @@ impl<'j> Reader<'_, 'j> {
                     self.value(branch, peek)?;
                 }
                 let inside = self.report.replayed - replayed + self.tape.tokens.len() - tokens;
-                self.report.replay(inside.saturating_mul(self.model.serde_detours(branches, branch)))
+                self.report
+                    .replay(inside.saturating_mul(self.model.serde_detours(branches, branch)))
             }
             Finding::Closest(_) | Finding::Ambiguous if self.mode.trial => Err(Fail::Halt),
             Finding::Closest(branch) => {
@@ -142,20 +163,33 @@ impl<'j> Reader<'_, 'j> {
                 problems
             }
             Finding::Ambiguous => {
-                let problem =
-                    self.problem(&|_| "this fits several of the allowed forms, and must fit exactly one".into());
+                let problem = self.problem(&|_| {
+                    "this fits several of the allowed forms, and must fit exactly one".into()
+                });
                 self.skip_after(problem)
             }
         }
     }
 
     /// Tries the branches as they are, and then with repairs. The flag says that the value has been read as well.
-    fn choose(&mut self, branches: &[NodeId], exclusive: bool, peek: Peek) -> Step<(Finding, bool)> {
+    fn choose(
+        &mut self,
+        branches: &[NodeId],
+        exclusive: bool,
+        peek: Peek,
+    ) -> Step<(Finding, bool)> {
         let start = self.bookmark();
         let mut closest = (usize::MAX, branches[0]);
         let mut winner = None;
         for &branch in branches {
-            if self.trial(branch, peek, Mode { lenient: false, ..self.mode })? {
+            if self.trial(
+                branch,
+                peek,
+                Mode {
+                    lenient: false,
+                    ..self.mode
+                },
+            )? {
                 winner = Some(branch);
                 break;
             }
@@ -171,7 +205,9 @@ impl<'j> Reader<'_, 'j> {
             winner = self.only_repairable(branches, peek, &start)?;
         }
         let finding = match winner {
-            Some(winner) if exclusive && self.fits_another(branches, winner, peek, &start)? => Finding::Ambiguous,
+            Some(winner) if exclusive && self.fits_another(branches, winner, peek, &start)? => {
+                Finding::Ambiguous
+            }
             Some(winner) => Finding::Fits(winner),
             None => Finding::Closest(closest.1),
         };
@@ -179,7 +215,12 @@ impl<'j> Reader<'_, 'j> {
     }
 
     /// The one branch that repairs can make the value fit. Its reading is left on the tape.
-    fn only_repairable(&mut self, branches: &[NodeId], peek: Peek, start: &Bookmark<'j>) -> Step<Option<NodeId>> {
+    fn only_repairable(
+        &mut self,
+        branches: &[NodeId],
+        peek: Peek,
+        start: &Bookmark<'j>,
+    ) -> Step<Option<NodeId>> {
         let mut fitting = Vec::new();
         for &branch in branches {
             fitting.extend(self.trial(branch, peek, self.mode)?.then_some(branch));
@@ -190,11 +231,27 @@ impl<'j> Reader<'_, 'j> {
     }
 
     /// Whether what the handler would get, which is on the tape, also fits a branch other than the winner.
-    fn fits_another(&mut self, branches: &[NodeId], winner: NodeId, peek: Peek, start: &Bookmark<'j>) -> Step<bool> {
-        let changed = (self.report.changes > start.changes).then(|| self.document().at(start.tokens).normalized());
-        let literal = Mode { lenient: false, literal: true, trial: true };
+    fn fits_another(
+        &mut self,
+        branches: &[NodeId],
+        winner: NodeId,
+        peek: Peek,
+        start: &Bookmark<'j>,
+    ) -> Step<bool> {
+        let changed = (self.report.changes > start.changes)
+            .then(|| self.document().at(start.tokens).normalized());
+        let literal = Mode {
+            lenient: false,
+            literal: true,
+            trial: true,
+        };
         let mut others = branches.to_vec();
-        others.remove(branches.iter().position(|&branch| branch == winner).unwrap_or(0));
+        others.remove(
+            branches
+                .iter()
+                .position(|&branch| branch == winner)
+                .unwrap_or(0),
+        );
         for other in others {
             self.rewind(start)?;
             let fits = match &changed {
@@ -212,14 +269,24 @@ impl<'j> Reader<'_, 'j> {
     }
 
     fn trial(&mut self, branch: NodeId, peek: Peek, mode: Mode) -> Step<bool> {
-        let outer = std::mem::replace(&mut self.mode, Mode { trial: true, ..mode });
+        let outer = std::mem::replace(
+            &mut self.mode,
+            Mode {
+                trial: true,
+                ..mode
+            },
+        );
         let step = self.value(branch, peek);
         self.mode = outer;
         self.passed(step)
     }
 
     fn passed(&self, trial: Step) -> Step<bool> {
-        if self.report.is_exhausted { Err(Fail::Halt) } else { Ok(trial.is_ok()) }
+        if self.report.is_exhausted {
+            Err(Fail::Halt)
+        } else {
+            Ok(trial.is_ok())
+        }
     }
 
     fn bookmark(&self) -> Bookmark<'j> {
@@ -235,7 +302,8 @@ impl<'j> Reader<'_, 'j> {
     }
 
     fn rewind(&mut self, to: &Bookmark<'j>) -> Step {
-        self.report.spend(TRIAL_COST + to.source.left() - self.source.left())?;
+        self.report
+            .spend(TRIAL_COST + to.source.left() - self.source.left())?;
         self.source = to.source;
         self.tape.rewind(to.tape);
         self.levels = to.levels;

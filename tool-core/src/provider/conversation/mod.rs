@@ -75,10 +75,16 @@ impl Conversation {
     pub fn push(&mut self, reply: Reply, outcomes: Vec<Outcome>) -> Result<(), Mismatch> {
         match pair(reply.calls(), &outcomes) {
             Ok(results) => {
-                self.turns.push(Turn { results, ..reply.turn });
+                self.turns.push(Turn {
+                    results,
+                    ..reply.turn
+                });
                 Ok(())
             }
-            Err(stray) => Err(Mismatch { stray, given: Box::new((reply, outcomes)) }),
+            Err(stray) => Err(Mismatch {
+                stray,
+                given: Box::new((reply, outcomes)),
+            }),
         }
     }
 
@@ -90,10 +96,15 @@ impl Conversation {
     pub fn resolve(&mut self, outcome: &Outcome) -> Result<(), NoSuchCall> {
         let turn = self.turns.iter_mut().rfind(|turn| turn.role == Role::Model);
         let slot = turn.and_then(|turn| {
-            let matching = turn.calls().enumerate().filter(|(_, call)| key(call) == key(outcome.call()));
+            let matching = turn
+                .calls()
+                .enumerate()
+                .filter(|(_, call)| key(call) == key(outcome.call()));
             // Of calls that are equal in everything, one that is deferred, or else denied, is the one that waits.
             let is_settled = |result: &ToolResult| (result.deferred.is_none(), !is_denied(result));
-            let at = matching.map(|(at, _)| at).min_by_key(|&at| is_settled(&turn.results[at]))?;
+            let at = matching
+                .map(|(at, _)| at)
+                .min_by_key(|&at| is_settled(&turn.results[at]))?;
             Some(&mut turn.results[at])
         });
         *slot.ok_or_else(|| NoSuchCall::new(outcome.call()))? = ToolResult::from(outcome);
@@ -107,7 +118,9 @@ fn key(call: &Call) -> [&str; 3] {
 }
 
 fn is_denied(result: &ToolResult) -> bool {
-    result.is_error && ToolError::from_rendered(&result.text).is_some_and(|error| error.kind() == ErrorKind::Denied)
+    result.is_error
+        && ToolError::from_rendered(&result.text)
+            .is_some_and(|error| error.kind() == ErrorKind::Denied)
 }
 
 /// One result for each call, or the position of an outcome that has no call.
@@ -121,11 +134,15 @@ fn pair(calls: &[Call], outcomes: &[Outcome]) -> Result<Vec<ToolResult>, usize> 
     }
     let mut answers = vec![None; calls.len()];
     for (position, outcome) in outcomes.iter().enumerate() {
-        let at = waiting.get_mut(&key(outcome.call())).and_then(VecDeque::pop_front).ok_or(position)?;
+        let at = waiting
+            .get_mut(&key(outcome.call()))
+            .and_then(VecDeque::pop_front)
+            .ok_or(position)?;
         answers[at] = Some(outcome);
     }
-    let result =
-        |(call, answer): (_, Option<_>)| answer.map_or_else(|| ToolResult::interrupted(call), ToolResult::from);
+    let result = |(call, answer): (_, Option<_>)| {
+        answer.map_or_else(|| ToolResult::interrupted(call), ToolResult::from)
+    };
     Ok(calls.iter().zip(answers).map(result).collect())
 }
 
@@ -157,7 +174,9 @@ impl fmt::Display for Mismatch {
 // `main` prints an error with `Debug`, and a whole reply with its results does not belong in a log.
 impl fmt::Debug for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Mismatch").field(&format_args!("{self}")).finish()
+        f.debug_tuple("Mismatch")
+            .field(&format_args!("{self}"))
+            .finish()
     }
 }
 
@@ -175,7 +194,11 @@ impl NoSuchCall {
 
 impl fmt::Display for NoSuchCall {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the outcome of {} matches no open call in its id, name and arguments", self.0)
+        write!(
+            f,
+            "the outcome of {} matches no open call in its id, name and arguments",
+            self.0
+        )
     }
 }
 

@@ -12,11 +12,15 @@ impl Conversation {
 
     /// Each with its position among the turn's calls.
     pub(crate) fn waiting_calls(&self) -> impl Iterator<Item = (usize, &Call, &Deferred)> {
-        self.last_results().enumerate().filter_map(|(at, (call, result))| Some((at, call, result.deferred.as_deref()?)))
+        self.last_results()
+            .enumerate()
+            .filter_map(|(at, (call, result))| Some((at, call, result.deferred.as_deref()?)))
     }
 
     pub(crate) fn last_successful_calls(&self) -> impl Iterator<Item = &Call> {
-        self.last_results().filter(|(_, result)| !result.is_error).map(|(call, _)| call)
+        self.last_results()
+            .filter(|(_, result)| !result.is_error)
+            .map(|(call, _)| call)
     }
 
     /// Replaces the result at this position in the model's last turn.
@@ -27,12 +31,22 @@ impl Conversation {
     }
 
     pub(crate) fn ends_with_user(&self) -> bool {
-        self.turns.last().is_some_and(|turn| turn.role == Role::User)
+        self.turns
+            .last()
+            .is_some_and(|turn| turn.role == Role::User)
     }
 
     pub(crate) fn up_to_last_user_message(&self) -> Self {
-        let end = self.turns.iter().rposition(|turn| turn.role == Role::User).map_or(0, |last| last + 1);
-        Self { system: self.system.clone(), turns: self.turns[..end].to_vec(), turn_id: String::new() }
+        let end = self
+            .turns
+            .iter()
+            .rposition(|turn| turn.role == Role::User)
+            .map_or(0, |last| last + 1);
+        Self {
+            system: self.system.clone(),
+            turns: self.turns[..end].to_vec(),
+            turn_id: String::new(),
+        }
     }
 
     /// Names the user's latest message in this conversation and its copies, and nothing in any other.
@@ -49,7 +63,8 @@ impl Conversation {
 
     fn last_results(&self) -> impl Iterator<Item = (&Call, &ToolResult)> {
         let turn = self.turns.iter().rfind(|turn| turn.role == Role::Model);
-        turn.into_iter().flat_map(|turn| turn.calls().zip(&turn.results))
+        turn.into_iter()
+            .flat_map(|turn| turn.calls().zip(&turn.results))
     }
 }
 

@@ -34,7 +34,12 @@ impl<'de> Deserialize<'de> for Conversation {
 fn write(conversation: &Conversation) -> Json<'_> {
     let stored = object! { "version": VERSION }.with_some("system", some(&conversation.system));
     let stored = stored.with_some("turn_id", some(&conversation.turn_id));
-    stored.with("turns", Json::Array(conversation.turns.iter().map(write_turn).collect())).into()
+    stored
+        .with(
+            "turns",
+            Json::Array(conversation.turns.iter().map(write_turn).collect()),
+        )
+        .into()
 }
 
 fn some(text: &str) -> Option<&str> {
@@ -49,7 +54,9 @@ fn write_turn(turn: &Turn) -> Json<'_> {
             Body::Image(url) => object! { "type": "image", "url": &**url },
             Body::Reasoning => object! { "type": "reasoning" },
             Body::Opaque => object! { "type": "opaque" },
-            Body::Call(call) => write_call(call).with_some("result", results.next().map(write_result)),
+            Body::Call(call) => {
+                write_call(call).with_some("result", results.next().map(write_result))
+            }
         };
         body.with_some("native", some(&part.native)).into()
     });
@@ -71,9 +78,15 @@ fn write_call(call: &Call) -> Object<'_> {
 }
 
 fn write_result(result: &ToolResult) -> Object<'_> {
-    let images = result.images.iter().map(|image| object!("media_type": image.media_type(), "base64": image.base64()));
+    let images = result
+        .images
+        .iter()
+        .map(|image| object!("media_type": image.media_type(), "base64": image.base64()));
     let images: Vec<_> = images.map(Json::from).collect();
-    let deferred = result.deferred.as_ref().map(|deferred| serde_json::to_string(deferred).expect("strings serialize"));
+    let deferred = result
+        .deferred
+        .as_ref()
+        .map(|deferred| serde_json::to_string(deferred).expect("strings serialize"));
     object! { "text": &*result.text }
         .with_some("deferred", deferred.map(Cow::from))
         .with_some("is_error", result.is_error.then_some(true))
@@ -85,7 +98,9 @@ fn read(mut stored: Value) -> Result<Conversation, String> {
         // Some stores hold every number as a float.
         Some(version) if version.as_f64() == Some(VERSION.into()) => {}
         Some(Value::Number(version)) => {
-            return Err(format!("unknown conversation format version {version}; this release reads version {VERSION}"));
+            return Err(format!(
+                "unknown conversation format version {version}; this release reads version {VERSION}"
+            ));
         }
         Some(_) => return Err("a stored conversation's `version` must be a number".to_owned()),
         None => {
@@ -96,7 +111,11 @@ fn read(mut stored: Value) -> Result<Conversation, String> {
     }
     let system = optional(&mut stored, "system")?.unwrap_or_default();
     let turn_id = optional(&mut stored, "turn_id")?.unwrap_or_default();
-    Ok(Conversation { system, turn_id, turns: each(&mut stored, "turns", &mut read_turn)? })
+    Ok(Conversation {
+        system,
+        turn_id,
+        turns: each(&mut stored, "turns", &mut read_turn)?,
+    })
 }
 
 fn read_turn(turn: &mut Value) -> Result<Turn, String> {
@@ -105,7 +124,9 @@ fn read_turn(turn: &mut Value) -> Result<Turn, String> {
         "model" => Role::Model,
         other => return Err(format!("unknown role {}", Echo(other))),
     };
-    let provider = optional(turn, "provider")?.map(|name| name.parse()).transpose();
+    let provider = optional(turn, "provider")?
+        .map(|name| name.parse())
+        .transpose();
     let provider = provider.map_err(|error: UnknownProvider| error.to_string())?;
     let mut results = Vec::new();
     let parts = each(turn, "parts", &mut |part| {
@@ -113,22 +134,37 @@ fn read_turn(turn: &mut Value) -> Result<Turn, String> {
         let body = match (&*required(part, "type")?, role) {
             ("text", _) => Body::Text(required(part, "text")?),
             ("image", Role::User) => Body::Image(required(part, "url")?),
-            ("reasoning" | "opaque", _) if native.is_empty() => return Err("`native` is missing".to_owned()),
+            ("reasoning" | "opaque", _) if native.is_empty() => {
+                return Err("`native` is missing".to_owned());
+            }
             ("reasoning", Role::Model) => Body::Reasoning,
             ("opaque", _) => Body::Opaque,
             ("call", Role::Model) => {
                 let call = read_call(part)?;
                 results.push(match part.get_mut("result") {
                     None | Some(Value::Null) => ToolResult::interrupted(&call),
-                    Some(result) => read_result(result).map_err(|error| format!("result: {error}"))?,
+                    Some(result) => {
+                        read_result(result).map_err(|error| format!("result: {error}"))?
+                    }
                 });
                 Body::Call(call)
             }
-            (other, _) => return Err(format!("a part of type {} does not belong here", Echo(other))),
+            (other, _) => {
+                return Err(format!(
+                    "a part of type {} does not belong here",
+                    Echo(other)
+                ));
+            }
         };
         Ok(Part { body, native })
     })?;
-    Ok(Turn { role, provider, native: read_native(turn)?, parts, results })
+    Ok(Turn {
+        role,
+        provider,
+        native: read_native(turn)?,
+        parts,
+        results,
+    })
 }
 
 fn read_call(part: &mut Value) -> Result<Call, String> {
@@ -138,7 +174,11 @@ fn read_call(part: &mut Value) -> Result<Call, String> {
         Some("blocked") => Standing::Blocked,
         Some(other) => return Err(format!("unknown standing {}", Echo(other))),
     };
-    let (id, name, arguments) = (required(part, "id")?, required(part, "name")?, required(part, "arguments")?);
+    let (id, name, arguments) = (
+        required(part, "id")?,
+        required(part, "name")?,
+        required(part, "arguments")?,
+    );
     Ok(Call::with_standing(&id, &name, &arguments, standing))
 }
 
@@ -148,19 +188,40 @@ fn read_result(result: &mut Value) -> Result<ToolResult, String> {
         Value::Bool(is_error) => is_error,
         _ => return Err("`is_error` must be true or false".to_owned()),
     };
-    let mut image =
-        |image: &mut Value| Ok(Image::from_base64(required(image, "media_type")?, required(image, "base64")?));
-    let images = if result["images"].is_null() { Vec::new() } else { each(result, "images", &mut image)? };
-    let deferred = optional(result, "deferred")?.map(|json| serde_json::from_str(&json)).transpose();
+    let mut image = |image: &mut Value| {
+        Ok(Image::from_base64(
+            required(image, "media_type")?,
+            required(image, "base64")?,
+        ))
+    };
+    let images = if result["images"].is_null() {
+        Vec::new()
+    } else {
+        each(result, "images", &mut image)?
+    };
+    let deferred = optional(result, "deferred")?
+        .map(|json| serde_json::from_str(&json))
+        .transpose();
     let deferred = deferred.map_err(|error| format!("`deferred`: {error}"))?;
-    Ok(ToolResult { text: required(result, "text")?, images, is_error, deferred })
+    Ok(ToolResult {
+        text: required(result, "text")?,
+        images,
+        is_error,
+        deferred,
+    })
 }
 
 fn read_native(owner: &mut Value) -> Result<String, String> {
     let native = optional(owner, "native")?.unwrap_or_default();
     let mut json = Cursor::new(&native);
-    let is_object = native.starts_with('{') && json.object(|json, _| json.skip()).is_ok() && json.rest().is_empty();
-    if native.is_empty() || is_object { Ok(native) } else { Err("`native` must hold a JSON object".to_owned()) }
+    let is_object = native.starts_with('{')
+        && json.object(|json, _| json.skip()).is_ok()
+        && json.rest().is_empty();
+    if native.is_empty() || is_object {
+        Ok(native)
+    } else {
+        Err("`native` must hold a JSON object".to_owned())
+    }
 }
 
 fn optional(owner: &mut Value, key: &str) -> Result<Option<String>, String> {
@@ -180,6 +241,13 @@ fn each<T>(
     key: &str,
     read: &mut dyn FnMut(&mut Value) -> Result<T, String>,
 ) -> Result<Vec<T>, String> {
-    let items = owner.get_mut(key).and_then(Value::as_array_mut).ok_or_else(|| format!("`{key}` must be a list"))?;
-    items.iter_mut().enumerate().map(|(at, item)| read(item).map_err(|error| format!("{key}[{at}]: {error}"))).collect()
+    let items = owner
+        .get_mut(key)
+        .and_then(Value::as_array_mut)
+        .ok_or_else(|| format!("`{key}` must be a list"))?;
+    items
+        .iter_mut()
+        .enumerate()
+        .map(|(at, item)| read(item).map_err(|error| format!("{key}[{at}]: {error}")))
+        .collect()
 }

@@ -40,30 +40,48 @@ impl<C> Registry<C> {
     /// # Ok::<(), tool_core::DefinitionError>(())
     /// ```
     pub fn definitions(&self, provider: Provider) -> Definitions {
-        Definitions(self.derived(provider as usize, || render(provider, &plan(provider, self.tools()))))
+        Definitions(self.derived(provider as usize, || {
+            render(provider, &plan(provider, self.tools()))
+        }))
     }
 }
 
 fn render(provider: Provider, offers: &[Offer]) -> Rendered {
-    let entries = offers.iter().map(|offer| entry(provider, offer)).collect::<Vec<_>>().join(",");
+    let entries = offers
+        .iter()
+        .map(|offer| entry(provider, offer))
+        .collect::<Vec<_>>()
+        .join(",");
     let json = if provider == Provider::Gemini && !offers.is_empty() {
         format!(r#"[{{"functionDeclarations":[{entries}]}}]"#)
     } else {
         format!("[{entries}]")
     };
     let json = RawValue::from_string(json).expect("made of JSON");
-    Rendered { names: offers.iter().map(|offer| offer.name.into()).collect(), json, value: OnceLock::new() }
+    Rendered {
+        names: offers.iter().map(|offer| offer.name.into()).collect(),
+        json,
+        value: OnceLock::new(),
+    }
 }
 
 pub(super) fn entry(provider: Provider, offer: &Offer) -> String {
     // A legal name needs no escaping.
-    let head = format!(r#""name":"{}","description":{}"#, offer.name, Value::from(offer.description));
+    let head = format!(
+        r#""name":"{}","description":{}"#,
+        offer.name,
+        Value::from(offer.description)
+    );
     let (schema, strict) = (offer.schema, offer.not_strict.is_none());
     match provider {
         Provider::OpenAiChat | Provider::Mistral => {
-            format!(r#"{{"type":"function","function":{{{head},"parameters":{schema},"strict":{strict}}}}}"#)
+            format!(
+                r#"{{"type":"function","function":{{{head},"parameters":{schema},"strict":{strict}}}}}"#
+            )
         }
-        Provider::OpenAiResponses => format!(r#"{{"type":"function",{head},"parameters":{schema},"strict":{strict}}}"#),
+        Provider::OpenAiResponses => {
+            format!(r#"{{"type":"function",{head},"parameters":{schema},"strict":{strict}}}"#)
+        }
         Provider::Anthropic => format!(r#"{{{head},"input_schema":{schema},"strict":{strict}}}"#),
         Provider::Gemini => format!(r#"{{{head},"parametersJsonSchema":{schema}}}"#),
     }
@@ -80,7 +98,9 @@ impl Deref for Definitions {
     type Target = Value;
 
     fn deref(&self) -> &Value {
-        self.0.value.get_or_init(|| serde_json::from_str(self.0.json.get()).expect("registration checks the depth"))
+        self.0.value.get_or_init(|| {
+            serde_json::from_str(self.0.json.get()).expect("registration checks the depth")
+        })
     }
 }
 
@@ -93,7 +113,11 @@ impl Serialize for Definitions {
 /// Compact JSON, or indented with `{:#}`.
 impl fmt::Display for Definitions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if f.alternate() { Value::fmt(self, f) } else { f.write_str(self.0.json.get()) }
+        if f.alternate() {
+            Value::fmt(self, f)
+        } else {
+            f.write_str(self.0.json.get())
+        }
     }
 }
 

@@ -60,34 +60,67 @@ impl<C> Registry<C> {
     /// # Ok::<(), tool_core::DefinitionError>(())
     /// ```
     pub fn lint(&self, provider: Provider) -> LintReport {
-        let mut report = LintReport { lints: Vec::new(), sizes: Vec::new() };
+        let mut report = LintReport {
+            lints: Vec::new(),
+            sizes: Vec::new(),
+        };
         if self.tools().len() > MANY_TOOLS {
             let message = format!(
                 "{} tools are offered, and models choose worse among more than about {MANY_TOOLS}; offer a subset",
                 self.tools().len()
             );
-            report.lints.push(Lint { kind: LintKind::TooManyTools, tool: None, message });
+            report.lints.push(Lint {
+                kind: LintKind::TooManyTools,
+                tool: None,
+                message,
+            });
         }
         for (tool, offer) in self.tools().iter().zip(plan(provider, self.tools())) {
-            let mut add = |kind, message| report.lints.push(Lint { kind, tool: Some(tool.name().to_owned()), message });
-            if offer.description.split_whitespace().count() < THIN_WORDS && offer.description.len() < THIN_BYTES {
-                add(LintKind::ThinDescription, "the description is thin; say what it does and when to call it".into());
+            let mut add = |kind, message| {
+                report.lints.push(Lint {
+                    kind,
+                    tool: Some(tool.name().to_owned()),
+                    message,
+                })
+            };
+            if offer.description.split_whitespace().count() < THIN_WORDS
+                && offer.description.len() < THIN_BYTES
+            {
+                add(
+                    LintKind::ThinDescription,
+                    "the description is thin; say what it does and when to call it".into(),
+                );
             }
             for parameter in undocumented(tool.model()) {
-                add(LintKind::UndocumentedParameter, format!("the parameter {} has no description", Echo(parameter)));
+                add(
+                    LintKind::UndocumentedParameter,
+                    format!("the parameter {} has no description", Echo(parameter)),
+                );
             }
             if let Some(why) = &offer.not_strict {
-                add(LintKind::NotStrict, format!("it is not sent in strict mode: {why}"));
+                add(
+                    LintKind::NotStrict,
+                    format!("it is not sent in strict mode: {why}"),
+                );
             }
-            report.sizes.push((tool.name().to_owned(), entry(provider, &offer).len()));
+            report
+                .sizes
+                .push((tool.name().to_owned(), entry(provider, &offer).len()));
         }
         report
     }
 }
 
 fn undocumented(model: &Model) -> impl Iterator<Item = &str> {
-    let fields = if let Kind::Object(root) = model.kind(model.root) { model.fields_of(root) } else { &[] };
-    fields.iter().filter(|field| model.description(&field.slot).is_none()).map(|field| &*field.name)
+    let fields = if let Kind::Object(root) = model.kind(model.root) {
+        model.fields_of(root)
+    } else {
+        &[]
+    };
+    fields
+        .iter()
+        .filter(|field| model.description(&field.slot).is_none())
+        .map(|field| &*field.name)
 }
 
 impl LintReport {
@@ -103,7 +136,9 @@ impl LintReport {
 
     /// Each tool's name, and the bytes that its definition adds to every request.
     pub fn sizes(&self) -> impl ExactSizeIterator<Item = (&str, usize)> {
-        self.sizes.iter().map(|(name, bytes)| (name.as_str(), *bytes))
+        self.sizes
+            .iter()
+            .map(|(name, bytes)| (name.as_str(), *bytes))
     }
 }
 
@@ -121,14 +156,19 @@ impl Lint {
 
 impl fmt::Display for Lint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.tool.iter().try_for_each(|tool| write!(f, "{tool}: "))?;
+        self.tool
+            .iter()
+            .try_for_each(|tool| write!(f, "{tool}: "))?;
         f.write_str(&self.message)
     }
 }
 
 impl fmt::Display for LintReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.lints.iter().try_for_each(|lint| writeln!(f, "{lint}"))?;
-        self.sizes().try_for_each(|(tool, bytes)| writeln!(f, "{tool}: {bytes} bytes"))
+        self.lints
+            .iter()
+            .try_for_each(|lint| writeln!(f, "{lint}"))?;
+        self.sizes()
+            .try_for_each(|(tool, bytes)| writeln!(f, "{tool}: {bytes} bytes"))
     }
 }

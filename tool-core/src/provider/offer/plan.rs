@@ -21,7 +21,9 @@ pub(super) struct Offer<'a> {
 /// Tools get strict mode in their order, so the same ones always miss out.
 pub(super) fn plan<C>(provider: Provider, tools: &[Tool<C>]) -> Vec<Offer<'_>> {
     let dialect = match provider {
-        Provider::OpenAiChat | Provider::OpenAiResponses | Provider::Mistral => &Dialect::OPENAI_STRICT,
+        Provider::OpenAiChat | Provider::OpenAiResponses | Provider::Mistral => {
+            &Dialect::OPENAI_STRICT
+        }
         Provider::Anthropic => &Dialect::ANTHROPIC_STRICT,
         Provider::Gemini => &Dialect::GEMINI,
     };
@@ -37,8 +39,18 @@ pub(super) fn plan<C>(provider: Provider, tools: &[Tool<C>]) -> Vec<Offer<'_>> {
             None if provider == Provider::Anthropic => budget.take(wanted).err(),
             None => None,
         };
-        let schema = &if not_strict.is_some() { tool.model().rendered(&Dialect::PLAIN) } else { wanted }.schema;
-        Offer { name: tool.name(), description: tool.description(), schema, not_strict }
+        let schema = &if not_strict.is_some() {
+            tool.model().rendered(&Dialect::PLAIN)
+        } else {
+            wanted
+        }
+        .schema;
+        Offer {
+            name: tool.name(),
+            description: tool.description(),
+            schema,
+            not_strict,
+        }
     };
     tools.iter().map(offer).collect()
 }
@@ -64,8 +76,16 @@ impl Budget {
                 "optional or union parameters in one strict tool",
             ),
             (after.tools, ANTHROPIC_TOOLS, "strict tools in a request"),
-            (after.optionals, ANTHROPIC_OPTIONALS, "optional parameters in a request's strict tools"),
-            (after.unions, ANTHROPIC_UNIONS, "union parameters in a request's strict tools"),
+            (
+                after.optionals,
+                ANTHROPIC_OPTIONALS,
+                "optional parameters in a request's strict tools",
+            ),
+            (
+                after.unions,
+                ANTHROPIC_UNIONS,
+                "union parameters in a request's strict tools",
+            ),
         ];
         if let Some((_, limit, what)) = limits.into_iter().find(|(used, limit, _)| used > limit) {
             return Err(format!("it would pass the limit of {limit} {what}"));

@@ -40,16 +40,23 @@ impl Anthropic {
             "index" => json.count().map(|count| index = count),
             "content_block" => block(json).map(|block| started = Some(block)),
             "delta" => delta.insert(Delta::default()).read(json, draft),
-            "message" if json.peek()? == Peek::Object => json.object(|json, key| message(json, key, draft)),
+            "message" if json.peek()? == Peek::Object => {
+                json.object(|json, key| message(json, key, draft))
+            }
             _ => message(json, key, draft),
         })?;
         match (kind, started, delta) {
             ("\"content_block_delta\"", _, Some(delta)) => self.extend(index, delta, draft)?,
             ("\"content_block_start\"", Some(mut block), _) => {
-                let input = if block.kind == Kind::Call { std::mem::take(&mut block.text) } else { String::new() };
+                let input = if block.kind == Kind::Call {
+                    std::mem::take(&mut block.text)
+                } else {
+                    String::new()
+                };
                 let at = draft.push(block)?;
                 self.by_index.extend(index.map(|index| (index, at)));
-                self.inputs.extend((!input.is_empty()).then_some((at, input)));
+                self.inputs
+                    .extend((!input.is_empty()).then_some((at, input)));
             }
             ("\"message_start\"", ..) if !self.by_index.is_empty() => {
                 // A relay that retries must not add a second set of calls to the first.
@@ -64,17 +71,27 @@ impl Anthropic {
     }
 
     fn extend(&mut self, index: Option<u64>, delta: Delta<'_>, draft: &mut Draft) -> Result {
-        let found = index.map_or(draft.blocks.len().checked_sub(1), |index| self.by_index.get(&index).copied());
+        let found = index.map_or(draft.blocks.len().checked_sub(1), |index| {
+            self.by_index.get(&index).copied()
+        });
         let has_text = !delta.text.is_empty();
         let at = match found.filter(|&at| !has_text || draft.blocks[at].kind == Kind::Text) {
             Some(at) => at,
             None if has_text => {
                 // Some relays never start a text block.
                 let last = draft.blocks.last().filter(|last| last.kind == Kind::Text);
-                if last.is_some() { draft.blocks.len() - 1 } else { draft.push(Block::new(Kind::Text))? }
+                if last.is_some() {
+                    draft.blocks.len() - 1
+                } else {
+                    draft.push(Block::new(Kind::Text))?
+                }
             }
             None if delta.partial_json.is_empty() => return Ok(()),
-            None => return Err(ReplyError::malformed("the stream has arguments for a call that it never started")),
+            None => {
+                return Err(ReplyError::malformed(
+                    "the stream has arguments for a call that it never started",
+                ));
+            }
         };
         let block = draft.edit(at);
         match block.kind {
@@ -84,7 +101,9 @@ impl Anthropic {
                     block.native.push("citations", delta.citation);
                 }
             }
-            Kind::Call | Kind::Opaque if is_blank(delta.content) => block.append(delta.partial_json),
+            Kind::Call | Kind::Opaque if is_blank(delta.content) => {
+                block.append(delta.partial_json)
+            }
             Kind::Opaque => block.native.grow("content", delta.content),
             Kind::Reasoning if delta.partial_json.is_empty() => {
                 if !delta.thinking.is_empty() {
@@ -94,7 +113,11 @@ impl Anthropic {
                     block.native.set("signature", delta.signature);
                 }
             }
-            _ => return Err(ReplyError::malformed("the stream has arguments for a block that is not a call")),
+            _ => {
+                return Err(ReplyError::malformed(
+                    "the stream has arguments for a block that is not a call",
+                ));
+            }
         }
         Ok(())
     }
@@ -111,7 +134,11 @@ impl Anthropic {
                 draft.blocks[at].text = input;
             }
         }
-        for block in draft.blocks.iter_mut().filter(|block| block.kind == Kind::Opaque && !block.text.is_empty()) {
+        for block in draft
+            .blocks
+            .iter_mut()
+            .filter(|block| block.kind == Kind::Opaque && !block.text.is_empty())
+        {
             let input = block.text.trim_ascii();
             if Cursor::new(input).raw() == Ok(input) {
                 block.native.set("input", input);
@@ -119,7 +146,11 @@ impl Anthropic {
         }
         // The API refuses a call to one of its own tools that has no result, unless the turn is paused.
         if !matches!(draft.veto, None | Some(Stop::Paused)) {
-            while draft.blocks.pop_if(|last| last.kind == Kind::Opaque && last.native.has("input")).is_some() {}
+            while draft
+                .blocks
+                .pop_if(|last| last.kind == Kind::Opaque && last.native.has("input"))
+                .is_some()
+            {}
         }
     }
 }
@@ -129,7 +160,12 @@ fn message(json: &mut Cursor<'_>, key: &str, draft: &mut Draft) -> Result {
     match key {
         "content" if json.peek()? == Peek::String => {
             let text = json.string()?.into_owned();
-            draft.push(Block { text, ..Block::new(Kind::Text) }).map(drop)
+            draft
+                .push(Block {
+                    text,
+                    ..Block::new(Kind::Text)
+                })
+                .map(drop)
         }
         "content" => {
             draft.recognized |= json.peek()? == Peek::Array;
@@ -184,12 +220,25 @@ fn block(json: &mut Cursor<'_>) -> Result<Block> {
         Ok(())
     })?;
     match kind {
-        "\"text\"" => (block.kind, block.text) = (Kind::Text, text.unwrap_or_default().into_owned()),
+        "\"text\"" => {
+            (block.kind, block.text) = (Kind::Text, text.unwrap_or_default().into_owned())
+        }
         "\"tool_use\"" => {
-            let read =
-                |raw: &str| if raw.is_empty() { Ok(String::new()) } else { Cursor::new(raw).id().map(Cow::into_owned) };
+            let read = |raw: &str| {
+                if raw.is_empty() {
+                    Ok(String::new())
+                } else {
+                    Cursor::new(raw).id().map(Cow::into_owned)
+                }
+            };
             (block.kind, block.id, block.name) = (Kind::Call, read(id)?, read(name)?);
-            block.text.push_str(if is_blank(input) && !input.starts_with('[') { "" } else { input });
+            block
+                .text
+                .push_str(if is_blank(input) && !input.starts_with('[') {
+                    ""
+                } else {
+                    input
+                });
         }
         _ => {
             if matches!(kind, "\"thinking\"" | "\"redacted_thinking\"") {

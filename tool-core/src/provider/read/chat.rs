@@ -59,7 +59,8 @@ impl Chat {
                 json.array(|json| {
                     let choice = Choice::read(json, &mut draft.carried)?;
                     let index = choice.index.unwrap_or(0);
-                    if taken && choice.delta.is_none() || *self.choice.get_or_insert(index) != index {
+                    if taken && choice.delta.is_none() || *self.choice.get_or_insert(index) != index
+                    {
                         return Ok(());
                     }
                     taken = true;
@@ -98,8 +99,16 @@ impl Chat {
                 message.calls.clear();
             }
             if self.content.is_some() || !draft.native.is_empty() {
-                let text = if self.content.is_some() { Cow::default() } else { message.text };
-                message = Message { text, calls: message.calls, ..Message::default() };
+                let text = if self.content.is_some() {
+                    Cow::default()
+                } else {
+                    message.text
+                };
+                message = Message {
+                    text,
+                    calls: message.calls,
+                    ..Message::default()
+                };
             }
             self.message(message, true, draft)?;
         }
@@ -118,20 +127,26 @@ impl Chat {
         }
         // DeepSeek wants this member back even when it is empty.
         if message.reasoning_content.starts_with('"') {
-            draft.native.grow("reasoning_content", message.reasoning_content);
+            draft
+                .native
+                .grow("reasoning_content", message.reasoning_content);
         }
         if !is_blank(message.extra_content) {
             draft.native.set("extra_content", message.extra_content);
         }
         if !is_blank(message.reasoning_details) {
-            self.details.read(message.reasoning_details, is_whole, &mut draft.native)?;
+            self.details
+                .read(message.reasoning_details, is_whole, &mut draft.native)?;
         }
         if !message.chunks.is_empty() {
             Cursor::new(message.chunks).array(|json| self.chunk(json, draft))?;
         }
         self.text(Kind::Text, message.text, draft)?;
         self.text(Kind::Refusal, message.refusal, draft)?;
-        message.calls.into_iter().try_for_each(|fragment| self.calls.add(fragment, is_whole, draft))
+        message
+            .calls
+            .into_iter()
+            .try_for_each(|fragment| self.calls.add(fragment, is_whole, draft))
     }
 
     fn text(&mut self, kind: Kind, text: Cow<'_, str>, draft: &mut Draft) -> Result {
@@ -170,7 +185,10 @@ impl Chat {
             "text" | "" => self.text(Kind::Text, text, draft),
             "refusal" => self.text(Kind::Refusal, text, draft),
             "thinking" => {
-                if self.content.is_some_and(|at| thinking.follows(&draft.blocks[at])) {
+                if self
+                    .content
+                    .is_some_and(|at| thinking.follows(&draft.blocks[at]))
+                {
                     self.content = None;
                 }
                 thinking.add_to(self.content_block(Kind::Reasoning, draft)?)
@@ -188,14 +206,25 @@ impl Chat {
 
     pub(super) fn finish(self, draft: &mut Draft) {
         self.details.finish(&mut draft.native);
-        draft.blocks.iter_mut().filter(|block| block.kind == Kind::Reasoning).for_each(chat_reasoning::flush);
+        draft
+            .blocks
+            .iter_mut()
+            .filter(|block| block.kind == Kind::Reasoning)
+            .for_each(chat_reasoning::flush);
         // A message has its content before its calls, in whatever order they were streamed.
-        if !draft.blocks.is_sorted_by_key(|block| block.kind == Kind::Call) {
-            let calls: Vec<_> = draft.blocks.extract_if(.., |block| block.kind == Kind::Call).collect();
+        if !draft
+            .blocks
+            .is_sorted_by_key(|block| block.kind == Kind::Call)
+        {
+            let calls: Vec<_> = draft
+                .blocks
+                .extract_if(.., |block| block.kind == Kind::Call)
+                .collect();
             draft.blocks.extend(calls);
         }
         for (from_end, block) in draft.blocks.iter_mut().rev().enumerate() {
-            block.cut = self.was_cut_upstream && (from_end == 0 || block.text.trim_ascii().is_empty());
+            block.cut =
+                self.was_cut_upstream && (from_end == 0 || block.text.trim_ascii().is_empty());
         }
     }
 }
@@ -206,9 +235,15 @@ impl<'a> Choice<'a> {
         json.object(|json, key| match key {
             "index" => json.count().map(|index| this.index = index),
             "finish_reason" => json.string().map(|reason| this.finish_reason = reason),
-            "native_finish_reason" => json.string().map(|reason| this.native_finish_reason = reason),
-            "delta" if json.peek()? == Peek::Object => this.delta.insert(Message::default()).read(json, carried),
-            "message" if json.peek()? == Peek::Object => this.message.insert(Message::default()).read(json, carried),
+            "native_finish_reason" => json
+                .string()
+                .map(|reason| this.native_finish_reason = reason),
+            "delta" if json.peek()? == Peek::Object => {
+                this.delta.insert(Message::default()).read(json, carried)
+            }
+            "message" if json.peek()? == Peek::Object => {
+                this.message.insert(Message::default()).read(json, carried)
+            }
             "error" => check_error(json),
             _ => json.skip(),
         })?;
@@ -222,13 +257,19 @@ impl<'a> Message<'a> {
         json.object(|json, key| {
             match key {
                 "content" if json.peek()? == Peek::String => self.text = json.text(carried)?,
-                "content" => self.chunks = Some(json.raw()?).filter(|raw| *raw != "null").unwrap_or_default(),
+                "content" => {
+                    self.chunks = Some(json.raw()?)
+                        .filter(|raw| *raw != "null")
+                        .unwrap_or_default()
+                }
                 "refusal" => self.refusal = json.string()?,
                 "tool_calls" => json.array(|json| {
                     check_count(self.calls.len())?;
                     Fragment::read(json).map(|fragment| self.calls.push(fragment))
                 })?,
-                "function_call" if json.peek()? == Peek::Object => legacy_call = Some(Fragment::read(json)?),
+                "function_call" if json.peek()? == Peek::Object => {
+                    legacy_call = Some(Fragment::read(json)?)
+                }
                 "reasoning" => self.reasoning = json.raw()?,
                 "reasoning_content" => self.reasoning_content = json.raw()?,
                 "reasoning_details" => self.reasoning_details = json.raw()?,

@@ -27,7 +27,9 @@ impl<'a> Fragment<'a> {
         json.object(|json, key| match key {
             "index" => json.count().map(|index| this.index = index),
             // Mistral's spelling of a missing id.
-            "id" => json.id().map(|id| this.id = if id == "null" { "".into() } else { id }),
+            "id" => json
+                .id()
+                .map(|id| this.id = if id == "null" { "".into() } else { id }),
             "extra_content" => json.raw().map(|extra| this.extra_content = extra),
             "function" | "custom" => json.object(|json, key| this.function(json, key)),
             _ => this.function(json, key),
@@ -38,7 +40,9 @@ impl<'a> Fragment<'a> {
     fn function(&mut self, json: &mut Cursor<'a>, key: &str) -> Result {
         match key {
             "name" if self.name.is_empty() => json.string().map(|name| self.name = name),
-            "arguments" | "input" if self.arguments.is_empty() => json.arguments().map(|text| self.arguments = text),
+            "arguments" | "input" if self.arguments.is_empty() => {
+                json.arguments().map(|text| self.arguments = text)
+            }
             _ => json.skip(),
         }
     }
@@ -68,7 +72,12 @@ impl Calls {
         self.all.is_empty() && !self.has_whole
     }
 
-    pub(super) fn add(&mut self, mut fragment: Fragment<'_>, is_whole: bool, draft: &mut Draft) -> Result {
+    pub(super) fn add(
+        &mut self,
+        mut fragment: Fragment<'_>,
+        is_whole: bool,
+        draft: &mut Draft,
+    ) -> Result {
         if is_whole {
             self.has_whole = true;
             let at = draft.push(Block::new(Kind::Call))?;
@@ -86,8 +95,13 @@ impl Calls {
                     fragment.name = draft.blocks[self.all[at].block].name.clone().into();
                 }
                 let block = draft.push(Block::new(Kind::Call))?;
-                self.all.push(Open { block, index: fragment.index, ..Open::default() });
-                self.by_index.extend(fragment.index.map(|index| (index, self.all.len() - 1)));
+                self.all.push(Open {
+                    block,
+                    index: fragment.index,
+                    ..Open::default()
+                });
+                self.by_index
+                    .extend(fragment.index.map(|index| (index, self.all.len() - 1)));
                 self.all.len() - 1
             }
         };
@@ -105,12 +119,18 @@ impl Calls {
     /// The call that a fragment's id or index points to.
     fn find(&self, fragment: &Fragment<'_>, draft: &Draft) -> Option<usize> {
         let by_id = self.by_id.get(&*fragment.id).copied();
-        let Some(index) = fragment.index else { return by_id.or(self.last) };
+        let Some(index) = fragment.index else {
+            return by_id.or(self.last);
+        };
         let same_index = by_id.filter(|&at| self.all[at].index == Some(index));
-        same_index.or_else(|| self.by_index.get(&index).copied()).or_else(|| {
-            // Without a name, a new index cannot start a call of its own if its id is known.
-            by_id.filter(|&at| fragment.name.is_empty() && !draft.blocks[self.all[at].block].name.is_empty())
-        })
+        same_index
+            .or_else(|| self.by_index.get(&index).copied())
+            .or_else(|| {
+                // Without a name, a new index cannot start a call of its own if its id is known.
+                by_id.filter(|&at| {
+                    fragment.name.is_empty() && !draft.blocks[self.all[at].block].name.is_empty()
+                })
+            })
     }
 }
 
@@ -152,11 +172,18 @@ impl Open {
         let is_closed = self.nesting.is_closed(&block.text);
         if is_named && fragment.name != block.name {
             let is_whole = is_closed || block.text.is_empty() && fragment.index.is_none();
-            return if is_whole { Relation::Follows } else { Relation::Continues };
+            return if is_whole {
+                Relation::Follows
+            } else {
+                Relation::Continues
+            };
         }
         if !is_closed || !fragment.arguments.trim_ascii_start().starts_with('{') {
             Relation::Continues
-        } else if (is_named || has_ids) && !block.id.is_empty() && is_same_json(&block.text, &fragment.arguments) {
+        } else if (is_named || has_ids)
+            && !block.id.is_empty()
+            && is_same_json(&block.text, &fragment.arguments)
+        {
             Relation::Repeats
         } else if has_ids && block.text == "{}" {
             // A placeholder before the real arguments, or a call of its own?
@@ -170,7 +197,9 @@ impl Open {
 /// A server that repeats a call may write it anew, with other spacing or its keys in another order.
 fn is_same_json(known: &str, new: &str) -> bool {
     // Bounded by the new text, so that short repeats of a padded call take linear time.
-    known == new || known.len() <= 8 * new.len() && small_value(known).is_some_and(|old| Some(old) == small_value(new))
+    known == new
+        || known.len() <= 8 * new.len()
+            && small_value(known).is_some_and(|old| Some(old) == small_value(new))
 }
 
 /// Follows the brackets of growing JSON text, reading each byte once.

@@ -55,7 +55,13 @@ impl<'a> Thinking<'a> {
         json.array(|json| {
             let start = json.mark()?;
             let mut text: Option<Cow<'_, str>> = None;
-            json.object(|json, key| if key == "text" { json.string().map(|t| text = Some(t)) } else { json.skip() })?;
+            json.object(|json, key| {
+                if key == "text" {
+                    json.string().map(|t| text = Some(t))
+                } else {
+                    json.skip()
+                }
+            })?;
             if let Some(text) = text {
                 block.append(text);
             } else {
@@ -70,7 +76,13 @@ impl<'a> Thinking<'a> {
 /// Moves the text that a thinking block has gathered into its list.
 pub(super) fn flush(block: &mut Block) {
     if !block.text.is_empty() {
-        block.native.push("thinking", &format!(r#"{{"type":"text","text":{}}}"#, quote(&take(&mut block.text))));
+        block.native.push(
+            "thinking",
+            &format!(
+                r#"{{"type":"text","text":{}}}"#,
+                quote(&take(&mut block.text))
+            ),
+        );
     }
 }
 
@@ -94,14 +106,27 @@ impl Details {
     }
 
     fn piece(&mut self, members: &[(&str, &str)], is_whole: bool, message: &mut Native) {
-        let get = |wanted| members.iter().find(|(key, _)| *key == wanted).map_or("", |(_, value)| value);
+        let get = |wanted| {
+            members
+                .iter()
+                .find(|(key, _)| *key == wanted)
+                .map_or("", |(_, value)| value)
+        };
         let (kind, index) = (get("type"), get("index").parse().ok());
         let continues = !is_whole
             && matches!(kind, "\"reasoning.text\"" | "\"reasoning.summary\"")
             && (kind, index) == (&self.kind, self.index)
             && (!self.entry.has("signature") || is_blank(get("text")));
         if !continues {
-            std::mem::replace(self, Self { kind: kind.to_owned(), index, entry: Native::default() }).finish(message);
+            std::mem::replace(
+                self,
+                Self {
+                    kind: kind.to_owned(),
+                    index,
+                    entry: Native::default(),
+                },
+            )
+            .finish(message);
         }
         for &(key, value) in members {
             match key {

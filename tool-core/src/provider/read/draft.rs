@@ -43,7 +43,10 @@ pub(super) struct Block {
 
 impl Block {
     pub(super) fn new(kind: Kind) -> Self {
-        Self { kind, ..Self::default() }
+        Self {
+            kind,
+            ..Self::default()
+        }
     }
 
     pub(super) fn append(&mut self, more: Cow<'_, str>) {
@@ -115,20 +118,39 @@ impl Draft {
     /// Roughly the memory in use.
     pub(super) fn size(&self) -> usize {
         let size = |block: &Block| {
-            size_of::<Block>() + block.id.len() + block.name.len() + block.text.len() + block.native.len()
+            size_of::<Block>()
+                + block.id.len()
+                + block.name.len()
+                + block.text.len()
+                + block.native.len()
         };
         self.native.len() + self.blocks.iter().map(size).sum::<usize>()
     }
 
     pub(super) fn report(&mut self, listener: &mut dyn FnMut(Progress<'_>)) {
-        for at in self.changed.iter_mut().flat_map(|changed| changed.drain(..)) {
-            let Some(block) = self.blocks.get_mut(at) else { continue };
+        for at in self
+            .changed
+            .iter_mut()
+            .flat_map(|changed| changed.drain(..))
+        {
+            let Some(block) = self.blocks.get_mut(at) else {
+                continue;
+            };
             if block.kind == Kind::Call && block.number.is_none() && !block.name.is_empty() {
                 block.number = Some(self.announced);
-                listener(Progress::Call { index: self.announced, name: &block.name });
+                listener(Progress::Call {
+                    index: self.announced,
+                    name: &block.name,
+                });
                 self.announced += 1;
             }
-            let Some(fragment) = block.text.get(block.reported..).filter(|new| !new.is_empty()) else { continue };
+            let Some(fragment) = block
+                .text
+                .get(block.reported..)
+                .filter(|new| !new.is_empty())
+            else {
+                continue;
+            };
             match (block.kind, block.number) {
                 (Kind::Text, _) => listener(Progress::Text(fragment)),
                 (Kind::Call, Some(index)) => listener(Progress::Arguments { index, fragment }),
@@ -144,7 +166,10 @@ impl Draft {
         let of_kind = |kind| self.blocks.iter().filter(move |block| block.kind == kind);
         let joined = |kind| of_kind(kind).map(|block| &*block.text).collect::<String>();
         let refusal = self.refusal + &joined(Kind::Refusal);
-        let last_call = self.blocks.iter().rposition(|block| block.kind == Kind::Call);
+        let last_call = self
+            .blocks
+            .iter()
+            .rposition(|block| block.kind == Kind::Call);
         let stop = match self.veto {
             _ if !refusal.is_empty() => Stop::Refused,
             None | Some(Stop::Paused) if last_call.is_some() => Stop::Calls,
@@ -152,7 +177,8 @@ impl Draft {
             None if of_kind(Kind::Text).any(|block| !block.text.trim().is_empty()) => Stop::Answer,
             None => Stop::Empty,
         };
-        let joined = (of_kind(Kind::Text).count() > 1 || !refusal.is_empty()).then(|| joined(Kind::Text));
+        let joined =
+            (of_kind(Kind::Text).count() > 1 || !refusal.is_empty()).then(|| joined(Kind::Text));
 
         let mut calls = Vec::new();
         let mut parts = Vec::with_capacity(self.blocks.len());
@@ -167,21 +193,44 @@ impl Draft {
                     Body::Call(call)
                 }
             };
-            parts.push(Part { body, native: block.native.finish() });
+            parts.push(Part {
+                body,
+                native: block.native.finish(),
+            });
         }
-        let turn = Turn { native: self.native.finish(), ..Turn::new(Role::Model, Some(provider), parts) };
+        let turn = Turn {
+            native: self.native.finish(),
+            ..Turn::new(Role::Model, Some(provider), parts)
+        };
         let usage = self.counts.usage(provider);
-        Reply { provider, turn, calls, joined, refusal, stop, finish_reason: self.finish_reason, usage }
+        Reply {
+            provider,
+            turn,
+            calls,
+            joined,
+            refusal,
+            stop,
+            finish_reason: self.finish_reason,
+            usage,
+        }
     }
 
     fn make_up_ids(&mut self) {
         let lacks_id = |block: &Block| block.kind == Kind::Call && block.id.is_empty();
         if self.blocks.iter().any(lacks_id) {
             // A model that writes its own ids may copy one from the history.
-            let taken: HashSet<_> =
-                self.blocks.iter().map(|block| block.id.clone()).filter(|id| !id.is_empty()).collect();
+            let taken: HashSet<_> = self
+                .blocks
+                .iter()
+                .map(|block| block.id.clone())
+                .filter(|id| !id.is_empty())
+                .collect();
             let free = (0..).map(made_up_id).filter(|id| !taken.contains(id));
-            self.blocks.iter_mut().filter(|block| lacks_id(block)).zip(free).for_each(|(block, id)| block.id = id);
+            self.blocks
+                .iter_mut()
+                .filter(|block| lacks_id(block))
+                .zip(free)
+                .for_each(|(block, id)| block.id = id);
         }
     }
 }
@@ -191,7 +240,10 @@ pub(super) fn check_count(count: usize) -> Result {
     if count < MAX_BLOCKS {
         return Ok(());
     }
-    Err(ReplyError::new(ReplyErrorKind::TooLarge, &format!("the reply has more than {MAX_BLOCKS} parts")))
+    Err(ReplyError::new(
+        ReplyErrorKind::TooLarge,
+        &format!("the reply has more than {MAX_BLOCKS} parts"),
+    ))
 }
 
 fn call(block: &Block, stop: Stop, is_last: bool) -> Call {
@@ -203,13 +255,20 @@ fn call(block: &Block, stop: Stop, is_last: bool) -> Call {
         _ if block.cut => Standing::Truncated,
         _ => Standing::Whole,
     };
-    let arguments = if blank && standing != Standing::Truncated { "{}" } else { &block.text };
+    let arguments = if blank && standing != Standing::Truncated {
+        "{}"
+    } else {
+        &block.text
+    };
     Call::with_standing(&block.id, &block.name, arguments, standing)
 }
 
 /// What a finish reason forbids. Relays pass on any provider's words, so one table serves all.
 pub(super) fn veto(reason: &str) -> Option<Stop> {
-    if matches!(reason, "" | "stop" | "STOP" | "tool_calls" | "tool_use" | "end_turn") {
+    if matches!(
+        reason,
+        "" | "stop" | "STOP" | "tool_calls" | "tool_use" | "end_turn"
+    ) {
         return None;
     }
     match &*reason.to_ascii_lowercase() {
@@ -232,7 +291,9 @@ pub(super) fn veto(reason: &str) -> Option<Stop> {
         | "escalation"
         | "pup_limited_disabled" => Some(Stop::Refused),
         // Gemini's Chat Completions endpoint adds a cause: `content_filter: OTHER`.
-        filter if filter.starts_with("content_filter") || filter.starts_with("image_") => Some(Stop::Refused),
+        filter if filter.starts_with("content_filter") || filter.starts_with("image_") => {
+            Some(Stop::Refused)
+        }
         "schema_enforcement_failed"
         | "insufficient_system_resource"
         | "abort"
@@ -241,7 +302,9 @@ pub(super) fn veto(reason: &str) -> Option<Stop> {
         | "unexpected_tool_call"
         | "too_many_tool_calls"
         | "missing_thought_signature" => Some(Stop::Discarded),
-        failure if failure.contains("malformed_") || failure.ends_with("error") => Some(Stop::Discarded),
+        failure if failure.contains("malformed_") || failure.ends_with("error") => {
+            Some(Stop::Discarded)
+        }
         "pause_turn" | "compaction" => Some(Stop::Paused),
         _ => None,
     }

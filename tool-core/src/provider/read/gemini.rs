@@ -23,7 +23,10 @@ pub(super) struct Gemini {
 impl Gemini {
     pub(super) fn read(&mut self, json: &mut Cursor<'_>, draft: &mut Draft) -> Result {
         json.object(|json, key| {
-            draft.recognized |= matches!(key, "candidates" | "usageMetadata" | "promptFeedback" | "modelVersion");
+            draft.recognized |= matches!(
+                key,
+                "candidates" | "usageMetadata" | "promptFeedback" | "modelVersion"
+            );
             match key {
                 "candidates" => {
                     let mut position = 0;
@@ -38,7 +41,9 @@ impl Gemini {
                         draft.ended |= !reason.is_empty();
                         draft.finish_with(reason, Some(Stop::Refused));
                     }),
-                    "blockReasonMessage" => json.string().map(|text| draft.refusal = text.into_owned()),
+                    "blockReasonMessage" => {
+                        json.string().map(|text| draft.refusal = text.into_owned())
+                    }
                     _ => json.skip(),
                 }),
                 "error" => check_error(json),
@@ -67,7 +72,12 @@ impl Gemini {
         }
         for (at, part) in self.parts.drain(..).enumerate() {
             // A stream cuts one part into chunks. Parts that come side by side stay apart.
-            if at == 0 && draft.blocks.last().is_some_and(|last| continues(last, &part)) {
+            if at == 0
+                && draft
+                    .blocks
+                    .last()
+                    .is_some_and(|last| continues(last, &part))
+            {
                 let last = draft.edit(draft.blocks.len() - 1);
                 last.text.push_str(&part.text);
                 if !part.native.is_empty() {
@@ -79,7 +89,8 @@ impl Gemini {
         }
         if !matches!(&*reason, "" | "FINISH_REASON_UNSPECIFIED") {
             // Gemini has one word for success, so any other is a failure.
-            let veto = veto(&reason).or((!reason.eq_ignore_ascii_case("stop")).then_some(Stop::Discarded));
+            let veto =
+                veto(&reason).or((!reason.eq_ignore_ascii_case("stop")).then_some(Stop::Discarded));
             draft.finish_with(reason, veto);
             draft.ended = true;
         }
@@ -97,7 +108,9 @@ fn part(json: &mut Cursor<'_>, carried: &mut Option<u16>) -> Result<Block> {
     let mut block = Block::default();
     let (mut text, mut is_thought) = (None, false);
     json.object(|json, key| match key {
-        "text" if json.peek()? == Peek::String => json.text(carried).map(|value| text = Some(value)),
+        "text" if json.peek()? == Peek::String => {
+            json.text(carried).map(|value| text = Some(value))
+        }
         "thought" => json.raw().map(|flag| is_thought = flag == "true"),
         "functionCall" if json.peek()? == Peek::Object => call(json, &mut block),
         _ => json.raw().map(|value| {
@@ -109,10 +122,16 @@ fn part(json: &mut Cursor<'_>, carried: &mut Option<u16>) -> Result<Block> {
     match text {
         _ if block.kind == Kind::Call => {}
         Some(text) => {
-            block.kind = if is_thought { Kind::Reasoning } else { Kind::Text };
+            block.kind = if is_thought {
+                Kind::Reasoning
+            } else {
+                Kind::Text
+            };
             block.text = text.into_owned();
         }
-        None if is_thought && !block.native.is_empty() => block.native = Native::whole(json.since(start)),
+        None if is_thought && !block.native.is_empty() => {
+            block.native = Native::whole(json.since(start))
+        }
         None => {}
     }
     Ok(block)
@@ -126,7 +145,9 @@ fn call(json: &mut Cursor<'_>, block: &mut Block) -> Result {
             "name" => block.name = json.string()?.into_owned(),
             "args" if json.peek()? != Peek::Null => json.raw()?.clone_into(&mut block.text),
             // Vertex can be asked to stream arguments by path. Those are not put together, so the call must not run.
-            "partialArgs" | "willContinue" => block.cut |= !matches!(json.raw()?, "false" | "null" | "[]"),
+            "partialArgs" | "willContinue" => {
+                block.cut |= !matches!(json.raw()?, "false" | "null" | "[]")
+            }
             _ => json.skip()?,
         }
         Ok(())
@@ -139,7 +160,11 @@ fn call(json: &mut Cursor<'_>, block: &mut Block) -> Result {
 }
 
 pub(super) fn finish(draft: &mut Draft) {
-    for block in draft.blocks.iter_mut().filter(|block| block.kind == Kind::Reasoning) {
+    for block in draft
+        .blocks
+        .iter_mut()
+        .filter(|block| block.kind == Kind::Reasoning)
+    {
         block.native.keep("text", &quote(&take(&mut block.text)));
         block.native.keep("thought", "true");
     }

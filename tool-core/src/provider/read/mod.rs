@@ -41,7 +41,11 @@ impl Reader {
             Provider::Anthropic => Protocol::Anthropic(anthropic::Anthropic::default()),
             Provider::Gemini => Protocol::Gemini(gemini::Gemini::default()),
         };
-        Self { provider, protocol, draft: Draft::default() }
+        Self {
+            provider,
+            protocol,
+            draft: Draft::default(),
+        }
     }
 
     /// A reader that keeps track of what to [`report`](Self::report).
@@ -55,15 +59,29 @@ impl Reader {
     pub(super) fn body(&mut self, body: &[u8]) -> Result {
         let text = utf8(body)?.trim_start_matches('\u{feff}').trim_ascii();
         if text.is_empty() {
-            return Err(ReplyError::new(ReplyErrorKind::Interrupted, "the response has no body"));
-        } else if ["data:", "event:", ":"].iter().any(|field| text.starts_with(field)) {
-            return Err(ReplyError::malformed("the body is an event stream; read it with `ReplyStream`"));
+            return Err(ReplyError::new(
+                ReplyErrorKind::Interrupted,
+                "the response has no body",
+            ));
+        } else if ["data:", "event:", ":"]
+            .iter()
+            .any(|field| text.starts_with(field))
+        {
+            return Err(ReplyError::malformed(
+                "the body is an event stream; read it with `ReplyStream`",
+            ));
         } else if !text.starts_with(['{', '[']) {
-            return Err(ReplyError::malformed(format_args!("expected a JSON reply, got {}", Echo(text))));
+            return Err(ReplyError::malformed(format_args!(
+                "expected a JSON reply, got {}",
+                Echo(text)
+            )));
         }
         let rest = self.document(text)?;
         if !rest.is_empty() {
-            Err(ReplyError::malformed(format_args!("the reply's JSON is followed by {}", Echo(rest))))
+            Err(ReplyError::malformed(format_args!(
+                "the reply's JSON is followed by {}",
+                Echo(rest)
+            )))
         } else if !self.draft.recognized {
             Err(unrecognized(self.provider, text))
         } else if text.starts_with('[') && !self.draft.ended {
@@ -80,7 +98,8 @@ impl Reader {
         // A server that leaves out the blank line between events runs their data together.
         while !rest.is_empty() {
             if rest.starts_with("[DONE]") {
-                self.draft.ended |= matches!(self.protocol, Protocol::Chat(_)) && self.draft.recognized;
+                self.draft.ended |=
+                    matches!(self.protocol, Protocol::Chat(_)) && self.draft.recognized;
                 return Ok(false);
             }
             rest = self.document(rest)?;
@@ -91,13 +110,15 @@ impl Reader {
     /// Reads one JSON value, and gives what follows it.
     fn document<'a>(&mut self, text: &'a str) -> Result<&'a str> {
         let mut json = Cursor::new(text);
-        json.array(|json| match (self.has_had_last_event(), &mut self.protocol) {
-            (true, _) => json.skip(),
-            (_, Protocol::Chat(chat)) => chat.read(json, &mut self.draft),
-            (_, Protocol::Responses(responses)) => responses.read(json, &mut self.draft),
-            (_, Protocol::Anthropic(anthropic)) => anthropic.read(json, &mut self.draft),
-            (_, Protocol::Gemini(gemini)) => gemini.read(json, &mut self.draft),
-        })?;
+        json.array(
+            |json| match (self.has_had_last_event(), &mut self.protocol) {
+                (true, _) => json.skip(),
+                (_, Protocol::Chat(chat)) => chat.read(json, &mut self.draft),
+                (_, Protocol::Responses(responses)) => responses.read(json, &mut self.draft),
+                (_, Protocol::Anthropic(anthropic)) => anthropic.read(json, &mut self.draft),
+                (_, Protocol::Gemini(gemini)) => gemini.read(json, &mut self.draft),
+            },
+        )?;
         Ok(json.rest().trim_ascii_start())
     }
 
@@ -115,7 +136,11 @@ impl Reader {
 
     /// Two protocols end with an event of their own. In the others, usage can follow the finish reason.
     pub(super) fn has_had_last_event(&self) -> bool {
-        self.draft.ended && matches!(self.protocol, Protocol::Responses(_) | Protocol::Anthropic(_))
+        self.draft.ended
+            && matches!(
+                self.protocol,
+                Protocol::Responses(_) | Protocol::Anthropic(_)
+            )
     }
 
     /// Roughly the memory in use. Takes time in proportion to the number of parts.
@@ -141,13 +166,19 @@ impl Reader {
 }
 
 pub(super) fn cut_off() -> ReplyError {
-    ReplyError::new(ReplyErrorKind::Interrupted, "the stream ended before the reply did")
+    ReplyError::new(
+        ReplyErrorKind::Interrupted,
+        "the stream ended before the reply did",
+    )
 }
 
 fn utf8(bytes: &[u8]) -> Result<&str> {
     str::from_utf8(bytes).map_err(|error| match error.error_len() {
         Some(_) => ReplyError::malformed(format_args!("the reply is not UTF-8: {error}")),
-        None => ReplyError::new(ReplyErrorKind::Interrupted, "the reply ends in the middle of a character"),
+        None => ReplyError::new(
+            ReplyErrorKind::Interrupted,
+            "the reply ends in the middle of a character",
+        ),
     })
 }
 
@@ -156,7 +187,11 @@ fn check_error(json: &mut Cursor<'_>) -> Result {
     let is_object = json.peek()? == Peek::Object;
     let error = json.raw()?;
     let is_empty = is_object && error[1..].trim_ascii_start() == "}";
-    if is_empty || is_blank(error) || error == "false" { Ok(()) } else { Err(ReplyError::reported(error)) }
+    if is_empty || is_blank(error) || error == "false" {
+        Ok(())
+    } else {
+        Err(ReplyError::reported(error))
+    }
 }
 
 /// JSON with none of the provider's members is a gateway's error, or the reply of another protocol.
@@ -177,8 +212,13 @@ fn unrecognized(provider: Provider, text: &str) -> ReplyError {
         json.skip()
     });
     match other.filter(|other| *other != provider) {
-        Some(other) => ReplyError::malformed(format_args!("expected a reply of {provider}, got one of {other}")),
+        Some(other) => ReplyError::malformed(format_args!(
+            "expected a reply of {provider}, got one of {other}"
+        )),
         None if is_error => ReplyError::reported(text),
-        None => ReplyError::malformed(format_args!("expected a reply of {provider}, got {}", Echo(text))),
+        None => ReplyError::malformed(format_args!(
+            "expected a reply of {provider}, got {}",
+            Echo(text)
+        )),
     }
 }

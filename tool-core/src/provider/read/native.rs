@@ -17,13 +17,17 @@ impl Native {
         let mut fixed = String::with_capacity(object.len());
         push_compact(&mut fixed, object);
         fixed.pop();
-        Self { fixed, open: Vec::new() }
+        Self {
+            fixed,
+            open: Vec::new(),
+        }
     }
 
     /// Adds a member that comes once. The key is still escaped.
     pub(super) fn keep(&mut self, key: &str, value: &str) {
         self.fixed.reserve(key.len() + value.len() + 48);
-        self.fixed.push(if self.fixed.is_empty() { '{' } else { ',' });
+        self.fixed
+            .push(if self.fixed.is_empty() { '{' } else { ',' });
         self.fixed.extend(["\"", key, "\":"]);
         push_compact(&mut self.fixed, value);
     }
@@ -61,20 +65,31 @@ impl Native {
     }
 
     fn slot(&mut self, key: &'static str) -> &mut String {
-        let at = self.open.iter().position(|(known, _)| *known == key).unwrap_or_else(|| {
-            self.open.push((key, String::new()));
-            self.open.len() - 1
-        });
+        let at = self
+            .open
+            .iter()
+            .position(|(known, _)| *known == key)
+            .unwrap_or_else(|| {
+                self.open.push((key, String::new()));
+                self.open.len() - 1
+            });
         &mut self.open[at].1
     }
 
     /// Whether a member that was set or grown says something.
     pub(super) fn has(&self, key: &str) -> bool {
-        self.open.iter().any(|(known, value)| *known == key && !is_blank(value))
+        self.open
+            .iter()
+            .any(|(known, value)| *known == key && !is_blank(value))
     }
 
     pub(super) fn len(&self) -> usize {
-        self.fixed.len() + self.open.iter().map(|(_, value)| value.len()).sum::<usize>()
+        self.fixed.len()
+            + self
+                .open
+                .iter()
+                .map(|(_, value)| value.len())
+                .sum::<usize>()
     }
 
     pub(super) fn is_empty(&self) -> bool {

@@ -71,7 +71,9 @@ impl Responses {
                 "item" => event.item = Some(Item::read(json)?),
                 "delta" => event.delta = json.raw()?,
                 "arguments" => event.arguments = json.raw()?,
-                "response" => json.object(|json, key| self.member(json, key, &mut response, draft))?,
+                "response" => {
+                    json.object(|json, key| self.member(json, key, &mut response, draft))?
+                }
                 "output" if json.peek()? == Peek::Array && !draft.recognized => {
                     draft.recognized = true;
                     self.output(json, draft)?;
@@ -82,8 +84,13 @@ impl Responses {
         })?;
         match &*event.kind {
             "error" | "response.error" => Err(ReplyError::reported(json.since(start))),
-            "" | "response" if draft.recognized && !response.status.is_empty() => end(response, draft),
-            "response.completed" | "response.incomplete" | "response.failed" | "response.cancelled" => {
+            "" | "response" if draft.recognized && !response.status.is_empty() => {
+                end(response, draft)
+            }
+            "response.completed"
+            | "response.incomplete"
+            | "response.failed"
+            | "response.cancelled" => {
                 if event.kind != "response.completed" || response.status.is_empty() {
                     response.status = event.kind["response.".len()..].to_owned().into();
                 }
@@ -94,7 +101,13 @@ impl Responses {
         }
     }
 
-    fn member<'a>(&mut self, json: &mut Cursor<'a>, key: &str, into: &mut Response<'a>, draft: &mut Draft) -> Result {
+    fn member<'a>(
+        &mut self,
+        json: &mut Cursor<'a>,
+        key: &str,
+        into: &mut Response<'a>,
+        draft: &mut Draft,
+    ) -> Result {
         match key {
             "status" => into.status = json.string()?,
             "incomplete_details" => json.object(|json, key| match key {
@@ -117,7 +130,11 @@ impl Responses {
     fn output(&mut self, json: &mut Cursor<'_>, draft: &mut Draft) -> Result {
         json.array(|json| {
             let Item { block, hollow, .. } = Item::read(json)?;
-            self.items.push(State { id: String::new(), done: true, hollow });
+            self.items.push(State {
+                id: String::new(),
+                done: true,
+                hollow,
+            });
             draft.push(block).map(drop)
         })
     }
@@ -128,7 +145,10 @@ impl Responses {
         if count == 0 || all_done && count <= self.items.len() {
             return Ok(());
         }
-        *self = Self { unstored: self.unstored, ..Self::default() };
+        *self = Self {
+            unstored: self.unstored,
+            ..Self::default()
+        };
         let streamed = std::mem::take(&mut draft.blocks);
         self.output(&mut Cursor::new(output), draft)?;
         for kind in [Kind::Text, Kind::Call] {
@@ -141,7 +161,9 @@ impl Responses {
     }
 
     fn event(&mut self, event: Event<'_>, draft: &mut Draft) -> Result {
-        let Some(name) = event.kind.strip_prefix("response.") else { return Ok(()) };
+        let Some(name) = event.kind.strip_prefix("response.") else {
+            return Ok(());
+        };
         draft.recognized = true;
         match (name, event.item) {
             // A relay that retries must not add a second set of calls to the first.
@@ -150,24 +172,34 @@ impl Responses {
                 self.item(item, event.index, name == "output_item.done", draft)?;
             }
             ("output_text.delta" | "refusal.delta", _) if !event.delta.is_empty() => {
-                let is_message = |at: &usize| matches!(draft.blocks[*at].kind, Kind::Text | Kind::Refusal);
+                let is_message =
+                    |at: &usize| matches!(draft.blocks[*at].kind, Kind::Text | Kind::Refusal);
                 let at = match self.find(event.index, event.item_id).filter(is_message) {
                     Some(at) => at,
-                    None => self.start(Block::new(Kind::Text), event.index, event.item_id, draft)?,
+                    None => {
+                        self.start(Block::new(Kind::Text), event.index, event.item_id, draft)?
+                    }
                 };
                 if !self.items[at].done {
                     let text = Cursor::new(event.delta).text(&mut draft.carried)?;
                     let block = draft.edit(at);
-                    block.kind = if name == "refusal.delta" { Kind::Refusal } else { block.kind };
+                    block.kind = if name == "refusal.delta" {
+                        Kind::Refusal
+                    } else {
+                        block.kind
+                    };
                     block.append(text);
                 }
             }
             ("function_call_arguments.delta" | "function_call_arguments.done", _) => {
                 let found = self.find(event.index, event.item_id);
                 // If the call was never announced, it comes whole in a later event.
-                if let Some(at) = found.filter(|&at| draft.blocks[at].kind == Kind::Call && !self.items[at].done) {
+                if let Some(at) =
+                    found.filter(|&at| draft.blocks[at].kind == Kind::Call && !self.items[at].done)
+                {
                     if !is_blank(event.arguments) {
-                        draft.edit(at).text = Cursor::new(event.arguments).arguments()?.into_owned();
+                        draft.edit(at).text =
+                            Cursor::new(event.arguments).arguments()?.into_owned();
                     } else if !event.delta.is_empty() {
                         draft.edit(at).append(Cursor::new(event.delta).arguments()?);
                     }
@@ -178,15 +210,30 @@ impl Responses {
         Ok(())
     }
 
-    fn item(&mut self, item: Item<'_>, index: Option<u64>, done: bool, draft: &mut Draft) -> Result {
-        let Item { mut block, id, hollow } = item;
+    fn item(
+        &mut self,
+        item: Item<'_>,
+        index: Option<u64>,
+        done: bool,
+        draft: &mut Draft,
+    ) -> Result {
+        let Item {
+            mut block,
+            id,
+            hollow,
+        } = item;
         let is_same = |at: &usize| {
             let (known, state) = (&draft.blocks[*at], &self.items[*at]);
             let is_message = |block: &Block| matches!(block.kind, Kind::Text | Kind::Refusal);
             let is_repeat = state.id == id && known.id == block.id && known.text == block.text;
-            (known.kind == block.kind || is_message(known) && is_message(&block)) && (!state.done || is_repeat)
+            (known.kind == block.kind || is_message(known) && is_message(&block))
+                && (!state.done || is_repeat)
         };
-        let found = if done { self.find(index, id).filter(is_same) } else { None };
+        let found = if done {
+            self.find(index, id).filter(is_same)
+        } else {
+            None
+        };
         if !done && block.kind == Kind::Text {
             // Its `content` is still to come.
             block.native = Native::default();
@@ -201,7 +248,11 @@ impl Responses {
                         (block.kind, block.native) = (known.kind, Native::default());
                     }
                 }
-                *known = Block { reported: known.reported, number: known.number, ..block };
+                *known = Block {
+                    reported: known.reported,
+                    number: known.number,
+                    ..block
+                };
                 at
             }
         };
@@ -209,9 +260,18 @@ impl Responses {
         Ok(())
     }
 
-    fn start(&mut self, block: Block, index: Option<u64>, id: &str, draft: &mut Draft) -> Result<usize> {
+    fn start(
+        &mut self,
+        block: Block,
+        index: Option<u64>,
+        id: &str,
+        draft: &mut Draft,
+    ) -> Result<usize> {
         let at = draft.push(block)?;
-        self.items.push(State { id: id.to_owned(), ..State::default() });
+        self.items.push(State {
+            id: id.to_owned(),
+            ..State::default()
+        });
         self.by_index.extend(index.map(|index| (index, at)));
         if !is_blank(id) {
             self.by_id.insert(id.to_owned(), at);
@@ -222,9 +282,14 @@ impl Responses {
     /// Some servers give no index, some one index for every item, and some a new id in every event.
     fn find(&self, index: Option<u64>, id: &str) -> Option<usize> {
         let by_id = || self.by_id.get(id).copied();
-        let Some(index) = index else { return by_id().or(self.items.len().checked_sub(1)) };
+        let Some(index) = index else {
+            return by_id().or(self.items.len().checked_sub(1));
+        };
         let by_index = self.by_index.get(&index).copied();
-        by_index.filter(|&at| self.items[at].id == id).or_else(by_id).or(by_index)
+        by_index
+            .filter(|&at| self.items[at].id == id)
+            .or_else(by_id)
+            .or(by_index)
     }
 
     pub(super) fn size(&self) -> usize {
@@ -246,11 +311,20 @@ impl Responses {
 fn end(response: Response<'_>, draft: &mut Draft) -> Result {
     let veto = match &*response.status {
         "failed" => return Err(ReplyError::failed()),
-        "incomplete" => veto(&response.reason).filter(|stop| *stop == Stop::Refused).or(Some(Stop::Length)),
+        "incomplete" => veto(&response.reason)
+            .filter(|stop| *stop == Stop::Refused)
+            .or(Some(Stop::Length)),
         "cancelled" | "queued" | "in_progress" => Some(Stop::Discarded),
         _ => veto(&response.reason),
     };
-    draft.finish_with(if response.reason.is_empty() { response.status } else { response.reason }, veto);
+    draft.finish_with(
+        if response.reason.is_empty() {
+            response.status
+        } else {
+            response.reason
+        },
+        veto,
+    );
     (draft.recognized, draft.ended) = (true, true);
     Ok(())
 }
@@ -297,7 +371,13 @@ impl<'a> Item<'a> {
                 }
             }
             let cut = status == "\"incomplete\"";
-            block = Block { kind: Kind::Call, text: arguments.into_owned(), native: others, cut, ..block };
+            block = Block {
+                kind: Kind::Call,
+                text: arguments.into_owned(),
+                native: others,
+                cut,
+                ..block
+            };
         } else if !kind.is_empty() {
             let (kind, text) = match kind {
                 "\"message\"" if refusal.is_empty() => (Kind::Text, text),
@@ -305,9 +385,17 @@ impl<'a> Item<'a> {
                 "\"reasoning\"" => (Kind::Reasoning, String::new()),
                 _ => (Kind::Opaque, String::new()),
             };
-            block = Block { text, native: Native::whole(json.since(start)), ..Block::new(kind) };
+            block = Block {
+                text,
+                native: Native::whole(json.since(start)),
+                ..Block::new(kind)
+            };
         }
         // llama.cpp gives a call no item id, and its events refer to the call's id instead.
-        Ok(Self { block, id: if is_blank(id) { call_id } else { id }, hollow })
+        Ok(Self {
+            block,
+            id: if is_blank(id) { call_id } else { id },
+            hollow,
+        })
     }
 }

@@ -20,7 +20,9 @@ impl Counts {
     pub(super) fn read(&mut self, json: &mut Cursor<'_>) -> Result {
         json.object(|json, key| match key {
             "prompt_tokens" | "input_tokens" | "promptTokenCount" => update(&mut self.input, json),
-            "completion_tokens" | "output_tokens" | "candidatesTokenCount" => update(&mut self.output, json),
+            "completion_tokens" | "output_tokens" | "candidatesTokenCount" => {
+                update(&mut self.output, json)
+            }
             "total_tokens" | "totalTokenCount" => update(&mut self.total, json),
             "toolUsePromptTokenCount" => update(&mut self.tool_input, json),
             "prompt_tokens_details"
@@ -33,11 +35,16 @@ impl Counts {
 
     fn detail(&mut self, json: &mut Cursor<'_>, key: &str) -> Result {
         match key {
-            "cached_tokens" | "num_cached_tokens" | "cache_read_input_tokens" | "cachedContentTokenCount" => {
-                update(&mut self.cached, json)
+            "cached_tokens"
+            | "num_cached_tokens"
+            | "cache_read_input_tokens"
+            | "cachedContentTokenCount" => update(&mut self.cached, json),
+            "cache_write_tokens" | "cache_creation_input_tokens" => {
+                update(&mut self.cache_write, json)
             }
-            "cache_write_tokens" | "cache_creation_input_tokens" => update(&mut self.cache_write, json),
-            "reasoning_tokens" | "thinking_tokens" | "thoughtsTokenCount" => update(&mut self.reasoning, json),
+            "reasoning_tokens" | "thinking_tokens" | "thoughtsTokenCount" => {
+                update(&mut self.reasoning, json)
+            }
             _ => json.skip(),
         }
     }
@@ -45,15 +52,25 @@ impl Counts {
     pub(super) fn usage(&self, provider: Provider) -> Usage {
         let plus = |count: u64, more: Option<u64>| count.saturating_add(more.unwrap_or(0));
         let (input, output) = match provider {
-            Provider::Anthropic => (self.input.map(|n| plus(plus(n, self.cached), self.cache_write)), self.output),
+            Provider::Anthropic => (
+                self.input
+                    .map(|n| plus(plus(n, self.cached), self.cache_write)),
+                self.output,
+            ),
             Provider::Gemini => {
-                let output = self.output.map(|n| plus(n, self.reasoning)).or(self.reasoning);
+                let output = self
+                    .output
+                    .map(|n| plus(n, self.reasoning))
+                    .or(self.reasoning);
                 (self.input.map(|n| plus(n, self.tool_input)), output)
             }
             _ => (self.input, self.output),
         };
         // Some compatible servers count reasoning only in the total, and Gemini leaves out a count of zero.
-        let rest = self.total.zip(input).and_then(|(total, input)| total.checked_sub(input));
+        let rest = self
+            .total
+            .zip(input)
+            .and_then(|(total, input)| total.checked_sub(input));
         Usage {
             input_tokens: input,
             output_tokens: output.max(rest),

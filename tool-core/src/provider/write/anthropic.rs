@@ -21,7 +21,11 @@ pub(super) fn message(turn: Visible<'_>) -> Json<'_> {
         };
         Some(block.and(native).into())
     });
-    let role = if turn.role == Role::User { "user" } else { "assistant" };
+    let role = if turn.role == Role::User {
+        "user"
+    } else {
+        "assistant"
+    };
     object! { "role": role, "content": Json::Array(blocks.collect()) }.into()
 }
 
@@ -29,7 +33,8 @@ pub(super) fn message(turn: Visible<'_>) -> Json<'_> {
 pub(super) fn end_before(next: Option<&Visible<'_>>, turn: &mut Visible<'_>) {
     let is_opaque = |piece: &Piece<'_>| matches!(piece, Piece::Opaque);
     // A paused call to one of the API's own tools is refused once a turn without its result follows.
-    let is_abandoned = next.is_some_and(|next| !next.pieces.iter().any(|(piece, _)| is_opaque(piece)));
+    let is_abandoned =
+        next.is_some_and(|next| !next.pieces.iter().any(|(piece, _)| is_opaque(piece)));
     let is_refused = |(piece, native): &mut (Piece<'_>, Object<'_>)| {
         !piece.has_substance() || is_abandoned && is_opaque(piece) && native.has("input")
     };

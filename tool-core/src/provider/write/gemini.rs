@@ -26,7 +26,8 @@ pub(super) fn content<'a>(turn: Visible<'a>, target: Target<'_>) -> Json<'a> {
         part.into()
     });
     let parts = Json::Array(parts.collect());
-    object! { "role": if turn.role == Role::User { "user" } else { "model" }, "parts": parts }.into()
+    object! { "role": if turn.role == Role::User { "user" } else { "model" }, "parts": parts }
+        .into()
 }
 
 /// Gemini takes a turn with calls only after a user's turn or after results.

@@ -15,12 +15,17 @@ pub(in crate::provider) fn made_up_id(number: usize) -> String {
 }
 
 pub(in crate::provider) fn is_made_up(id: &str) -> bool {
-    id.strip_prefix(MADE_UP).is_some_and(|number| number.len() == 5 && number.bytes().all(|b| b.is_ascii_digit()))
+    id.strip_prefix(MADE_UP)
+        .is_some_and(|number| number.len() == 5 && number.bytes().all(|b| b.is_ascii_digit()))
 }
 
 /// The id as its provider wrote it. Gemini pairs calls that it gave no id by their order, so there it stays empty.
 pub(super) fn unchanged(provider: Provider, id: &str) -> &str {
-    if provider == Provider::Gemini && is_made_up(id) { "" } else { id }
+    if provider == Provider::Gemini && is_made_up(id) {
+        ""
+    } else {
+        id
+    }
 }
 
 /// Hands out the ids of one request. Each depends only on the calls before it, so a longer history keeps them.
@@ -53,10 +58,18 @@ fn is_legal(target: Target<'_>, id: &str, is_own: bool) -> bool {
     if target.mistral_rules {
         return id.len() == 9 && id.bytes().all(|byte| byte.is_ascii_alphanumeric());
     }
-    let max = if target.provider == Provider::OpenAiChat { 40 } else { 64 };
-    let is_plain = || id.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'));
+    let max = if target.provider == Provider::OpenAiChat {
+        40
+    } else {
+        64
+    };
+    let is_plain = || {
+        id.bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'))
+    };
     // Some models read their own ids back, such as `functions.search:0`.
-    (1..=max).contains(&id.len()) && (is_own && target.provider != Provider::Anthropic || is_plain())
+    (1..=max).contains(&id.len())
+        && (is_own && target.provider != Provider::Anthropic || is_plain())
 }
 
 /// Nine letters and digits from the whole id. A change here would break users' prompt caches.
@@ -64,5 +77,8 @@ fn mapped(id: &str, salt: u64) -> String {
     let mut hash = hmac_sha256::Hash::new();
     hash.update(salt.to_le_bytes());
     hash.update(id);
-    hash.finalize()[..9].iter().map(|&byte| char::from(ALPHABET[usize::from(byte) % ALPHABET.len()])).collect()
+    hash.finalize()[..9]
+        .iter()
+        .map(|&byte| char::from(ALPHABET[usize::from(byte) % ALPHABET.len()]))
+        .collect()
 }

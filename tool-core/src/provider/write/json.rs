@@ -71,18 +71,32 @@ impl<'a> Object<'a> {
 
     /// Lays `value` over the member `key`: objects are merged, lists are joined, and `null` removes it.
     pub(crate) fn overlay(&mut self, key: &'a str, value: &'a Value) {
-        let known = self.0.iter_mut().find(|(known, _)| *known == key).map(|(_, known)| known);
+        let known = self
+            .0
+            .iter_mut()
+            .find(|(known, _)| *known == key)
+            .map(|(_, known)| known);
         match (known, value) {
             (_, Value::Null) => self.remove(key),
             (Some(Json::Object(known)), Value::Object(members)) => {
-                members.iter().for_each(|(key, value)| known.overlay(key, value));
+                members
+                    .iter()
+                    .for_each(|(key, value)| known.overlay(key, value));
             }
-            (Some(Json::Array(known)), Value::Array(items)) => known.extend(items.iter().map(Json::Value)),
+            (Some(Json::Array(known)), Value::Array(items)) => {
+                known.extend(items.iter().map(Json::Value))
+            }
             (Some(known), _) => {
                 *known = match (&*known, value) {
-                    (&Json::Tools(tools), Value::Array(more)) => {
-                        Json::Array(tools.as_array().into_iter().flatten().chain(more).map(Json::Value).collect())
-                    }
+                    (&Json::Tools(tools), Value::Array(more)) => Json::Array(
+                        tools
+                            .as_array()
+                            .into_iter()
+                            .flatten()
+                            .chain(more)
+                            .map(Json::Value)
+                            .collect(),
+                    ),
                     _ => Json::from(value),
                 };
             }
@@ -109,7 +123,9 @@ impl Serialize for Json<'_> {
             Self::Bool(value) => serializer.serialize_bool(*value),
             Self::String(text) => serializer.serialize_str(text),
             Self::Array(items) => serializer.collect_seq(items),
-            Self::Object(object) => serializer.collect_map(object.0.iter().map(|(key, value)| (key, value))),
+            Self::Object(object) => {
+                serializer.collect_map(object.0.iter().map(|(key, value)| (key, value)))
+            }
         }
     }
 }
@@ -124,7 +140,9 @@ impl<'a> From<Vec<(&'a str, Json<'a>)>> for Object<'a> {
 impl<'a> From<&'a Value> for Json<'a> {
     fn from(value: &'a Value) -> Self {
         match value {
-            Value::Object(members) => Self::Object(Object(members.iter().map(|(k, v)| (&**k, v.into())).collect())),
+            Value::Object(members) => Self::Object(Object(
+                members.iter().map(|(k, v)| (&**k, v.into())).collect(),
+            )),
             Value::Array(items) => Self::Array(items.iter().map(Self::Value).collect()),
             _ => Self::Value(value),
         }

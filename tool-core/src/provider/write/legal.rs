@@ -28,7 +28,12 @@ pub(super) fn name(provider: Provider, name: &str) -> Cow<'_, str> {
         return name.into();
     }
     let mended = name.chars().map(|c| if allowed(c) { c } else { '_' });
-    (!starts_well).then_some('_').into_iter().chain(mended).take(max).collect()
+    (!starts_well)
+        .then_some('_')
+        .into_iter()
+        .chain(mended)
+        .take(max)
+        .collect()
 }
 
 /// Arguments for a provider that takes them in a string. It must still hold a JSON object.
@@ -36,12 +41,17 @@ pub(super) fn arguments_text(arguments: &str) -> Cow<'_, str> {
     if is_sound_object(arguments) {
         return arguments.into();
     }
-    serde_json::to_string(&stand_in(arguments)).expect("strings serialize").into()
+    serde_json::to_string(&stand_in(arguments))
+        .expect("strings serialize")
+        .into()
 }
 
 /// Arguments for a provider that takes them as an object. Their digits are kept.
 pub(super) fn arguments_object(arguments: &str) -> Json<'_> {
-    is_sound_object(arguments).then(|| raw(arguments)).flatten().unwrap_or_else(|| stand_in(arguments))
+    is_sound_object(arguments)
+        .then(|| raw(arguments))
+        .flatten()
+        .unwrap_or_else(|| stand_in(arguments))
 }
 
 /// An object in place of arguments that are none. It shows the model what it wrote, beside the error that it got.
@@ -56,7 +66,8 @@ fn stand_in(arguments: &str) -> Json<'_> {
 pub(super) fn native(object: &str) -> Object<'_> {
     let mut members = Vec::new();
     if !object.is_empty() {
-        let read = Cursor::new(object).object(|json, key| json.raw().map(|value| members.push((key, member(value)))));
+        let read = Cursor::new(object)
+            .object(|json, key| json.raw().map(|value| members.push((key, member(value)))));
         debug_assert!(read.is_ok(), "native text is checked where it enters");
     }
     members.into()
@@ -65,14 +76,20 @@ pub(super) fn native(object: &str) -> Object<'_> {
 fn member(value: &str) -> Json<'_> {
     let mended = || {
         let text = mend_surrogates(value, LoneSurrogate::Replace);
-        Some(Json::Raw(Cow::Owned(is_sound(&text).then(|| RawValue::from_string(text).ok())??)))
+        Some(Json::Raw(Cow::Owned(
+            is_sound(&text).then(|| RawValue::from_string(text).ok())??,
+        )))
     };
     let fallback = || match value.as_bytes().first() {
         Some(b'{') => Object::default().into(),
         Some(b'[') => Json::Array(Vec::new()),
         _ => Json::Null,
     };
-    is_sound(value).then(|| raw(value)).flatten().or_else(mended).unwrap_or_else(fallback)
+    is_sound(value)
+        .then(|| raw(value))
+        .flatten()
+        .or_else(mended)
+        .unwrap_or_else(fallback)
 }
 
 fn raw(json: &str) -> Option<Json<'_>> {
@@ -118,7 +135,9 @@ fn walk(parser: &mut Jiter<'_>, depth: usize) -> Option<()> {
             keys.windows(2).all(|pair| pair[0] != pair[1]).then_some(())
         }
         // The margin is for parsers that round on the way.
-        number if number.is_num() => (parser.known_float(number).ok()?.abs() < 1.797e308).then_some(()),
+        number if number.is_num() => {
+            (parser.known_float(number).ok()?.abs() < 1.797e308).then_some(())
+        }
         other => parser.known_skip(other).ok(),
     }
 }

@@ -37,21 +37,38 @@ struct Visible<'a> {
 
 enum Piece<'a> {
     Text(&'a str),
-    Call { id: Cow<'a, str>, name: Cow<'a, str>, arguments: &'a str },
+    Call {
+        id: Cow<'a, str>,
+        name: Cow<'a, str>,
+        arguments: &'a str,
+    },
     Image(&'a str),
     Reasoning,
     Opaque,
 }
 
 /// The messages of a request.
-pub(super) fn history<'a>(target: Target<'_>, turns: &mut dyn Iterator<Item = &'a Turn>, out: &mut Vec<Json<'a>>) {
-    let image_types = if target.is_old_gemini() { &[] } else { results::image_types(target.provider) };
+pub(super) fn history<'a>(
+    target: Target<'_>,
+    turns: &mut dyn Iterator<Item = &'a Turn>,
+    out: &mut Vec<Json<'a>>,
+) {
+    let image_types = if target.is_old_gemini() {
+        &[]
+    } else {
+        results::image_types(target.provider)
+    };
     let mut ids = Ids::default();
     let (mut last_role, mut after_results) = (None, false);
     let mut id = |call: &'a Call, is_own| ids.assign(target, call.id(), is_own);
-    let mut turns = turns.filter_map(|turn| Some((turn, Visible::new(target.provider, turn, &mut id)?))).peekable();
+    let mut turns = turns
+        .filter_map(|turn| Some((turn, Visible::new(target.provider, turn, &mut id)?)))
+        .peekable();
     while let Some((turn, mut visible)) = turns.next() {
-        if target.provider == Provider::Anthropic && turn.role == Role::Model && turn.results.is_empty() {
+        if target.provider == Provider::Anthropic
+            && turn.role == Role::Model
+            && turn.results.is_empty()
+        {
             anthropic::end_before(turns.peek().map(|(_, next)| next), &mut visible);
             if visible.pieces.is_empty() {
                 continue;
@@ -59,8 +76,12 @@ pub(super) fn history<'a>(target: Target<'_>, turns: &mut dyn Iterator<Item = &'
         }
         let answers = visible.answers(turn);
         match (target.provider, turn.role) {
-            (Provider::OpenAiChat, Role::User) if target.mistral_rules && after_results => out.push(chat::bridge()),
-            (Provider::Gemini, Role::Model) if last_role != Some(Role::User) && !answers.is_empty() => {
+            (Provider::OpenAiChat, Role::User) if target.mistral_rules && after_results => {
+                out.push(chat::bridge())
+            }
+            (Provider::Gemini, Role::Model)
+                if last_role != Some(Role::User) && !answers.is_empty() =>
+            {
                 out.push(gemini::bridge());
             }
             _ => {}
@@ -81,22 +102,48 @@ pub(super) fn history<'a>(target: Target<'_>, turns: &mut dyn Iterator<Item = &'
 /// One turn for a history that the host keeps, with its ids unchanged.
 pub(super) fn messages(provider: Provider, turn: &Turn) -> Vec<Value> {
     let mut out = Vec::new();
-    if let Some(visible) = Visible::new(provider, turn, &mut |call, _| ids::unchanged(provider, call.id()).into()) {
-        visible.write(Target { provider, model: "", mistral_rules: false }, &mut out);
+    if let Some(visible) = Visible::new(provider, turn, &mut |call, _| {
+        ids::unchanged(provider, call.id()).into()
+    }) {
+        visible.write(
+            Target {
+                provider,
+                model: "",
+                mistral_rules: false,
+            },
+            &mut out,
+        );
     }
     out.iter().map(Json::to_value).collect()
 }
 
 impl<'a> Visible<'a> {
     /// `None` if nothing of the turn is worth sending. Providers refuse an empty one.
-    fn new(provider: Provider, turn: &'a Turn, id: &mut dyn FnMut(&'a Call, bool) -> Cow<'a, str>) -> Option<Self> {
+    fn new(
+        provider: Provider,
+        turn: &'a Turn,
+        id: &mut dyn FnMut(&'a Call, bool) -> Cow<'a, str>,
+    ) -> Option<Self> {
         let is_own = turn.provider == Some(provider);
-        let native = |text| if is_own { legal::native(text) } else { Object::default() };
-        let has_text = turn.parts.iter().any(|part| matches!(&part.body, Body::Text(text) if !text.trim().is_empty()));
+        let native = |text| {
+            if is_own {
+                legal::native(text)
+            } else {
+                Object::default()
+            }
+        };
+        let has_text = turn
+            .parts
+            .iter()
+            .any(|part| matches!(&part.body, Body::Text(text) if !text.trim().is_empty()));
         let mut pieces = Vec::with_capacity(turn.parts.len());
         for part in &turn.parts {
             let piece = match &part.body {
-                Body::Text(text) if (text.is_empty() || !has_text) && (!is_own || part.native.is_empty()) => continue,
+                Body::Text(text)
+                    if (text.is_empty() || !has_text) && (!is_own || part.native.is_empty()) =>
+                {
+                    continue;
+                }
                 Body::Text(text) => Piece::Text(text),
                 Body::Image(url) => Piece::Image(url),
                 Body::Call(call) => Piece::Call {
@@ -111,8 +158,16 @@ impl<'a> Visible<'a> {
             };
             pieces.push((piece, native(&part.native)));
         }
-        let this = Self { role: turn.role, is_own, native: native(&turn.native), pieces };
-        this.pieces.iter().any(|(piece, _)| piece.has_substance()).then_some(this)
+        let this = Self {
+            role: turn.role,
+            is_own,
+            native: native(&turn.native),
+            pieces,
+        };
+        this.pieces
+            .iter()
+            .any(|(piece, _)| piece.has_substance())
+            .then_some(this)
     }
 
     fn answers(&self, turn: &'a Turn) -> Vec<Answer<'a>> {
@@ -141,7 +196,10 @@ impl<'a> Visible<'a> {
 
     /// Reasoning that leads to nothing, as at the end of a cut reply, is refused.
     fn without_trailing_reasoning(mut self) -> Self {
-        let last = self.pieces.iter().rposition(|(piece, _)| piece.has_substance());
+        let last = self
+            .pieces
+            .iter()
+            .rposition(|(piece, _)| piece.has_substance());
         self.pieces.truncate(last.map_or(0, |last| last + 1));
         self
     }

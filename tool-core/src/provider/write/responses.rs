@@ -12,7 +12,11 @@ pub(super) fn items<'a>(turn: Visible<'a>, out: &mut Vec<Json<'a>>) {
     let mut pieces = turn.pieces.into_iter().peekable();
     while let Some((piece, native)) = pieces.next() {
         let item = match piece {
-            Piece::Call { id, name, arguments } => {
+            Piece::Call {
+                id,
+                name,
+                arguments,
+            } => {
                 let arguments = legal::arguments_text(arguments);
                 object! { "type": "function_call", "call_id": id, "name": name, "arguments": arguments }.and(native)
             }
@@ -36,11 +40,16 @@ fn user(turn: Visible<'_>) -> Json<'_> {
     let content = if let [(Piece::Text(text), _)] = turn.pieces[..] {
         Json::from(text)
     } else {
-        let parts = turn.pieces.into_iter().filter_map(|(piece, _)| match piece {
-            Piece::Text(text) => Some(object! { "type": "input_text", "text": text }.into()),
-            Piece::Image(url) => Some(object! { "type": "input_image", "image_url": url, "detail": "auto" }.into()),
-            _ => None,
-        });
+        let parts = turn
+            .pieces
+            .into_iter()
+            .filter_map(|(piece, _)| match piece {
+                Piece::Text(text) => Some(object! { "type": "input_text", "text": text }.into()),
+                Piece::Image(url) => Some(
+                    object! { "type": "input_image", "image_url": url, "detail": "auto" }.into(),
+                ),
+                _ => None,
+            });
         Json::Array(parts.collect())
     };
     object! { "role": "user", "content": content }.into()

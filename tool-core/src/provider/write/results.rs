@@ -47,26 +47,48 @@ impl Provider {
 pub(super) fn image_types(provider: Provider) -> &'static [&'static str] {
     match provider {
         Provider::OpenAiChat | Provider::Mistral => &[],
-        Provider::OpenAiResponses | Provider::Anthropic => &["image/png", "image/jpeg", "image/webp", "image/gif"],
+        Provider::OpenAiResponses | Provider::Anthropic => {
+            &["image/png", "image/jpeg", "image/webp", "image/gif"]
+        }
         Provider::Gemini => &["image/png", "image/jpeg", "image/webp"],
     }
 }
 
-pub(super) fn write<'a>(provider: Provider, image_types: &[&str], answers: Vec<Answer<'a>>, out: &mut Vec<Json<'a>>) {
+pub(super) fn write<'a>(
+    provider: Provider,
+    image_types: &[&str],
+    answers: Vec<Answer<'a>>,
+    out: &mut Vec<Json<'a>>,
+) {
     if answers.is_empty() {
         return;
     }
-    let results = answers.into_iter().map(|answer| result(provider, image_types, answer));
+    let results = answers
+        .into_iter()
+        .map(|answer| result(provider, image_types, answer));
     match provider {
         Provider::OpenAiChat | Provider::Mistral | Provider::OpenAiResponses => out.extend(results),
-        Provider::Anthropic => out.push(object! { "role": "user", "content": results.collect::<Vec<_>>() }.into()),
-        Provider::Gemini => out.push(object! { "role": "user", "parts": results.collect::<Vec<_>>() }.into()),
+        Provider::Anthropic => {
+            out.push(object! { "role": "user", "content": results.collect::<Vec<_>>() }.into())
+        }
+        Provider::Gemini => {
+            out.push(object! { "role": "user", "parts": results.collect::<Vec<_>>() }.into())
+        }
     }
 }
 
 fn result<'a>(provider: Provider, image_types: &[&str], answer: Answer<'a>) -> Json<'a> {
-    let Answer { id, name, text, images, is_error } = answer;
-    let sent: Vec<_> = images.iter().filter(|image| image_types.contains(&image.media_type())).collect();
+    let Answer {
+        id,
+        name,
+        text,
+        images,
+        is_error,
+    } = answer;
+    let sent: Vec<_> = images
+        .iter()
+        .filter(|image| image_types.contains(&image.media_type()))
+        .collect();
     let text = with_notice(text, images.len() - sent.len());
     match provider {
         Provider::OpenAiChat => object! { "role": "tool", "tool_call_id": id, "content": text },
@@ -110,10 +132,19 @@ fn with_notice(text: &str, left_out: usize) -> Cow<'_, str> {
 }
 
 /// Plain text, or a list of blocks if there are images.
-fn blocks<'a>(kind: &'a str, text: Cow<'a, str>, images: &[&'a Image], block: fn(&'a Image) -> Json<'a>) -> Json<'a> {
+fn blocks<'a>(
+    kind: &'a str,
+    text: Cow<'a, str>,
+    images: &[&'a Image],
+    block: fn(&'a Image) -> Json<'a>,
+) -> Json<'a> {
     if images.is_empty() {
         return text.into();
     }
     let text = (!text.trim().is_empty()).then(|| object! { "type": kind, "text": text }.into());
-    Json::Array(text.into_iter().chain(images.iter().copied().map(block)).collect())
+    Json::Array(
+        text.into_iter()
+            .chain(images.iter().copied().map(block))
+            .collect(),
+    )
 }

@@ -2,8 +2,17 @@
 
 use crate::provider::Provider;
 
-const MISTRAL_FAMILIES: &[&str] =
-    &["mistral", "mixtral", "ministral", "magistral", "codestral", "devstral", "pixtral", "voxtral", "mathstral"];
+const MISTRAL_FAMILIES: &[&str] = &[
+    "mistral",
+    "mixtral",
+    "ministral",
+    "magistral",
+    "codestral",
+    "devstral",
+    "pixtral",
+    "voxtral",
+    "mathstral",
+];
 
 #[derive(Clone, Copy)]
 pub(in crate::provider) struct Target<'a> {
@@ -21,12 +30,20 @@ pub(in crate::provider) fn is_mistral_model(model: &str) -> bool {
 impl Target<'_> {
     /// OpenAI's newer models refuse `max_tokens`. Other servers refuse its successor, or silently ignore it.
     pub(in crate::provider) fn token_limit_key(self) -> &'static str {
-        let model = self.model.strip_prefix("ft:").unwrap_or(self.model).to_ascii_lowercase();
+        let model = self
+            .model
+            .strip_prefix("ft:")
+            .unwrap_or(self.model)
+            .to_ascii_lowercase();
         let model = model.strip_prefix("openai/").unwrap_or(&model);
         let is_openai = matches!(model.as_bytes(), [b'o', b'1'..=b'9', ..])
             || model.starts_with("chatgpt")
             || model.starts_with("gpt-") && !model.starts_with("gpt-oss");
-        if is_openai && !self.mistral_rules { "max_completion_tokens" } else { "max_tokens" }
+        if is_openai && !self.mistral_rules {
+            "max_completion_tokens"
+        } else {
+            "max_tokens"
+        }
     }
 
     /// While it thinks, DeepSeek's own API refuses a turn that has calls and no `reasoning_content`.
@@ -39,7 +56,9 @@ impl Target<'_> {
 
     /// Gemini before version 3 takes no images in results.
     pub(super) fn is_old_gemini(self) -> bool {
-        ["gemini-1.", "gemini-2."].iter().any(|old| self.model.contains(old))
+        ["gemini-1.", "gemini-2."]
+            .iter()
+            .any(|old| self.model.contains(old))
     }
 
     /// From version 3, Gemini refuses a turn whose first call has no signature.

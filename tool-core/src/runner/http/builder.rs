@@ -46,12 +46,18 @@ impl HttpBuilder {
     /// The URL ends before `/chat/completions`, `/responses`, `/messages` or `/models`, as `http://127.0.0.1:8080/v1`
     /// does. Its query is kept.
     pub fn base_url(self, url: impl Into<String>) -> Self {
-        Self { base_url: Some(url.into()), ..self }
+        Self {
+            base_url: Some(url.into()),
+            ..self
+        }
     }
 
     /// Uses this key rather than the environment's. With `""`, no key is sent.
     pub fn key(self, key: impl Into<String>) -> Self {
-        Self { key: Some(key.into()), ..self }
+        Self {
+            key: Some(key.into()),
+            ..self
+        }
     }
 
     /// Adds a header to every request, in place of a built-in one of that name. Its value is guarded like a key.
@@ -65,27 +71,42 @@ impl HttpBuilder {
     /// It is taken as a builder because a finished client's redirects cannot be stopped, and would carry a key in any
     /// header but `Authorization` to another host.
     pub fn client(self, client: ClientBuilder) -> Self {
-        Self { client: Some(client), ..self }
+        Self {
+            client: Some(client),
+            ..self
+        }
     }
 
     /// How long connecting may take: 5 s.
     pub fn connect_timeout(self, connect_timeout: Duration) -> Self {
-        Self { connect_timeout, ..self }
+        Self {
+            connect_timeout,
+            ..self
+        }
     }
 
     /// How long the server may send nothing: 10 minutes, since an unstreamed reply is silent until it is whole.
     pub fn silence_timeout(self, silence_timeout: Duration) -> Self {
-        Self { silence_timeout, ..self }
+        Self {
+            silence_timeout,
+            ..self
+        }
     }
 
     /// How long one attempt may take in all: an hour. This ends a stream that sends only keep-alives.
     pub fn total_timeout(self, total_timeout: Duration) -> Self {
-        Self { total_timeout, ..self }
+        Self {
+            total_timeout,
+            ..self
+        }
     }
 
     /// How large a response may be, streamed or not: 64 MiB.
     pub fn max_body_bytes(self, max_body_bytes: usize) -> Self {
-        Self { max_body_bytes, ..self }
+        Self {
+            max_body_bytes,
+            ..self
+        }
     }
 
     /// The transport. Nothing is sent yet.
@@ -104,9 +125,14 @@ impl HttpBuilder {
         headers.extend(header_map(&self.headers)?);
 
         let own_client = || {
-            let client = Client::builder().user_agent(concat!("tool-core/", env!("CARGO_PKG_VERSION")));
+            let client =
+                Client::builder().user_agent(concat!("tool-core/", env!("CARGO_PKG_VERSION")));
             // A proxy from the environment would reach its own machine's loopback, not this one's.
-            if endpoint::is_loopback(&base_url) { client.no_proxy() } else { client }
+            if endpoint::is_loopback(&base_url) {
+                client.no_proxy()
+            } else {
+                client
+            }
         };
         let client = (self.client.unwrap_or_else(own_client))
             .connect_timeout(self.connect_timeout)
@@ -114,10 +140,20 @@ impl HttpBuilder {
             .timeout(self.total_timeout)
             .redirect(redirect::Policy::custom(within_origin))
             .build()
-            .map_err(|error| TransportError::new(format_args!("could not set up HTTP: {}", root_cause(error))))?;
+            .map_err(|error| {
+                TransportError::new(format_args!("could not set up HTTP: {}", root_cause(error)))
+            })?;
         let secrets = Secrets::new(key.as_deref().ok(), &self.headers, &base_url, &client);
         let (key_advice, max_body_bytes) = (key.err(), self.max_body_bytes);
-        Ok(Http(Arc::new(Inner { provider, client, base_url, headers, secrets, key_advice, max_body_bytes })))
+        Ok(Http(Arc::new(Inner {
+            provider,
+            client,
+            base_url,
+            headers,
+            secrets,
+            key_advice,
+            max_body_bytes,
+        })))
     }
 
     /// The key to send, or how to supply one.
@@ -126,12 +162,17 @@ impl HttpBuilder {
         let variables = endpoint::key_variables(self.provider);
         let names = variables.join(" or ");
         match &self.key {
-            Some(key) => trimmed(key).ok_or_else(|| "the key that was given is blank, so none was sent".to_owned()),
+            Some(key) => trimmed(key)
+                .ok_or_else(|| "the key that was given is blank, so none was sent".to_owned()),
             None if base_url.scheme() == "http" && !endpoint::is_loopback(base_url) => {
-                Err(format!("{names} is not sent unencrypted to another machine: use https, or `HttpBuilder::key`"))
+                Err(format!(
+                    "{names} is not sent unencrypted to another machine: use https, or `HttpBuilder::key`"
+                ))
             }
-            None => (variables.iter().find_map(|name| trimmed(&env::var(name).ok()?)))
-                .ok_or_else(|| format!("there is no key for {}: set {names}", self.provider)),
+            None => (variables
+                .iter()
+                .find_map(|name| trimmed(&env::var(name).ok()?)))
+            .ok_or_else(|| format!("there is no key for {}: set {names}", self.provider)),
         }
     }
 }
@@ -140,10 +181,13 @@ impl HttpBuilder {
 fn header_map(headers: &[(String, String)]) -> Result<HeaderMap, TransportError> {
     let mut map = HeaderMap::new();
     for (name, value) in headers {
-        let name = HeaderName::try_from(name.trim())
-            .map_err(|_| TransportError::new("a header's name is empty, or has a character that HTTP forbids"))?;
+        let name = HeaderName::try_from(name.trim()).map_err(|_| {
+            TransportError::new("a header's name is empty, or has a character that HTTP forbids")
+        })?;
         let mut value = HeaderValue::try_from(value.trim()).map_err(|_| {
-            TransportError::new(format_args!("the key or value for the header {name} has a control character"))
+            TransportError::new(format_args!(
+                "the key or value for the header {name} has a control character"
+            ))
         })?;
         value.set_sensitive(true);
         map.append(name, value);
@@ -153,13 +197,25 @@ fn header_map(headers: &[(String, String)]) -> Result<HeaderMap, TransportError>
 
 /// Follows only a redirect that repeats the request at the same scheme, host and port.
 fn within_origin(attempt: redirect::Attempt<'_>) -> redirect::Action {
-    let repeats = matches!(attempt.status(), StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT);
-    let stays = attempt.previous().iter().all(|url| url.origin() == attempt.url().origin());
-    if repeats && stays && attempt.previous().len() <= MAX_REDIRECTS { attempt.follow() } else { attempt.stop() }
+    let repeats = matches!(
+        attempt.status(),
+        StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT
+    );
+    let stays = attempt
+        .previous()
+        .iter()
+        .all(|url| url.origin() == attempt.url().origin());
+    if repeats && stays && attempt.previous().len() <= MAX_REDIRECTS {
+        attempt.follow()
+    } else {
+        attempt.stop()
+    }
 }
 
 impl fmt::Debug for HttpBuilder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("HttpBuilder").field("provider", &self.provider).finish_non_exhaustive()
+        f.debug_struct("HttpBuilder")
+            .field("provider", &self.provider)
+            .finish_non_exhaustive()
     }
 }

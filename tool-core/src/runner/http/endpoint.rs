@@ -20,10 +20,16 @@ pub(super) fn base_url(provider: Provider, given: Option<&str>) -> Result<Url, T
     let url = Url::parse(text)
         .ok()
         .filter(|url| matches!(url.scheme(), "http" | "https"))
-        .ok_or_else(|| TransportError::new("the base URL is malformed; it must look like http://127.0.0.1:8080/v1"))?;
+        .ok_or_else(|| {
+            TransportError::new(
+                "the base URL is malformed; it must look like http://127.0.0.1:8080/v1",
+            )
+        })?;
     let path = format!("/{}", path(provider));
     if url.path().trim_end_matches('/').ends_with(&path) {
-        return Err(TransportError::new(format_args!("the base URL must end before {path}")));
+        return Err(TransportError::new(format_args!(
+            "the base URL must end before {path}"
+        )));
     }
     Ok(url)
 }
@@ -41,11 +47,20 @@ pub(super) fn url(base_url: &Url, request: &Request<'_>) -> Url {
     let mut url = base_url.clone();
     let is_gemini = request.provider() == Provider::Gemini;
     if let Ok(mut segments) = url.path_segments_mut() {
-        segments.pop_if_empty().extend(path(request.provider()).split('/'));
+        segments
+            .pop_if_empty()
+            .extend(path(request.provider()).split('/'));
         if is_gemini {
             // Google lists its models with this prefix. `push` escapes any other slash, and `?`, `#` and `%`.
-            let model = request.model().strip_prefix("models/").unwrap_or(request.model());
-            let method = if request.is_streamed() { "streamGenerateContent" } else { "generateContent" };
+            let model = request
+                .model()
+                .strip_prefix("models/")
+                .unwrap_or(request.model());
+            let method = if request.is_streamed() {
+                "streamGenerateContent"
+            } else {
+                "generateContent"
+            };
             segments.push(&format!("{model}:{method}"));
         }
     }
@@ -73,12 +88,24 @@ pub(super) fn headers(provider: Provider, key: Option<&str>) -> Vec<(String, Str
             ("authorization", format!("Bearer {key}"))
         }
     });
-    let version = (provider == Provider::Anthropic).then(|| ("anthropic-version", ANTHROPIC_VERSION.to_owned()));
-    let headers = [Some(("content-type", "application/json".to_owned())), key, version];
-    headers.into_iter().flatten().map(|(name, value)| (name.to_owned(), value)).collect()
+    let version = (provider == Provider::Anthropic)
+        .then(|| ("anthropic-version", ANTHROPIC_VERSION.to_owned()));
+    let headers = [
+        Some(("content-type", "application/json".to_owned())),
+        key,
+        version,
+    ];
+    headers
+        .into_iter()
+        .flatten()
+        .map(|(name, value)| (name.to_owned(), value))
+        .collect()
 }
 
 pub(super) fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
+    host == "localhost"
+        || host
+            .parse()
+            .is_ok_and(|address: IpAddr| address.is_loopback())
 }

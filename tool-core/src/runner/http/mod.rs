@@ -88,9 +88,17 @@ impl Transport for Http {
 }
 
 impl Inner {
-    async fn post(&self, request: &Request<'_>, listener: &mut dyn Listener) -> Result<Reply, TransportError> {
+    async fn post(
+        &self,
+        request: &Request<'_>,
+        listener: &mut dyn Listener,
+    ) -> Result<Reply, TransportError> {
         let body = serde_json::to_vec(request).map_err(TransportError::new)?;
-        let sending = self.client.post(endpoint::url(&self.base_url, request)).headers(self.headers.clone()).body(body);
+        let sending = self
+            .client
+            .post(endpoint::url(&self.base_url, request))
+            .headers(self.headers.clone())
+            .body(body);
         let mut response = sending.send().await.map_err(|error| self.broken(error))?;
         let result = if !response.status().is_success() {
             Err(self.refusal(&mut response).await)
@@ -99,7 +107,9 @@ impl Inner {
         } else {
             self.read_whole(&mut response).await
         };
-        result.map_err(|error| retry::with_hints(error, response.headers()).with_status(response.status().as_u16()))
+        result.map_err(|error| {
+            retry::with_hints(error, response.headers()).with_status(response.status().as_u16())
+        })
     }
 
     async fn read_whole(&self, response: &mut Response) -> Result<Reply, TransportError> {
@@ -108,7 +118,12 @@ impl Inner {
         Ok(Reply::parse(self.provider, &body)?)
     }
 
-    async fn read(&self, response: &mut Response, max_bytes: usize, body: &mut Vec<u8>) -> Result<(), TransportError> {
+    async fn read(
+        &self,
+        response: &mut Response,
+        max_bytes: usize,
+        body: &mut Vec<u8>,
+    ) -> Result<(), TransportError> {
         while let Some(chunk) = response.chunk().await.map_err(|error| self.broken(error))? {
             body.extend_from_slice(&chunk);
             check_size(body.len(), max_bytes)?;
@@ -116,8 +131,15 @@ impl Inner {
         Ok(())
     }
 
-    async fn read_stream(&self, response: &mut Response, listener: &mut dyn Listener) -> Result<Reply, TransportError> {
-        let (mut stream, mut bytes) = (ReplyStream::new(self.provider).with_max_bytes(self.max_body_bytes), 0_usize);
+    async fn read_stream(
+        &self,
+        response: &mut Response,
+        listener: &mut dyn Listener,
+    ) -> Result<Reply, TransportError> {
+        let (mut stream, mut bytes) = (
+            ReplyStream::new(self.provider).with_max_bytes(self.max_body_bytes),
+            0_usize,
+        );
         // A server may hold the connection open after its last event.
         while !stream.is_closed() {
             match response.chunk().await {
@@ -141,11 +163,21 @@ impl Inner {
         let _ = self.read(response, ERROR_BODY_BYTES, &mut body).await;
         let page = String::from_utf8_lossy(&body);
         let said = match Reply::parse(self.provider, &body) {
-            Err(error) if error.kind() == ReplyErrorKind::Provider => TransportError::from(error).message().to_owned(),
-            _ if page.trim().is_empty() => status.canonical_reason().unwrap_or("no message").to_owned(),
-            _ => shorten(&page.split_whitespace().collect::<Vec<_>>().join(" "), PAGE_BYTES).into_owned(),
+            Err(error) if error.kind() == ReplyErrorKind::Provider => {
+                TransportError::from(error).message().to_owned()
+            }
+            _ if page.trim().is_empty() => {
+                status.canonical_reason().unwrap_or("no message").to_owned()
+            }
+            _ => shorten(
+                &page.split_whitespace().collect::<Vec<_>>().join(" "),
+                PAGE_BYTES,
+            )
+            .into_owned(),
         };
-        let message = self.advice(response).map_or_else(|| said.clone(), |advice| format!("{said}; {advice}"));
+        let message = self
+            .advice(response)
+            .map_or_else(|| said.clone(), |advice| format!("{said}; {advice}"));
         TransportError::new(message).with_retryable(retry::can_pass(status))
     }
 
@@ -157,7 +189,10 @@ impl Inner {
                 endpoint::path(self.provider)
             )),
             status if status.is_redirection() => {
-                let target = response.url().join(response.headers().get(LOCATION)?.to_str().ok()?).ok()?;
+                let target = response
+                    .url()
+                    .join(response.headers().get(LOCATION)?.to_str().ok()?)
+                    .ok()?;
                 Some(format!(
                     "the redirect to {} was not followed; change the base URL if you trust it",
                     origin(&target)
@@ -176,13 +211,16 @@ impl Inner {
         };
         let retryable = !error.is_builder() && !error.is_redirect();
         let cause = root_cause(error);
-        TransportError::new(format_args!("{what} {}: {cause}", origin(&self.base_url))).with_retryable(retryable)
+        TransportError::new(format_args!("{what} {}: {cause}", origin(&self.base_url)))
+            .with_retryable(retryable)
     }
 }
 
 fn check_size(bytes: usize, max_bytes: usize) -> Result<(), TransportError> {
     if bytes > max_bytes {
-        return Err(TransportError::new(format_args!("the response is larger than {max_bytes} bytes")));
+        return Err(TransportError::new(format_args!(
+            "the response is larger than {max_bytes} bytes"
+        )));
     }
     Ok(())
 }

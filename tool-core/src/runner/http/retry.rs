@@ -16,9 +16,15 @@ pub(super) fn with_hints(mut error: TransportError, headers: &HeaderMap) -> Tran
     if let Some(should_retry) = header("x-should-retry").and_then(|value| value.parse().ok()) {
         error = error.with_retryable(should_retry);
     }
-    let date = |text| httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok();
-    let delay = (header("retry-after-ms").and_then(|text| duration(text, 1e-3)))
-        .or_else(|| header("retry-after").and_then(|text| duration(text, 1.0).or_else(|| date(text))));
+    let date = |text| {
+        httpdate::parse_http_date(text)
+            .ok()?
+            .duration_since(SystemTime::now())
+            .ok()
+    };
+    let delay = (header("retry-after-ms").and_then(|text| duration(text, 1e-3))).or_else(|| {
+        header("retry-after").and_then(|text| duration(text, 1.0).or_else(|| date(text)))
+    });
     match delay {
         Some(delay) => error.with_retry_after(delay),
         None => error,

@@ -42,21 +42,45 @@ impl Model {
         };
         let mut schema = Map::new();
         if dialect.keeps_layout && self.names_its_draft {
-            schema.insert("$schema".into(), "https://json-schema.org/draft/2020-12/schema".into());
+            schema.insert(
+                "$schema".into(),
+                "https://json-schema.org/draft/2020-12/schema".into(),
+            );
         }
-        schema.extend(renderer.root().finish(self.nodes[self.root.0].description.as_deref()));
+        schema.extend(
+            renderer
+                .root()
+                .finish(self.nodes[self.root.0].description.as_deref()),
+        );
         // Writing one definition may call for another.
         let mut definitions = Map::new();
         while let Some(&node) = renderer.defined.get(definitions.len()) {
             let name = renderer.definition_names.get(definitions.len()).to_owned();
             renderer.path.clone_from(&name);
-            definitions.insert(name, renderer.inline(node, Null::AsDeclared, None).finish(None).into());
+            definitions.insert(
+                name,
+                renderer
+                    .inline(node, Null::AsDeclared, None)
+                    .finish(None)
+                    .into(),
+            );
         }
         if !definitions.is_empty() {
             schema.insert("$defs".into(), definitions.into());
         }
-        let Renderer { misfit, tally: Tally { optionals, unions, .. }, .. } = renderer;
-        Rendered { schema: Value::from(schema).to_string(), misfit, optionals, unions }
+        let Renderer {
+            misfit,
+            tally: Tally {
+                optionals, unions, ..
+            },
+            ..
+        } = renderer;
+        Rendered {
+            schema: Value::from(schema).to_string(),
+            misfit,
+            optionals,
+            unions,
+        }
     }
 }
 
@@ -119,14 +143,19 @@ impl Draft {
 
     fn note(&mut self, words: &str) {
         let (first, rest) = words.split_at_checked(1).unwrap_or(("", words));
-        self.notes.push(format!("{}{rest}.", first.to_ascii_uppercase()));
+        self.notes
+            .push(format!("{}{rest}.", first.to_ascii_uppercase()));
     }
 
     fn finish(mut self, description: Option<&str>) -> Map<String, Value> {
         let mut text = description.unwrap_or_default().trim().to_owned();
         for note in self.notes.drain(..) {
             if !text.is_empty() {
-                text.push_str(if text.ends_with(['.', '!', '?']) { " " } else { "\n" });
+                text.push_str(if text.ends_with(['.', '!', '?']) {
+                    " "
+                } else {
+                    "\n"
+                });
             }
             text.push_str(&note);
         }
@@ -146,17 +175,36 @@ impl Renderer<'_> {
     fn misfit(&mut self, message: impl Into<String>) {
         if self.strict().is_some() && self.misfit.is_none() {
             let path = OneLine(&shorten(self.path.trim_start_matches('.'), 512)).to_string();
-            self.misfit = Some(Flaw { path, message: message.into() });
+            self.misfit = Some(Flaw {
+                path,
+                message: message.into(),
+            });
         }
     }
 
     fn check_limits(&mut self) {
         let Some(strict) = self.strict() else { return };
         let limits = [
-            (self.tally.properties, strict.max_properties, "properties; split the tool"),
-            (self.tally.object_level, strict.max_object_levels, "levels of objects; flatten the type"),
-            (self.tally.enum_values, strict.max_enum_values, "enum values; take a string and check it"),
-            (self.tally.characters, strict.max_characters, "characters of names and enum values; shorten them"),
+            (
+                self.tally.properties,
+                strict.max_properties,
+                "properties; split the tool",
+            ),
+            (
+                self.tally.object_level,
+                strict.max_object_levels,
+                "levels of objects; flatten the type",
+            ),
+            (
+                self.tally.enum_values,
+                strict.max_enum_values,
+                "enum values; take a string and check it",
+            ),
+            (
+                self.tally.characters,
+                strict.max_characters,
+                "characters of names and enum values; shorten them",
+            ),
         ];
         if let Some((_, limit, what)) = limits.into_iter().find(|(used, limit, _)| used > limit) {
             self.misfit(format!("a strict schema may have at most {limit} {what}"));
@@ -165,9 +213,15 @@ impl Renderer<'_> {
 
     /// Writes the keywords if the dialect takes them all, and the words otherwise.
     fn constrain(&self, draft: &mut Draft, keywords: Vec<(&str, Value)>, words: &str) {
-        let fits = |keyword: &str| self.dialect.keywords.contains(&keyword) && !draft.keywords.contains_key(keyword);
+        let fits = |keyword: &str| {
+            self.dialect.keywords.contains(&keyword) && !draft.keywords.contains_key(keyword)
+        };
         if keywords.iter().all(|(keyword, _)| fits(keyword)) {
-            draft.keywords.extend(keywords.into_iter().map(|(keyword, value)| (keyword.to_owned(), value)));
+            draft.keywords.extend(
+                keywords
+                    .into_iter()
+                    .map(|(keyword, value)| (keyword.to_owned(), value)),
+            );
         } else {
             draft.note(words);
         }
@@ -183,7 +237,10 @@ impl Renderer<'_> {
         let has_siblings = description.is_some() || !draft.notes.is_empty();
         // In strict mode a `$ref` must stand alone.
         if self.strict().is_some() && draft.keywords.contains_key("$ref") && has_siblings {
-            draft = Draft { notes: draft.notes, ..self.any_of(vec![draft.keywords.into()]) };
+            draft = Draft {
+                notes: draft.notes,
+                ..self.any_of(vec![draft.keywords.into()])
+            };
         }
         draft.finish(description).into()
     }
@@ -191,25 +248,39 @@ impl Renderer<'_> {
     /// A reference to the node, or the node itself. `tag` is the field that tells it from its sibling branches.
     fn draft(&mut self, node: NodeId, null: Null, tag: Option<&str>) -> Draft {
         let name = self.model.nodes[node.0].name.as_deref();
-        let keeps_name = self.dialect.keeps_layout && self.model.origin == Origin::Json && name.is_some();
+        let keeps_name =
+            self.dialect.keeps_layout && self.model.origin == Origin::Json && name.is_some();
         if !keeps_name && !self.sharing.needs_definition(node) {
             return self.inline(node, null, tag);
         }
-        if self.strict().is_some_and(|strict| !strict.recursion) && self.sharing.is_recursive(node) {
+        if self.strict().is_some_and(|strict| !strict.recursion) && self.sharing.is_recursive(node)
+        {
             self.misfit("this provider's strict mode cannot take a recursive type");
         }
         let position = *self.positions[node.0].get_or_insert(self.defined.len());
         if position == self.defined.len() {
             let legal = |c: &char| c.is_ascii_alphanumeric() || *c == '_';
-            let mut name: String = name.unwrap_or("Node").chars().filter(legal).take(64).collect();
+            let mut name: String = name
+                .unwrap_or("Node")
+                .chars()
+                .filter(legal)
+                .take(64)
+                .collect();
             while name.is_empty() || !self.definition_names.insert(&name) {
                 name += &position.to_string();
             }
             self.tally.characters += name.len();
             self.defined.push(node);
         }
-        let reference = Draft::with("$ref", format!("#/$defs/{}", self.definition_names.get(position)).into());
-        if null == Null::Added { self.or_null(reference) } else { reference }
+        let reference = Draft::with(
+            "$ref",
+            format!("#/$defs/{}", self.definition_names.get(position)).into(),
+        );
+        if null == Null::Added {
+            self.or_null(reference)
+        } else {
+            reference
+        }
     }
 
     fn inline(&mut self, node: NodeId, null: Null, tag: Option<&str>) -> Draft {
@@ -217,7 +288,9 @@ impl Renderer<'_> {
             Kind::Union(union) => return self.union(union, null),
             Kind::Null => return Draft::typed("null"),
             Kind::Any(_) => {
-                self.misfit("a strict schema cannot describe a value of any type; use a struct or an enum");
+                self.misfit(
+                    "a strict schema cannot describe a value of any type; use a struct or an enum",
+                );
                 return Draft::default();
             }
             Kind::Never => {
@@ -234,6 +307,10 @@ impl Renderer<'_> {
             Kind::Array(rule) => self.array(rule),
             Kind::Object(rule) => self.object(rule, tag),
         };
-        if null == Null::Added { self.or_null(draft) } else { draft }
+        if null == Null::Added {
+            self.or_null(draft)
+        } else {
+            draft
+        }
     }
 }

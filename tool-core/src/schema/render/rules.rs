@@ -5,21 +5,33 @@ use serde_json::{Map, Value};
 use super::{Draft, Null, Renderer};
 use crate::schema::model::{Count, Slot};
 use crate::schema::{
-    ArrayRule, Field, JsonType, Kind, Number, NumberRule, ObjectRule, Origin, Others, StringRule, wording,
+    ArrayRule, Field, JsonType, Kind, Number, NumberRule, ObjectRule, Origin, Others, StringRule,
+    wording,
 };
 
 impl Renderer<'_> {
     pub(super) fn choices(&mut self, draft: &mut Draft, choices: Option<Vec<Value>>) {
         let Some(choices) = choices else { return };
-        let characters: usize = choices.iter().filter_map(Value::as_str).map(|text| text.chars().count()).sum();
+        let characters: usize = choices
+            .iter()
+            .filter_map(Value::as_str)
+            .map(|text| text.chars().count())
+            .sum();
         self.tally.enum_values += choices.len();
         self.tally.characters += characters;
         self.check_limits();
-        let limit = self.strict().map_or(usize::MAX, |strict| strict.max_long_enum_characters);
+        let limit = self
+            .strict()
+            .map_or(usize::MAX, |strict| strict.max_long_enum_characters);
         if choices.len() > 250 && characters > limit {
-            self.misfit(format!("a strict enum of over 250 values may have at most {limit} characters; shorten them"));
+            self.misfit(format!(
+                "a strict enum of over 250 values may have at most {limit} characters; shorten them"
+            ));
         }
-        if choices.iter().any(|choice| choice.is_array() || choice.is_object()) {
+        if choices
+            .iter()
+            .any(|choice| choice.is_array() || choice.is_object())
+        {
             self.misfit("a strict enum can hold only strings, numbers and booleans");
         }
         // Some servers drop `const`, and all of them read `enum`.
@@ -35,18 +47,50 @@ impl Renderer<'_> {
 
     pub(super) fn number(&mut self, rule: &NumberRule) -> Draft {
         let mut draft = Draft::typed(if rule.integer { "integer" } else { "number" });
-        self.choices(&mut draft, rule.choices.as_ref().map(|all| all.iter().map(|one| one.to_json()).collect()));
-        let restates_type =
-            |value: Number| self.model.origin == Origin::Rust && rule.max.is_none() && value == *rule.width.start();
-        let min = rule.min.filter(|min| min.exclusive || !restates_type(min.value));
-        let mut bounds = Vec::new();
-        bounds.extend(min.map(|min| (if min.exclusive { "exclusiveMinimum" } else { "minimum" }, min.value.to_json())));
-        bounds.extend(
-            rule.max.map(|max| (if max.exclusive { "exclusiveMaximum" } else { "maximum" }, max.value.to_json())),
+        self.choices(
+            &mut draft,
+            rule.choices
+                .as_ref()
+                .map(|all| all.iter().map(|one| one.to_json()).collect()),
         );
-        self.constrain(&mut draft, bounds, &wording::range(min, rule.max).unwrap_or_default());
+        let restates_type = |value: Number| {
+            self.model.origin == Origin::Rust && rule.max.is_none() && value == *rule.width.start()
+        };
+        let min = rule
+            .min
+            .filter(|min| min.exclusive || !restates_type(min.value));
+        let mut bounds = Vec::new();
+        bounds.extend(min.map(|min| {
+            (
+                if min.exclusive {
+                    "exclusiveMinimum"
+                } else {
+                    "minimum"
+                },
+                min.value.to_json(),
+            )
+        }));
+        bounds.extend(rule.max.map(|max| {
+            (
+                if max.exclusive {
+                    "exclusiveMaximum"
+                } else {
+                    "maximum"
+                },
+                max.value.to_json(),
+            )
+        }));
+        self.constrain(
+            &mut draft,
+            bounds,
+            &wording::range(min, rule.max).unwrap_or_default(),
+        );
         for &step in &rule.steps {
-            self.constrain(&mut draft, vec![("multipleOf", step.to_json())], &wording::multiple_of(step));
+            self.constrain(
+                &mut draft,
+                vec![("multipleOf", step.to_json())],
+                &wording::multiple_of(step),
+            );
         }
         if rule.nonzero {
             draft.note("not 0");
@@ -56,19 +100,34 @@ impl Renderer<'_> {
 
     pub(super) fn string(&mut self, rule: &StringRule) -> Draft {
         let mut draft = Draft::typed("string");
-        self.choices(&mut draft, rule.choices.as_ref().map(|all| all.iter().map(Into::into).collect()));
-        draft.notes.extend(rule.meanings.iter().map(|(choice, meaning)| format!("{choice}: {meaning}")));
-        self.count(&mut draft, rule.length, ["minLength", "maxLength"], "character");
+        self.choices(
+            &mut draft,
+            rule.choices
+                .as_ref()
+                .map(|all| all.iter().map(Into::into).collect()),
+        );
+        draft.notes.extend(
+            rule.meanings
+                .iter()
+                .map(|(choice, meaning)| format!("{choice}: {meaning}")),
+        );
+        self.count(
+            &mut draft,
+            rule.length,
+            ["minLength", "maxLength"],
+            "character",
+        );
         for format in &rule.formats {
-            if self.dialect.formats.contains(&format.name) && !draft.keywords.contains_key("format") {
+            if self.dialect.formats.contains(&format.name) && !draft.keywords.contains_key("format")
+            {
                 draft.set("format", format.name.into());
             } else {
                 draft.note(format.wording);
             }
         }
         for pattern in &rule.patterns {
-            let allowed =
-                self.dialect.keywords.contains(&"pattern") && (self.strict().is_none() || pattern.is_simple());
+            let allowed = self.dialect.keywords.contains(&"pattern")
+                && (self.strict().is_none() || pattern.is_simple());
             if allowed && !draft.keywords.contains_key("pattern") {
                 draft.set("pattern", (*pattern.source).into());
             } else {
@@ -87,14 +146,21 @@ impl Renderer<'_> {
         self.choices(&mut draft, rule.choices.clone());
         if !rule.prefix.is_empty() {
             self.misfit("a strict schema cannot describe a tuple; use an object");
-            draft.set("prefixItems", rule.prefix.iter().map(|slot| self.item(slot)).collect());
+            draft.set(
+                "prefixItems",
+                rule.prefix.iter().map(|slot| self.item(slot)).collect(),
+            );
         }
         if rule.prefix.is_empty() || rule.count.max > rule.prefix.len() {
             draft.set("items", self.item(&rule.rest));
         }
         self.count(&mut draft, rule.count, ["minItems", "maxItems"], "item");
         if rule.unique {
-            self.constrain(&mut draft, vec![("uniqueItems", true.into())], "no repeated items");
+            self.constrain(
+                &mut draft,
+                vec![("uniqueItems", true.into())],
+                "no repeated items",
+            );
         }
         draft
     }
@@ -109,7 +175,13 @@ impl Renderer<'_> {
     pub(super) fn object(&mut self, rule: &ObjectRule, tag: Option<&str>) -> Draft {
         if let (Some(pair), Some(_)) = (rule.pair, self.strict()) {
             let mut draft = Draft::typed("array");
-            draft.set("items", self.item(&Slot { node: pair, description: None }));
+            draft.set(
+                "items",
+                self.item(&Slot {
+                    node: pair,
+                    description: None,
+                }),
+            );
             self.count(&mut draft, rule.count, ["minItems", "maxItems"], "item");
             return draft;
         }
@@ -117,7 +189,11 @@ impl Renderer<'_> {
         self.choices(&mut draft, rule.choices.clone());
         self.tally.object_level += 1;
         self.tally.properties += rule.fields.len();
-        self.tally.characters += rule.names.iter().map(|name| name.chars().count()).sum::<usize>();
+        self.tally.characters += rule
+            .names
+            .iter()
+            .map(|name| name.chars().count())
+            .sum::<usize>();
         self.check_limits();
 
         let mut fields: Vec<&Field> = self.model.fields_of(rule).iter().collect();
@@ -126,12 +202,17 @@ impl Renderer<'_> {
             fields.insert(0, tag);
         }
         let requires_all = self.strict().is_some_and(|strict| strict.requires_all);
-        let required: Vec<_> =
-            fields.iter().filter(|field| field.required || requires_all).map(|field| &*field.name).collect();
+        let required: Vec<_> = fields
+            .iter()
+            .filter(|field| field.required || requires_all)
+            .map(|field| &*field.name)
+            .collect();
         self.tally.optionals += fields.len() - required.len();
         if !fields.is_empty() || !matches!(rule.others, Others::Allowed(_)) {
-            let properties: Map<_, _> =
-                fields.iter().map(|field| (field.name.to_string(), self.field(field))).collect();
+            let properties: Map<_, _> = fields
+                .iter()
+                .map(|field| (field.name.to_string(), self.field(field)))
+                .collect();
             draft.set("properties", properties.into());
         }
         if !required.is_empty() || requires_all {
@@ -141,13 +222,22 @@ impl Renderer<'_> {
             self.misfit(
                 "a strict schema cannot describe an object with free keys; list its fields, or make the map a field",
             );
-            if matches!(self.model.kind(slot.node), Kind::Any(_)) { true.into() } else { self.item(slot) }
+            if matches!(self.model.kind(slot.node), Kind::Any(_)) {
+                true.into()
+            } else {
+                self.item(slot)
+            }
         } else {
             false.into()
         };
         draft.set("additionalProperties", others);
         self.keys(&mut draft, rule);
-        self.count(&mut draft, rule.count, ["minProperties", "maxProperties"], "key");
+        self.count(
+            &mut draft,
+            rule.count,
+            ["minProperties", "maxProperties"],
+            "key",
+        );
         self.tally.object_level -= 1;
         draft
     }
@@ -158,7 +248,13 @@ impl Renderer<'_> {
         if self.model.origin == Origin::Rust && matches!(self.model.kind(node), Kind::Number(_)) {
             draft.note("keys are integers");
         } else {
-            draft.set("propertyNames", self.schema(&Slot { node, description: None }));
+            draft.set(
+                "propertyNames",
+                self.schema(&Slot {
+                    node,
+                    description: None,
+                }),
+            );
         }
     }
 
@@ -170,7 +266,10 @@ impl Renderer<'_> {
             Null::AsDeclared
         } else if self.strict().is_some_and(|strict| strict.requires_all) {
             // A model that has to send null for "leave it" would clear the value.
-            if !from_rust && self.model.takes(field.slot.node, JsonType::Null) && field.default != Some(Value::Null) {
+            if !from_rust
+                && self.model.takes(field.slot.node, JsonType::Null)
+                && field.default != Some(Value::Null)
+            {
                 self.misfit(
                     "this strict mode cannot tell a null from an absent field; make it required or not nullable",
                 );
@@ -183,7 +282,11 @@ impl Renderer<'_> {
         };
         let mut draft = self.draft(field.slot.node, null, None);
         if let Some(default) = field.default.as_ref().filter(|default| !default.is_null()) {
-            self.constrain(&mut draft, vec![("default", default.clone())], &format!("default: {default}"));
+            self.constrain(
+                &mut draft,
+                vec![("default", default.clone())],
+                &format!("default: {default}"),
+            );
         }
         self.path.truncate(outside);
         self.described(draft, &field.slot)

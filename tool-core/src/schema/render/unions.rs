@@ -12,10 +12,20 @@ impl Renderer<'_> {
             self.misfit(
                 "a strict schema cannot have a `oneOf` whose branches overlap; give them a tag, or use `anyOf`",
             );
-            return Draft::with("oneOf", union.branches.iter().map(|branch| self.schema(branch)).collect());
+            return Draft::with(
+                "oneOf",
+                union
+                    .branches
+                    .iter()
+                    .map(|branch| self.schema(branch))
+                    .collect(),
+            );
         }
-        let values: Vec<&Slot> =
-            union.branches.iter().filter(|branch| !matches!(self.model.kind(branch.node), Kind::Null)).collect();
+        let values: Vec<&Slot> = union
+            .branches
+            .iter()
+            .filter(|branch| !matches!(self.model.kind(branch.node), Kind::Null))
+            .collect();
         let null = match null {
             Null::AsDeclared if values.len() < union.branches.len() => Null::Added,
             other => other,
@@ -24,7 +34,9 @@ impl Renderer<'_> {
             [] => return Draft::typed("null"),
             [only] => {
                 let mut draft = self.draft(only.node, null, None);
-                draft.notes.splice(..0, self.model.description(only).map(str::to_owned));
+                draft
+                    .notes
+                    .splice(..0, self.model.description(only).map(str::to_owned));
                 return draft;
             }
             _ if union.is_type_list
@@ -34,7 +46,11 @@ impl Renderer<'_> {
                 self.type_list(&values)
             }
             _ => {
-                let tag = if let Route::Tagged(key, _) = union.route(JsonType::Object) { Some(&**key) } else { None };
+                let tag = if let Route::Tagged(key, _) = union.route(JsonType::Object) {
+                    Some(&**key)
+                } else {
+                    None
+                };
                 let branch = |slot: &&Slot| {
                     let draft = self.draft(slot.node, Null::AsDeclared, tag);
                     self.described(draft, slot)
@@ -43,7 +59,11 @@ impl Renderer<'_> {
                 self.any_of(branches)
             }
         };
-        if null == Null::Added { self.or_null(draft) } else { draft }
+        if null == Null::Added {
+            self.or_null(draft)
+        } else {
+            draft
+        }
     }
 
     fn has_choices(&self, node: NodeId) -> bool {
@@ -82,9 +102,15 @@ impl Renderer<'_> {
             return draft;
         }
         // Checkers of strict schemas look for objects by `"type": "object"`.
-        let types = draft.keywords.get_mut("type").filter(|types| self.dialect.type_lists && *types != "object");
+        let types = draft
+            .keywords
+            .get_mut("type")
+            .filter(|types| self.dialect.type_lists && *types != "object");
         let Some(types) = types else {
-            return Draft { notes: draft.notes, ..self.any_of(vec![draft.keywords.into(), null]) };
+            return Draft {
+                notes: draft.notes,
+                ..self.any_of(vec![draft.keywords.into(), null])
+            };
         };
         match types {
             Value::Array(names) => names.push("null".into()),
@@ -107,7 +133,9 @@ impl Renderer<'_> {
         }
         let mut draft = Draft::typed("object");
         if self.dialect.keeps_layout {
-            draft.keywords.extend(self.inline(root, Null::AsDeclared, None).keywords);
+            draft
+                .keywords
+                .extend(self.inline(root, Null::AsDeclared, None).keywords);
             return draft;
         }
         self.misfit("a strict schema cannot have a union at its root; move it into a field");
@@ -116,16 +144,25 @@ impl Renderer<'_> {
         while let Some(node) = pending.pop() {
             match self.model.kind(node) {
                 _ if std::mem::replace(&mut seen[node.0], true) => {}
-                Kind::Union(union) => pending.extend(union.branches.iter().rev().map(|branch| branch.node)),
+                Kind::Union(union) => {
+                    pending.extend(union.branches.iter().rev().map(|branch| branch.node))
+                }
                 Kind::Object(rule) => {
                     is_open |= matches!(rule.others, Others::Allowed(_));
                     let fields = self.model.fields_of(rule);
                     sets.push(
-                        fields.iter().filter(|field| field.required).map(|field| &*field.name).collect::<Value>(),
+                        fields
+                            .iter()
+                            .filter(|field| field.required)
+                            .map(|field| &*field.name)
+                            .collect::<Value>(),
                     );
                     for field in fields {
                         let schema = self.schema(&field.slot);
-                        let known = options.entry(&*field.name).or_insert(json!([])).as_array_mut();
+                        let known = options
+                            .entry(&*field.name)
+                            .or_insert(json!([]))
+                            .as_array_mut();
                         known
                             .filter(|known| !known.contains(&schema))
                             .into_iter()
@@ -136,11 +173,18 @@ impl Renderer<'_> {
             }
         }
         for schemas in options.values_mut() {
-            *schemas = if schemas.get(1).is_none() { schemas[0].take() } else { json!({ "anyOf": schemas.take() }) };
+            *schemas = if schemas.get(1).is_none() {
+                schemas[0].take()
+            } else {
+                json!({ "anyOf": schemas.take() })
+            };
         }
         draft.set("properties", options.into());
         draft.set("additionalProperties", is_open.into());
-        draft.note(&format!("send the fields of one of these sets: {}", Value::from(sets)));
+        draft.note(&format!(
+            "send the fields of one of these sets: {}",
+            Value::from(sets)
+        ));
         draft
     }
 }
