@@ -39,10 +39,11 @@ mod dispatch;
 pub mod mcp;
 mod order;
 mod platform;
-mod provider;
-mod runner;
+pub mod provider;
+pub mod runner;
 mod schema;
 mod text;
+pub mod transport;
 
 pub use arguments::{Problem, Repair, RepairKind};
 pub use dispatch::{
@@ -51,7 +52,19 @@ pub use dispatch::{
     ToolError, Validated,
 };
 pub use platform::{BoxFuture, MaybeSend, MaybeSync};
-pub use provider::*;
-pub use runner::*;
+pub use provider::{
+    Conversation, Definitions, ImportError, Lint, LintKind, LintReport, Mismatch, NoSuchCall,
+    NotOffered, Progress, Provider, Reply, ReplyError, ReplyErrorKind, ReplyStream, Request, Stop,
+    ToolChoice, UnknownProvider, Usage,
+};
+#[cfg(feature = "http")]
+pub use reqwest;
+pub use runner::{
+    Attempt, Budget, Diagnosis, Ending, Event, Extracted, Finding, FindingKind, Ledger, Limit,
+    Prices, Probe, Report, RetryReason, Run, RunError, RunErrorKind, Runner, Total, Verdict,
+};
 pub use tool_core_macros::{tool, toolbox, tools};
+#[cfg(feature = "http")]
+pub use transport::{Http, HttpBuilder};
+pub use transport::{Listener, Script, Transport, TransportError};
 pub use {schemars, serde, serde_json};

@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use super::{Ending, Ledger, TransportError};
+use super::{Ending, Ledger};
 use crate::ToolError;
+use crate::transport::TransportError;
 
 /// A run that failed. The conversation is valid, and has every call that finished, so it can be run again.
 #[derive(Clone)]

@@ -7,9 +7,10 @@ use futures_timer::Delay;
 
 use super::ending::is_unreadable;
 use super::settings::{Settings, forces_call};
-use super::{Attempt, Ledger, Limit, RetryReason, RunError, RunErrorKind, TransportError};
+use super::{Attempt, Ledger, Limit, RetryReason, RunError, RunErrorKind};
 use crate::platform::{Instant, MaybeSend};
 use crate::text::{ECHO_BYTES, shorten};
+use crate::transport::TransportError;
 use crate::{Call, Outcome, Progress, Provider, Reply, Request};
 
 /// The backoff of the OpenAI and Anthropic SDKs.

@@ -4,8 +4,8 @@ use std::fmt;
 use std::ops::AddAssign;
 use std::time::Duration;
 
-use super::TransportError;
 use crate::text::Echo;
+use crate::transport::TransportError;
 use crate::{Stop, Usage};
 
 /// One request to the model, whether or not it got a reply.

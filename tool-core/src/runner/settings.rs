@@ -3,8 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Budget, Prices, RunErrorKind, Transport, ask, written};
+use super::{Budget, Prices, RunErrorKind, ask, written};
 use crate::platform::{MaybeSend, MaybeSync};
+use crate::transport::Transport;
 use crate::{
     Conversation, DefinitionError, Definitions, Registry, Reply, Request, Stop, ToolChoice,
 };

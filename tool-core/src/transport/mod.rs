@@ -1,9 +1,16 @@
 //! How a request reaches a model.
 
+#[cfg(feature = "http")]
+mod http;
+mod script;
+
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+#[cfg(feature = "http")]
+pub use self::http::{Http, HttpBuilder};
+pub use self::script::Script;
 use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
 use crate::text::OneLine;
 use crate::{Progress, Provider, Reply, ReplyError, Request};
@@ -116,7 +123,7 @@ impl TransportError {
     }
 
     #[cfg(feature = "http")]
-    pub(super) fn map_message(self, change: impl FnOnce(&str) -> String) -> Self {
+    fn map_message(self, change: impl FnOnce(&str) -> String) -> Self {
         Self {
             message: change(&self.message),
             ..self
