@@ -37,7 +37,6 @@ mod arguments;
 mod dispatch;
 #[cfg(feature = "mcp")]
 pub mod mcp;
-mod order;
 mod platform;
 pub mod provider;
 pub mod runner;

@@ -6,7 +6,6 @@ use std::fmt::Write as _;
 use serde_json::Value;
 
 use super::tape::{Cursor, Document, Form, Token};
-use crate::order::sorted_by;
 use crate::schema::{JsonType, Number, Origin};
 
 impl Document<'_> {
@@ -85,8 +84,9 @@ impl<'a> Cursor<'_, 'a> {
                 value.write_member(key, out, canonical);
             }
         }
-        for at in sorted_by(&held, Ord::cmp) {
-            out.extend([std::mem::replace(&mut separator, ","), &held[at]]);
+        held.sort();
+        for member in &held {
+            out.extend([std::mem::replace(&mut separator, ","), member]);
         }
         out.push(if is_object { '}' } else { ']' });
     }

@@ -9,7 +9,6 @@ use std::cell::Cell;
 use std::ops::{Deref, DerefMut};
 
 use super::problem::{Repair, pointer_step};
-use crate::order::sorted_by;
 use crate::schema::{FieldId, Model, Number};
 
 /// A thread keeps its last tape for the next call, unless it has grown past this.
@@ -150,8 +149,9 @@ impl Tape {
             key = value + self.tokens[value].size();
             values.push((field, value..key));
         }
-        for position in sorted_by(&values, |a, b| a.0.cmp(&b.0)) {
-            self.tokens.extend_from_within(values[position].1.clone());
+        values.sort_by_key(|&(field, _)| field);
+        for (_, tokens) in values {
+            self.tokens.extend_from_within(tokens);
         }
         self.tokens.drain(start..end);
     }

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::Handler;
 use crate::arguments;
-use crate::schema::{Dialect, Flaw, JsonType, Kind, Model, Parameter};
+use crate::schema::{Dialect, JsonType, Kind, Model, Parameter, SchemaError};
 use crate::text::Echo;
 
 /// serde_json reads 127 levels, and a default or a request adds some to a schema's own.
@@ -26,9 +26,9 @@ pub struct Tool<C = ()> {
 
 struct Definition {
     description: Box<str>,
-    /// Empty if there is a flaw, which a registry reports.
+    /// Empty if there is an error, which a registry reports.
     model: Model,
-    flaw: Option<Flaw>,
+    error: Option<SchemaError>,
 }
 
 /// The options of `#[tool(..)]`.
@@ -215,18 +215,18 @@ impl<C> Tool<C> {
 }
 
 impl Definition {
-    fn new(description: &str, model: Result<Model, Flaw>) -> Arc<Self> {
-        let (model, flaw) = match model.and_then(within_depth) {
+    fn new(description: &str, model: Result<Model, SchemaError>) -> Arc<Self> {
+        let (model, error) = match model.and_then(within_depth) {
             Ok(model) => (model, None),
-            Err(flaw) => (
-                Model::from_parameters(Vec::new()).expect("no parameters, no flaw"),
-                Some(flaw),
+            Err(error) => (
+                Model::from_parameters(Vec::new()).expect("no parameters, no error"),
+                Some(error),
             ),
         };
         Arc::new(Self {
             description: description.trim().into(),
             model,
-            flaw,
+            error,
         })
     }
 
@@ -246,7 +246,7 @@ impl Definition {
                 "the description is empty; say what the tool does and when to call it",
             ));
         }
-        let Some(Flaw { path, message }) = self.flaw.clone() else {
+        let Some(SchemaError { path, message }) = self.error.clone() else {
             return Ok(());
         };
         Err(DefinitionError {
@@ -257,7 +257,7 @@ impl Definition {
     }
 }
 
-fn model_of(parameters: Vec<Parameter>, strict: bool) -> Result<Model, Flaw> {
+fn model_of(parameters: Vec<Parameter>, strict: bool) -> Result<Model, SchemaError> {
     let model = Model::from_parameters(parameters)?;
     for field in model
         .parameters
@@ -279,17 +279,17 @@ fn model_of(parameters: Vec<Parameter>, strict: bool) -> Result<Model, Flaw> {
             let message = format!(
                 "the default, {default}, breaks the constraints; change it, or take an `Option`"
             );
-            return Err(Flaw {
+            return Err(SchemaError {
                 path: field.name.to_string(),
                 message,
             });
         }
     }
     match strict
-        .then(|| model.rendered(&Dialect::OPENAI_STRICT).misfit.clone())
+        .then(|| model.rendered(&Dialect::OPENAI_STRICT).strict_error.clone())
         .flatten()
     {
-        Some(Flaw { path, message }) => Err(Flaw {
+        Some(SchemaError { path, message }) => Err(SchemaError {
             path,
             message: message + ", or write `#[tool(strict = false)]`",
         }),
@@ -297,13 +297,13 @@ fn model_of(parameters: Vec<Parameter>, strict: bool) -> Result<Model, Flaw> {
     }
 }
 
-fn within_depth(model: Model) -> Result<Model, Flaw> {
+fn within_depth(model: Model) -> Result<Model, SchemaError> {
     match arguments::check_syntax(
         &model.rendered(&Dialect::OPENAI_STRICT).schema,
         MAX_SCHEMA_LEVELS,
     ) {
         Ok(_) => Ok(model),
-        Err(_) => Err(Flaw {
+        Err(_) => Err(SchemaError {
             path: String::new(),
             message: "the schema nests too deeply; flatten it".into(),
         }),

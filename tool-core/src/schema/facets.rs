@@ -4,14 +4,13 @@ use serde_json::Value;
 
 use super::format::Format;
 use super::keywords::{self, Keywords, Types, same_value};
-use super::lower::{Flaw, Lowering};
+use super::lower::{Lowering, SchemaError};
 use super::model::{Count, Slot};
 use super::number::Bound;
 use super::{
     ArrayRule, Field, JsonType, Kind, Names, NodeId, Number, NumberRule, ObjectRule, Origin,
     Others, StringRule, Union,
 };
-use crate::order::sorted_by;
 
 /// Every value that the schemas give a keyword.
 fn each<'s>(schemas: &[&'s Keywords], keyword: &str) -> Vec<&'s Value> {
@@ -26,7 +25,7 @@ impl<'s> Lowering<'s> {
         &mut self,
         mut types: Types,
         schemas: &[&'s Keywords],
-    ) -> Result<Kind, Flaw> {
+    ) -> Result<Kind, SchemaError> {
         for stated in each(schemas, "type").into_iter().filter_map(Types::named) {
             types.0 &= stated.0;
         }
@@ -75,7 +74,7 @@ impl<'s> Lowering<'s> {
     }
 
     /// The values that every `enum` and `const` allows.
-    fn choices(&mut self, schemas: &[&'s Keywords]) -> Result<Option<Vec<&'s Value>>, Flaw> {
+    fn choices(&mut self, schemas: &[&'s Keywords]) -> Result<Option<Vec<&'s Value>>, SchemaError> {
         let enums = each(schemas, "enum")
             .into_iter()
             .filter_map(Value::as_array)
@@ -98,14 +97,14 @@ impl<'s> Lowering<'s> {
     }
 
     /// A rule that nothing can meet is legal JSON Schema, but in a Rust type it is a mistake.
-    fn require_order(&self, in_order: bool) -> Result<(), Flaw> {
+    fn require_order(&self, in_order: bool) -> Result<(), SchemaError> {
         if in_order || self.model.origin == Origin::Json {
             return Ok(());
         }
-        Err(self.flaw("no value can fit, since the minimum is above the maximum; check the bounds against the type"))
+        Err(self.error("no value can fit, since the minimum is above the maximum; check the bounds against the type"))
     }
 
-    fn count(&self, schemas: &[&Keywords], min: &str, max: &str) -> Result<Count, Flaw> {
+    fn count(&self, schemas: &[&Keywords], min: &str, max: &str) -> Result<Count, SchemaError> {
         let count = Count {
             min: each(schemas, min)
                 .into_iter()
@@ -126,7 +125,7 @@ impl<'s> Lowering<'s> {
         integer: bool,
         schemas: &[&Keywords],
         choices: Option<Vec<Value>>,
-    ) -> Result<Kind, Flaw> {
+    ) -> Result<Kind, SchemaError> {
         let mut rule = NumberRule::new(integer);
         let widths = each(schemas, "format")
             .into_iter()
@@ -166,11 +165,8 @@ impl<'s> Lowering<'s> {
             .collect();
         rule.nonzero = !each(schemas, "not").is_empty();
         rule.choices = choices.map(|choices| {
-            let choices: Vec<_> = choices.iter().filter_map(Number::from_json).collect();
-            let mut sorted: Vec<_> = sorted_by(&choices, Ord::cmp)
-                .into_iter()
-                .map(|at| choices[at])
-                .collect();
+            let mut sorted: Vec<_> = choices.iter().filter_map(Number::from_json).collect();
+            sorted.sort();
             sorted.dedup();
             sorted
         });
@@ -184,7 +180,7 @@ impl<'s> Lowering<'s> {
         &mut self,
         schemas: &[&'s Keywords],
         choices: Option<Vec<Value>>,
-    ) -> Result<Kind, Flaw> {
+    ) -> Result<Kind, SchemaError> {
         let texts = |keyword| each(schemas, keyword).into_iter().filter_map(Value::as_str);
         Ok(Kind::String(Box::new(StringRule {
             length: self.count(schemas, "minLength", "maxLength")?,
@@ -201,7 +197,7 @@ impl<'s> Lowering<'s> {
         &mut self,
         schemas: &[&'s Keywords],
         choices: Option<Vec<Value>>,
-    ) -> Result<Kind, Flaw> {
+    ) -> Result<Kind, SchemaError> {
         let layouts: Vec<(&[Value], Option<&Value>)> = schemas
             .iter()
             .map(
@@ -268,7 +264,7 @@ impl<'s> Lowering<'s> {
         &mut self,
         schemas: &[&'s Keywords],
         choices: Option<Vec<Value>>,
-    ) -> Result<Kind, Flaw> {
+    ) -> Result<Kind, SchemaError> {
         let properties = each(schemas, "properties");
         let (mut required, mut names) = (Names::default(), Names::default());
         for list in each(schemas, "required") {
@@ -340,7 +336,7 @@ impl<'s> Lowering<'s> {
         &mut self,
         schemas: &[&'s Keywords],
         lists_fields: bool,
-    ) -> Result<(Others, Option<NodeId>), Flaw> {
+    ) -> Result<(Others, Option<NodeId>), SchemaError> {
         let mut values = [
             each(schemas, "additionalProperties"),
             each(schemas, "unevaluatedProperties"),
@@ -367,7 +363,7 @@ impl<'s> Lowering<'s> {
             {
                 if lists_fields {
                     return Err(
-                        self.flaw("named fields and patterned keys cannot be mixed; make the map a field of its own")
+                        self.error("named fields and patterned keys cannot be mixed; make the map a field of its own")
                     );
                 }
                 keys = Some(self.patterned_key(pattern)?);
@@ -389,7 +385,7 @@ impl<'s> Lowering<'s> {
     }
 
     /// schemars marks a map's integer keys with one of two patterns.
-    fn patterned_key(&mut self, pattern: &'s str) -> Result<NodeId, Flaw> {
+    fn patterned_key(&mut self, pattern: &'s str) -> Result<NodeId, SchemaError> {
         let width = match pattern {
             r"^\d+$" => NumberRule::width_of("uint128"),
             r"^-?\d+$" => NumberRule::width_of("int128"),

@@ -24,7 +24,7 @@ const WORK_PER_NODE: usize = 128;
 
 /// What is wrong with a schema, and where.
 #[derive(Clone, Debug)]
-pub(crate) struct Flaw {
+pub(crate) struct SchemaError {
     pub(crate) path: String,
     pub(crate) message: String,
 }
@@ -88,7 +88,7 @@ pub(super) struct Lowering<'s> {
 
 impl Model {
     /// The model of a schema that was written as JSON.
-    pub(crate) fn from_json(schema: &Value) -> Result<Self, Flaw> {
+    pub(crate) fn from_json(schema: &Value) -> Result<Self, SchemaError> {
         let mut lowering = Lowering::new(schema, Origin::Json);
         lowering.path.push('#');
         let mut root = Conjunction::default();
@@ -103,7 +103,7 @@ impl Model {
         lowering.model.names_its_draft = schema.get("$schema").is_some();
         lowering.link()?;
         if !lowering.model.takes(root.node, JsonType::Object) {
-            return Err(lowering.flaw(
+            return Err(lowering.error(
                 "a tool's arguments are an object, so the schema needs `\"type\": \"object\"`",
             ));
         }
@@ -137,17 +137,17 @@ impl<'s> Lowering<'s> {
         }
     }
 
-    pub(super) fn flaw(&self, message: impl Into<String>) -> Flaw {
-        Flaw {
+    pub(super) fn error(&self, message: impl Into<String>) -> SchemaError {
+        SchemaError {
             path: OneLine(&shorten(&self.path, 512)).to_string(),
             message: message.into(),
         }
     }
 
-    pub(super) fn spend(&mut self, work: usize) -> Result<(), Flaw> {
+    pub(super) fn spend(&mut self, work: usize) -> Result<(), SchemaError> {
         self.work = self.work.saturating_add(work);
         if self.work > MAX_WORK {
-            Err(self.flaw("the schema is too large once its branches are merged"))
+            Err(self.error("the schema is too large once its branches are merged"))
         } else {
             Ok(())
         }
@@ -157,10 +157,10 @@ impl<'s> Lowering<'s> {
     pub(super) fn inside<T>(
         &mut self,
         [rust, json]: [&str; 2],
-        lower: impl FnOnce(&mut Self) -> Result<T, Flaw>,
-    ) -> Result<T, Flaw> {
+        lower: impl FnOnce(&mut Self) -> Result<T, SchemaError>,
+    ) -> Result<T, SchemaError> {
         if self.nesting == MAX_NESTING {
-            return Err(self.flaw("the schema nests too deeply, or a `$ref` leads back to itself"));
+            return Err(self.error("the schema nests too deeply, or a `$ref` leads back to itself"));
         }
         let outside = self.path.len();
         self.path.push_str(&shorten(
@@ -186,13 +186,13 @@ impl<'s> Lowering<'s> {
         NodeId(self.model.nodes.len() - 1)
     }
 
-    pub(super) fn pattern(&mut self, source: &'s str) -> Result<Pattern, Flaw> {
+    pub(super) fn pattern(&mut self, source: &'s str) -> Result<Pattern, SchemaError> {
         self.spend(source.len())?;
         if let Some(pattern) = self.patterns.get(source) {
             return Ok(pattern.clone());
         }
         let pattern = Pattern::new(source).map_err(|why| {
-            self.flaw(format!(
+            self.error(format!(
                 "the `pattern` {} cannot be enforced: {why}",
                 Echo(source)
             ))
@@ -206,7 +206,7 @@ impl<'s> Lowering<'s> {
     pub(super) fn slot(
         &mut self,
         schemas: &[&'s Value],
-    ) -> Result<(Slot, Option<&'s Value>), Flaw> {
+    ) -> Result<(Slot, Option<&'s Value>), SchemaError> {
         let mut all = Conjunction::default();
         schemas
             .iter()
@@ -214,7 +214,7 @@ impl<'s> Lowering<'s> {
         Ok((self.slot_of(&all)?, all.default))
     }
 
-    fn gather(&mut self, schema: &'s Value, all: &mut Conjunction<'s>) -> Result<(), Flaw> {
+    fn gather(&mut self, schema: &'s Value, all: &mut Conjunction<'s>) -> Result<(), SchemaError> {
         self.spend(8 + all.terms.len())?;
         match schema {
             Value::Bool(true) => {}
@@ -235,7 +235,7 @@ impl<'s> Lowering<'s> {
                     self.gather_keywords(keywords, all)?;
                 }
             }
-            _ => return Err(self.flaw("a schema must be an object or a boolean")),
+            _ => return Err(self.error("a schema must be an object or a boolean")),
         }
         Ok(())
     }
@@ -262,12 +262,12 @@ impl<'s> Lowering<'s> {
         &mut self,
         keywords: &'s Keywords,
         all: &mut Conjunction<'s>,
-    ) -> Result<(), Flaw> {
+    ) -> Result<(), SchemaError> {
         let mut constrains = false;
         for (keyword, value) in keywords {
             self.spend(1 + value.as_array().map_or(0, Vec::len))?;
-            constrains |=
-                keywords::check(keyword, value, self.model.origin).map_err(|why| self.flaw(why))?;
+            constrains |= keywords::check(keyword, value, self.model.origin)
+                .map_err(|why| self.error(why))?;
         }
         let is_root = self
             .document
@@ -279,7 +279,7 @@ impl<'s> Lowering<'s> {
                 .and_then(Value::as_str)
                 .is_some_and(|id| !id.starts_with('#'))
         {
-            return Err(self.flaw("a nested `$id` changes what references mean; remove it"));
+            return Err(self.error("a nested `$id` changes what references mean; remove it"));
         }
         if keywords.get("not").is_some_and(keywords::matches_anything) {
             all.add(Term::Only(Types::NONE));
@@ -313,9 +313,9 @@ impl<'s> Lowering<'s> {
         Ok(())
     }
 
-    fn resolve(&self, reference: &str) -> Result<&'s Value, Flaw> {
+    fn resolve(&self, reference: &str) -> Result<&'s Value, SchemaError> {
         let pointer = reference.strip_prefix('#').ok_or_else(|| {
-            self.flaw(format!(
+            self.error(format!(
                 "the `$ref` {} is not local, and nothing is fetched; copy it into `$defs`",
                 Echo(reference)
             ))
@@ -323,14 +323,14 @@ impl<'s> Lowering<'s> {
         percent_decode(pointer)
             .and_then(|pointer| self.document.pointer(&pointer))
             .ok_or_else(|| {
-                self.flaw(format!(
+                self.error(format!(
                     "the `$ref` {} is not a JSON Pointer to a part of this schema",
                     Echo(reference)
                 ))
             })
     }
 
-    fn slot_of(&mut self, all: &Conjunction<'s>) -> Result<Slot, Flaw> {
+    fn slot_of(&mut self, all: &Conjunction<'s>) -> Result<Slot, SchemaError> {
         let description: Option<Arc<str>> = match all.examples {
             Some(examples) => Some(
                 format!("{} Examples: {examples}", all.description.unwrap_or(""))
@@ -359,7 +359,7 @@ impl<'s> Lowering<'s> {
         Ok(Slot { node, description })
     }
 
-    fn kind_of(&mut self, node: NodeId, terms: &[Term<'s>]) -> Result<Kind, Flaw> {
+    fn kind_of(&mut self, node: NodeId, terms: &[Term<'s>]) -> Result<Kind, SchemaError> {
         let (mut types, mut plain) = (Types::ALL, Vec::new());
         for (position, &term) in terms.iter().enumerate() {
             match term {
@@ -382,21 +382,28 @@ impl<'s> Lowering<'s> {
     }
 
     /// A union with `rest` merged into each branch.
-    fn split(&mut self, node: NodeId, union: Term<'s>, rest: &[Term<'s>]) -> Result<Kind, Flaw> {
+    fn split(
+        &mut self,
+        node: NodeId,
+        union: Term<'s>,
+        rest: &[Term<'s>],
+    ) -> Result<Kind, SchemaError> {
         let mut branches = Vec::new();
-        let mut branch =
-            |lowering: &mut Self,
-             step: &str,
-             fill: &dyn Fn(&mut Self, &mut Conjunction<'s>) -> Result<(), Flaw>| {
-                let mut all = Conjunction {
-                    terms: rest.to_vec(),
-                    ..Conjunction::default()
-                };
-                let slot = lowering.inside(["", step], |lowering| {
-                    fill(lowering, &mut all).and_then(|()| lowering.slot_of(&all))
-                });
-                slot.map(|slot| branches.push(slot))
+        let mut branch = |lowering: &mut Self,
+                          step: &str,
+                          fill: &dyn Fn(
+            &mut Self,
+            &mut Conjunction<'s>,
+        ) -> Result<(), SchemaError>| {
+            let mut all = Conjunction {
+                terms: rest.to_vec(),
+                ..Conjunction::default()
             };
+            let slot = lowering.inside(["", step], |lowering| {
+                fill(lowering, &mut all).and_then(|()| lowering.slot_of(&all))
+            });
+            slot.map(|slot| branches.push(slot))
+        };
         let is_one_of = matches!(union, Term::OneOf(_));
         if let Term::AnyOf(schemas) | Term::OneOf(schemas) = union {
             for (index, schema) in schemas.iter().enumerate() {

@@ -20,7 +20,7 @@ mod union;
 pub(crate) mod wording;
 
 pub(crate) use dialect::Dialect;
-pub(crate) use lower::Flaw;
+pub(crate) use lower::SchemaError;
 pub(crate) use model::{
     ArrayRule, Count, Field, FieldId, JsonType, Kind, Model, NodeId, ObjectRule, Origin, Others,
     StringRule,

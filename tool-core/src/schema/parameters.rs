@@ -6,10 +6,9 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::format::Format;
-use super::lower::{Flaw, Lowering};
+use super::lower::{Lowering, SchemaError};
 use super::model::Slot;
 use super::{Field, JsonType, Kind, Model, Names, NodeId, Number, ObjectRule, Origin, Others};
-use crate::order::sorted_by;
 use crate::text::Echo;
 
 /// One parameter of a `#[tool]` function, as the macro describes it.
@@ -65,7 +64,7 @@ impl Parameter {
 }
 
 impl Model {
-    pub(crate) fn from_parameters(mut parameters: Vec<Parameter>) -> Result<Self, Flaw> {
+    pub(crate) fn from_parameters(mut parameters: Vec<Parameter>) -> Result<Self, SchemaError> {
         // Behind a `$ref`, schemars silently drops the constraints on a newtype.
         let mut generator = SchemaSettings::draft2020_12()
             .with(|settings| settings.inline_subschemas = true)
@@ -96,7 +95,7 @@ impl Model {
             lowering
                 .model
                 .check_for_serde(union, &|object| is_struct(&parameters, object))
-                .map_err(|why| lowering.flaw(why))?;
+                .map_err(|why| lowering.error(why))?;
         }
 
         let (mut fields, mut names) = (Vec::new(), Names::default());
@@ -105,9 +104,9 @@ impl Model {
             let own = lowering
                 .model
                 .fields_for(parameter, added, slot)
-                .map_err(|why| lowering.flaw(why))?;
+                .map_err(|why| lowering.error(why))?;
             if let Some(repeated) = own.iter().find(|field| !names.insert(&field.name)) {
-                return Err(lowering.flaw(format!(
+                return Err(lowering.error(format!(
                     "{} is already a parameter; rename one of them",
                     Echo(&repeated.name)
                 )));
@@ -132,23 +131,14 @@ impl Model {
                 matches!(self.kind(self.fields[index].slot.node), Kind::Array(rule) if rule.unique);
             match &mut self.fields[index].default {
                 Some(Value::Array(items)) if is_set => {
-                    let order = sorted_by(items, |a, b| a.to_string().cmp(&b.to_string()));
-                    *items = order.into_iter().map(|at| items[at].take()).collect();
+                    items.sort_by_cached_key(Value::to_string);
                 }
                 Some(number @ Value::Number(_)) if number.is_f64() => {
                     *number = Number::Float(number.as_f64().unwrap_or_default())
                         .as_written()
                         .to_json();
                 }
-                Some(Value::Object(map)) => {
-                    let entries: Vec<_> = map.iter().collect();
-                    let sorted = sorted_by(&entries, |a, b| a.0.cmp(b.0))
-                        .into_iter()
-                        .map(|at| entries[at]);
-                    *map = sorted
-                        .map(|(key, value)| (key.clone(), value.clone()))
-                        .collect();
-                }
+                Some(Value::Object(map)) => map.sort_keys(),
                 _ => {}
             }
         }

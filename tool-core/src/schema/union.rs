@@ -1,6 +1,6 @@
 //! Unions, and how a value finds its branch. This runs last, when every node is known.
 
-use super::lower::{Flaw, Lowering};
+use super::lower::{Lowering, SchemaError};
 use super::model::Slot;
 use super::{JsonType, Kind, Model, Names, NodeId, ObjectRule, Origin, Others, StringRule};
 
@@ -62,7 +62,7 @@ impl Union {
 
 impl Lowering<'_> {
     /// Works out what needs the whole graph: each union's routes, and what null means in each field.
-    pub(super) fn link(&mut self) -> Result<(), Flaw> {
+    pub(super) fn link(&mut self) -> Result<(), SchemaError> {
         let mut heights = vec![None; self.model.nodes.len()];
         let outside = self.path.clone();
         for (union, path) in self.unions.clone() {
@@ -85,13 +85,13 @@ impl Lowering<'_> {
         node: NodeId,
         depth: usize,
         heights: &mut [Option<usize>],
-    ) -> Result<usize, Flaw> {
+    ) -> Result<usize, SchemaError> {
         let Kind::Union(union) = self.model.kind(node) else {
             return Ok(0);
         };
         let height = heights[node.0];
         if depth + height.unwrap_or(1) > MAX_HEIGHT {
-            return Err(self.flaw(
+            return Err(self.error(
                 "unions nest too deeply, or one is its own branch; put a named field between them",
             ));
         }
@@ -133,7 +133,7 @@ impl Lowering<'_> {
     }
 
     /// Makes one enum of the branches that are fixed strings, which is how schemars writes documented variants.
-    fn join_choices(&mut self, union: &mut Union) -> Result<(), Flaw> {
+    fn join_choices(&mut self, union: &mut Union) -> Result<(), SchemaError> {
         let (mut names, mut meanings) = (Names::default(), Vec::new());
         let (mut others, mut position, mut size) = (Vec::new(), None, 0);
         for branch in &union.branches {

@@ -4,7 +4,6 @@ use serde_json::Value;
 
 use super::{Reader, Step, Verdict};
 use crate::arguments::tape::Form;
-use crate::order::sorted_by;
 use crate::schema::{ArrayRule, NodeId, ObjectRule, Origin, wording};
 
 /// An item or a key: its index in what the model sent, and its place on the tape.
@@ -101,7 +100,9 @@ impl Reader<'_, '_> {
             .map(|&(_, at)| document.at(at).identity())
             .collect();
         let mut is_repeat = vec![false; members.len()];
-        for pair in sorted_by(&identities, Ord::cmp).windows(2) {
+        let mut order: Vec<usize> = (0..members.len()).collect();
+        order.sort_by_key(|&position| &identities[position]);
+        for pair in order.windows(2) {
             is_repeat[pair[1]] = identities[pair[0]] == identities[pair[1]];
         }
         let repeats = (0..members.len())

@@ -31,11 +31,11 @@ pub(super) fn plan<C>(provider: Provider, tools: &[Tool<C>]) -> Vec<Offer<'_>> {
     let offer = |tool| {
         let tool: &Tool<C> = tool;
         let wanted = tool.model().rendered(dialect);
-        let not_strict = match &wanted.misfit {
+        let not_strict = match &wanted.strict_error {
             _ if provider == Provider::Gemini => None,
             _ if !tool.wants_strict() => Some("it has `strict = false`".to_owned()),
-            Some(flaw) if flaw.path.is_empty() => Some(flaw.message.clone()),
-            Some(flaw) => Some(format!("at `{}`, {}", flaw.path, flaw.message)),
+            Some(error) if error.path.is_empty() => Some(error.message.clone()),
+            Some(error) => Some(format!("at `{}`, {}", error.path, error.message)),
             None if provider == Provider::Anthropic => budget.take(wanted).err(),
             None => None,
         };

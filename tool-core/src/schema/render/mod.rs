@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use super::dialect::Strict;
 use super::model::Slot;
 use super::sharing::Sharing;
-use super::{Dialect, Flaw, Kind, Model, Names, NodeId, Origin};
+use super::{Dialect, Kind, Model, Names, NodeId, Origin, SchemaError};
 use crate::text::{OneLine, shorten};
 
 #[derive(Debug)]
@@ -16,7 +16,7 @@ pub(crate) struct Rendered {
     /// Compact JSON.
     pub(crate) schema: String,
     /// The first reason why the dialect's strict mode cannot take the schema.
-    pub(crate) misfit: Option<Flaw>,
+    pub(crate) strict_error: Option<SchemaError>,
     /// How many properties are not required.
     pub(crate) optionals: usize,
     /// How many `anyOf` there are.
@@ -38,7 +38,7 @@ impl Model {
             positions: vec![None; self.nodes.len()],
             path: String::new(),
             tally: Tally::default(),
-            misfit: None,
+            strict_error: None,
         };
         let mut schema = Map::new();
         if dialect.keeps_layout && self.names_its_draft {
@@ -69,7 +69,7 @@ impl Model {
             schema.insert("$defs".into(), definitions.into());
         }
         let Renderer {
-            misfit,
+            strict_error,
             tally: Tally {
                 optionals, unions, ..
             },
@@ -77,7 +77,7 @@ impl Model {
         } = renderer;
         Rendered {
             schema: Value::from(schema).to_string(),
-            misfit,
+            strict_error,
             optionals,
             unions,
         }
@@ -94,7 +94,7 @@ struct Renderer<'a> {
     positions: Vec<Option<usize>>,
     path: String,
     tally: Tally,
-    misfit: Option<Flaw>,
+    strict_error: Option<SchemaError>,
 }
 
 /// What providers set limits on.
@@ -172,10 +172,10 @@ impl Renderer<'_> {
     }
 
     /// Notes that strict mode, if this is one, cannot take what is being written.
-    fn misfit(&mut self, message: impl Into<String>) {
-        if self.strict().is_some() && self.misfit.is_none() {
+    fn not_strict(&mut self, message: impl Into<String>) {
+        if self.strict().is_some() && self.strict_error.is_none() {
             let path = OneLine(&shorten(self.path.trim_start_matches('.'), 512)).to_string();
-            self.misfit = Some(Flaw {
+            self.strict_error = Some(SchemaError {
                 path,
                 message: message.into(),
             });
@@ -207,7 +207,7 @@ impl Renderer<'_> {
             ),
         ];
         if let Some((_, limit, what)) = limits.into_iter().find(|(used, limit, _)| used > limit) {
-            self.misfit(format!("a strict schema may have at most {limit} {what}"));
+            self.not_strict(format!("a strict schema may have at most {limit} {what}"));
         }
     }
 
@@ -255,7 +255,7 @@ impl Renderer<'_> {
         }
         if self.strict().is_some_and(|strict| !strict.recursion) && self.sharing.is_recursive(node)
         {
-            self.misfit("this provider's strict mode cannot take a recursive type");
+            self.not_strict("this provider's strict mode cannot take a recursive type");
         }
         let position = *self.positions[node.0].get_or_insert(self.defined.len());
         if position == self.defined.len() {
@@ -288,13 +288,13 @@ impl Renderer<'_> {
             Kind::Union(union) => return self.union(union, null),
             Kind::Null => return Draft::typed("null"),
             Kind::Any(_) => {
-                self.misfit(
+                self.not_strict(
                     "a strict schema cannot describe a value of any type; use a struct or an enum",
                 );
                 return Draft::default();
             }
             Kind::Never => {
-                self.misfit("a strict schema cannot describe a type without values; remove it");
+                self.not_strict("a strict schema cannot describe a type without values; remove it");
                 Draft::with("not", Map::new().into())
             }
             Kind::Bool(only) => {

@@ -24,7 +24,7 @@ impl Renderer<'_> {
             .strict()
             .map_or(usize::MAX, |strict| strict.max_long_enum_characters);
         if choices.len() > 250 && characters > limit {
-            self.misfit(format!(
+            self.not_strict(format!(
                 "a strict enum of over 250 values may have at most {limit} characters; shorten them"
             ));
         }
@@ -32,7 +32,7 @@ impl Renderer<'_> {
             .iter()
             .any(|choice| choice.is_array() || choice.is_object())
         {
-            self.misfit("a strict enum can hold only strings, numbers and booleans");
+            self.not_strict("a strict enum can hold only strings, numbers and booleans");
         }
         // Some servers drop `const`, and all of them read `enum`.
         draft.set("enum", choices.into());
@@ -145,7 +145,7 @@ impl Renderer<'_> {
         let mut draft = Draft::typed("array");
         self.choices(&mut draft, rule.choices.clone());
         if !rule.prefix.is_empty() {
-            self.misfit("a strict schema cannot describe a tuple; use an object");
+            self.not_strict("a strict schema cannot describe a tuple; use an object");
             draft.set(
                 "prefixItems",
                 rule.prefix.iter().map(|slot| self.item(slot)).collect(),
@@ -219,7 +219,7 @@ impl Renderer<'_> {
             draft.set("required", required.into());
         }
         let others = if let Others::Allowed(slot) = &rule.others {
-            self.misfit(
+            self.not_strict(
                 "a strict schema cannot describe an object with free keys; list its fields, or make the map a field",
             );
             if matches!(self.model.kind(slot.node), Kind::Any(_)) {
@@ -244,7 +244,7 @@ impl Renderer<'_> {
 
     fn keys(&mut self, draft: &mut Draft, rule: &ObjectRule) {
         let Some(node) = rule.keys else { return };
-        self.misfit("a strict schema cannot constrain an object's keys");
+        self.not_strict("a strict schema cannot constrain an object's keys");
         if self.model.origin == Origin::Rust && matches!(self.model.kind(node), Kind::Number(_)) {
             draft.note("keys are integers");
         } else {
@@ -270,7 +270,7 @@ impl Renderer<'_> {
                 && self.model.takes(field.slot.node, JsonType::Null)
                 && field.default != Some(Value::Null)
             {
-                self.misfit(
+                self.not_strict(
                     "this strict mode cannot tell a null from an absent field; make it required or not nullable",
                 );
             }

@@ -9,7 +9,7 @@ use crate::schema::{JsonType, Kind, NodeId, Others, Route, Union};
 impl Renderer<'_> {
     pub(super) fn union(&mut self, union: &Union, null: Null) -> Draft {
         if union.exclusive {
-            self.misfit(
+            self.not_strict(
                 "a strict schema cannot have a `oneOf` whose branches overlap; give them a tag, or use `anyOf`",
             );
             return Draft::with(
@@ -138,7 +138,7 @@ impl Renderer<'_> {
                 .extend(self.inline(root, Null::AsDeclared, None).keywords);
             return draft;
         }
-        self.misfit("a strict schema cannot have a union at its root; move it into a field");
+        self.not_strict("a strict schema cannot have a union at its root; move it into a field");
         let (mut options, mut sets, mut is_open) = (Map::new(), Vec::new(), false);
         let (mut pending, mut seen) = (vec![root], vec![false; self.model.nodes.len()]);
         while let Some(node) = pending.pop() {
