@@ -1,19 +1,37 @@
 //! How a request reaches a model.
+//!
+//! A [`Transport`] sends one [`Request`] and reads its [`Reply`]. A [`Runner`](crate::Runner) is built on one, and does
+//! the retrying.
+//!
+//! | Transport | For |
+//! |---|---|
+//! | `Http`, with the feature `http` | A provider's own API, a cloud that serves its models, a relay or a local server |
+//! | [`Script`] | Tests. It gives the replies that you list, and keeps the requests. |
+//! | Your own | Another HTTP client or async runtime. The trait has two methods. |
+//!
+//! A box holds whichever of them a program chooses at run time:
+//!
+//! ```
+//! use tool_core::{Provider, Registry, Runner, Script, Transport, tools};
+//!
+//! let transport: Box<dyn Transport> = Box::new(Script::new(Provider::ALL[0]).text("Hello."));
+//! let runner = Runner::new(transport, "a-model", Registry::new(tools![])?);
+//! # Ok::<(), tool_core::DefinitionError>(())
+//! ```
 
+mod error;
 #[cfg(feature = "http")]
 mod http;
 mod script;
 
-use std::fmt;
 use std::sync::Arc;
-use std::time::Duration;
 
+pub use self::error::TransportError;
 #[cfg(feature = "http")]
 pub use self::http::{Http, HttpBuilder};
 pub use self::script::Script;
 use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
-use crate::text::OneLine;
-use crate::{Progress, Provider, Reply, ReplyError, Request};
+use crate::{Progress, Provider, Reply, Request};
 
 /// Sends one request and reads its reply. It makes one attempt: the runner retries, so that the ledger misses none.
 ///
@@ -23,11 +41,11 @@ use crate::{Progress, Provider, Reply, ReplyError, Request};
 /// use tool_core::{BoxFuture, Listener, Provider, Reply, Request, Transport, TransportError, serde_json};
 ///
 /// # async fn post(_: Vec<u8>) -> std::io::Result<Vec<u8>> { Ok(Vec::new()) }
-/// struct Gateway;
+/// struct Gateway(Provider);
 ///
 /// impl Transport for Gateway {
 ///     fn provider(&self) -> Provider {
-///         Provider::OpenAiChat
+///         self.0
 ///     }
 ///
 ///     fn send<'a>(
@@ -55,119 +73,29 @@ pub trait Transport: MaybeSend + MaybeSync {
     ) -> BoxFuture<'a, Result<Reply, TransportError>>;
 }
 
-impl<T: Transport + ?Sized> Transport for Arc<T> {
-    fn provider(&self) -> Provider {
-        T::provider(self)
-    }
+/// Makes a pointer to a transport a transport.
+macro_rules! forward_transport {
+    ($pointer:ident) => {
+        impl<T: Transport + ?Sized> Transport for $pointer<T> {
+            fn provider(&self) -> Provider {
+                T::provider(self)
+            }
 
-    fn send<'a>(
-        &'a self,
-        request: &'a Request<'a>,
-        listener: &'a mut dyn Listener,
-    ) -> BoxFuture<'a, Result<Reply, TransportError>> {
-        T::send(self, request, listener)
-    }
+            fn send<'a>(
+                &'a self,
+                request: &'a Request<'a>,
+                listener: &'a mut dyn Listener,
+            ) -> BoxFuture<'a, Result<Reply, TransportError>> {
+                T::send(self, request, listener)
+            }
+        }
+    };
 }
+
+forward_transport!(Arc);
+forward_transport!(Box);
 
 /// A closure that hears of a stream's [`Progress`]. Hand it to [`ReplyStream::push_with`](crate::ReplyStream::push_with).
 pub trait Listener: FnMut(Progress<'_>) + MaybeSend {}
 
 impl<F: FnMut(Progress<'_>) + MaybeSend> Listener for F {}
-
-/// A request that got no reply, or a transport that could not be set up.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct TransportError {
-    message: String,
-    status: Option<u16>,
-    retryable: bool,
-    retry_after: Option<Duration>,
-}
-
-impl TransportError {
-    /// An error that is not retried. The message is logged, so it must hold no credential.
-    #[expect(
-        clippy::needless_pass_by_value,
-        reason = "so that it can be handed to `map_err`"
-    )]
-    pub fn new(message: impl ToString) -> Self {
-        Self {
-            message: message.to_string(),
-            status: None,
-            retryable: false,
-            retry_after: None,
-        }
-    }
-
-    /// Notes the response's HTTP status.
-    #[must_use]
-    pub fn with_status(self, status: u16) -> Self {
-        Self {
-            status: Some(status),
-            ..self
-        }
-    }
-
-    /// Says whether the same request can succeed later.
-    #[must_use]
-    pub fn with_retryable(self, retryable: bool) -> Self {
-        Self { retryable, ..self }
-    }
-
-    /// Says how long to wait before a retry, in place of the runner's own backoff.
-    #[must_use]
-    pub fn with_retry_after(self, delay: Duration) -> Self {
-        Self {
-            retry_after: Some(delay),
-            ..self
-        }
-    }
-
-    #[cfg(feature = "http")]
-    fn map_message(self, change: impl FnOnce(&str) -> String) -> Self {
-        Self {
-            message: change(&self.message),
-            ..self
-        }
-    }
-
-    /// What went wrong, in the provider's words if it sent any. It is not escaped; the error's `Display` is.
-    pub fn message(&self) -> &str {
-        &self.message
-    }
-
-    /// The HTTP status, if a response began. It is 200 for an error inside a reply.
-    pub fn status(&self) -> Option<u16> {
-        self.status
-    }
-
-    /// Whether the same request can succeed later.
-    pub fn retryable(&self) -> bool {
-        self.retryable
-    }
-
-    /// How long the server asked its client to wait.
-    pub fn retry_after(&self) -> Option<Duration> {
-        self.retry_after
-    }
-}
-
-impl From<ReplyError> for TransportError {
-    fn from(error: ReplyError) -> Self {
-        let message = error.message();
-        let message = error
-            .code()
-            .map_or_else(|| message.to_owned(), |code| format!("{message} ({code})"));
-        Self::new(message).with_retryable(error.retryable())
-    }
-}
-
-impl fmt::Display for TransportError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.status
-            .iter()
-            .try_for_each(|status| write!(f, "HTTP {status}: "))?;
-        OneLine(&self.message).fmt(f)
-    }
-}
-
-impl std::error::Error for TransportError {}

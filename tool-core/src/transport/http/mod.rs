@@ -82,7 +82,7 @@ impl Transport for Http {
     ) -> BoxFuture<'a, Result<Reply, TransportError>> {
         Box::pin(async move {
             let result = self.0.post(request, listener).await;
-            result.map_err(|error| error.map_message(|message| self.0.secrets.hide(message)))
+            result.map_err(|error| error.redact(|text| self.0.secrets.hide(text)))
         })
     }
 }

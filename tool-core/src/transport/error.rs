@@ -1,0 +1,202 @@
+//! Why a request got no reply.
+
+use std::error::Error;
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::text::OneLine;
+use crate::{BoxError, ReplyError, Usage};
+
+/// A request that got no reply, or a transport that could not be set up.
+///
+/// Two errors are equal if everything but their sources is.
+#[derive(Clone, Debug)]
+pub struct TransportError {
+    details: Box<Details>,
+    source: Option<Arc<dyn Error + Send + Sync>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+struct Details {
+    message: String,
+    status: Option<u16>,
+    code: Option<String>,
+    retryable: bool,
+    retry_after: Option<Duration>,
+    is_context_overflow: bool,
+    nudge: Option<String>,
+    usage: Usage,
+}
+
+impl TransportError {
+    /// An error that is not retried. The message is logged, so it must hold no credential.
+    #[expect(
+        clippy::needless_pass_by_value,
+        reason = "so that it can be handed to `map_err`"
+    )]
+    pub fn new(message: impl ToString) -> Self {
+        let details = Details {
+            message: message.to_string(),
+            ..Details::default()
+        };
+        Self {
+            details: Box::new(details),
+            source: None,
+        }
+    }
+
+    /// Notes the response's HTTP status.
+    #[must_use]
+    pub fn with_status(mut self, status: u16) -> Self {
+        self.details.status = Some(status);
+        self
+    }
+
+    /// Notes the provider's name or number for the error.
+    #[must_use]
+    pub fn with_code(mut self, code: impl Into<String>) -> Self {
+        self.details.code = Some(code.into());
+        self
+    }
+
+    /// Says whether the same request can succeed later.
+    #[must_use]
+    pub fn with_retryable(mut self, retryable: bool) -> Self {
+        self.details.retryable = retryable;
+        self
+    }
+
+    /// Says how long to wait before a retry, in place of the runner's own backoff.
+    #[must_use]
+    pub fn with_retry_after(mut self, delay: Duration) -> Self {
+        self.details.retry_after = Some(delay);
+        self
+    }
+
+    /// Says whether the request was refused for being too long.
+    #[must_use]
+    pub fn with_context_overflow(mut self, is_context_overflow: bool) -> Self {
+        self.details.is_context_overflow = is_context_overflow;
+        self
+    }
+
+    /// Sets what the model is told when the request is retried.
+    #[must_use]
+    pub fn with_nudge(mut self, nudge: impl Into<String>) -> Self {
+        self.details.nudge = Some(nudge.into());
+        self
+    }
+
+    /// Notes the tokens that the attempt had used when it failed.
+    #[must_use]
+    pub fn with_usage(mut self, usage: Usage) -> Self {
+        self.details.usage = usage;
+        self
+    }
+
+    /// Keeps the error that caused this one, for [`Error::source`].
+    #[must_use]
+    pub fn with_source(mut self, source: impl Into<BoxError>) -> Self {
+        self.source = Some(Arc::from(source.into()));
+        self
+    }
+
+    /// Passes every text through `hide`, and drops a source in which it finds something to hide.
+    #[cfg(feature = "http")]
+    pub(super) fn redact(mut self, hide: impl Fn(&str) -> String) -> Self {
+        let details = &mut *self.details;
+        details.message = hide(&details.message);
+        details.code = details.code.as_deref().map(&hide);
+        details.nudge = details.nudge.as_deref().map(&hide);
+        self.source = self.source.filter(|source| {
+            let shown = format!("{source} {source:?}");
+            hide(&shown) == shown
+        });
+        self
+    }
+
+    /// What went wrong, in the provider's words if it sent any. It is not escaped; the error's `Display` is.
+    pub fn message(&self) -> &str {
+        &self.details.message
+    }
+
+    /// The HTTP status, if a response began. It is 200 for an error inside a reply.
+    pub fn status(&self) -> Option<u16> {
+        self.details.status
+    }
+
+    /// The provider's name or number for the error, such as `insufficient_quota`.
+    pub fn code(&self) -> Option<&str> {
+        self.details.code.as_deref()
+    }
+
+    /// Whether the same request can succeed later.
+    pub fn retryable(&self) -> bool {
+        self.details.retryable
+    }
+
+    /// How long the server asked its client to wait.
+    pub fn retry_after(&self) -> Option<Duration> {
+        self.details.retry_after
+    }
+
+    /// Whether the request was refused for being too long. Only a shorter one can succeed.
+    pub fn is_context_overflow(&self) -> bool {
+        self.details.is_context_overflow
+    }
+
+    /// Whether the server refused the request's tool choice. No provider has a code for that, so the message tells.
+    pub fn is_choice_refused(&self) -> bool {
+        let words = self.message().to_ascii_lowercase().replace(['_', ' '], "");
+        let names = ["toolchoice", "forcedtool", "functioncallingconfig"];
+        !self.retryable() && names.iter().any(|name| words.contains(name))
+    }
+
+    /// What to tell the model on a retry, if the server refused a call that the model wrote.
+    pub fn nudge(&self) -> Option<&str> {
+        self.details.nudge.as_deref()
+    }
+
+    /// The tokens that a stream had reported when it broke. They are billed like any others.
+    pub fn usage(&self) -> Usage {
+        self.details.usage
+    }
+}
+
+impl From<ReplyError> for TransportError {
+    fn from(error: ReplyError) -> Self {
+        let message = error.message();
+        let converted = match error.code() {
+            Some(code) => Self::new(format_args!("{message} ({code})")).with_code(code),
+            None => Self::new(message),
+        };
+        converted
+            .with_retryable(error.retryable())
+            .with_source(error)
+    }
+}
+
+impl PartialEq for TransportError {
+    fn eq(&self, other: &Self) -> bool {
+        self.details == other.details
+    }
+}
+
+impl Eq for TransportError {}
+
+impl fmt::Display for TransportError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(status) = self.status() {
+            write!(f, "HTTP {status}: ")?;
+        }
+        OneLine(self.message()).fmt(f)
+    }
+}
+
+impl Error for TransportError {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        let source = self.source.as_deref()?;
+        Some(source)
+    }
+}
