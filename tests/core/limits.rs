@@ -1,10 +1,8 @@
-//! Nothing that a model sends, and nothing that a tool returns, is unbounded.
+//! Nothing that a model sends is unbounded.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-
-use serde::{Deserialize, Serialize, Serializer};
+use serde::Deserialize;
 use serde_json::{Value, json};
-use tool_core::{Content, ErrorKind, Image, Limits, tool};
+use tool_core::{ErrorKind, Limits, tool};
 
 use crate::cases::registry;
 use crate::support::{call, echoing, holding, kind, only, paths, send};
@@ -143,76 +141,6 @@ fn a_pattern_that_would_backtrack_does_not() {
     assert_eq!(
         paths(&send(&registry, json!({ "v": "a".repeat(10_000) + "!" }))),
         ["/v"]
-    );
-}
-
-#[test]
-fn a_long_result_is_cut_on_a_character_boundary() {
-    #[tool(description = "Repeats.")]
-    fn repeat(times: usize) -> String {
-        "🌧".repeat(times)
-    }
-    let registry = only(repeat::tool());
-    let fits = send(&registry, json!({ "times": 64 << 10 }));
-    assert_eq!((fits.content().len(), fits.is_cut()), (256 << 10, false));
-    let cut = send(&registry, json!({ "times": (64 << 10) + 1 }));
-    assert!(cut.is_cut() && cut.error().is_none() && cut.content().len() <= 256 << 10);
-    assert!(
-        cut.content()
-            .ends_with("🌧\n[The result is too long and was cut here.]")
-    );
-}
-
-#[test]
-fn serializing_stops_at_the_cap() {
-    static WRITTEN: AtomicUsize = AtomicUsize::new(0);
-    struct Endless;
-    impl Serialize for Endless {
-        fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-            serializer.collect_seq(
-                std::iter::repeat_with(|| WRITTEN.fetch_add(1, Ordering::Relaxed)).map(|_| "é"),
-            )
-        }
-    }
-    #[tool(description = "Never ends.")]
-    fn endless() -> Endless {
-        Endless
-    }
-    for max_result_bytes in 100..105 {
-        let outcome = send(
-            &only(endless::tool()).limits(Limits {
-                max_result_bytes,
-                ..Limits::default()
-            }),
-            "{}",
-        );
-        assert!(
-            outcome.is_cut()
-                && outcome.content().starts_with(r#"["é","#)
-                && !outcome.content().contains('\u{FFFD}')
-        );
-    }
-    assert!(WRITTEN.load(Ordering::Relaxed) < 150);
-}
-
-#[test]
-fn an_oversized_image_is_left_out_and_the_model_is_told() {
-    #[tool(description = "Draws.")]
-    fn draw() -> Content {
-        Content::text("Two.")
-            .with_image(Image::new("image/png", [0; 300]))
-            .with_image(Image::new("image/png", [0; 3]))
-    }
-    let outcome = send(
-        &only(draw::tool()).limits(Limits {
-            max_image_bytes: 100,
-            ..Limits::default()
-        }),
-        "{}",
-    );
-    assert_eq!(
-        (outcome.content(), outcome.images().len(), outcome.is_cut()),
-        ("Two.\n[1 image(s) left out: too large.]", 1, true)
     );
 }
 

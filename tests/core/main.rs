@@ -18,6 +18,7 @@ mod once;
 mod oracle;
 mod random;
 mod registration;
+mod results;
 mod subsets;
 mod support;
 mod toolbox;

@@ -131,7 +131,7 @@ async fn a_cut_result_is_not_structured() {
         .0
         .call("add", json!({ "a": 2 }))
         .await;
-    assert!(text(&result).contains("was cut"));
+    assert!(text(&result).contains("were cut"));
     assert_eq!(result.get("structuredContent"), None);
 }
 

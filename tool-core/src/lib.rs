@@ -35,6 +35,7 @@
 pub mod __private;
 mod arguments;
 mod dispatch;
+mod excerpt;
 #[cfg(feature = "mcp")]
 pub mod mcp;
 mod platform;
@@ -46,7 +47,7 @@ pub mod transport;
 
 pub use arguments::{Problem, Repair, RepairKind};
 pub use dispatch::{
-    Batch, BoxError, Call, CallInfo, Claim, Content, Decision, Deferred, DefinitionError,
+    Batch, BoxError, Call, CallInfo, Claim, Content, Decision, Deferred, DefinitionError, Document,
     DynamicOutput, ErrorKind, Image, Limits, MemoryStore, OnceStore, Outcome, Registry, Tool,
     ToolError, Validated,
 };

@@ -5,47 +5,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{BoxError, Content, DefinitionError, Handler, Method, Running, Tool, ToolError};
+use super::{DefinitionError, DynamicOutput, Handler, Method, Running, Tool};
 use crate::platform::{MaybeSend, MaybeSync};
-
-/// What the handler of a [`Tool::dynamic`] may give: a `Value`, a string, a [`Content`], or a `Result` of one.
-///
-/// A [`ToolError`] reaches the model. Any other error is `internal`.
-pub trait DynamicOutput {
-    #[doc(hidden)]
-    fn into_content(self, max_bytes: usize) -> Result<Content, ToolError>;
-}
-
-impl DynamicOutput for Value {
-    fn into_content(self, max_bytes: usize) -> Result<Content, ToolError> {
-        Content::serialized(&self, max_bytes)
-    }
-}
-
-impl DynamicOutput for Content {
-    fn into_content(self, _: usize) -> Result<Content, ToolError> {
-        Ok(self)
-    }
-}
-
-impl DynamicOutput for String {
-    fn into_content(self, _: usize) -> Result<Content, ToolError> {
-        Ok(self.into())
-    }
-}
-
-impl DynamicOutput for &str {
-    fn into_content(self, max_bytes: usize) -> Result<Content, ToolError> {
-        Ok(Content::copied(self, max_bytes))
-    }
-}
-
-impl<T: DynamicOutput, E: Into<BoxError>> DynamicOutput for Result<T, E> {
-    fn into_content(self, max_bytes: usize) -> Result<Content, ToolError> {
-        self.map_err(|error| ToolError::from_boxed(error.into()))?
-            .into_content(max_bytes)
-    }
-}
 
 impl Tool {
     /// A tool from a JSON Schema (draft 7 or 2020-12) and a closure, with the same validator and guards as any other.

@@ -8,7 +8,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::arguments::Problem;
-use crate::text::{OneLine, shorten};
+use crate::excerpt;
+use crate::text::OneLine;
 
 /// Any error that can cross threads.
 pub type BoxError = Box<dyn Error + Send + Sync>;
@@ -104,6 +105,8 @@ struct Details {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     problems: Vec<Problem>,
     #[serde(skip)]
+    is_cut: bool,
+    #[serde(skip)]
     source: Option<Arc<dyn Error + Send + Sync>>,
 }
 
@@ -128,6 +131,7 @@ impl ToolError {
             retryable,
             retry_after_ms: None,
             problems: Vec::new(),
+            is_cut: false,
             source: None,
         }))
     }
@@ -225,27 +229,43 @@ impl ToolError {
         error.downcast().map_or_else(Self::internal, |own| *own)
     }
 
-    /// The JSON that the model reads. Problems are dropped, and then the message is cut, to fit `max_bytes`.
+    /// The JSON that the model reads. To fit `max_bytes`, all problems but the first are dropped, then the middle of the
+    /// message, and then that problem.
     pub(crate) fn render(&mut self, max_bytes: usize) -> String {
-        self.0.message = shorten(&self.0.message, max_bytes).into_owned();
-        loop {
-            let json = serde_json::to_string(&Envelope { error: &self.0 })
-                .expect("strings and numbers serialize");
-            let Details {
-                message, problems, ..
-            } = &mut *self.0;
-            if json.len() <= max_bytes {
-                return json;
-            } else if problems.len() > 1 || message.len() <= '…'.len_utf8() {
-                if problems.pop().is_none() {
-                    return json;
-                }
-            } else {
-                // An escape takes up to six bytes, so this never cuts much more than it must.
-                let excess = (json.len() - max_bytes).div_ceil(6) + '…'.len_utf8();
-                *message = shorten(message, message.len().saturating_sub(excess)).into_owned();
-            }
+        while self.0.problems.len() > 1 && self.to_json().len() > max_bytes {
+            self.0.problems.pop();
         }
+        let whole = std::mem::take(&mut self.0.message);
+        let mut json = self.fit_message(&whole, max_bytes);
+        if json.len() > max_bytes && self.0.problems.pop().is_some() {
+            json = self.fit_message(&whole, max_bytes);
+        }
+        self.0.is_cut |= self.0.message != whole;
+        json
+    }
+
+    /// Sets the message to as much of `whole` as fits, and returns the JSON.
+    fn fit_message(&mut self, whole: &str, max_bytes: usize) -> String {
+        let mut room = whole.len().min(max_bytes);
+        loop {
+            self.0.message = excerpt::cut(whole, room).into_owned();
+            let json = self.to_json();
+            if json.len() <= max_bytes || room == 0 {
+                return json;
+            }
+            // An escape takes up to six bytes, so this never cuts much more than it must.
+            let excess = (json.len() - max_bytes).div_ceil(6);
+            room = room.min(self.0.message.len()).saturating_sub(excess);
+        }
+    }
+
+    fn to_json(&self) -> String {
+        serde_json::to_string(&Envelope { error: &self.0 }).expect("strings and numbers serialize")
+    }
+
+    /// Whether [`render`](Self::render) cut the message.
+    pub(crate) fn is_cut(&self) -> bool {
+        self.0.is_cut
     }
 
     /// Reads what [`render`](Self::render) wrote.

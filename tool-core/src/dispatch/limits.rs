@@ -27,9 +27,9 @@ pub struct Limits {
     pub max_problems: usize,
     /// The size of one error as the model reads it: 4 KiB.
     pub max_error_bytes: usize,
-    /// The text of one result: 256 KiB. The rest is cut, and the model is told.
+    /// The text of one result: 256 KiB. The middle of a longer one is cut, and the model is told.
     pub max_result_bytes: usize,
-    /// The images of one result together, in base64: 5 MiB. The rest are left out, and the model is told.
+    /// The images and documents of one result, in base64: 5 MiB. The rest are left out, and the model is told.
     pub max_image_bytes: usize,
     /// The deadline of a `read_only` or `idempotent` tool that sets none: 60 s. A tool with side effects has only
     /// the deadline that it sets itself.
@@ -99,6 +99,7 @@ impl Limits {
     #[cold]
     pub(super) fn fail(&self, outcome: &mut Outcome, mut error: ToolError) {
         outcome.content = Content::text(error.render(self.max_error_bytes));
+        outcome.content.cut = error.is_cut();
         outcome.error = Some(error);
     }
 }

@@ -165,13 +165,10 @@ impl Guarded<'_> {
             }
             _ => {}
         }
-        let Content {
-            text, images, cut, ..
-        } = outcome.content.clone();
         let receipt = Receipt {
-            text,
-            images,
-            is_cut: cut,
+            text: outcome.content().to_owned(),
+            images: outcome.images().to_vec(),
+            is_cut: outcome.is_cut(),
             is_error: outcome.error().is_some(),
         };
         Some(serde_json::to_string(&receipt).unwrap_or_else(|_| UNKNOWN.to_owned()))
@@ -194,12 +191,13 @@ impl Guarded<'_> {
                 images,
                 is_cut,
                 ..
-            }) => Ok(Content {
-                text,
-                images,
-                json: false,
-                cut: is_cut,
-            }),
+            }) => {
+                let mut content = images
+                    .into_iter()
+                    .fold(Content::text(text), Content::with_image);
+                content.cut = is_cut;
+                Ok(content)
+            }
             Err(_) => Err(unknown()),
         };
         let mut outcome = self.limits.outcome(self.call.clone(), result);

@@ -1,6 +1,6 @@
 //! What came of a call.
 
-use super::{Call, Content, Deferred, Image, Limits, ToolError};
+use super::{Call, Content, Deferred, Document, Image, Limits, ToolError};
 use crate::arguments::Repair;
 
 /// What came of a call: a result or an error, ready to send to the model.
@@ -55,7 +55,17 @@ impl Outcome {
 
     /// The images that go with the text.
     pub fn images(&self) -> &[Image] {
-        &self.content.images
+        self.content.images()
+    }
+
+    /// The documents that go with the text.
+    pub fn documents(&self) -> &[Document] {
+        self.content.documents()
+    }
+
+    /// What the tool attached [for the host](Content::with_data). The model never sees it.
+    pub fn data(&self) -> Option<&serde_json::Value> {
+        self.content.data()
     }
 
     /// The error, if the call gave no result.

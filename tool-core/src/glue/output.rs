@@ -3,15 +3,14 @@
 //! The cases overlap: a `String` and a `Result` are both `Serialize`. So generated code calls a method on
 //! `&&&Probe<T>`, and the implementation with the most references that applies is the one chosen.
 
-use std::borrow::Cow;
 use std::convert::Infallible;
 use std::fmt::Display;
-use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::Probe;
-use crate::{BoxError, Content, Image, ToolError};
+use crate::dispatch::output::{Verbatim, serialize};
+use crate::{BoxError, Content, ToolError};
 
 type Converted = Result<Content, ToolError>;
 
@@ -54,31 +53,10 @@ impl<T, E> IsNested for &&Probe<Box<Result<T, E>>> {}
 choice!(IsText::__tool_value for <T: Verbatim>[&Probe<T>] => AsIs);
 choice!(IsData::__tool_value for <T>[Probe<T>] => AsJson);
 
-/// What reaches the model as it is.
-pub trait Verbatim {
-    fn into_content(self, max_bytes: usize) -> Content;
-}
-
-macro_rules! verbatim {
-    (|$value:ident, $max_bytes:pat_param| $content:expr; $($type:ty),*) => {$(
-        impl Verbatim for $type {
-            #[inline]
-            fn into_content(self, $max_bytes: usize) -> Content {
-                let $value = self;
-                $content
-            }
-        }
-    )*};
-}
-
-verbatim!(|owned, _| Content::from(owned); String, Image);
-verbatim!(|content, _| content; Content);
-verbatim!(|text, max_bytes| Content::copied(AsRef::<str>::as_ref(&text), max_bytes); &str, &String, Box<str>, Arc<str>, Cow<'_, str>);
-
 impl AsIs {
     #[inline]
     pub fn convert(self, value: impl Verbatim, max_bytes: usize) -> Converted {
-        Ok(value.into_content(max_bytes))
+        value.into_content(max_bytes)
     }
 }
 
@@ -94,7 +72,7 @@ pub trait Returnable {
 #[diagnostic::do_not_recommend]
 impl<T: Serialize> Returnable for T {
     fn serialized(&self, max_bytes: usize) -> Converted {
-        Content::serialized(self, max_bytes)
+        serialize(self, max_bytes)
     }
 }
 

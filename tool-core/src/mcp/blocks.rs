@@ -11,9 +11,8 @@ use crate::{Content, Image, Outcome, ToolError};
 /// What a client is sent.
 pub(super) fn from_outcome(outcome: Outcome) -> CallToolResult {
     let is_error = outcome.error().is_some();
-    let Content {
-        text, images, json, ..
-    } = outcome.content;
+    let images = outcome.images().to_vec();
+    let Content { text, json, .. } = outcome.content;
     let structured = json
         .then(|| serde_json::from_str(&text).ok())
         .flatten()
