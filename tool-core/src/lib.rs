@@ -34,6 +34,7 @@
 #[path = "glue/mod.rs"]
 pub mod __private;
 mod arguments;
+pub mod conversation;
 mod dispatch;
 mod excerpt;
 #[cfg(feature = "mcp")]
@@ -46,6 +47,7 @@ mod text;
 pub mod transport;
 
 pub use arguments::{Problem, Repair, RepairKind};
+pub use conversation::{Conversation, ImportError, Mismatch, NoSuchCall};
 pub use dispatch::{
     Batch, BoxError, Call, CallInfo, Claim, Content, Decision, Deferred, DefinitionError, Document,
     DynamicOutput, ErrorKind, Image, Limits, MemoryStore, OnceStore, Outcome, Registry, Tool,
@@ -53,9 +55,8 @@ pub use dispatch::{
 };
 pub use platform::{BoxFuture, MaybeSend, MaybeSync};
 pub use provider::{
-    Conversation, Definitions, ImportError, Lint, LintKind, LintReport, Mismatch, NoSuchCall,
-    NotOffered, Progress, Provider, Reply, ReplyError, ReplyErrorKind, ReplyStream, Request, Stop,
-    ToolChoice, UnknownProvider, Usage,
+    Definitions, Lint, LintKind, LintReport, NotOffered, Progress, Provider, Reply, ReplyError,
+    ReplyErrorKind, ReplyStream, Request, Stop, ToolChoice, UnknownProvider, Usage,
 };
 #[cfg(feature = "http")]
 pub use reqwest;

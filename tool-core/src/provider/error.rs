@@ -4,28 +4,13 @@ use std::fmt;
 
 use serde_json::Value;
 
-use super::raw::small_value;
+use super::Provider;
+use super::wire::common::raw::small_value;
 use crate::text::{OneLine, shorten};
 
 /// How much of a provider's message is kept.
 const MESSAGE_BYTES: usize = 2048;
 const CODE_BYTES: usize = 128;
-
-/// Parts of error codes that name a passing condition. Groq's `tool_use_failed` is one bad sample of the model.
-const PASSING: &[&str] = &[
-    "rate_limit",
-    "too_many_requests",
-    "overloaded",
-    "server_error",
-    "api_error",
-    "internal",
-    "unavailable",
-    "timeout",
-    "deadline_exceeded",
-    "resource_exhausted",
-    "capacity",
-    "tool_use_failed",
-];
 
 /// The kinds of [`ReplyError`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -157,8 +142,15 @@ fn is_passing(codes: &[String], message: &str) -> bool {
     let passing_status = codes
         .iter()
         .any(|code| matches!(code.parse(), Ok(408 | 409 | 429 | 500..=599_u16)));
-    !words.contains("insufficient_quota")
-        && (passing_status || PASSING.iter().any(|word| words.contains(word)))
+    // Relays pass on any provider's codes, so those of every format count.
+    let mut formats = Provider::ALL
+        .iter()
+        .map(|provider| provider.wire().errors());
+    let has_any = |parts: &[&str]| parts.iter().any(|part| words.contains(part));
+    if formats.clone().any(|format| has_any(format.permanent)) {
+        return false;
+    }
+    passing_status || formats.any(|format| has_any(format.transient))
 }
 
 impl fmt::Display for ReplyError {

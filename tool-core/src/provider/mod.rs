@@ -1,28 +1,23 @@
 //! Each provider's wire format.
 
-mod conversation;
-mod cursor;
 mod error;
+mod models;
 mod offer;
-mod raw;
-mod read;
 mod reply;
 mod request;
-mod sse;
+mod results;
 mod stream;
-mod turn;
-mod write;
+pub(crate) mod wire;
 
 use std::fmt;
 use std::str::FromStr;
 
-pub use self::conversation::{Conversation, ImportError, Mismatch, NoSuchCall};
 pub use self::error::{ReplyError, ReplyErrorKind};
-pub use self::offer::*;
-pub(crate) use self::raw::small_value;
+pub use self::offer::{Definitions, Lint, LintKind, LintReport};
 pub use self::reply::{Reply, Stop, Usage};
 pub use self::request::{NotOffered, Request, ToolChoice};
 pub use self::stream::{Progress, ReplyStream};
+pub(crate) use self::wire::common::raw::small_value;
 use crate::text::Echo;
 
 /// A wire protocol for talking to a model.
@@ -60,13 +55,7 @@ impl Provider {
 
     /// The name that the provider parses from and prints as.
     pub fn as_str(self) -> &'static str {
-        match self {
-            Self::OpenAiChat => "openai-chat",
-            Self::OpenAiResponses => "openai-responses",
-            Self::Anthropic => "anthropic",
-            Self::Mistral => "mistral",
-            Self::Gemini => "gemini",
-        }
+        self.wire().name()
     }
 }
 

@@ -2,8 +2,13 @@
 
 use serde_json::Value;
 
-use super::turn::{Body, Role, Turn};
-use super::{Provider, ReplyError, read, write};
+use super::models::ModelRules;
+use super::wire::common::history;
+use super::wire::common::ids::made_up_id;
+use super::wire::common::json::Json;
+use super::wire::common::reader::Reader;
+use super::{Provider, ReplyError};
+use crate::conversation::turn::{Body, Role, ToolResult, Turn};
 use crate::dispatch::{Call, Standing};
 
 /// How a reply ended. [`Reply::finish_reason`] has the provider's own word for it.
@@ -68,7 +73,7 @@ pub struct Usage {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Reply {
     pub(super) provider: Provider,
-    pub(super) turn: Turn,
+    pub(crate) turn: Turn,
     pub(super) calls: Vec<Call>,
     /// The text, unless it is just the turn's only text part.
     pub(super) joined: Option<String>,
@@ -85,7 +90,7 @@ impl Reply {
     ///
     /// If the body is the provider's error, ends early, or is not in the provider's format.
     pub fn parse(provider: Provider, body: &[u8]) -> Result<Self, ReplyError> {
-        let mut reader = read::Reader::new(provider);
+        let mut reader = Reader::new(provider);
         reader.body(body)?;
         Ok(reader.finish())
     }
@@ -99,19 +104,8 @@ impl Reply {
 
     /// What the model wrote for the user, without its reasoning.
     pub fn text(&self) -> &str {
-        let only_part = || {
-            self.turn.parts.iter().find_map(|part| {
-                if let Body::Text(text) = &part.body {
-                    Some(text)
-                } else {
-                    None
-                }
-            })
-        };
-        self.joined
-            .as_ref()
-            .or_else(only_part)
-            .map_or("", String::as_str)
+        let only_part = || self.turn.texts().next();
+        self.joined.as_deref().or_else(only_part).unwrap_or("")
     }
 
     /// Why the model refused, if the provider passes that on.
@@ -139,11 +133,24 @@ impl Reply {
     /// It has the reasoning and signatures that must go back, broken calls in a legal form, and the ids that
     /// [`Provider::results`] answers. An empty reply gives no message.
     pub fn messages(&self) -> Vec<Value> {
-        write::messages(self.provider, &self.turn)
+        let wire = self.provider.wire();
+        let model = &ModelRules::UNKNOWN;
+        let id_rule = wire.id_rule(model);
+        let Some(turn) = history::view(self.provider, &self.turn, &mut |id, _| {
+            id_rule.original(id).into()
+        }) else {
+            return Vec::new();
+        };
+        wire.turn(turn, model).iter().map(Json::to_value).collect()
     }
 
-    pub(crate) fn forget_reasoning(&mut self) {
-        self.turn.parts.retain(|part| part.body != Body::Reasoning);
+    /// Drops reasoning that is bound to the request, for a request whose last message is not kept.
+    pub(crate) fn forget_bound_reasoning(&mut self) {
+        if self.provider.wire().binds_reasoning() {
+            self.turn
+                .blocks
+                .retain(|block| !matches!(block.body, Body::Reasoning(_)));
+        }
     }
 
     /// The same reply with one call in place of all that it held, for a model that wrote its call out as text.
@@ -152,8 +159,12 @@ impl Reply {
     #[must_use]
     pub fn into_call(self, name: &str, arguments: &str) -> Self {
         let standing = self.stop.standing();
-        let call = Call::with_standing(&write::made_up_id(0), name, arguments, standing);
-        let turn = Turn::new(Role::Model, None, vec![Body::Call(call.clone()).into()]);
+        let call = Call::with_standing(&made_up_id(0), name, arguments, standing);
+        let turn = Turn::new(
+            Role::Model,
+            None,
+            vec![Body::Call(call.clone(), ToolResult::default()).into()],
+        );
         let stop = if standing == Standing::Whole {
             Stop::Calls
         } else {

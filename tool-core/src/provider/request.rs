@@ -5,14 +5,13 @@ use std::fmt;
 use serde::{Serialize, Serializer, ser};
 use serde_json::Value;
 
-use super::turn::Turn;
-use super::write::{self, Json, Object, Target, object};
-use super::{Conversation, Definitions, Provider};
+use super::models::ModelRules;
+use super::wire::common::json::Json;
+use super::{Definitions, Provider};
+use crate::conversation::Conversation;
+use crate::conversation::turn::Turn;
 use crate::dispatch::Registry;
 use crate::text::Echo;
-
-/// Anthropic requires a limit. Every one of its models allows this much.
-const ANTHROPIC_MAX_TOKENS: u32 = 4096;
 
 /// Whether the model must call a tool.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -76,8 +75,8 @@ pub struct Request<'a> {
     pub(crate) stream: bool,
     pub(crate) parallel_calls: Option<bool>,
     pub(crate) extra: Vec<(String, Value)>,
-    mistral_ids: bool,
-    nudge: Option<Turn>,
+    pub(crate) rules: ModelRules,
+    pub(crate) nudge: Option<Turn>,
 }
 
 impl<'a> Request<'a> {
@@ -104,7 +103,7 @@ impl<'a> Request<'a> {
     ) -> Self {
         Self {
             provider,
-            mistral_ids: provider == Provider::OpenAiChat && write::is_mistral_model(&model),
+            rules: ModelRules::of(&model),
             model,
             conversation,
             tools,
@@ -168,11 +167,9 @@ impl<'a> Request<'a> {
     ///
     /// By default this is on for Chat Completions if the model's name is of one of Mistral's families. It is always on
     /// for [`Provider::Mistral`].
-    pub fn mistral_ids(self, mistral_ids: bool) -> Self {
-        Self {
-            mistral_ids,
-            ..self
-        }
+    pub fn mistral_ids(mut self, mistral_ids: bool) -> Self {
+        self.rules.mistral_template = mistral_ids;
+        self
     }
 
     /// Adds a field of the provider's own to the body.
@@ -207,135 +204,16 @@ impl<'a> Request<'a> {
         self.stream
     }
 
-    fn body(&self) -> Json<'_> {
-        let mistral_rules = self.mistral_ids || self.provider == Provider::Mistral;
-        let target = Target {
-            provider: self.provider,
-            model: &self.model,
-            mistral_rules,
-        };
-        let system = self.conversation.system_prompt();
-        let mut history = Vec::new();
-        if matches!(self.provider, Provider::OpenAiChat | Provider::Mistral) {
-            history.extend(
-                system.map(|prompt| object! { "role": "system", "content": prompt }.into()),
-            );
-        }
-        write::history(
-            target,
-            &mut self.conversation.turns.iter().chain(&self.nudge),
-            &mut history,
-        );
-
-        let model = object! { "model": &*self.model };
-        let mut body = match self.provider {
-            Provider::OpenAiChat | Provider::Mistral => {
-                // Only with this does Chat Completions report a stream's usage. Mistral refuses it.
-                let usage =
-                    (self.stream && !mistral_rules).then(|| object! { "include_usage": true });
-                let body = model
-                    .with("messages", history)
-                    .with_some(target.token_limit_key(), self.max_tokens);
-                body.with_some("stream_options", usage)
-            }
-            Provider::OpenAiResponses => {
-                let body = model
-                    .with_some("instructions", system)
-                    .with("input", history);
-                body.with_some("max_output_tokens", self.max_tokens)
-            }
-            Provider::Anthropic => {
-                let body = model.with_some("system", system).with("messages", history);
-                body.with(
-                    "max_tokens",
-                    self.max_tokens.unwrap_or(ANTHROPIC_MAX_TOKENS),
-                )
-            }
-            Provider::Gemini => {
-                let system = system.map(
-                    |prompt| object! { "parts": vec![Json::from(object! { "text": prompt })] },
-                );
-                let config = Object::default().with_some("maxOutputTokens", self.max_tokens);
-                let config = Some(config.with_some("temperature", self.temperature))
-                    .filter(|set| !set.is_empty());
-                let body = Object::default()
-                    .with_some("systemInstruction", system)
-                    .with("contents", history);
-                body.with_some("generationConfig", config)
-            }
-        };
-        if self.provider != Provider::Gemini {
-            body = body
-                .with_some("temperature", self.temperature)
-                .with_some("stream", self.stream.then_some(true));
-        }
-        if self.tools.names().len() > 0 {
-            body = body
-                .with("tools", Json::Tools(&self.tools))
-                .and(self.choice());
-        }
-        self.extra
-            .iter()
-            .for_each(|(field, value)| body.overlay(field, value));
-        body.into()
+    pub(crate) fn has_tools(&self) -> bool {
+        self.tools.names().len() > 0
     }
 
-    /// The fields for the tool choice and the parallel flag.
-    fn choice(&self) -> Object<'_> {
-        let spell =
-            |choice: &ToolChoice, [auto, none, required, named]: [&'static str; 4]| match choice {
-                ToolChoice::Auto => auto,
-                ToolChoice::None => none,
-                ToolChoice::Required => required,
-                ToolChoice::Named(_) => named,
-            };
-        let name = if let Some(ToolChoice::Named(name)) = &self.tool_choice {
-            Some(&**name)
-        } else {
-            None
-        };
-        let (choice, fields) = (self.tool_choice.as_ref(), Object::default());
-        match self.provider {
-            Provider::Anthropic => {
-                let serial =
-                    self.parallel_calls == Some(false) && choice != Some(&ToolChoice::None);
-                let choice = choice
-                    .or(serial.then_some(&ToolChoice::Auto))
-                    .map(|choice| {
-                        object! { "type": spell(choice, ["auto", "none", "any", "tool"]) }
-                            .with_some("name", name)
-                            .with_some("disable_parallel_tool_use", serial.then_some(true))
-                    });
-                fields.with_some("tool_choice", choice)
-            }
-            Provider::Gemini => {
-                let config = choice.map(|choice| {
-                    let config = object! { "mode": spell(choice, ["AUTO", "NONE", "ANY", "ANY"]) };
-                    let names = name.map(|name| vec![Json::from(name)]);
-                    object! { "functionCallingConfig": config.with_some("allowedFunctionNames", names) }
-                });
-                fields.with_some("toolConfig", config)
-            }
-            provider => {
-                let required = if provider == Provider::Mistral {
-                    "any"
-                } else {
-                    "required"
-                };
-                let choice = choice.map(|choice| match name {
-                    Some(name) if provider == Provider::OpenAiResponses => {
-                        object!("type": "function", "name": name).into()
-                    }
-                    Some(name) => {
-                        object! { "type": "function", "function": object! { "name": name } }.into()
-                    }
-                    None => Json::from(spell(choice, ["auto", "none", required, required])),
-                });
-                fields
-                    .with_some("tool_choice", choice)
-                    .with_some("parallel_tool_calls", self.parallel_calls)
-            }
+    fn body(&self) -> Json<'_> {
+        let mut body = self.provider.wire().request(self);
+        for (field, value) in &self.extra {
+            body.overlay(field, value);
         }
+        body.into()
     }
 }
 

@@ -1,7 +1,8 @@
 //! Reading a reply as it arrives.
 
-use super::read::{Reader, cut_off};
-use super::sse::{Framer, too_large};
+use super::wire::common::framing::{Frame, Framer};
+use super::wire::common::reader::{Reader, cut_off};
+use super::wire::common::sse::too_large;
 use super::{Provider, Reply, ReplyError, ReplyErrorKind};
 
 const DEFAULT_MAX_BYTES: usize = 32 << 20;
@@ -41,7 +42,7 @@ pub enum Progress<'a> {
 /// ```
 #[derive(Debug)]
 pub struct ReplyStream {
-    framer: Framer,
+    framer: Box<dyn Framer>,
     events: Events,
     failure: Option<ReplyError>,
 }
@@ -67,7 +68,7 @@ impl ReplyStream {
             closed: false,
         };
         Self {
-            framer: Framer::default(),
+            framer: provider.wire().framer(),
             events,
             failure: None,
         }
@@ -111,8 +112,8 @@ impl ReplyStream {
             return Err(failure.clone());
         }
         let max_bytes = self.events.max_bytes;
-        let fed = self.framer.push(bytes, max_bytes, &mut |data, is_error| {
-            self.events.read(data, is_error, listener)
+        let fed = self.framer.push(bytes, max_bytes, &mut |frame| {
+            self.events.read(frame, listener)
         });
         fed.inspect_err(|error| self.failure = Some(error.clone()))
     }
@@ -145,23 +146,22 @@ impl ReplyStream {
         if let Some(failure) = self.failure {
             return Err(failure);
         }
-        let last = self.framer.finish();
-        if last.is_error || is_whole(&last.data) {
-            self.events.read(&last.data, last.is_error, listener)?;
-        }
+        let stray = self
+            .framer
+            .finish(&mut |frame| self.events.read(frame, listener))?;
         let Events {
             mut reader,
             max_bytes,
             ..
         } = self.events;
-        let is_plain = matches!(last.stray.trim_ascii_start(), [b'{' | b'[' | b'<', ..]);
+        let is_plain = matches!(stray.trim_ascii_start(), [b'{' | b'[' | b'<', ..]);
         if is_plain && !reader.has_begun() {
-            reader.body(&last.stray)?;
+            reader.body(&stray)?;
             reader.report(listener);
         } else {
             // Gemini breaks a stream off with an error that is not in an event.
             if is_plain
-                && let Err(error) = Reader::new(Provider::Gemini).body(&last.stray)
+                && let Err(error) = Reader::new(reader.provider()).body(&stray)
                 && error.kind() == ReplyErrorKind::Provider
             {
                 return Err(error);
@@ -178,31 +178,21 @@ impl ReplyStream {
     }
 }
 
-/// Whether an event that no blank line closed has all of its data.
-fn is_whole(data: &[u8]) -> bool {
-    let data = data.trim_ascii();
-    let values = data.strip_suffix(b"[DONE]").unwrap_or(data);
-    serde_json::Deserializer::from_slice(values)
-        .into_iter::<serde::de::IgnoredAny>()
-        .all(|value| value.is_ok())
-}
-
 impl Events {
     fn read(
         &mut self,
-        data: &[u8],
-        is_error: bool,
+        frame: Frame<'_>,
         listener: &mut dyn FnMut(Progress<'_>),
     ) -> Result<(), ReplyError> {
         if self.closed {
             return Ok(());
-        } else if is_error {
-            return Err(ReplyError::reported(&String::from_utf8_lossy(data)));
+        } else if frame.is_error {
+            return Err(ReplyError::reported(&String::from_utf8_lossy(frame.data)));
         }
-        self.closed = !self.reader.event(data)?;
+        self.closed = !self.reader.event(frame.name, frame.data)?;
         self.reader.report(listener);
         // Measuring visits every part, so it is done only now and then.
-        self.unmeasured += data.len();
+        self.unmeasured += frame.data.len();
         if self.unmeasured > self.max_bytes / 16 {
             self.unmeasured = 0;
             if self.reader.size() > self.max_bytes {

@@ -11,7 +11,7 @@ use super::{Attempt, Ledger, Limit, RetryReason, RunError, RunErrorKind};
 use crate::platform::{Instant, MaybeSend};
 use crate::text::{ECHO_BYTES, shorten};
 use crate::transport::TransportError;
-use crate::{Call, Outcome, Progress, Provider, Reply, Request};
+use crate::{Call, Outcome, Progress, Reply, Request};
 
 /// The backoff of the OpenAI and Anthropic SDKs.
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
@@ -88,10 +88,7 @@ impl<'a> Exchange<'a> {
             };
             self.retry = Some(RetryReason::Empty);
             reply = self.send(&request.clone().nudge(nudge)).await?;
-            // Claude's thinking is bound to the messages before it, and would be refused once the nudge is gone.
-            if request.provider() == Provider::Anthropic {
-                reply.forget_reasoning();
-            }
+            reply.forget_bound_reasoning();
         }
         Ok(reply)
     }

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Listener, Transport, TransportError};
 use crate::platform::BoxFuture;
+use crate::provider::wire;
 use crate::{Provider, Reply, Request};
 
 /// A transport that gives the replies you list, in order, and keeps the requests. Clones share both.
@@ -97,7 +98,7 @@ impl Script {
     fn message(self, message: &Value, finish_reason: &str) -> Self {
         let choice = json!({ "message": message, "finish_reason": finish_reason });
         let body = json!({ "choices": [choice], "usage": self.state().usage }).to_string();
-        self.step(Reply::parse(Provider::OpenAiChat, body.as_bytes()).map_err(TransportError::from))
+        self.step(Reply::parse(wire::SCRIPTED, body.as_bytes()).map_err(TransportError::from))
     }
 
     fn step(self, step: Result<Reply, TransportError>) -> Self {

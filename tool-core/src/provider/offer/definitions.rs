@@ -47,43 +47,14 @@ impl<C> Registry<C> {
 }
 
 fn render(provider: Provider, offers: &[Offer]) -> Rendered {
-    let entries = offers
-        .iter()
-        .map(|offer| entry(provider, offer))
-        .collect::<Vec<_>>()
-        .join(",");
-    let json = if provider == Provider::Gemini && !offers.is_empty() {
-        format!(r#"[{{"functionDeclarations":[{entries}]}}]"#)
-    } else {
-        format!("[{entries}]")
-    };
+    let wire = provider.wire();
+    let entries: Vec<_> = offers.iter().map(|offer| wire.tool_entry(offer)).collect();
+    let json = wire.tool_list(&entries.join(","));
     let json = RawValue::from_string(json).expect("made of JSON");
     Rendered {
         names: offers.iter().map(|offer| offer.name.into()).collect(),
         json,
         value: OnceLock::new(),
-    }
-}
-
-pub(super) fn entry(provider: Provider, offer: &Offer) -> String {
-    // A legal name needs no escaping.
-    let head = format!(
-        r#""name":"{}","description":{}"#,
-        offer.name,
-        Value::from(offer.description)
-    );
-    let (schema, strict) = (offer.schema, offer.not_strict.is_none());
-    match provider {
-        Provider::OpenAiChat | Provider::Mistral => {
-            format!(
-                r#"{{"type":"function","function":{{{head},"parameters":{schema},"strict":{strict}}}}}"#
-            )
-        }
-        Provider::OpenAiResponses => {
-            format!(r#"{{"type":"function",{head},"parameters":{schema},"strict":{strict}}}"#)
-        }
-        Provider::Anthropic => format!(r#"{{{head},"input_schema":{schema},"strict":{strict}}}"#),
-        Provider::Gemini => format!(r#"{{{head},"parametersJsonSchema":{schema}}}"#),
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use super::definitions::entry;
 use super::plan::plan;
 use crate::schema::{Kind, Model};
 use crate::text::Echo;
@@ -103,9 +102,10 @@ impl<C> Registry<C> {
                     format!("it is not sent in strict mode: {why}"),
                 );
             }
-            report
-                .sizes
-                .push((tool.name().to_owned(), entry(provider, &offer).len()));
+            report.sizes.push((
+                tool.name().to_owned(),
+                provider.wire().tool_entry(&offer).len(),
+            ));
         }
         report
     }

@@ -6,3 +6,4 @@ mod plan;
 
 pub use definitions::Definitions;
 pub use lint::{Lint, LintKind, LintReport};
+pub(crate) use plan::{Offer, StrictLimits, StrictMode, ToolRules};

@@ -1,95 +1,133 @@
 //! Which tools go out in strict mode, and with which schema.
 
+use serde_json::Value;
+
+use crate::provider::models::ModelRules;
 use crate::schema::{Dialect, Rendered};
 use crate::{Provider, Tool};
 
-/// Anthropic's limits on the strict tools of one request together.
-const ANTHROPIC_TOOLS: usize = 20;
-const ANTHROPIC_OPTIONALS: usize = 24;
-const ANTHROPIC_UNIONS: usize = 16;
-/// Its limit on one schema is not published. It has refused 16 unions, and 24 optionals, as too complex.
-const ANTHROPIC_CHOICES_PER_SCHEMA: usize = 12;
+/// The schemas that a model takes.
+pub(crate) struct ToolRules {
+    /// For a tool that is not sent in strict mode.
+    pub(crate) dialect: Dialect,
+    pub(crate) strict: Option<StrictMode>,
+}
 
-pub(super) struct Offer<'a> {
-    pub(super) name: &'a str,
-    pub(super) description: &'a str,
-    pub(super) schema: &'a str,
+pub(crate) struct StrictMode {
+    pub(crate) dialect: Dialect,
+    pub(crate) limits: StrictLimits,
+}
+
+/// The limits on the strict tools of one request together.
+pub(crate) struct StrictLimits {
+    pub(crate) tools: usize,
+    pub(crate) optionals: usize,
+    pub(crate) unions: usize,
+    /// The optional and union parameters of any one tool.
+    pub(crate) choices_per_tool: usize,
+}
+
+impl StrictLimits {
+    pub(crate) const NONE: Self = Self {
+        tools: usize::MAX,
+        optionals: usize::MAX,
+        unions: usize::MAX,
+        choices_per_tool: usize::MAX,
+    };
+}
+
+/// One tool as it is sent.
+pub(crate) struct Offer<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) description: &'a str,
+    /// JSON text.
+    pub(crate) schema: &'a str,
     /// Why it is not sent in strict mode, where the provider has one.
-    pub(super) not_strict: Option<String>,
+    pub(crate) not_strict: Option<String>,
+}
+
+impl Offer<'_> {
+    /// The members `name` and `description` as JSON text. A legal name needs no escaping.
+    pub(crate) fn name_and_description(&self) -> String {
+        let description = Value::from(self.description);
+        format!(r#""name":"{}","description":{description}"#, self.name)
+    }
 }
 
 /// Tools get strict mode in their order, so the same ones always miss out.
 pub(super) fn plan<C>(provider: Provider, tools: &[Tool<C>]) -> Vec<Offer<'_>> {
-    let dialect = match provider {
-        Provider::OpenAiChat | Provider::OpenAiResponses | Provider::Mistral => {
-            &Dialect::OPENAI_STRICT
+    let rules = provider.wire().tool_rules(&ModelRules::UNKNOWN);
+    let mut used = StrictUsage::default();
+    let mut offers = Vec::with_capacity(tools.len());
+    for tool in tools {
+        let mut dialect = &rules.dialect;
+        let mut not_strict = None;
+        if let Some(strict) = &rules.strict {
+            let rendered = tool.model().rendered(&strict.dialect);
+            match check_strict(tool, rendered).and_then(|()| used.add(rendered, &strict.limits)) {
+                Ok(()) => dialect = &strict.dialect,
+                Err(reason) => not_strict = Some(reason),
+            }
         }
-        Provider::Anthropic => &Dialect::ANTHROPIC_STRICT,
-        Provider::Gemini => &Dialect::GEMINI,
-    };
-    let mut budget = Budget::default();
-    let offer = |tool| {
-        let tool: &Tool<C> = tool;
-        let wanted = tool.model().rendered(dialect);
-        let not_strict = match &wanted.strict_error {
-            _ if provider == Provider::Gemini => None,
-            _ if !tool.wants_strict() => Some("it has `strict = false`".to_owned()),
-            Some(error) if error.path.is_empty() => Some(error.message.clone()),
-            Some(error) => Some(format!("at `{}`, {}", error.path, error.message)),
-            None if provider == Provider::Anthropic => budget.take(wanted).err(),
-            None => None,
-        };
-        let schema = &if not_strict.is_some() {
-            tool.model().rendered(&Dialect::PLAIN)
-        } else {
-            wanted
-        }
-        .schema;
-        Offer {
+        offers.push(Offer {
             name: tool.name(),
             description: tool.description(),
-            schema,
+            schema: &tool.model().rendered(dialect).schema,
             not_strict,
-        }
-    };
-    tools.iter().map(offer).collect()
+        });
+    }
+    offers
 }
 
+fn check_strict<C>(tool: &Tool<C>, rendered: &Rendered) -> Result<(), String> {
+    if !tool.wants_strict() {
+        return Err("it has `strict = false`".to_owned());
+    }
+    match &rendered.strict_error {
+        None => Ok(()),
+        Some(error) if error.path.is_empty() => Err(error.message.clone()),
+        Some(error) => Err(format!("at `{}`, {}", error.path, error.message)),
+    }
+}
+
+/// How much of the [`StrictLimits`] the tools so far have used.
 #[derive(Default)]
-struct Budget {
+struct StrictUsage {
     tools: usize,
     optionals: usize,
     unions: usize,
 }
 
-impl Budget {
-    fn take(&mut self, schema: &Rendered) -> Result<(), String> {
+impl StrictUsage {
+    fn add(&mut self, schema: &Rendered, limits: &StrictLimits) -> Result<(), String> {
+        let check = |used: usize, limit: usize, what: &str| {
+            if used > limit {
+                return Err(format!("it would pass the limit of {limit} {what}"));
+            }
+            Ok(())
+        };
         let after = Self {
             tools: self.tools + 1,
             optionals: self.optionals + schema.optionals,
             unions: self.unions + schema.unions,
         };
-        let limits = [
-            (
-                schema.optionals + schema.unions,
-                ANTHROPIC_CHOICES_PER_SCHEMA,
-                "optional or union parameters in one strict tool",
-            ),
-            (after.tools, ANTHROPIC_TOOLS, "strict tools in a request"),
-            (
-                after.optionals,
-                ANTHROPIC_OPTIONALS,
-                "optional parameters in a request's strict tools",
-            ),
-            (
-                after.unions,
-                ANTHROPIC_UNIONS,
-                "union parameters in a request's strict tools",
-            ),
-        ];
-        if let Some((_, limit, what)) = limits.into_iter().find(|(used, limit, _)| used > limit) {
-            return Err(format!("it would pass the limit of {limit} {what}"));
-        }
+        let choices = schema.optionals + schema.unions;
+        check(
+            choices,
+            limits.choices_per_tool,
+            "optional or union parameters in one strict tool",
+        )?;
+        check(after.tools, limits.tools, "strict tools in a request")?;
+        check(
+            after.optionals,
+            limits.optionals,
+            "optional parameters in a request's strict tools",
+        )?;
+        check(
+            after.unions,
+            limits.unions,
+            "union parameters in a request's strict tools",
+        )?;
         *self = after;
         Ok(())
     }

@@ -6,16 +6,8 @@ use reqwest::Url;
 
 use crate::{Provider, Request, TransportError};
 
-/// The newest version refuses a temperature, and compatible servers know only this one.
-const ANTHROPIC_VERSION: &str = "2023-06-01";
-
 pub(super) fn base_url(provider: Provider, given: Option<&str>) -> Result<Url, TransportError> {
-    let text = given.unwrap_or(match provider {
-        Provider::OpenAiChat | Provider::OpenAiResponses => "https://api.openai.com/v1",
-        Provider::Anthropic => "https://api.anthropic.com/v1",
-        Provider::Mistral => "https://api.mistral.ai/v1",
-        Provider::Gemini => "https://generativelanguage.googleapis.com/v1",
-    });
+    let text = given.unwrap_or(provider.wire().endpoint().base_url);
     // The URL may hold a credential, so no error repeats it.
     let url = Url::parse(text)
         .ok()
@@ -35,71 +27,39 @@ pub(super) fn base_url(provider: Provider, given: Option<&str>) -> Result<Url, T
 }
 
 pub(super) fn path(provider: Provider) -> &'static str {
-    match provider {
-        Provider::OpenAiChat | Provider::Mistral => "chat/completions",
-        Provider::OpenAiResponses => "responses",
-        Provider::Anthropic => "messages",
-        Provider::Gemini => "models",
-    }
+    provider.wire().endpoint().path
 }
 
 pub(super) fn url(base_url: &Url, request: &Request<'_>) -> Url {
+    let endpoint = request.provider().wire().endpoint();
+    let route = (endpoint.route)(request);
     let mut url = base_url.clone();
-    let is_gemini = request.provider() == Provider::Gemini;
     if let Ok(mut segments) = url.path_segments_mut() {
-        segments
-            .pop_if_empty()
-            .extend(path(request.provider()).split('/'));
-        if is_gemini {
-            // Google lists its models with this prefix. `push` escapes any other slash, and `?`, `#` and `%`.
-            let model = request
-                .model()
-                .strip_prefix("models/")
-                .unwrap_or(request.model());
-            let method = if request.is_streamed() {
-                "streamGenerateContent"
-            } else {
-                "generateContent"
-            };
-            segments.push(&format!("{model}:{method}"));
-        }
+        segments.pop_if_empty().extend(endpoint.path.split('/'));
+        // This escapes any slash in a segment, and `?`, `#` and `%`.
+        segments.extend(&route.segments);
     }
-    if is_gemini && request.is_streamed() {
-        url.query_pairs_mut().append_pair("alt", "sse");
+    if let Some((name, value)) = route.query {
+        url.query_pairs_mut().append_pair(name, value);
     }
     url
 }
 
-/// In the order in which the provider's SDK reads them.
 pub(super) fn key_variables(provider: Provider) -> &'static [&'static str] {
-    match provider {
-        Provider::OpenAiChat | Provider::OpenAiResponses => &["OPENAI_API_KEY"],
-        Provider::Anthropic => &["ANTHROPIC_API_KEY"],
-        Provider::Mistral => &["MISTRAL_API_KEY"],
-        Provider::Gemini => &["GOOGLE_API_KEY", "GEMINI_API_KEY"],
-    }
+    provider.wire().endpoint().key_variables
 }
 
 pub(super) fn headers(provider: Provider, key: Option<&str>) -> Vec<(String, String)> {
-    let key = key.map(|key| match provider {
-        Provider::Anthropic => ("x-api-key", key.to_owned()),
-        Provider::Gemini => ("x-goog-api-key", key.to_owned()),
-        Provider::OpenAiChat | Provider::OpenAiResponses | Provider::Mistral => {
-            ("authorization", format!("Bearer {key}"))
-        }
-    });
-    let version = (provider == Provider::Anthropic)
-        .then(|| ("anthropic-version", ANTHROPIC_VERSION.to_owned()));
-    let headers = [
-        Some(("content-type", "application/json".to_owned())),
-        key,
-        version,
-    ];
+    let endpoint = provider.wire().endpoint();
+    let mut headers = vec![("content-type".to_owned(), "application/json".to_owned())];
+    if let Some(key) = key {
+        let value = format!("{}{key}", endpoint.key_prefix);
+        headers.push((endpoint.key_header.to_owned(), value));
+    }
+    for &(name, value) in endpoint.headers {
+        headers.push((name.to_owned(), value.to_owned()));
+    }
     headers
-        .into_iter()
-        .flatten()
-        .map(|(name, value)| (name.to_owned(), value))
-        .collect()
 }
 
 pub(super) fn is_loopback(url: &Url) -> bool {

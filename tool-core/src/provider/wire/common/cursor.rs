@@ -1,0 +1,212 @@
+//! A forgiving pull parser for envelopes: a value of an unexpected type reads as absent.
+
+use std::borrow::Cow;
+
+use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
+use serde::Deserialize as _;
+use serde_json::value::RawValue;
+
+use super::raw::{LoneSurrogate, carry_surrogate, mend_surrogates};
+use crate::provider::{ReplyError, ReplyErrorKind};
+
+pub(crate) type Result<T = ()> = std::result::Result<T, ReplyError>;
+
+pub(crate) struct Cursor<'a> {
+    text: &'a str,
+    /// Where in `text` the parser's own input starts.
+    base: usize,
+    parser: Jiter<'a>,
+}
+
+impl<'a> Cursor<'a> {
+    pub(crate) fn new(text: &'a str) -> Self {
+        // Python servers write `-Infinity` in log probabilities.
+        Self {
+            text,
+            base: 0,
+            parser: Jiter::new(text.as_bytes()).with_allow_inf_nan(),
+        }
+    }
+
+    fn position(&self) -> usize {
+        self.base + self.parser.current_index()
+    }
+
+    /// The text that has not been read.
+    pub(crate) fn rest(&self) -> &'a str {
+        &self.text[self.position()..]
+    }
+
+    #[inline]
+    pub(crate) fn peek(&mut self) -> Result<Peek> {
+        self.parser.peek().map_err(syntax)
+    }
+
+    /// Where the next value starts, for [`since`](Self::since).
+    pub(crate) fn mark(&mut self) -> Result<usize> {
+        self.peek().map(|_| self.position())
+    }
+
+    pub(crate) fn since(&self, mark: usize) -> &'a str {
+        &self.text[mark..self.position()]
+    }
+
+    /// Calls `member` with each key, still escaped. It must read or skip the value.
+    #[inline]
+    pub(crate) fn object(
+        &mut self,
+        mut member: impl FnMut(&mut Self, &'a str) -> Result,
+    ) -> Result {
+        if self.peek()? != Peek::Object {
+            return self.skip();
+        }
+        let mut first = true;
+        while let Some(key) = self.key(first)? {
+            member(self, key)?;
+            first = false;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn key(&mut self, first: bool) -> Result<Option<&'a str>> {
+        let text = self.text;
+        let key = if first {
+            self.parser.next_object_bytes()
+        } else {
+            self.parser.next_key_bytes()
+        };
+        // The parser lends the key only until its next step, so the same span is taken from the text.
+        Ok(key
+            .map_err(syntax)?
+            .map(|key| &text[key.as_ptr().addr() - text.as_ptr().addr()..][..key.len()]))
+    }
+
+    /// Calls `item` at each element. An object counts as a list of one.
+    #[inline]
+    pub(crate) fn array(&mut self, mut item: impl FnMut(&mut Self) -> Result) -> Result {
+        let listed = match self.peek()? {
+            Peek::Array => true,
+            Peek::Object => false,
+            _ => return self.skip(),
+        };
+        let mut more = !listed || self.parser.known_array().map_err(syntax)?.is_some();
+        while more {
+            item(self)?;
+            more = listed && self.parser.array_step().map_err(syntax)?.is_some();
+        }
+        Ok(())
+    }
+
+    pub(crate) fn skip(&mut self) -> Result {
+        let peek = self.peek()?;
+        let start = self.position();
+        self.parser
+            .known_skip(peek)
+            .or_else(|error| self.skip_odd_value(start, error))
+    }
+
+    /// Steps over JSON that the parser refuses for its depth or a lone surrogate, so that only its owner is lost.
+    #[cold]
+    fn skip_odd_value(&mut self, start: usize, error: JiterError) -> Result {
+        let mut lax = serde_json::Deserializer::from_str(&self.text[start..]);
+        let value = <&RawValue>::deserialize(&mut lax).map_err(|_| syntax(error))?;
+        self.base = start + value.get().len();
+        self.parser = Self::new(&self.text[self.base..]).parser;
+        Ok(())
+    }
+
+    /// The exact text of the next value.
+    pub(crate) fn raw(&mut self) -> Result<&'a str> {
+        let start = self.mark()?;
+        self.skip().map(|()| self.since(start))
+    }
+
+    /// A string, or the empty string for anything else.
+    pub(crate) fn string(&mut self) -> Result<Cow<'a, str>> {
+        if self.peek()? == Peek::String {
+            self.decode(LoneSurrogate::Replace, None)
+        } else {
+            self.skip().map(|()| "".into())
+        }
+    }
+
+    /// A piece of streamed text. A server that counts in UTF-16 may cut it in the middle of a character.
+    pub(crate) fn text(&mut self, carried: &mut Option<u16>) -> Result<Cow<'a, str>> {
+        if self.peek()? == Peek::String {
+            self.decode(LoneSurrogate::Replace, Some(carried))
+        } else {
+            self.string()
+        }
+    }
+
+    /// A string or a number, as text.
+    pub(crate) fn id(&mut self) -> Result<Cow<'a, str>> {
+        if self.peek()?.is_num() {
+            self.raw().map(Cow::Borrowed)
+        } else {
+            self.string()
+        }
+    }
+
+    /// The text of a call's arguments, whether they come in a string or as themselves.
+    pub(crate) fn arguments(&mut self) -> Result<Cow<'a, str>> {
+        match self.peek()? {
+            Peek::String => self.decode(LoneSurrogate::Spell, None),
+            Peek::Null => self.skip().map(|()| "".into()),
+            _ => self.raw().map(Cow::Borrowed),
+        }
+    }
+
+    fn decode(
+        &mut self,
+        lone: LoneSurrogate,
+        carried: Option<&mut Option<u16>>,
+    ) -> Result<Cow<'a, str>> {
+        let start = self.position();
+        let rest = &self.text[start + 1..];
+        match self.parser.known_str() {
+            Ok(plain) if plain.as_ptr() == rest.as_ptr() => Ok(rest[..plain.len()].into()),
+            Ok(unescaped) => Ok(unescaped.to_owned().into()),
+            Err(error) => {
+                self.skip_odd_value(start, error)?;
+                let joined = carried.map(|carried| carry_surrogate(self.since(start), carried));
+                let mended = mend_surrogates(joined.as_deref().unwrap_or(self.since(start)), lone);
+                Ok(Jiter::new(mended.as_bytes())
+                    .next_str()
+                    .map_err(syntax)?
+                    .to_owned()
+                    .into())
+            }
+        }
+    }
+
+    /// A whole number, also where it is quoted or ends in `.0`.
+    pub(crate) fn count(&mut self) -> Result<Option<u64>> {
+        let digits = self.raw()?;
+        Ok(digits
+            .parse()
+            .or_else(|_| digits.trim_matches('"').trim_end_matches(".0").parse())
+            .ok())
+    }
+}
+
+#[cold]
+#[expect(clippy::needless_pass_by_value, reason = "passed to `map_err`")]
+fn syntax(error: JiterError) -> ReplyError {
+    use JsonErrorType::{
+        EofWhileParsingList, EofWhileParsingObject, EofWhileParsingString, EofWhileParsingValue,
+    };
+    match error.error_type {
+        JiterErrorType::JsonError(
+            EofWhileParsingList
+            | EofWhileParsingObject
+            | EofWhileParsingString
+            | EofWhileParsingValue,
+        ) => ReplyError::new(
+            ReplyErrorKind::Interrupted,
+            "the reply ends in the middle of its JSON",
+        ),
+        _ => ReplyError::malformed(format_args!("the reply is not valid JSON: {error}")),
+    }
+}

@@ -1,0 +1,28 @@
+//! Cutting the bytes of a streamed reply into events.
+
+use std::fmt::Debug;
+
+use super::cursor::Result;
+
+/// One event of a stream.
+#[derive(Clone, Copy)]
+pub(crate) struct Frame<'a> {
+    /// The event's name, in a format whose JSON does not repeat it. Otherwise it is empty.
+    pub(crate) name: &'a str,
+    /// JSON text.
+    pub(crate) data: &'a [u8],
+    /// Whether the framing marks the event as the provider's error.
+    pub(crate) is_error: bool,
+}
+
+pub(crate) type Sink<'a> = dyn FnMut(Frame<'_>) -> Result + 'a;
+
+pub(crate) trait Framer: Debug + Send + Sync {
+    /// Gives `sink` each event that these bytes complete, and holds on to at most `max_bytes`.
+    fn push(&mut self, bytes: &[u8], max_bytes: usize, sink: &mut Sink<'_>) -> Result;
+
+    /// Gives `sink` the last event if it is whole, and returns the bytes that were part of no event.
+    ///
+    /// Those may be a plain JSON error, or the reply of a server that did not stream after all.
+    fn finish(self: Box<Self>, sink: &mut Sink<'_>) -> Result<Vec<u8>>;
+}

@@ -1,0 +1,199 @@
+//! A JSON tree that borrows its strings, and can hold text that is already JSON.
+
+use std::borrow::Cow;
+
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::provider::Definitions;
+
+pub(crate) enum Json<'a> {
+    Null,
+    Bool(bool),
+    Integer(u64),
+    Float(f64),
+    String(Cow<'a, str>),
+    Array(Vec<Json<'a>>),
+    Object(Object<'a>),
+    Raw(Cow<'a, RawValue>),
+    Value(&'a Value),
+    Tools(&'a Definitions),
+}
+
+/// Members in the order that they are written.
+#[derive(Default)]
+pub(crate) struct Object<'a>(Vec<(&'a str, Json<'a>)>);
+
+/// Builds an [`Object`] from `"key": value` pairs.
+macro_rules! object {
+    ($($key:literal: $value:expr),* $(,)?) => {
+        $crate::provider::wire::common::json::Object::from(vec![$(($key, $value.into())),*])
+    };
+}
+pub(crate) use object;
+
+impl<'a> Object<'a> {
+    pub(crate) fn push(&mut self, key: &'a str, value: impl Into<Json<'a>>) {
+        self.0.push((key, value.into()));
+    }
+
+    pub(crate) fn push_some(&mut self, key: &'a str, value: Option<impl Into<Json<'a>>>) {
+        if let Some(value) = value {
+            self.push(key, value);
+        }
+    }
+
+    pub(crate) fn with(mut self, key: &'a str, value: impl Into<Json<'a>>) -> Self {
+        self.push(key, value);
+        self
+    }
+
+    pub(crate) fn with_some(mut self, key: &'a str, value: Option<impl Into<Json<'a>>>) -> Self {
+        self.push_some(key, value);
+        self
+    }
+
+    /// Adds a member that is `true` if it is set, and is otherwise left out.
+    pub(crate) fn with_flag(mut self, key: &'a str, is_set: bool) -> Self {
+        if is_set {
+            self.push(key, true);
+        }
+        self
+    }
+
+    /// Adds the members of `more` that are not here yet.
+    pub(crate) fn and(mut self, more: Self) -> Self {
+        let own = self.0.len();
+        for (key, value) in more.0 {
+            if self.0[..own].iter().all(|(known, _)| *known != key) {
+                self.0.push((key, value));
+            }
+        }
+        self
+    }
+
+    pub(crate) fn has(&self, key: &str) -> bool {
+        self.0.iter().any(|(known, _)| *known == key)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(crate) fn remove(&mut self, key: &str) {
+        self.0.retain(|(known, _)| *known != key);
+    }
+
+    /// Lays `value` over the member `key`: objects are merged, lists are joined, and `null` removes it.
+    pub(crate) fn overlay(&mut self, key: &'a str, value: &'a Value) {
+        let known = self
+            .0
+            .iter_mut()
+            .find(|(known, _)| *known == key)
+            .map(|(_, known)| known);
+        match (known, value) {
+            (_, Value::Null) => self.remove(key),
+            (Some(Json::Object(known)), Value::Object(members)) => {
+                members
+                    .iter()
+                    .for_each(|(key, value)| known.overlay(key, value));
+            }
+            (Some(Json::Array(known)), Value::Array(items)) => {
+                known.extend(items.iter().map(Json::Value));
+            }
+            (Some(known), _) => {
+                *known = match (&*known, value) {
+                    (&Json::Tools(tools), Value::Array(more)) => Json::Array(
+                        tools
+                            .as_array()
+                            .into_iter()
+                            .flatten()
+                            .chain(more)
+                            .map(Json::Value)
+                            .collect(),
+                    ),
+                    _ => Json::from(value),
+                };
+            }
+            (None, _) => self.0.push((key, Json::from(value))),
+        }
+    }
+}
+
+impl Json<'_> {
+    pub(crate) fn to_value(&self) -> Value {
+        serde_json::to_value(self).expect("raw text was checked when it was added")
+    }
+}
+
+impl Serialize for Json<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Null => serializer.serialize_unit(),
+            Self::Integer(value) => serializer.serialize_u64(*value),
+            Self::Float(value) => serializer.serialize_f64(*value),
+            Self::Raw(text) => text.serialize(serializer),
+            Self::Value(value) => value.serialize(serializer),
+            Self::Tools(tools) => tools.serialize(serializer),
+            Self::Bool(value) => serializer.serialize_bool(*value),
+            Self::String(text) => serializer.serialize_str(text),
+            Self::Array(items) => serializer.collect_seq(items),
+            Self::Object(object) => {
+                serializer.collect_map(object.0.iter().map(|(key, value)| (key, value)))
+            }
+        }
+    }
+}
+
+impl<'a> From<Vec<(&'a str, Json<'a>)>> for Object<'a> {
+    fn from(members: Vec<(&'a str, Json<'a>)>) -> Self {
+        Self(members)
+    }
+}
+
+/// Opens objects and lists, so that a later value can be laid over them.
+impl<'a> From<&'a Value> for Json<'a> {
+    fn from(value: &'a Value) -> Self {
+        match value {
+            Value::Object(members) => Self::Object(Object(
+                members.iter().map(|(k, v)| (&**k, v.into())).collect(),
+            )),
+            Value::Array(items) => Self::Array(items.iter().map(Self::Value).collect()),
+            _ => Self::Value(value),
+        }
+    }
+}
+
+impl<'a, T: Into<Json<'a>>> FromIterator<T> for Json<'a> {
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
+        Self::Array(items.into_iter().map(Into::into).collect())
+    }
+}
+
+impl<'a, T: Into<Json<'a>>, const N: usize> From<[T; N]> for Json<'a> {
+    fn from(items: [T; N]) -> Self {
+        items.into_iter().collect()
+    }
+}
+
+macro_rules! json_from {
+    ($($source:ty => $variant:ident),* $(,)?) => {$(
+        impl<'a> From<$source> for Json<'a> {
+            fn from(value: $source) -> Self {
+                Self::$variant(value.into())
+            }
+        }
+    )*};
+}
+
+json_from! {
+    bool => Bool,
+    u32 => Integer,
+    f64 => Float,
+    &'a str => String,
+    String => String,
+    Cow<'a, str> => String,
+    Vec<Json<'a>> => Array,
+    Object<'a> => Object,
+}

@@ -1,0 +1,157 @@
+//! What a model wrote, in a form that a provider takes back.
+
+use std::borrow::Cow;
+
+use jiter::{Jiter, Peek};
+use serde_json::value::RawValue;
+
+use super::cursor::Cursor;
+use super::json::{Json, Object, object};
+use super::raw::{LoneSurrogate, compact, mend_surrogates};
+use crate::arguments::is_reserved_key;
+use crate::text::shorten;
+
+/// Servers' parsers have limits of their own, and a request nests these values a few levels deeper.
+const MAX_DEPTH: usize = 64;
+
+/// How much of broken arguments the model is shown again.
+const BROKEN_BYTES: usize = 4096;
+
+/// The tool names that a provider takes: ASCII letters, digits and some punctuation.
+#[derive(Clone, Copy)]
+pub(crate) struct NameRule {
+    pub(crate) punctuation: &'static str,
+    pub(crate) max_length: usize,
+    /// Whether the first character must be a letter or `_`.
+    pub(crate) starts_with_letter: bool,
+}
+
+impl NameRule {
+    /// The rule of most formats.
+    pub(crate) const COMMON: Self = Self {
+        punctuation: "_-",
+        max_length: 64,
+        starts_with_letter: false,
+    };
+
+    /// The name, with `_` for each character that the provider refuses.
+    pub(crate) fn legalize(self, name: &str) -> Cow<'_, str> {
+        let is_allowed = |c: char| c.is_ascii_alphanumeric() || self.punctuation.contains(c);
+        let may_start = |c: char| !self.starts_with_letter || c.is_ascii_alphabetic() || c == '_';
+        let starts_well = name.starts_with(may_start);
+        if starts_well && name.len() <= self.max_length && name.chars().all(is_allowed) {
+            return name.into();
+        }
+        let prefix = if starts_well { "" } else { "_" };
+        let characters = prefix.chars().chain(name.chars()).take(self.max_length);
+        characters
+            .map(|c| if is_allowed(c) { c } else { '_' })
+            .collect()
+    }
+}
+
+/// Arguments for a provider that takes them in a string. It must still hold a JSON object.
+pub(crate) fn arguments_text(arguments: &str) -> Cow<'_, str> {
+    if is_sound_object(arguments) {
+        return arguments.into();
+    }
+    serde_json::to_string(&stand_in(arguments))
+        .expect("strings serialize")
+        .into()
+}
+
+/// Arguments for a provider that takes them as an object. Their digits are kept.
+pub(crate) fn arguments_object(arguments: &str) -> Json<'_> {
+    is_sound_object(arguments)
+        .then(|| raw(arguments))
+        .flatten()
+        .unwrap_or_else(|| stand_in(arguments))
+}
+
+/// An object in place of arguments that are none. It shows the model what it wrote, beside the error that it got.
+fn stand_in(arguments: &str) -> Json<'_> {
+    match arguments.trim_ascii() {
+        "" | "null" => Object::default().into(),
+        broken => object! { "unparsed_arguments": shorten(broken, BROKEN_BYTES) }.into(),
+    }
+}
+
+/// The members of a part's native object.
+pub(crate) fn native(object: &str) -> Object<'_> {
+    let mut members = Vec::new();
+    if !object.is_empty() {
+        let read = Cursor::new(object)
+            .object(|json, key| json.raw().map(|value| members.push((key, member(value)))));
+        debug_assert!(read.is_ok(), "native text is checked where it enters");
+    }
+    members.into()
+}
+
+fn member(value: &str) -> Json<'_> {
+    let mended = || {
+        let text = mend_surrogates(value, LoneSurrogate::Replace);
+        Some(Json::Raw(Cow::Owned(
+            is_sound(&text).then(|| RawValue::from_string(text).ok())??,
+        )))
+    };
+    let fallback = || match value.as_bytes().first() {
+        Some(b'{') => Object::default().into(),
+        Some(b'[') => Json::Array(Vec::new()),
+        _ => Json::Null,
+    };
+    is_sound(value)
+        .then(|| raw(value))
+        .flatten()
+        .or_else(mended)
+        .unwrap_or_else(fallback)
+}
+
+fn raw(json: &str) -> Option<Json<'_>> {
+    // A compact request stays on one line.
+    let raw = match memchr::memchr2(b'\n', b'\r', json.as_bytes()) {
+        Some(_) => Cow::Owned(RawValue::from_string(compact(json.trim_ascii())).ok()?),
+        None => Cow::Borrowed(serde_json::from_str(json).ok()?),
+    };
+    Some(Json::Raw(raw))
+}
+
+fn is_sound_object(json: &str) -> bool {
+    json.trim_ascii_start().starts_with('{') && is_sound(json)
+}
+
+/// Whether every parser reads this as the same one value.
+fn is_sound(json: &str) -> bool {
+    let mut parser = Jiter::new(json.as_bytes());
+    walk(&mut parser, MAX_DEPTH).is_some() && parser.finish().is_ok()
+}
+
+fn walk(parser: &mut Jiter<'_>, depth: usize) -> Option<()> {
+    match parser.peek().ok()? {
+        Peek::Array => {
+            let depth = depth.checked_sub(1)?;
+            let mut next = parser.known_array().ok()?;
+            while next.is_some() {
+                walk(parser, depth)?;
+                next = parser.array_step().ok()?;
+            }
+            Some(())
+        }
+        Peek::Object => {
+            let depth = depth.checked_sub(1)?;
+            let mut keys = Vec::new();
+            let mut next = parser.known_object().ok()?.map(str::to_owned);
+            while let Some(key) = next {
+                (!is_reserved_key(&key)).then(|| keys.push(key))?;
+                walk(parser, depth)?;
+                next = parser.next_key().ok()?.map(str::to_owned);
+            }
+            keys.sort_unstable();
+            keys.windows(2).all(|pair| pair[0] != pair[1]).then_some(())
+        }
+        // The margin is for parsers that round on the way.
+        number if number.is_num() => {
+            (parser.known_float(number).ok()?.abs() < 1.797e308).then_some(())
+        }
+        other => parser.known_skip(other).ok(),
+    }
+}

@@ -1,0 +1,209 @@
+//! Reading replies. Each protocol has one reader, which takes a whole body and a stream's events alike.
+
+use std::fmt::Debug;
+
+use jiter::Peek;
+
+use super::cursor::{Cursor, Result};
+use super::draft::Draft;
+use super::raw::is_blank;
+use crate::provider::{Progress, Provider, Reply, ReplyError, ReplyErrorKind};
+use crate::text::Echo;
+
+/// What one format knows about reading a reply.
+pub(crate) trait FormatReader: Debug + Send + Sync {
+    /// Reads one JSON object into the draft: a whole body, or an event with the name that its framing gave it.
+    fn read(&mut self, event: &str, json: &mut Cursor<'_>, draft: &mut Draft) -> Result;
+
+    fn stream_end(&self) -> StreamEnd;
+
+    /// Roughly the memory in use outside the draft.
+    fn size(&self) -> usize;
+
+    /// Completes the draft once everything has been read.
+    fn finish(self: Box<Self>, draft: &mut Draft);
+}
+
+/// How a format says that a stream is whole.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum StreamEnd {
+    /// With an event of its own, which nothing follows.
+    FinalEvent,
+    /// With a finish reason, which usage can follow.
+    FinishReason,
+    /// With a finish reason or `[DONE]`, since some servers send only one of them.
+    FinishReasonOrDone,
+}
+
+#[derive(Debug)]
+pub(crate) struct Reader {
+    provider: Provider,
+    format: Box<dyn FormatReader>,
+    draft: Draft,
+}
+
+impl Reader {
+    pub(crate) fn new(provider: Provider) -> Self {
+        Self {
+            provider,
+            format: provider.wire().reader(),
+            draft: Draft::default(),
+        }
+    }
+
+    /// A reader that keeps track of what to [`report`](Self::report).
+    pub(crate) fn reporting(provider: Provider) -> Self {
+        let mut this = Self::new(provider);
+        this.draft.changed = Some(Vec::new());
+        this
+    }
+
+    /// Reads an unstreamed response.
+    pub(crate) fn body(&mut self, body: &[u8]) -> Result {
+        let text = utf8(body)?.trim_start_matches('\u{feff}').trim_ascii();
+        if text.is_empty() {
+            return Err(ReplyError::new(
+                ReplyErrorKind::Interrupted,
+                "the response has no body",
+            ));
+        } else if ["data:", "event:", ":"]
+            .iter()
+            .any(|field| text.starts_with(field))
+        {
+            return Err(ReplyError::malformed(
+                "the body is an event stream; read it with `ReplyStream`",
+            ));
+        } else if !text.starts_with(['{', '[']) {
+            return Err(ReplyError::malformed(format_args!(
+                "expected a JSON reply, got {}",
+                Echo(text)
+            )));
+        }
+        let rest = self.document("", text)?;
+        if !rest.is_empty() {
+            Err(ReplyError::malformed(format_args!(
+                "the reply's JSON is followed by {}",
+                Echo(rest)
+            )))
+        } else if !self.draft.recognized {
+            Err(unrecognized(self.provider, text))
+        } else if text.starts_with('[') && !self.draft.ended {
+            // Without `alt=sse`, Gemini streams its chunks as one list.
+            Err(cut_off())
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Reads the data of one event. Gives `false` if it says that no more will come.
+    pub(crate) fn event(&mut self, name: &str, data: &[u8]) -> Result<bool> {
+        let mut rest = utf8(data)?.trim_ascii();
+        // A server that leaves out the blank line between events runs their data together.
+        while !rest.is_empty() {
+            if rest.starts_with("[DONE]") {
+                self.draft.ended |= self.format.stream_end() == StreamEnd::FinishReasonOrDone
+                    && self.draft.recognized;
+                return Ok(false);
+            }
+            rest = self.document(name, rest)?;
+        }
+        Ok(true)
+    }
+
+    /// Reads one JSON value, and gives what follows it.
+    fn document<'a>(&mut self, event: &str, text: &'a str) -> Result<&'a str> {
+        let mut json = Cursor::new(text);
+        json.array(|json| {
+            if self.has_had_last_event() {
+                json.skip()
+            } else {
+                self.format.read(event, json, &mut self.draft)
+            }
+        })?;
+        Ok(json.rest().trim_ascii_start())
+    }
+
+    pub(crate) fn report(&mut self, listener: &mut dyn FnMut(Progress<'_>)) {
+        self.draft.report(listener);
+    }
+
+    pub(crate) fn has_begun(&self) -> bool {
+        self.draft.recognized
+    }
+
+    pub(crate) fn has_ended(&self) -> bool {
+        self.draft.ended
+    }
+
+    pub(crate) fn provider(&self) -> Provider {
+        self.provider
+    }
+
+    pub(crate) fn has_had_last_event(&self) -> bool {
+        self.draft.ended && self.format.stream_end() == StreamEnd::FinalEvent
+    }
+
+    /// Roughly the memory in use. Takes time in proportion to the number of parts.
+    pub(crate) fn size(&self) -> usize {
+        self.format.size() + self.draft.size()
+    }
+
+    pub(crate) fn finish(mut self) -> Reply {
+        self.format.finish(&mut self.draft);
+        self.draft.into_reply(self.provider)
+    }
+}
+
+pub(crate) fn cut_off() -> ReplyError {
+    ReplyError::new(
+        ReplyErrorKind::Interrupted,
+        "the stream ended before the reply did",
+    )
+}
+
+fn utf8(bytes: &[u8]) -> Result<&str> {
+    str::from_utf8(bytes).map_err(|error| match error.error_len() {
+        Some(_) => ReplyError::malformed(format_args!("the reply is not UTF-8: {error}")),
+        None => ReplyError::new(
+            ReplyErrorKind::Interrupted,
+            "the reply ends in the middle of a character",
+        ),
+    })
+}
+
+/// Reads the value of an `error` key.
+pub(crate) fn check_error(json: &mut Cursor<'_>) -> Result {
+    let is_object = json.peek()? == Peek::Object;
+    let error = json.raw()?;
+    let is_empty = is_object && error[1..].trim_ascii_start() == "}";
+    if is_empty || is_blank(error) || error == "false" {
+        Ok(())
+    } else {
+        Err(ReplyError::reported(error))
+    }
+}
+
+/// JSON with none of the provider's members is a gateway's error, or the reply of another protocol.
+#[cold]
+fn unrecognized(provider: Provider, text: &str) -> ReplyError {
+    let mut other = None;
+    let mut is_error = false;
+    let _ = Cursor::new(text).object(|json, key| {
+        let has_key = |provider: &&Provider| provider.wire().marks().reply_key == key;
+        if !has_key(&&provider) {
+            other = Provider::ALL.iter().find(has_key).or(other);
+        }
+        is_error |= matches!(key, "message" | "detail");
+        json.skip()
+    });
+    match other {
+        Some(other) => ReplyError::malformed(format_args!(
+            "expected a reply of {provider}, got one of {other}"
+        )),
+        None if is_error => ReplyError::reported(text),
+        None => ReplyError::malformed(format_args!(
+            "expected a reply of {provider}, got {}",
+            Echo(text)
+        )),
+    }
+}

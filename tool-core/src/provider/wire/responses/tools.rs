@@ -1,0 +1,19 @@
+//! Tools as OpenAI Responses takes them.
+
+use crate::provider::offer::{Offer, StrictLimits, StrictMode, ToolRules};
+use crate::schema::Dialect;
+
+pub(super) static RULES: ToolRules = ToolRules {
+    dialect: Dialect::PLAIN,
+    strict: Some(StrictMode {
+        dialect: Dialect::OPENAI_STRICT,
+        limits: StrictLimits::NONE,
+    }),
+};
+
+pub(super) fn entry(tool: &Offer<'_>) -> String {
+    let head = tool.name_and_description();
+    let schema = tool.schema;
+    let strict = tool.not_strict.is_none();
+    format!(r#"{{"type":"function",{head},"parameters":{schema},"strict":{strict}}}"#)
+}
