@@ -67,6 +67,7 @@ fn per_turn<T: Transport + 'static>(turns: u32, transport: fn(usize) -> T) -> f6
     let registry = Registry::new(tools![track]).unwrap();
     let budget = Budget {
         max_turns: turns as usize,
+        max_repeated_turns: usize::MAX,
         ..Budget::default()
     };
     let time = |_| {

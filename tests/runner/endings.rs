@@ -330,7 +330,9 @@ async fn a_paused_turn_goes_on() {
 #[tokio::test]
 async fn a_run_that_reached_its_turns_can_go_on() {
     let script = (0..17)
-        .fold(script(), |script, _| script.call("track", A17))
+        .fold(script(), |script, n| {
+            script.call("track", [A17, B42][n % 2])
+        })
         .text("Done.");
     let (report, mut conversation, done) = run(&script).await;
     assert_eq!(
@@ -342,32 +344,6 @@ async fn a_run_that_reached_its_turns_can_go_on() {
         .await
         .unwrap();
     assert_eq!(report.answer(), Some("Done."));
-}
-
-#[tokio::test]
-async fn the_same_failure_ends_a_run_however_it_is_spelled() {
-    let spellings = [
-        r#"{"a":1,"b":2}"#,
-        r#"{ "b": 2, "a": 1 }"#,
-        "{\r\n\"a\":1,\"b\":2}",
-    ];
-    let stuck = spellings.iter().fold(script(), |script, arguments| {
-        script.call("track", arguments)
-    });
-    assert_eq!(
-        run(&stuck).await.0.ending,
-        Ending::Limit(Limit::RepeatedFailure)
-    );
-
-    let fail = ("track", r#"{"order_id":"none"}"#);
-    let busy = script()
-        .calls(&[fail; 3])
-        .calls(&[fail])
-        .call("ship", A17)
-        .calls(&[fail])
-        .calls(&[fail])
-        .text("Done.");
-    assert_eq!(run(&busy).await.0.answer(), Some("Done."));
 }
 
 #[tokio::test]
@@ -434,7 +410,7 @@ async fn a_call_written_as_text_runs_only_if_lenient_and_whole() {
             let report = runner.run_with(&shop, &mut conversation).await.unwrap();
             assert_eq!(
                 report.answer(),
-                Some(if runs { "Done." } else { text }),
+                Some(if is_whole { "Done." } else { text }),
                 "{text}"
             );
             assert_eq!(

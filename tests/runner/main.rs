@@ -15,4 +15,7 @@ mod live;
 mod scopes;
 #[cfg(feature = "http")]
 mod server;
+mod spans;
+mod steps;
+mod stuck;
 mod support;

@@ -64,7 +64,11 @@ pub fn registry() -> Registry<Shop> {
 }
 
 pub fn runner(transport: &(impl Transport + Clone + 'static)) -> Runner<Shop> {
-    Runner::new(transport.clone(), "m", registry())
+    let budget = tool_core::Budget {
+        max_repeated_turns: usize::MAX,
+        ..Default::default()
+    };
+    Runner::new(transport.clone(), "m", registry()).budget(budget)
 }
 
 pub fn script() -> Script {

@@ -35,6 +35,7 @@
 pub mod __private;
 mod arguments;
 pub mod conversation;
+pub mod diagnostics;
 mod dispatch;
 mod excerpt;
 #[cfg(feature = "mcp")]
@@ -48,6 +49,7 @@ pub mod transport;
 
 pub use arguments::{Problem, Repair, RepairKind};
 pub use conversation::{Conversation, ImportError, Mismatch, NoSuchCall};
+pub use diagnostics::{Diagnosis, Finding, FindingKind, Probe, Verdict};
 pub use dispatch::{
     Batch, BoxError, Call, CallInfo, Claim, Content, Decision, Deferred, DefinitionError, Document,
     DynamicOutput, ErrorKind, Image, Limits, MemoryStore, OnceStore, Outcome, Registry, Tool,
@@ -61,8 +63,8 @@ pub use provider::{
 #[cfg(feature = "http")]
 pub use reqwest;
 pub use runner::{
-    Attempt, Budget, Diagnosis, Ending, Event, Extracted, Finding, FindingKind, Ledger, Limit,
-    Prices, Probe, Report, RetryReason, Run, RunError, RunErrorKind, Runner, Total, Verdict,
+    Attempt, Budget, Ending, Event, Extracted, Ledger, Limit, Prices, Report, RetryReason, Run,
+    RunError, RunErrorKind, Runner, Total,
 };
 pub use tool_core_macros::{tool, toolbox, tools};
 #[cfg(feature = "http")]

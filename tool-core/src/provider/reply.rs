@@ -1,5 +1,6 @@
 //! What a model answered.
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::models::ModelRules;
@@ -12,7 +13,8 @@ use crate::conversation::turn::{Body, Role, ToolResult, Turn};
 use crate::dispatch::{Call, Standing};
 
 /// How a reply ended. [`Reply::finish_reason`] has the provider's own word for it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Stop {
     /// The model answered with text and called nothing.
@@ -43,7 +45,7 @@ impl Stop {
 }
 
 /// The tokens that a request used, counted the same way for every provider. `None` is unknown, not zero.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Usage {
     /// All input, including what was read from or written to a cache.

@@ -2,9 +2,12 @@
 
 use std::fmt;
 
-use super::{Diagnosis, Ledger, Limit};
+use serde::{Deserialize, Serialize};
+
+use super::{Ledger, Limit};
+use crate::Deferred;
+use crate::diagnostics::Diagnosis;
 use crate::schema::wording;
-use crate::{Deferred, Reply, Stop};
 
 /// What came of a run.
 #[derive(Clone, Debug)]
@@ -15,25 +18,26 @@ pub struct Report {
     pub ending: Ending,
     /// Its attempts.
     pub ledger: Ledger,
-    /// Why no tool was called, if the model's first reply to the user called none.
+    /// Why no tool was called, if the model's first reply to the user called none, or it wrote a call as text.
     pub diagnosis: Option<Diagnosis>,
 }
 
 impl Report {
     /// The model's answer, if the run ended in one. It is never blank.
     pub fn answer(&self) -> Option<&str> {
-        if let Ending::Answer(text) = &self.ending {
-            Some(text)
-        } else {
-            None
+        match &self.ending {
+            Ending::Answer(text) => Some(text),
+            _ => None,
         }
     }
 }
 
 /// How a run ended. After each of these the conversation is valid to send or store.
 ///
-/// It prints as one line that says what happened, without the model's text.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// It prints as one line that says what happened, without the model's text. It serializes as
+/// `{"type": "answer", "value": "It has shipped."}`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "type", content = "value", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Ending {
     /// The model answered with this text, which is never blank.
@@ -41,7 +45,8 @@ pub enum Ending {
     /// The model put this question through [`ask_user`](crate::Runner::ask_user). Add the answer with
     /// [`Conversation::user`](crate::Conversation::user), and run again.
     Question(String),
-    /// These calls wait for a [decision](crate::Run::decide). The conversation holds them too.
+    /// These calls wait for a [decision](crate::Run::decide): an approval, or the answer of an external tool. The
+    /// conversation holds them too.
     Approval(Vec<Deferred>),
     /// The model refused, or a filter stopped it. This is its reason or its text, and may be empty.
     Refused(String),
@@ -49,35 +54,26 @@ pub enum Ending {
     CutOff(String),
     /// The model sent no text and no calls, also when it was asked again.
     Empty,
+    /// The model wrote a call out as this text, also when it was asked for a real one. Nothing of it ran.
+    CallAsText(String),
     /// The [`Budget`](crate::Budget) allows no further request. Another run goes on from here.
     Limit(Limit),
 }
 
 impl Ending {
-    /// The ending that a reply makes, unless the run goes on. `before` is the text of the paused replies it continues.
-    pub(super) fn of(reply: &Reply, before: &str) -> Option<Self> {
-        let text = || [before, reply.text()].concat();
-        match reply.stop() {
-            Stop::Refused => Some(Self::Refused(
-                reply.refusal().map_or_else(text, str::to_owned),
-            )),
-            _ if is_unreadable(reply) && before.trim().is_empty() => Some(Self::Empty),
-            Stop::Answer => Some(Self::Answer(text())),
-            Stop::Length | Stop::Discarded | Stop::Empty if reply.calls().is_empty() => {
-                Some(Self::CutOff(text()))
-            }
-            _ => None,
+    /// The variant's name in spans, which is also its serialized `type`.
+    pub(super) fn name(&self) -> &'static str {
+        match self {
+            Self::Answer(_) => "answer",
+            Self::Question(_) => "question",
+            Self::Approval(_) => "approval",
+            Self::Refused(_) => "refused",
+            Self::CutOff(_) => "cut_off",
+            Self::Empty => "empty",
+            Self::CallAsText(_) => "call_as_text",
+            Self::Limit(_) => "limit",
         }
     }
-}
-
-/// Whether a reply has no text and no calls, for no reason that would hold for a second try as well.
-pub(super) fn is_unreadable(reply: &Reply) -> bool {
-    matches!(reply.stop(), Stop::Empty | Stop::Discarded) && is_blank(reply)
-}
-
-pub(super) fn is_blank(reply: &Reply) -> bool {
-    reply.calls().is_empty() && reply.text().trim().is_empty() && reply.refusal().is_none()
 }
 
 impl fmt::Display for Ending {
@@ -85,14 +81,16 @@ impl fmt::Display for Ending {
         match self {
             Self::Answer(_) => f.write_str("the model answered with text"),
             Self::Question(_) => f.write_str("the model has a question for the user"),
-            Self::Approval(calls) => write!(
-                f,
-                "waiting for the approval of {}",
-                wording::amount(calls.len(), "call")
-            ),
+            Self::Approval(calls) => {
+                let calls = wording::amount(calls.len(), "call");
+                write!(f, "waiting for a decision on {calls}")
+            }
             Self::Refused(_) => f.write_str("the model or its provider refused"),
             Self::CutOff(_) => f.write_str("the reply was cut off"),
             Self::Empty => f.write_str("the model sent no text and no calls"),
+            Self::CallAsText(_) => f.write_str(
+                "the model wrote a tool call as text; turn on the server's tool parser, or use `Registry::lenient`",
+            ),
             Self::Limit(limit) => limit.fmt(f),
         }
     }

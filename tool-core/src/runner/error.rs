@@ -1,14 +1,22 @@
 //! Why a run came to no ending.
 
+use std::error::Error;
 use std::fmt;
+use std::time::Duration;
 
 use super::{Ending, Ledger};
 use crate::ToolError;
 use crate::transport::TransportError;
 
-/// A run that failed. The conversation is valid, and has every call that finished, so it can be run again.
+/// A run that failed. The conversation is valid and has every call that finished, so any runner can go on with it.
 #[derive(Clone)]
-pub struct RunError(Box<(RunErrorKind, Ledger)>);
+pub struct RunError(Box<Details>);
+
+#[derive(Clone)]
+struct Details {
+    kind: RunErrorKind,
+    ledger: Ledger,
+}
 
 /// What stopped a run.
 #[derive(Clone, Debug)]
@@ -20,7 +28,7 @@ pub enum RunErrorKind {
     ChoiceRefused(TransportError),
     /// The run's settings contradict each other. Nothing was sent.
     Setup(String),
-    /// An extraction ended in this way, without a call. A text reply is here.
+    /// An extraction ended in this way, without data. A text reply is here.
     NoCall(Ending),
     /// An extraction's data still had these problems after the last correction.
     Invalid(ToolError),
@@ -28,17 +36,41 @@ pub enum RunErrorKind {
 
 impl RunError {
     pub(super) fn new(kind: RunErrorKind, ledger: Ledger) -> Self {
-        Self(Box::new((kind, ledger)))
+        Self(Box::new(Details { kind, ledger }))
     }
 
     /// What stopped the run.
     pub fn kind(&self) -> &RunErrorKind {
-        &self.0.0
+        &self.0.kind
     }
 
     /// The attempts that it made.
     pub fn ledger(&self) -> &Ledger {
-        &self.0.1
+        &self.0.ledger
+    }
+
+    /// Whether the conversation is too long for the model. Shorten it, or go on with a model that takes more.
+    pub fn is_context_overflow(&self) -> bool {
+        self.transport_error()
+            .is_some_and(TransportError::is_context_overflow)
+    }
+
+    /// Whether running again can succeed later, with nothing changed.
+    pub fn retryable(&self) -> bool {
+        self.transport_error()
+            .is_some_and(TransportError::retryable)
+    }
+
+    /// How long the server asked its client to wait.
+    pub fn retry_after(&self) -> Option<Duration> {
+        self.transport_error()?.retry_after()
+    }
+
+    fn transport_error(&self) -> Option<&TransportError> {
+        match self.kind() {
+            RunErrorKind::Transport(error) | RunErrorKind::ChoiceRefused(error) => Some(error),
+            _ => None,
+        }
     }
 }
 
@@ -47,7 +79,7 @@ impl RunErrorKind {
         clippy::needless_pass_by_value,
         reason = "so that it can be handed to `map_err`"
     )]
-    pub(super) fn setup(message: impl ToString) -> Self {
+    pub(crate) fn setup(message: impl ToString) -> Self {
         Self::Setup(message.to_string())
     }
 }
@@ -77,4 +109,12 @@ impl fmt::Debug for RunError {
     }
 }
 
-impl std::error::Error for RunError {}
+impl Error for RunError {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        match self.kind() {
+            RunErrorKind::Transport(error) | RunErrorKind::ChoiceRefused(error) => Some(error),
+            RunErrorKind::Invalid(error) => Some(error),
+            RunErrorKind::Setup(_) | RunErrorKind::NoCall(_) => None,
+        }
+    }
+}

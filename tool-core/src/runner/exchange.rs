@@ -1,210 +1,202 @@
-//! Getting one reply: the retries, and the account of them.
+//! Getting one usable reply from the model, with the retries that this takes.
 
-use std::hash::{BuildHasher, RandomState};
+use std::borrow::Cow;
 use std::time::Duration;
 
 use futures_timer::Delay;
+use tracing::Instrument as _;
 
-use super::ending::is_unreadable;
+use super::event::Observers;
+use super::meter::Meter;
+use super::received::Received;
 use super::settings::{Settings, forces_call};
-use super::{Attempt, Ledger, Limit, RetryReason, RunError, RunErrorKind};
-use crate::platform::{Instant, MaybeSend};
-use crate::text::{ECHO_BYTES, shorten};
+use super::{Event, RetryReason, RunErrorKind};
+use crate::text::shorten;
 use crate::transport::TransportError;
-use crate::{Call, Outcome, Progress, Reply, Request};
+use crate::{Progress, Registry, Reply, Request};
 
-/// The backoff of the OpenAI and Anthropic SDKs.
+/// The backoff of the OpenAI and Anthropic Python SDKs (`_constants.py` in each).
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(8);
-/// Like OpenAI's SDK, a run gives up rather than wait longer than this.
+/// A run gives up rather than wait longer than this. The error then says how long the server asked for.
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(120);
-
-const NUDGE: &str = "Your last reply had no text and no readable tool call. Reply again, with an answer or a tool call.";
-
-/// What a run tells its [observer](crate::Run::on_event).
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub enum Event<'a> {
-    /// More of the model's text. A reply that is not streamed gives all of its text at once.
-    Text(&'a str),
-    /// The name or a piece of the arguments of a call that is still being streamed.
-    Drafting(Progress<'a>),
-    /// A request has got its reply, or has failed.
-    Attempt(&'a Attempt),
-    /// A call is about to be checked and run.
-    Started(&'a Call),
-    /// A call has its outcome.
-    Finished(&'a Outcome),
-}
-
-pub(super) trait Observer: FnMut(Event<'_>) + MaybeSend {}
-
-impl<F: FnMut(Event<'_>) + MaybeSend> Observer for F {}
+/// How much of a server's complaint about a call is passed on to the model.
+const NUDGE_BYTES: usize = 2 << 10;
 
 /// One run's dealings with the model.
-pub(super) struct Exchange<'a> {
+pub(crate) struct Exchange<'a> {
     settings: &'a Settings,
-    pub(super) observer: Box<dyn Observer + 'a>,
-    ledger: Ledger,
-    /// The host's ledger, which gets this run's however the run ends.
-    pub(super) record: Option<&'a mut Ledger>,
-    /// When the attempt that awaits its reply began.
-    in_flight: Option<Instant>,
-    /// Why the next attempt, or the one in flight, is a retry.
-    pub(super) retry: Option<RetryReason>,
+    pub(super) observers: Observers<'a>,
+    pub(crate) meter: Meter<'a>,
+    /// The text that observers have had of the attempt in flight. `None` if they have had no event of it.
+    heard: Option<String>,
 }
 
 impl<'a> Exchange<'a> {
-    pub(super) fn new(settings: &'a Settings) -> Self {
-        let ledger = Ledger {
-            runs: 1,
-            ..Ledger::new()
-        };
+    pub(crate) fn new(settings: &'a Settings) -> Self {
         Self {
             settings,
-            observer: Box::new(|_: Event<'_>| {}),
-            ledger,
-            record: None,
-            in_flight: None,
-            retry: None,
+            observers: Observers::default(),
+            meter: Meter::new(settings),
+            heard: None,
         }
     }
 
-    pub(super) fn limit(&self, turns: usize) -> Option<Limit> {
-        self.settings.budget.reached(turns, &self.ledger)
-    }
+    /// One turn of the model. A reply that is of no use is asked for again, never with the same request.
+    pub(super) async fn turn<C>(
+        &mut self,
+        request: &Request<'_>,
+        registry: &Registry<C>,
+    ) -> Result<Received, RunErrorKind> {
+        let mut request = Cow::Borrowed(request);
+        let mut reminders = 0;
+        loop {
+            let reply = self.send(&request).await?;
+            let received = Received::new(reply, &request, registry);
+            self.announce(&received);
 
-    /// One turn of the model. An unreadable reply is asked for again, and never with the same request.
-    pub(super) async fn turn(&mut self, request: &Request<'_>) -> Result<Reply, RunErrorKind> {
-        let mut reply = self.send(request).await?;
-        for retries in 0..self.settings.budget.max_empty_retries {
-            if !is_unreadable(&reply) || self.limit(0).is_some() {
-                break;
-            }
-            let nudge = if retries == 0 {
-                NUDGE.to_owned()
-            } else {
-                format!("{NUDGE} This is reminder {}.", retries + 1)
+            let may_retry = reminders < self.settings.budget.max_empty_retries;
+            let reminder = received.reminder();
+            let Some((reason, mut text)) = reminder.filter(|_| may_retry && self.can_spend())
+            else {
+                return Ok(received);
             };
-            self.retry = Some(RetryReason::Empty);
-            reply = self.send(&request.clone().nudge(nudge)).await?;
-            reply.forget_bound_reasoning();
+            reminders += 1;
+            if reminders > 1 {
+                text = format!("{text} This is reminder {reminders}.");
+            }
+            request = Cow::Owned(request.into_owned().nudge(text));
+            self.meter.next_is_retry(reason);
         }
-        Ok(reply)
     }
 
-    /// Sends a request until it gets a reply or an error that is not worth a retry.
-    pub(super) async fn send(&mut self, request: &Request<'_>) -> Result<Reply, RunErrorKind> {
+    /// Sends a request until it gets a reply, or an error that is not worth a retry.
+    pub(crate) async fn send(&mut self, request: &Request<'_>) -> Result<Reply, RunErrorKind> {
+        let mut request = Cow::Borrowed(request);
         let mut retries = 0;
         loop {
-            let (result, was_heard) = self.attempt(request).await;
-            let error = match result {
+            let error = match self.attempt(&request).await {
                 Ok(reply) => return Ok(reply),
                 Err(error) => error,
             };
-            // Once the observer has heard part of a reply, a second one would be run together with it.
-            let may_retry =
-                error.retryable() && !was_heard && retries < self.settings.budget.max_error_retries;
-            let delay = error.retry_after().unwrap_or_else(|| backoff(retries));
-            if !may_retry || delay > LONGEST_RETRY_AFTER {
-                return Err(failure(request, error));
-            }
+            let was_heard = self.retract();
+            self.emit_attempt();
+            let Some(delay) = self.retry_delay(&error, retries, was_heard) else {
+                return Err(failure(&request, error));
+            };
             tracing::info!(target: "tool_core", %error, ?delay, "the request failed and will be retried");
-            Delay::new(delay).await;
-            self.retry = Some(RetryReason::Error);
+            if !delay.is_zero() {
+                Delay::new(delay).await;
+            }
+            if let Some(complaint) = error.nudge() {
+                let text = format!(
+                    "The server refused your last tool call, so it did not run. Call again. It said: {}",
+                    shorten(complaint, NUDGE_BYTES)
+                );
+                request = Cow::Owned(request.into_owned().nudge(text));
+            }
+            self.meter.next_is_retry(RetryReason::Error);
             retries += 1;
         }
     }
 
-    /// Also says whether any of the reply was streamed.
-    async fn attempt(&mut self, request: &Request<'_>) -> (Result<Reply, TransportError>, bool) {
-        let mut was_heard = false;
+    /// Enters the attempt in flight as cancelled, if there is one. Gives the text that observers had of it.
+    pub(super) fn cancel(&mut self) -> String {
+        if self.meter.cancel() {
+            self.emit_attempt();
+        }
+        self.heard.take().unwrap_or_default()
+    }
+
+    async fn attempt(&mut self, request: &Request<'_>) -> Result<Reply, TransportError> {
+        let span = self.meter.begin(request);
         let mut listener = |progress: Progress<'_>| {
-            was_heard = true;
-            (self.observer)(if let Progress::Text(text) = progress {
-                Event::Text(text)
-            } else {
-                Event::Drafting(progress)
-            });
+            if self.observers.is_empty() {
+                return;
+            }
+            let heard = self.heard.get_or_insert_default();
+            if let Progress::Text(text) = progress {
+                heard.push_str(text);
+            }
+            self.observers.emit(progress.into());
         };
-        self.in_flight = Some(Instant::now());
-        let result = self.settings.transport.send(request, &mut listener).await;
-        self.enter(result.as_ref());
-        if let Some(reply) = result
-            .as_ref()
-            .ok()
-            .filter(|reply| !was_heard && !reply.text().is_empty())
+        let sending = self.settings.transport.send(request, &mut listener);
+        let mut result = sending.instrument(span).await;
+        if let Ok(reply) = &mut result
+            && request.nudge.is_some()
         {
-            (self.observer)(Event::Text(reply.text()));
+            reply.forget_bound_reasoning();
         }
-        if let Some(attempt) = self.ledger.attempts.last() {
-            (self.observer)(Event::Attempt(attempt));
-        }
-        (result, was_heard)
+        self.meter.finish(result.as_ref());
+        result
     }
 
-    /// Enters the attempt in flight, if there is one, in the ledger.
-    fn enter(&mut self, result: Result<&Reply, &TransportError>) {
-        let Some(started) = self.in_flight.take() else {
-            return;
+    /// How long to wait before the next attempt, or `None` if there is to be none.
+    fn retry_delay(
+        &self,
+        error: &TransportError,
+        retries: u32,
+        was_heard: bool,
+    ) -> Option<Duration> {
+        let has_retries_left = retries < self.settings.budget.max_error_retries;
+        if !error.retryable() || !has_retries_left || !self.can_spend() {
+            return None;
+        }
+        let delay = match error.retry_after() {
+            // The model made a bad call and the server is well, so there is nothing to wait for.
+            None if error.nudge().is_some() => Duration::ZERO,
+            None => backoff(retries),
+            Some(delay) => delay,
         };
-        let usage = result.map(Reply::usage).unwrap_or_default();
-        let finish_reason = result.ok().and_then(Reply::finish_reason);
-        self.ledger.attempts.push(Attempt {
-            result: result.map(Reply::stop).map_err(TransportError::clone),
-            finish_reason: finish_reason.map(|reason| shorten(reason, ECHO_BYTES).into_owned()),
-            usage,
-            latency: started.elapsed(),
-            cost: self.settings.prices.and_then(|prices| prices.cost(usage)),
-            retry: self.retry.take(),
-        });
+        // An observer would hear a broken reply begin again, so the host decides whether to go on.
+        let would_repeat = was_heard && error.nudge().is_none();
+        (!would_repeat && delay <= LONGEST_RETRY_AFTER).then_some(delay)
     }
 
-    /// Closes the account, and puts it with the run's result.
-    pub(super) fn close<T>(
-        mut self,
-        result: Result<T, RunErrorKind>,
-        succeeded: bool,
-    ) -> Result<(T, Ledger), RunError> {
-        self.ledger.successes = succeeded.into();
-        self.hand_over();
-        let ledger = std::mem::take(&mut self.ledger);
-        match result {
-            Ok(value) => Ok((value, ledger)),
-            Err(kind) => Err(RunError::new(kind, ledger)),
+    /// A retry is not a turn, so only tokens and cost can forbid it.
+    fn can_spend(&self) -> bool {
+        self.meter.spending_limit_reached().is_none()
+    }
+
+    /// Gives observers what a reply holds, unless it was streamed to them, and then its attempt.
+    fn announce(&mut self, received: &Received) {
+        let text = received.reply.text();
+        let heard = self.heard.as_deref();
+        // The text is gone if it was a call, and a lenient registry has made a real one of it.
+        let has_lost_text = heard.is_some_and(|heard| !heard.trim().is_empty()) && text.is_empty();
+        if has_lost_text || !received.belongs_in_conversation() {
+            self.retract();
+        } else if self.heard.take().is_none() && !text.is_empty() {
+            self.observers.emit(Event::Text(text));
         }
+        self.emit_attempt();
     }
 
-    fn hand_over(&mut self) {
-        if let Some(record) = self.record.take() {
-            self.enter(Err(&TransportError::new("the run was cancelled")));
-            *record += &self.ledger;
+    /// Withdraws what observers have had of the latest attempt. Says whether they had anything.
+    fn retract(&mut self) -> bool {
+        let was_heard = self.heard.take().is_some();
+        if was_heard {
+            self.observers.emit(Event::Retracted);
         }
+        was_heard
     }
-}
 
-impl Drop for Exchange<'_> {
-    fn drop(&mut self) {
-        self.hand_over();
+    fn emit_attempt(&mut self) {
+        if let Some(attempt) = self.meter.ledger().attempts().last() {
+            self.observers.emit(Event::Attempt(attempt));
+        }
     }
 }
 
 /// Doubles with each retry. Up to a quarter is taken off at random, so that clients that failed together spread out.
 fn backoff(retries: u32) -> Duration {
-    let [random, ..] = RandomState::new().hash_one(Instant::now()).to_le_bytes();
-    let full = FIRST_BACKOFF
-        .saturating_mul(2_u32.saturating_pow(retries))
-        .min(LONGEST_BACKOFF);
-    full.mul_f64(1.0 - 0.25 * f64::from(random) / 255.0)
+    let doubled = FIRST_BACKOFF.saturating_mul(2_u32.saturating_pow(retries));
+    let random = f64::from(getrandom::u32().unwrap_or(0)) / f64::from(u32::MAX);
+    doubled.min(LONGEST_BACKOFF).mul_f64(1.0 - 0.25 * random)
 }
 
-/// No provider has a code for a refused choice, so its message has to tell.
 fn failure(request: &Request<'_>, error: TransportError) -> RunErrorKind {
-    let words = error.message().to_ascii_lowercase().replace(['_', ' '], "");
-    let names_choice = ["toolchoice", "forcedtool", "functioncallingconfig"]
-        .iter()
-        .any(|name| words.contains(name));
-    if forces_call(request) && names_choice && !error.retryable() {
+    if forces_call(request) && error.is_choice_refused() {
         RunErrorKind::ChoiceRefused(error)
     } else {
         RunErrorKind::Transport(error)

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use tracing::Instrument as _;
 
 use super::exchange::Exchange;
 use super::{Ending, Ledger, RetryReason, RunError, RunErrorKind, Runner};
@@ -63,13 +64,12 @@ impl<C> Runner<C> {
         conversation: &Conversation,
     ) -> Result<Extracted<T>, RunError> {
         let mut exchange = Exchange::new(&self.settings);
-        let result = self
-            .ask_until_valid(&mut exchange, conversation.clone())
-            .await;
-        let succeeded = result.is_ok();
-        exchange
-            .close(result, succeeded)
-            .map(|(value, ledger)| Extracted { value, ledger })
+        let span = exchange.meter.span();
+        let asking = self.ask_until_valid(&mut exchange, conversation.clone());
+        let result = asking.instrument(span).await;
+        let value = result.map_err(|kind| exchange.meter.fail(kind))?;
+        let ledger = exchange.meter.end("extracted", true);
+        Ok(Extracted { value, ledger })
     }
 
     async fn ask_until_valid<T: DeserializeOwned + JsonSchema>(
@@ -87,23 +87,21 @@ impl<C> Runner<C> {
                 call.parse()
             }
         };
-        let tools = registry.definitions(self.settings.transport.provider());
         let (mut turns, mut corrections) = (0, 0);
         loop {
-            if let Some(limit) = exchange.limit(turns) {
+            if let Some(limit) = exchange.meter.limit_reached(turns) {
                 return Err(RunErrorKind::NoCall(Ending::Limit(limit)));
             }
             turns += 1;
-            let mut request = self.settings.request(&conversation, tools.clone());
+            let mut request = self.settings.request(&conversation, &registry);
             if request.tool_choice != Some(ToolChoice::Auto) {
                 request.tool_choice = Some(ToolChoice::Named(NAME.to_owned()));
             }
-            let reply = self
-                .settings
-                .repair(&request, exchange.turn(&request).await?);
-            if let Some(ending) = Ending::of(&reply, "") {
+            let received = exchange.turn(&request, &registry).await?;
+            if let Some(ending) = received.ending("") {
                 return Err(RunErrorKind::NoCall(ending));
             }
+            let reply = received.reply;
             let problem = match reply.calls() {
                 [] => None,
                 [call] => match registry.validate(call).and_then(parse) {
@@ -121,7 +119,7 @@ impl<C> Runner<C> {
                     return Err(RunErrorKind::Invalid(problem));
                 }
                 corrections += 1;
-                exchange.retry = Some(RetryReason::Correction);
+                exchange.meter.next_is_retry(RetryReason::Correction);
                 outcomes.extend(
                     reply
                         .calls()

@@ -1,22 +1,25 @@
 //! The account of every attempt.
 
 use std::fmt;
-use std::ops::AddAssign;
+use std::ops::{Add, AddAssign};
 use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
 
 use crate::text::Echo;
 use crate::transport::TransportError;
 use crate::{Stop, Usage};
 
 /// One request to the model, whether or not it got a reply.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Attempt {
     /// How the reply ended, or why there was none.
+    #[serde(with = "AttemptResult")]
     pub result: Result<Stop, TransportError>,
     /// The provider's own word for how the reply ended.
     pub finish_reason: Option<String>,
-    /// The tokens. Those of a failed attempt are unknown.
+    /// The tokens. A failed attempt has only those that its stream had reported.
     pub usage: Usage,
     /// From sending the request to the end of the reply.
     pub latency: Duration,
@@ -26,8 +29,19 @@ pub struct Attempt {
     pub retry: Option<RetryReason>,
 }
 
+/// Gives [`Attempt::result`] the keys `stop` and `error`.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Result<Stop, TransportError>")]
+enum AttemptResult {
+    #[serde(rename = "stop")]
+    Ok(Stop),
+    #[serde(rename = "error")]
+    Err(TransportError),
+}
+
 /// Why a request was made again.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum RetryReason {
     /// The attempt before it failed in a way that can pass.
@@ -36,12 +50,14 @@ pub enum RetryReason {
     Empty,
     /// The data before it, in an [extraction](crate::Runner::extract), had problems.
     Correction,
+    /// The reply before it had a call written as text.
+    CallAsText,
 }
 
 /// Every attempt of one run, or of many: add ledgers with `+=`, or [record](crate::Run::record) runs in one.
 ///
-/// It prints as a short report.
-#[derive(Clone, Debug, Default, PartialEq)]
+/// It prints as a short report, and serializes with all of its attempts.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Ledger {
     pub(super) attempts: Vec<Attempt>,
     pub(super) runs: usize,
@@ -49,7 +65,7 @@ pub struct Ledger {
 }
 
 /// A sum over attempts, some of which may have had no figure. It prints as `12`, `at least 12` or `unknown`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Total<T> {
     /// The sum of the figures that are known.
@@ -109,6 +125,26 @@ impl Ledger {
         self.tokens(|usage| usage.cached_tokens)
     }
 
+    /// The input tokens that were written to a cache.
+    pub fn cache_write_tokens(&self) -> Total<u64> {
+        self.tokens(|usage| usage.cache_write_tokens)
+    }
+
+    /// The part of the input that was read from a cache, from 0 to 1. `None` if no attempt says what it read.
+    ///
+    /// In a run of many turns it should be high. If it is not, something changes the start of each request.
+    #[expect(clippy::cast_precision_loss, reason = "no ledger has 2^53 tokens")]
+    pub fn cache_hit_rate(&self) -> Option<f64> {
+        let is_reported = |attempt: &Attempt| attempt.usage.cached_tokens.is_some();
+        let input = self.input_tokens().known;
+        if input == 0 || !self.attempts.iter().any(is_reported) {
+            return None;
+        }
+        // Some providers leave the count out when it is zero, so an attempt without one is a miss.
+        let cached = self.cached_tokens().known.min(input);
+        Some(cached as f64 / input as f64)
+    }
+
     /// The output tokens that were reasoning.
     pub fn reasoning_tokens(&self) -> Total<u64> {
         self.tokens(|usage| usage.reasoning_tokens)
@@ -116,19 +152,7 @@ impl Ledger {
 
     /// The cost of all attempts.
     pub fn cost(&self) -> Total<f64> {
-        let known = self
-            .attempts
-            .iter()
-            .filter_map(|attempt| attempt.cost)
-            .fold(0.0, |sum, cost| sum + cost);
-        Total {
-            known,
-            missing: self
-                .attempts
-                .iter()
-                .filter(|attempt| attempt.cost.is_none())
-                .count(),
-        }
+        self.total(|attempt| attempt.cost, f64::add)
     }
 
     /// The cost of all attempts, those of failed runs too, for each success. `None` without a success.
@@ -143,21 +167,28 @@ impl Ledger {
 
     /// The part of the known cost that went on retries, from 0 to 1. `None` if no cost is known.
     pub fn retry_share(&self) -> Option<f64> {
-        let retries = self
-            .attempts
-            .iter()
-            .filter_map(|attempt| attempt.retry.and(attempt.cost));
         let all = self.cost().known;
-        (all > 0.0).then(|| retries.fold(0.0, |sum, cost| sum + cost) / all)
+        let on_retries = self.total(|attempt| attempt.retry.and(attempt.cost), f64::add);
+        (all > 0.0).then(|| on_retries.known / all)
     }
 
     fn tokens(&self, count: fn(&Usage) -> Option<u64>) -> Total<u64> {
-        let counts = self.attempts.iter().map(|attempt| count(&attempt.usage));
-        let known = counts.clone().flatten().fold(0, u64::saturating_add);
-        Total {
-            known,
-            missing: counts.filter(Option::is_none).count(),
+        self.total(|attempt| count(&attempt.usage), u64::saturating_add)
+    }
+
+    fn total<T: Default>(
+        &self,
+        figure: impl Fn(&Attempt) -> Option<T>,
+        add: fn(T, T) -> T,
+    ) -> Total<T> {
+        let mut total = Total::default();
+        for attempt in &self.attempts {
+            match figure(attempt) {
+                Some(figure) => total.known = add(total.known, figure),
+                None => total.missing += 1,
+            }
         }
+        total
     }
 }
 
@@ -171,11 +202,13 @@ impl AddAssign<&Self> for Ledger {
 
 impl<T: fmt::Display + Default + PartialEq> fmt::Display for Total<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.missing {
-            0 => self.known.fmt(f),
-            _ if self.known == T::default() => f.write_str("unknown"),
-            _ => f.write_str("at least ").and_then(|()| self.known.fmt(f)),
+        if self.missing > 0 {
+            if self.known == T::default() {
+                return f.write_str("unknown");
+            }
+            f.write_str("at least ")?;
         }
+        self.known.fmt(f)
     }
 }
 
@@ -186,55 +219,52 @@ impl fmt::Display for Attempt {
             Some(RetryReason::Error) => "retry after an error: ",
             Some(RetryReason::Empty) => "retry after an empty reply: ",
             Some(RetryReason::Correction) => "correction: ",
+            Some(RetryReason::CallAsText) => "retry after a call written as text: ",
         })?;
         match &self.result {
             Ok(stop) => write!(f, "{stop:?}")?,
             Err(error) => error.fmt(f)?,
         }
-        self.finish_reason
-            .iter()
-            .try_for_each(|reason| write!(f, " ({})", Echo(reason)))?;
+        if let Some(reason) = &self.finish_reason {
+            write!(f, " ({})", Echo(reason))?;
+        }
         write!(f, ", {} ms", self.latency.as_millis())?;
-        self.usage
-            .input_tokens
-            .iter()
-            .try_for_each(|tokens| write!(f, ", {tokens} tokens in"))?;
-        self.usage
-            .output_tokens
-            .iter()
-            .try_for_each(|tokens| write!(f, ", {tokens} out"))?;
-        self.cost
-            .iter()
-            .try_for_each(|cost| write!(f, ", cost {cost:.6}"))
+        if let Some(tokens) = self.usage.input_tokens {
+            write!(f, ", {tokens} tokens in")?;
+        }
+        if let Some(tokens) = self.usage.output_tokens {
+            write!(f, ", {tokens} out")?;
+        }
+        if let Some(cost) = self.cost {
+            write!(f, ", cost {cost:.6}")?;
+        }
+        Ok(())
     }
 }
 
 impl fmt::Display for Ledger {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (attempts, retries) = (self.attempts.len(), self.retries());
-        writeln!(
-            f,
-            "runs: {}, successes: {}, attempts: {attempts}, retries: {retries}",
-            self.runs, self.successes
-        )?;
-        write!(
-            f,
-            "tokens in: {} (cached: {}), ",
-            self.input_tokens(),
-            self.cached_tokens()
-        )?;
-        writeln!(
-            f,
-            "out: {} (reasoning: {})",
-            self.output_tokens(),
-            self.reasoning_tokens()
-        )?;
+        write!(f, "runs: {}, successes: {}, ", self.runs, self.successes)?;
+        write!(f, "attempts: {}, ", self.attempts.len())?;
+        writeln!(f, "retries: {}", self.retries())?;
+
+        write!(f, "tokens in: {} ", self.input_tokens())?;
+        write!(f, "(cached: {}), ", self.cached_tokens())?;
+        write!(f, "out: {} ", self.output_tokens())?;
+        writeln!(f, "(reasoning: {})", self.reasoning_tokens())?;
+
+        if let Some(rate) = self.cache_hit_rate() {
+            write!(f, "cache hit rate: {:.1}%, ", rate * 100.0)?;
+            writeln!(f, "tokens written: {}", self.cache_write_tokens())?;
+        }
+
         write!(f, "cost: {:.6}", self.cost())?;
-        self.cost_per_success()
-            .iter()
-            .try_for_each(|cost| write!(f, ", per success: {cost:.6}"))?;
-        self.retry_share()
-            .iter()
-            .try_for_each(|share| write!(f, ", on retries: {:.1}%", share * 100.0))
+        if let Some(cost) = self.cost_per_success() {
+            write!(f, ", per success: {cost:.6}")?;
+        }
+        if let Some(share) = self.retry_share() {
+            write!(f, ", on retries: {:.1}%", share * 100.0)?;
+        }
+        Ok(())
     }
 }

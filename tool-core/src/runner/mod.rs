@@ -1,31 +1,66 @@
-//! The loop: send, read, run the calls, answer each, send again.
+//! The loop around a model: send the conversation, run the calls in the reply, answer each one, and send again.
 //!
-//! A [`Runner`] holds the settings. Each [`Run`] takes turns through an `Exchange`, which owns the retries and the
-//! [`Ledger`], over a [`Transport`](crate::Transport).
+//! A [`Runner`] holds the settings, and serves any number of conversations. A [`Run`] takes one conversation to an
+//! [`Ending`]. Await it, or [step](Run::step) through it to act between requests.
+//!
+//! ```
+//! use tool_core::{Conversation, Provider, Registry, Runner, Script, tool, tools};
+//!
+//! #[tool(description = "Look up where an order is.", read_only)]
+//! fn track(order: &str) -> String {
+//!     format!("{order} has shipped.")
+//! }
+//!
+//! async fn example() -> Result<(), Box<dyn std::error::Error>> {
+//!     let model = Script::new(Provider::OpenAiChat).call("track", r#"{"order":"A17"}"#).text("It has shipped.");
+//!     let runner = Runner::new(model, "a-model", Registry::new(tools![track])?);
+//!
+//!     let mut conversation = Conversation::new();
+//!     conversation.user("Where is order A17?");
+//!     let report = runner.run(&mut conversation).await?;
+//!     assert_eq!(report.answer(), Some("It has shipped."));
+//!     Ok(())
+//! }
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | Bound what a run spends | [`Budget`], [`Prices`] |
+//! | Show a run as it goes | [`Run::on_event`], [`Event`] |
+//! | Approve, change or answer a waiting call | [`Run::decide`] |
+//! | See what it cost | [`Ledger`] |
+//! | Get a typed value | [`Runner::extract`] |
+//! | Learn why no tool was called | [`diagnostics`](crate::diagnostics) |
 
-mod approval;
 mod ask;
 mod budget;
-mod diagnosis;
+mod calls;
+mod decisions;
 mod ending;
 mod error;
+mod event;
 mod exchange;
 mod extract;
 mod ledger;
+mod meter;
 mod prices;
-mod probe;
+mod received;
 mod run;
 mod settings;
-mod written;
+mod spans;
+mod step;
+mod streak;
+pub(crate) mod written;
 
 pub use budget::{Budget, Limit};
-pub use diagnosis::{Diagnosis, Finding, FindingKind};
 pub use ending::{Ending, Report};
 pub use error::{RunError, RunErrorKind};
-pub use exchange::Event;
+pub use event::Event;
+pub(crate) use exchange::Exchange;
 pub use extract::Extracted;
 pub use ledger::{Attempt, Ledger, RetryReason, Total};
 pub use prices::Prices;
-pub use probe::{Probe, Verdict};
+pub(crate) use received::Received;
 pub use run::Run;
 pub use settings::Runner;
+pub(crate) use settings::{forbids_calls, forces_call};

@@ -42,28 +42,17 @@ impl Prices {
     }
 
     /// What a request cost, unless its input or its output is unknown.
+    #[expect(clippy::cast_precision_loss, reason = "no request has 2^53 tokens")]
     pub fn cost(&self, usage: Usage) -> Option<f64> {
-        let (cached, written) = (
-            usage.cached_tokens.unwrap_or(0),
-            usage.cache_write_tokens.unwrap_or(0),
-        );
-        let plain = usage
-            .input_tokens?
-            .saturating_sub(cached)
-            .saturating_sub(written);
-        let items = [
-            (plain, self.input),
-            (cached, self.cached),
-            (written, self.cache_write),
-            (usage.output_tokens?, self.output),
-        ];
-        #[expect(clippy::cast_precision_loss, reason = "no request has 2^53 tokens")]
-        Some(
-            items
-                .iter()
-                .map(|&(tokens, price)| tokens as f64 * price)
-                .sum::<f64>()
-                / 1e6,
-        )
+        let input = usage.input_tokens?;
+        let output = usage.output_tokens?;
+        let read = usage.cached_tokens.unwrap_or(0);
+        let written = usage.cache_write_tokens.unwrap_or(0);
+        let uncached = input.saturating_sub(read).saturating_sub(written);
+        let per_million = uncached as f64 * self.input
+            + read as f64 * self.cached
+            + written as f64 * self.cache_write
+            + output as f64 * self.output;
+        Some(per_million / 1e6)
     }
 }

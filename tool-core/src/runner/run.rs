@@ -1,30 +1,30 @@
-//! One run of the loop.
+//! One run of the loop, as its host sees it.
 
 use std::fmt;
 
-use super::budget::Failures;
-use super::ending::is_blank;
-use super::exchange::Exchange;
-use super::settings::{forbids_calls, forces_call};
-use super::{Diagnosis, Ending, Event, Ledger, Report, RunError, RunErrorKind, Runner, ask};
-use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
-use crate::{
-    Batch, Conversation, Decision, Deferred, Outcome, Registry, Reply, Request, Stop, ToolChoice,
-};
+use tracing::{Instrument as _, Span};
 
-/// A run that has not begun. Set what holds for this run alone, and await it.
+use super::exchange::Exchange;
+use super::step::{State, Step};
+use super::{Ending, Event, Ledger, Report, RunError, Runner, ask};
+use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
+use crate::{Conversation, Decision, Deferred, Registry, ToolChoice};
+
+/// One conversation on its way to an [`Ending`], under one budget. Await it, or call [`step`](Self::step).
 ///
-/// It may be dropped at any point. The conversation then has the real result of every call that finished, and an
-/// `interrupted` error for the others of that reply.
-#[must_use = "a run does nothing until it is awaited"]
+/// A run, or the future of one step, may be dropped at any point. The conversation then has the text that observers
+/// have seen, the result of every call that finished, and an `interrupted` error for the other calls of that reply.
+#[must_use = "a run does nothing until it is awaited or stepped"]
 pub struct Run<'a, C = ()> {
     pub(super) runner: &'a Runner<C>,
     pub(super) context: &'a C,
     pub(super) conversation: &'a mut Conversation,
-    pub(super) exchange: Exchange<'a>,
+    pub(super) registry: Registry<C>,
+    pub(super) tool_choice: Option<ToolChoice>,
     pub(super) decisions: Vec<(Deferred, Decision)>,
-    tool_choice: Option<ToolChoice>,
-    diagnosis: Option<Diagnosis>,
+    pub(super) exchange: Exchange<'a>,
+    pub(super) state: State,
+    host_span: Span,
 }
 
 impl Runner {
@@ -41,23 +41,24 @@ impl<C> Runner<C> {
         context: &'a C,
         conversation: &'a mut Conversation,
     ) -> Run<'a, C> {
-        let exchange = Exchange::new(&self.settings);
         Run {
             runner: self,
             context,
             conversation,
-            exchange,
-            decisions: Vec::new(),
+            registry: self.registry.clone(),
             tool_choice: None,
-            diagnosis: None,
+            decisions: Vec::new(),
+            exchange: Exchange::new(&self.settings),
+            state: State::default(),
+            host_span: Span::none(),
         }
     }
 }
 
 impl<'a, C> Run<'a, C> {
-    /// Tells `observer` of text, attempts and calls as they happen.
+    /// Tells `observer` of each [`Event`] as it happens. Several observers hear of it in the order they were added.
     pub fn on_event(mut self, observer: impl FnMut(Event<'_>) + MaybeSend + 'a) -> Self {
-        self.exchange.observer = Box::new(observer);
+        self.exchange.observers.add(observer);
         self
     }
 
@@ -72,7 +73,8 @@ impl<'a, C> Run<'a, C> {
 
     /// Decides a call that is [waiting](Conversation::waiting). Pass the very one that was shown to whoever decided.
     ///
-    /// Decisions are applied in the order of the calls. The model is asked again once none is waiting.
+    /// The next step applies the decisions in the order of the calls, and asks the model once none is waiting. A
+    /// decision for a call that an earlier run has settled is ignored, so a failed run can be repeated as it was.
     pub fn decide(mut self, call: &Deferred, decision: Decision) -> Self {
         self.decisions.push((call.clone(), decision));
         self
@@ -80,112 +82,82 @@ impl<'a, C> Run<'a, C> {
 
     /// Also adds this run's attempts to `ledger`, even if the run fails or is dropped.
     pub fn record(mut self, ledger: &'a mut Ledger) -> Self {
-        self.exchange.record = Some(ledger);
+        self.exchange.meter.record_in(ledger);
         self
     }
 
-    async fn take_turns(&mut self) -> Result<Ending, RunErrorKind> {
-        let Runner { registry, settings } = self.runner;
-        settings.check()?;
-        self.apply_decisions().await?;
-        let scoped = (!registry.is_scoped()).then(|| registry.scoped(self.conversation.turn_id()));
-        let registry = scoped.as_ref().unwrap_or(registry);
-        let tools = registry.definitions(settings.transport.provider());
-
-        let (mut turns, mut failures, mut paused_text) = (0, Failures::default(), String::new());
-        loop {
-            let limit = failures
-                .reached(&settings.budget)
-                .or_else(|| self.exchange.limit(turns));
-            if let Some(ending) = self.need_for_a_person().or(limit.map(Ending::Limit)) {
-                return Ok(ending);
-            }
-            turns += 1;
-            let is_first = self.conversation.ends_with_user();
-            let request = with_choice(
-                settings.request(self.conversation, tools.clone()),
-                self.tool_choice.clone(),
-            )?;
-            let reply = settings.repair(&request, self.exchange.turn(&request).await?);
-            let ending = Ending::of(&reply, &paused_text);
-            if is_first && ending.is_some() && reply.calls().is_empty() {
-                self.diagnosis = Some(registry.diagnose(&request, &reply));
-            }
-            let is_paused = reply.stop() == Stop::Paused;
-            if is_paused {
-                paused_text += reply.text();
-            } else {
-                paused_text.clear();
-            }
-            if is_paused || !is_blank(&reply) {
-                let nothing = forbids_calls(&request).then(|| registry.filter(|_| false));
-                self.answer(nothing.as_ref().unwrap_or(registry), reply, &mut failures)
-                    .await;
-            }
-            if let Some(ending) = ending {
-                return Ok(ending);
-            }
-        }
+    /// Runs inside `span`, as [`tracing::Instrument`] does for a future. The run's own span is its child.
+    pub fn instrument(mut self, span: Span) -> Self {
+        self.host_span = span;
+        self
     }
 
-    /// Read from the conversation alone, so that a run that is cancelled or restarted loses neither.
-    fn need_for_a_person(&self) -> Option<Ending> {
-        let waiting: Vec<_> = self.conversation.waiting().cloned().collect();
-        if !waiting.is_empty() {
-            return Some(Ending::Approval(waiting));
-        }
-        let Runner { registry, settings } = self.runner;
-        settings
-            .asks_user
-            .then(|| ask::open_question(registry, self.conversation))?
-            .map(Ending::Question)
-    }
+    /// Makes one request and runs the calls in its reply. Gives the report if the run has ended.
+    ///
+    /// ```
+    /// # use tool_core::{Conversation, RunError, Runner};
+    /// # fn save(_: &Conversation) {}
+    /// # async fn example(runner: Runner, mut conversation: Conversation) -> Result<(), RunError> {
+    /// let mut run = runner.run(&mut conversation);
+    /// let report = loop {
+    ///     let report = run.step().await?;
+    ///     save(run.conversation());
+    ///     if let Some(report) = report {
+    ///         break report;
+    ///     }
+    /// };
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// A run can take further steps after an ending, an error or a dropped step. Its budget and ledger go on.
+    ///
+    /// # Errors
+    ///
+    /// If the request fails after its retries, or the run's settings contradict each other.
+    pub async fn step(&mut self) -> Result<Option<Report>, RunError> {
+        let host_span = self.host_span.clone();
+        let run_span = host_span.in_scope(|| self.exchange.meter.span());
+        let step = async { Step::new(self).take().await };
+        let result = step.instrument(run_span).instrument(host_span).await;
 
-    /// Runs the reply's calls, and adds the turn to the conversation.
-    async fn answer(&mut self, registry: &Registry<C>, reply: Reply, failures: &mut Failures) {
-        let mut turn = OpenTurn {
-            conversation: self.conversation,
-            failures,
-            parts: None,
+        let meter = &mut self.exchange.meter;
+        let Some(ending) = result.map_err(|kind| meter.fail(kind))? else {
+            return Ok(None);
         };
-        let (batch, _) = turn.parts.insert((Batch::new(reply.calls()), reply));
-        let observer = &mut self.exchange.observer;
-        let observe = |call: &_, outcome: Option<&Outcome>| {
-            observer(outcome.map_or(Event::Started(call), Event::Finished))
-        };
-        registry.run_batch(self.context, batch, observe).await;
+        let ledger = meter.end(ending.name(), matches!(ending, Ending::Answer(_)));
+        Ok(Some(Report {
+            ending,
+            ledger,
+            diagnosis: self.state.diagnosis.take(),
+        }))
     }
-}
 
-fn with_choice(
-    mut request: Request<'_>,
-    choice: Option<ToolChoice>,
-) -> Result<Request<'_>, RunErrorKind> {
-    if let Some(choice) = choice {
-        request = request.tool_choice(choice).map_err(RunErrorKind::setup)?;
+    /// The conversation so far. It is valid to store between any two steps.
+    pub fn conversation(&self) -> &Conversation {
+        self.conversation
     }
-    if forces_call(&request) && !request.conversation.ends_with_user() {
-        request.tool_choice = None;
+
+    /// The conversation, to add a user's message or to edit before the next step.
+    pub fn conversation_mut(&mut self) -> &mut Conversation {
+        self.conversation
     }
-    Ok(request)
-}
 
-/// A reply whose calls are running. It enters the conversation when it is dropped, whether or not they finished.
-struct OpenTurn<'a> {
-    conversation: &'a mut Conversation,
-    failures: &'a mut Failures,
-    parts: Option<(Batch, Reply)>,
-}
-
-impl Drop for OpenTurn<'_> {
-    fn drop(&mut self) {
-        if let Some((batch, reply)) = self.parts.take() {
-            let outcomes = batch.into_outcomes();
-            self.failures.count(&outcomes);
-            self.conversation
-                .push(reply, outcomes)
-                .expect("a batch has one outcome for each call");
+    /// Replaces the runner's registry from the next step on: these tools are offered, and run under its guards.
+    ///
+    /// The tool of [`Runner::ask_user`] stays on offer.
+    pub fn offer(&mut self, registry: Registry<C>) {
+        self.registry = registry;
+        // This fails only if the registry has `ask_user` already.
+        if self.runner.settings.asks_user
+            && let Ok(registry) = ask::add_to(&self.registry)
+        {
+            self.registry = registry;
         }
+    }
+
+    /// The attempts so far.
+    pub fn ledger(&self) -> &Ledger {
+        self.exchange.meter.ledger()
     }
 }
 
@@ -195,14 +167,11 @@ impl<'a, C: MaybeSync> IntoFuture for Run<'a, C> {
 
     fn into_future(mut self) -> Self::IntoFuture {
         Box::pin(async move {
-            let result = self.take_turns().await;
-            let succeeded = matches!(result, Ok(Ending::Answer(_)));
-            let (ending, ledger) = self.exchange.close(result, succeeded)?;
-            Ok(Report {
-                ending,
-                ledger,
-                diagnosis: self.diagnosis,
-            })
+            loop {
+                if let Some(report) = self.step().await? {
+                    return Ok(report);
+                }
+            }
         })
     }
 }

@@ -3,50 +3,29 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Budget, Prices, RunErrorKind, ask, written};
+use super::{Budget, Prices, RunErrorKind, ask};
 use crate::platform::{MaybeSend, MaybeSync};
 use crate::transport::Transport;
-use crate::{
-    Conversation, DefinitionError, Definitions, Registry, Reply, Request, Stop, ToolChoice,
-};
+use crate::{Conversation, DefinitionError, Registry, Request, ToolChoice};
 
 /// Runs the whole loop for a conversation: send, read, run the calls, answer each, send again.
 ///
 /// It holds only settings, so one runner serves any number of conversations at once. Cloning is cheap.
-///
-/// ```
-/// use tool_core::{Conversation, Provider, Registry, Runner, Script, tool, tools};
-///
-/// #[tool(description = "Look up where an order is.", read_only)]
-/// fn track(order: &str) -> String {
-///     format!("{order} has shipped.")
-/// }
-///
-/// # async fn example() -> Result<(), Box<dyn std::error::Error>> {
-/// let model = Script::new(Provider::OpenAiChat).call("track", r#"{"order":"A17"}"#).text("It has shipped.");
-/// let runner = Runner::new(model, "a-model", Registry::new(tools![track])?);
-///
-/// let mut conversation = Conversation::new();
-/// conversation.user("Where is order A17?");
-/// let report = runner.run(&mut conversation).await?;
-/// assert_eq!(report.answer(), Some("It has shipped."));
-/// # Ok(()) }
-/// ```
+/// The [module](crate::runner) has an example.
 pub struct Runner<C = ()> {
-    pub(super) registry: Registry<C>,
-    pub(super) settings: Settings,
+    pub(crate) registry: Registry<C>,
+    pub(crate) settings: Settings,
 }
 
 /// The part of a runner that does not depend on the context's type.
 #[derive(Clone)]
-pub(super) struct Settings {
+pub(crate) struct Settings {
     pub(super) transport: Arc<dyn Transport>,
-    model: Arc<str>,
+    pub(super) model: Arc<str>,
     adjustments: Vec<Arc<dyn Adjust>>,
     pub(super) budget: Budget,
     pub(super) prices: Option<Prices>,
     pub(super) asks_user: bool,
-    is_lenient: bool,
 }
 
 trait Adjust: Fn(Request<'_>) -> Request<'_> + MaybeSend + MaybeSync {}
@@ -70,7 +49,6 @@ impl<C> Runner<C> {
             budget: Budget::default(),
             prices: None,
             asks_user: false,
-            is_lenient: registry.is_lenient(),
         };
         Self { registry, settings }
     }
@@ -113,9 +91,7 @@ impl<C> Runner<C> {
     ///
     /// If the registry has a tool of that name.
     pub fn ask_user(mut self) -> Result<Self, DefinitionError> {
-        self.registry = self
-            .registry
-            .merge(&Registry::with_context([ask::tool()?])?)?;
+        self.registry = ask::add_to(&self.registry)?;
         self.settings.asks_user = true;
         Ok(self)
     }
@@ -131,35 +107,21 @@ impl Settings {
         Ok(())
     }
 
-    pub(super) fn request<'a>(
+    pub(crate) fn request<'a, C>(
         &self,
         conversation: &'a Conversation,
-        tools: Definitions,
+        registry: &Registry<C>,
     ) -> Request<'a> {
-        let request = Request::with_tools(
-            self.transport.provider(),
-            self.model.to_string(),
-            conversation,
-            tools,
-        );
-        self.adjustments
-            .iter()
-            .fold(request, |request, adjust| adjust(request))
-    }
-
-    /// For a lenient registry, turns a reply that is one call written out as text into that call.
-    pub(super) fn repair(&self, request: &Request<'_>, reply: Reply) -> Reply {
-        if !self.is_lenient || reply.stop() != Stop::Answer || forbids_calls(request) {
-            return reply;
+        let provider = self.transport.provider();
+        let mut request = Request::new(provider, &*self.model, conversation, registry);
+        for adjust in &self.adjustments {
+            request = adjust(request);
         }
-        match written::whole_call(reply.text(), &request.tools) {
-            Some(call) => reply.into_call(call.name(), call.arguments()),
-            None => reply,
-        }
+        request
     }
 }
 
-pub(super) fn forces_call(request: &Request<'_>) -> bool {
+pub(crate) fn forces_call(request: &Request<'_>) -> bool {
     matches!(
         request.tool_choice,
         Some(ToolChoice::Required | ToolChoice::Named(_))
@@ -167,7 +129,7 @@ pub(super) fn forces_call(request: &Request<'_>) -> bool {
 }
 
 /// Also true of a choice of none that was set as an extra field, in any provider's spelling.
-pub(super) fn forbids_calls(request: &Request<'_>) -> bool {
+pub(crate) fn forbids_calls(request: &Request<'_>) -> bool {
     request.tool_choice == Some(ToolChoice::None)
         || request.extra.iter().any(|(field, value)| match &**field {
             "tool_choice" => value == "none" || value["type"] == "none",

@@ -17,7 +17,7 @@ const WRAPPERS: [(&str, &str); 6] = [
 ];
 
 /// The call, if the text is one call to an offered tool and nothing else. Its arguments are not checked.
-pub(super) fn whole_call(text: &str, tools: &Definitions) -> Option<Call> {
+pub(crate) fn whole_call(text: &str, tools: &Definitions) -> Option<Call> {
     let json = WRAPPERS.iter().fold(text.trim(), |text, (start, end)| {
         unwrap(text, start, end).unwrap_or(text)
     });
@@ -30,21 +30,6 @@ pub(super) fn whole_call(text: &str, tools: &Definitions) -> Option<Call> {
     let arguments = members.get("arguments").or(members.get("parameters"))?;
     (members.len() == 2 && tools.names().any(|offered| offered == name))
         .then(|| Call::new("", name, arguments))
-}
-
-/// An offered tool that seems to be called somewhere in the text.
-pub(super) fn mentioned_call<'t>(text: &str, tools: &'t Definitions) -> Option<&'t str> {
-    let has_markup = ["\"name\"", "<tool_call>", "<function", "[TOOL_CALLS]"]
-        .iter()
-        .any(|mark| text.contains(mark));
-    tools.names().find(|name| {
-        text.match_indices(name).any(|(at, _)| {
-            let (before, after) = (&text[..at], &text[at + name.len()..]);
-            let starts_word = !before.ends_with(|c: char| c.is_alphanumeric() || c == '_');
-            starts_word
-                && (after.starts_with('(') || has_markup && after.starts_with(['"', '>', '[', '{']))
-        })
-    })
 }
 
 fn unwrap<'a>(text: &'a str, start: &str, end: &str) -> Option<&'a str> {

@@ -5,19 +5,24 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use crate::text::OneLine;
 use crate::{BoxError, ReplyError, Usage};
 
 /// A request that got no reply, or a transport that could not be set up.
 ///
-/// Two errors are equal if everything but their sources is.
-#[derive(Clone, Debug)]
+/// Two errors are equal if everything but their sources is. The source is not serialized.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(transparent)]
 pub struct TransportError {
     details: Box<Details>,
+    #[serde(skip)]
     source: Option<Arc<dyn Error + Send + Sync>>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 struct Details {
     message: String,
     status: Option<u16>,

@@ -60,36 +60,17 @@ impl<C> Registry<C> {
     /// ```
     pub fn lint(&self, provider: Provider) -> LintReport {
         let mut report = LintReport {
-            lints: Vec::new(),
+            lints: self.lints_on_choice(),
             sizes: Vec::new(),
         };
-        if self.tools().len() > MANY_TOOLS {
-            let message = format!(
-                "{} tools are offered, and models choose worse among more than about {MANY_TOOLS}; offer a subset",
-                self.tools().len()
-            );
-            report.lints.push(Lint {
-                kind: LintKind::TooManyTools,
-                tool: None,
-                message,
-            });
-        }
         for (tool, offer) in self.tools().iter().zip(plan(provider, self.tools())) {
             let mut add = |kind, message| {
                 report.lints.push(Lint {
                     kind,
                     tool: Some(tool.name().to_owned()),
                     message,
-                })
+                });
             };
-            if offer.description.split_whitespace().count() < THIN_WORDS
-                && offer.description.len() < THIN_BYTES
-            {
-                add(
-                    LintKind::ThinDescription,
-                    "the description is thin; say what it does and when to call it".into(),
-                );
-            }
             for parameter in undocumented(tool.model()) {
                 add(
                     LintKind::UndocumentedParameter,
@@ -108,6 +89,33 @@ impl<C> Registry<C> {
             ));
         }
         report
+    }
+
+    /// The lints that bear on whether a model chooses a tool at all. They are cheap, since they render no schema.
+    pub(crate) fn lints_on_choice(&self) -> Vec<Lint> {
+        let mut lints = Vec::new();
+        let count = self.tools().len();
+        if count > MANY_TOOLS {
+            lints.push(Lint {
+                kind: LintKind::TooManyTools,
+                tool: None,
+                message: format!(
+                    "{count} tools are offered, and models choose worse among more than about {MANY_TOOLS}; offer a subset"
+                ),
+            });
+        }
+        for tool in self.tools() {
+            let description = tool.description();
+            if description.len() < THIN_BYTES && description.split_whitespace().count() < THIN_WORDS
+            {
+                lints.push(Lint {
+                    kind: LintKind::ThinDescription,
+                    tool: Some(tool.name().to_owned()),
+                    message: "the description is thin; say what it does and when to call it".into(),
+                });
+            }
+        }
+        lints
     }
 }
 

@@ -2,8 +2,10 @@
 
 use std::fmt;
 
-use super::exchange::Exchange;
-use super::{Diagnosis, FindingKind, Ledger, RunError, RunErrorKind, Runner};
+use tracing::Instrument as _;
+
+use super::{Diagnosis, FindingKind};
+use crate::runner::{Exchange, Ledger, Received, RunError, RunErrorKind, Runner};
 use crate::text::Echo;
 use crate::{Conversation, Reply, Stop};
 
@@ -45,48 +47,49 @@ impl<C> Runner<C> {
     /// If no such tool is offered, or the request fails.
     pub async fn probe(&self, conversation: &Conversation, tool: &str) -> Result<Probe, RunError> {
         let conversation = conversation.up_to_last_user_message();
-        let tools = self
-            .registry
-            .definitions(self.settings.transport.provider());
         let order = format!(
             "Call the tool {tool} now. If a value is missing, use a plausible one. Do not answer in text."
         );
-        let request = self.settings.request(&conversation, tools).nudge(order);
+        let request = self.settings.request(&conversation, &self.registry);
+        let request = request.nudge(order);
 
         let mut exchange = Exchange::new(&self.settings);
-        let result = if request.tools.names().any(|offered| offered == tool) {
-            exchange.send(&request).await
-        } else {
-            Err(RunErrorKind::Setup(format!(
-                "the probe names {}, which is not among the tools offered",
-                Echo(tool)
-            )))
-        };
-        let (reply, ledger) = exchange.close(result, false)?;
-        let reply = self.settings.repair(&request, reply);
+        if self
+            .registry
+            .tools()
+            .iter()
+            .all(|offered| offered.name() != tool)
+        {
+            let tool = Echo(tool);
+            let message = format!("the probe names {tool}, which is not among the tools offered");
+            return Err(exchange.meter.fail(RunErrorKind::Setup(message)));
+        }
+        let span = exchange.meter.span();
+        let result = exchange.send(&request).instrument(span).await;
+        let reply = result.map_err(|kind| exchange.meter.fail(kind))?;
+        let reply = Received::new(reply, &request, &self.registry).reply;
 
         let diagnosis = self.registry.diagnose(&request, &reply);
-        let is_valid = |call| {
-            self.registry
-                .validate(call)
-                .is_ok_and(|call| call.tool().name() == tool)
-        };
-        let verdict = match reply.stop() {
-            _ if reply.calls().iter().any(is_valid) => Verdict::Prompt,
-            _ if diagnosis.has(FindingKind::CallAsText) => Verdict::Server,
-            _ if diagnosis.has(FindingKind::ChoiceOfNone)
-                || diagnosis.has(FindingKind::NoTools) =>
-            {
-                Verdict::Inconclusive
-            }
-            Stop::Answer | Stop::Calls => Verdict::Definition,
-            _ => Verdict::Inconclusive,
+        let has_valid_call = reply.calls().iter().any(|call| {
+            let validated = self.registry.validate(call);
+            validated.is_ok_and(|call| call.tool().name() == tool)
+        });
+        let could_call =
+            !diagnosis.has(FindingKind::ChoiceOfNone) && !diagnosis.has(FindingKind::NoTools);
+        let verdict = if has_valid_call {
+            Verdict::Prompt
+        } else if diagnosis.has(FindingKind::CallAsText) {
+            Verdict::Server
+        } else if could_call && matches!(reply.stop(), Stop::Answer | Stop::Calls) {
+            Verdict::Definition
+        } else {
+            Verdict::Inconclusive
         };
         Ok(Probe {
             verdict,
             reply,
             diagnosis,
-            ledger,
+            ledger: exchange.meter.end("probe", false),
         })
     }
 }
@@ -101,9 +104,9 @@ impl fmt::Display for Probe {
             Verdict::Server => "The model writes the call as text, so the server probably has no tool parser.",
             Verdict::Inconclusive => "The probe could not tell.",
         })?;
-        self.diagnosis
-            .findings()
-            .iter()
-            .try_for_each(|finding| write!(f, "\n{finding}"))
+        for finding in self.diagnosis.findings() {
+            write!(f, "\n{finding}")?;
+        }
+        Ok(())
     }
 }

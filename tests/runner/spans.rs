@@ -1,0 +1,105 @@
+//! The spans of a run.
+
+use std::io;
+use std::sync::{Arc, Mutex};
+
+use tool_core::TransportError;
+use tracing::instrument::WithSubscriber as _;
+use tracing_subscriber::fmt::format::FmtSpan;
+
+use crate::support::{A17, Shop, asked, overloaded, runner, script};
+
+#[derive(Clone, Default)]
+struct Log(Arc<Mutex<Vec<u8>>>);
+
+impl io::Write for Log {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.lock().unwrap().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// One line for each span as it closes, with the fields of its parents and then its own.
+async fn closed_spans(future: impl Future<Output = ()>) -> Vec<String> {
+    let log = Log::default();
+    let writer = log.clone();
+    let subscriber = tracing_subscriber::fmt()
+        .with_writer(move || writer.clone())
+        .with_span_events(FmtSpan::CLOSE)
+        .without_time()
+        .finish();
+    future.with_subscriber(subscriber).await;
+    let text = String::from_utf8(log.0.lock().unwrap().clone()).unwrap();
+    let closings = text.lines().filter(|line| line.ends_with(" close"));
+    closings.map(str::to_owned).collect()
+}
+
+fn assert_has(line: &str, pieces: &[&str]) {
+    for piece in pieces {
+        assert!(line.contains(piece), "no {piece} in {line}");
+    }
+}
+
+#[tokio::test]
+async fn requests_and_calls_are_children_of_the_run_and_hold_no_content() {
+    let script = script()
+        .usage(100, 7)
+        .error(overloaded())
+        .call("ship", A17)
+        .text("A secret answer.");
+    let runner = runner(&script);
+    let lines = closed_spans(async {
+        let shop = Shop::default();
+        let mut conversation = asked("A secret question.");
+        let run = runner.run_with(&shop, &mut conversation);
+        let _ = run.instrument(tracing::info_span!("host")).await.unwrap();
+    })
+    .await;
+
+    let [failed, first, call, second, run, _host] = &lines[..] else {
+        panic!("{lines:#?}");
+    };
+    for line in [failed, first, call, second, run] {
+        assert_has(line, &["host:invoke_agent{"]);
+        assert!(!line.contains("secret") && !line.contains("A17"), "{line}");
+    }
+    assert_has(failed, &[":chat{", r#"error.type="529""#]);
+    let request_fields = [
+        r#"otel.name="chat m""#,
+        r#"gen_ai.operation.name="chat""#,
+        r#"gen_ai.request.model="m""#,
+        r#"gen_ai.response.finish_reasons=["tool_calls"]"#,
+        "gen_ai.usage.input_tokens=100",
+        "gen_ai.usage.output_tokens=7",
+    ];
+    assert_has(first, &request_fields);
+    assert_has(call, &["}:execute_tool{"]);
+    assert!(!call.contains(":chat{"), "{call}");
+    let run_fields = [
+        r#"gen_ai.operation.name="invoke_agent""#,
+        r#"tool_core.ending="answer""#,
+        "gen_ai.usage.input_tokens=200",
+    ];
+    assert_has(run, &run_fields);
+}
+
+#[tokio::test]
+async fn a_failed_run_names_the_providers_code_on_one_line() {
+    let error = TransportError::new("Your secret is invalid.").with_code("bad\nrequest");
+    let runner = runner(&script().error(error));
+    let lines = closed_spans(async {
+        let shop = Shop::default();
+        runner.run_with(&shop, &mut asked("Go.")).await.unwrap_err();
+    })
+    .await;
+
+    assert_eq!(lines.len(), 2);
+    assert_has(
+        &lines[1],
+        &[r#"error.type="bad"#, r#"otel.status_code="error""#],
+    );
+    assert!(!lines.concat().contains("secret"));
+}

@@ -1,0 +1,109 @@
+//! Loops that are stuck, and loops that are not.
+
+use std::sync::atomic::{AtomicU8, Ordering};
+
+use tool_core::{Content, Ending, Image, Limit, Registry, Runner, Script, ToolError, tool, tools};
+
+use crate::support::{A17, B42, Shop, asked, registry, script};
+
+fn runner(script: &Script) -> Runner<Shop> {
+    Runner::new(script.clone(), "m", registry())
+}
+
+fn repeat(mut script: Script, times: usize, calls: &[(&str, &str)]) -> Script {
+    for _ in 0..times {
+        script = script.calls(calls);
+    }
+    script
+}
+
+async fn ending(script: &Script) -> Ending {
+    let runner = runner(script);
+    let shop = Shop::default();
+    let mut conversation = asked("Go.");
+    let report = runner.run_with(&shop, &mut conversation).await.unwrap();
+    report.ending
+}
+
+/// Whether each request told the model that it repeats itself.
+fn notices(script: &Script) -> Vec<bool> {
+    let requests = script.requests().into_iter();
+    requests
+        .map(|body| body.to_string().contains("the same results"))
+        .collect()
+}
+
+#[tokio::test]
+async fn the_model_is_told_after_three_equal_turns_and_stopped_after_five() {
+    let script = repeat(script(), 16, &[("ship", A17)]);
+    assert_eq!(ending(&script).await, Ending::Limit(Limit::RepeatedTurn));
+    assert_eq!(notices(&script), [false, false, false, true, true]);
+}
+
+#[tokio::test]
+async fn the_order_of_the_calls_makes_no_difference() {
+    let mut script = script();
+    for _ in 0..3 {
+        script = script
+            .calls(&[("track", A17), ("track", B42)])
+            .calls(&[("track", B42), ("track", A17)]);
+    }
+    assert_eq!(ending(&script).await, Ending::Limit(Limit::RepeatedTurn));
+}
+
+#[tokio::test]
+async fn the_same_failure_ends_a_run_however_it_is_spelled() {
+    let script = script()
+        .call("track", r#"{"a":1,"b":2}"#)
+        .call("track", r#"{ "b": 2, "a": 1 }"#)
+        .call("track", "{\r\n\"a\":1,\"b\":2}");
+    assert_eq!(ending(&script).await, Ending::Limit(Limit::RepeatedFailure));
+    assert_eq!(notices(&script), [false, false, true]);
+}
+
+#[tokio::test]
+async fn another_call_resets_the_count() {
+    let failure = ("track", r#"{"order_id":"none"}"#);
+    let script = repeat(script(), 4, &[("ship", A17)]);
+    let script = repeat(script, 2, &[failure, failure, failure]);
+    let script = repeat(script, 2, &[failure, ("ship", B42)]);
+    let script = repeat(script, 4, &[("ship", A17)]).text("Done.");
+    assert_eq!(ending(&script).await, Ending::Answer("Done.".into()));
+}
+
+#[tokio::test]
+async fn a_users_message_resets_the_count() {
+    let runner = runner(&repeat(script(), 8, &[("track", A17)]));
+    let shop = Shop::default();
+    let mut conversation = asked("Go.");
+    let mut run = runner.run_with(&shop, &mut conversation);
+    for _ in 0..8 {
+        assert!(run.step().await.unwrap().is_none());
+        run.conversation_mut().user("Look again.");
+    }
+}
+
+#[tokio::test]
+async fn another_result_resets_the_count() {
+    #[tool(description = "Run the tests, of which fewer fail each time.")]
+    fn test(#[context] left: &AtomicU8) -> Result<(), ToolError> {
+        let failures = left.fetch_sub(1, Ordering::Relaxed);
+        Err(ToolError::failed(format!("{failures} tests failed.")))
+    }
+
+    #[tool(description = "Take a screenshot, which differs each time.")]
+    fn look(#[context] left: &AtomicU8) -> Content {
+        let pixel = left.fetch_sub(1, Ordering::Relaxed);
+        Content::text("The screen.").with_image(Image::new("image/png", [pixel]))
+    }
+
+    for tool in ["test", "look"] {
+        let script = repeat(script(), 8, &[(tool, "{}")]).text("Done.");
+        let registry = Registry::with_context(tools![test, look]).unwrap();
+        let runner = Runner::new(script.clone(), "m", registry);
+        let left = AtomicU8::new(9);
+        let report = runner.run_with(&left, &mut asked("Go.")).await.unwrap();
+        assert_eq!(report.answer(), Some("Done."));
+        assert!(!notices(&script).contains(&true));
+    }
+}

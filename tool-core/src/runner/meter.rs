@@ -1,0 +1,173 @@
+//! Keeping one run's ledger and spans, and holding them against its budget.
+
+use tracing::Span;
+
+use super::settings::Settings;
+use super::{Attempt, Ledger, Limit, RetryReason, RunError, RunErrorKind, spans};
+use crate::platform::Instant;
+use crate::text::{ECHO_BYTES, shorten};
+use crate::transport::TransportError;
+use crate::{Reply, Request};
+
+/// Enters each attempt of one run.
+pub(crate) struct Meter<'a> {
+    settings: &'a Settings,
+    ledger: Ledger,
+    spent: Spent,
+    /// The host's ledgers, which get this run's however the run ends.
+    records: Vec<&'a mut Ledger>,
+    run_span: Option<Span>,
+    in_flight: Option<InFlight>,
+    /// Why the next attempt, or the one in flight, is a retry.
+    retry: Option<RetryReason>,
+}
+
+/// Running totals, so that checking the budget takes no longer as the ledger grows.
+#[derive(Default)]
+struct Spent {
+    tokens: u64,
+    cost: f64,
+    misses_tokens: bool,
+    misses_cost: bool,
+}
+
+struct InFlight {
+    started: Instant,
+    span: Span,
+}
+
+impl<'a> Meter<'a> {
+    pub(super) fn new(settings: &'a Settings) -> Self {
+        Self {
+            settings,
+            ledger: Ledger {
+                runs: 1,
+                ..Ledger::new()
+            },
+            spent: Spent::default(),
+            records: Vec::new(),
+            run_span: None,
+            in_flight: None,
+            retry: None,
+        }
+    }
+
+    pub(super) fn ledger(&self) -> &Ledger {
+        &self.ledger
+    }
+
+    pub(super) fn record_in(&mut self, ledger: &'a mut Ledger) {
+        self.records.push(ledger);
+    }
+
+    /// The run's span. It opens on first use, as a child of the span that is current then.
+    pub(crate) fn span(&mut self) -> Span {
+        let span = self
+            .run_span
+            .get_or_insert_with(|| spans::run(self.settings));
+        span.clone()
+    }
+
+    /// The limit that forbids another turn, after this many.
+    pub(super) fn limit_reached(&self, turns: usize) -> Option<Limit> {
+        if turns >= self.settings.budget.max_turns {
+            return Some(Limit::Turns);
+        }
+        self.spending_limit_reached()
+    }
+
+    pub(super) fn spending_limit_reached(&self) -> Option<Limit> {
+        let budget = &self.settings.budget;
+        let spent = &self.spent;
+        if budget.max_tokens.is_some_and(|max| spent.tokens >= max) {
+            return Some(Limit::Tokens);
+        }
+        // Written this way round, a limit or a price that is not a number stops the run.
+        let is_affordable = budget.max_cost.is_none_or(|max| spent.cost < max);
+        if !is_affordable {
+            return Some(Limit::Cost);
+        }
+        let is_unknown = (budget.max_tokens.is_some() && spent.misses_tokens)
+            || (budget.max_cost.is_some() && spent.misses_cost);
+        is_unknown.then_some(Limit::UnknownUsage)
+    }
+
+    pub(super) fn next_is_retry(&mut self, reason: RetryReason) {
+        self.retry = Some(reason);
+    }
+
+    /// Notes that a request goes out, and gives its span.
+    pub(super) fn begin(&mut self, request: &Request<'_>) -> Span {
+        let span = spans::request(request);
+        self.in_flight = Some(InFlight {
+            started: Instant::now(),
+            span: span.clone(),
+        });
+        span
+    }
+
+    /// Enters the attempt in flight.
+    pub(super) fn finish(&mut self, result: Result<&Reply, &TransportError>) {
+        let Some(InFlight { started, span }) = self.in_flight.take() else {
+            return;
+        };
+        let usage = result.map_or_else(TransportError::usage, Reply::usage);
+        let finish_reason = result.ok().and_then(Reply::finish_reason);
+        let attempt = Attempt {
+            result: result.map(Reply::stop).map_err(TransportError::clone),
+            finish_reason: finish_reason.map(|reason| shorten(reason, ECHO_BYTES).into_owned()),
+            usage,
+            latency: started.elapsed(),
+            cost: self.settings.prices.and_then(|prices| prices.cost(usage)),
+            retry: self.retry.take(),
+        };
+        spans::record_attempt(&span, &attempt);
+        self.enter(attempt);
+    }
+
+    /// Enters the attempt in flight as cancelled. Says whether there was one.
+    pub(super) fn cancel(&mut self) -> bool {
+        let was_in_flight = self.in_flight.is_some();
+        if was_in_flight {
+            let error = TransportError::new("the run was cancelled").with_code("cancelled");
+            self.finish(Err(&error));
+        }
+        was_in_flight
+    }
+
+    pub(super) fn enter(&mut self, attempt: Attempt) {
+        let spent = &mut self.spent;
+        for tokens in [attempt.usage.input_tokens, attempt.usage.output_tokens] {
+            spent.tokens = spent.tokens.saturating_add(tokens.unwrap_or(0));
+            // A failed attempt seldom has figures, and it is seldom billed.
+            spent.misses_tokens |= tokens.is_none() && attempt.result.is_ok();
+        }
+        spent.cost += attempt.cost.unwrap_or(0.0);
+        spent.misses_cost |= attempt.cost.is_none() && attempt.result.is_ok();
+        self.ledger.attempts.push(attempt);
+    }
+
+    /// Notes how the run has ended, and gives its ledger.
+    pub(crate) fn end(&mut self, ending: &'static str, is_success: bool) -> Ledger {
+        self.ledger.successes = usize::from(is_success);
+        self.span().record("tool_core.ending", ending);
+        self.ledger.clone()
+    }
+
+    pub(crate) fn fail(&mut self, kind: RunErrorKind) -> RunError {
+        spans::record_failure(&self.span(), &kind);
+        RunError::new(kind, self.end("error", false))
+    }
+}
+
+impl Drop for Meter<'_> {
+    fn drop(&mut self) {
+        self.cancel();
+        if let Some(span) = &self.run_span {
+            spans::record_totals(span, &self.ledger);
+        }
+        for record in &mut self.records {
+            **record += &self.ledger;
+        }
+    }
+}

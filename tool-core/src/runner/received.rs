@@ -1,0 +1,95 @@
+//! What a reply means for the loop.
+
+use super::settings::forbids_calls;
+use super::{Ending, RetryReason, written};
+use crate::{Registry, Reply, Request, Stop};
+
+/// A reply, read against the request that it answers.
+pub(crate) struct Received {
+    pub(crate) reply: Reply,
+    /// Whether the request allowed calls.
+    pub(super) may_call: bool,
+    /// The tool that the reply's text tries to call.
+    written_call: Option<String>,
+}
+
+impl Received {
+    /// For a lenient registry, a reply that is nothing but calls written as text becomes those calls.
+    pub(crate) fn new<C>(mut reply: Reply, request: &Request<'_>, registry: &Registry<C>) -> Self {
+        let may_call = !forbids_calls(request);
+        let mut written_call = None;
+        if reply.stop() == Stop::Answer {
+            match written::whole_call(reply.text(), &request.tools) {
+                Some(call) if may_call && registry.is_lenient() => {
+                    reply = reply.into_call(call.name(), call.arguments());
+                }
+                Some(call) => written_call = Some(call.name().to_owned()),
+                None => {}
+            }
+        }
+        Self {
+            reply,
+            may_call,
+            written_call,
+        }
+    }
+
+    pub(super) fn is_call_as_text(&self) -> bool {
+        self.written_call.is_some()
+    }
+
+    /// Why the model should be asked again, and what to tell it, if the reply is of no use.
+    pub(super) fn reminder(&self) -> Option<(RetryReason, String)> {
+        if let Some(tool) = &self.written_call {
+            let remedy = if self.may_call {
+                "Reply again, with a real tool call."
+            } else {
+                "No tool can be called now, so answer without one."
+            };
+            let text = format!(
+                "Your last reply wrote a call to {tool} as text, so it did not run. {remedy}"
+            );
+            return Some((RetryReason::CallAsText, text));
+        }
+        if self.is_empty() {
+            let text = "Your last reply had no text and no readable tool call. Reply again, with an answer or a tool \
+                        call.";
+            return Some((RetryReason::Empty, text.to_owned()));
+        }
+        None
+    }
+
+    /// A call written as text stays out, since a model imitates its earlier turns.
+    pub(super) fn belongs_in_conversation(&self) -> bool {
+        !self.is_call_as_text() && (self.reply.stop() == Stop::Paused || !self.is_blank())
+    }
+
+    /// The ending that the reply makes, unless the run goes on. It continues `paused_text`.
+    pub(super) fn ending(&self, paused_text: &str) -> Option<Ending> {
+        let reply = &self.reply;
+        let text = || [paused_text, reply.text()].concat();
+        match reply.stop() {
+            Stop::Refused => {
+                let reason = reply.refusal().map_or_else(text, str::to_owned);
+                Some(Ending::Refused(reason))
+            }
+            _ if self.is_call_as_text() => Some(Ending::CallAsText(text())),
+            _ if self.is_empty() && paused_text.trim().is_empty() => Some(Ending::Empty),
+            Stop::Answer => Some(Ending::Answer(text())),
+            Stop::Length | Stop::Discarded | Stop::Empty if reply.calls().is_empty() => {
+                Some(Ending::CutOff(text()))
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether the reply is blank for no reason that would hold for a second try as well.
+    fn is_empty(&self) -> bool {
+        matches!(self.reply.stop(), Stop::Empty | Stop::Discarded) && self.is_blank()
+    }
+
+    fn is_blank(&self) -> bool {
+        let reply = &self.reply;
+        reply.calls().is_empty() && reply.text().trim().is_empty() && reply.refusal().is_none()
+    }
+}

@@ -1,0 +1,129 @@
+//! `tracing` spans for a run and its requests. They hold no prompt, reply or error message.
+//!
+//! The names are those of OpenTelemetry's conventions for generative AI (`semantic-conventions-genai` 0.1.0). The
+//! `otel.*` fields are the ones that `tracing-opentelemetry` reads.
+
+use tracing::Span;
+use tracing::field::{Empty, display};
+
+use super::settings::Settings;
+use super::{Attempt, Ledger, RunErrorKind, Total};
+use crate::Request;
+use crate::text::{ECHO_BYTES, OneLine, shorten};
+use crate::transport::TransportError;
+
+pub(super) fn run(settings: &Settings) -> Span {
+    tracing::info_span!(
+        target: "tool_core",
+        "invoke_agent",
+        otel.status_code = Empty,
+        gen_ai.operation.name = "invoke_agent",
+        gen_ai.provider.name = settings.transport.provider().as_str(),
+        gen_ai.request.model = &*settings.model,
+        gen_ai.usage.input_tokens = Empty,
+        gen_ai.usage.output_tokens = Empty,
+        error.type = Empty,
+        tool_core.ending = Empty,
+    )
+}
+
+pub(super) fn request(request: &Request<'_>) -> Span {
+    tracing::info_span!(
+        target: "tool_core",
+        "chat",
+        otel.name = format!("chat {}", request.model()),
+        otel.kind = "client",
+        otel.status_code = Empty,
+        gen_ai.operation.name = "chat",
+        gen_ai.provider.name = request.provider().as_str(),
+        gen_ai.request.model = request.model(),
+        gen_ai.request.stream = request.is_streamed(),
+        gen_ai.request.max_tokens = request.max_tokens.map(i64::from),
+        gen_ai.request.temperature = request.temperature,
+        gen_ai.response.finish_reasons = Empty,
+        gen_ai.usage.input_tokens = Empty,
+        gen_ai.usage.output_tokens = Empty,
+        gen_ai.usage.cache_read.input_tokens = Empty,
+        gen_ai.usage.cache_write.input_tokens = Empty,
+        gen_ai.usage.reasoning.output_tokens = Empty,
+        error.type = Empty,
+    )
+}
+
+pub(super) fn record_attempt(span: &Span, attempt: &Attempt) {
+    if span.is_disabled() {
+        return;
+    }
+    let usage = attempt.usage;
+    let counts = [
+        ("gen_ai.usage.input_tokens", usage.input_tokens),
+        ("gen_ai.usage.output_tokens", usage.output_tokens),
+        ("gen_ai.usage.cache_read.input_tokens", usage.cached_tokens),
+        (
+            "gen_ai.usage.cache_write.input_tokens",
+            usage.cache_write_tokens,
+        ),
+        (
+            "gen_ai.usage.reasoning.output_tokens",
+            usage.reasoning_tokens,
+        ),
+    ];
+    for (field, count) in counts {
+        record_count(span, field, count);
+    }
+    if let Some(reason) = &attempt.finish_reason {
+        // The conventions ask for a list, which `tracing` can only hold as text.
+        let reasons = format!("[{reason:?}]");
+        span.record("gen_ai.response.finish_reasons", display(reasons));
+    }
+    if let Err(error) = &attempt.result {
+        record_error(span, &error_type(error));
+    }
+}
+
+pub(super) fn record_failure(span: &Span, kind: &RunErrorKind) {
+    match kind {
+        RunErrorKind::Transport(error) => record_error(span, &error_type(error)),
+        RunErrorKind::ChoiceRefused(_) => record_error(span, "choice_refused"),
+        RunErrorKind::Setup(_) => record_error(span, "setup"),
+        RunErrorKind::NoCall(_) => record_error(span, "no_call"),
+        RunErrorKind::Invalid(_) => record_error(span, "invalid"),
+    }
+}
+
+pub(super) fn record_totals(span: &Span, ledger: &Ledger) {
+    if span.is_disabled() {
+        return;
+    }
+    let known = |total: Total<u64>| Some(total.known).filter(|&tokens| tokens > 0);
+    record_count(
+        span,
+        "gen_ai.usage.input_tokens",
+        known(ledger.input_tokens()),
+    );
+    record_count(
+        span,
+        "gen_ai.usage.output_tokens",
+        known(ledger.output_tokens()),
+    );
+}
+
+/// OpenTelemetry's integers are signed, and its `tracing` layer would export a `u64` as text.
+fn record_count(span: &Span, field: &str, count: Option<u64>) {
+    if let Some(count) = count {
+        span.record(field, i64::try_from(count).unwrap_or(i64::MAX));
+    }
+}
+
+fn record_error(span: &Span, error_type: &str) {
+    span.record("error.type", error_type);
+    span.record("otel.status_code", "error");
+}
+
+fn error_type(error: &TransportError) -> String {
+    match (error.code(), error.status()) {
+        (Some(code), _) => OneLine(&shorten(code, ECHO_BYTES)).to_string(),
+        (None, Some(status)) => status.to_string(),
+        (None, None) => "_OTHER".to_owned(),
+    }
+}
