@@ -4,8 +4,8 @@ use std::fmt::Display;
 
 use proc_macro2::TokenStream;
 use quote::ToTokens;
-use syn::meta::ParseNestedMeta;
 
+/// These are syn's errors, because on stable Rust one of darling's underlines only a single token.
 #[derive(Default)]
 pub struct Errors(Vec<syn::Error>);
 
@@ -14,40 +14,26 @@ impl Errors {
         self.0.push(syn::Error::new_spanned(tokens, message));
     }
 
-    pub fn keep<T>(&mut self, result: syn::Result<T>) -> Option<T> {
-        result.map_err(|error| self.0.push(error)).ok()
+    pub fn push(&mut self, error: syn::Error) {
+        self.0.push(error);
     }
 
-    pub fn count(&self) -> usize {
+    /// Returns the value, or records the error.
+    pub fn handle<T>(&mut self, result: syn::Result<T>) -> Option<T> {
+        result.map_err(|error| self.push(error)).ok()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn len(&self) -> usize {
         self.0.len()
     }
+}
 
-    pub fn into_tokens(self) -> TokenStream {
-        self.0
-            .into_iter()
-            .map(syn::Error::into_compile_error)
-            .collect()
+impl ToTokens for Errors {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        tokens.extend(self.0.iter().map(syn::Error::to_compile_error));
     }
-}
-
-/// Sets an option that may be given once.
-pub fn set_once<T>(slot: &mut Option<T>, meta: &ParseNestedMeta, value: T) -> syn::Result<()> {
-    match slot.replace(value) {
-        None => Ok(()),
-        Some(_) => Err(syn::Error::new_spanned(
-            &meta.path,
-            "this option is given twice; remove one",
-        )),
-    }
-}
-
-pub fn option_name(meta: &ParseNestedMeta) -> String {
-    meta.path.to_token_stream().to_string()
-}
-
-pub fn unknown_option(meta: &ParseNestedMeta, known: &str) -> syn::Error {
-    syn::Error::new_spanned(
-        &meta.path,
-        format!("unknown option `{}`; expected {known}", option_name(meta)),
-    )
 }

@@ -1,17 +1,23 @@
 //! The macros of `tool-core`. Use them through that crate.
 //!
-//! Each stage has a file: `options` and `parameter` read attributes, `function` checks a signature and builds the
-//! model, and `expand` emits glue. Whatever goes wrong, the user's item is emitted too, so one mistake is one error.
+//! Each stage has a file. `attributes` reads the options, `model` holds what the user wrote, `checks` refuses misuse, and
+//! `expand` emits the glue. After an error `fallback` emits stubs, so that one mistake gives one error.
 
+mod attributes;
+mod checks;
 mod errors;
 mod expand;
-mod function;
+mod fallback;
 mod list;
-mod options;
-mod parameter;
-mod toolbox;
+mod model;
+mod syntax;
 
 use proc_macro::TokenStream;
+use syn::parse_macro_input;
+
+use crate::errors::Errors;
+use crate::list::List;
+use crate::model::{Function, Tool, Toolbox};
 
 /// Makes a function a tool, with a strict schema, a validator and the dispatch entry `name::tool()`.
 ///
@@ -25,7 +31,7 @@ use proc_macro::TokenStream;
 /// | `read_only`, `idempotent` | A repeat does no harm; `read_only` calls also overlap. |
 /// | `confirm` | Runs only with an approval. |
 /// | `once` | Runs at most once for equal arguments in one scope. |
-/// | `timeout = EXPR` | A `Duration` after which the handler is dropped. |
+/// | `timeout = EXPR` | A `Duration` after which the handler is dropped. It needs an `async fn`. |
 /// | `strict = false` | Allows a type that a strict schema cannot describe. Calls are still validated. |
 /// | `crate = PATH` | The path of `tool_core`, if it is renamed or re-exported. |
 ///
@@ -43,7 +49,28 @@ use proc_macro::TokenStream;
 /// | `#[call] call: &CallInfo` | The call's id and idempotency key. |
 #[proc_macro_attribute]
 pub fn tool(options: TokenStream, item: TokenStream) -> TokenStream {
-    expand::free_function(options.into(), item.into()).into()
+    let options = options.into();
+    if attributes::is_in_toolbox(&options) {
+        return item;
+    }
+    let Ok(mut function) = syn::parse::<Function>(item.clone()) else {
+        let message =
+            "`#[tool]` goes on a function; for methods, also put `#[toolbox]` on the `impl` block";
+        return fallback::misplaced(&item.into(), message).into();
+    };
+    let mut errors = Errors::default();
+    let tool = Tool::new(
+        options,
+        &mut function.attributes,
+        &mut function.signature,
+        &mut errors,
+    );
+    checks::function(&tool, &mut errors);
+    if errors.is_empty() {
+        expand::function(&function, &tool).into()
+    } else {
+        fallback::function(&function, &tool, &errors).into()
+    }
 }
 
 /// Makes the `#[tool]` methods of an `impl` block tools of one shared instance.
@@ -52,13 +79,22 @@ pub fn tool(options: TokenStream, item: TokenStream) -> TokenStream {
 /// `#[toolbox(name = "admin_tools")]`. `crate = PATH` is as on `#[tool]`.
 #[proc_macro_attribute]
 pub fn toolbox(options: TokenStream, item: TokenStream) -> TokenStream {
-    toolbox::expand(options.into(), &item.into()).into()
+    let Ok(block) = syn::parse(item.clone()) else {
+        return fallback::misplaced(&item.into(), "`#[toolbox]` goes on an `impl` block").into();
+    };
+    let mut errors = Errors::default();
+    let toolbox = Toolbox::new(options.into(), block, &mut errors);
+    checks::toolbox(&toolbox, &mut errors);
+    if errors.is_empty() {
+        expand::toolbox(&toolbox).into()
+    } else {
+        fallback::toolbox(&toolbox, &errors).into()
+    }
 }
 
 /// A `Vec<Tool<_>>` of `#[tool]` functions. `..EXPR` adds any other tools: `tools![get_weather, ..shop.tools()]`.
 #[proc_macro]
 pub fn tools(list: TokenStream) -> TokenStream {
-    list::expand(list.into())
-        .unwrap_or_else(syn::Error::into_compile_error)
-        .into()
+    let list = parse_macro_input!(list with List::parse_terminated);
+    list::expand(&list).into()
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 
-use super::Probe;
+use super::TypeOf;
 
 pub mod class {
     pub struct Number;
@@ -36,20 +36,20 @@ impl<T: Classified> Classified for Option<T> {
 }
 
 pub trait KnownClass<T: Classified> {
-    fn __tool_class(&self) -> Probe<(T, T::Class)> {
-        Probe::NEW
+    fn __tool_class(&self) -> TypeOf<(T, T::Class)> {
+        TypeOf::NEW
     }
 }
 
-impl<T: Classified> KnownClass<T> for &Probe<T> {}
+impl<T: Classified> KnownClass<T> for &TypeOf<T> {}
 
 pub trait UnknownClass<T> {
-    fn __tool_class(&self) -> Probe<(T, class::Unknown)> {
-        Probe::NEW
+    fn __tool_class(&self) -> TypeOf<(T, class::Unknown)> {
+        TypeOf::NEW
     }
 }
 
-impl<T> UnknownClass<T> for Probe<T> {}
+impl<T> UnknownClass<T> for TypeOf<T> {}
 
 macro_rules! constraint {
     ($check:ident, $trait:ident for $($class:ident)*, $message:literal, $note:literal) => {
@@ -59,7 +59,7 @@ macro_rules! constraint {
             #[diagnostic::do_not_recommend]
             impl<T> $trait<T> for class::$class {}
         )*
-        pub fn $check<T, Class: $trait<T>>(_: Probe<(T, Class)>) {}
+        pub fn $check<T, Class: $trait<T>>(_: TypeOf<(T, Class)>) {}
     };
 }
 

@@ -26,18 +26,19 @@ use crate::platform::{MaybeSend, MaybeSync};
 use crate::schema::Parameter;
 use crate::{Tool, arguments::Arguments};
 
-/// The traits whose methods are called on a [`Probe`], without names that could clash with the user's.
-pub mod probes {
+/// The traits whose methods are called on a [`TypeOf`], without names that could clash with the user's.
+pub mod specializations {
     pub use super::{
-        IsData as _, IsForeign as _, IsMarked as _, IsNested as _, IsOther as _, IsPlain as _,
-        IsResult as _, IsText as _, KnownClass as _, ShownDefault as _, UnknownClass as _,
+        HasNoSchema as _, HasSchema as _, IsData as _, IsForeign as _, IsMarked as _,
+        IsNested as _, IsOther as _, IsPlain as _, IsResult as _, IsText as _, IsUnstructured as _,
+        KnownClass as _, ShownDefault as _, UnknownClass as _,
     };
 }
 
 /// Stands for a type in a method call, so that autoref can choose among traits that overlap.
-pub struct Probe<T>(PhantomData<T>);
+pub struct TypeOf<T>(PhantomData<T>);
 
-impl<T> Probe<T> {
+impl<T> TypeOf<T> {
     pub const NEW: Self = Self(PhantomData);
 
     #[inline]
@@ -45,6 +46,8 @@ impl<T> Probe<T> {
         Self::NEW
     }
 }
+
+pub type SchemaFn = fn(&mut SchemaGenerator) -> Schema;
 
 /// The parts of a tool that are the same for a function and a method.
 pub struct Declaration {
@@ -63,7 +66,7 @@ impl Declaration {
         self.with_handler(Handler::plain(Method(instance, start)))
     }
 
-    pub fn contextual<S: MaybeSend + MaybeSync + 'static, C: 'static>(
+    pub fn with_context<S: MaybeSend + MaybeSync + 'static, C: 'static>(
         self,
         instance: Arc<S>,
         start: Start<S, C>,
@@ -95,11 +98,8 @@ impl Parameters {
         self.push(name, T::schema)
     }
 
-    fn push(
-        &mut self,
-        name: &'static str,
-        schema: fn(&mut SchemaGenerator) -> Schema,
-    ) -> &mut Parameter {
+    /// The part of [`add`](Self::add) that is compiled once for all types.
+    fn push(&mut self, name: &'static str, schema: SchemaFn) -> &mut Parameter {
         let position = self.0.len();
         self.0.push(Parameter::new(name, schema));
         &mut self.0[position]
@@ -152,7 +152,7 @@ impl<'a, T: Deserialize<'a>> Readable<'a> for T {
     }
 }
 
-/// So that `default = 3` also works for an `Option`.
+/// Lets `default = 3` stand for `Some(3)` too.
 #[diagnostic::on_unimplemented(
     message = "the default is not a `{T}`",
     label = "does not fit the parameter's type"
@@ -180,14 +180,15 @@ pub trait ShownDefault<T> {
     fn __tool_show(&self, default: fn() -> T) -> Option<Value>;
 }
 
-impl<T: Serialize> ShownDefault<T> for &Probe<T> {
+impl<T: Serialize> ShownDefault<T> for &TypeOf<T> {
     fn __tool_show(&self, default: fn() -> T) -> Option<Value> {
-        // Through text, so that `0.1_f32` is shown as 0.1.
-        serde_json::from_str(&serde_json::to_string(&default()).ok()?).ok()
+        // Going through text shows `0.1_f32` as 0.1, where `to_value` would widen it first.
+        let text = serde_json::to_string(&default()).ok()?;
+        serde_json::from_str(&text).ok()
     }
 }
 
-impl<T> ShownDefault<T> for Probe<T> {
+impl<T> ShownDefault<T> for TypeOf<T> {
     fn __tool_show(&self, _: fn() -> T) -> Option<Value> {
         None
     }

@@ -1,21 +1,23 @@
 //! From what a tool returns to content or an error.
 //!
 //! The cases overlap: a `String` and a `Result` are both `Serialize`. So generated code calls a method on
-//! `&&&Probe<T>`, and the implementation with the most references that applies is the one chosen.
+//! `&&&TypeOf<T>`, and the implementation with the most references that applies is the one chosen.
 
 use std::convert::Infallible;
 use std::fmt::Display;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Probe;
+use super::{SchemaFn, TypeOf};
 use crate::dispatch::output::{Verbatim, serialize};
 use crate::{BoxError, Content, ToolError};
 
 type Converted = Result<Content, ToolError>;
 
+/// Declares a trait whose method gives the strategy for the types that it is implemented for.
 macro_rules! choice {
-    ($trait:ident::$method:ident for $(<$($parameter:ident $(: $bound:path)?),*>)? [$probe:ty] => $strategy:ident) => {
+    ($trait:ident::$method:ident for $(<$($parameter:ident $(: $bound:path)?),*>)? [$receiver:ty] => $strategy:ident) => {
         pub struct $strategy;
 
         pub trait $trait {
@@ -25,17 +27,21 @@ macro_rules! choice {
             }
         }
 
-        impl$(<$($parameter $(: $bound)?),*>)? $trait for $probe {}
+        impl$(<$($parameter $(: $bound)?),*>)? $trait for $receiver {}
     };
 }
 
-choice!(IsResult::__tool_shape for <T, E>[&Probe<Result<T, E>>] => Fallible);
-choice!(IsPlain::__tool_shape for <T>[Probe<T>] => Plain);
+choice!(IsResult::__tool_shape for <T, E>[&TypeOf<Result<T, E>>] => Fallible);
+choice!(IsPlain::__tool_shape for <T>[TypeOf<T>] => Plain);
 
 impl Fallible {
     #[inline]
     pub fn split<T, E>(self, output: Result<T, E>) -> Result<T, E> {
         output
+    }
+
+    pub fn success_type<T, E>(self, _: TypeOf<Result<T, E>>) -> TypeOf<T> {
+        TypeOf::NEW
     }
 }
 
@@ -44,14 +50,45 @@ impl Plain {
     pub fn split<T>(self, output: T) -> Result<T, Infallible> {
         Ok(output)
     }
+
+    pub fn success_type<T>(self, output: TypeOf<T>) -> TypeOf<T> {
+        output
+    }
 }
 
-choice!(IsNested::__tool_value for <T, E>[&&Probe<Result<T, E>>] => Nested);
-impl<T, E> IsNested for &&Probe<Option<Result<T, E>>> {}
-impl<T, E> IsNested for &&Probe<Vec<Result<T, E>>> {}
-impl<T, E> IsNested for &&Probe<Box<Result<T, E>>> {}
-choice!(IsText::__tool_value for <T: Verbatim>[&Probe<T>] => AsIs);
-choice!(IsData::__tool_value for <T>[Probe<T>] => AsJson);
+/// Text and files are not sent as JSON, so they have no schema.
+pub trait IsUnstructured {
+    fn __tool_output_schema(&self) -> Option<SchemaFn> {
+        None
+    }
+}
+
+impl<T: Verbatim> IsUnstructured for &&TypeOf<T> {}
+
+pub trait HasSchema {
+    fn __tool_output_schema(&self) -> Option<SchemaFn>;
+}
+
+impl<T: JsonSchema> HasSchema for &TypeOf<T> {
+    fn __tool_output_schema(&self) -> Option<SchemaFn> {
+        Some(T::json_schema)
+    }
+}
+
+pub trait HasNoSchema {
+    fn __tool_output_schema(&self) -> Option<SchemaFn> {
+        None
+    }
+}
+
+impl<T> HasNoSchema for TypeOf<T> {}
+
+choice!(IsNested::__tool_value for <T, E>[&&TypeOf<Result<T, E>>] => Nested);
+impl<T, E> IsNested for &&TypeOf<Option<Result<T, E>>> {}
+impl<T, E> IsNested for &&TypeOf<Vec<Result<T, E>>> {}
+impl<T, E> IsNested for &&TypeOf<Box<Result<T, E>>> {}
+choice!(IsText::__tool_value for <T: Verbatim>[&TypeOf<T>] => AsIs);
+choice!(IsData::__tool_value for <T>[TypeOf<T>] => AsJson);
 
 impl AsIs {
     #[inline]
@@ -101,9 +138,9 @@ impl Nested {
     }
 }
 
-choice!(IsMarked::__tool_error for <E: Into<ToolError>>[&&Probe<E>] => Marked);
-choice!(IsForeign::__tool_error for <E: Into<BoxError>>[&Probe<E>] => Foreign);
-choice!(IsOther::__tool_error for <E>[Probe<E>] => Displayed);
+choice!(IsMarked::__tool_error for <E: Into<ToolError>>[&&TypeOf<E>] => Marked);
+choice!(IsForeign::__tool_error for <E: Into<BoxError>>[&TypeOf<E>] => Foreign);
+choice!(IsOther::__tool_error for <E>[TypeOf<E>] => Displayed);
 
 impl Marked {
     #[inline]

@@ -1,0 +1,204 @@
+//! Reading `#[tool(..)]`, `#[arg(..)]`, `#[toolbox(..)]` and doc comments.
+//!
+//! A value is a `PreservedStrExpr` wherever a string must stay a string, since darling reads a quoted `Expr` as code.
+
+use darling::FromMeta;
+use darling::ast::NestedMeta;
+use darling::util::{Override, PreservedStrExpr, SpannedValue, WithOriginal};
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Attribute, Ident, LitStr, Meta, Path, parse_quote};
+
+use crate::errors::Errors;
+use crate::syntax::string_literal;
+
+/// An option's value, with the syntax that an error can point at.
+pub type Written<T> = WithOriginal<T, Meta>;
+
+#[derive(Default, FromMeta)]
+pub struct ToolOptions {
+    pub description: Option<PreservedStrExpr>,
+    pub name: Option<LitStr>,
+    pub read_only: Option<bool>,
+    pub idempotent: Option<bool>,
+    pub confirm: Option<bool>,
+    pub once: Option<bool>,
+    pub timeout: Option<Written<PreservedStrExpr>>,
+    pub strict: Option<bool>,
+    #[darling(skip)]
+    pub krate: Option<Path>,
+}
+
+/// The option of `#[tool]` that is read apart, since darling lists the valid options only if there are fewer than ten.
+#[derive(Default, FromMeta)]
+struct CrateOption {
+    #[darling(rename = "crate")]
+    krate: Option<Path>,
+}
+
+#[derive(Default, FromMeta)]
+pub struct ToolboxOptions {
+    pub name: Option<Ident>,
+    #[darling(rename = "crate")]
+    pub krate: Option<Path>,
+}
+
+#[derive(Default, FromMeta)]
+pub struct ArgOptions {
+    pub range: Option<Written<Range>>,
+    pub length: Option<Written<Length>>,
+    pub pattern: Option<Written<PreservedStrExpr>>,
+    pub format: Option<Written<PreservedStrExpr>>,
+    pub default: Option<SpannedValue<Override<PreservedStrExpr>>>,
+    pub rename: Option<LitStr>,
+    pub validate: Option<Path>,
+    pub flatten: Option<Written<()>>,
+}
+
+#[derive(FromMeta)]
+pub struct Range {
+    pub min: Option<PreservedStrExpr>,
+    pub max: Option<PreservedStrExpr>,
+}
+
+#[derive(FromMeta)]
+pub struct Length {
+    pub min: Option<PreservedStrExpr>,
+    pub max: Option<PreservedStrExpr>,
+    pub equal: Option<PreservedStrExpr>,
+}
+
+impl ToolOptions {
+    pub fn read(tokens: TokenStream, errors: &mut Errors) -> Self {
+        let mut items = split(tokens, errors);
+        let is_crate = |item: &mut NestedMeta| match item {
+            NestedMeta::Meta(meta) => meta.path().is_ident("crate"),
+            _ => false,
+        };
+        let crate_items = items.extract_if(.., is_crate).collect();
+        let CrateOption { krate } = read_valid(crate_items, errors);
+        Self {
+            krate,
+            ..read_valid(items, errors)
+        }
+    }
+}
+
+impl ToolboxOptions {
+    pub fn read(tokens: TokenStream, errors: &mut Errors) -> Self {
+        read_valid(split(tokens, errors), errors)
+    }
+}
+
+impl ArgOptions {
+    /// Reads all the `#[arg(..)]` attributes of a parameter as one list.
+    pub fn read(attributes: &[Attribute], errors: &mut Errors) -> Self {
+        let mut items = Vec::new();
+        for attribute in named(attributes, "arg") {
+            if let Some(list) = errors.handle(attribute.meta.require_list()) {
+                items.extend(split(list.tokens.clone(), errors));
+            }
+        }
+        read_valid(items, errors)
+    }
+}
+
+fn split(tokens: TokenStream, errors: &mut Errors) -> Vec<NestedMeta> {
+    let items = NestedMeta::parse_meta_list(tokens);
+    errors.handle(items).unwrap_or_default()
+}
+
+/// Reports each bad option and keeps the others, so that they are still checked and one mistake causes no second.
+fn read_valid<T: FromMeta + Default>(items: Vec<NestedMeta>, errors: &mut Errors) -> T {
+    let mut options = T::default();
+    let mut valid = Vec::new();
+    for item in items {
+        valid.push(item);
+        match T::from_list(&valid) {
+            Ok(so_far) => options = so_far,
+            Err(mistakes) => {
+                valid.pop();
+                for mistake in syn::Error::from(mistakes) {
+                    errors.push(with_advice(mistake));
+                }
+            }
+        }
+    }
+    options
+}
+
+/// Says what to write where darling only names the fault. Its kinds of error are private, so the text is matched.
+fn with_advice(error: syn::Error) -> syn::Error {
+    let text = error.to_string();
+    let advice = if text.starts_with("Duplicate field") {
+        "this option is given twice; remove one"
+    } else if text == "Unexpected meta-item format `word`" {
+        "this option needs a value; write `= ..` or `(..)` after it"
+    } else {
+        return error;
+    };
+    syn::Error::new(error.span(), advice)
+}
+
+pub fn named<'a>(attributes: &'a [Attribute], name: &str) -> impl Iterator<Item = &'a Attribute> {
+    attributes
+        .iter()
+        .filter(move |attribute| attribute.path().is_ident(name))
+}
+
+/// Removes the attributes that rustc would refuse on a parameter, and returns them.
+pub fn take_from_parameter(attributes: &mut Vec<Attribute>) -> Vec<Attribute> {
+    let is_ours = |attribute: &mut Attribute| {
+        let names = ["arg", "context", "call", "doc"];
+        names.iter().any(|name| attribute.path().is_ident(name))
+    };
+    attributes.extract_if(.., is_ours).collect()
+}
+
+/// Takes the options out of a method's `#[tool]`, if it has one.
+///
+/// The attribute itself stays, so that its import counts as used. It gets a mark on which it does nothing.
+pub fn take_from_method(attributes: &mut [Attribute]) -> Option<TokenStream> {
+    let attribute = attributes.iter_mut().find(|attribute| {
+        let last = attribute.path().segments.last();
+        last.is_some_and(|segment| segment.ident == "tool")
+    })?;
+    let options = match &attribute.meta {
+        Meta::List(list) => list.tokens.clone(),
+        _ => TokenStream::new(),
+    };
+    let path = attribute.path();
+    attribute.meta = parse_quote!(#path(__in_toolbox));
+    Some(options)
+}
+
+/// Whether these options are the mark that [`take_from_method`] leaves.
+pub fn is_in_toolbox(options: &TokenStream) -> bool {
+    options.to_string() == "__in_toolbox"
+}
+
+/// The doc comment as a `&str` constant, if it has any text. A line may be an `include_str!`.
+pub fn doc_text(attributes: &[Attribute]) -> Option<TokenStream> {
+    let mut lines = Vec::new();
+    let mut has_text = false;
+    for attribute in named(attributes, "doc") {
+        let Meta::NameValue(doc) = &attribute.meta else {
+            continue;
+        };
+        if let Some(literal) = string_literal(&doc.value) {
+            let line = literal.value();
+            let line = line.strip_prefix(' ').unwrap_or(&line).trim_end();
+            has_text |= !line.is_empty();
+            lines.push(quote!(#line));
+        } else {
+            let expression = &doc.value;
+            has_text = true;
+            lines.push(quote!(#expression));
+        }
+    }
+    if !has_text {
+        return None;
+    }
+    let (first, rest) = lines.split_first()?;
+    Some(quote!(::core::concat!(#first #(, "\n", #rest)*)))
+}

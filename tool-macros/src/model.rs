@@ -1,0 +1,215 @@
+//! What the user wrote, as tools and parameters. It keeps their syntax, so that the checks can point at it.
+
+use proc_macro2::TokenStream;
+use quote::ToTokens;
+use syn::ext::IdentExt;
+use syn::parse::{Parse, ParseStream};
+use syn::spanned::Spanned;
+use syn::{
+    Attribute, FnArg, ImplItem, ItemImpl, LitStr, Pat, PatType, Path, Signature, Type, Visibility,
+    parse_quote,
+};
+
+use crate::attributes::{self, ArgOptions, ToolOptions, ToolboxOptions};
+use crate::errors::Errors;
+use crate::syntax::{is_unsized, ungrouped};
+
+/// A function whose body stays tokens, which is cheaper and survives unfinished code.
+pub struct Function {
+    pub attributes: Vec<Attribute>,
+    pub visibility: Visibility,
+    pub signature: Signature,
+    pub body: TokenStream,
+}
+
+impl Parse for Function {
+    fn parse(input: ParseStream) -> syn::Result<Self> {
+        Ok(Self {
+            attributes: input.call(Attribute::parse_outer)?,
+            visibility: input.parse()?,
+            signature: input.parse()?,
+            body: input.parse()?,
+        })
+    }
+}
+
+impl ToTokens for Function {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        for attribute in &self.attributes {
+            attribute.to_tokens(tokens);
+        }
+        self.visibility.to_tokens(tokens);
+        self.signature.to_tokens(tokens);
+        self.body.to_tokens(tokens);
+    }
+}
+
+/// An `impl` block with `#[toolbox]`. A method's attribute cannot see its block, so the block's reads each method.
+pub struct Toolbox {
+    pub options: ToolboxOptions,
+    pub block: ItemImpl,
+    pub tools: Vec<Tool>,
+}
+
+impl Toolbox {
+    pub fn new(options: TokenStream, mut block: ItemImpl, errors: &mut Errors) -> Self {
+        let options = ToolboxOptions::read(options, errors);
+        let mut tools = Vec::new();
+        for item in &mut block.items {
+            if let ImplItem::Fn(method) = item
+                && let Some(options) = attributes::take_from_method(&mut method.attrs)
+            {
+                let tool = Tool::new(options, &mut method.attrs, &mut method.sig, errors);
+                tools.push(tool);
+            }
+        }
+        Self {
+            options,
+            block,
+            tools,
+        }
+    }
+
+    /// The path of `tool_core`, if the block or one of its tools gives it.
+    pub fn crate_path(&self) -> Option<&Path> {
+        let mut of_tools = self.tools.iter().flat_map(|tool| &tool.options.krate);
+        self.options.krate.as_ref().or_else(|| of_tools.next())
+    }
+
+    pub fn context_type(&self) -> Option<&Type> {
+        self.tools.iter().find_map(Tool::context_type)
+    }
+}
+
+pub struct Tool {
+    pub options: ToolOptions,
+    pub has_bad_options: bool,
+    pub description: Option<TokenStream>,
+    pub signature: Signature,
+    pub parameters: Vec<Parameter>,
+    pub cfgs: Vec<Attribute>,
+}
+
+impl Tool {
+    /// Reads a function or a method, and leaves it as rustc should see it.
+    pub fn new(
+        options: TokenStream,
+        attributes: &mut Vec<Attribute>,
+        signature: &mut Signature,
+        errors: &mut Errors,
+    ) -> Self {
+        let earlier_errors = errors.len();
+        let options = ToolOptions::read(options, errors);
+        let has_bad_options = errors.len() > earlier_errors;
+
+        let description = match &options.description {
+            Some(given) => Some(given.to_token_stream()),
+            None => attributes::doc_text(attributes),
+        };
+        let mut parameters = Vec::new();
+        for input in &mut signature.inputs {
+            if let FnArg::Typed(input) = input {
+                parameters.push(Parameter::new(input, errors));
+            }
+        }
+        // A tool's signature is its schema, so advice to change it does not apply.
+        attributes.push(parse_quote! {
+            #[allow(clippy::needless_pass_by_value, clippy::too_many_arguments, clippy::unnecessary_wraps, clippy::unused_async)]
+        });
+        Self {
+            options,
+            has_bad_options,
+            description,
+            signature: signature.clone(),
+            parameters,
+            cfgs: attributes::named(attributes, "cfg").cloned().collect(),
+        }
+    }
+
+    /// The name that the model sees.
+    pub fn name(&self) -> LitStr {
+        let ident = &self.signature.ident;
+        match &self.options.name {
+            Some(name) => name.clone(),
+            None => LitStr::new(&ident.unraw().to_string(), ident.span()),
+        }
+    }
+
+    pub fn parameters_from(&self, source: Source) -> impl Iterator<Item = &Parameter> {
+        self.parameters
+            .iter()
+            .filter(move |parameter| parameter.source == source)
+    }
+
+    /// The type of the `#[context]` parameter without its `&`, if it can be a context.
+    pub fn context_type(&self) -> Option<&Type> {
+        let referent = self.parameters_from(Source::Context).next()?.referent()?;
+        (!is_unsized(referent)).then_some(referent)
+    }
+}
+
+pub struct Parameter {
+    pub source: Source,
+    pub options: ArgOptions,
+    /// The doc comment, and `#[arg]`, `#[context]` and `#[call]`.
+    pub attributes: Vec<Attribute>,
+    /// The parameter without those.
+    pub input: PatType,
+}
+
+/// Where a parameter's value comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Source {
+    Model,
+    Context,
+    Call,
+}
+
+impl Source {
+    /// The source that this attribute marks, unless it is not a mark.
+    pub fn marked_by(attribute: &Attribute) -> Option<Self> {
+        let name = attribute.path().get_ident()?.to_string();
+        match name.as_str() {
+            "context" => Some(Self::Context),
+            "call" => Some(Self::Call),
+            _ => None,
+        }
+    }
+}
+
+impl Parameter {
+    fn new(input: &mut PatType, errors: &mut Errors) -> Self {
+        let attributes = attributes::take_from_parameter(&mut input.attrs);
+        let marked = attributes.iter().find_map(Source::marked_by);
+        Self {
+            source: marked.unwrap_or(Source::Model),
+            options: ArgOptions::read(&attributes, errors),
+            attributes,
+            input: input.clone(),
+        }
+    }
+
+    /// The name that the model sees. A parameter that is a pattern has none, unless it is flattened.
+    pub fn name(&self) -> Option<LitStr> {
+        let own_name = match &*self.input.pat {
+            Pat::Ident(pattern) if pattern.subpat.is_none() => pattern.ident.unraw().to_string(),
+            // Only errors of definition show this name, so the type can stand in for it.
+            _ if self.is_flattened() => self.input.ty.to_token_stream().to_string(),
+            _ => return None,
+        };
+        let own_name = LitStr::new(&own_name, self.input.pat.span());
+        Some(self.options.rename.clone().unwrap_or(own_name))
+    }
+
+    pub fn is_flattened(&self) -> bool {
+        self.options.flatten.is_some()
+    }
+
+    /// The type behind the `&`, if the parameter is a reference.
+    pub fn referent(&self) -> Option<&Type> {
+        match ungrouped(&self.input.ty) {
+            Type::Reference(reference) => Some(&reference.elem),
+            _ => None,
+        }
+    }
+}
