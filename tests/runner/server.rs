@@ -6,9 +6,9 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
-use tool_core::{Http, HttpBuilder, Provider};
+use tool_core::{Http, HttpBuilder, Provider, RunError};
 
-use crate::support::A17;
+use crate::support::{A17, Shop, asked, runner};
 
 pub const KEY: &str = "sk-test-0123456789/abcdefghijklmnopqrstuvwxyz";
 
@@ -16,7 +16,7 @@ pub const KEY: &str = "sk-test-0123456789/abcdefghijklmnopqrstuvwxyz";
 pub struct Response {
     status: u16,
     headers: Vec<String>,
-    body: String,
+    body: Vec<u8>,
     end: End,
 }
 
@@ -32,10 +32,14 @@ pub enum End {
 
 impl Response {
     pub fn new(status: u16, body: &(impl ToString + ?Sized)) -> Self {
+        Self::bytes(status, body.to_string().into_bytes())
+    }
+
+    pub fn bytes(status: u16, body: Vec<u8>) -> Self {
         Self {
             status,
             headers: Vec::new(),
-            body: body.to_string(),
+            body,
             end: End::Clean,
         }
     }
@@ -67,11 +71,9 @@ impl Response {
         Self::new(200, &events.collect::<Vec<_>>().concat())
     }
 
-    pub fn and(self, more: &str) -> Self {
-        Self {
-            body: self.body + more,
-            ..self
-        }
+    pub fn and(mut self, more: &str) -> Self {
+        self.body.extend(more.bytes());
+        self
     }
 
     pub fn header(mut self, name: &str, value: &str) -> Self {
@@ -84,17 +86,19 @@ impl Response {
     }
 
     async fn write(self, socket: &mut TcpStream) -> std::io::Result<()> {
-        let (status, headers) = (self.status, self.headers.concat());
         let head = format!(
-            "HTTP/1.1 {status} X\r\n{headers}connection: close\r\ntransfer-encoding: chunked\r\n\r\n"
+            "HTTP/1.1 {} X\r\n{}connection: close\r\ntransfer-encoding: chunked\r\n\r\n",
+            self.status,
+            self.headers.concat()
         );
-        let chunk = if self.body.is_empty() {
-            String::new()
-        } else {
-            format!("{:x}\r\n{}\r\n", self.body.len(), self.body)
-        };
+        // An empty chunk would end the body.
+        let mut chunk = Vec::new();
+        if !self.body.is_empty() {
+            let length = format!("{:x}\r\n", self.body.len());
+            chunk = [length.as_bytes(), &self.body, b"\r\n"].concat();
+        }
         socket
-            .write_all([head, chunk.clone()].concat().as_bytes())
+            .write_all(&[head.as_bytes(), &chunk].concat())
             .await?;
         match self.end {
             End::Clean => socket.write_all(b"0\r\n\r\n").await,
@@ -102,7 +106,7 @@ impl Response {
             End::Stall => std::future::pending().await,
             End::Repeat(pause) => loop {
                 tokio::time::sleep(pause).await;
-                socket.write_all(chunk.as_bytes()).await?;
+                socket.write_all(&chunk).await?;
             },
         }
     }
@@ -112,8 +116,34 @@ pub fn shipping() -> Value {
     json!({ "tool_calls": [{ "index": 0, "id": "call_0", "function": { "name": "ship", "arguments": A17 } }] })
 }
 
-/// A request's line and headers, and its body.
-pub type Received = (String, String);
+#[derive(Clone, Debug, PartialEq)]
+pub struct Received {
+    /// The request line and the headers.
+    pub head: String,
+    pub body: String,
+}
+
+impl Received {
+    /// The path and query.
+    pub fn target(&self) -> &str {
+        self.head.split(' ').nth(1).unwrap()
+    }
+
+    /// The value of a header, which must not be repeated.
+    pub fn header(&self, name: &str) -> Option<&str> {
+        let prefix = format!("{name}: ");
+        let lines = self.head.lines();
+        let values: Vec<_> = lines
+            .filter_map(|line| line.strip_prefix(&prefix))
+            .collect();
+        assert!(values.len() <= 1, "{name} is repeated in {}", self.head);
+        values.first().copied()
+    }
+
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.body).unwrap()
+    }
+}
 
 pub struct Server {
     pub port: u16,
@@ -133,7 +163,8 @@ impl Server {
             port: listener.local_addr().unwrap().port(),
             received: Arc::default(),
         };
-        let (received, responses) = (server.received.clone(), responses(server.port));
+        let received = server.received.clone();
+        let responses = responses(server.port);
         tokio::spawn(async move {
             let last = responses.last().unwrap().clone();
             for response in responses.into_iter().chain(std::iter::repeat(last)) {
@@ -154,13 +185,21 @@ impl Server {
         Http::builder(provider).base_url(self.url()).key(KEY)
     }
 
+    /// The only request that has come.
+    pub fn only_request(&self) -> Received {
+        let mut received = self.received();
+        assert_eq!(received.len(), 1, "{received:?}");
+        received.remove(0)
+    }
+
     pub fn received(&self) -> Vec<Received> {
         self.received.lock().unwrap().clone()
     }
 }
 
 async fn read(socket: &mut TcpStream) -> Received {
-    let (mut reader, mut head) = (BufReader::new(socket), String::new());
+    let mut reader = BufReader::new(socket);
+    let mut head = String::new();
     while !head.ends_with("\r\n\r\n") {
         assert_ne!(
             reader.read_line(&mut head).await.unwrap(),
@@ -174,5 +213,13 @@ async fn read(socket: &mut TcpStream) -> Received {
         .map_or(0, |n| n.parse().unwrap());
     let mut body = String::new();
     reader.take(length).read_to_string(&mut body).await.unwrap();
-    (head, body)
+    Received { head, body }
+}
+
+/// Runs a conversation through a transport that is expected to fail.
+pub async fn fail(http: HttpBuilder) -> RunError {
+    let runner = runner(&http.build().unwrap());
+    let shop = Shop::default();
+    let mut conversation = asked("Go.");
+    runner.run_with(&shop, &mut conversation).await.unwrap_err()
 }

@@ -1,15 +1,19 @@
 //! Why a response is not a reply.
 
 use std::fmt;
+use std::time::Duration;
 
 use serde_json::Value;
 
-use super::Provider;
+use super::Usage;
+use super::wire::common::errors::{Cause, Failure, Headers};
 use super::wire::common::raw::small_value;
 use crate::text::{OneLine, shorten};
 
 /// How much of a provider's message is kept.
 const MESSAGE_BYTES: usize = 2048;
+/// How much is kept of a body that is not JSON, such as a gateway's error page.
+const PAGE_BYTES: usize = 300;
 const CODE_BYTES: usize = 128;
 
 /// The kinds of [`ReplyError`].
@@ -43,65 +47,80 @@ struct Details {
     kind: ReplyErrorKind,
     message: String,
     code: Option<String>,
+    cause: Option<Cause>,
     retryable: bool,
+    retry_after: Option<Duration>,
+    usage: Usage,
 }
 
 impl ReplyError {
     #[cold]
-    pub(super) fn new(kind: ReplyErrorKind, message: &str) -> Self {
-        let message = shorten(message, MESSAGE_BYTES).into_owned();
+    pub(crate) fn new(kind: ReplyErrorKind, message: &str) -> Self {
         Self(Box::new(Details {
             kind,
-            message,
+            message: shorten(message, MESSAGE_BYTES).into_owned(),
             code: None,
+            cause: None,
             retryable: kind == ReplyErrorKind::Interrupted,
+            retry_after: None,
+            usage: Usage::default(),
         }))
     }
 
     #[cold]
-    pub(super) fn malformed(message: impl fmt::Display) -> Self {
+    pub(crate) fn malformed(message: impl fmt::Display) -> Self {
         Self::new(ReplyErrorKind::Malformed, &message.to_string())
     }
 
-    /// Reads an error that a provider sent: flat, under `error`, or as plain text.
+    /// Reads an error that a provider sent inside a reply, as JSON or as plain text.
     #[cold]
-    pub(super) fn reported(text: &str) -> Self {
-        let value = small_value(text).unwrap_or_else(|| Value::from(text.trim()));
-        let error = value
-            .get("error")
-            .filter(|error| error.is_object())
-            .unwrap_or(&value);
-        let message = ["message", "error", "detail"]
-            .iter()
-            .map(|key| &error[key])
-            .find(|said| !said.is_null());
-        let mut this = Self::new(ReplyErrorKind::Provider, &plain(message.unwrap_or(error)));
+    pub(crate) fn reported(text: &str) -> Self {
+        let body = small_value(text).unwrap_or_else(|| Value::from(text.trim()));
+        Self::from_failure(&Failure::new(None, Headers::default(), &body))
+    }
 
-        let codes = ["code", "status", "type", "status_code"]
-            .iter()
-            .map(|key| &error[key]);
-        let codes: Vec<_> = codes
-            .filter(|code| !code.is_null())
-            .map(plain)
-            .filter(|code| !matches!(&**code, "" | "error"))
-            .collect();
-        this.0.retryable = is_passing(&codes, this.message());
-        let named = codes.iter().find(|code| code.parse::<u64>().is_err());
-        this.0.code = named
-            .or(codes.first())
+    /// Reads a response whose status is one of failure.
+    pub(crate) fn refused(status: u16, headers: Headers<'_>, body: &[u8]) -> Self {
+        let text = String::from_utf8_lossy(body);
+        let text = text.trim_start_matches('\u{feff}');
+        let body = small_value(text).unwrap_or_else(|| Value::from(page_start(text)));
+        Self::from_failure(&Failure::new(Some(status), headers, &body))
+    }
+
+    fn from_failure(failure: &Failure<'_>) -> Self {
+        let mut error = Self::new(ReplyErrorKind::Provider, &failure.message);
+        let details = &mut *error.0;
+        details.code = failure
+            .code()
             .map(|code| shorten(code, CODE_BYTES).into_owned());
-        this
+        details.cause = failure.cause();
+        details.retry_after = failure.retry_after();
+        details.retryable = match details.cause {
+            Some(Cause::Busy | Cause::BadCall) => true,
+            Some(Cause::Exhausted | Cause::Overflow) => false,
+            None => failure.seems_transient(),
+        };
+        error
     }
 
     /// The provider said that it failed, and not why.
     #[cold]
-    pub(super) fn failed() -> Self {
-        let mut this = Self::new(
+    pub(crate) fn failed() -> Self {
+        let mut error = Self::new(
             ReplyErrorKind::Provider,
             "the reply failed part of the way through",
         );
-        this.0.retryable = true;
-        this
+        error.0.retryable = true;
+        error
+    }
+
+    pub(crate) fn with_usage(mut self, usage: Usage) -> Self {
+        self.0.usage = usage;
+        self
+    }
+
+    pub(crate) fn cause(&self) -> Option<Cause> {
+        self.0.cause
     }
 
     /// What went wrong.
@@ -119,45 +138,43 @@ impl ReplyError {
         self.0.code.as_deref()
     }
 
-    /// Whether the body suggests that the same request can succeed later. An HTTP status of failure knows better.
+    /// Whether the body suggests that the same request can succeed later.
+    ///
+    /// [`TransportError::from_response`](crate::TransportError::from_response) weighs the status and headers too.
     pub fn retryable(&self) -> bool {
         self.0.retryable
     }
+
+    /// How long the body asks the client to wait.
+    pub fn retry_after(&self) -> Option<Duration> {
+        self.0.retry_after
+    }
+
+    /// Whether the request was refused for being too long. Only a shorter one can succeed.
+    pub fn is_context_overflow(&self) -> bool {
+        self.0.cause == Some(Cause::Overflow)
+    }
+
+    /// The tokens that a stream had reported when it broke. They are billed like any others.
+    pub fn usage(&self) -> Usage {
+        self.0.usage
+    }
 }
 
-fn plain(value: &Value) -> String {
-    value
-        .as_str()
-        .map_or_else(|| value.to_string(), str::to_owned)
-}
-
-fn is_passing(codes: &[String], message: &str) -> bool {
-    // With no code, the message is all there is to go by.
-    let words = if codes.is_empty() {
-        message.replace(' ', "_")
-    } else {
-        codes.join(" ")
+/// The start of a page, on one line.
+fn page_start(page: &str) -> String {
+    let words: Vec<_> = page.split_whitespace().take(PAGE_BYTES).collect();
+    if words.is_empty() {
+        return "the response has no body".to_owned();
     }
-    .to_ascii_lowercase();
-    let passing_status = codes
-        .iter()
-        .any(|code| matches!(code.parse(), Ok(408 | 409 | 429 | 500..=599_u16)));
-    // Relays pass on any provider's codes, so those of every format count.
-    let mut formats = Provider::ALL
-        .iter()
-        .map(|provider| provider.wire().errors());
-    let has_any = |parts: &[&str]| parts.iter().any(|part| words.contains(part));
-    if formats.clone().any(|format| has_any(format.permanent)) {
-        return false;
-    }
-    passing_status || formats.any(|format| has_any(format.transient))
+    shorten(&words.join(" "), PAGE_BYTES).into_owned()
 }
 
 impl fmt::Display for ReplyError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.kind(), self.code()) {
             (ReplyErrorKind::Provider, Some(code)) => {
-                write!(f, "provider error ({}): ", OneLine(code))?
+                write!(f, "provider error ({}): ", OneLine(code))?;
             }
             (ReplyErrorKind::Provider, None) => f.write_str("provider error: ")?,
             _ => {}

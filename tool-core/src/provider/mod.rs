@@ -1,6 +1,7 @@
 //! Each provider's wire format.
 
 mod error;
+mod host;
 mod models;
 mod offer;
 mod reply;
@@ -13,6 +14,7 @@ use std::fmt;
 use std::str::FromStr;
 
 pub use self::error::{ReplyError, ReplyErrorKind};
+pub use self::host::Host;
 pub use self::offer::{Definitions, Lint, LintKind, LintReport};
 pub use self::reply::{Reply, Stop, Usage};
 pub use self::request::{NotOffered, Request, ToolChoice};

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::models::ModelRules;
 use super::wire::common::json::Json;
-use super::{Definitions, Provider};
+use super::{Definitions, Host, Provider};
 use crate::conversation::Conversation;
 use crate::conversation::turn::Turn;
 use crate::dispatch::Registry;
@@ -66,6 +66,7 @@ impl std::error::Error for NotOffered {}
 #[must_use]
 pub struct Request<'a> {
     pub(crate) provider: Provider,
+    pub(crate) host: Option<Host>,
     pub(crate) model: String,
     pub(crate) conversation: &'a Conversation,
     pub(crate) tools: Definitions,
@@ -103,6 +104,7 @@ impl<'a> Request<'a> {
     ) -> Self {
         Self {
             provider,
+            host: None,
             rules: ModelRules::of(&model),
             model,
             conversation,
@@ -169,6 +171,12 @@ impl<'a> Request<'a> {
     /// for [`Provider::Mistral`].
     pub fn mistral_ids(mut self, mistral_ids: bool) -> Self {
         self.rules.mistral_template = mistral_ids;
+        self
+    }
+
+    /// Writes the body as this cloud takes it, for a client of your own. `Http` sets its own host.
+    pub fn host(mut self, host: Host) -> Self {
+        self.host = Some(host);
         self
     }
 

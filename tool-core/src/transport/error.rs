@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::provider::wire::common::errors::{Cause, names_tool_choice};
 use crate::text::OneLine;
 use crate::{BoxError, ReplyError, Usage};
 
@@ -107,6 +108,13 @@ impl TransportError {
         self
     }
 
+    /// Adds to the message what the user can do about it.
+    #[cfg(feature = "http")]
+    pub(super) fn with_advice(mut self, advice: &str) -> Self {
+        self.details.message.extend(["; ", advice]);
+        self
+    }
+
     /// Passes every text through `hide`, and drops a source in which it finds something to hide.
     #[cfg(feature = "http")]
     pub(super) fn redact(mut self, hide: impl Fn(&str) -> String) -> Self {
@@ -151,11 +159,9 @@ impl TransportError {
         self.details.is_context_overflow
     }
 
-    /// Whether the server refused the request's tool choice. No provider has a code for that, so the message tells.
+    /// Whether the server refused the request's tool choice.
     pub fn is_choice_refused(&self) -> bool {
-        let words = self.message().to_ascii_lowercase().replace(['_', ' '], "");
-        let names = ["toolchoice", "forcedtool", "functioncallingconfig"];
-        !self.retryable() && names.iter().any(|name| words.contains(name))
+        !self.retryable() && names_tool_choice(self.message())
     }
 
     /// What to tell the model on a retry, if the server refused a call that the model wrote.
@@ -171,14 +177,24 @@ impl TransportError {
 
 impl From<ReplyError> for TransportError {
     fn from(error: ReplyError) -> Self {
-        let message = error.message();
-        let converted = match error.code() {
-            Some(code) => Self::new(format_args!("{message} ({code})")).with_code(code),
-            None => Self::new(message),
+        let said = error.message();
+        let details = Details {
+            message: match error.code() {
+                Some(code) => format!("{said} ({code})"),
+                None => said.to_owned(),
+            },
+            status: None,
+            code: error.code().map(str::to_owned),
+            retryable: error.retryable(),
+            retry_after: error.retry_after(),
+            is_context_overflow: error.is_context_overflow(),
+            nudge: (error.cause() == Some(Cause::BadCall)).then(|| said.to_owned()),
+            usage: error.usage(),
         };
-        converted
-            .with_retryable(error.retryable())
-            .with_source(error)
+        Self {
+            details: Box::new(details),
+            source: Some(Arc::new(error)),
+        }
     }
 }
 

@@ -22,6 +22,7 @@
 mod error;
 #[cfg(feature = "http")]
 mod http;
+mod refusal;
 mod script;
 
 use std::sync::Arc;

@@ -9,7 +9,7 @@ mod responses;
 use serde_json::Value;
 
 #[cfg(feature = "http")]
-use self::common::endpoint::Endpoint;
+use self::common::endpoint::{Found, Variables};
 use self::common::errors::ErrorShapes;
 use self::common::framing::Framer;
 use self::common::history::TurnView;
@@ -19,6 +19,8 @@ use self::common::legal::NameRule;
 use self::common::marks::Marks;
 use self::common::reader::FormatReader;
 use self::common::results::ResultView;
+#[cfg(feature = "http")]
+use super::Host;
 use super::models::ModelRules;
 use super::offer::{Offer, ToolRules};
 use super::{Provider, Request};
@@ -73,9 +75,9 @@ pub(crate) trait Wire: Sync {
     /// How the provider reports failures.
     fn errors(&self) -> &'static ErrorShapes;
 
-    /// Where the provider listens, and how it takes a key.
+    /// Where the provider, or a cloud that serves its format, listens, and how it takes a key.
     #[cfg(feature = "http")]
-    fn endpoint(&self) -> &'static Endpoint;
+    fn endpoint(&self, host: Option<&Host>, variable: Variables) -> Found;
 }
 
 /// The format in which a [`Script`](crate::Script) writes its replies.

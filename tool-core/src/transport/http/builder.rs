@@ -1,25 +1,29 @@
 //! Setting up the HTTP transport.
 
+use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
-use std::{env, fmt};
 
-use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
-use reqwest::{Client, ClientBuilder, StatusCode, Url, redirect};
+use reqwest::header::HeaderMap;
+use reqwest::{Client, ClientBuilder};
 
-use super::{Http, Inner, Secrets, endpoint, root_cause};
-use crate::{Provider, TransportError};
+use super::{Http, Inner, Key, Prepare, Secrets, address, client, header, variable};
+use crate::provider::Host;
+use crate::provider::wire::common::endpoint::Endpoint;
+use crate::{BoxError, BoxFuture, Provider, TransportError};
 
-const MAX_REDIRECTS: usize = 5;
+const USER_AGENT: &str = concat!("tool-core/", env!("CARGO_PKG_VERSION"));
 
 /// The settings of an [`Http`] transport.
 #[must_use]
 pub struct HttpBuilder {
     provider: Provider,
+    host: Option<Host>,
     base_url: Option<String>,
     key: Option<String>,
     headers: Vec<(String, String)>,
-    client: Option<ClientBuilder>,
+    prepare: Option<Box<Prepare>>,
+    client: ClientBuilder,
     connect_timeout: Duration,
     silence_timeout: Duration,
     total_timeout: Duration,
@@ -30,10 +34,12 @@ impl HttpBuilder {
     pub(super) fn new(provider: Provider) -> Self {
         Self {
             provider,
+            host: None,
             base_url: None,
             key: None,
             headers: Vec::new(),
-            client: None,
+            prepare: None,
+            client: Client::builder().user_agent(USER_AGENT),
             connect_timeout: Duration::from_secs(5),
             silence_timeout: Duration::from_secs(10 * 60),
             total_timeout: Duration::from_secs(60 * 60),
@@ -41,23 +47,25 @@ impl HttpBuilder {
         }
     }
 
-    /// Sends to a relay or a local server, which may need no key.
+    /// Sends to a cloud that serves the provider's format, at the cloud's own address and with its kind of key.
+    pub fn host(mut self, host: Host) -> Self {
+        self.host = Some(host);
+        self
+    }
+
+    /// Sends to a relay or a local server. If it needs a key, give that with [`key`](Self::key): the environment's
+    /// goes only to its provider, and to the base URL in the variable beside it.
     ///
-    /// The URL ends before `/chat/completions`, `/responses`, `/messages` or `/models`, as `http://127.0.0.1:8080/v1`
-    /// does. Its query is kept.
-    pub fn base_url(self, url: impl Into<String>) -> Self {
-        Self {
-            base_url: Some(url.into()),
-            ..self
-        }
+    /// The URL ends before the format's own path, as `http://127.0.0.1:8080/v1` does. Its query is kept.
+    pub fn base_url(mut self, url: impl Into<String>) -> Self {
+        self.base_url = Some(url.into());
+        self
     }
 
     /// Uses this key rather than the environment's. With `""`, no key is sent.
-    pub fn key(self, key: impl Into<String>) -> Self {
-        Self {
-            key: Some(key.into()),
-            ..self
-        }
+    pub fn key(mut self, key: impl Into<String>) -> Self {
+        self.key = Some(key.into());
+        self
     }
 
     /// Adds a header to every request, in place of a built-in one of that name. Its value is guarded like a key.
@@ -66,149 +74,138 @@ impl HttpBuilder {
         self
     }
 
-    /// Uses your own client, with its proxies, certificates and pool. Its time-outs and redirects are set here.
+    /// Changes each attempt just before it is sent, to add a token that expires or to sign it.
+    ///
+    /// The request has its URL, headers and body. No key is required of a transport that has this hook, and the
+    /// headers that it sets are guarded like one. If it fails, nothing is sent, and its error is the
+    /// [`source`](std::error::Error::source) of one that is not retried. Return a [`TransportError`] to choose the
+    /// message, or to ask for a retry.
+    ///
+    /// ```
+    /// use tool_core::HttpBuilder;
+    ///
+    /// # async fn fresh_token() -> std::io::Result<String> { Ok(String::new()) }
+    /// fn with_token(builder: HttpBuilder) -> HttpBuilder {
+    ///     builder.prepare(|request| Box::pin(async move {
+    ///         let bearer = format!("Bearer {}", fresh_token().await?);
+    ///         request.headers_mut().insert("authorization", bearer.parse()?);
+    ///         Ok(())
+    ///     }))
+    /// }
+    /// ```
+    pub fn prepare<F>(mut self, prepare: F) -> Self
+    where
+        F: Fn(&mut reqwest::Request) -> BoxFuture<'_, Result<(), BoxError>> + Send + Sync + 'static,
+    {
+        self.prepare = Some(Box::new(prepare));
+        self
+    }
+
+    /// Uses your own client, with its proxies, certificates and pool. Its time-outs and redirects are set here, and
+    /// it uses no proxy for a loopback address.
     ///
     /// It is taken as a builder because a finished client's redirects cannot be stopped, and would carry a key in any
     /// header but `Authorization` to another host.
-    pub fn client(self, client: ClientBuilder) -> Self {
-        Self {
-            client: Some(client),
-            ..self
-        }
+    pub fn client(mut self, client: ClientBuilder) -> Self {
+        self.client = client;
+        self
     }
 
     /// How long connecting may take: 5 s.
-    pub fn connect_timeout(self, connect_timeout: Duration) -> Self {
-        Self {
-            connect_timeout,
-            ..self
-        }
+    pub fn connect_timeout(mut self, connect_timeout: Duration) -> Self {
+        self.connect_timeout = connect_timeout;
+        self
     }
 
     /// How long the server may send nothing: 10 minutes, since an unstreamed reply is silent until it is whole.
-    pub fn silence_timeout(self, silence_timeout: Duration) -> Self {
-        Self {
-            silence_timeout,
-            ..self
-        }
+    pub fn silence_timeout(mut self, silence_timeout: Duration) -> Self {
+        self.silence_timeout = silence_timeout;
+        self
     }
 
     /// How long one attempt may take in all: an hour. This ends a stream that sends only keep-alives.
-    pub fn total_timeout(self, total_timeout: Duration) -> Self {
-        Self {
-            total_timeout,
-            ..self
-        }
+    pub fn total_timeout(mut self, total_timeout: Duration) -> Self {
+        self.total_timeout = total_timeout;
+        self
     }
 
     /// How large a response may be, streamed or not: 64 MiB.
-    pub fn max_body_bytes(self, max_body_bytes: usize) -> Self {
-        Self {
-            max_body_bytes,
-            ..self
-        }
+    pub fn max_body_bytes(mut self, max_body_bytes: usize) -> Self {
+        self.max_body_bytes = max_body_bytes;
+        self
     }
 
     /// The transport. Nothing is sent yet.
     ///
     /// # Errors
     ///
-    /// If the URL, the key or a header is malformed, the provider's own API has no key, or TLS cannot be set up.
+    /// If the URL, the key or a header is malformed, the host does not serve this format, or the provider's own API
+    /// has no key.
     pub fn build(self) -> Result<Http, TransportError> {
         let provider = self.provider;
-        let base_url = endpoint::base_url(provider, self.base_url.as_deref())?;
-        let key = self.find_key(&base_url);
-        if let (Err(advice), None, None) = (&key, &self.key, &self.base_url) {
+        let endpoint = provider.wire().endpoint(self.host.as_ref(), variable);
+        let endpoint = endpoint.map_err(TransportError::new)?;
+        let base_url = address::base_url(&endpoint, self.base_url.as_deref())?;
+        let key = match &self.key {
+            Some(key) => Key::given(key),
+            None => Key::from_environment(provider, &endpoint, &base_url),
+        };
+        if let Key::Missing(advice) = &key
+            && self.needs_key(&endpoint)
+        {
             return Err(TransportError::new(advice));
         }
-        let mut headers = header_map(&endpoint::headers(provider, key.as_deref().ok()))?;
-        headers.extend(header_map(&self.headers)?);
+        let headers = self.header_map(&endpoint, &key)?;
 
-        let own_client = || {
-            let client =
-                Client::builder().user_agent(concat!("tool-core/", env!("CARGO_PKG_VERSION")));
-            // A proxy from the environment would reach its own machine's loopback, not this one's.
-            if endpoint::is_loopback(&base_url) {
-                client.no_proxy()
-            } else {
-                client
-            }
-        };
-        let client = (self.client.unwrap_or_else(own_client))
+        let client = self
+            .client
             .connect_timeout(self.connect_timeout)
             .read_timeout(self.silence_timeout)
-            .timeout(self.total_timeout)
-            .redirect(redirect::Policy::custom(within_origin))
-            .build()
-            .map_err(|error| {
-                TransportError::new(format_args!("could not set up HTTP: {}", root_cause(error)))
-            })?;
-        let secrets = Secrets::new(key.as_deref().ok(), &self.headers, &base_url, &client);
-        let (key_advice, max_body_bytes) = (key.err(), self.max_body_bytes);
+            .timeout(self.total_timeout);
+        let client = client::build(client, &base_url)?;
+
+        let mut secrets = Secrets::default();
+        secrets.add_key(key.value().unwrap_or_default());
+        secrets.add_url(&base_url, &client);
+        for (_, value) in &self.headers {
+            secrets.add_header(value);
+        }
         Ok(Http(Arc::new(Inner {
             provider,
+            host: self.host,
+            endpoint,
             client,
             base_url,
+            key,
             headers,
+            prepare: self.prepare,
             secrets,
-            key_advice,
-            max_body_bytes,
+            max_body_bytes: self.max_body_bytes,
         })))
     }
 
-    /// The key to send, or how to supply one.
-    fn find_key(&self, base_url: &Url) -> Result<String, String> {
-        let trimmed = |key: &str| Some(key.trim().to_owned()).filter(|key| !key.is_empty());
-        let variables = endpoint::key_variables(self.provider);
-        let names = variables.join(" or ");
-        match &self.key {
-            Some(key) => trimmed(key)
-                .ok_or_else(|| "the key that was given is blank, so none was sent".to_owned()),
-            None if base_url.scheme() == "http" && !endpoint::is_loopback(base_url) => {
-                Err(format!(
-                    "{names} is not sent unencrypted to another machine: use https, or `HttpBuilder::key`"
-                ))
-            }
-            None => (variables
-                .iter()
-                .find_map(|name| trimmed(&env::var(name).ok()?)))
-            .ok_or_else(|| format!("there is no key for {}: set {names}", self.provider)),
+    /// Whether a missing key is sure to be refused. A server at another address may need none.
+    fn needs_key(&self, endpoint: &Endpoint) -> bool {
+        let is_elsewhere = self.base_url.is_some() || address::from_environment(endpoint).is_some();
+        self.key.is_none() && self.prepare.is_none() && !is_elsewhere
+    }
+
+    /// The headers of every request.
+    fn header_map(&self, endpoint: &Endpoint, key: &Key) -> Result<HeaderMap, TransportError> {
+        let mut headers = HeaderMap::new();
+        headers.extend([header("content-type", "application/json")?]);
+        for (name, value) in endpoint.headers {
+            headers.extend([header(name, value)?]);
         }
-    }
-}
+        if let Some(key) = key.value() {
+            let (name, value) = endpoint.key_header.with(key);
+            headers.extend([header(name, &value)?]);
+        }
 
-/// No error repeats its input, which may be a key that was put in the wrong place.
-fn header_map(headers: &[(String, String)]) -> Result<HeaderMap, TransportError> {
-    let mut map = HeaderMap::new();
-    for (name, value) in headers {
-        let name = HeaderName::try_from(name.trim()).map_err(|_| {
-            TransportError::new("a header's name is empty, or has a character that HTTP forbids")
-        })?;
-        let mut value = HeaderValue::try_from(value.trim()).map_err(|_| {
-            TransportError::new(format_args!(
-                "the key or value for the header {name} has a control character"
-            ))
-        })?;
-        value.set_sensitive(true);
-        map.append(name, value);
-    }
-    Ok(map)
-}
-
-/// Follows only a redirect that repeats the request at the same scheme, host and port.
-fn within_origin(attempt: redirect::Attempt<'_>) -> redirect::Action {
-    let repeats = matches!(
-        attempt.status(),
-        StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT
-    );
-    let stays = attempt
-        .previous()
-        .iter()
-        .all(|url| url.origin() == attempt.url().origin());
-    if repeats && stays && attempt.previous().len() <= MAX_REDIRECTS {
-        attempt.follow()
-    } else {
-        attempt.stop()
+        let given = self.headers.iter().map(|(name, value)| header(name, value));
+        // Extending by a whole map replaces the headers of the same name.
+        headers.extend(given.collect::<Result<HeaderMap, _>>()?);
+        Ok(headers)
     }
 }
 

@@ -1,28 +1,30 @@
-//! The transport for the providers' own APIs, and for servers compatible with them.
+//! The transport for the providers' own APIs, for the clouds that serve their models, and for compatible servers.
 
+mod address;
 mod builder;
-mod endpoint;
-mod retry;
+mod client;
+mod key;
+mod response;
 mod secrets;
 
-use std::error::Error;
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
-use reqwest::header::{HeaderMap, LOCATION};
-use reqwest::{Client, Response, StatusCode, Url};
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use reqwest::{Client, Method, Url};
 
+use self::address::origin;
 pub use self::builder::HttpBuilder;
+use self::key::Key;
 use self::secrets::Secrets;
 use super::{Listener, Transport, TransportError};
 use crate::platform::BoxFuture;
-use crate::text::shorten;
-use crate::{Provider, Reply, ReplyErrorKind, ReplyStream, Request};
+use crate::provider::Host;
+use crate::provider::wire::common::endpoint::Endpoint;
+use crate::{BoxError, Provider, Reply, Request};
 
-/// How much of the body of a failed response is read.
-const ERROR_BODY_BYTES: usize = 64 << 10;
-/// How much of an error page is shown.
-const PAGE_BYTES: usize = 300;
+type Prepare = dyn Fn(&mut reqwest::Request) -> BoxFuture<'_, Result<(), BoxError>> + Send + Sync;
 
 /// Sends requests over HTTP, on a Tokio runtime. Clones share their connections.
 ///
@@ -31,26 +33,31 @@ const PAGE_BYTES: usize = 300;
 /// ```no_run
 /// use tool_core::{Http, Provider};
 ///
-/// let anthropic = Http::new(Provider::Anthropic)?; // reads ANTHROPIC_API_KEY
-/// let local = Http::builder(Provider::OpenAiChat).base_url("http://127.0.0.1:8080/v1").build()?;
-/// # Ok::<(), tool_core::TransportError>(())
+/// # fn example(provider: Provider) -> Result<(), tool_core::TransportError> {
+/// let hosted = Http::new(provider)?; // reads the key from the provider's usual variable
+/// let local = Http::builder(provider).base_url("http://127.0.0.1:8080/v1").build()?;
+/// # Ok(()) }
 /// ```
 #[derive(Clone)]
 pub struct Http(Arc<Inner>);
 
 struct Inner {
     provider: Provider,
+    host: Option<Host>,
+    endpoint: Endpoint,
     client: Client,
     base_url: Url,
+    key: Key,
     headers: HeaderMap,
+    prepare: Option<Box<Prepare>>,
     secrets: Secrets,
-    /// How to supply a key, if none is sent.
-    key_advice: Option<String>,
     max_body_bytes: usize,
 }
 
 impl Http {
     /// The provider's own API, with the key from its usual environment variable.
+    ///
+    /// Where the provider's SDK reads a base URL from the environment too, so does this.
     ///
     /// # Errors
     ///
@@ -59,7 +66,7 @@ impl Http {
         Self::builder(provider).build()
     }
 
-    /// A transport with another address, key, headers or time-outs.
+    /// A transport with another host, address, key, headers or time-outs.
     pub fn builder(provider: Provider) -> HttpBuilder {
         HttpBuilder::new(provider)
     }
@@ -81,159 +88,92 @@ impl Transport for Http {
         listener: &'a mut dyn Listener,
     ) -> BoxFuture<'a, Result<Reply, TransportError>> {
         Box::pin(async move {
-            let result = self.0.post(request, listener).await;
-            result.map_err(|error| error.redact(|text| self.0.secrets.hide(text)))
+            let mut secrets = Cow::Borrowed(&self.0.secrets);
+            let result = self.0.attempt(request, listener, &mut secrets).await;
+            result.map_err(|error| error.redact(|text| secrets.hide(text)))
         })
     }
 }
 
 impl Inner {
-    async fn post(
+    /// Makes one attempt. Credentials that only this attempt has are added to `secrets`.
+    async fn attempt(
         &self,
         request: &Request<'_>,
         listener: &mut dyn Listener,
+        secrets: &mut Cow<'_, Secrets>,
     ) -> Result<Reply, TransportError> {
-        let body = serde_json::to_vec(request).map_err(TransportError::new)?;
-        let sending = self
-            .client
-            .post(endpoint::url(&self.base_url, request))
-            .headers(self.headers.clone())
-            .body(body);
-        let mut response = sending.send().await.map_err(|error| self.broken(error))?;
-        let result = if !response.status().is_success() {
-            Err(self.refusal(&mut response).await)
-        } else if request.is_streamed() {
-            self.read_stream(&mut response, listener).await
-        } else {
-            self.read_whole(&mut response).await
-        };
-        result.map_err(|error| {
-            retry::with_hints(error, response.headers()).with_status(response.status().as_u16())
-        })
-    }
-
-    async fn read_whole(&self, response: &mut Response) -> Result<Reply, TransportError> {
-        let mut body = Vec::new();
-        self.read(response, self.max_body_bytes, &mut body).await?;
-        Ok(Reply::parse(self.provider, &body)?)
-    }
-
-    async fn read(
-        &self,
-        response: &mut Response,
-        max_bytes: usize,
-        body: &mut Vec<u8>,
-    ) -> Result<(), TransportError> {
-        while let Some(chunk) = response.chunk().await.map_err(|error| self.broken(error))? {
-            body.extend_from_slice(&chunk);
-            check_size(body.len(), max_bytes)?;
-        }
-        Ok(())
-    }
-
-    async fn read_stream(
-        &self,
-        response: &mut Response,
-        listener: &mut dyn Listener,
-    ) -> Result<Reply, TransportError> {
-        let (mut stream, mut bytes) = (
-            ReplyStream::new(self.provider).with_max_bytes(self.max_body_bytes),
-            0_usize,
-        );
-        // A server may hold the connection open after its last event.
-        while !stream.is_closed() {
-            match response.chunk().await {
-                Ok(Some(chunk)) => {
-                    bytes = bytes.saturating_add(chunk.len());
-                    check_size(bytes, self.max_body_bytes)?;
-                    stream.push_with(&chunk, &mut *listener)?;
-                }
-                Ok(None) => break,
-                // A reply that has its terminal signal is whole, however the connection ended.
-                Err(error) => return stream.finish_with(listener).map_err(|_| self.broken(error)),
+        let mut post = self.post(request)?;
+        if let Some(prepare) = &self.prepare {
+            let before = post.headers().clone();
+            prepare(&mut post).await.map_err(not_prepared)?;
+            secrets.to_mut().add_prepared(&post, &before);
+            if post.url().origin() != self.base_url.origin() {
+                self.key.withdraw(&self.endpoint, post.headers_mut());
             }
         }
-        Ok(stream.finish_with(listener)?)
-    }
-
-    /// The error for a status of failure.
-    async fn refusal(&self, response: &mut Response) -> TransportError {
-        let (status, mut body) = (response.status(), Vec::new());
-        // The status is the news. A body that breaks off or never ends still gives its start.
-        let _ = self.read(response, ERROR_BODY_BYTES, &mut body).await;
-        let page = String::from_utf8_lossy(&body);
-        let said = match Reply::parse(self.provider, &body) {
-            Err(error) if error.kind() == ReplyErrorKind::Provider => {
-                TransportError::from(error).message().to_owned()
-            }
-            _ if page.trim().is_empty() => {
-                status.canonical_reason().unwrap_or("no message").to_owned()
-            }
-            _ => shorten(
-                &page.split_whitespace().collect::<Vec<_>>().join(" "),
-                PAGE_BYTES,
-            )
-            .into_owned(),
-        };
-        let message = self
-            .advice(response)
-            .map_or_else(|| said.clone(), |advice| format!("{said}; {advice}"));
-        TransportError::new(message).with_retryable(retry::can_pass(status))
-    }
-
-    fn advice(&self, response: &Response) -> Option<String> {
-        match response.status() {
-            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => self.key_advice.clone(),
-            StatusCode::NOT_FOUND => Some(format!(
-                "check the model's name, and that the base URL ends before /{}",
-                endpoint::path(self.provider)
-            )),
-            status if status.is_redirection() => {
-                let target = response
-                    .url()
-                    .join(response.headers().get(LOCATION)?.to_str().ok()?)
-                    .ok()?;
-                Some(format!(
-                    "the redirect to {} was not followed; change the base URL if you trust it",
-                    origin(&target)
-                ))
-            }
-            _ => None,
+        let url = post.url().clone();
+        match self.client.execute(post).await {
+            Ok(response) => self.read(response, request.is_streamed(), listener).await,
+            Err(error) => Err(client::connection_error(error, &url)),
         }
     }
 
-    /// The error for a connection that failed.
-    fn broken(&self, error: reqwest::Error) -> TransportError {
-        let what = match error {
-            _ if error.is_connect() => "could not connect to",
-            _ if error.is_timeout() => "timed out waiting for",
-            _ => "the connection broke off with",
-        };
-        let retryable = !error.is_builder() && !error.is_redirect();
-        let cause = root_cause(error);
-        TransportError::new(format_args!("{what} {}: {cause}", origin(&self.base_url)))
-            .with_retryable(retryable)
+    /// Writes the HTTP request.
+    fn post(&self, request: &Request<'_>) -> Result<reqwest::Request, TransportError> {
+        if request.provider() != self.provider {
+            return Err(TransportError::new(format_args!(
+                "the request is written for {}, but this transport sends to {}",
+                request.provider(),
+                self.provider
+            )));
+        }
+        let mut request = Cow::Borrowed(request);
+        if request.host != self.host {
+            request.to_mut().host.clone_from(&self.host);
+        }
+        let url = address::url(&self.base_url, &self.endpoint, &request)?;
+        let body = serde_json::to_vec(&request)
+            .map_err(|error| TransportError::new(&error).with_source(error))?;
+
+        let headers = self.headers.clone();
+        let post = self.client.request(Method::POST, url.clone());
+        post.headers(headers)
+            .body(body)
+            .build()
+            .map_err(|error| client::connection_error(error, &url))
     }
 }
 
-fn check_size(bytes: usize, max_bytes: usize) -> Result<(), TransportError> {
-    if bytes > max_bytes {
-        return Err(TransportError::new(format_args!(
-            "the response is larger than {max_bytes} bytes"
-        )));
+/// No error repeats its input, which may be a key that was put in the wrong place.
+fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), TransportError> {
+    let name = HeaderName::try_from(name.trim()).map_err(|_| {
+        TransportError::new("a header's name is empty, or has a character that HTTP forbids")
+    })?;
+    let mut value = HeaderValue::try_from(value.trim()).map_err(|_| {
+        TransportError::new(format_args!(
+            "the key or value for the header {name} has a control character"
+        ))
+    })?;
+    value.set_sensitive(true);
+    Ok((name, value))
+}
+
+/// The message is logged, and the text of an error about a credential may hold one. So it is only the source.
+fn not_prepared(error: BoxError) -> TransportError {
+    match error.downcast::<TransportError>() {
+        Ok(error) => *error,
+        Err(error) => {
+            TransportError::new("`prepare` failed, so the request was not sent").with_source(error)
+        }
     }
-    Ok(())
 }
 
-/// All of a URL that is safe to show. Relays take credentials in its user, its path and its query.
-fn origin(url: &Url) -> String {
-    url.origin().ascii_serialization()
-}
-
-fn root_cause(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let causes = std::iter::successors(Some(&error as &dyn Error), |&cause| cause.source());
-    causes.last().map(ToString::to_string).unwrap_or_default()
+/// The value of an environment variable, unless it is blank.
+fn variable(name: &str) -> Option<String> {
+    let value = std::env::var(name).ok()?;
+    let value = value.trim();
+    (!value.is_empty()).then(|| value.to_owned())
 }
 
 impl fmt::Debug for Http {

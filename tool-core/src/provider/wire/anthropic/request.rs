@@ -4,6 +4,7 @@ use std::mem::take;
 
 use crate::conversation::turn::Role;
 use crate::dispatch::Image;
+use crate::provider::host::{Cloud, Host};
 use crate::provider::wire::common::history::{self, LEFT_OUT, PartView, TurnView, split_data_url};
 use crate::provider::wire::common::json::{Json, Object, object};
 use crate::provider::wire::common::legal;
@@ -16,8 +17,16 @@ const MAX_TOKENS: u32 = 4096;
 /// anthropic-sdk-python, `types/base64_image_source_param.py`.
 const IMAGE_TYPES: &[&str] = &["image/png", "image/jpeg", "image/webp", "image/gif"];
 
+/// The version that matches `2023-06-01` on Anthropic's own API.
+const VERTEX_VERSION: &str = "vertex-2023-10-16";
+
 pub(super) fn body<'a>(request: &'a Request<'_>) -> Object<'a> {
-    let mut body = object! { "model": request.model() }
+    // Vertex takes the model in the URL, and the version here (anthropic-sdk-python, `_cloud_clients/vertex`).
+    let start = match request.host {
+        Some(Host(Cloud::Vertex { .. })) => object! { "anthropic_version": VERTEX_VERSION },
+        _ => object! { "model": request.model() },
+    };
+    let mut body = start
         .with_some("system", request.conversation.system_prompt())
         .with("messages", messages(request))
         .with("max_tokens", request.max_tokens.unwrap_or(MAX_TOKENS))

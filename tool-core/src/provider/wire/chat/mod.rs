@@ -1,8 +1,8 @@
 //! Chat Completions, as OpenAI, Mistral and the compatible servers speak it.
 
 #[cfg(feature = "http")]
-mod endpoint;
-mod errors;
+pub(super) mod endpoint;
+pub(super) mod errors;
 mod import;
 mod reply;
 mod reply_calls;
@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use super::Wire;
 #[cfg(feature = "http")]
-use super::common::endpoint::Endpoint;
+use super::common::endpoint::{Found, Variables};
 use super::common::errors::ErrorShapes;
 use super::common::framing::Framer;
 use super::common::history::TurnView;
@@ -26,6 +26,8 @@ use super::common::reader::FormatReader;
 use super::common::results::ResultView;
 use super::common::sse::SseFramer;
 use crate::conversation::{Conversation, ImportError};
+#[cfg(feature = "http")]
+use crate::provider::Host;
 use crate::provider::models::ModelRules;
 use crate::provider::offer::{Offer, ToolRules};
 use crate::provider::{Provider, Request};
@@ -133,10 +135,10 @@ impl Wire for Chat {
     }
 
     #[cfg(feature = "http")]
-    fn endpoint(&self) -> &'static Endpoint {
+    fn endpoint(&self, host: Option<&Host>, _: Variables) -> Found {
         match self {
-            Self::OpenAi => &endpoint::OPENAI,
-            Self::Mistral => &endpoint::MISTRAL,
+            Self::OpenAi => endpoint::openai(endpoint::PATH, host),
+            Self::Mistral => endpoint::mistral(host),
         }
     }
 }

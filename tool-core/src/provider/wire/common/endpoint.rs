@@ -1,26 +1,118 @@
 //! Where a provider listens, and how it takes a key.
 
 use crate::provider::Request;
+use crate::provider::host::{Cloud, Host};
+
+/// A format's endpoint, or why it has none.
+pub(crate) type Found = Result<Endpoint, String>;
+
+/// Gives the value of an environment variable.
+pub(crate) type Variables = fn(&str) -> Option<String>;
 
 pub(crate) struct Endpoint {
-    /// The provider's own API.
-    pub(crate) base_url: &'static str,
-    /// The part of the path that follows the base URL in every request.
+    /// The API's own URL, or what must be set for it to be known.
+    pub(crate) base_url: Result<String, &'static str>,
+    /// The variable in which the provider's SDK takes another base URL.
+    pub(crate) base_url_variable: Option<&'static str>,
+    /// The API's version, if that SDK adds it to the variable's URL.
+    pub(crate) version: Option<&'static str>,
+    /// The start of the path that follows the base URL in every request.
     pub(crate) path: &'static str,
     /// The rest of the URL, for a format that takes the model or streaming there.
-    pub(crate) route: fn(&Request<'_>) -> Route,
-    /// The environment variables for the key, in the order in which the provider's SDK reads them.
+    pub(crate) route: for<'a> fn(&'a Request<'_>) -> Route<'a>,
+    /// The variables for the key, in the order in which the provider's SDK reads them.
     pub(crate) key_variables: &'static [&'static str],
-    pub(crate) key_header: &'static str,
-    /// What stands before the key in its header.
-    pub(crate) key_prefix: &'static str,
+    pub(crate) key_header: KeyHeader,
     /// The headers that every request has.
     pub(crate) headers: &'static [(&'static str, &'static str)],
 }
 
+#[derive(Clone, Copy)]
+pub(crate) enum KeyHeader {
+    /// The key follows the word `Bearer` in `authorization`.
+    Bearer,
+    /// The key is the whole value of this header.
+    Named(&'static str),
+}
+
+impl KeyHeader {
+    /// The header's name and value.
+    pub(crate) fn with(self, key: &str) -> (&'static str, String) {
+        match self {
+            Self::Bearer => ("authorization", format!("Bearer {key}")),
+            Self::Named(name) => (name, key.to_owned()),
+        }
+    }
+}
+
 /// The part of a URL that depends on the request. Nothing in it is escaped yet.
 #[derive(Default)]
-pub(crate) struct Route {
-    pub(crate) segments: Vec<String>,
+pub(crate) struct Route<'a> {
+    pub(crate) segments: Vec<&'a str>,
+    /// A verb that follows the last segment after a colon.
+    pub(crate) method: Option<&'static str>,
     pub(crate) query: Option<(&'static str, &'static str)>,
+}
+
+/// The error for a host that does not serve a format.
+pub(crate) fn not_served(host: &Host) -> Found {
+    let constructor = match host.0 {
+        Cloud::Azure { .. } => "azure",
+        Cloud::Vertex { .. } => "vertex",
+        Cloud::Aws { .. } => "aws",
+    };
+    Err(format!(
+        "`Host::{constructor}` does not serve this provider's format"
+    ))
+}
+
+/// Checks a name that becomes part of a host's name. A dot or a slash in it would send the key elsewhere.
+pub(crate) fn host_label<'a>(what: &str, name: &'a str) -> Result<&'a str, String> {
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'-';
+    if name.is_empty() || !name.bytes().all(is_allowed) {
+        return Err(format!(
+            "the {what} must be a name of letters, digits and hyphens"
+        ));
+    }
+    Ok(name)
+}
+
+/// Vertex AI, which takes an OAuth token. Its hosts are those of google-genai's `_api_client.py`.
+pub(crate) fn vertex(
+    location: &str,
+    version: &str,
+    route: for<'a> fn(&'a Request<'_>) -> Route<'a>,
+) -> Found {
+    let host = match host_label("location", location)? {
+        "global" => "aiplatform.googleapis.com".to_owned(),
+        "us" | "eu" => format!("aiplatform.{location}.rep.googleapis.com"),
+        _ => format!("{location}-aiplatform.googleapis.com"),
+    };
+    Ok(Endpoint {
+        base_url: Ok(format!("https://{host}/{version}")),
+        base_url_variable: None,
+        version: None,
+        path: "projects",
+        route,
+        key_variables: &[],
+        key_header: KeyHeader::Bearer,
+        headers: &[],
+    })
+}
+
+/// The segments that lead to a publisher's models on Vertex AI. A request for another host has none.
+pub(crate) fn vertex_models<'a>(request: &'a Request<'_>, publisher: &'a str) -> Vec<&'a str> {
+    match &request.host {
+        Some(Host(Cloud::Vertex { project, location })) => {
+            vec![
+                project,
+                "locations",
+                location,
+                "publishers",
+                publisher,
+                "models",
+            ]
+        }
+        _ => Vec::new(),
+    }
 }

@@ -1,30 +1,56 @@
 //! Where Gemini `generateContent` listens.
 
 use crate::provider::Request;
-use crate::provider::wire::common::endpoint::{Endpoint, Route};
-
-pub(super) const ENDPOINT: Endpoint = Endpoint {
-    base_url: "https://generativelanguage.googleapis.com/v1",
-    path: "models",
-    route,
-    key_variables: &["GOOGLE_API_KEY", "GEMINI_API_KEY"],
-    key_header: "x-goog-api-key",
-    key_prefix: "",
-    headers: &[],
+use crate::provider::host::{Cloud, Host};
+use crate::provider::wire::common::endpoint::{
+    Endpoint, Found, KeyHeader, Route, not_served, vertex, vertex_models,
 };
 
-fn route(request: &Request<'_>) -> Route {
+/// The `-latest` aliases of models exist only in this version (google-genai, README).
+const VERSION: &str = "v1beta";
+
+pub(super) fn find(host: Option<&Host>) -> Found {
+    match host {
+        None => Ok(Endpoint {
+            route,
+            ..gemini_api("models")
+        }),
+        Some(Host(Cloud::Vertex { location, .. })) => vertex(location, "v1beta1", route),
+        Some(other) => not_served(other),
+    }
+}
+
+/// The Gemini API at `path`. The variables are those of google-genai's `_api_client.py` and `_base_url.py`.
+pub(crate) fn gemini_api(path: &'static str) -> Endpoint {
+    Endpoint {
+        base_url: Ok(format!(
+            "https://generativelanguage.googleapis.com/{VERSION}"
+        )),
+        base_url_variable: Some("GOOGLE_GEMINI_BASE_URL"),
+        version: Some(VERSION),
+        path,
+        route: |_| Route::default(),
+        key_variables: &["GOOGLE_API_KEY", "GEMINI_API_KEY"],
+        key_header: KeyHeader::Named("x-goog-api-key"),
+        headers: &[],
+    }
+}
+
+fn route<'a>(request: &'a Request<'_>) -> Route<'a> {
     // Google lists its models with this prefix.
     let model = request.model();
-    let model = model.strip_prefix("models/").unwrap_or(model);
+    let mut segments = vertex_models(request, "google");
+    segments.push(model.strip_prefix("models/").unwrap_or(model));
     if request.is_streamed() {
         Route {
-            segments: vec![format!("{model}:streamGenerateContent")],
+            segments,
+            method: Some("streamGenerateContent"),
             query: Some(("alt", "sse")),
         }
     } else {
         Route {
-            segments: vec![format!("{model}:generateContent")],
+            segments,
+            method: Some("generateContent"),
             query: None,
         }
     }

@@ -1,13 +1,53 @@
-//! How Gemini reports failures.
+//! How Google's APIs report failures, as pydantic-ai's `_model_errors.py` reads them.
 
-use crate::provider::wire::common::errors::ErrorShapes;
+use std::time::Duration;
 
-pub(super) const ERRORS: ErrorShapes = ErrorShapes {
-    transient: &[
+use serde_json::Value;
+
+use crate::provider::wire::common::errors::{Cause, ErrorShapes, Failure, duration};
+
+pub(crate) const ERRORS: ErrorShapes = ErrorShapes {
+    cause,
+    server_faults: &[
         "internal",
         "unavailable",
         "deadline_exceeded",
         "resource_exhausted",
     ],
-    permanent: &[],
+    retry_after,
+    code_header: None,
+    choice_names: &["functioncallingconfig"],
 };
+
+fn cause(failure: &Failure<'_>) -> Option<Cause> {
+    let mut violations = details(failure).flat_map(|detail| items(&detail["violations"]));
+    // A limit on the tokens of a minute can be worded like an overflow.
+    let is_rate_limit = failure.status() == Some(429);
+    if violations.any(is_daily) {
+        Some(Cause::Exhausted)
+    } else if failure.says(&["input token count", "number of tokens allowed"]) && !is_rate_limit {
+        Some(Cause::Overflow)
+    } else {
+        None
+    }
+}
+
+/// A daily quota has the same status and message as a rate limit, and differs only in its id.
+fn is_daily(violation: &Value) -> bool {
+    let quota = violation["quotaId"].as_str().unwrap_or_default();
+    quota.contains("PerDay")
+}
+
+/// The wait is a number of seconds, such as `"14s"`.
+fn retry_after(failure: &Failure<'_>) -> Option<Duration> {
+    let delay = details(failure).find_map(|detail| detail["retryDelay"].as_str())?;
+    duration(delay.strip_suffix('s')?, 1.0)
+}
+
+fn details<'a>(failure: &Failure<'a>) -> impl Iterator<Item = &'a Value> {
+    items(&failure.error["details"])
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}

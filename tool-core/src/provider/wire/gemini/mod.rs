@@ -1,8 +1,8 @@
 //! Gemini `generateContent`.
 
 #[cfg(feature = "http")]
-mod endpoint;
-mod errors;
+pub(super) mod endpoint;
+pub(super) mod errors;
 mod reply;
 mod request;
 mod tools;
@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::Wire;
 #[cfg(feature = "http")]
-use super::common::endpoint::Endpoint;
+use super::common::endpoint::{Found, Variables};
 use super::common::errors::ErrorShapes;
 use super::common::framing::Framer;
 use super::common::history::TurnView;
@@ -23,6 +23,8 @@ use super::common::reader::FormatReader;
 use super::common::results::ResultView;
 use super::common::sse::SseFramer;
 use crate::conversation::{Conversation, ImportError};
+#[cfg(feature = "http")]
+use crate::provider::Host;
 use crate::provider::Request;
 use crate::provider::models::ModelRules;
 use crate::provider::offer::{Offer, ToolRules};
@@ -105,7 +107,7 @@ impl Wire for Gemini {
     }
 
     #[cfg(feature = "http")]
-    fn endpoint(&self) -> &'static Endpoint {
-        &endpoint::ENDPOINT
+    fn endpoint(&self, host: Option<&Host>, _: Variables) -> Found {
+        endpoint::find(host)
     }
 }

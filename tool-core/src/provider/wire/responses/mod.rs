@@ -1,17 +1,13 @@
 //! OpenAI Responses.
 
-#[cfg(feature = "http")]
-mod endpoint;
-mod errors;
 mod reply;
 mod request;
 mod tools;
 
 use serde_json::Value;
 
-use super::Wire;
 #[cfg(feature = "http")]
-use super::common::endpoint::Endpoint;
+use super::common::endpoint::{Found, Variables};
 use super::common::errors::ErrorShapes;
 use super::common::framing::Framer;
 use super::common::history::TurnView;
@@ -22,7 +18,10 @@ use super::common::marks::{Marks, content_parts};
 use super::common::reader::FormatReader;
 use super::common::results::ResultView;
 use super::common::sse::SseFramer;
+use super::{Wire, chat};
 use crate::conversation::{Conversation, ImportError};
+#[cfg(feature = "http")]
+use crate::provider::Host;
 use crate::provider::Request;
 use crate::provider::models::ModelRules;
 use crate::provider::offer::{Offer, ToolRules};
@@ -96,12 +95,12 @@ impl Wire for Responses {
     }
 
     fn errors(&self) -> &'static ErrorShapes {
-        &errors::ERRORS
+        &chat::errors::ERRORS
     }
 
     #[cfg(feature = "http")]
-    fn endpoint(&self) -> &'static Endpoint {
-        &endpoint::ENDPOINT
+    fn endpoint(&self, host: Option<&Host>, _: Variables) -> Found {
+        chat::endpoint::openai("responses", host)
     }
 }
 

@@ -1,14 +1,17 @@
 //! The HTTP transport against servers that fail. In each test the model first ships an order, which must happen once.
 
+mod hosts;
+
+use std::error::Error;
 use std::time::Duration;
 
 use serde_json::json;
 use tool_core::{
-    Budget, Ending, Event, Http, HttpBuilder, Limit, Provider, Report, RunError, RunErrorKind,
-    Runner, TransportError,
+    Budget, Ending, Event, Http, HttpBuilder, Limit, Provider, Report, Request, RunError,
+    RunErrorKind, Transport, TransportError,
 };
 
-use crate::server::{End, KEY, Response, Server, shipping};
+use crate::server::{End, Response, Server, shipping};
 use crate::support::{Shop, asked, registry, results, runner};
 
 const DONE: &str = "data: [DONE]\n\n";
@@ -58,16 +61,13 @@ async fn after_a_call(
     };
     let server = Server::start([&[call], responses].concat()).await;
     let runner = runner(&set_up(server.client(Provider::OpenAiChat)).build().unwrap());
-    let (runner, shop) = (
-        runner.request(move |request| request.stream(stream)),
-        Shop::default(),
-    );
-    let (mut conversation, mut text) = (asked("Ship A17."), String::new());
+    let runner = runner.request(move |request| request.stream(stream));
+    let shop = Shop::default();
+    let mut conversation = asked("Ship A17.");
+    let mut text = String::new();
     let hear = |event: Event<'_>| {
-        text += if let Event::Text(more) = event {
-            more
-        } else {
-            ""
+        if let Event::Text(more) = event {
+            text.push_str(more);
         }
     };
     let result = runner
@@ -288,11 +288,9 @@ async fn a_model_that_is_always_empty_is_asked_twice() {
 
 #[tokio::test]
 async fn a_model_that_never_stops_calling_is_stopped() {
-    let (server, shop, mut conversation) = (
-        Server::start([Response::call()]).await,
-        Shop::default(),
-        asked("Go."),
-    );
+    let server = Server::start([Response::call()]).await;
+    let shop = Shop::default();
+    let mut conversation = asked("Go.");
     let runner = runner(&server.client(Provider::OpenAiChat).build().unwrap());
     assert_eq!(
         runner
@@ -367,121 +365,44 @@ async fn a_handshake_that_is_never_answered_times_out() {
 }
 
 #[tokio::test]
-async fn each_provider_gets_its_path_and_its_header() {
-    let chat = json!({ "choices": [{ "message": { "content": "Hi." }, "finish_reason": "stop" }] });
-    let message =
-        json!({ "type": "message", "content": [{ "type": "output_text", "text": "Hi." }] });
-    let gemini = json!({ "candidates": [{ "content": { "parts": [{ "text": "Hi." }] }, "finishReason": "STOP" }] });
-    let (bearer, odd) = ("authorization: Bearer", "../a b?c#d%2F\\");
-    let cases = [
-        (
-            Provider::OpenAiChat,
-            "m",
-            false,
-            chat.clone(),
-            "chat/completions?v=1",
-            bearer,
-        ),
-        (
-            Provider::Mistral,
-            "m",
-            true,
-            chat,
-            "chat/completions?v=1",
-            bearer,
-        ),
-        (
-            Provider::OpenAiResponses,
-            "m",
-            false,
-            json!({ "output": [message] }),
-            "responses?v=1",
-            bearer,
-        ),
-        (
-            Provider::Anthropic,
-            "m",
-            false,
-            json!({ "content": [{ "type": "text", "text": "Hi." }] }),
-            "messages?v=1",
-            "x-api-key:",
-        ),
-        (
-            Provider::Gemini,
-            "models/m",
-            true,
-            gemini.clone(),
-            "models/m:streamGenerateContent?v=1&alt=sse",
-            "x-goog-api-key:",
-        ),
-        (
-            Provider::Gemini,
-            odd,
-            false,
-            gemini,
-            "models/..%2Fa%20b%3Fc%23d%252F%5C:generateContent?v=1",
-            "x-goog-api-key:",
-        ),
-    ];
-    for (provider, model, stream, body, path, header) in cases {
-        let server = Server::start([Response::new(200, &body)]).await;
-        let http = server
-            .client(provider)
-            .base_url(server.url() + "/?v=1")
-            .header("X-Team", "shop")
-            .build()
-            .unwrap();
-        let runner =
-            Runner::new(http, model, registry()).request(move |request| request.stream(stream));
-        assert_eq!(
-            runner
-                .run_with(&Shop::default(), &mut asked("Go."))
-                .await
-                .unwrap()
-                .answer(),
-            Some("Hi.")
-        );
-        let (head, _) = &server.received()[0];
-        assert_eq!(
-            head.lines().next().unwrap(),
-            format!("POST /v1/{path} HTTP/1.1")
-        );
-        for line in [
-            &*format!("{header} {KEY}"),
-            "x-team: shop",
-            "content-type: application/json",
-        ] {
-            assert!(
-                head.lines().any(|sent| sent == line),
-                "{line} is not in {head}"
-            );
-        }
-        assert_eq!(
-            head.contains("anthropic-version: 2023-06-01"),
-            provider == Provider::Anthropic
-        );
-    }
+async fn a_call_that_the_server_refuses_is_asked_for_again() {
+    let refusal =
+        json!({ "error": { "message": "/city: expected string", "code": "tool_use_failed" } });
+    let responses = [Response::new(400, &refusal), Response::text("Done.")];
+    assert_eq!(whole(&responses).await.answer(), ("Done.", 2));
 }
 
-#[test]
-fn default_urls_are_the_providers_own() {
-    let urls = Provider::ALL.iter().map(|&provider| {
-        Http::builder(provider)
-            .key(KEY)
-            .build()
-            .unwrap()
-            .base_url()
-            .to_owned()
-    });
-    let hosts = [
-        "api.openai.com",
-        "api.openai.com",
-        "api.anthropic.com",
-        "api.mistral.ai",
-        "generativelanguage.googleapis.com",
-    ];
+#[tokio::test]
+async fn an_exhausted_quota_is_not_retried() {
+    let refusal = json!({ "error": { "message": "No credit.", "code": "insufficient_quota" } });
+    let tried = whole(&[Response::new(429, &refusal)]).await;
+    tried.assert_fails("HTTP 429: No credit. (insufficient_quota)", 1);
+    assert_eq!(tried.error().0.code(), Some("insufficient_quota"));
+}
+
+/// Makes one attempt, without a runner.
+async fn send(http: &Http, provider: Provider) -> TransportError {
+    let conversation = asked("Go.");
+    let request = Request::new(provider, "m", &conversation, &registry()).stream(true);
+    let mut listener = |_: tool_core::Progress<'_>| {};
+    http.send(&request, &mut listener).await.unwrap_err()
+}
+
+#[tokio::test]
+async fn a_failed_connection_is_the_source_of_its_error() {
+    let server = Server::start([words().then(End::Drop)]).await;
+    let http = server.client(Provider::OpenAiChat).build().unwrap();
+    let error = send(&http, Provider::OpenAiChat).await;
+    assert!(error.source().unwrap().is::<tool_core::reqwest::Error>());
+}
+
+#[tokio::test]
+async fn a_request_in_another_format_is_not_sent() {
+    let server = Server::start([Response::text("Done.")]).await;
+    let http = server.client(Provider::OpenAiChat).build().unwrap();
     assert_eq!(
-        urls.collect::<Vec<_>>(),
-        hosts.map(|host| format!("https://{host}/v1"))
+        send(&http, Provider::Anthropic).await.to_string(),
+        "the request is written for anthropic, but this transport sends to openai-chat"
     );
+    assert_eq!(server.received(), []);
 }

@@ -1,54 +1,19 @@
 //! Where a key goes, and where it must not.
 
+mod environment;
+
+use std::error::Error;
 use std::io::{Read, pipe};
-use std::process::Command;
 
-use tool_core::{Http, HttpBuilder, Provider, RunError, reqwest};
+use tool_core::{Http, Provider, reqwest};
 
-use crate::server::{KEY, Response, Server};
-use crate::support::{Shop, asked, runner};
-
-const VARIABLES: [&str; 5] = [
-    "OPENAI_API_KEY",
-    "ANTHROPIC_API_KEY",
-    "MISTRAL_API_KEY",
-    "GOOGLE_API_KEY",
-    "GEMINI_API_KEY",
-];
-
-async fn fail(http: HttpBuilder) -> RunError {
-    runner(&http.build().unwrap())
-        .run_with(&Shop::default(), &mut asked("Go."))
-        .await
-        .unwrap_err()
-}
-
-/// Whether this is a process of the test's own, with these variables and no other key. If not, it runs the test in one.
-async fn is_in_process(test: &str, variables: &[(&str, &str)]) -> bool {
-    if std::env::var_os("TOOL_CORE_TEST_CHILD").is_some() {
-        return true;
-    }
-    let mut child = Command::new(std::env::current_exe().unwrap());
-    for name in VARIABLES.iter().chain(&["NO_PROXY", "no_proxy"]) {
-        child.env_remove(name);
-    }
-    child
-        .args(["--exact", &format!("keys::{test}")])
-        .env("TOOL_CORE_TEST_CHILD", "1")
-        .envs(variables.iter().copied());
-    let output = tokio::task::spawn_blocking(move || child.output())
-        .await
-        .unwrap()
-        .unwrap();
-    let output = String::from_utf8_lossy(&output.stdout);
-    assert!(output.contains("1 passed"), "{output}");
-    false
-}
+use self::environment::is_in_process;
+use crate::server::{KEY, Response, Server, fail};
 
 #[tokio::test]
 async fn an_echoed_key_is_hidden_everywhere() {
-    // Alone, since what tracing caches of its call sites is shared by all threads.
-    if !is_in_process("an_echoed_key_is_hidden_everywhere", &[]).await {
+    // This runs alone, since what tracing caches of its call sites is shared by all threads.
+    if !is_in_process(&[]).await {
         return;
     }
     let (mut log, writer) = pipe().unwrap();
@@ -62,6 +27,10 @@ async fn an_echoed_key_is_hidden_everywhere() {
         Response::error(500, &format!("Wrong key {KEY} or relay-token-77."))
             .header("retry-after-ms", "1"),
         Response::error(200, &format!("Wrong key {KEY}.")),
+        Response::new(
+            400,
+            &serde_json::json!({ "error": { "message": "Wrong key.", "code": KEY } }),
+        ),
         Response::error(400, &format!("Wrong key {} {KEY}", "é".repeat(1005))),
         Response::new(
             403,
@@ -86,7 +55,8 @@ async fn an_echoed_key_is_hidden_everywhere() {
             "{error}"
         );
         shown.push(format!(
-            "{error} {error:?} {:?} {:?} {:?} {:?}",
+            "{error} {error:?} {:?} {:?} {:?} {:?} {:?}",
+            error.source(),
             error.kind(),
             error.ledger(),
             client(),
@@ -122,10 +92,9 @@ async fn credentials_in_the_url_are_hidden_when_echoed() {
         server.port
     );
     let error = fail(Http::builder(Provider::OpenAiChat).base_url(url).key("")).await;
-    assert!(
-        server.received()[0]
-            .0
-            .contains("authorization: Basic YWRhOmh1bnRlcjI=")
+    assert_eq!(
+        server.only_request().header("authorization"),
+        Some("Basic YWRhOmh1bnRlcjI=")
     );
     assert!(
         error
@@ -251,76 +220,15 @@ fn a_malformed_setting_is_named_and_not_repeated() {
 }
 
 #[tokio::test]
-async fn a_missing_key_names_its_variable_and_a_local_server_needs_none() {
-    if !is_in_process(
-        "a_missing_key_names_its_variable_and_a_local_server_needs_none",
-        &[("MISTRAL_API_KEY", " ")],
-    )
-    .await
-    {
-        return;
-    }
-    for (&provider, variable) in Provider::ALL
-        .iter()
-        .zip([0, 0, 1, 2, 4].map(|at| VARIABLES[at]))
-    {
-        assert!(
-            Http::new(provider)
-                .unwrap_err()
-                .to_string()
-                .contains(variable)
-        );
-        let server = Server::start([Response::error(401, "Who are you?")]).await;
-        assert!(
-            fail(Http::builder(provider).base_url(server.url()))
-                .await
-                .to_string()
-                .contains(variable)
-        );
-        let (head, _) = &server.received()[0];
-        assert!(
-            !head.contains("authorization") && !head.contains("api-key"),
-            "{head}"
-        );
-    }
-}
-
-#[tokio::test]
-async fn the_environments_key_is_sent_but_not_through_its_proxy_or_in_the_clear() {
-    let proxy = Server::start([Response::error(400, "The proxy saw it.")]).await;
-    let variables = [
-        ("ANTHROPIC_API_KEY", "from-the-environment\r\n"),
-        ("http_proxy", &proxy.url()),
-        ("HTTP_PROXY", &proxy.url()),
-    ];
-    if !is_in_process(
-        "the_environments_key_is_sent_but_not_through_its_proxy_or_in_the_clear",
-        &variables,
-    )
-    .await
-    {
-        return assert_eq!(proxy.received(), []);
-    }
-    let server = Server::start([Response::error(401, "No.")]).await;
-    fail(Http::builder(Provider::Anthropic).base_url(server.url())).await;
-    assert!(
-        server.received()[0]
-            .0
-            .contains("x-api-key: from-the-environment\r\n")
-    );
-
-    // A name that looks like another machine's, and that this client resolves to the same server.
-    let client = reqwest::Client::builder()
-        .no_proxy()
-        .resolve("relay.test", ([127, 0, 0, 1], server.port).into());
-    let relay = Http::builder(Provider::Anthropic)
-        .base_url(format!("http://relay.test:{}/v1", server.port))
-        .client(client);
-    assert!(
-        fail(relay)
-            .await
-            .to_string()
-            .contains("ANTHROPIC_API_KEY is not sent unencrypted")
-    );
-    assert!(!server.received()[1].0.contains("api-key"));
+async fn a_token_from_prepare_is_hidden_like_a_key() {
+    let server = Server::start([Response::error(401, "Token fresh-t0ken has expired.")]).await;
+    let http = server.client(Provider::OpenAiChat).prepare(|request| {
+        Box::pin(async move {
+            let bearer = "Bearer fresh-t0ken".parse()?;
+            request.headers_mut().insert("authorization", bearer);
+            Ok(())
+        })
+    });
+    let error = fail(http).await;
+    assert_eq!(error.to_string(), "HTTP 401: Token [hidden] has expired.");
 }

@@ -1,0 +1,128 @@
+//! Reading a response into a reply or an error.
+
+use reqwest::header::LOCATION;
+use reqwest::{Response, StatusCode};
+
+use super::address::origin;
+use super::client::connection_error;
+use super::{Inner, Key};
+use crate::{Listener, Reply, ReplyStream, TransportError};
+
+/// How much of the body of a failed response is read.
+const ERROR_BODY_BYTES: usize = 64 << 10;
+
+impl Inner {
+    pub(super) async fn read(
+        &self,
+        mut response: Response,
+        is_streamed: bool,
+        listener: &mut dyn Listener,
+    ) -> Result<Reply, TransportError> {
+        if !response.status().is_success() {
+            return Err(self.refusal(&mut response).await);
+        }
+        let result = if is_streamed {
+            self.read_stream(&mut response, listener).await
+        } else {
+            self.read_whole(&mut response).await
+        };
+        result.map_err(|error| error.with_status(response.status().as_u16()))
+    }
+
+    async fn read_whole(&self, response: &mut Response) -> Result<Reply, TransportError> {
+        let mut body = Vec::new();
+        read_body(response, self.max_body_bytes, &mut body).await?;
+        Ok(Reply::parse(self.provider, &body)?)
+    }
+
+    async fn read_stream(
+        &self,
+        response: &mut Response,
+        listener: &mut dyn Listener,
+    ) -> Result<Reply, TransportError> {
+        let mut stream = ReplyStream::new(self.provider).with_max_bytes(self.max_body_bytes);
+        let mut bytes = 0_usize;
+        // A server may hold the connection open after its last event.
+        while !stream.is_closed() {
+            let chunk = match response.chunk().await {
+                Ok(Some(chunk)) => chunk,
+                Ok(None) => break,
+                // A reply that has its terminal signal is whole, however the connection ended.
+                Err(error) => {
+                    return stream.finish_with(listener).map_err(|unfinished| {
+                        connection_error(error, response.url()).with_usage(unfinished.usage())
+                    });
+                }
+            };
+            bytes = bytes.saturating_add(chunk.len());
+            if bytes > self.max_body_bytes {
+                let usage = match stream.finish() {
+                    Ok(reply) => reply.usage(),
+                    Err(error) => error.usage(),
+                };
+                return Err(too_large(self.max_body_bytes).with_usage(usage));
+            }
+            stream.push_with(&chunk, &mut *listener)?;
+        }
+        Ok(stream.finish_with(listener)?)
+    }
+
+    /// The error for a status of failure.
+    async fn refusal(&self, response: &mut Response) -> TransportError {
+        let mut body = Vec::new();
+        // The start of a body that breaks off or never ends says more than the error of reading it would.
+        let _ = read_body(response, ERROR_BODY_BYTES, &mut body).await;
+        let status = response.status().as_u16();
+        let error = TransportError::from_response(status, response.headers(), &body);
+        match self.advice(response) {
+            Some(advice) => error.with_advice(&advice),
+            None => error,
+        }
+    }
+
+    fn advice(&self, response: &Response) -> Option<String> {
+        match response.status() {
+            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => match &self.key {
+                Key::Missing(advice) if self.prepare.is_none() => Some(advice.clone()),
+                _ => None,
+            },
+            StatusCode::NOT_FOUND => Some(format!(
+                "check the model's name, and that the base URL ends before /{}",
+                self.endpoint.path
+            )),
+            status if status.is_redirection() => {
+                let location = response.headers().get(LOCATION)?.to_str().ok()?;
+                let target = response.url().join(location).ok()?;
+                Some(format!(
+                    "the redirect to {} was not followed; change the base URL if you trust it",
+                    origin(&target)
+                ))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// Reads into `body`, which keeps what has come if reading fails.
+async fn read_body(
+    response: &mut Response,
+    max_bytes: usize,
+    body: &mut Vec<u8>,
+) -> Result<(), TransportError> {
+    loop {
+        match response.chunk().await {
+            Ok(Some(chunk)) => body.extend_from_slice(&chunk),
+            Ok(None) => return Ok(()),
+            Err(error) => return Err(connection_error(error, response.url())),
+        }
+        if body.len() > max_bytes {
+            return Err(too_large(max_bytes));
+        }
+    }
+}
+
+fn too_large(max_bytes: usize) -> TransportError {
+    TransportError::new(format_args!(
+        "the response is larger than {max_bytes} bytes"
+    ))
+}
