@@ -1,6 +1,6 @@
 //! Each provider's tools array.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::{env, fs};
 
 use serde_json::{Map, Value, json};
@@ -35,7 +35,7 @@ fn strict_flags(registry: &Registry) -> Vec<bool> {
         .collect()
 }
 
-/// `UPDATE_SNAPSHOTS=1` rewrites the files.
+/// `INSTA_UPDATE=always` rewrites the files.
 #[test]
 #[cfg_attr(
     not(feature = "preserve_order"),
@@ -43,22 +43,12 @@ fn strict_flags(registry: &Registry) -> Vec<bool> {
 )]
 fn bytes_match_the_snapshots() {
     for provider in [Provider::OpenAiChat, Provider::Anthropic, Provider::Gemini] {
-        let registry = every_tool();
-        let one_each = registry
-            .tools()
-            .iter()
-            .map(|tool| format!("{}\n", only(tool.clone()).definitions(provider)));
-        let actual: String = one_each.collect();
-        let path = Path::new(env!("CARGO_MANIFEST_DIR"))
-            .join(format!("tests/core/snapshots/{provider}.jsonl"));
-        if env::var_os("UPDATE_SNAPSHOTS").is_some() {
-            fs::write(&path, &actual).unwrap();
+        let mut lines = String::new();
+        for tool in every_tool().tools() {
+            lines += &only(tool.clone()).definitions(provider).to_string();
+            lines.push('\n');
         }
-        assert_eq!(
-            actual,
-            fs::read_to_string(path).unwrap().replace("\r\n", "\n"),
-            "{provider}"
-        );
+        insta::assert_snapshot!(provider.as_str(), lines);
     }
 }
 
