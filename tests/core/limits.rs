@@ -145,25 +145,23 @@ fn a_pattern_that_would_backtrack_does_not() {
 }
 
 #[test]
-fn ordinary_patterns_take_long_text_and_costly_ones_do_not() {
+fn patterns_take_long_text() {
     let with = |pattern: &str, text: String| {
-        send(
-            &echoing(&holding(json!({ "pattern": pattern }))).unwrap(),
-            json!({ "v": text }),
-        )
+        let registry = echoing(&holding(json!({ "pattern": pattern }))).unwrap();
+        send(&registry, json!({ "v": text }))
     };
-    assert!(with("^.{1,5000}$", "a".repeat(4900)).error().is_none());
-    assert!(
-        with("^[a-z0-9-]{1,255}[a-z]*$", "a".repeat(100_000))
-            .error()
-            .is_none()
-    );
-    for costly in ["a{1000}b", "^a*a{1000}b", "^(a{1,30}){1,30}b"] {
-        assert_eq!(
-            kind(&with(costly, "a".repeat(1_000_000))),
-            ErrorKind::TooLarge,
-            "{costly}"
-        );
+    for (pattern, text) in [
+        ("^.{1,5000}$", "a".repeat(4900)),
+        (r"^\s*.{1,10000}$", "a".repeat(8000)),
+        (r"^(\S+\s*){1,2000}$", "a ".repeat(200)),
+        ("^[a-z0-9-]{1,255}[a-z]*$", "a".repeat(100_000)),
+        ("a{1000}b", "a".repeat(1_000_000) + "b"),
+    ] {
+        assert!(with(pattern, text).error().is_none(), "{pattern}");
+    }
+    for pattern in ["a{1000}b", "^a*a{1000}b", "^(a{1,30}){1,30}b"] {
+        let outcome = with(pattern, "a".repeat(1_000_000));
+        assert_eq!(paths(&outcome), ["/v"], "{pattern}");
     }
 }
 

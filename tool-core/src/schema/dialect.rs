@@ -1,105 +1,122 @@
-//! What each reader of a schema accepts.
+//! What a reader of schemas accepts, as plain data. Each wire format supplies its own constants.
 
-/// The differences between providers' schemas, as data.
-#[derive(Debug)]
+/// The part of JSON Schema that a reader takes. A constraint outside it moves into the description.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(clippy::struct_excessive_bools, reason = "the traits are independent")]
 pub(crate) struct Dialect {
-    /// Its own number, below [`COUNT`](Self::COUNT), under which a model keeps what it rendered.
-    pub(super) index: usize,
-    /// The constraints that may stand as keywords. Any other moves into the description.
-    pub(super) keywords: &'static [&'static str],
-    pub(super) formats: &'static [&'static str],
-    pub(super) strict: Option<Strict>,
+    pub(crate) strict: Option<Strict>,
+    pub(crate) patterns: Patterns,
+    /// The largest length or count that may stand as a keyword.
+    pub(crate) max_count: usize,
     /// Whether `"type": ["string", "null"]` may stand for an `anyOf`.
-    pub(super) type_lists: bool,
+    pub(crate) type_lists: bool,
+    /// Whether a property's name must be 1 to 64 ASCII letters, digits, `_`, `.` or `-`. Any other gets an alias.
+    pub(crate) plain_keys: bool,
+    /// Whether a loop of references may run through required properties alone.
+    pub(crate) required_recursion: bool,
     /// Whether a run-time schema keeps its `$schema`, its `$defs` and a union at its root.
-    pub(super) keeps_layout: bool,
+    pub(crate) keeps_layout: bool,
+    /// The constraints that may stand as keywords.
+    pub(crate) keywords: &'static [&'static str],
+    pub(crate) formats: &'static [&'static str],
 }
 
-/// A strict mode: every object closed, every value typed, and no maps or tuples.
-#[derive(Debug)]
-pub(super) struct Strict {
+/// A strict mode, in which every object is closed, every value has a type, and there are no maps or tuples.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Strict {
     /// Whether an optional field must be written as required and nullable.
-    pub(super) requires_all: bool,
-    pub(super) recursion: bool,
-    pub(super) max_properties: usize,
-    pub(super) max_object_levels: usize,
-    pub(super) max_enum_values: usize,
-    /// Over property names, definition names and enum values.
-    pub(super) max_characters: usize,
-    /// In one enum of more than 250 values.
-    pub(super) max_long_enum_characters: usize,
+    pub(crate) requires_all: bool,
+    pub(crate) recursion: bool,
+    pub(crate) max_properties: usize,
+    pub(crate) max_object_levels: usize,
+    pub(crate) max_enum_values: usize,
+    /// The limit on property names, definition names and enum values together.
+    pub(crate) max_characters: usize,
+    /// The limit on one enum of more than 250 values.
+    pub(crate) max_long_enum_characters: usize,
 }
 
-const EVERY_KEYWORD: &[&str] = &[
-    "minimum",
-    "maximum",
-    "exclusiveMinimum",
-    "exclusiveMaximum",
-    "multipleOf",
-    "minLength",
-    "maxLength",
-    "pattern",
-    "minItems",
-    "maxItems",
-    "uniqueItems",
-    "minProperties",
-    "maxProperties",
-    "default",
-];
-const OPENAI_FORMATS: &[&str] = &[
-    "date-time",
-    "time",
-    "date",
-    "duration",
-    "email",
-    "hostname",
-    "ipv4",
-    "ipv6",
-    "uuid",
-];
-const STANDARD_FORMATS: &[&str] = &[
-    "date-time",
-    "time",
-    "date",
-    "duration",
-    "email",
-    "hostname",
-    "ipv4",
-    "ipv6",
-    "uuid",
-    "uri",
-];
+/// Which patterns may stand as the keyword `pattern`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Patterns {
+    Any,
+    /// Those that every common engine reads alike, without look-around, word boundaries or large counts.
+    Simple,
+    /// Simple ones that are anchored at both ends, spelled so that they can be copied into a grammar.
+    Grammar,
+}
+
+impl Strict {
+    /// A strict mode that asks for nothing more than closed and typed values.
+    pub(crate) const UNLIMITED: Self = Self {
+        requires_all: false,
+        recursion: true,
+        max_properties: usize::MAX,
+        max_object_levels: usize::MAX,
+        max_enum_values: usize::MAX,
+        max_characters: usize::MAX,
+        max_long_enum_characters: usize::MAX,
+    };
+}
 
 impl Dialect {
-    pub(super) const COUNT: usize = 5;
-
     /// JSON Schema 2020-12, for a tool that is not sent in strict mode.
     pub(crate) const PLAIN: Self = Self {
-        index: 0,
-        keywords: EVERY_KEYWORD,
-        formats: STANDARD_FORMATS,
         strict: None,
+        patterns: Patterns::Simple,
+        max_count: usize::MAX,
         type_lists: true,
+        plain_keys: false,
+        required_recursion: true,
         keeps_layout: false,
+        keywords: &[
+            "minimum",
+            "maximum",
+            "exclusiveMinimum",
+            "exclusiveMaximum",
+            "multipleOf",
+            "minLength",
+            "maxLength",
+            "pattern",
+            "minItems",
+            "maxItems",
+            "uniqueItems",
+            "minProperties",
+            "maxProperties",
+            "default",
+        ],
+        formats: &[
+            "date-time",
+            "time",
+            "date",
+            "duration",
+            "email",
+            "hostname",
+            "ipv4",
+            "ipv6",
+            "uuid",
+            "uri",
+        ],
     };
 
-    /// Plain, and as close to what was written as the model allows.
+    /// As close to what was written as the model allows, for readers that take all of JSON Schema.
     pub(crate) const STANDALONE: Self = Self {
-        index: 1,
+        patterns: Patterns::Any,
         keeps_layout: true,
         ..Self::PLAIN
     };
 
-    /// Gemini takes any schema, but documents only these keywords as having an effect.
-    pub(crate) const GEMINI: Self = Self {
-        index: 2,
-        keywords: &["minimum", "maximum", "minItems", "maxItems"],
-        formats: &["date-time", "date", "time"],
-        ..Self::PLAIN
-    };
-
-    pub(crate) const OPENAI_STRICT: Self = Self {
-        index: 3,
+    /// What this library means by a strict schema. A `#[tool]` must fit it, unless it has `strict = false`.
+    pub(crate) const STRICT: Self = Self {
+        strict: Some(Strict {
+            requires_all: true,
+            recursion: true,
+            max_properties: 5000,
+            max_object_levels: 10,
+            max_enum_values: 1000,
+            max_characters: 120_000,
+            max_long_enum_characters: 15_000,
+        }),
         keywords: &[
             "minimum",
             "maximum",
@@ -112,31 +129,35 @@ impl Dialect {
             "minItems",
             "maxItems",
         ],
-        formats: OPENAI_FORMATS,
-        strict: Some(Strict {
-            requires_all: true,
-            recursion: true,
-            max_properties: 5000,
-            max_object_levels: 10,
-            max_enum_values: 1000,
-            max_characters: 120_000,
-            max_long_enum_characters: 15_000,
-        }),
+        formats: &[
+            "date-time",
+            "time",
+            "date",
+            "duration",
+            "email",
+            "hostname",
+            "ipv4",
+            "ipv6",
+            "uuid",
+        ],
         ..Self::PLAIN
     };
 
+    /// Gemini takes any schema, but documents only these keywords as having an effect.
+    pub(crate) const GEMINI: Self = Self {
+        keywords: &["minimum", "maximum", "minItems", "maxItems"],
+        formats: &["date-time", "date", "time"],
+        ..Self::PLAIN
+    };
+
+    pub(crate) const OPENAI_STRICT: Self = Self::STRICT;
+
     /// Anthropic states no limits on one schema's size; its limits are on a request's tools together.
     pub(crate) const ANTHROPIC_STRICT: Self = Self {
-        index: 4,
         keywords: &["pattern", "default"],
         strict: Some(Strict {
-            requires_all: false,
             recursion: false,
-            max_properties: usize::MAX,
-            max_object_levels: usize::MAX,
-            max_enum_values: usize::MAX,
-            max_characters: usize::MAX,
-            max_long_enum_characters: usize::MAX,
+            ..Strict::UNLIMITED
         }),
         // An `enum` beside a list of types is refused.
         type_lists: false,

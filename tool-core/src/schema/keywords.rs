@@ -80,7 +80,7 @@ pub(super) fn check(keyword: &str, value: &Value, origin: Origin) -> Result<bool
             Types::named(value).is_some(),
             "a JSON type's name, such as \"object\", or a list of them",
         ),
-        "enum" | "const" | "default" if is_deeper(value, MAX_VALUE_LEVELS) => {
+        "enum" | "const" | "default" if is_deeper_than(value, MAX_VALUE_LEVELS) => {
             (true, false, "less deeply nested")
         }
         "not" if matches_anything(value) => return Ok(false),
@@ -166,13 +166,16 @@ pub(super) fn matches_anything(schema: &Value) -> bool {
     *schema == true || schema.as_object().is_some_and(Map::is_empty)
 }
 
-fn is_deeper(value: &Value, levels: usize) -> bool {
-    let items = value
-        .as_array()
-        .into_iter()
-        .flatten()
-        .chain(value.as_object().into_iter().flat_map(Map::values));
-    levels == 0 || { items }.any(|item| is_deeper(item, levels - 1))
+/// Whether a value has more levels than this. A scalar has one.
+pub(super) fn is_deeper_than(value: &Value, levels: usize) -> bool {
+    let Some(below) = levels.checked_sub(1) else {
+        return true;
+    };
+    match value {
+        Value::Array(items) => items.iter().any(|item| is_deeper_than(item, below)),
+        Value::Object(members) => members.values().any(|one| is_deeper_than(one, below)),
+        _ => false,
+    }
 }
 
 fn check_format(value: &Value) -> Result<bool, String> {

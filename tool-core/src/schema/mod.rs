@@ -3,8 +3,9 @@
 //! A JSON Schema, from schemars or from the user, is lowered once into a [`Model`]. The validator, each provider's
 //! schema and the wording of problems all read that model.
 
+mod aliases;
 mod dialect;
-mod facets;
+mod error;
 mod format;
 mod keywords;
 mod lower;
@@ -15,12 +16,12 @@ mod parameters;
 mod pattern;
 mod render;
 mod serde_enums;
-mod sharing;
+mod texts;
 mod union;
 pub(crate) mod wording;
 
-pub(crate) use dialect::Dialect;
-pub(crate) use lower::SchemaError;
+pub(crate) use dialect::{Dialect, Patterns, Strict};
+pub(crate) use error::SchemaError;
 pub(crate) use model::{
     ArrayRule, Count, Field, FieldId, JsonType, Kind, Model, NodeId, ObjectRule, Origin, Others,
     StringRule,
@@ -30,4 +31,5 @@ pub(crate) use number::{Number, NumberRule};
 pub use parameters::Parameter;
 pub(crate) use pattern::Pattern;
 pub(crate) use render::Rendered;
+pub(crate) use texts::TextKind;
 pub(crate) use union::{Route, Table, Union};

@@ -1,13 +1,15 @@
 //! The typed form of a schema: a graph of nodes, which has cycles where a type is recursive.
 
+use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::format::Format;
 use super::pattern::Pattern;
-use super::{Dialect, Names, NumberRule, Rendered, Route, Union};
+use super::render::RenderCache;
+use super::{Dialect, Names, NumberRule, Route, Union};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct NodeId(pub(super) usize);
@@ -16,13 +18,14 @@ pub(crate) struct NodeId(pub(super) usize);
 pub(crate) type FieldId = usize;
 
 /// Who wrote a schema. Only a Rust type's may be reshaped to fit a provider.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Origin {
+    #[default]
     Rust,
     Json,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Model {
     pub(super) nodes: Vec<Node>,
     pub(crate) fields: Vec<Field>,
@@ -34,8 +37,11 @@ pub(crate) struct Model {
     pub(crate) hidden_defaults: Vec<&'static str>,
     /// Whether the source had a `$schema`.
     pub(super) names_its_draft: bool,
-    /// One for each dialect.
-    pub(super) rendered: [OnceLock<Rendered>; Dialect::COUNT],
+    /// Sentences for the end of the root's description.
+    pub(super) root_notes: Vec<String>,
+    /// The plain name for each property name that is not plain.
+    pub(super) aliases: HashMap<Box<str>, Box<str>>,
+    pub(super) rendered: RenderCache,
 }
 
 #[derive(Debug, Default)]
@@ -52,6 +58,17 @@ pub(super) struct Node {
 pub(crate) struct Slot {
     pub(crate) node: NodeId,
     pub(crate) description: Option<Arc<str>>,
+    /// Sentences for the end of the description, such as examples.
+    pub(super) notes: Vec<String>,
+}
+
+impl Slot {
+    pub(super) fn of(node: NodeId) -> Self {
+        Self {
+            node,
+            ..Self::default()
+        }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -81,10 +98,7 @@ pub(crate) struct AnyRules {
 impl AnyRules {
     /// `node` is where the rules will stand.
     pub(super) fn new(node: NodeId) -> Self {
-        let any = Slot {
-            node,
-            description: None,
-        };
+        let any = Slot::of(node);
         let mut number = NumberRule::new(false);
         number.finish();
         let array = ArrayRule {
@@ -217,7 +231,7 @@ pub(crate) enum Others {
     /// The schema refuses it.
     #[default]
     Refused,
-    /// The schema is silent, so we refuse it.
+    /// The schema is silent, and it is refused all the same.
     Unlisted,
     Allowed(Slot),
 }
@@ -289,29 +303,68 @@ impl Model {
             .or(self.nodes[slot.node.0].description.as_deref())
     }
 
+    /// The name under which a dialect lists a field.
+    pub(crate) fn key_in<'a>(&'a self, dialect: &Dialect, field: &'a Field) -> &'a str {
+        match self.alias(&field.name) {
+            Some(alias) if dialect.plain_keys => alias,
+            _ => &field.name,
+        }
+    }
+
+    /// Whether a field is listed only to say that it must be left out.
+    pub(crate) fn is_forbidden(&self, field: &Field) -> bool {
+        self.origin == Origin::Json
+            && !field.required
+            && matches!(self.kind(field.slot.node), Kind::Never)
+    }
+
+    pub(super) fn object(&self, node: NodeId) -> Option<&ObjectRule> {
+        match self.kind(node) {
+            Kind::Object(rule) => Some(rule),
+            _ => None,
+        }
+    }
+
+    /// The rule and its values, if the node is an enum of strings and nothing more.
+    pub(super) fn choices(&self, node: NodeId) -> Option<(&StringRule, &Names)> {
+        match self.kind(node) {
+            Kind::String(rule) if rule.is_bare() => Some((rule, rule.choices.as_ref()?)),
+            _ => None,
+        }
+    }
+
+    /// The one string that the node allows, as a tag does.
+    pub(super) fn only_choice(&self, node: NodeId) -> Option<&str> {
+        let (_, choices) = self.choices(node)?;
+        (choices.len() == 1).then(|| choices.get(0))
+    }
+
+    /// The places for items, values or branches that a node has.
+    pub(super) fn slots(&self, node: NodeId) -> Vec<&Slot> {
+        let mut slots = Vec::new();
+        match self.kind(node) {
+            Kind::Array(rule) => {
+                slots.extend(&rule.prefix);
+                slots.push(&rule.rest);
+            }
+            Kind::Object(rule) => {
+                slots.extend(self.fields_of(rule).iter().map(|field| &field.slot));
+                if let Others::Allowed(slot) = &rule.others {
+                    slots.push(slot);
+                }
+            }
+            Kind::Union(union) => slots.extend(&union.branches),
+            _ => {}
+        }
+        slots
+    }
+
     /// The nodes that this one's schema contains.
     pub(super) fn children(&self, node: NodeId) -> Vec<NodeId> {
-        match self.kind(node) {
-            Kind::Array(rule) => rule
-                .prefix
-                .iter()
-                .chain([&rule.rest])
-                .map(|slot| slot.node)
-                .collect(),
-            Kind::Object(rule) => {
-                let mut children: Vec<_> = self
-                    .fields_of(rule)
-                    .iter()
-                    .map(|field| field.slot.node)
-                    .collect();
-                children.extend(rule.keys);
-                if let Others::Allowed(slot) = &rule.others {
-                    children.push(slot.node);
-                }
-                children
-            }
-            Kind::Union(union) => union.branches.iter().map(|slot| slot.node).collect(),
-            _ => Vec::new(),
+        let mut children: Vec<NodeId> = self.slots(node).iter().map(|slot| slot.node).collect();
+        if let Some(keys) = self.object(node).and_then(|rule| rule.keys) {
+            children.push(keys);
         }
+        children
     }
 }

@@ -7,11 +7,13 @@ use crate::text::{ECHO_BYTES, prefix};
 /// Up to this many names, comparing each is faster than hashing.
 const SCAN_LIMIT: usize = 12;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Names {
     list: Vec<Box<str>>,
     /// Empty until the list outgrows [`SCAN_LIMIT`].
     index: HashMap<Box<str>, usize>,
+    /// Second names that [`find`](Self::find) knows too.
+    aliases: HashMap<Box<str>, usize>,
 }
 
 impl Names {
@@ -29,25 +31,34 @@ impl Names {
         true
     }
 
+    /// Makes each name that has an alias findable by it.
+    pub(super) fn add_aliases(&mut self, aliases: &HashMap<Box<str>, Box<str>>) {
+        for (position, name) in self.list.iter().enumerate() {
+            if let Some(alias) = aliases.get(name) {
+                self.aliases.insert(alias.clone(), position);
+            }
+        }
+    }
+
     #[inline]
     pub(crate) fn find(&self, name: &str) -> Option<usize> {
-        if self.list.len() <= SCAN_LIMIT {
+        let position = if self.list.len() <= SCAN_LIMIT {
             self.list.iter().position(|known| **known == *name)
         } else {
             self.index.get(name).copied()
-        }
+        };
+        position.or_else(|| self.aliases.get(name).copied())
     }
 
     /// The position of the only name that differs from this one in letter case alone.
     pub(crate) fn find_ignoring_case(&self, name: &str) -> Option<usize> {
-        let same = |known: &str| {
-            known
-                .chars()
-                .flat_map(char::to_lowercase)
-                .eq(name.chars().flat_map(char::to_lowercase))
-        };
-        let mut matches = (0..self.len()).filter(|&position| same(self.get(position)));
-        matches.next().filter(|_| matches.next().is_none())
+        fn lowercase(text: &str) -> impl Iterator<Item = char> {
+            text.chars().flat_map(char::to_lowercase)
+        }
+        let is_same = |&position: &usize| lowercase(self.get(position)).eq(lowercase(name));
+        let mut matches = (0..self.len()).filter(is_same);
+        let first = matches.next()?;
+        matches.next().is_none().then_some(first)
     }
 
     #[inline]
@@ -66,7 +77,8 @@ impl Names {
     /// The name that this one is probably a misspelling of.
     pub(crate) fn suggest(&self, name: &str) -> Option<&str> {
         let (distance, nearest) = self.nearest(name, 1).pop()?;
-        (distance <= nearest.len().div_ceil(3).min(name.len() / 2)).then_some(nearest)
+        let max_distance = nearest.len().div_ceil(3).min(name.len() / 2);
+        (distance <= max_distance).then_some(nearest)
     }
 
     /// The `count` nearest names with their edit distances, nearest first. Case, `_` and `-` make no difference.
@@ -85,10 +97,8 @@ impl Names {
             let to_beat = best.get(count - 1).map_or(usize::MAX, |worst| worst.0);
             if folded.len().abs_diff(wanted.len()) < to_beat {
                 let distance = strsim::generic_levenshtein(&wanted, &folded);
-                best.insert(
-                    best.partition_point(|better| better.0 <= distance),
-                    (distance, known),
-                );
+                let rank = best.partition_point(|better| better.0 <= distance);
+                best.insert(rank, (distance, known));
                 best.truncate(count);
             }
         }

@@ -121,6 +121,11 @@ pub(super) fn range(min: Option<Bound>, max: Option<Bound>) -> Option<String> {
     }
 }
 
+/// A sentence for a description. It has no full stop, which would read as a part of the pattern.
+pub(super) fn pattern_note(source: &str) -> String {
+    format!("Pattern: {source}")
+}
+
 pub(super) fn multiple_of(step: Number) -> String {
     format!("a multiple of {step}")
 }

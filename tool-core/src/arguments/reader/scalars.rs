@@ -197,9 +197,9 @@ impl Reader<'_, '_> {
     }
 
     fn check_pattern(&mut self, pattern: &Pattern) -> Step {
-        self.report
-            .spend(pattern.cost_per_byte.saturating_mul(self.last_text().len()))?;
-        if pattern.matches(self.last_text()) {
+        let search = pattern.search(self.last_text());
+        self.report.spend(search.extra_work)?;
+        if search.is_match {
             return Ok(());
         }
         self.problem(&|this| {

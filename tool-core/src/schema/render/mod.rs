@@ -1,15 +1,26 @@
 //! From the model to the JSON Schema that one dialect accepts.
 
-mod rules;
+mod objects;
+mod root;
+mod scalars;
+mod sharing;
+mod strict;
+mod subschema;
 mod unions;
+
+use std::sync::OnceLock;
 
 use serde_json::{Map, Value};
 
-use super::dialect::Strict;
-use super::model::Slot;
-use super::sharing::Sharing;
-use super::{Dialect, Kind, Model, Names, NodeId, Origin, SchemaError};
-use crate::text::{OneLine, shorten};
+use self::sharing::Sharing;
+use self::strict::Totals;
+use self::subschema::Subschema;
+use super::keywords::is_deeper_than;
+use super::model::{Count, Slot};
+use super::{Dialect, Kind, Model, Names, NodeId, Origin, SchemaError, wording};
+
+/// serde_json reads 127 levels, and a request adds some to a schema's own.
+const MAX_LEVELS: usize = 100;
 
 #[derive(Debug)]
 pub(crate) struct Rendered {
@@ -21,66 +32,57 @@ pub(crate) struct Rendered {
     pub(crate) optionals: usize,
     /// How many `anyOf` there are.
     pub(crate) unions: usize,
+    is_too_deep: bool,
+}
+
+/// What a model has rendered so far: a list that only grows, so that its entries can be borrowed without a lock.
+#[derive(Debug, Default)]
+pub(super) struct RenderCache(OnceLock<Box<CacheEntry>>);
+
+#[derive(Debug)]
+struct CacheEntry {
+    dialect: Dialect,
+    rendered: Rendered,
+    next: RenderCache,
 }
 
 impl Model {
     pub(crate) fn rendered(&self, dialect: &Dialect) -> &Rendered {
-        self.rendered[dialect.index].get_or_init(|| self.render(dialect))
+        let mut cache = &self.rendered;
+        loop {
+            let entry = cache.0.get_or_init(|| {
+                Box::new(CacheEntry {
+                    dialect: *dialect,
+                    rendered: Renderer::new(self, dialect).document(),
+                    next: RenderCache::default(),
+                })
+            });
+            if entry.dialect == *dialect {
+                return &entry.rendered;
+            }
+            cache = &entry.next;
+        }
     }
 
-    fn render(&self, dialect: &Dialect) -> Rendered {
-        let mut renderer = Renderer {
-            model: self,
-            dialect,
-            sharing: Sharing::of(self),
-            defined: Vec::new(),
-            definition_names: Names::default(),
-            positions: vec![None; self.nodes.len()],
-            path: String::new(),
-            tally: Tally::default(),
-            strict_error: None,
+    /// Checks that the schema is strict in the library's own sense, which is [`Dialect::STRICT`].
+    pub(crate) fn check_strict(&self) -> Result<(), SchemaError> {
+        let Some(mut error) = self.rendered(&Dialect::STRICT).strict_error.clone() else {
+            return Ok(());
         };
-        let mut schema = Map::new();
-        if dialect.keeps_layout && self.names_its_draft {
-            schema.insert(
-                "$schema".into(),
-                "https://json-schema.org/draft/2020-12/schema".into(),
-            );
+        error.message += ", or write `#[tool(strict = false)]`";
+        Err(error)
+    }
+
+    /// Checks that a JSON parser can read a request that holds the schema.
+    pub(crate) fn check_depth(&self) -> Result<(), SchemaError> {
+        // The strict form wraps the most values in an `anyOf`, so it is the deepest.
+        if self.rendered(&Dialect::STRICT).is_too_deep {
+            return Err(SchemaError::new(
+                "",
+                "the schema nests too deeply; flatten it",
+            ));
         }
-        schema.extend(
-            renderer
-                .root()
-                .finish(self.nodes[self.root.0].description.as_deref()),
-        );
-        // Writing one definition may call for another.
-        let mut definitions = Map::new();
-        while let Some(&node) = renderer.defined.get(definitions.len()) {
-            let name = renderer.definition_names.get(definitions.len()).to_owned();
-            renderer.path.clone_from(&name);
-            definitions.insert(
-                name,
-                renderer
-                    .inline(node, Null::AsDeclared, None)
-                    .finish(None)
-                    .into(),
-            );
-        }
-        if !definitions.is_empty() {
-            schema.insert("$defs".into(), definitions.into());
-        }
-        let Renderer {
-            strict_error,
-            tally: Tally {
-                optionals, unions, ..
-            },
-            ..
-        } = renderer;
-        Rendered {
-            schema: Value::from(schema).to_string(),
-            strict_error,
-            optionals,
-            unions,
-        }
+        Ok(())
     }
 }
 
@@ -88,29 +90,21 @@ struct Renderer<'a> {
     model: &'a Model,
     dialect: &'a Dialect,
     sharing: Sharing,
-    /// The nodes under `$defs`, with their names in the same order, and their positions in both.
+    /// The nodes under `$defs`, in the order of `definition_names`.
     defined: Vec<NodeId>,
     definition_names: Names,
-    positions: Vec<Option<usize>>,
+    /// For each node, its position in `defined`.
+    definition_positions: Vec<Option<usize>>,
+    /// Whether the root is done, and `$defs` is being written.
+    in_definition: bool,
     path: String,
-    tally: Tally,
+    totals: Totals,
     strict_error: Option<SchemaError>,
-}
-
-/// What providers set limits on.
-#[derive(Default)]
-struct Tally {
-    properties: usize,
-    object_level: usize,
-    enum_values: usize,
-    characters: usize,
-    optionals: usize,
-    unions: usize,
 }
 
 /// Whether to write that a value may be null.
 #[derive(Clone, Copy, PartialEq)]
-enum Null {
+enum Nullability {
     AsDeclared,
     /// The field must be sent, so null is how it is left out.
     Added,
@@ -118,199 +112,164 @@ enum Null {
     Removed,
 }
 
-/// A schema whose description is not written yet.
-#[derive(Default)]
-struct Draft {
-    keywords: Map<String, Value>,
-    /// Sentences for the end of the description.
-    notes: Vec<String>,
-}
-
-impl Draft {
-    fn typed(name: &str) -> Self {
-        Self::with("type", name.into())
-    }
-
-    fn with(keyword: &str, value: Value) -> Self {
-        let mut draft = Self::default();
-        draft.set(keyword, value);
-        draft
-    }
-
-    fn set(&mut self, keyword: &str, value: Value) {
-        self.keywords.insert(keyword.to_owned(), value);
-    }
-
-    fn note(&mut self, words: &str) {
-        let (first, rest) = words.split_at_checked(1).unwrap_or(("", words));
-        self.notes
-            .push(format!("{}{rest}.", first.to_ascii_uppercase()));
-    }
-
-    fn finish(mut self, description: Option<&str>) -> Map<String, Value> {
-        let mut text = description.unwrap_or_default().trim().to_owned();
-        for note in self.notes.drain(..) {
-            if !text.is_empty() {
-                text.push_str(if text.ends_with(['.', '!', '?']) {
-                    " "
-                } else {
-                    "\n"
-                });
-            }
-            text.push_str(&note);
-        }
-        if !text.is_empty() {
-            self.set("description", text.into());
-        }
-        self.keywords
-    }
-}
-
-impl Renderer<'_> {
-    fn strict(&self) -> Option<&Strict> {
-        self.dialect.strict.as_ref()
-    }
-
-    /// Notes that strict mode, if this is one, cannot take what is being written.
-    fn not_strict(&mut self, message: impl Into<String>) {
-        if self.strict().is_some() && self.strict_error.is_none() {
-            let path = OneLine(&shorten(self.path.trim_start_matches('.'), 512)).to_string();
-            self.strict_error = Some(SchemaError {
-                path,
-                message: message.into(),
-            });
+impl<'a> Renderer<'a> {
+    fn new(model: &'a Model, dialect: &'a Dialect) -> Self {
+        Self {
+            model,
+            dialect,
+            sharing: Sharing::of(model),
+            defined: Vec::new(),
+            definition_names: Names::default(),
+            definition_positions: vec![None; model.nodes.len()],
+            in_definition: false,
+            path: String::new(),
+            totals: Totals::default(),
+            strict_error: None,
         }
     }
 
-    fn check_limits(&mut self) {
-        let Some(strict) = self.strict() else { return };
-        let limits = [
-            (
-                self.tally.properties,
-                strict.max_properties,
-                "properties; split the tool",
-            ),
-            (
-                self.tally.object_level,
-                strict.max_object_levels,
-                "levels of objects; flatten the type",
-            ),
-            (
-                self.tally.enum_values,
-                strict.max_enum_values,
-                "enum values; take a string and check it",
-            ),
-            (
-                self.tally.characters,
-                strict.max_characters,
-                "characters of names and enum values; shorten them",
-            ),
-        ];
-        if let Some((_, limit, what)) = limits.into_iter().find(|(used, limit, _)| used > limit) {
-            self.not_strict(format!("a strict schema may have at most {limit} {what}"));
+    fn document(mut self) -> Rendered {
+        let mut document = Map::new();
+        if self.dialect.keeps_layout && self.model.names_its_draft {
+            let draft = "https://json-schema.org/draft/2020-12/schema";
+            document.insert("$schema".into(), draft.into());
         }
+        document.extend(self.root());
+        let definitions = self.definitions();
+        if !definitions.is_empty() {
+            document.insert("$defs".into(), definitions.into());
+        }
+        let document = Value::Object(document);
+        Rendered {
+            schema: document.to_string(),
+            strict_error: self.strict_error,
+            optionals: self.totals.optionals,
+            unions: self.totals.unions,
+            is_too_deep: is_deeper_than(&document, MAX_LEVELS),
+        }
+    }
+
+    fn definitions(&mut self) -> Map<String, Value> {
+        self.in_definition = true;
+        let mut definitions = Map::new();
+        // Writing one definition may call for another.
+        while let Some(&node) = self.defined.get(definitions.len()) {
+            let name = self.definition_names.get(definitions.len()).to_owned();
+            self.path.clone_from(&name);
+            let schema = self.inline(node, Nullability::AsDeclared, None);
+            definitions.insert(name, schema.finish(None).into());
+        }
+        definitions
     }
 
     /// Writes the keywords if the dialect takes them all, and the words otherwise.
-    fn constrain(&self, draft: &mut Draft, keywords: Vec<(&str, Value)>, words: &str) {
-        let fits = |keyword: &str| {
-            self.dialect.keywords.contains(&keyword) && !draft.keywords.contains_key(keyword)
-        };
-        if keywords.iter().all(|(keyword, _)| fits(keyword)) {
-            draft.keywords.extend(
-                keywords
-                    .into_iter()
-                    .map(|(keyword, value)| (keyword.to_owned(), value)),
-            );
+    fn constrain(&self, schema: &mut Subschema, keywords: Vec<(&str, Value)>, words: &str) {
+        if keywords.iter().all(|(name, _)| self.can_set(schema, name)) {
+            for (name, value) in keywords {
+                schema.set(name, value);
+            }
         } else {
-            draft.note(words);
+            schema.note(words);
         }
     }
 
-    fn schema(&mut self, slot: &Slot) -> Value {
-        let draft = self.draft(slot.node, Null::AsDeclared, None);
-        self.described(draft, slot)
+    fn can_set(&self, schema: &Subschema, keyword: &str) -> bool {
+        self.dialect.keywords.contains(&keyword) && !schema.has(keyword)
     }
 
-    fn described(&mut self, mut draft: Draft, slot: &Slot) -> Value {
+    fn count(&self, schema: &mut Subschema, count: Count, [min, max]: [&str; 2], unit: &str) {
+        let mut keywords = Vec::new();
+        let mut largest = 0;
+        if count.min > 0 {
+            keywords.push((min, count.min.into()));
+            largest = count.min;
+        }
+        if count.max < usize::MAX {
+            keywords.push((max, count.max.into()));
+            largest = largest.max(count.max);
+        }
+        let words = wording::count(count, unit);
+        if largest > self.dialect.max_count {
+            schema.note(&words);
+        } else {
+            self.constrain(schema, keywords, &words);
+        }
+    }
+
+    fn slot(&mut self, slot: &Slot) -> Value {
+        let schema = self.node(slot.node, Nullability::AsDeclared, None);
+        self.describe(schema, slot)
+    }
+
+    fn describe(&mut self, mut schema: Subschema, slot: &Slot) -> Value {
+        schema.prepend_notes(&slot.notes);
         let description = self.model.description(slot);
-        let has_siblings = description.is_some() || !draft.notes.is_empty();
+        let has_siblings = description.is_some() || !schema.notes.is_empty();
         // In strict mode a `$ref` must stand alone.
-        if self.strict().is_some() && draft.keywords.contains_key("$ref") && has_siblings {
-            draft = Draft {
-                notes: draft.notes,
-                ..self.any_of(vec![draft.keywords.into()])
-            };
+        if self.dialect.strict.is_some() && schema.has("$ref") && has_siblings {
+            schema = self.wrap_in_any_of(schema);
         }
-        draft.finish(description).into()
+        schema.finish(description).into()
     }
 
     /// A reference to the node, or the node itself. `tag` is the field that tells it from its sibling branches.
-    fn draft(&mut self, node: NodeId, null: Null, tag: Option<&str>) -> Draft {
-        let name = self.model.nodes[node.0].name.as_deref();
-        let keeps_name =
-            self.dialect.keeps_layout && self.model.origin == Origin::Json && name.is_some();
+    fn node(&mut self, node: NodeId, null: Nullability, tag: Option<&str>) -> Subschema {
+        let keeps_name = self.dialect.keeps_layout
+            && self.model.origin == Origin::Json
+            && self.model.nodes[node.0].name.is_some();
         if !keeps_name && !self.sharing.needs_definition(node) {
             return self.inline(node, null, tag);
         }
-        if self.strict().is_some_and(|strict| !strict.recursion) && self.sharing.is_recursive(node)
-        {
+        let refuses_recursion = self.dialect.strict.is_some_and(|strict| !strict.recursion);
+        if refuses_recursion && self.sharing.is_recursive(node) {
             self.not_strict("this provider's strict mode cannot take a recursive type");
         }
-        let position = *self.positions[node.0].get_or_insert(self.defined.len());
-        if position == self.defined.len() {
-            let legal = |c: &char| c.is_ascii_alphanumeric() || *c == '_';
-            let mut name: String = name
-                .unwrap_or("Node")
-                .chars()
-                .filter(legal)
-                .take(64)
-                .collect();
-            while name.is_empty() || !self.definition_names.insert(&name) {
-                name += &position.to_string();
-            }
-            self.tally.characters += name.len();
-            self.defined.push(node);
-        }
-        let reference = Draft::with(
-            "$ref",
-            format!("#/$defs/{}", self.definition_names.get(position)).into(),
-        );
-        if null == Null::Added {
-            self.or_null(reference)
-        } else {
-            reference
-        }
+        let position = match self.definition_positions[node.0] {
+            Some(position) => position,
+            None => self.define(node),
+        };
+        let target = format!("#/$defs/{}", self.definition_names.get(position));
+        self.with_null(Subschema::with("$ref", target), null)
     }
 
-    fn inline(&mut self, node: NodeId, null: Null, tag: Option<&str>) -> Draft {
-        let draft = match self.model.kind(node) {
+    /// Gives the node a place and a name under `$defs`.
+    fn define(&mut self, node: NodeId) -> usize {
+        let position = self.defined.len();
+        let wanted = self.model.nodes[node.0].name.as_deref().unwrap_or("Node");
+        let mut name: String = wanted
+            .chars()
+            .filter(|&c| c.is_ascii_alphanumeric() || c == '_')
+            .take(64)
+            .collect();
+        while name.is_empty() || !self.definition_names.insert(&name) {
+            name += &position.to_string();
+        }
+        self.totals.characters += name.len();
+        self.defined.push(node);
+        self.definition_positions[node.0] = Some(position);
+        position
+    }
+
+    fn inline(&mut self, node: NodeId, null: Nullability, tag: Option<&str>) -> Subschema {
+        let schema = match self.model.kind(node) {
             Kind::Union(union) => return self.union(union, null),
-            Kind::Null => return Draft::typed("null"),
+            Kind::Null => return Subschema::typed("null"),
             Kind::Any(_) => {
                 self.not_strict(
                     "a strict schema cannot describe a value of any type; use a struct or an enum",
                 );
-                return Draft::default();
+                return Subschema::default();
             }
             Kind::Never => {
                 self.not_strict("a strict schema cannot describe a type without values; remove it");
-                Draft::with("not", Map::new().into())
+                Subschema::with("not", Map::new())
             }
-            Kind::Bool(only) => {
-                let mut draft = Draft::typed("boolean");
-                self.choices(&mut draft, only.map(|only| vec![only.into()]));
-                draft
-            }
+            Kind::Bool(only) => self.boolean(*only),
             Kind::Number(rule) => self.number(rule),
             Kind::String(rule) => self.string(rule),
             Kind::Array(rule) => self.array(rule),
             Kind::Object(rule) => self.object(rule, tag),
         };
-        if null == Null::Added {
-            self.or_null(draft)
-        } else {
-            draft
-        }
+        self.with_null(schema, null)
     }
 }

@@ -1,69 +1,57 @@
 //! Writing unions, nullable values among them.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::{Draft, Null, Renderer};
+use super::{Nullability, Renderer, Subschema};
 use crate::schema::model::Slot;
-use crate::schema::{JsonType, Kind, NodeId, Others, Route, Union};
+use crate::schema::{Kind, NodeId, Union};
 
 impl Renderer<'_> {
-    pub(super) fn union(&mut self, union: &Union, null: Null) -> Draft {
+    pub(super) fn union(&mut self, union: &Union, mut null: Nullability) -> Subschema {
         if union.exclusive {
             self.not_strict(
                 "a strict schema cannot have a `oneOf` whose branches overlap; give them a tag, or use `anyOf`",
             );
-            return Draft::with(
-                "oneOf",
-                union
-                    .branches
-                    .iter()
-                    .map(|branch| self.schema(branch))
-                    .collect(),
-            );
+            let branches: Vec<Value> = union.branches.iter().map(|one| self.slot(one)).collect();
+            return Subschema::with("oneOf", branches);
         }
-        let values: Vec<&Slot> = union
-            .branches
-            .iter()
-            .filter(|branch| !matches!(self.model.kind(branch.node), Kind::Null))
-            .collect();
-        let null = match null {
-            Null::AsDeclared if values.len() < union.branches.len() => Null::Added,
-            other => other,
-        };
-        let draft = match values[..] {
-            [] => return Draft::typed("null"),
-            [only] => {
-                let mut draft = self.draft(only.node, null, None);
-                draft
-                    .notes
-                    .splice(..0, self.model.description(only).map(str::to_owned));
-                return draft;
-            }
-            _ if union.is_type_list
-                && self.strict().is_none()
-                && !values.iter().any(|value| self.has_choices(value.node)) =>
-            {
-                self.type_list(&values)
-            }
-            _ => {
-                let tag = if let Route::Tagged(key, _) = union.route(JsonType::Object) {
-                    Some(&**key)
-                } else {
-                    None
-                };
-                let branch = |slot: &&Slot| {
-                    let draft = self.draft(slot.node, Null::AsDeclared, tag);
-                    self.described(draft, slot)
-                };
-                let branches = values.iter().map(branch).collect();
-                self.any_of(branches)
-            }
-        };
-        if null == Null::Added {
-            self.or_null(draft)
-        } else {
-            draft
+        let is_null = |branch: &Slot| matches!(self.model.kind(branch.node), Kind::Null);
+        let values: Vec<&Slot> = union.branches.iter().filter(|one| !is_null(one)).collect();
+        if null == Nullability::AsDeclared && values.len() < union.branches.len() {
+            null = Nullability::Added;
         }
+        let schema = match values[..] {
+            [] => return Subschema::typed("null"),
+            [only] => return self.only_branch(only, null),
+            _ if self.can_list_types(union) => self.type_list(&values),
+            _ => self.alternatives(&values, union.tag()),
+        };
+        self.with_null(schema, null)
+    }
+
+    fn only_branch(&mut self, branch: &Slot, null: Nullability) -> Subschema {
+        let mut schema = self.node(branch.node, null, None);
+        schema.prepend_notes(&branch.notes);
+        if let Some(description) = self.model.description(branch) {
+            schema.notes.insert(0, description.to_owned());
+        }
+        schema
+    }
+
+    fn alternatives(&mut self, branches: &[&Slot], tag: Option<&str>) -> Subschema {
+        let mut written = Vec::new();
+        for branch in branches {
+            let schema = self.node(branch.node, Nullability::AsDeclared, tag);
+            written.push(self.describe(schema, branch));
+        }
+        self.any_of(written)
+    }
+
+    fn can_list_types(&self, union: &Union) -> bool {
+        let has_choices = |branch: &Slot| self.has_choices(branch.node);
+        union.is_type_list
+            && self.dialect.strict.is_none()
+            && !union.branches.iter().any(has_choices)
     }
 
     fn has_choices(&self, node: NodeId) -> bool {
@@ -78,113 +66,59 @@ impl Renderer<'_> {
     }
 
     /// Each keyword applies to one type alone, so the branches can share a schema.
-    fn type_list(&mut self, branches: &[&Slot]) -> Draft {
-        let (mut all, mut types) = (Draft::with("type", Value::Null), Vec::new());
+    fn type_list(&mut self, branches: &[&Slot]) -> Subschema {
+        // Setting `type` now keeps it first.
+        let mut merged = Subschema::with("type", Value::Null);
+        let mut types = Vec::new();
         for branch in branches {
-            let draft = self.inline(branch.node, Null::AsDeclared, None);
-            types.extend(draft.keywords.get("type").cloned());
-            all.keywords.extend(draft.keywords);
-            all.notes.extend(draft.notes);
+            let schema = self.inline(branch.node, Nullability::AsDeclared, None);
+            types.push(schema.keywords["type"].clone());
+            merged.keywords.extend(schema.keywords);
+            merged.notes.extend(schema.notes);
         }
-        all.set("type", types.into());
-        all
+        merged.set("type", types);
+        merged
     }
 
-    pub(super) fn any_of(&mut self, branches: Vec<Value>) -> Draft {
-        self.tally.unions += 1;
-        Draft::with("anyOf", branches.into())
+    fn any_of(&mut self, branches: Vec<Value>) -> Subschema {
+        self.totals.unions += 1;
+        Subschema::with("anyOf", branches)
     }
 
-    pub(super) fn or_null(&mut self, mut draft: Draft) -> Draft {
-        let null = json!({ "type": "null" });
-        if let Some(Value::Array(branches)) = draft.keywords.get_mut("anyOf") {
-            branches.push(null);
-            return draft;
-        }
-        // Checkers of strict schemas look for objects by `"type": "object"`.
-        let types = draft
-            .keywords
-            .get_mut("type")
-            .filter(|types| self.dialect.type_lists && *types != "object");
-        let Some(types) = types else {
-            return Draft {
-                notes: draft.notes,
-                ..self.any_of(vec![draft.keywords.into(), null])
-            };
-        };
-        match types {
-            Value::Array(names) => names.push("null".into()),
-            name => *name = json!([name, "null"]),
-        }
-        if let Some(Value::Array(choices)) = draft.keywords.get_mut("enum") {
-            choices.push(Value::Null);
-            self.tally.enum_values += 1;
-            self.check_limits();
-        }
-        draft
+    /// Makes the keywords the only branch of an `anyOf`, and keeps the notes outside it.
+    pub(super) fn wrap_in_any_of(&mut self, schema: Subschema) -> Subschema {
+        let mut wrapper = self.any_of(vec![schema.keywords.into()]);
+        wrapper.notes = schema.notes;
+        wrapper
     }
 
-    /// No provider takes a union at the root. There, the branches' properties are listed together, and the
-    /// description says which of them go together.
-    pub(super) fn root(&mut self) -> Draft {
-        let root = self.model.root;
-        if !matches!(self.model.kind(root), Kind::Union(_)) {
-            return self.inline(root, Null::AsDeclared, None);
+    /// Lets the schema take null too, if that is asked for.
+    pub(super) fn with_null(&mut self, mut schema: Subschema, null: Nullability) -> Subschema {
+        if null != Nullability::Added {
+            return schema;
         }
-        let mut draft = Draft::typed("object");
-        if self.dialect.keeps_layout {
-            draft
-                .keywords
-                .extend(self.inline(root, Null::AsDeclared, None).keywords);
-            return draft;
-        }
-        self.not_strict("a strict schema cannot have a union at its root; move it into a field");
-        let (mut options, mut sets, mut is_open) = (Map::new(), Vec::new(), false);
-        let (mut pending, mut seen) = (vec![root], vec![false; self.model.nodes.len()]);
-        while let Some(node) = pending.pop() {
-            match self.model.kind(node) {
-                _ if std::mem::replace(&mut seen[node.0], true) => {}
-                Kind::Union(union) => {
-                    pending.extend(union.branches.iter().rev().map(|branch| branch.node))
-                }
-                Kind::Object(rule) => {
-                    is_open |= matches!(rule.others, Others::Allowed(_));
-                    let fields = self.model.fields_of(rule);
-                    sets.push(
-                        fields
-                            .iter()
-                            .filter(|field| field.required)
-                            .map(|field| &*field.name)
-                            .collect::<Value>(),
-                    );
-                    for field in fields {
-                        let schema = self.schema(&field.slot);
-                        let known = options
-                            .entry(&*field.name)
-                            .or_insert(json!([]))
-                            .as_array_mut();
-                        known
-                            .filter(|known| !known.contains(&schema))
-                            .into_iter()
-                            .for_each(|known| known.push(schema.clone()));
-                    }
-                }
-                _ => {}
+        // Checkers of strict schemas look for objects by `"type": "object"`, so that is never made a list.
+        if let Some(types) = schema.keywords.get_mut("type")
+            && self.dialect.type_lists
+            && *types != "object"
+        {
+            match types {
+                Value::Array(names) => names.push("null".into()),
+                name => *name = json!([name, "null"]),
             }
+            if let Some(Value::Array(choices)) = schema.keywords.get_mut("enum") {
+                choices.push(Value::Null);
+                self.totals.enum_values += 1;
+                self.check_limits();
+            }
+            return schema;
         }
-        for schemas in options.values_mut() {
-            *schemas = if schemas.get(1).is_none() {
-                schemas[0].take()
-            } else {
-                json!({ "anyOf": schemas.take() })
-            };
+        if !schema.has("anyOf") {
+            schema = self.wrap_in_any_of(schema);
         }
-        draft.set("properties", options.into());
-        draft.set("additionalProperties", is_open.into());
-        draft.note(&format!(
-            "send the fields of one of these sets: {}",
-            Value::from(sets)
-        ));
-        draft
+        if let Some(Value::Array(branches)) = schema.keywords.get_mut("anyOf") {
+            branches.push(json!({ "type": "null" }));
+        }
+        schema
     }
 }

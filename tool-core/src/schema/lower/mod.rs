@@ -4,30 +4,27 @@
 //! `oneOf` splits it into one list a branch. What remains is plain keywords, which `facets` merges. Equal lists
 //! become the same node, and that is what closes the cycle of a recursive type.
 
+mod facets;
+mod link;
+
 use std::collections::HashMap;
 use std::ptr;
 use std::sync::Arc;
 
 use serde_json::Value;
 
+pub(super) use super::SchemaError;
 use super::keywords::{self, Keywords, Types};
 use super::model::{AnyRules, Node, Slot};
 use super::pattern::Pattern;
 use super::{JsonType, Kind, Model, NodeId, Origin, Union};
-use crate::text::{Echo, OneLine, shorten};
+use crate::text::{Echo, shorten};
 
 /// How deep schemas may nest, counting each `$ref` and each branch.
 const MAX_NESTING: usize = 100;
 /// Bounds the time and memory spent on one schema, in about a byte each. Branches multiply when they are merged.
 const MAX_WORK: usize = 16 << 20;
 const WORK_PER_NODE: usize = 128;
-
-/// What is wrong with a schema, and where.
-#[derive(Clone, Debug)]
-pub(crate) struct SchemaError {
-    pub(crate) path: String,
-    pub(crate) message: String,
-}
 
 #[derive(Clone, Copy)]
 enum Term<'s> {
@@ -107,22 +104,15 @@ impl Model {
                 "a tool's arguments are an object, so the schema needs `\"type\": \"object\"`",
             ));
         }
-        Ok(lowering.model)
+        Ok(lowering.finish())
     }
 }
 
 impl<'s> Lowering<'s> {
     pub(super) fn new(document: &'s Value, origin: Origin) -> Self {
-        let (nodes, fields, parameters, hidden_defaults, rendered) = Default::default();
         let model = Model {
-            nodes,
-            fields,
-            root: NodeId(0),
             origin,
-            parameters,
-            hidden_defaults,
-            names_its_draft: false,
-            rendered,
+            ..Model::default()
         };
         let (known, patterns, path, unions) = Default::default();
         Self {
@@ -138,10 +128,17 @@ impl<'s> Lowering<'s> {
     }
 
     pub(super) fn error(&self, message: impl Into<String>) -> SchemaError {
-        SchemaError {
-            path: OneLine(&shorten(&self.path, 512)).to_string(),
-            message: message.into(),
-        }
+        SchemaError::new(&self.path, message)
+    }
+
+    fn over_limit(&self, message: &str) -> SchemaError {
+        self.error(message)
+    }
+
+    /// The finished model, once its root is set.
+    pub(super) fn finish(mut self) -> Model {
+        self.model.assign_aliases();
+        self.model
     }
 
     pub(super) fn spend(&mut self, work: usize) -> Result<(), SchemaError> {
@@ -346,7 +343,10 @@ impl<'s> Lowering<'s> {
         )?;
         let identity: Vec<_> = all.terms.iter().map(|term| term.identity()).collect();
         if let Some(&node) = self.known.get(&identity) {
-            return Ok(Slot { node, description });
+            return Ok(Slot {
+                description,
+                ..Slot::of(node)
+            });
         }
         let node = self.add_node(Kind::Never);
         self.known.insert(identity, node);
@@ -356,7 +356,10 @@ impl<'s> Lowering<'s> {
             self.unions.push((node, self.path.clone()));
         }
         self.model.nodes[node.0].kind = kind;
-        Ok(Slot { node, description })
+        Ok(Slot {
+            description,
+            ..Slot::of(node)
+        })
     }
 
     fn kind_of(&mut self, node: NodeId, terms: &[Term<'s>]) -> Result<Kind, SchemaError> {
@@ -426,10 +429,12 @@ impl<'s> Lowering<'s> {
             self.model.nodes[node.0].description = held.description.take();
         }
         // serde never asks that just one variant fits.
-        Ok(Kind::Union(Box::new(Union::new(
+        Ok(Kind::Union(Box::new(Union {
             branches,
-            is_one_of && self.model.origin == Origin::Json,
-        ))))
+            exclusive: is_one_of && self.model.origin == Origin::Json,
+            is_any_of: matches!(union, Term::AnyOf(_)),
+            ..Union::default()
+        })))
     }
 }
 

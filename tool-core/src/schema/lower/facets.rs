@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
-use super::format::Format;
-use super::keywords::{self, Keywords, Types, same_value};
-use super::lower::{Lowering, SchemaError};
-use super::model::{Count, Slot};
-use super::number::Bound;
-use super::{
+use super::{Lowering, SchemaError};
+use crate::schema::format::Format;
+use crate::schema::keywords::{self, Keywords, Types, same_value};
+use crate::schema::model::{Count, Slot};
+use crate::schema::number::Bound;
+use crate::schema::{
     ArrayRule, Field, JsonType, Kind, Names, NodeId, Number, NumberRule, ObjectRule, Origin,
     Others, StringRule, Union,
 };
@@ -67,10 +67,14 @@ impl<'s> Lowering<'s> {
             .into_iter()
             .map(|kind| Slot {
                 node: self.add_node(kind),
-                description: None,
+                ..Slot::default()
             })
             .collect();
-        Ok(Kind::Union(Box::new(Union::of_types(branches))))
+        Ok(Kind::Union(Box::new(Union {
+            branches,
+            is_type_list: true,
+            ..Union::default()
+        })))
     }
 
     /// The values that every `enum` and `const` allows.
@@ -88,7 +92,7 @@ impl<'s> Lowering<'s> {
             self.spend(size.saturating_mul(choices.as_ref().map_or(1, Vec::len)))?;
             match &mut choices {
                 Some(choices) => {
-                    choices.retain(|choice| allowed.iter().any(|other| same_value(choice, other)))
+                    choices.retain(|choice| allowed.iter().any(|other| same_value(choice, other)));
                 }
                 None => choices = Some(allowed.iter().collect()),
             }
@@ -315,7 +319,7 @@ impl<'s> Lowering<'s> {
         {
             let key = Slot {
                 node: keys.unwrap_or_else(|| self.add_node(Kind::String(Box::default()))),
-                description: None,
+                ..Slot::default()
             };
             rule.pair = Some(
                 self.stand_in([("key".into(), key), ("value".into(), value.clone())].into_iter()),
@@ -404,7 +408,7 @@ impl<'s> Lowering<'s> {
         Ok(self.add_node(kind))
     }
 
-    pub(super) fn closed_object(&mut self, fields: Vec<Field>) -> ObjectRule {
+    pub(in crate::schema) fn closed_object(&mut self, fields: Vec<Field>) -> ObjectRule {
         let first = self.model.fields.len();
         let names = fields.iter().map(|field| &*field.name).collect();
         let required = fields.iter().filter(|field| field.required).count();

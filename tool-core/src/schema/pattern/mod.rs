@@ -1,0 +1,257 @@
+//! `pattern`: ECMA-262 syntax on an engine that never backtracks.
+
+mod lexer;
+mod portable;
+mod translate;
+
+use std::sync::{Arc, OnceLock};
+
+use regex_automata::Input;
+use regex_automata::hybrid::dfa::{Cache, DFA};
+use regex_automata::nfa::thompson::{NFA, WhichCaptures};
+use regex_automata::util::pool::Pool;
+use regex_syntax::hir::{Class, Hir, HirKind};
+use regex_syntax::utf8::Utf8Sequences;
+
+/// The most transitions that a compiled pattern may have. It allows `.{40000}` or `\p{L}{600}`.
+const MAX_SIZE: usize = 2 << 20;
+/// The room for the states that searches build as they go.
+const CACHE_BYTES: usize = 2 << 20;
+/// An ordinary search never fills the cache. One that fills it this often would otherwise run for seconds.
+const MAX_CACHE_FILLS: usize = 32;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Pattern {
+    pub(crate) source: Arc<str>,
+    /// Each look-ahead at the start, and then the rest of the pattern.
+    parts: Arc<[Part]>,
+    /// At least the number of transitions that it has once it is compiled.
+    pub(super) size: usize,
+}
+
+/// The result of matching a text.
+pub(crate) struct Search {
+    pub(crate) is_match: bool,
+    /// The work beyond reading the text once, in bytes. It is `usize::MAX` if the search was given up.
+    pub(crate) extra_work: usize,
+}
+
+#[derive(Debug)]
+struct Part {
+    syntax: Hir,
+    /// False for a negative look-ahead.
+    must_match: bool,
+    /// Compiling takes up to milliseconds, and most tools of a large catalogue are never called.
+    automaton: OnceLock<Option<DFA>>,
+    caches: Pool<Option<Cache>>,
+}
+
+impl Pattern {
+    /// Checks the pattern's syntax and size. The first search compiles it.
+    pub(super) fn new(source: &str) -> Result<Self, String> {
+        let mut parts = Vec::new();
+        let mut size: usize = 0;
+        for (translated, must_match) in translate::parts(source) {
+            let syntax = regex_syntax::parse(&translated).map_err(|error| reason(&error))?;
+            size = size.saturating_add(compiled_size(&syntax));
+            if size > MAX_SIZE {
+                return Err("it is too large; bound a length with `maxLength`".into());
+            }
+            if syntax.properties().look_set().contains_word_unicode() {
+                return Err("word boundaries are only those of ASCII".into());
+            }
+            parts.push(Part {
+                syntax,
+                must_match,
+                automaton: OnceLock::new(),
+                caches: Pool::new(|| None),
+            });
+        }
+        Ok(Self {
+            source: source.into(),
+            parts: parts.into(),
+            size,
+        })
+    }
+
+    pub(crate) fn search(&self, text: &str) -> Search {
+        let mut whole = Search {
+            is_match: true,
+            extra_work: 0,
+        };
+        for part in self.parts.iter() {
+            let search = part.search(text).unwrap_or(Search::GIVEN_UP);
+            whole.extra_work = whole.extra_work.saturating_add(search.extra_work);
+            whole.is_match = search.is_match && whole.extra_work <= Search::MAX_WORK;
+            if !whole.is_match {
+                break;
+            }
+        }
+        whole
+    }
+}
+
+impl Search {
+    /// Filling the cache takes about as long as reading half as many bytes.
+    const WORK_PER_FILL: usize = CACHE_BYTES / 2;
+    const MAX_WORK: usize = MAX_CACHE_FILLS * Self::WORK_PER_FILL;
+    const GIVEN_UP: Self = Self {
+        is_match: false,
+        extra_work: usize::MAX,
+    };
+}
+
+impl Part {
+    fn search(&self, text: &str) -> Option<Search> {
+        let automaton = self.automaton.get_or_init(|| compile(&self.syntax));
+        let automaton = automaton.as_ref()?;
+        let mut pooled = self.caches.get();
+        let cache = pooled.get_or_insert_with(|| automaton.create_cache());
+
+        let found = automaton.try_search_fwd(cache, &Input::new(text).earliest(true));
+        let fills = cache.clear_count();
+        if fills > 0 {
+            // The next search must count from zero.
+            *pooled = None;
+        }
+        Some(Search {
+            is_match: found.ok()?.is_some() == self.must_match,
+            extra_work: fills * Search::WORK_PER_FILL,
+        })
+    }
+}
+
+/// Builds a lazy DFA. `meta::Regex` would also build a reverse one, and falls back to an engine that cannot be stopped.
+fn compile(syntax: &Hir) -> Option<DFA> {
+    let nfa = NFA::compiler()
+        .configure(NFA::config().which_captures(WhichCaptures::None))
+        .build_from_hir(syntax)
+        .ok()?;
+    let config = DFA::config().minimum_cache_clear_count(Some(MAX_CACHE_FILLS));
+    let least_capacity = config.get_minimum_cache_capacity(&nfa).ok()?;
+    DFA::builder()
+        .configure(config.cache_capacity(least_capacity + CACHE_BYTES))
+        .build_from_nfa(nfa)
+        .ok()
+}
+
+/// The cause alone. The whole error quotes the translated pattern, which its author would not recognize.
+fn reason(error: &regex_syntax::Error) -> String {
+    match error {
+        regex_syntax::Error::Parse(error) => error.kind().to_string(),
+        regex_syntax::Error::Translate(error) => error.kind().to_string(),
+        _ => "it is not a regular expression".into(),
+    }
+}
+
+/// An upper bound on the transitions that this compiles to. A count copies what it repeats.
+fn compiled_size(syntax: &Hir) -> usize {
+    match syntax.kind() {
+        HirKind::Empty | HirKind::Look(_) => 1,
+        HirKind::Literal(literal) => literal.0.len(),
+        HirKind::Class(Class::Bytes(class)) => 1 + class.ranges().len(),
+        HirKind::Class(Class::Unicode(class)) => {
+            let sequences = class
+                .iter()
+                .flat_map(|range| Utf8Sequences::new(range.start(), range.end()));
+            1 + sequences.map(|bytes| bytes.len()).sum::<usize>()
+        }
+        HirKind::Capture(capture) => compiled_size(&capture.sub),
+        HirKind::Repetition(repetition) => {
+            let copies = repetition.max.unwrap_or(repetition.min).max(1);
+            let one_copy = compiled_size(&repetition.sub).saturating_add(2);
+            one_copy.saturating_mul(copies as usize)
+        }
+        HirKind::Concat(parts) | HirKind::Alternation(parts) => parts
+            .iter()
+            .map(compiled_size)
+            .fold(1, usize::saturating_add),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn assert_sorts(source: &str, matching: &[&str], others: &[&str]) {
+        let pattern = Pattern::new(source).unwrap();
+        for text in matching {
+            assert!(pattern.search(text).is_match, "{source} on {text:?}");
+        }
+        for text in others {
+            assert!(!pattern.search(text).is_match, "{source} on {text:?}");
+        }
+    }
+
+    #[test]
+    fn shorthand_classes_are_those_of_ecma_262() {
+        assert_sorts(r"^\d\w$", &["1a"], &["١a", "1é", "1a\n"]);
+        assert_sorts(r"^\D\W$", &["١é"], &["1é", "١a"]);
+        assert_sorts(r"^[^\W\d]$", &["a"], &["1", "é"]);
+        assert_sorts(r"^\S+$", &["é"], &["a\u{A0}b", "a\u{FEFF}"]);
+        assert_sorts(r"^[\s\S][^\s]$", &["\né"], &["a\u{2003}"]);
+        assert_sorts(r"\ba\b", &["éaé", "a"], &["ba"]);
+        assert_sorts(r"a\B", &["ab"], &["aé"]);
+        assert_sorts("^.$", &["🌧"], &["\r", "\u{2028}"]);
+    }
+
+    #[test]
+    fn unicode_properties() {
+        assert_sorts(r"^[\p{L}\p{N} _-]+$", &["Zürich 東京 ٣"], &["a!"]);
+        assert_sorts(r"^\p{Script=Greek}\P{L}$", &["α1"], &["a1", "αα"]);
+        assert_sorts(r"^\p{Extended_Pictographic}$", &["🌧"], &["a"]);
+    }
+
+    #[test]
+    fn punctuation_that_only_the_engine_finds_special() {
+        assert_sorts(r"^[a&&[.]\/\<$", &["&/<", "[/<", "./<"], &["b/<"]);
+        assert_sorts(r"^[\w-.]+{a}$", &["a-b.c{a}"], &["a/{a}"]);
+        assert_sorts("^[a-c-_]$", &["b", "-", "_"], &["^", "d"]);
+        assert_sorts("^[+--]$", &[","], &["."]);
+        assert_sorts("^[^-a]$", &["_"], &["-", "a"]);
+        assert_sorts(r"^[\b]\cJ\0[^]$", &["\u{8}\n\0\n"], &["b\n\0\n"]);
+    }
+
+    #[test]
+    fn escaped_code_points() {
+        assert_sorts(r"^[\x41-\u0043]\u{1F327}$", &["B🌧"], &["D🌧"]);
+        assert_sorts(r"^\uD83C\uDF27+$", &["🌧🌧"], &["a"]);
+    }
+
+    #[test]
+    fn inline_flags() {
+        assert_sorts("(?i)^abc$", &["AbC"], &["abd"]);
+        assert_sorts("(?is)^a.$", &["A\n"], &["b\n"]);
+    }
+
+    #[test]
+    fn look_aheads_at_the_start() {
+        let source = r"^(?!\.)(?!.*\.\.)(?=.*[@)])[a-z.@]+$";
+        assert_sorts(source, &["a.b@c"], &[".a@c", "a..b@c", "abc"]);
+    }
+
+    #[test]
+    fn a_bad_pattern_is_refused_without_compiling() {
+        for source in ["(", "a(?!b)", "^(?!a)b|c", r"(a)\1", r"\p{Nope}", "[z-a]"] {
+            assert!(Pattern::new(source).is_err(), "{source}");
+        }
+        assert!(Pattern::new("((a{1000}){1000}){1000}").is_err());
+    }
+
+    #[test]
+    fn the_first_search_compiles() {
+        let pattern = Pattern::new(r"^\p{L}{1,255}$").unwrap();
+        assert!(pattern.parts[0].automaton.get().is_none());
+        assert!(pattern.search("é").is_match);
+        assert!(pattern.parts[0].automaton.get().is_some());
+    }
+
+    #[test]
+    fn long_text_costs_nothing_extra() {
+        let pattern = Pattern::new(r"^[\s\S]*[a-z]{1,100}$").unwrap();
+        let search = pattern.search(&"some words\n and more".repeat(20_000));
+        assert!(search.is_match);
+        assert_eq!(search.extra_work, 0);
+    }
+}

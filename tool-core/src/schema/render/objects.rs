@@ -1,0 +1,197 @@
+//! Writing arrays and objects.
+
+use serde_json::{Map, Value};
+
+use super::{Nullability, Renderer, Subschema};
+use crate::schema::model::Slot;
+use crate::schema::{
+    ArrayRule, Count, Field, JsonType, Kind, NodeId, ObjectRule, Origin, Others, aliases, wording,
+};
+
+const ITEM_COUNT: [&str; 2] = ["minItems", "maxItems"];
+
+impl<'a> Renderer<'a> {
+    pub(super) fn array(&mut self, rule: &ArrayRule) -> Subschema {
+        if let Some(positional) = rule.positional
+            && self.dialect.strict.is_some()
+        {
+            return self.inline(positional, Nullability::AsDeclared, None);
+        }
+        let mut schema = Subschema::typed("array");
+        if let Some(choices) = &rule.choices {
+            self.choices(&mut schema, choices.clone());
+        }
+        let mut count = rule.count;
+        if !rule.prefix.is_empty() {
+            self.not_strict("a strict schema cannot describe a tuple; use an object");
+            let prefix: Vec<Value> = rule.prefix.iter().map(|slot| self.item(slot)).collect();
+            schema.set("prefixItems", prefix);
+            if matches!(self.model.kind(rule.rest.node), Kind::Never) {
+                count.max = count.max.min(rule.prefix.len());
+            }
+        }
+        if rule.prefix.is_empty() || count.max > rule.prefix.len() {
+            schema.set("items", self.item(&rule.rest));
+        }
+
+        let mut items = rule.prefix.iter().chain([&rule.rest]);
+        if count.min > 0 && items.any(|item| self.must_be_optional(item.node)) {
+            schema.note(&wording::count(count, "item"));
+            count = Count::default();
+        }
+        self.count(&mut schema, count, ITEM_COUNT, "item");
+        if rule.unique {
+            let keyword = ("uniqueItems", true.into());
+            self.constrain(&mut schema, vec![keyword], "no repeated items");
+        }
+        schema
+    }
+
+    fn item(&mut self, slot: &Slot) -> Value {
+        let outside = self.path.len();
+        self.path.push_str("[]");
+        let schema = self.slot(slot);
+        self.path.truncate(outside);
+        schema
+    }
+
+    /// Whether requiring this value could close a loop of references that the dialect refuses.
+    fn must_be_optional(&self, node: NodeId) -> bool {
+        !self.dialect.required_recursion && self.in_definition && self.sharing.can_recurse(node)
+    }
+
+    pub(super) fn object(&mut self, rule: &ObjectRule, tag: Option<&str>) -> Subschema {
+        if let Some(pair) = rule.pair
+            && self.dialect.strict.is_some()
+        {
+            let mut schema = Subschema::typed("array");
+            schema.set("items", self.item(&Slot::of(pair)));
+            self.count(&mut schema, rule.count, ITEM_COUNT, "item");
+            return schema;
+        }
+        let mut schema = Subschema::typed("object");
+        if let Some(choices) = &rule.choices {
+            self.choices(&mut schema, choices.clone());
+        }
+        self.totals.object_level += 1;
+        self.totals.properties += rule.fields.len();
+        for name in rule.names.iter() {
+            self.totals.characters += name.chars().count();
+        }
+        self.check_limits();
+
+        self.properties(&mut schema, rule, tag);
+        schema.set("additionalProperties", self.other_values(&rule.others));
+        if let Some(keys) = rule.keys {
+            self.keys(&mut schema, keys);
+        }
+        let keywords = ["minProperties", "maxProperties"];
+        self.count(&mut schema, rule.count, keywords, "key");
+        self.totals.object_level -= 1;
+        schema
+    }
+
+    fn properties(&mut self, schema: &mut Subschema, rule: &ObjectRule, tag: Option<&str>) {
+        let is_open = matches!(rule.others, Others::Allowed(_));
+        let mut fields: Vec<&Field> = self.model.fields_of(rule).iter().collect();
+        if !is_open {
+            fields.retain(|field| !self.model.is_forbidden(field));
+        }
+        // A model writes fields in order, and the tag decides which of the others it may write.
+        fields.sort_by_key(|field| Some(&*field.name) != tag);
+
+        let mut properties = Map::new();
+        let mut required = Vec::new();
+        for field in fields {
+            let key = self.key(field);
+            properties.insert(key.to_owned(), self.field(field));
+            let is_required = field.required && !self.must_be_optional(field.slot.node);
+            if is_required || self.requires_all() {
+                required.push(key);
+            } else {
+                self.totals.optionals += 1;
+            }
+        }
+        if !properties.is_empty() || !is_open {
+            schema.set("properties", properties);
+        }
+        if !required.is_empty() || self.requires_all() {
+            schema.set("required", required);
+        }
+    }
+
+    pub(super) fn key(&self, field: &'a Field) -> &'a str {
+        self.model.key_in(self.dialect, field)
+    }
+
+    fn other_values(&mut self, others: &Others) -> Value {
+        let Others::Allowed(slot) = others else {
+            return false.into();
+        };
+        self.not_strict(
+            "a strict schema cannot describe an object with free keys; list its fields, or make the map a field",
+        );
+        if matches!(self.model.kind(slot.node), Kind::Any(_)) && slot.notes.is_empty() {
+            true.into()
+        } else {
+            self.item(slot)
+        }
+    }
+
+    fn keys(&mut self, schema: &mut Subschema, keys: NodeId) {
+        self.not_strict("a strict schema cannot constrain an object's keys");
+        if self.model.origin == Origin::Rust && matches!(self.model.kind(keys), Kind::Number(_)) {
+            schema.note("keys are integers");
+        } else {
+            schema.set("propertyNames", self.slot(&Slot::of(keys)));
+        }
+    }
+
+    pub(super) fn field(&mut self, field: &'a Field) -> Value {
+        let outside = self.path.len();
+        self.path.push('.');
+        self.path.push_str(&field.name);
+        let null = self.nullability(field);
+        let mut schema = self.node(field.slot.node, null, None);
+        self.path.truncate(outside);
+
+        if let Some(default) = &field.default
+            && !default.is_null()
+        {
+            let words = format!("default: {default}");
+            self.constrain(&mut schema, vec![("default", default.clone())], &words);
+        }
+        if field.required && self.must_be_optional(field.slot.node) {
+            schema.note("required");
+        }
+        let key = self.key(field);
+        if key != &*field.name && !aliases::is_self_evident(&field.name, key) {
+            schema.note(&format!("stands for {}", Value::from(&*field.name)));
+        }
+        self.describe(schema, &field.slot)
+    }
+
+    fn nullability(&mut self, field: &Field) -> Nullability {
+        let from_rust = self.model.origin == Origin::Rust;
+        if field.required {
+            return Nullability::AsDeclared;
+        }
+        if !self.requires_all() {
+            return if from_rust {
+                Nullability::Removed
+            } else {
+                Nullability::AsDeclared
+            };
+        }
+        // A model that has to send null for "leave it" would clear the value.
+        let null_means_something = !from_rust
+            && self.model.takes(field.slot.node, JsonType::Null)
+            && field.default != Some(Value::Null);
+        if null_means_something {
+            self.not_strict(
+                "this strict mode cannot tell a null from an absent field; make it required or not nullable",
+            );
+        }
+        Nullability::Added
+    }
+}

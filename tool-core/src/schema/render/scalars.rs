@@ -1,0 +1,102 @@
+//! Writing booleans, numbers and strings.
+
+use serde_json::Value;
+
+use super::{Renderer, Subschema};
+use crate::schema::number::Bound;
+use crate::schema::{NumberRule, Origin, Pattern, StringRule, wording};
+
+impl Renderer<'_> {
+    pub(super) fn choices(&mut self, schema: &mut Subschema, choices: Vec<Value>) {
+        self.check_enum(&choices);
+        // Some servers drop `const`, and all of them read `enum`.
+        schema.set("enum", choices);
+    }
+
+    pub(super) fn boolean(&mut self, only: Option<bool>) -> Subschema {
+        let mut schema = Subschema::typed("boolean");
+        if let Some(only) = only {
+            self.choices(&mut schema, vec![only.into()]);
+        }
+        schema
+    }
+
+    pub(super) fn number(&mut self, rule: &NumberRule) -> Subschema {
+        let mut schema = Subschema::typed(if rule.integer { "integer" } else { "number" });
+        if let Some(choices) = &rule.choices {
+            let choices = choices.iter().map(|choice| choice.to_json()).collect();
+            self.choices(&mut schema, choices);
+        }
+
+        let min = rule.min.filter(|&min| !self.restates_type(rule, min));
+        let mut bounds = Vec::new();
+        if let Some(min) = min {
+            bounds.push(bound_keyword(min, "minimum", "exclusiveMinimum"));
+        }
+        if let Some(max) = rule.max {
+            bounds.push(bound_keyword(max, "maximum", "exclusiveMaximum"));
+        }
+        if let Some(words) = wording::range(min, rule.max) {
+            self.constrain(&mut schema, bounds, &words);
+        }
+
+        for &step in &rule.steps {
+            let keyword = ("multipleOf", step.to_json());
+            self.constrain(&mut schema, vec![keyword], &wording::multiple_of(step));
+        }
+        if rule.nonzero {
+            schema.note("not 0");
+        }
+        schema
+    }
+
+    /// Whether a lone minimum says only that a Rust integer is unsigned, which is not worth its tokens.
+    fn restates_type(&self, rule: &NumberRule, min: Bound) -> bool {
+        self.model.origin == Origin::Rust
+            && rule.max.is_none()
+            && !min.exclusive
+            && min.value == *rule.width.start()
+    }
+
+    pub(super) fn string(&mut self, rule: &StringRule) -> Subschema {
+        let mut schema = Subschema::typed("string");
+        if let Some(choices) = &rule.choices {
+            self.choices(&mut schema, choices.iter().map(Value::from).collect());
+        }
+        for (choice, meaning) in &rule.meanings {
+            schema.notes.push(format!("{choice}: {meaning}"));
+        }
+        let keywords = ["minLength", "maxLength"];
+        self.count(&mut schema, rule.length, keywords, "character");
+        for format in &rule.formats {
+            if self.dialect.formats.contains(&format.name) && !schema.has("format") {
+                schema.set("format", format.name);
+            } else {
+                schema.note(format.wording);
+            }
+        }
+        for pattern in &rule.patterns {
+            self.pattern(&mut schema, pattern);
+        }
+        schema
+    }
+
+    fn pattern(&self, schema: &mut Subschema, pattern: &Pattern) {
+        if self.can_set(schema, "pattern")
+            && let Some(written) = pattern.written_for(self.dialect.patterns)
+        {
+            schema.set("pattern", written);
+        } else {
+            schema.notes.push(wording::pattern_note(&pattern.source));
+        }
+    }
+}
+
+fn bound_keyword<'k>(bound: Bound, inclusive: &'k str, exclusive: &'k str) -> (&'k str, Value) {
+    let keyword = if bound.exclusive {
+        exclusive
+    } else {
+        inclusive
+    };
+    (keyword, bound.value.to_json())
+}
