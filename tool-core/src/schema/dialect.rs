@@ -143,24 +143,5 @@ impl Dialect {
         ..Self::PLAIN
     };
 
-    /// Gemini takes any schema, but documents only these keywords as having an effect.
-    pub(crate) const GEMINI: Self = Self {
-        keywords: &["minimum", "maximum", "minItems", "maxItems"],
-        formats: &["date-time", "date", "time"],
-        ..Self::PLAIN
-    };
-
     pub(crate) const OPENAI_STRICT: Self = Self::STRICT;
-
-    /// Anthropic states no limits on one schema's size; its limits are on a request's tools together.
-    pub(crate) const ANTHROPIC_STRICT: Self = Self {
-        keywords: &["pattern", "default"],
-        strict: Some(Strict {
-            recursion: false,
-            ..Strict::UNLIMITED
-        }),
-        // An `enum` beside a list of types is refused.
-        type_lists: false,
-        ..Self::PLAIN
-    };
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::schema::{JsonType, Kind, Model, Names, NodeId};
+use crate::schema::{Kind, Model, Names, NodeId};
 
 /// Past either of these, writing a shared node at each use could grow without bound.
 const MAX_INLINED_BYTES: usize = 1 << 20;
@@ -15,7 +15,7 @@ struct NodeStats {
     uses: usize,
     is_being_visited: bool,
     is_recursive: bool,
-    /// Whether it is a union without null that has a recursive node among its branches, or theirs.
+    /// Whether it is a union that has a recursive node among its branches, or theirs.
     has_recursive_branch: bool,
     /// About how large the node is when written out in full.
     bytes: usize,
@@ -42,7 +42,7 @@ impl Sharing {
         self.stats[node.0].is_recursive
     }
 
-    /// Whether a value here may be that of a recursive node, with no null offered beside it.
+    /// Whether a value here may be that of a recursive node.
     pub(super) fn can_recurse(&self, node: NodeId) -> bool {
         self.stats[node.0].can_recurse()
     }
@@ -84,8 +84,7 @@ fn visit(model: &Model, node: NodeId, all: &mut [NodeStats]) -> NodeStats {
     stats.is_being_visited = false;
     stats.bytes = bytes;
     stats.height = height + 1;
-    stats.has_recursive_branch =
-        is_union && child_can_recurse && !model.takes(node, JsonType::Null);
+    stats.has_recursive_branch = is_union && child_can_recurse;
     *stats
 }
 

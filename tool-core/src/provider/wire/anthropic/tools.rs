@@ -1,14 +1,33 @@
 //! Tools as Anthropic Messages takes them.
 
 use crate::provider::offer::{Offer, StrictLimits, StrictMode, ToolRules};
-use crate::schema::Dialect;
+use crate::schema::{Dialect, Strict};
 
 pub(super) static RULES: ToolRules = ToolRules {
-    dialect: Dialect::PLAIN,
+    dialect: PLAIN,
     strict: Some(StrictMode {
-        dialect: Dialect::ANTHROPIC_STRICT,
+        dialect: STRICT,
         limits: STRICT_LIMITS,
     }),
+};
+
+/// One key outside `^[a-zA-Z0-9_.-]{1,64}$` fails the whole request (anthropics/claude-code#79418).
+const PLAIN: Dialect = Dialect {
+    plain_keys: true,
+    ..Dialect::PLAIN
+};
+
+/// Strict mode has no bounds, counts or recursion (Anthropic's guide to structured outputs, "Schema rules"). Its
+/// limits are on a request's tools together.
+const STRICT: Dialect = Dialect {
+    strict: Some(Strict {
+        recursion: false,
+        ..Strict::UNLIMITED
+    }),
+    keywords: &["pattern", "default"],
+    // An `enum` beside a list of types is refused (BerriAI/litellm#37881).
+    type_lists: false,
+    ..PLAIN
 };
 
 /// pydantic-ai, `_anthropic_schema_limits.py`.

@@ -4,8 +4,17 @@ use crate::provider::offer::{Offer, ToolRules};
 use crate::schema::Dialect;
 
 pub(super) static RULES: ToolRules = ToolRules {
-    dialect: Dialect::GEMINI,
+    dialect: DIALECT,
     strict: None,
+};
+
+/// Gemini takes any keyword, but only these have an effect (google-genai, `response_json_schema` in `types.py`).
+const DIALECT: Dialect = Dialect {
+    keywords: &["minimum", "maximum", "minItems", "maxItems"],
+    formats: &["date-time", "date", "time"],
+    // The same page allows a loop of references only through a property that is not required. Any other is a 400.
+    required_recursion: false,
+    ..Dialect::PLAIN
 };
 
 pub(super) fn list(entries: &str) -> String {

@@ -6,7 +6,8 @@ use crate::schema::Dialect;
 pub(super) static RULES: ToolRules = ToolRules {
     dialect: Dialect::PLAIN,
     strict: Some(StrictMode {
-        dialect: Dialect::OPENAI_STRICT,
+        // OpenAI's rules for strict mode (its guide to structured outputs) are the library's own.
+        dialect: Dialect::STRICT,
         limits: StrictLimits::NONE,
     }),
 };
