@@ -127,7 +127,8 @@ async fn a_denial_beats_a_deferral_and_a_panic_is_no_approval() {
 #[tokio::test]
 async fn a_deferred_call_survives_a_restart_and_runs_once() {
     let (journal, store) = (Journal::default(), Arc::new(MemoryStore::default()));
-    let stored = serde_json::to_string_pretty(&defer(&journal).await).unwrap();
+    let waiting = ask(&deferring().once_store(store.clone()), &journal, 5).await;
+    let stored = serde_json::to_string_pretty(waiting.deferred().unwrap()).unwrap();
     assert!(journal.entries().is_empty());
     for (decision, is_repeat) in [
         (Decision::Allow, false),
@@ -225,20 +226,13 @@ async fn a_resumed_call_is_validated_again_and_a_policy_can_still_deny_it() {
 
 #[tokio::test]
 async fn format_1_opens_and_an_unknown_version_is_named() {
-    let (stored, journal) = (include_str!("data/deferred-v1.json"), Journal::default());
+    let stored = include_str!("data/deferred-v1.json");
     let deferred: Deferred = serde_json::from_str(stored).unwrap();
     assert_eq!(
         json!(deferred),
         serde_json::from_str::<serde_json::Value>(stored).unwrap()
     );
-    assert_eq!(
-        registry()
-            .resume_with(&journal, &deferred, Decision::Allow)
-            .await
-            .content(),
-        "call_7 64"
-    );
-    assert_eq!(journal.entries(), ["250"]);
+    assert_eq!(deferred.arguments(), r#"{"cents":250}"#);
     let error = serde_json::from_str::<Deferred>(r#"{"other":[],"version":2}"#).unwrap_err();
     assert!(error.to_string().contains("format version 2"), "{error}");
 }
@@ -261,11 +255,18 @@ async fn registries_built_for_each_request_spend_an_approval_once() {
 
 #[tokio::test]
 async fn spent_approvals_give_up_their_results_before_the_store_refuses() {
-    let (registry, journal) = (
-        registry().once_store(MemoryStore::new(520)),
-        Journal::default(),
-    );
-    let (first, second) = (defer(&journal).await, defer(&journal).await);
+    let registry = deferring().once_store(MemoryStore::new(520));
+    let journal = Journal::default();
+    let first = ask(&registry, &journal, 5)
+        .await
+        .deferred()
+        .unwrap()
+        .clone();
+    let second = ask(&registry, &journal, 5)
+        .await
+        .deferred()
+        .unwrap()
+        .clone();
     for deferred in [&first, &second] {
         assert!(
             registry

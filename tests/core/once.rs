@@ -31,7 +31,8 @@ async fn buy(
 }
 
 fn registry() -> Registry<Journal> {
-    Registry::with_context(tools![buy]).unwrap().scoped("ada/1")
+    let registry = Registry::with_context(tools![buy]).unwrap();
+    registry.once_store(MemoryStore::default()).scoped("ada/1")
 }
 
 async fn order(registry: &Registry<Journal>, journal: &Journal, item: &str) -> Outcome {

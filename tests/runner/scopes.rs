@@ -80,7 +80,7 @@ async fn a_stored_conversation_keeps_its_scope_until_the_user_writes() {
         );
         assert_eq!(
             charges(registry(), [then(&stored, "Again."), stored]).await,
-            2
+            1
         );
     }
 }

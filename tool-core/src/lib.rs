@@ -52,7 +52,7 @@ pub use conversation::{Conversation, ImportError, Mismatch, NoSuchCall};
 pub use diagnostics::{Diagnosis, Finding, FindingKind, Probe, Verdict};
 pub use dispatch::{
     Batch, BoxError, Call, CallInfo, Claim, Content, Decision, Deferred, DefinitionError, Document,
-    DynamicOutput, ErrorKind, Image, Limits, MemoryStore, OnceStore, Outcome, Registry, Tool,
+    DynamicOutput, ErrorKind, Image, Limits, MemoryStore, Next, OnceStore, Outcome, Registry, Tool,
     ToolError, Validated,
 };
 pub use platform::{BoxFuture, MaybeSend, MaybeSync};

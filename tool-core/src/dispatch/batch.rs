@@ -1,12 +1,19 @@
 //! Running all the calls of one reply.
 
-use std::borrow::Cow;
 use std::future::poll_fn;
 use std::pin::Pin;
-use std::task::Poll;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::task::{Context, Poll};
+use std::time::Duration;
 
-use super::policy::Terms;
-use super::{Call, ErrorKind, Outcome, Registry, Tool, ToolError};
+use super::guards::{Decided, Earlier};
+use super::path::Dispatch;
+use super::{Call, Decision, Deferred, ErrorKind, Limits, Outcome, Registry, Tool, ToolError};
+use crate::platform::Instant;
+
+/// A poll that takes this long has blocked the thread, and its neighbours' deadlines are put off by as much.
+const BLOCKING_POLL: Duration = Duration::from_millis(1);
 
 /// The calls of one reply and how far each has got. It outlives a future that is dropped midway.
 ///
@@ -21,180 +28,285 @@ use super::{Call, ErrorKind, Outcome, Registry, Tool, ToolError};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Batch {
-    calls: Vec<Call>,
+    entries: Vec<Entry>,
     states: Vec<State>,
 }
 
 #[derive(Clone, Debug)]
+struct Entry {
+    call: Call,
+    decided: Option<Box<Decided>>,
+}
+
+#[derive(Clone, Debug)]
 enum State {
-    Waiting,
-    Started { can_repeat: bool },
+    NotStarted,
+    Started(Arc<Slot>),
     Done(Outcome),
+}
+
+/// What a batch and one of its calls tell each other.
+#[derive(Debug, Default)]
+pub(super) struct Slot {
+    pub(super) earlier: Earlier,
+    /// The position of a new call in its reply.
+    position: usize,
+    /// Whether a handler has been called. Until then, a drop loses nothing.
+    has_begun: AtomicBool,
+    /// Whether one of those handlers may not be repeated.
+    has_side_effects: AtomicBool,
+    /// For how long its neighbours have kept it from being polled.
+    stall: Mutex<Duration>,
+}
+
+impl Slot {
+    pub(super) fn begin<C>(&self, tool: &Tool<C>) {
+        self.has_begun.store(true, Ordering::Relaxed);
+        self.has_side_effects
+            .fetch_or(!tool.is_idempotent(), Ordering::Relaxed);
+    }
+
+    pub(super) fn check_position(&self, limits: &Limits) -> Result<(), ToolError> {
+        let max_calls = limits.max_calls;
+        if self.position < max_calls {
+            return Ok(());
+        }
+        let message = format!(
+            "This call did not run: one reply may have at most {max_calls} calls. Make it in your next reply."
+        );
+        Err(ToolError::new(ErrorKind::TooLarge, message))
+    }
+
+    /// The time that it has lost to its neighbours since this was last asked.
+    pub(super) fn take_stall(&self) -> Duration {
+        std::mem::take(&mut self.stall.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    fn add_stall(&self, stall: Duration) {
+        *self.stall.lock().unwrap_or_else(PoisonError::into_inner) += stall;
+    }
+
+    fn has_begun(&self) -> bool {
+        self.has_begun.load(Ordering::Relaxed)
+    }
 }
 
 impl Batch {
     /// A batch in which nothing has run.
     pub fn new(calls: &[Call]) -> Self {
-        Self {
-            calls: calls.to_vec(),
-            states: vec![State::Waiting; calls.len()],
-        }
+        let entry = |call: &Call| Entry {
+            call: call.clone(),
+            decided: None,
+        };
+        Self::of(calls.iter().map(entry).collect())
     }
 
-    /// One outcome a call, in order. A call that did not finish is `interrupted`, and says whether it had started.
-    pub fn into_outcomes(self) -> Vec<Outcome> {
-        let outcome = |(call, state): (Call, State)| match state {
-            State::Done(outcome) => outcome,
-            State::Started { can_repeat } => Outcome::new(
-                &call,
-                Err(ToolError::interrupted().with_retryable(can_repeat)),
-            ),
-            State::Waiting => {
-                let error = ToolError::new(
-                    ErrorKind::Interrupted,
-                    "This call did not start, because the run was stopped.",
-                );
-                Outcome::new(&call, Err(error.with_retryable(true)))
+    /// A batch of all the calls of one reply that wait, in their order, each with its decision if it has one.
+    ///
+    /// The undecided go on waiting, unless `lapse_undecided` says that the user has moved on.
+    pub(crate) fn resuming(
+        decisions: Vec<(Deferred, Option<Decision>)>,
+        lapse_undecided: bool,
+    ) -> Self {
+        let entry = |(deferred, decision): (Deferred, Option<Decision>)| {
+            let call = deferred.call();
+            let decided = match decision {
+                None if lapse_undecided => Decided::lapsed(deferred),
+                decision => Decided::new(deferred, decision.unwrap_or(Decision::Defer)),
+            };
+            Entry {
+                call,
+                decided: Some(Box::new(decided)),
             }
         };
-        self.calls
-            .into_iter()
-            .zip(self.states)
-            .map(outcome)
-            .collect()
+        Self::of(decisions.into_iter().map(entry).collect())
+    }
+
+    fn of(entries: Vec<Entry>) -> Self {
+        let states = vec![State::NotStarted; entries.len()];
+        Self { entries, states }
+    }
+
+    /// One outcome a call, in order. A call that did not finish is `interrupted`, and says whether its tool had begun.
+    pub fn into_outcomes(self) -> Vec<Outcome> {
+        let outcome = |(entry, state): (Entry, State)| match state {
+            State::Done(outcome) => outcome,
+            State::Started(slot) if slot.has_begun() => {
+                let can_repeat = !slot.has_side_effects.load(Ordering::Relaxed);
+                let error = ToolError::interrupted().with_retryable(can_repeat);
+                Outcome::new(&entry.call, Err(error))
+            }
+            State::Started(_) | State::NotStarted => entry.not_started(),
+        };
+        let entries = self.entries.into_iter();
+        entries.zip(self.states).map(outcome).collect()
+    }
+
+    /// Runs the calls whose tools have not begun. `observe` hears of each as it starts, and again with its outcome.
+    pub(super) async fn run<C>(
+        &mut self,
+        registry: &Registry<C>,
+        context: &C,
+        observe: impl FnMut(&Call, Option<&Outcome>),
+    ) {
+        let max_concurrency = registry.settings.limits.max_concurrency;
+        let mut running = RunningCalls {
+            calls: Vec::new(),
+            states: &mut self.states,
+            observe,
+        };
+        let mut earlier = Earlier::default();
+        for (index, entry) in self.entries.iter().enumerate() {
+            let has_effects = entry.has_effects(registry, index);
+            if entry.stays_waiting(has_effects, &earlier) {
+                running.states[index] = State::Done(entry.not_started());
+            } else if running.states[index].can_start() {
+                let is_alone = has_effects || entry.decided.is_some();
+                let neighbours = if is_alone { 0 } else { max_concurrency - 1 };
+                running.wait_until_at_most(neighbours).await;
+
+                let slot = Arc::new(Slot {
+                    earlier: earlier.clone(),
+                    position: if entry.decided.is_some() { 0 } else { index },
+                    ..Slot::default()
+                });
+                let future = Box::pin(entry.answer(registry, context, slot.clone()));
+                running.start(index, &entry.call, slot, future);
+                let may_go_on = if is_alone { 0 } else { max_concurrency };
+                running.wait_until_at_most(may_go_on).await;
+            }
+            if has_effects {
+                match &running.states[index] {
+                    State::Done(outcome) => earlier.add(outcome),
+                    _ => earlier.is_unknown = true,
+                }
+            }
+        }
+        running.wait_until_at_most(0).await;
     }
 }
 
 impl State {
-    /// What a call with effects, in this state, means for the ones after it.
-    fn terms_for_later(&self) -> Option<Terms> {
-        let Self::Done(outcome) = self else {
-            return Some(Terms::BehindUnknown);
+    fn can_start(&self) -> bool {
+        match self {
+            Self::NotStarted => true,
+            Self::Started(slot) => !slot.has_begun(),
+            Self::Done(_) => false,
+        }
+    }
+}
+
+impl Entry {
+    fn has_effects<C>(&self, registry: &Registry<C>, index: usize) -> bool {
+        let settings = &registry.settings;
+        let name = match &self.decided {
+            Some(decided) => decided.deferred.tool(),
+            None if index >= settings.limits.max_calls => return false,
+            None => self.call.name(),
         };
-        if outcome.deferred().is_some() {
-            return Some(Terms::BehindDeferred);
+        match registry.find(name) {
+            Some(tool) => !tool.is_read_only(),
+            // Middleware may pass the call on to any tool.
+            None => !settings.middleware.is_empty(),
         }
-        let error = outcome.error()?;
-        let is_unknown = error.kind() == ErrorKind::Timeout
-            || (error.kind() == ErrorKind::Interrupted && !error.retryable());
-        is_unknown.then_some(Terms::BehindUnknown)
-    }
-}
-
-impl Registry {
-    /// Runs the calls of one reply, and gives their outcomes in the same order.
-    ///
-    /// Neighbouring `read_only` calls overlap. Any other call waits for those before it and holds up those after it.
-    /// If such a call times out or is deferred, later ones that are not `read_only` do not start, and their outcomes
-    /// say so. To keep finished outcomes when this future may be dropped, use a [`Batch`].
-    pub async fn dispatch_all(&self, calls: &[Call]) -> Vec<Outcome> {
-        self.dispatch_all_with(&(), calls).await
     }
 
-    /// Like [`dispatch_all`](Self::dispatch_all), with the outcomes kept in the batch. No call starts twice.
-    pub async fn dispatch_batch(&self, batch: &mut Batch) {
-        self.dispatch_batch_with(&(), batch).await;
-    }
-}
-
-impl<C> Registry<C> {
-    /// Like [`dispatch_all`](Registry::dispatch_all), with a context.
-    pub async fn dispatch_all_with(&self, context: &C, calls: &[Call]) -> Vec<Outcome> {
-        let mut batch = Batch::new(calls);
-        self.dispatch_batch_with(context, &mut batch).await;
-        batch.into_outcomes()
+    /// Whether it is a deferred call that is undecided, or may not run yet.
+    fn stays_waiting(&self, has_effects: bool, earlier: &Earlier) -> bool {
+        let Some(decided) = &self.decided else {
+            return false;
+        };
+        let is_held_back = has_effects && decided.is_allowed() && earlier.holds_back();
+        is_held_back || decided.decision == Decision::Defer
     }
 
-    /// Like [`dispatch_batch`](Registry::dispatch_batch), with a context.
-    pub async fn dispatch_batch_with(&self, context: &C, batch: &mut Batch) {
-        self.run_batch(context, batch, |_, _| {}).await;
+    async fn answer<C>(&self, registry: &Registry<C>, context: &C, slot: Arc<Slot>) -> Outcome {
+        let dispatch = Dispatch {
+            slot: Some(&slot),
+            decided: self.decided.as_deref(),
+            ..Dispatch::new(registry, context, &self.call)
+        };
+        dispatch.answer().await
     }
 
-    /// `observe` hears of each call as it starts, and again with its outcome.
-    pub(crate) async fn run_batch(
-        &self,
-        context: &C,
-        batch: &mut Batch,
-        mut observe: impl FnMut(&Call, Option<&Outcome>),
-    ) {
-        let Batch { calls, states } = batch;
-        let limits = &self.guards.limits;
-        let mut overlapping = Vec::new();
-        let mut terms = Terms::Ordinary;
-        for (index, call) in calls.iter().enumerate() {
-            let tool = self
-                .catalog
-                .find(call.name(), self.guards.lenient)
-                .filter(|_| index < limits.max_calls);
-            let has_effects = tool.is_some_and(|tool| !tool.is_read_only());
-            if matches!(states[index], State::Waiting) {
-                let room = if has_effects {
-                    0
-                } else {
-                    limits.max_concurrency - 1
-                };
-                drain(&mut overlapping, room, states, &mut observe).await;
-                states[index] = State::Started {
-                    can_repeat: tool.is_none_or(Tool::is_idempotent),
-                };
-                observe(call, None);
-                let validate = move || {
-                    if index < limits.max_calls {
-                        self.read(Cow::Borrowed(call))
-                    } else {
-                        Err(too_many(limits.max_calls))
-                    }
-                };
-                let own_terms = if has_effects { terms } else { Terms::Ordinary };
-                overlapping.push((
-                    index,
-                    Box::pin(self.answer(context, call, own_terms, validate)),
-                ));
-                drain(
-                    &mut overlapping,
-                    if has_effects { 0 } else { usize::MAX },
-                    states,
-                    &mut observe,
-                )
-                .await;
-            }
-            if has_effects && terms != Terms::BehindUnknown {
-                terms = states[index].terms_for_later().unwrap_or(terms);
-            }
+    fn not_started(&self) -> Outcome {
+        if let Some(decided) = &self.decided {
+            return decided.deferred.clone().into_outcome(&Limits::default());
         }
-        drain(&mut overlapping, 0, states, &mut observe).await;
+        let message = "This call did not start, because the run was stopped.";
+        let error = ToolError::new(ErrorKind::Interrupted, message);
+        Outcome::new(&self.call, Err(error.with_retryable(true)))
     }
 }
 
-/// Polls the running calls until at most `room` are left.
-async fn drain(
-    running: &mut Vec<(usize, Pin<Box<impl Future<Output = Outcome>>>)>,
-    room: usize,
-    states: &mut [State],
-    observe: &mut impl FnMut(&Call, Option<&Outcome>),
-) {
-    poll_fn(|context| {
-        running.retain_mut(|(index, future)| {
-            let Poll::Ready(outcome) = future.as_mut().poll(context) else {
-                return true;
-            };
-            observe(outcome.call(), Some(&outcome));
-            states[*index] = State::Done(outcome);
-            false
+/// The calls of a batch that are under way. They are all polled by the one task that runs the batch.
+struct RunningCalls<'a, F, O> {
+    calls: Vec<RunningCall<F>>,
+    states: &'a mut [State],
+    observe: O,
+}
+
+struct RunningCall<F> {
+    index: usize,
+    slot: Arc<Slot>,
+    future: Pin<Box<F>>,
+}
+
+impl<F, O> RunningCalls<'_, F, O>
+where
+    F: Future<Output = Outcome>,
+    O: FnMut(&Call, Option<&Outcome>),
+{
+    fn start(&mut self, index: usize, call: &Call, slot: Arc<Slot>, future: Pin<Box<F>>) {
+        self.states[index] = State::Started(slot.clone());
+        (self.observe)(call, None);
+        self.calls.push(RunningCall {
+            index,
+            slot,
+            future,
         });
-        if running.len() <= room {
-            Poll::Ready(())
-        } else {
-            Poll::Pending
-        }
-    })
-    .await;
-}
+    }
 
-#[cold]
-fn too_many(max_calls: usize) -> ToolError {
-    let message = format!(
-        "This call did not run: one reply may have at most {max_calls} calls. Make it in your next reply."
-    );
-    ToolError::new(ErrorKind::TooLarge, message)
+    /// Polls every call at least once, and then until no more than `count` are left.
+    async fn wait_until_at_most(&mut self, count: usize) {
+        poll_fn(|context| {
+            self.poll_each(context);
+            if self.calls.len() <= count {
+                Poll::Ready(())
+            } else {
+                Poll::Pending
+            }
+        })
+        .await;
+    }
+
+    fn poll_each(&mut self, context: &mut Context<'_>) {
+        let mut position = 0;
+        while position < self.calls.len() {
+            if let Poll::Ready(outcome) = self.poll_one(position, context) {
+                let finished = self.calls.remove(position);
+                (self.observe)(outcome.call(), Some(&outcome));
+                self.states[finished.index] = State::Done(outcome);
+            } else {
+                position += 1;
+            }
+        }
+    }
+
+    fn poll_one(&mut self, position: usize, context: &mut Context<'_>) -> Poll<Outcome> {
+        if self.calls.len() == 1 {
+            return self.calls[position].future.as_mut().poll(context);
+        }
+        let started = Instant::now();
+        let poll = self.calls[position].future.as_mut().poll(context);
+        let elapsed = started.elapsed();
+        if elapsed >= BLOCKING_POLL {
+            for (other, call) in self.calls.iter().enumerate() {
+                if other != position {
+                    call.slot.add_stall(elapsed);
+                }
+            }
+        }
+        poll
+    }
 }

@@ -18,12 +18,12 @@ struct Parts {
     text: String,
     id_end: usize,
     name_end: usize,
-    standing: Standing,
+    integrity: Integrity,
 }
 
 /// What the reply that held a call says about running it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Standing {
+pub(crate) enum Integrity {
     Whole,
     /// The last call of a reply that was cut at the token limit.
     Truncated,
@@ -34,16 +34,21 @@ pub(crate) enum Standing {
 impl Call {
     /// A call with the provider's id, the tool's name and the arguments as JSON text.
     pub fn new(id: impl AsRef<str>, name: impl AsRef<str>, arguments: impl AsRef<str>) -> Self {
-        Self::with_standing(
+        Self::with_integrity(
             id.as_ref(),
             name.as_ref(),
             arguments.as_ref(),
-            Standing::Whole,
+            Integrity::Whole,
         )
     }
 
     #[inline]
-    pub(crate) fn with_standing(id: &str, name: &str, arguments: &str, standing: Standing) -> Self {
+    pub(crate) fn with_integrity(
+        id: &str,
+        name: &str,
+        arguments: &str,
+        integrity: Integrity,
+    ) -> Self {
         let mut text = String::with_capacity(id.len() + name.len() + arguments.len());
         text.push_str(id);
         text.push_str(name);
@@ -52,7 +57,7 @@ impl Call {
             text,
             id_end: id.len(),
             name_end: id.len() + name.len(),
-            standing,
+            integrity,
         }))
     }
 
@@ -61,11 +66,11 @@ impl Call {
     /// For hosts that read replies themselves: do this to the last call of such a reply.
     #[must_use]
     pub fn truncated(self) -> Self {
-        Self::with_standing(
+        Self::with_integrity(
             self.id(),
             self.name(),
             self.arguments(),
-            Standing::Truncated,
+            Integrity::Truncated,
         )
     }
 
@@ -89,12 +94,20 @@ impl Call {
 
     /// Whether the reply hit its token limit at this call. Such a call never runs.
     pub fn is_truncated(&self) -> bool {
-        self.standing() == Standing::Truncated
+        self.integrity() == Integrity::Truncated
     }
 
     #[inline]
-    pub(crate) fn standing(&self) -> Standing {
-        self.0.standing
+    pub(crate) fn integrity(&self) -> Integrity {
+        self.0.integrity
+    }
+
+    pub(crate) fn standing(&self) -> Integrity {
+        self.integrity()
+    }
+
+    pub(crate) fn with_standing(id: &str, name: &str, arguments: &str, of: Integrity) -> Self {
+        Self::with_integrity(id, name, arguments, of)
     }
 }
 
@@ -104,7 +117,7 @@ impl fmt::Debug for Call {
             .field("id", &self.id())
             .field("name", &self.name())
             .field("arguments", &self.arguments())
-            .field("standing", &self.standing())
+            .field("integrity", &self.integrity())
             .finish()
     }
 }

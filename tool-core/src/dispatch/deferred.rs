@@ -1,22 +1,19 @@
-//! Calls that wait for an approval, perhaps across a restart.
+//! Calls that wait for a decision, perhaps across a restart.
 
-use std::borrow::Cow;
-use std::sync::LazyLock;
+use std::time::Duration;
 
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-use super::once::Guarded;
-use super::policy::Terms;
-use super::{Call, Decision, Limits, MemoryStore, Outcome, Registry, ToolError, Validated, key};
+use super::path::Job;
+use super::{Call, Limits, Outcome, ToolError, key};
+use crate::platform::SystemTime;
 
 const FORMAT_VERSION: u64 = 1;
 
-/// One for the process, so that an approval is spent once even if each request builds its own registry.
-static SPENT_APPROVALS: LazyLock<MemoryStore> = LazyLock::new(MemoryStore::default);
-
-/// A validated call that waits for a decision. Serialize it, and [resume](Registry::resume) it when you have one.
+/// A validated call that waits for a decision. Serialize it, and [resume](crate::Registry::resume) it when you have one.
 ///
-/// Whoever can write a stored one can choose the arguments that run, so keep it where users cannot change it.
+/// Whoever can write a stored one can choose the arguments that run, so keep it where users cannot change it. Store it
+/// as JSON or in another self-describing format.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Deferred {
     #[serde(deserialize_with = "known_version")]
@@ -30,6 +27,23 @@ pub struct Deferred {
     /// Text, since not every store keeps a JSON number's digits.
     arguments: String,
     scope: Option<String>,
+    /// Release 0.1.0 stored none of the fields from here on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    expires_at_ms: Option<u64>,
+    /// The [instance](crate::OnceStore::instance_id) of the store that issued it, if that store does not last.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) issuer: Option<String>,
+    /// A digest of the [identity](crate::Registry::identity) whose call it is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) owner: Option<String>,
+    /// The ids of the earlier calls of its reply that it must not overtake.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) after: Vec<String>,
+    /// Whether a decision has changed its arguments.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) is_edited: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) is_external: bool,
 }
 
 fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
@@ -41,18 +55,45 @@ fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::E
     }
 }
 
+fn since_epoch() -> Duration {
+    let now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH);
+    now.unwrap_or_default()
+}
+
 impl Deferred {
-    pub(super) fn new<C>(validated: &Validated<C>) -> Self {
-        Self {
-            version: FORMAT_VERSION,
-            id: key::fresh(),
-            call_id: validated.call.id().to_owned(),
-            call_name: validated.call.name().to_owned(),
-            call_arguments: validated.call.arguments().to_owned(),
-            tool: validated.tool.name().to_owned(),
-            arguments: validated.document().normalized(),
-            scope: validated.registry.scope.as_deref().map(str::to_owned),
+    /// Defers a call. One that is being resumed keeps its id and its lifetime.
+    pub(super) fn new<C>(job: &Job<'_, C>) -> Result<Self, ToolError> {
+        let dispatch = job.dispatch;
+        let arguments = job.validated.normalized_arguments();
+        if let Some(resumed) = job.resumed {
+            return Ok(Self {
+                arguments,
+                is_edited: job.is_edited,
+                ..resumed.deferred.clone()
+            });
         }
+        let settings = job.settings();
+        let expires_at = since_epoch() + settings.limits.deferred_lifetime;
+        let after = match job.earlier() {
+            Some(earlier) => earlier.waiting.clone(),
+            None => Vec::new(),
+        };
+        Ok(Self {
+            version: FORMAT_VERSION,
+            id: key::digest(&[&key::random()]),
+            call_id: dispatch.call.id().to_owned(),
+            call_name: dispatch.call.name().to_owned(),
+            call_arguments: dispatch.call.arguments().to_owned(),
+            tool: job.tool().name().to_owned(),
+            arguments,
+            scope: job.scope().map(str::to_owned),
+            expires_at_ms: Some(expires_at.as_millis().try_into().unwrap_or(u64::MAX)),
+            issuer: settings.store.instance_id().map(str::to_owned),
+            owner: dispatch.owner()?,
+            after,
+            is_edited: job.is_edited,
+            is_external: false,
+        })
     }
 
     /// An id that no other deferred call has.
@@ -65,79 +106,68 @@ impl Deferred {
         &self.call_id
     }
 
+    /// The call as the model wrote it. An [`Outcome`] that you make yourself must answer this one.
+    pub fn call(&self) -> Call {
+        Call::new(&self.call_id, &self.call_name, &self.call_arguments)
+    }
+
     /// The name of the tool that will run.
     pub fn tool(&self) -> &str {
         &self.tool
     }
 
-    /// The JSON that it will run with, after any repairs. Show this to whoever approves.
+    /// The JSON that it will run with, after any repairs and with defaults filled in. Show this to whoever decides.
     pub fn arguments(&self) -> &str {
         &self.arguments
     }
 
-    fn call(&self) -> Call {
-        Call::new(&self.call_id, &self.call_name, &self.call_arguments)
+    /// Whether it waits for the [answer](crate::Decision::answer) of an [external](crate::Tool::external) tool.
+    /// Otherwise it waits for an approval.
+    pub fn is_external(&self) -> bool {
+        self.is_external
     }
 
-    pub(super) fn waiting(self, limits: &Limits) -> Outcome {
-        let error = ToolError::denied(
-            "This call is waiting for an approval, and has not run. Do not repeat it.",
-        );
-        let mut outcome = limits.outcome(self.call(), Err(error));
-        outcome.details_mut().deferred = Some(self);
-        outcome
+    /// When its [lifetime](Limits::deferred_lifetime) ends. A call that release 0.1.0 deferred has none.
+    pub fn expires_at(&self) -> Option<std::time::SystemTime> {
+        std::time::UNIX_EPOCH.checked_add(Duration::from_millis(self.expires_at_ms?))
     }
-}
 
-impl Registry {
-    /// Applies a decision to a deferred call.
-    ///
-    /// An allowed call is validated again, and policies can still deny it. The first decision holds: resuming again
-    /// gives the first outcome as a [repeat](Outcome::is_repeat), for as long as the
-    /// [store](Registry::once_store) lasts. Only a decision that came to nothing, as when the tool was
-    /// `unavailable`, can be made again.
-    pub async fn resume(&self, deferred: &Deferred, decision: Decision) -> Outcome {
-        self.resume_with(&(), deferred, decision).await
+    /// What is left of its lifetime, if it has one.
+    pub(super) fn time_left(&self) -> Option<Duration> {
+        let expires_at = Duration::from_millis(self.expires_at_ms?);
+        Some(expires_at.saturating_sub(since_epoch()))
     }
-}
 
-impl<C> Registry<C> {
-    /// Like [`resume`](Registry::resume), with a context.
-    pub async fn resume_with(
-        &self,
-        context: &C,
-        deferred: &Deferred,
-        decision: Decision,
-    ) -> Outcome {
-        let store = if self.guards.has_own_store {
-            &*self.guards.store
+    /// The scope in which it runs. Without one of its own, its id gives the handler an idempotency key.
+    pub(super) fn scope(&self) -> &str {
+        self.scope.as_ref().unwrap_or(&self.id)
+    }
+
+    /// Whether the approver has seen it. Release 0.1.0 skipped the approver when a policy deferred a call.
+    pub(super) fn has_passed_approver(&self) -> bool {
+        self.expires_at_ms.is_some()
+    }
+
+    /// The error that stands for its result while it waits.
+    pub(super) fn waiting_error(&self) -> ToolError {
+        let message = if self.is_external {
+            "This call is waiting for its result. Do not repeat it."
         } else {
-            &*SPENT_APPROVALS
+            "This call is waiting for an approval, and has not run. Do not repeat it."
         };
-        let (limits, call) = (&self.guards.limits, &deferred.call());
-        // Without a scope of its own, the approval is the scope, so that the handler has an idempotency key.
-        let scoped = self.scoped(deferred.scope.as_ref().unwrap_or(&deferred.id));
-        let denial = match decision {
-            Decision::Allow => None,
-            Decision::Deny(reason) => Some(ToolError::denied(reason)),
-            Decision::Defer => return deferred.clone().waiting(limits),
-        };
-        let approved = Call::new(&deferred.call_id, &deferred.tool, &deferred.arguments);
-        let validate = || denial.map_or_else(|| scoped.read(Cow::Owned(approved)), Err);
-        let key = &key::digest(&["approval", &deferred.id]);
-        let guarded = Guarded {
-            store,
-            limits,
-            call,
-            key,
-            is_approval: true,
-            patience: None,
-        };
-        Outcome {
-            call: call.clone(),
-            ..guarded
-                .run(scoped.answer(context, call, Terms::Approved, validate))
-                .await
-        }
+        ToolError::denied(message)
+    }
+
+    /// The outcome that says that it is waiting.
+    pub(super) fn into_outcome(self, limits: &Limits) -> Outcome {
+        let error = self.waiting_error();
+        self.into_outcome_with(error, limits)
+    }
+
+    /// An outcome with this error, after which it goes on waiting.
+    pub(super) fn into_outcome_with(self, error: ToolError, limits: &Limits) -> Outcome {
+        let mut outcome = limits.outcome(self.call(), Err(error));
+        outcome.details_mut().deferred = Some(Box::new(self));
+        outcome
     }
 }

@@ -5,15 +5,16 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{DefinitionError, DynamicOutput, Handler, Method, Running, Tool};
-use crate::platform::{MaybeSend, MaybeSync};
+use super::{CallInfo, DefinitionError, DynamicOutput, Handler, Method, Running, Tool};
+use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
+use crate::schema::Model;
 
 impl Tool {
     /// A tool from a JSON Schema (draft 7 or 2020-12) and a closure, with the same validator and guards as any other.
     ///
     /// An object that lists properties is closed unless it says otherwise. A null for an optional property that is
     /// not nullable is dropped, and `2.0` for an integer arrives as `2`. Defaults are not filled in. For a registry
-    /// with a context, add [`for_context`](Self::for_context).
+    /// with a context, add [`for_context`](Self::for_context), or use [`dynamic_with`](Self::dynamic_with).
     ///
     /// ```
     /// use tool_core::serde_json::{Value, json};
@@ -38,21 +39,122 @@ impl Tool {
         F: Fn(Value) -> R + MaybeSend + MaybeSync + 'static,
         R: Future<Output: DynamicOutput> + MaybeSend,
     {
-        let handler = Handler::plain(Method(Arc::new(handler), |handler, invocation, context| {
-            let (document, max_bytes) =
-                (invocation.arguments.document, invocation.max_result_bytes);
-            // The closure may act before its first await, so it is called only once every guard has passed.
-            context.map(|()| {
-                Box::pin(async move { handler(document.to_value()).await.into_content(max_bytes) })
-                    as Running
-            })
-        }));
-        let tool = Self::from_schema(
+        let method = Method(Arc::new(handler), |handler, invocation, context| {
+            context?;
+            let max_bytes = invocation.max_result_bytes;
+            let arguments = invocation.arguments.document.to_value();
+            let running: Running<'_> =
+                Box::pin(async move { handler(arguments).await.into_content(max_bytes) });
+            Some(running)
+        });
+        let handler = Handler::plain(method);
+        Self::from_schema(
             name.as_ref(),
             description.as_ref(),
             schema.borrow(),
             handler,
-        );
-        tool.check().map(|()| tool)
+        )
+    }
+
+    /// A tool that somebody else carries out, such as the user's browser. Its calls are validated and guarded here,
+    /// and then wait for a [`Decision::answer`](crate::Decision::answer).
+    ///
+    /// ```
+    /// use tool_core::serde_json::json;
+    /// use tool_core::{Call, Decision, Registry, Tool};
+    ///
+    /// # async fn example() -> Result<(), tool_core::DefinitionError> {
+    /// let pick_file = Tool::external("pick_file", "Lets the user pick a file.", json!({ "type": "object" }))?;
+    /// let registry = Registry::new([pick_file])?;
+    ///
+    /// let waiting = registry.dispatch(&Call::new("call_1", "pick_file", "{}")).await;
+    /// let outcome = registry.resume(waiting.deferred().unwrap(), Decision::answer("notes.txt")).await;
+    /// assert_eq!(outcome.content(), "notes.txt");
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As [`dynamic`](Self::dynamic).
+    pub fn external(
+        name: impl AsRef<str>,
+        description: impl AsRef<str>,
+        schema: impl Borrow<Value>,
+    ) -> Result<Self, DefinitionError> {
+        let handler = Handler::external();
+        Self::from_schema(
+            name.as_ref(),
+            description.as_ref(),
+            schema.borrow(),
+            handler,
+        )
+    }
+}
+
+impl<C> Tool<C> {
+    /// Like [`dynamic`](Tool::dynamic), for a closure that also takes the context and the [`CallInfo`].
+    ///
+    /// ```
+    /// use tool_core::serde_json::json;
+    /// use tool_core::Tool;
+    ///
+    /// struct User { name: String }
+    ///
+    /// let schema = json!({ "type": "object" });
+    /// let tool = Tool::dynamic_with("whoami", "Names the user.", schema, |_arguments, user: &User, call| {
+    ///     Box::pin(async move {
+    ///         call.progress("Looking it up.");
+    ///         user.name.clone()
+    ///     })
+    /// })?;
+    /// # Ok::<(), tool_core::DefinitionError>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As [`dynamic`](Tool::dynamic).
+    pub fn dynamic_with<F, O>(
+        name: impl AsRef<str>,
+        description: impl AsRef<str>,
+        schema: impl Borrow<Value>,
+        handler: F,
+    ) -> Result<Self, DefinitionError>
+    where
+        C: MaybeSync + 'static,
+        F: for<'a> Fn(Value, &'a C, &'a CallInfo) -> BoxFuture<'a, O>
+            + MaybeSend
+            + MaybeSync
+            + 'static,
+        O: DynamicOutput,
+    {
+        let method = Method(Arc::new(handler), |handler, invocation, context| {
+            let context = context?;
+            let max_bytes = invocation.max_result_bytes;
+            let arguments = invocation.arguments.document.to_value();
+            let info = invocation.info();
+            let running: Running<'_> = Box::pin(async move {
+                let output = handler(arguments, context, &info).await;
+                output.into_content(max_bytes)
+            });
+            Some(running)
+        });
+        let handler = Handler::contextual(method);
+        Self::from_schema(
+            name.as_ref(),
+            description.as_ref(),
+            schema.borrow(),
+            handler,
+        )
+    }
+
+    fn from_schema(
+        name: &str,
+        description: &str,
+        schema: &Value,
+        handler: Handler<C>,
+    ) -> Result<Self, DefinitionError> {
+        let tool = Self::from_model(name, description, Model::from_json(schema), handler);
+        tool.check()?;
+        Ok(tool)
     }
 }

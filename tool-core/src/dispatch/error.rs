@@ -194,6 +194,28 @@ impl ToolError {
         self
     }
 
+    /// Adds to the message.
+    pub(super) fn with_note(mut self, note: &str) -> Self {
+        self.0.message.push_str(note);
+        self
+    }
+
+    pub(super) fn with_cut(mut self, is_cut: bool) -> Self {
+        self.0.is_cut = is_cut;
+        self
+    }
+
+    /// Takes the message and the problems from a changed copy of its JSON, so that nothing redacted there stays here.
+    pub(super) fn reword(&mut self, text: &str) {
+        if let Some(changed) = Self::from_rendered(text) {
+            self.0.message = changed.0.message;
+            self.0.problems = changed.0.problems;
+        } else {
+            text.clone_into(&mut self.0.message);
+            self.0.problems.clear();
+        }
+    }
+
     /// What kind of failure this is.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind

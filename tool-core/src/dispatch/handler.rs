@@ -2,17 +2,24 @@
 
 use std::sync::Arc;
 
-use super::{Call, Content, ToolError, key};
+use super::{CallInfo, Content, ToolError};
 use crate::arguments::Arguments;
 use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
 
-/// A handler that has its arguments. It does nothing until it is polled.
+/// The future of an `async` handler.
 pub type Running<'a> = BoxFuture<'a, Result<Content, ToolError>>;
 
-/// Builds the typed arguments, and then the handler's future. Without a context, the arguments are only checked.
+/// Builds the typed arguments. Without a context, that only checks them.
+///
+/// A context is given once every guard has passed. An `async` handler then returns its future, and a plain one runs at
+/// once and hands its result to [`Invocation::finish`].
 pub type Start<S, C> = for<'a> fn(&'a S, &mut Invocation<'a>, Option<&'a C>) -> Option<Running<'a>>;
 
-pub(super) trait Starter<C>: MaybeSend + MaybeSync {
+/// A function, with the instance that it is a method of.
+pub(crate) struct Method<S, C>(pub(crate) Arc<S>, pub(crate) Start<S, C>);
+
+/// A [`Method`] without the type of its instance.
+trait AnyMethod<C>: MaybeSend + MaybeSync {
     fn start<'a>(
         &'a self,
         invocation: &mut Invocation<'a>,
@@ -20,37 +27,52 @@ pub(super) trait Starter<C>: MaybeSend + MaybeSync {
     ) -> Option<Running<'a>>;
 }
 
-/// A function, with the instance that it is a method of.
-pub(crate) struct Method<S, C>(pub(crate) Arc<S>, pub(crate) Start<S, C>);
-
-impl<S: MaybeSend + MaybeSync, C> Starter<C> for Method<S, C> {
+impl<S: MaybeSend + MaybeSync, C> AnyMethod<C> for Method<S, C> {
     fn start<'a>(
         &'a self,
         invocation: &mut Invocation<'a>,
         context: Option<&'a C>,
     ) -> Option<Running<'a>> {
-        self.1(&self.0, invocation, context)
+        let Self(instance, start) = self;
+        start(instance, invocation, context)
     }
 }
 
-pub(crate) struct Handler<C>(Need<C>);
+pub(crate) struct Handler<C>(HandlerKind<C>);
 
-enum Need<C> {
-    /// It fits a registry with any context.
-    Nothing(Arc<dyn Starter<()>>),
-    Context(Arc<dyn Starter<C>>),
+enum HandlerKind<C> {
+    /// It takes no context, so it fits any registry.
+    Plain(Arc<dyn AnyMethod<()>>),
+    Contextual(Arc<dyn AnyMethod<C>>),
+    /// There is no code, since the host answers the calls.
+    External,
 }
 
 impl<C> Handler<C> {
     pub(crate) fn plain<S: MaybeSend + MaybeSync + 'static>(method: Method<S, ()>) -> Self {
-        Self(Need::Nothing(Arc::new(method)))
+        Self(HandlerKind::Plain(Arc::new(method)))
     }
 
     pub(crate) fn contextual<S: MaybeSend + MaybeSync + 'static>(method: Method<S, C>) -> Self
     where
         C: 'static,
     {
-        Self(Need::Context(Arc::new(method)))
+        Self(HandlerKind::Contextual(Arc::new(method)))
+    }
+
+    pub(crate) fn external() -> Self {
+        Self(HandlerKind::External)
+    }
+
+    /// Whether it gets a context that can differ from one caller to the next.
+    pub(super) fn takes_context(&self) -> bool {
+        // `TypeId` would ask for `C: 'static`. A context without a size holds nothing, so all callers are alike.
+        matches!(self.0, HandlerKind::Contextual(_)) && size_of::<C>() > 0
+    }
+
+    #[inline]
+    pub(super) fn is_external(&self) -> bool {
+        matches!(self.0, HandlerKind::External)
     }
 
     #[inline]
@@ -60,26 +82,37 @@ impl<C> Handler<C> {
         context: Option<&'a C>,
     ) -> Option<Running<'a>> {
         match &self.0 {
-            Need::Nothing(starter) => starter.start(invocation, context.map(|_| &())),
-            Need::Context(starter) => starter.start(invocation, context),
+            HandlerKind::Plain(method) => method.start(invocation, context.map(|_| &())),
+            HandlerKind::Contextual(method) => method.start(invocation, context),
+            HandlerKind::External => None,
         }
     }
 }
 
 impl Handler<()> {
     pub(super) fn for_context<C>(self) -> Handler<C> {
-        let (Need::Nothing(starter) | Need::Context(starter)) = self.0;
-        Handler(Need::Nothing(starter))
+        match self.0 {
+            HandlerKind::Plain(method) | HandlerKind::Contextual(method) => {
+                Handler(HandlerKind::Plain(method))
+            }
+            HandlerKind::External => Handler::external(),
+        }
     }
 }
 
 impl<C> Clone for Handler<C> {
     fn clone(&self) -> Self {
         Self(match &self.0 {
-            Need::Nothing(starter) => Need::Nothing(starter.clone()),
-            Need::Context(starter) => Need::Context(starter.clone()),
+            HandlerKind::Plain(method) => HandlerKind::Plain(method.clone()),
+            HandlerKind::Contextual(method) => HandlerKind::Contextual(method.clone()),
+            HandlerKind::External => HandlerKind::External,
         })
     }
+}
+
+/// Makes a [`CallInfo`] on demand, since few handlers take one and its key costs a hash.
+pub(super) trait CallSource {
+    fn info(&self) -> CallInfo;
 }
 
 /// What a handler is built from.
@@ -88,51 +121,20 @@ pub struct Invocation<'a> {
     pub arguments: Arguments<'a>,
     /// Where serializing the result may stop.
     pub max_result_bytes: usize,
-    pub(super) call: &'a Call,
-    pub(super) tool: &'a str,
-    pub(super) scope: Option<&'a str>,
+    pub(super) source: &'a dyn CallSource,
+    pub(super) result: Option<Result<Content, ToolError>>,
 }
 
-impl Invocation<'_> {
+impl<'a> Invocation<'a> {
     /// The value of a `#[call]` parameter.
     pub fn info(&self) -> CallInfo {
-        let key = self
-            .scope
-            .map(|scope| key::of_call(scope, self.tool, self.arguments.document));
-        CallInfo {
-            call: self.call.clone(),
-            key,
-        }
-    }
-}
-
-/// What a handler can know about its own call. Take it as `#[call] call: &CallInfo`.
-///
-/// ```
-/// use tool_core::{CallInfo, tool};
-///
-/// #[tool(description = "Charge the customer's card.", once)]
-/// async fn charge(#[call] call: &CallInfo, cents: u32) -> String {
-///     format!("POST /charges with Idempotency-Key: {:?}", call.idempotency_key())
-/// }
-/// ```
-#[derive(Clone, Debug)]
-pub struct CallInfo {
-    call: Call,
-    key: Option<String>,
-}
-
-impl CallInfo {
-    /// The provider's id for the call. Providers reuse ids, so it is no key.
-    pub fn id(&self) -> &str {
-        self.call.id()
+        self.source.info()
     }
 
-    /// 64 hexadecimal digits that are the same for equal arguments to this tool in this
-    /// [scope](crate::Registry::scoped), in every process.
-    ///
-    /// A `once` tool and a resumed call always have one. Any other call has one only in a scope.
-    pub fn idempotency_key(&self) -> Option<&str> {
-        self.key.as_deref()
+    /// Takes the result of a handler that is not `async`, which saves boxing a future for it.
+    #[inline]
+    pub fn finish(&mut self, result: Result<Content, ToolError>) -> Option<Running<'a>> {
+        self.result = Some(result);
+        None
     }
 }

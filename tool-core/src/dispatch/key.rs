@@ -1,20 +1,35 @@
-//! The keys under which calls and approvals are claimed.
+//! The keys under which calls and approvals are claimed. Stores and payment APIs hold them, so they must never change.
 
 use std::fmt::Write as _;
-use std::hash::{BuildHasher, RandomState};
 
-use crate::arguments::Document;
-use crate::platform::SystemTime;
-
-/// The same for equal arguments to one tool in one scope.
-pub(super) fn of_call(scope: &str, tool: &str, arguments: Document) -> String {
-    digest(&["call", scope, tool, &arguments.canonical()])
+/// What makes two calls equal, whatever their scope.
+#[derive(Clone, Copy)]
+pub(super) struct CallKey<'a> {
+    pub(super) tool: &'a str,
+    /// In their canonical form.
+    pub(super) arguments: &'a str,
+    /// A digest of the caller's identity, if the host gives one.
+    pub(super) owner: Option<&'a str>,
 }
 
-/// Different every time. Each `RandomState` has new keys, and the clock covers a target with no entropy.
+impl CallKey<'_> {
+    pub(super) fn in_scope(&self, scope: &str) -> String {
+        match self.owner {
+            None => digest(&["call", scope, self.tool, self.arguments]),
+            Some(owner) => digest(&["call", scope, self.tool, self.arguments, owner]),
+        }
+    }
+}
+
+/// 128 random bits, as 32 hexadecimal digits.
+pub(super) fn random() -> String {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).expect("the platform has a source of random numbers");
+    hex(&bytes)
+}
+
 pub(crate) fn fresh() -> String {
-    let random = [0, 1].map(|half| RandomState::new().hash_one(half));
-    digest(&["fresh", &format!("{random:?} {:?}", SystemTime::now())])
+    random()
 }
 
 /// A model chooses part of the input, so the hash must resist collisions.
@@ -24,10 +39,13 @@ pub(super) fn digest(parts: &[&str]) -> String {
         hash.update((part.len() as u64).to_le_bytes());
         hash.update(part);
     }
-    hash.finalize()
-        .iter()
-        .fold(String::with_capacity(64), |mut hex, byte| {
-            let _ = write!(hex, "{byte:02x}");
-            hex
-        })
+    hex(&hash.finalize())
+}
+
+fn hex(bytes: &[u8]) -> String {
+    let mut hex = String::with_capacity(2 * bytes.len());
+    for byte in bytes {
+        let _ = write!(hex, "{byte:02x}");
+    }
+    hex
 }

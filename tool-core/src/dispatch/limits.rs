@@ -5,6 +5,8 @@ use std::time::Duration;
 use super::{Call, Content, Outcome, ToolError};
 use crate::arguments::Settings;
 
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+
 /// The limits that a [`Registry`](crate::Registry) puts on calls.
 ///
 /// ```
@@ -36,6 +38,8 @@ pub struct Limits {
     pub timeout: Option<Duration>,
     /// How long the result of a `once` call is kept for its repeats: 24 hours.
     pub once_retention: Duration,
+    /// How long a [`Deferred`](crate::Deferred) call can be decided: 7 days. At most 100 years take effect.
+    pub deferred_lifetime: Duration,
 }
 
 impl Default for Limits {
@@ -50,7 +54,8 @@ impl Default for Limits {
             max_result_bytes: 256 << 10,
             max_image_bytes: 5 << 20,
             timeout: Some(Duration::from_secs(60)),
-            once_retention: Duration::from_secs(24 * 60 * 60),
+            once_retention: DAY,
+            deferred_lifetime: 7 * DAY,
         }
     }
 }
@@ -62,6 +67,7 @@ impl Limits {
             max_depth: self.max_depth.clamp(1, 256),
             max_concurrency: self.max_concurrency.max(1),
             max_problems: self.max_problems.max(1),
+            deferred_lifetime: self.deferred_lifetime.min(100 * 365 * DAY),
             ..self
         }
     }
@@ -88,11 +94,19 @@ impl Limits {
         match result {
             Ok(content) => {
                 outcome.content = content;
-                outcome
-                    .content
-                    .cap(self.max_result_bytes, self.max_image_bytes);
+                self.cap(outcome);
             }
             Err(error) => self.fail(outcome, error),
+        }
+    }
+
+    /// Cuts a result that is too long.
+    #[inline]
+    pub(super) fn cap(&self, outcome: &mut Outcome) {
+        if outcome.error().is_none() {
+            outcome
+                .content
+                .cap(self.max_result_bytes, self.max_image_bytes);
         }
     }
 
@@ -100,6 +114,6 @@ impl Limits {
     pub(super) fn fail(&self, outcome: &mut Outcome, mut error: ToolError) {
         outcome.content = Content::text(error.render(self.max_error_bytes));
         outcome.content.cut = error.is_cut();
-        outcome.error = Some(error);
+        outcome.details_mut().error = Some(error);
     }
 }

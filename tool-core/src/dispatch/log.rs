@@ -9,12 +9,14 @@ use tracing::field::Empty;
 use tracing::level_filters::LevelFilter;
 use tracing::{Level, Span};
 
-use super::{Call, Outcome, ToolError};
+use super::{Call, Outcome, Registry, ToolError};
 use crate::platform::Instant;
 use crate::text::{ECHO_BYTES, OneLine, shorten};
 
 /// How much of the arguments, the result or an error's cause is logged, if the host asks for them.
 const CONTENT_BYTES: usize = 16 << 10;
+/// A chain of causes can be a loop.
+const MAX_CAUSES: usize = 16;
 
 /// The cause of an error that only the host can mend. Its text is ours, so it is always logged.
 #[derive(Debug)]
@@ -29,7 +31,7 @@ impl fmt::Display for Advice {
 impl Error for Advice {}
 
 /// Empty if nobody listens, so that the clock is not read.
-pub(super) struct Trace(Option<Box<(Span, Instant)>>);
+pub(super) struct Trace(Option<Box<OpenSpan>>);
 
 impl Trace {
     #[inline]
@@ -55,104 +57,112 @@ impl Trace {
             tool_core.problem_paths = Empty,
             tool_core.latency_ms = Empty,
         );
-        Self((!span.is_disabled()).then(|| Box::new((span, Instant::now()))))
-    }
-
-    /// Records the tool that a misspelt name was repaired to.
-    pub(super) fn rename(&self, sent: &str, tool: &str) {
-        if let Some(open) = self.0.as_ref().filter(|_| sent != tool) {
-            open.0.record("gen_ai.tool.name", tool);
+        if span.is_disabled() {
+            return Self(None);
         }
+        let started = Instant::now();
+        Self(Some(Box::new(OpenSpan { span, started })))
     }
 
     /// Polls a future inside the span, so that a handler's own logs belong to it.
     #[inline]
     pub(super) fn around<F>(&self, future: F) -> Around<'_, F> {
-        Around(future, self.0.as_ref().map(|open| &open.0))
+        let span = self.0.as_ref().map(|open| &open.span);
+        Around { future, span }
     }
 
     #[inline]
-    pub(super) fn finish(self, outcome: &Outcome, logs_content: bool) {
+    pub(super) fn finish<C>(self, outcome: &Outcome, registry: &Registry<C>) {
         if self.0.is_some() || outcome.error().is_some() {
-            self.report(outcome, logs_content);
+            // A lenient registry may have repaired the name.
+            let sent = outcome.call().name();
+            let tool = registry.find(sent).map_or(sent, |tool| tool.name());
+            self.report(outcome, tool, registry.settings.logs_content);
         }
     }
 
-    fn report(self, outcome: &Outcome, logs_content: bool) {
+    fn report(self, outcome: &Outcome, tool: &str, logs_content: bool) {
         let _entered = self.0.as_ref().map(|open| {
-            record(&open.0, open.1, outcome, logs_content);
-            open.0.enter()
+            open.record(outcome, tool, logs_content);
+            open.span.enter()
         });
-        let tool = || safe(outcome.call().name(), ECHO_BYTES);
-        match outcome.error().and_then(ToolError::source) {
-            None => tracing::info!(target: "tool_core", "tool call finished"),
-            Some(cause) if logs_content || cause.is::<Advice>() => {
-                let causes = std::iter::successors(Some(cause), |&cause| cause.source());
-                let cause = || {
-                    causes
-                        .take(16)
-                        .map(ToString::to_string)
-                        .collect::<Vec<_>>()
-                        .join(": ")
-                };
-                tracing::warn!(target: "tool_core", tool = tool(), cause = safe(&cause(), CONTENT_BYTES), "tool call failed");
-            }
-            Some(_) => tracing::warn!(
+        let tool = || safe(tool, ECHO_BYTES);
+        let Some(cause) = outcome.error().and_then(ToolError::source) else {
+            tracing::info!(target: "tool_core", "tool call finished");
+            return;
+        };
+        let what = if outcome.is_waiting() {
+            "a decision was not applied"
+        } else {
+            "tool call failed"
+        };
+        if logs_content || cause.is::<Advice>() {
+            tracing::warn!(target: "tool_core", tool = tool(), cause = describe(cause), "{what}");
+        } else {
+            tracing::warn!(
                 target: "tool_core",
                 tool = tool(),
-                "tool call failed; read the cause from `ToolError::source()`, or log it with `Registry::log_content()`"
-            ),
+                "{what}; read the cause from `ToolError::source()`, or log it with `Registry::log_content()`"
+            );
         }
     }
 }
 
-fn record(span: &Span, started: Instant, outcome: &Outcome, logs_content: bool) {
-    let status = match outcome.error() {
-        _ if outcome.deferred().is_some() => "deferred",
-        _ if outcome.is_repeat() => "repeat",
-        Some(_) => "error",
-        None => "ok",
-    };
-    span.record("tool_core.status", status).record(
-        "tool_core.latency_ms",
-        started.elapsed().as_secs_f64() * 1e3,
-    );
-    if let Some(error) = outcome.error() {
-        span.record("error.type", error.kind().as_str());
-        let paths: Vec<_> = error
-            .problems()
-            .iter()
-            .map(|problem| safe(problem.path(), 2 * ECHO_BYTES))
-            .collect();
-        span.record(
-            "tool_core.problem_paths",
-            Some(paths.join(" ")).filter(|_| !paths.is_empty()),
-        );
+struct OpenSpan {
+    span: Span,
+    started: Instant,
+}
+
+impl OpenSpan {
+    fn record(&self, outcome: &Outcome, tool: &str, logs_content: bool) {
+        let span = &self.span;
+        let latency_ms = self.started.elapsed().as_secs_f64() * 1e3;
+        if tool != outcome.call().name() {
+            span.record("gen_ai.tool.name", tool);
+        }
+        span.record("tool_core.status", outcome.status());
+        span.record("tool_core.latency_ms", latency_ms);
+        if let Some(error) = outcome.error().filter(|_| !outcome.is_waiting()) {
+            span.record("error.type", error.kind().as_str());
+            let problems = error.problems().iter();
+            let paths: Vec<_> = problems
+                .map(|problem| safe(problem.path(), 2 * ECHO_BYTES))
+                .collect();
+            if !paths.is_empty() {
+                span.record("tool_core.problem_paths", paths.join(" "));
+            }
+        }
+        if logs_content {
+            let arguments = safe(outcome.call().arguments(), CONTENT_BYTES);
+            span.record("gen_ai.tool.call.arguments", arguments);
+            let result = safe(outcome.content(), CONTENT_BYTES);
+            span.record("gen_ai.tool.call.result", result);
+        }
     }
-    if logs_content {
-        span.record(
-            "gen_ai.tool.call.arguments",
-            safe(outcome.call().arguments(), CONTENT_BYTES),
-        );
-        span.record(
-            "gen_ai.tool.call.result",
-            safe(outcome.content(), CONTENT_BYTES),
-        );
-    }
+}
+
+/// An error with its causes, on one line.
+fn describe(error: &(dyn Error + 'static)) -> String {
+    let chain = std::iter::successors(Some(error), |&error| error.source());
+    let texts: Vec<_> = chain.take(MAX_CAUSES).map(ToString::to_string).collect();
+    safe(&texts.join(": "), CONTENT_BYTES)
 }
 
 fn safe(text: &str, max_bytes: usize) -> String {
     OneLine(&shorten(text, max_bytes)).to_string()
 }
 
-pub(super) struct Around<'a, F>(F, Option<&'a Span>);
+pub(super) struct Around<'a, F> {
+    future: F,
+    span: Option<&'a Span>,
+}
 
 impl<F: Future + Unpin> Future for Around<'_, F> {
     type Output = F::Output;
 
     #[inline]
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
-        let _entered = self.1.map(Span::enter);
-        Pin::new(&mut self.0).poll(context)
+        let _entered = self.span.map(Span::enter);
+        Pin::new(&mut self.future).poll(context)
     }
 }

@@ -1,45 +1,53 @@
 //! Routing validated calls to their handlers.
 //!
-//! A [`Call`] becomes [`Validated`], passes the policy, the approver and the `once` store where it has to, runs under
-//! its deadline, and ends as an [`Outcome`].
+//! Every call takes the one [`path`]: it passes the host's middleware, becomes [`Validated`], passes the [`guards`],
+//! runs under its deadline, and ends as an [`Outcome`].
 
 mod batch;
 mod call;
-mod catalog;
+mod call_info;
 mod content;
+mod decision;
 mod deferred;
+mod definition;
 mod dynamic;
 mod error;
+mod guards;
 mod handler;
 mod key;
 mod limits;
 mod log;
-mod memory_store;
-mod once;
+pub(crate) mod name;
 mod outcome;
 pub(crate) mod output;
-mod policy;
+mod path;
 mod registry;
-mod run;
+mod stores;
 mod supervise;
 mod tool;
+mod turn_scope;
 mod validated;
 
 pub use batch::Batch;
 pub use call::Call;
-pub(crate) use call::Standing;
+pub(crate) use call::{Integrity, Integrity as Standing};
+pub use call_info::CallInfo;
+pub(crate) use call_info::Reporter;
 pub use content::{Content, Document, Image};
+pub use decision::Decision;
 pub use deferred::Deferred;
+pub use definition::DefinitionError;
 pub use error::{BoxError, ErrorKind, ToolError};
-pub use handler::{CallInfo, Invocation, Running, Start};
+pub use guards::Next;
 pub(crate) use handler::{Handler, Method};
+pub use handler::{Invocation, Running, Start};
 pub(crate) use key::fresh as fresh_key;
 pub use limits::Limits;
-pub use memory_store::MemoryStore;
-pub use once::{Claim, OnceStore};
 pub use outcome::Outcome;
 pub use output::DynamicOutput;
-pub use policy::Decision;
 pub use registry::Registry;
-pub use tool::{DefinitionError, Manner, Tool};
+pub(crate) use registry::RenderedTools;
+pub use stores::{Claim, MemoryStore, OnceStore};
+pub use tool::{Options, Options as Manner, Tool};
+pub(crate) use turn_scope::{TurnScope, UnknownCalls};
 pub use validated::Validated;

@@ -1,23 +1,29 @@
 //! What came of a call.
 
-use super::{Call, Content, Deferred, Document, Image, Limits, ToolError};
+use super::{Call, Content, Deferred, Document, ErrorKind, Image, Limits, ToolError};
 use crate::arguments::Repair;
+use crate::excerpt;
+
+/// How much of a call's edited arguments its result repeats.
+const EDIT_NOTE_BYTES: usize = 16 << 10;
 
 /// What came of a call: a result or an error, ready to send to the model.
 #[derive(Clone, Debug)]
 pub struct Outcome {
     pub(super) call: Call,
     pub(crate) content: Content,
-    pub(super) error: Option<ToolError>,
-    pub(super) details: Option<Box<Details>>,
+    details: Option<Box<Details>>,
 }
 
-/// What few outcomes have.
+/// What a plain success does not have. It is boxed, since every outcome is moved several times.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Details {
+    pub(super) error: Option<ToolError>,
     pub(super) repairs: Vec<Repair>,
     pub(super) is_repeat: bool,
-    pub(super) deferred: Option<Deferred>,
+    pub(super) deferred: Option<Box<Deferred>>,
+    /// Why a decision can never be applied as it was given.
+    pub(super) rejection: Option<String>,
 }
 
 impl Outcome {
@@ -31,7 +37,6 @@ impl Outcome {
         Self {
             call,
             content: Content::default(),
-            error: None,
             details: None,
         }
     }
@@ -71,7 +76,7 @@ impl Outcome {
     /// The error, if the call gave no result.
     #[inline]
     pub fn error(&self) -> Option<&ToolError> {
-        self.error.as_ref()
+        self.details.as_ref()?.error.as_ref()
     }
 
     /// Whether the result was over a [limit](Limits::max_result_bytes), so that the model reads only a part of it.
@@ -93,11 +98,77 @@ impl Outcome {
             .map_or(&[], |details| &details.repairs)
     }
 
-    /// The call to store and [resume](crate::Registry::resume) later, if a policy or an approver deferred it.
-    ///
-    /// Until then the outcome is a `denied` error which says that the call is waiting.
+    /// The call to store and [resume](crate::Registry::resume) later, if it [is waiting](Self::is_waiting).
     pub fn deferred(&self) -> Option<&Deferred> {
-        self.details.as_ref()?.deferred.as_ref()
+        self.details.as_ref()?.deferred.as_deref()
+    }
+
+    /// Whether the call waits for an approval or an answer. Until then, the model is shown a `denied` error which
+    /// says so.
+    pub fn is_waiting(&self) -> bool {
+        self.deferred().is_some()
+    }
+
+    /// One word for a log or a UI: `waiting`, `repeat`, `error` or `ok`.
+    pub fn status(&self) -> &'static str {
+        if self.is_waiting() {
+            "waiting"
+        } else if self.is_repeat() {
+            "repeat"
+        } else if self.error().is_some() {
+            "error"
+        } else {
+            "ok"
+        }
+    }
+
+    /// Replaces the text that the model reads, as [middleware](crate::Registry::wrap) does to redact it.
+    ///
+    /// For an error, `map` gets its JSON, and the error's message and problems follow the new text.
+    #[must_use]
+    pub fn map_text(mut self, map: impl FnOnce(&str) -> String) -> Self {
+        let text = map(&self.content.text);
+        if text == self.content.text {
+            return self;
+        }
+        if let Some(details) = &mut self.details
+            && let Some(error) = &mut details.error
+        {
+            error.reword(&text);
+        }
+        self.content.text = text;
+        self.content.json = false;
+        self
+    }
+
+    /// What the host has to mend, if a decision for a waiting call can never be applied as it was given.
+    pub(crate) fn rejected_decision(&self) -> Option<String> {
+        self.details.as_ref()?.rejection.clone()
+    }
+
+    /// Whether the call may or may not have taken effect.
+    pub(super) fn is_unknown(&self) -> bool {
+        self.error().is_some_and(|error| match error.kind() {
+            ErrorKind::Timeout => true,
+            ErrorKind::Interrupted => !error.retryable(),
+            _ => false,
+        })
+    }
+
+    /// Tells the model that a decision changed its arguments. The history keeps the call as the model wrote it.
+    pub(super) fn note_edit(&mut self, edited: &Call, limits: &Limits) {
+        if self.is_waiting() {
+            return;
+        }
+        let arguments = excerpt::cut(edited.arguments(), EDIT_NOTE_BYTES);
+        let note = format!("\n[The arguments were changed on approval, to {arguments}]");
+        if let Some(error) = self.error() {
+            let error = error.clone().with_note(&note);
+            limits.fail(self, error);
+        } else {
+            self.content.text += &note;
+            self.content.json = false;
+        }
     }
 
     pub(super) fn details_mut(&mut self) -> &mut Details {

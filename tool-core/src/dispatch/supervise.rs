@@ -4,11 +4,12 @@ use std::any::Any;
 use std::future::poll_fn;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use futures_timer::Delay;
 
+use super::batch::Slot;
 use super::{ErrorKind, ToolError};
 use crate::platform::BoxFuture;
 
@@ -29,11 +30,24 @@ fn panicked(payload: &(dyn Any + Send)) -> ToolError {
     ToolError::internal(format!("panicked: {}", message.unwrap_or("(not a string)")))
 }
 
+/// Makes a future with user code, and runs it under a deadline.
+pub(super) async fn supervise<'a, T>(
+    make_future: impl FnOnce() -> BoxFuture<'a, T>,
+    deadline: Option<Duration>,
+) -> Result<T, ToolError> {
+    let mut supervised = Supervised::new(catch(make_future)?, deadline);
+    let mut output = None;
+    poll_fn(|context| supervised.poll(context, |ready| output = Some(ready))).await?;
+    Ok(output.expect("it was ready"))
+}
+
 /// A future under a deadline. The timer starts only if the future has to wait.
 pub(super) struct Supervised<'a, T> {
+    /// `None` once it has panicked or missed its deadline.
     future: Option<BoxFuture<'a, T>>,
     deadline: Option<Duration>,
     timer: Option<Delay>,
+    slot: Option<&'a Slot>,
 }
 
 impl<'a, T> Supervised<'a, T> {
@@ -43,56 +57,51 @@ impl<'a, T> Supervised<'a, T> {
             future: Some(future),
             deadline,
             timer: None,
+            slot: None,
         }
     }
 
-    /// Hands the output to `take`, once there is one.
+    /// Does not count the time for which other calls of its batch block the thread.
+    #[inline]
+    pub(super) fn in_slot(mut self, slot: Option<&'a Slot>) -> Self {
+        self.slot = slot;
+        self
+    }
+
+    /// Hands the output to `take`, once there is one. That saves moving it through the layers of `Result`.
     #[inline]
     pub(super) fn poll(
         &mut self,
         context: &mut Context<'_>,
         take: impl FnOnce(T),
     ) -> Poll<Result<(), ToolError>> {
-        let Self {
-            future,
-            deadline,
-            timer,
-        } = self;
-        let error = match catch(|| {
-            future.as_mut().map_or(Poll::Pending, |future| {
-                future.as_mut().poll(context).map(take)
-            })
-        }) {
+        let future = self.future.as_mut().expect("it is not yet complete");
+        let error = match catch(|| future.as_mut().poll(context).map(take)) {
             Ok(Poll::Ready(())) => return Poll::Ready(Ok(())),
-            Ok(Poll::Pending) => std::task::ready!(poll_deadline(*deadline, timer, context)),
+            Ok(Poll::Pending) => ready!(self.poll_deadline(context)),
             Err(panic) => panic,
         };
         // Dropping an unfinished future runs user code too.
-        let _ = catch(|| *future = None);
+        let _ = catch(|| self.future = None);
         Poll::Ready(Err(error))
     }
 
-    pub(super) async fn output(mut self) -> Result<T, ToolError> {
-        let mut output = None;
-        poll_fn(|context| self.poll(context, |ready| output = Some(ready))).await?;
-        Ok(output.expect("it was ready"))
+    fn poll_deadline(&mut self, context: &mut Context<'_>) -> Poll<ToolError> {
+        let Some(deadline) = self.deadline else {
+            return Poll::Pending;
+        };
+        let timer = self
+            .timer
+            .get_or_insert_with(|| Delay::new(deadline.min(LONGEST_DELAY)));
+        loop {
+            ready!(Pin::new(&mut *timer).poll(context));
+            let stall = self.slot.map_or(Duration::ZERO, Slot::take_stall);
+            if stall.is_zero() {
+                let message =
+                    format!("The tool did not finish in {deadline:?}. It may have taken effect.");
+                return Poll::Ready(ToolError::new(ErrorKind::Timeout, message));
+            }
+            *timer = Delay::new(stall);
+        }
     }
-}
-
-fn poll_deadline(
-    deadline: Option<Duration>,
-    timer: &mut Option<Delay>,
-    context: &mut Context<'_>,
-) -> Poll<ToolError> {
-    let Some(deadline) = deadline else {
-        return Poll::Pending;
-    };
-    Pin::new(timer.get_or_insert_with(|| Delay::new(deadline.min(LONGEST_DELAY))))
-        .poll(context)
-        .map(|()| {
-            ToolError::new(
-                ErrorKind::Timeout,
-                format!("The tool did not finish in {deadline:?}. It may have taken effect."),
-            )
-        })
 }

@@ -6,9 +6,13 @@ use std::fmt;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::catalog::unknown_tool;
+use super::handler::CallSource;
+use super::path::Dispatch;
 use super::supervise::catch;
-use super::{Call, ErrorKind, Invocation, Limits, Registry, Running, Standing, Tool, ToolError};
+use super::{
+    Call, CallInfo, ErrorKind, Integrity, Invocation, Limits, Outcome, Registry, Running, Tool,
+    ToolError,
+};
 use crate::arguments::{
     self, Arguments, Document, PooledTape, Problem, Refusal, Repair, RepairKind,
 };
@@ -22,64 +26,55 @@ pub struct Validated<'r, C = ()> {
     tape: PooledTape,
 }
 
-impl<C> Registry<C> {
-    /// Checks a call without running it: the schema, each type's `Deserialize`, and the `validate` functions.
-    ///
-    /// # Errors
-    ///
-    /// The error that [`dispatch`](Registry::dispatch) would give the model.
-    pub fn validate(&self, call: &Call) -> Result<Validated<'_, C>, ToolError> {
-        let checked = self.read(Cow::Owned(call.clone()));
-        let checked =
-            checked.and_then(|validated| validated.start(None).map(drop).map(|()| validated));
-        checked.map_err(|mut error| {
-            error.render(self.guards.limits.max_error_bytes);
-            error
-        })
+impl Validated<'_> {
+    /// Runs the call, under the same middleware and guards as [`Registry::dispatch`].
+    pub async fn run(self) -> Outcome {
+        self.run_with(&()).await
     }
+}
 
-    /// The first half of validation, in which no user code runs. [`Validated::start`] is the second.
+impl<'r, C> Validated<'r, C> {
+    /// The first half of validation, in which no user code runs. Building the typed arguments is the second.
     #[inline]
-    pub(super) fn read<'r>(&'r self, call: Cow<'r, Call>) -> Result<Validated<'r, C>, ToolError> {
-        let (limits, lenient, name) = (&self.guards.limits, self.guards.lenient, call.name());
-        if call.standing() != Standing::Whole {
-            return Err(not_whole(call.standing()));
-        }
-        let tool = self
-            .catalog
-            .find(name, lenient)
-            .ok_or_else(|| unknown_tool(&self.catalog.names, name))?;
-        if call.arguments().len() > limits.max_argument_bytes {
-            return Err(too_long(call.arguments().len(), limits));
+    pub(super) fn read(registry: &'r Registry<C>, call: Cow<'r, Call>) -> Result<Self, ToolError> {
+        let limits = &registry.settings.limits;
+        let lenient = registry.settings.lenient;
+        check_integrity(&call)?;
+        let Some(tool) = registry.find(call.name()) else {
+            return Err(registry.catalog.unknown_tool(call.name()));
+        };
+        let text = call.arguments();
+        if text.len() > limits.max_argument_bytes {
+            return Err(too_long(text.len(), limits));
         }
         let mut tape = PooledTape::take();
-        arguments::read(
-            tool.model(),
-            call.arguments(),
-            limits.settings(lenient),
-            &mut tape,
-        )
-        .map_err(|refusal| refused(refusal, tool.name(), limits))?;
-        if lenient && name != tool.name() {
-            tape.repairs.insert(
-                0,
-                Repair {
-                    path: String::new(),
-                    kind: RepairKind::ToolName,
-                },
-            );
+        arguments::read(tool.model(), text, limits.settings(lenient), &mut tape)
+            .map_err(|refusal| refused(refusal, tool.name(), limits))?;
+        if lenient && call.name() != tool.name() {
+            let repair = Repair {
+                path: String::new(),
+                kind: RepairKind::ToolName,
+            };
+            tape.repairs.insert(0, repair);
         }
-        Ok(Validated {
-            registry: self,
+        Ok(Self {
+            registry,
             tool,
             call,
             tape,
         })
     }
-}
 
-impl<C> Validated<'_, C> {
-    /// The call as the model wrote it.
+    /// Like [`run`](Validated::run), with a context.
+    pub async fn run_with(self, context: &C) -> Outcome {
+        let dispatch = Dispatch {
+            validated: Some(&self),
+            ..Dispatch::new(self.registry, context, &self.call)
+        };
+        dispatch.answer().await
+    }
+
+    /// The call as the model wrote it, unless middleware or a decision has changed it.
     pub fn call(&self) -> &Call {
         &self.call
     }
@@ -113,7 +108,7 @@ impl<C> Validated<'_, C> {
 
     #[inline]
     pub(super) fn limits(&self) -> &Limits {
-        &self.registry.guards.limits
+        &self.registry.settings.limits
     }
 
     #[inline]
@@ -125,26 +120,59 @@ impl<C> Validated<'_, C> {
         }
     }
 
-    /// Builds the typed arguments and, given a context, the handler's future.
-    #[inline]
-    pub(super) fn start<'a>(
-        &'a self,
-        context: Option<&'a C>,
-    ) -> Result<Option<Running<'a>>, ToolError> {
-        let mut invocation = Invocation {
-            arguments: Arguments::new(self.document()),
-            max_result_bytes: self.limits().max_result_bytes,
-            call: &self.call,
-            tool: self.tool.name(),
-            scope: self.registry.scope.as_deref(),
-        };
-        let running = catch(|| self.tool.handler.start(&mut invocation, context))?;
+    /// The arguments as JSON text that validates to the same values.
+    pub(super) fn normalized_arguments(&self) -> String {
+        self.document().normalized()
+    }
+
+    /// Builds the typed arguments, only to see whether they can be built.
+    pub(super) fn check_types(&self) -> Result<(), ToolError> {
+        let mut invocation = self.invocation(self);
+        catch(|| self.tool.handler.start(&mut invocation, None))?;
         let problems = invocation.arguments.problems;
         if problems.is_empty() {
-            Ok(running)
+            Ok(())
         } else {
             Err(invalid(problems, self.tool.name(), self.limits()))
         }
+    }
+
+    /// Builds the typed arguments and calls the handler. This gives its future, or else fills in the outcome.
+    #[inline]
+    pub(super) fn start<'a>(
+        &'a self,
+        source: &'a dyn CallSource,
+        context: &'a C,
+        outcome: &mut Outcome,
+    ) -> Option<Running<'a>> {
+        let limits = self.limits();
+        let mut invocation = self.invocation(source);
+        let started = catch(|| self.tool.handler.start(&mut invocation, Some(context)));
+        let problems = invocation.arguments.problems;
+        match (started, invocation.result) {
+            (Err(panic), _) => limits.fail(outcome, panic),
+            (Ok(_), Some(result)) => limits.fill(outcome, result),
+            (Ok(Some(running)), None) if problems.is_empty() => return Some(running),
+            (Ok(_), None) => limits.fail(outcome, invalid(problems, self.tool.name(), limits)),
+        }
+        None
+    }
+
+    #[inline]
+    fn invocation<'a>(&'a self, source: &'a dyn CallSource) -> Invocation<'a> {
+        Invocation {
+            arguments: Arguments::new(self.document()),
+            max_result_bytes: self.limits().max_result_bytes,
+            source,
+            result: None,
+        }
+    }
+}
+
+/// For [`check_types`](Validated::check_types), where no handler sees the result.
+impl<C> CallSource for Validated<'_, C> {
+    fn info(&self) -> CallInfo {
+        CallInfo::of(self.call().clone())
     }
 }
 
@@ -157,15 +185,19 @@ impl<C> fmt::Debug for Validated<'_, C> {
     }
 }
 
-#[cold]
-fn not_whole(standing: Standing) -> ToolError {
-    if standing == Standing::Blocked {
-        return ToolError::denied(
+/// Refuses a call from a reply that was cut off or withheld.
+#[inline]
+pub(super) fn check_integrity(call: &Call) -> Result<(), ToolError> {
+    match call.integrity() {
+        Integrity::Whole => Ok(()),
+        Integrity::Blocked => Err(ToolError::denied(
             "The provider withheld the reply that held this call, so it did not run.",
-        );
+        )),
+        Integrity::Truncated => Err(ToolError::new(
+            ErrorKind::Truncated,
+            "The reply hit its token limit in this call, so it did not run. Call again, with less in one call.",
+        )),
     }
-    let message = "The reply hit its token limit in this call, so it did not run. Call again, with less in one call.";
-    ToolError::new(ErrorKind::Truncated, message)
 }
 
 #[cold]

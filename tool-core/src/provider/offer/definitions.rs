@@ -9,20 +9,14 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::plan::{Offer, plan};
+use crate::dispatch::RenderedTools;
 use crate::{Provider, Registry};
 
 /// The value of a request's `tools` field. It is rendered once, and its bytes are the same on every run.
 ///
 /// Serialize it, print it, or look into it as a [`Value`]. Cloning is cheap.
 #[derive(Clone, Debug)]
-pub struct Definitions(Arc<Rendered>);
-
-#[derive(Debug)]
-struct Rendered {
-    names: Vec<Box<str>>,
-    json: Box<RawValue>,
-    value: OnceLock<Value>,
-}
+pub struct Definitions(Arc<RenderedTools>);
 
 impl<C> Registry<C> {
     /// The tools in this provider's format, in strict mode wherever it can take them.
@@ -40,18 +34,18 @@ impl<C> Registry<C> {
     /// # Ok::<(), tool_core::DefinitionError>(())
     /// ```
     pub fn definitions(&self, provider: Provider) -> Definitions {
-        Definitions(self.derived(provider as usize, || {
+        Definitions(self.rendered(provider.as_str(), || {
             render(provider, &plan(provider, self.tools()))
         }))
     }
 }
 
-fn render(provider: Provider, offers: &[Offer]) -> Rendered {
+fn render(provider: Provider, offers: &[Offer]) -> RenderedTools {
     let wire = provider.wire();
     let entries: Vec<_> = offers.iter().map(|offer| wire.tool_entry(offer)).collect();
     let json = wire.tool_list(&entries.join(","));
     let json = RawValue::from_string(json).expect("made of JSON");
-    Rendered {
+    RenderedTools {
         names: offers.iter().map(|offer| offer.name.into()).collect(),
         json,
         value: OnceLock::new(),

@@ -1,0 +1,206 @@
+//! Policies, the approver, and the calls that wait for the host.
+
+use std::borrow::Cow;
+use std::future::ready;
+
+use serde_json::Value;
+
+use super::{Guard, Layers};
+use crate::dispatch::log::Advice;
+use crate::dispatch::path::Job;
+use crate::dispatch::supervise::supervise;
+use crate::dispatch::{Call, Content, Decision, Deferred, Outcome, ToolError, Validated};
+use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
+
+/// Each edit is shown to the other hooks, so two that undo each other's would never finish.
+const MAX_EDITS: usize = 8;
+
+/// A policy or an approver.
+pub(in crate::dispatch) trait Hook<C>: MaybeSend + MaybeSync {
+    fn decide<'a>(&self, call: &'a Validated<'a, C>, context: &'a C) -> BoxFuture<'a, Decision>;
+}
+
+impl<C, F> Hook<C> for F
+where
+    F: for<'a> Fn(&'a Validated<'a, C>, &'a C) -> BoxFuture<'a, Decision> + MaybeSend + MaybeSync,
+{
+    fn decide<'a>(&self, call: &'a Validated<'a, C>, context: &'a C) -> BoxFuture<'a, Decision> {
+        self(call, context)
+    }
+}
+
+/// A hook that decides without waiting.
+pub(in crate::dispatch) struct PlainHook<F>(pub(in crate::dispatch) F);
+
+impl<C, F> Hook<C> for PlainHook<F>
+where
+    F: Fn(&Validated<'_, C>, &C) -> Decision + MaybeSend + MaybeSync,
+{
+    fn decide<'a>(&self, call: &'a Validated<'a, C>, context: &'a C) -> BoxFuture<'a, Decision> {
+        Box::pin(ready(self.0(call, context)))
+    }
+}
+
+/// Asks the policies, and the approver of a `confirm` tool.
+pub(super) struct Approval;
+
+impl Guard for Approval {
+    #[inline]
+    fn applies<C>(job: &Job<'_, C>) -> bool {
+        job.tool().options.confirm || !job.settings().policies.is_empty()
+    }
+
+    async fn run<C, Inner: Layers>(job: &Job<'_, C>) -> Outcome {
+        let mut edit: Option<Edit<'_, C>> = None;
+        for _ in 0..=MAX_EDITS {
+            let current = Job {
+                validated: edit.as_ref().map_or(job.validated, |edit| &edit.validated),
+                is_edited: job.is_edited || edit.is_some(),
+                ..*job
+            };
+            let editor = edit.as_ref().map(|edit| edit.hook);
+            let mut outcome = match ask_hooks(job, current.validated, editor).await {
+                Ok(Agreement::Edit(newer)) => {
+                    edit = Some(newer);
+                    continue;
+                }
+                Ok(Agreement::Run) => Inner::run(&current).await,
+                Ok(Agreement::Defer) => defer(&current, false),
+                Ok(Agreement::Answer(content)) => {
+                    let limits = &job.settings().limits;
+                    limits.outcome(job.dispatch.call.clone(), Ok(content))
+                }
+                Err(error) => job.dispatch.fail(error),
+            };
+            if let Some(edit) = &edit {
+                outcome.note_edit(edit.validated.call(), &job.settings().limits);
+            }
+            return outcome;
+        }
+        let advice = "the policies and the approver keep changing each other's edits";
+        job.dispatch.fail(ToolError::internal(Advice(advice)))
+    }
+}
+
+/// What the hooks say together, if none of them denies the call.
+enum Agreement<'a, C> {
+    Run,
+    Defer,
+    Answer(Content),
+    /// The other hooks have yet to see the new arguments.
+    Edit(Edit<'a, C>),
+}
+
+struct Edit<'a, C> {
+    validated: Validated<'a, C>,
+    /// The position of the hook that made it. The approver comes after the policies.
+    hook: usize,
+}
+
+/// Asks every hook but the `editor` of these arguments, so that one's `Defer` cannot hide another's `Deny`.
+async fn ask_hooks<'a, C>(
+    job: &Job<'a, C>,
+    validated: &Validated<'_, C>,
+    editor: Option<usize>,
+) -> Result<Agreement<'a, C>, ToolError> {
+    let policies = &job.settings().policies;
+    let mut is_deferred = false;
+    let mut answer = None;
+    for position in 0..=policies.len() {
+        let hook = match policies.get(position) {
+            _ if editor == Some(position) => continue,
+            Some(policy) => &**policy,
+            // An answer runs nothing, so it needs no approval.
+            None if answer.is_some() && !is_deferred => break,
+            None => match approver(job)? {
+                Some(approver) => approver,
+                None => break,
+            },
+        };
+        // There is no deadline, since a hook may be waiting for a person.
+        match supervise(|| hook.decide(validated, job.dispatch.context), None).await? {
+            Decision::Allow => {}
+            Decision::Deny(reason) => return Err(ToolError::denied(reason)),
+            // A resumed call has had its wait.
+            Decision::Defer => is_deferred = job.resumed.is_none(),
+            Decision::Answer(content) => answer = Some(content),
+            Decision::Edit(arguments) => {
+                if let Some(validated) = apply_edit(job, validated, &arguments)? {
+                    return Ok(Agreement::Edit(Edit {
+                        validated,
+                        hook: position,
+                    }));
+                }
+            }
+        }
+    }
+    Ok(match answer {
+        _ if is_deferred => Agreement::Defer,
+        Some(content) => Agreement::Answer(content),
+        None => Agreement::Run,
+    })
+}
+
+/// The approver, if it has to see this call.
+fn approver<'a, C>(job: &Job<'a, C>) -> Result<Option<&'a dyn Hook<C>>, ToolError> {
+    if !job.tool().options.confirm {
+        return Ok(None);
+    }
+    let approver = job.settings().approver.as_deref();
+    match job.resumed {
+        Some(resumed) if resumed.needs_approver => Ok(approver),
+        Some(_) => Ok(None),
+        None if approver.is_some() => Ok(approver),
+        None => {
+            let advice = "a `confirm` tool needs an approver: set one with `registry.approver(..)`";
+            let error =
+                ToolError::denied("This call needs an approval, and nobody can give one here.");
+            Err(error.with_source(Advice(advice)))
+        }
+    }
+}
+
+/// Validates a hook's arguments. It gives `None` if they change nothing.
+fn apply_edit<'a, C>(
+    job: &Job<'a, C>,
+    current: &Validated<'_, C>,
+    arguments: &Value,
+) -> Result<Option<Validated<'a, C>>, ToolError> {
+    let dispatch = job.dispatch;
+    let call = Call::new(dispatch.call.id(), job.tool().name(), arguments.to_string());
+    let edited = Validated::read(dispatch.registry, Cow::Owned(call))?;
+    edited.check_types()?;
+    if edited.document().canonical() == current.document().canonical() {
+        return Ok(None);
+    }
+    if job.resumed.is_some() {
+        let advice = "a hook tried to edit a call that a person had approved";
+        let error = ToolError::denied("This call is not allowed as it was approved.");
+        return Err(error.with_source(Advice(advice)));
+    }
+    Ok(Some(edited))
+}
+
+/// Makes the call of an external tool wait for its answer.
+pub(super) struct External;
+
+impl Guard for External {
+    #[inline]
+    fn applies<C>(job: &Job<'_, C>) -> bool {
+        job.tool().is_external()
+    }
+
+    async fn run<C, Inner: Layers>(job: &Job<'_, C>) -> Outcome {
+        defer(job, true)
+    }
+}
+
+fn defer<C>(job: &Job<'_, C>, is_external: bool) -> Outcome {
+    match Deferred::new(job) {
+        Ok(mut deferred) => {
+            deferred.is_external = is_external;
+            deferred.into_outcome(&job.settings().limits)
+        }
+        Err(error) => job.dispatch.fail(error),
+    }
+}

@@ -1,0 +1,104 @@
+//! The host's own code around every call.
+
+use std::fmt;
+
+use super::resume;
+use crate::dispatch::path::Dispatch;
+use crate::dispatch::supervise::supervise;
+use crate::dispatch::{Call, Outcome};
+use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
+
+pub(in crate::dispatch) trait Middleware<C>: MaybeSend + MaybeSync {
+    fn call<'a>(&self, call: &'a Call, context: &'a C, next: Next<'a, C>)
+    -> BoxFuture<'a, Outcome>;
+}
+
+impl<C, F> Middleware<C> for F
+where
+    F: for<'a> Fn(&'a Call, &'a C, Next<'a, C>) -> BoxFuture<'a, Outcome> + MaybeSend + MaybeSync,
+{
+    fn call<'a>(
+        &self,
+        call: &'a Call,
+        context: &'a C,
+        next: Next<'a, C>,
+    ) -> BoxFuture<'a, Outcome> {
+        self(call, context, next)
+    }
+}
+
+/// All that comes after one [middleware](crate::Registry::wrap): later middleware, validation, the guards and the tool.
+pub struct Next<'a, C = ()> {
+    dispatch: &'a Dispatch<'a, C>,
+    /// The position of the middleware to call next.
+    position: usize,
+}
+
+impl<'a, C> Next<'a, C> {
+    /// Passes a call on. It may be a changed one, and this may be done more than once or not at all.
+    ///
+    /// A [resumed](crate::Registry::resume) call runs as it was decided, whatever is passed here.
+    pub fn run(self, call: &Call) -> BoxFuture<'a, Outcome>
+    where
+        C: MaybeSync,
+    {
+        let call = call.clone();
+        Box::pin(async move { self.pass(&call).await })
+    }
+
+    /// Whether the call waited, and is now [resumed](crate::Registry::resume) with a decision.
+    pub fn is_resumed(self) -> bool {
+        self.dispatch.decided.is_some()
+    }
+
+    /// Takes a call through all of the middleware.
+    pub(in crate::dispatch) async fn run_outermost(dispatch: &'a Dispatch<'a, C>) -> Outcome {
+        let next = Self {
+            dispatch,
+            position: 0,
+        };
+        let mut outcome = next.pass(dispatch.call).await;
+        outcome.call = dispatch.call.clone();
+        outcome
+    }
+
+    async fn pass(self, call: &Call) -> Outcome {
+        let dispatch = self.dispatch;
+        let settings = &dispatch.registry.settings;
+        // Each middleware sees what will really run, which for a resumed call is what was decided.
+        let call = dispatch.decided.map_or(call, |decided| &decided.call);
+        let mut outcome = Outcome::blank(call.clone());
+        if let Some(middleware) = settings.middleware.get(self.position) {
+            let next = Self {
+                dispatch,
+                position: self.position + 1,
+            };
+            let answering = supervise(|| middleware.call(call, dispatch.context, next), None);
+            match answering.await {
+                Ok(answer) => outcome = answer,
+                Err(panic) => settings.limits.fail(&mut outcome, panic),
+            }
+            settings.limits.cap(&mut outcome);
+        } else if let Some(decided) = dispatch.decided {
+            outcome = Box::pin(resume::run(dispatch, decided)).await;
+        } else {
+            dispatch.validate_and_run(call, None, &mut outcome).await;
+        }
+        outcome.call = call.clone();
+        outcome
+    }
+}
+
+impl<C> Clone for Next<'_, C> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<C> Copy for Next<'_, C> {}
+
+impl<C> fmt::Debug for Next<'_, C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Next").finish_non_exhaustive()
+    }
+}

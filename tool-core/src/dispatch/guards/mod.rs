@@ -1,0 +1,90 @@
+//! What stands between a call and its handler.
+//!
+//! [`middleware`] is outermost, and [`resume`] spends the approval of a deferred call. A validated call then passes
+//! the layers of [`Guards`], and its handler runs under a [`deadline`].
+
+mod approval;
+mod deadline;
+mod middleware;
+mod once;
+mod order;
+mod resume;
+
+use self::approval::{Approval, External};
+pub(super) use self::approval::{Hook, PlainHook};
+pub(super) use self::deadline::run_handler;
+pub(super) use self::middleware::Middleware;
+pub use self::middleware::Next;
+pub(super) use self::once::Identify;
+use self::once::{Once, RequireScope};
+pub(super) use self::order::Earlier;
+use self::order::{BehindUnknown, BehindWaiting};
+pub(super) use self::resume::Decided;
+use super::Outcome;
+use super::path::Job;
+
+/// Every guard, outermost first. Both [`any_applies`] and [`run`] are derived from this one list.
+///
+/// What can refuse a call by itself comes before the approval, so that nobody is asked about a call that cannot run.
+type Guards = (RequireScope, (BehindUnknown, (Approval, AfterApproval)));
+type AfterApproval = (External, (BehindWaiting, (Once, TheHandler)));
+
+/// One concern around a validated call.
+trait Guard {
+    /// Whether it has anything to do for this call. If not, it is skipped.
+    fn applies<C>(job: &Job<'_, C>) -> bool;
+
+    /// Answers the call itself, or lets `Inner` answer it.
+    async fn run<C, Inner: Layers>(job: &Job<'_, C>) -> Outcome;
+}
+
+/// Some guards, with the handler inside them.
+trait Layers {
+    fn any_applies<C>(job: &Job<'_, C>) -> bool;
+
+    async fn run<C>(job: &Job<'_, C>) -> Outcome;
+}
+
+impl<Outer: Guard, Inner: Layers> Layers for (Outer, Inner) {
+    #[inline]
+    fn any_applies<C>(job: &Job<'_, C>) -> bool {
+        Outer::applies(job) || Inner::any_applies(job)
+    }
+
+    async fn run<C>(job: &Job<'_, C>) -> Outcome {
+        if Outer::applies(job) {
+            Outer::run::<C, Inner>(job).await
+        } else {
+            Inner::run(job).await
+        }
+    }
+}
+
+struct TheHandler;
+
+impl Layers for TheHandler {
+    #[inline]
+    fn any_applies<C>(_: &Job<'_, C>) -> bool {
+        false
+    }
+
+    async fn run<C>(job: &Job<'_, C>) -> Outcome {
+        let mut outcome = Outcome::blank(job.dispatch.call.clone());
+        run_handler(job, &mut outcome).await;
+        outcome
+    }
+}
+
+#[inline]
+pub(super) fn any_applies<C>(job: &Job<'_, C>) -> bool {
+    Guards::any_applies(job)
+}
+
+/// Takes a call through the guards to its handler.
+pub(super) async fn run<C>(job: &Job<'_, C>) -> Outcome {
+    // Guards see only valid calls, and validation ends with building the typed arguments.
+    match job.validated.check_types() {
+        Ok(()) => Guards::run(job).await,
+        Err(error) => job.dispatch.fail(error),
+    }
+}

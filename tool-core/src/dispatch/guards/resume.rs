@@ -1,0 +1,230 @@
+//! Applying a decision to a deferred call, so that the first decision holds.
+
+use std::time::Duration;
+
+use crate::dispatch::log::Advice;
+use crate::dispatch::path::{Dispatch, Resumed};
+use crate::dispatch::stores::{Claimed, Lease, PATIENCE, Receipt, StoreKey};
+use crate::dispatch::{BoxError, Call, Decision, Deferred, ErrorKind, Outcome, ToolError, key};
+
+/// How long a decision is remembered after its call has expired, since the clocks of replicas differ.
+const CLOCK_MARGIN: Duration = Duration::from_secs(60 * 60);
+
+const LAPSED: &str = "This call did not run: the user wrote again before it was approved. Make it again if it is still needed.";
+
+/// A deferred call, with its decision.
+#[derive(Clone, Debug)]
+pub(in crate::dispatch) struct Decided {
+    pub(in crate::dispatch) deferred: Deferred,
+    pub(in crate::dispatch) decision: Decision,
+    /// The call as it was approved or edited.
+    pub(in crate::dispatch) call: Call,
+    /// Whether it is denied only because the user has moved on.
+    is_lapsed: bool,
+}
+
+impl Decided {
+    pub(in crate::dispatch) fn new(deferred: Deferred, decision: Decision) -> Self {
+        let call = match &decision {
+            Decision::Edit(edited) => {
+                Call::new(deferred.call_id(), deferred.tool(), edited.to_string())
+            }
+            _ => Call::new(deferred.call_id(), deferred.tool(), deferred.arguments()),
+        };
+        Self {
+            deferred,
+            decision,
+            call,
+            is_lapsed: false,
+        }
+    }
+
+    pub(in crate::dispatch) fn lapsed(deferred: Deferred) -> Self {
+        Self {
+            is_lapsed: true,
+            ..Self::new(deferred, Decision::deny(LAPSED))
+        }
+    }
+
+    /// Whether the decision is to run the tool.
+    pub(in crate::dispatch) fn is_allowed(&self) -> bool {
+        matches!(self.decision, Decision::Allow | Decision::Edit(_))
+    }
+
+    fn is_edit(&self) -> bool {
+        matches!(self.decision, Decision::Edit(_))
+    }
+}
+
+pub(super) async fn run<C>(dispatch: &Dispatch<'_, C>, decided: &Decided) -> Outcome {
+    let settings = &dispatch.registry.settings;
+    let deferred = &decided.deferred;
+    if decided.decision == Decision::Defer {
+        return deferred.clone().into_outcome(&settings.limits);
+    }
+    match check(dispatch, decided) {
+        Ok(()) => {}
+        // This registry could never run the call, so the conversation must be able to go on without it.
+        Err(_) if decided.is_lapsed => return dispatch.fail(ToolError::denied(LAPSED)),
+        Err(advice) => {
+            let mut outcome = keep_waiting(dispatch, deferred, Advice(advice).into());
+            outcome.details_mut().rejection = Some(advice.to_owned());
+            return outcome;
+        }
+    }
+    let key = store_key(dispatch, deferred, "approval", deferred.id());
+    match key.claim(PATIENCE).await {
+        Ok(Claimed::Won(lease)) => spend(dispatch, decided, lease).await,
+        Ok(Claimed::Taken(receipt)) => receipt.repeat(dispatch.call, &settings.limits),
+        Err(cause) => keep_waiting(dispatch, deferred, cause),
+    }
+}
+
+/// Gives advice for the host if this registry can never apply the decision.
+fn check<C>(dispatch: &Dispatch<'_, C>, decided: &Decided) -> Result<(), &'static str> {
+    let deferred = &decided.deferred;
+    let instance = dispatch.registry.settings.store.instance_id();
+    if instance.is_some() && instance != deferred.issuer.as_deref() {
+        return Err(
+            "this in-memory store did not issue the deferred call, and cannot know whether it was decided before: \
+             give `registry.once_store(..)` a store that lasts, such as `SqliteStore` or `RedisStore`",
+        );
+    }
+    if deferred.owner.is_some() && dispatch.owner().ok().flatten() != deferred.owner {
+        return Err(
+            "the deferred call is another user's: resume it with the same `registry.identity(..)`, \
+             and with the context of the user whose call it is",
+        );
+    }
+    if deferred.is_external() && decided.is_allowed() {
+        return Err("an external tool has no handler: give its result with `Decision::answer(..)`");
+    }
+    Ok(())
+}
+
+/// Carries out the decision, now that it is known to be the first.
+async fn spend<C>(dispatch: &Dispatch<'_, C>, decided: &Decided, lease: Lease) -> Outcome {
+    let limits = &dispatch.registry.settings.limits;
+    let deferred = &decided.deferred;
+    // This is checked only after the claim, since the store forgets a decision once its call has expired.
+    if deferred.time_left() == Some(Duration::ZERO) {
+        lease.release().await;
+        return dispatch.fail(ToolError::denied(
+            "This call waited too long for a decision, and has expired. Make it again if it is still needed.",
+        ));
+    }
+    let result = match &decided.decision {
+        Decision::Deny(reason) => Err(ToolError::denied(reason)),
+        Decision::Answer(content) => Ok(content.clone()),
+        _ => return run_allowed(dispatch, decided, lease).await,
+    };
+    let mut outcome = limits.outcome(dispatch.call.clone(), result);
+    if deferred.is_edited {
+        outcome.note_edit(&decided.call, limits);
+    }
+    lease.finish(&outcome).await;
+    outcome
+}
+
+async fn run_allowed<C>(dispatch: &Dispatch<'_, C>, decided: &Decided, lease: Lease) -> Outcome {
+    let limits = &dispatch.registry.settings.limits;
+    let deferred = &decided.deferred;
+    if let Err(cause) = check_order(dispatch, deferred).await {
+        lease.release().await;
+        return keep_waiting(dispatch, deferred, cause);
+    }
+
+    let resumed = Resumed {
+        deferred,
+        is_edited: deferred.is_edited || decided.is_edit(),
+        needs_approver: decided.is_edit() || !deferred.has_passed_approver(),
+        has_begun: lease.begun_flag(),
+    };
+    let mut outcome = Outcome::blank(dispatch.call.clone());
+    dispatch
+        .validate_and_run(&decided.call, Some(&resumed), &mut outcome)
+        .await;
+
+    if let Some(error) = outcome.error().filter(|error| is_invalid(error))
+        && decided.is_edit()
+    {
+        lease.release().await;
+        let mut rejected = deferred.clone().into_outcome_with(error.clone(), limits);
+        rejected.details_mut().rejection = Some(format!("the edit is not valid: {error}"));
+        return rejected;
+    }
+    if resumed.is_edited {
+        outcome.note_edit(&decided.call, limits);
+    }
+    match outcome.error() {
+        // An external tool has been approved, and now waits for its answer.
+        _ if outcome.is_waiting() => lease.release().await,
+        Some(error) if came_to_nothing(error) => {
+            lease.release().await;
+            mark_tried(dispatch, deferred).await;
+        }
+        _ => lease.finish(&outcome).await,
+    }
+    outcome
+}
+
+fn is_invalid(error: &ToolError) -> bool {
+    matches!(
+        error.kind(),
+        ErrorKind::InvalidArguments | ErrorKind::InvalidJson | ErrorKind::TooLarge
+    )
+}
+
+/// Whether nothing happened, so that the decision may be made again.
+fn came_to_nothing(error: &ToolError) -> bool {
+    is_invalid(error)
+        || matches!(
+            error.kind(),
+            ErrorKind::Unavailable | ErrorKind::UnknownTool
+        )
+}
+
+/// Fails if an earlier call of its reply still waits. A batch knows that itself, and a call alone asks the store.
+async fn check_order<C>(dispatch: &Dispatch<'_, C>, deferred: &Deferred) -> Result<(), BoxError> {
+    if dispatch.slot.is_some() {
+        return Ok(());
+    }
+    for earlier in &deferred.after {
+        let approval = store_key(dispatch, deferred, "approval", earlier);
+        let tried = store_key(dispatch, deferred, "tried", earlier);
+        let is_over = match approval.look_up(PATIENCE).await? {
+            Some(Receipt::Pending) => false,
+            Some(_) => true,
+            None => tried.look_up(PATIENCE).await?.is_some(),
+        };
+        if !is_over {
+            let advice = "an earlier call of the same reply still waits: resume that one first";
+            return Err(Advice(advice).into());
+        }
+    }
+    Ok(())
+}
+
+/// Lets the later calls of a reply go on, although this one's approval was given back.
+async fn mark_tried<C>(dispatch: &Dispatch<'_, C>, deferred: &Deferred) {
+    let tried = store_key(dispatch, deferred, "tried", deferred.id());
+    if let Ok(Claimed::Won(lease)) = tried.claim(Duration::ZERO).await {
+        lease.finish_unknown().await;
+    }
+}
+
+/// The key of one fact about the deferred call with this id, which is in the same reply as `deferred`.
+fn store_key<C>(dispatch: &Dispatch<'_, C>, deferred: &Deferred, fact: &str, id: &str) -> StoreKey {
+    StoreKey::new(
+        &dispatch.registry.settings.store,
+        deferred.owner.as_deref().unwrap_or(deferred.scope()),
+        key::digest(&[fact, id]),
+        deferred.time_left().map(|left| left + CLOCK_MARGIN),
+    )
+}
+
+fn keep_waiting<C>(dispatch: &Dispatch<'_, C>, deferred: &Deferred, cause: BoxError) -> Outcome {
+    let error = deferred.waiting_error().with_source(cause);
+    let limits = &dispatch.registry.settings.limits;
+    deferred.clone().into_outcome_with(error, limits)
+}

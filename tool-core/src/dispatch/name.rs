@@ -1,0 +1,19 @@
+//! The rule for a tool's name, which is what every provider accepts.
+
+pub(crate) const MAX_BYTES: usize = 64;
+
+/// The rule in words, for errors.
+pub(super) const RULE: &str =
+    "a name has 1 to 64 ASCII letters, digits, `_` or `-`, and starts with a letter or `_`";
+
+pub(crate) fn is_legal(name: &str) -> bool {
+    name.len() <= MAX_BYTES && name.starts_with(is_legal_start) && name.chars().all(is_legal_char)
+}
+
+pub(crate) fn is_legal_start(c: char) -> bool {
+    c.is_ascii_alphabetic() || c == '_'
+}
+
+pub(crate) fn is_legal_char(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_' || c == '-'
+}

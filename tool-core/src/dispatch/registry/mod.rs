@@ -1,0 +1,362 @@
+//! A set of tools, and the guards around them.
+
+mod catalog;
+mod rendered;
+mod run;
+mod settings;
+
+use std::fmt;
+use std::sync::Arc;
+
+use self::catalog::Catalog;
+pub(crate) use self::rendered::RenderedTools;
+pub(super) use self::settings::Settings;
+use super::guards::PlainHook;
+use super::turn_scope::TurnState;
+use super::{
+    Call, Decision, DefinitionError, Limits, Next, OnceStore, Outcome, Reporter, Tool, TurnScope,
+    Validated,
+};
+use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
+
+/// The tools that a model may call. Only these run, and only with arguments that fit their schemas.
+///
+/// `C` is the context that the host passes to [`dispatch_with`](Self::dispatch_with). Cloning is cheap.
+///
+/// ```
+/// use tool_core::{Call, Registry, tool, tools};
+///
+/// #[tool(description = "Add two numbers.", read_only)]
+/// fn add(a: i32, b: i32) -> i64 {
+///     i64::from(a) + i64::from(b)
+/// }
+///
+/// # async fn example() -> Result<(), tool_core::DefinitionError> {
+/// let registry = Registry::new(tools![add])?;
+/// let outcome = registry.dispatch(&Call::new("call_1", "add", r#"{"a":2,"b":3}"#)).await;
+/// assert_eq!(outcome.content(), "5");
+/// # Ok(()) }
+/// ```
+pub struct Registry<C = ()> {
+    pub(super) catalog: Arc<Catalog<C>>,
+    pub(super) settings: Arc<Settings<C>>,
+    /// The scope that the host named.
+    pub(super) scope: Option<Arc<str>>,
+    /// The conversation whose calls this view runs.
+    pub(super) turn: Option<Arc<TurnState>>,
+    pub(super) reporters: Vec<Arc<dyn Reporter>>,
+}
+
+/// Building a registry, its views and its settings.
+impl<C> Registry<C> {
+    /// A registry whose tools may take `#[context] context: &C`.
+    ///
+    /// # Errors
+    ///
+    /// As [`Registry::new`].
+    pub fn with_context(tools: impl IntoIterator<Item = Tool<C>>) -> Result<Self, DefinitionError> {
+        let catalog = Catalog::new(tools.into_iter().collect())?;
+        Ok(Self {
+            catalog: Arc::new(catalog),
+            settings: Arc::default(),
+            scope: None,
+            turn: None,
+            reporters: Vec::new(),
+        })
+    }
+
+    /// The tools, in the order in which they are offered.
+    pub fn tools(&self) -> &[Tool<C>] {
+        self.catalog.tools()
+    }
+
+    /// A view with only the tools that `keep` accepts. The others are not offered, suggested or run.
+    #[must_use]
+    pub fn filter(&self, mut keep: impl FnMut(&Tool<C>) -> bool) -> Self {
+        let kept = self.tools().iter().filter(|tool| keep(tool));
+        self.with_catalog(Catalog::of_checked(kept.cloned().collect()))
+    }
+
+    /// A view with only the named tools, in the registry's order.
+    ///
+    /// # Errors
+    ///
+    /// If a name is not a tool's.
+    pub fn only(
+        &self,
+        names: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Self, DefinitionError> {
+        let mut positions = Vec::new();
+        for name in names {
+            let name = name.as_ref();
+            let Some(position) = self.catalog.position(name) else {
+                return Err(DefinitionError::new(name, "it is not in this registry"));
+            };
+            positions.push(position);
+        }
+        positions.sort_unstable();
+        positions.dedup();
+        let kept = positions.iter().map(|&position| &self.tools()[position]);
+        Ok(self.with_catalog(Catalog::of_checked(kept.cloned().collect())))
+    }
+
+    /// Adds another registry's tools after this one's. This registry's guards then apply to them all.
+    ///
+    /// # Errors
+    ///
+    /// If two tools have one name, or `other` has guards of its own, which would be lost.
+    pub fn merge(&self, other: &Self) -> Result<Self, DefinitionError> {
+        self.merge_prefixed("", other)
+    }
+
+    /// Like [`merge`](Self::merge), with `prefix` in front of the added tools' names.
+    ///
+    /// # Errors
+    ///
+    /// As [`merge`](Self::merge), and if a prefixed name is illegal.
+    pub fn merge_prefixed(&self, prefix: &str, other: &Self) -> Result<Self, DefinitionError> {
+        let loses_settings =
+            other.settings.is_changed && !Arc::ptr_eq(&self.settings, &other.settings);
+        if loses_settings && let Some(tool) = other.tools().first() {
+            let message = "its registry has a policy, a store or other settings of its own; merge first, and then set them";
+            return Err(DefinitionError::new(tool.name(), message));
+        }
+        let prefixed = |tool: &Tool<C>| tool.clone().renamed(&[prefix, tool.name()].concat());
+        let added = other.tools().iter().map(prefixed).collect();
+        Ok(self.with_catalog(self.catalog.merge(added)?))
+    }
+
+    /// A view in which a `once` tool runs at most once for equal arguments.
+    ///
+    /// Name one turn of one user's conversation, so that no user gets another's receipt and a later request for the
+    /// same thing is carried out. Without a scope or an [identity](Self::identity), a `once` tool does not run.
+    #[must_use]
+    pub fn scoped(&self, scope: impl AsRef<str>) -> Self {
+        Self {
+            scope: Some(scope.as_ref().into()),
+            ..self.clone()
+        }
+    }
+
+    /// A view that passes the [progress](crate::CallInfo::progress) of its tools to `listener`, as they report it.
+    #[must_use]
+    pub fn on_progress(
+        &self,
+        listener: impl Fn(&Call, &str) + MaybeSend + MaybeSync + 'static,
+    ) -> Self {
+        self.reporting_to(Arc::new(listener))
+    }
+
+    /// Also accepts calls with a slip that has one meaning, such as `"7"` for `7`, and lists the
+    /// [repairs](crate::RepairKind) on the outcome. What is repaired is validated like anything else.
+    #[must_use]
+    pub fn lenient(self) -> Self {
+        self.set(|settings| settings.lenient = true)
+    }
+
+    /// Replaces the default limits.
+    #[must_use]
+    pub fn limits(self, limits: Limits) -> Self {
+        self.set(|settings| settings.limits = limits.clamped())
+    }
+
+    /// Adds a hook that sees every validated call before it runs. With several, each must allow it.
+    ///
+    /// A policy's `Allow` is not an approval: a `confirm` tool goes on to the [approver](Self::approver). For a
+    /// policy that awaits nothing, [`policy_fn`](Self::policy_fn) is shorter.
+    ///
+    /// ```
+    /// # use tool_core::{Decision, Registry, tools};
+    /// struct User { is_admin: bool }
+    ///
+    /// let registry = Registry::<User>::with_context(tools![])?.policy(|call, user| {
+    ///     Box::pin(async move {
+    ///         if user.is_admin || call.tool().is_read_only() { Decision::Allow } else { Decision::deny("Admins only.") }
+    ///     })
+    /// });
+    /// # Ok::<(), tool_core::DefinitionError>(())
+    /// ```
+    #[must_use]
+    pub fn policy<F>(self, hook: F) -> Self
+    where
+        F: for<'a> Fn(&'a Validated<'a, C>, &'a C) -> BoxFuture<'a, Decision>
+            + MaybeSend
+            + MaybeSync
+            + 'static,
+    {
+        self.set(|settings| settings.policies.push(Arc::new(hook)))
+    }
+
+    /// Like [`policy`](Self::policy), with a plain closure.
+    ///
+    /// ```
+    /// # use tool_core::{Decision, Registry, tools};
+    /// let registry = Registry::new(tools![])?.policy_fn(|call, _context| {
+    ///     if call.tool().is_read_only() { Decision::Allow } else { Decision::Defer }
+    /// });
+    /// # Ok::<(), tool_core::DefinitionError>(())
+    /// ```
+    #[must_use]
+    pub fn policy_fn<F>(self, hook: F) -> Self
+    where
+        F: Fn(&Validated<'_, C>, &C) -> Decision + MaybeSend + MaybeSync + 'static,
+    {
+        self.set(|settings| settings.policies.push(Arc::new(PlainHook(hook))))
+    }
+
+    /// Sets the hook that approves, denies or defers the calls of `confirm` tools. Without one they are denied.
+    #[must_use]
+    pub fn approver<F>(self, hook: F) -> Self
+    where
+        F: for<'a> Fn(&'a Validated<'a, C>, &'a C) -> BoxFuture<'a, Decision>
+            + MaybeSend
+            + MaybeSync
+            + 'static,
+    {
+        self.set(|settings| settings.approver = Some(Arc::new(hook)))
+    }
+
+    /// Like [`approver`](Self::approver), with a plain closure.
+    #[must_use]
+    pub fn approver_fn<F>(self, hook: F) -> Self
+    where
+        F: Fn(&Validated<'_, C>, &C) -> Decision + MaybeSend + MaybeSync + 'static,
+    {
+        self.set(|settings| settings.approver = Some(Arc::new(PlainHook(hook))))
+    }
+
+    /// Adds middleware around every call, invalid and resumed ones too. The first that is added is outermost.
+    ///
+    /// What it passes to [`Next::run`] is validated and guarded like any call. It cannot change a call that a person
+    /// has approved, and the outcome always answers the model's call.
+    ///
+    /// ```
+    /// # use tool_core::{Registry, tools};
+    /// let registry = Registry::new(tools![])?.wrap(|call, _context, next| {
+    ///     Box::pin(async move {
+    ///         let outcome = next.run(call).await;
+    ///         outcome.map_text(|text| text.replace("4242", "****"))
+    ///     })
+    /// });
+    /// # Ok::<(), tool_core::DefinitionError>(())
+    /// ```
+    #[must_use]
+    pub fn wrap<F>(self, middleware: F) -> Self
+    where
+        F: for<'a> Fn(&'a Call, &'a C, Next<'a, C>) -> BoxFuture<'a, Outcome>
+            + MaybeSend
+            + MaybeSync
+            + 'static,
+    {
+        self.set(|settings| settings.middleware.push(Arc::new(middleware)))
+    }
+
+    /// Says whose call it is. The identity is part of every `once` key, so two users never share a receipt, and a
+    /// deferred call is resumed only for the user whose call it is.
+    ///
+    /// A `once` tool that takes a context needs this or a [scope](Self::scoped). With an identity and no scope, and
+    /// outside a conversation, equal calls of one user run once in each [`once_retention`](Limits::once_retention).
+    #[must_use]
+    pub fn identity<F>(self, identify: F) -> Self
+    where
+        F: Fn(&C) -> String + MaybeSend + MaybeSync + 'static,
+    {
+        self.set(|settings| settings.identity = Some(Arc::new(identify)))
+    }
+
+    /// Sets the store that remembers `once` calls and spent approvals. The default is one
+    /// [`MemoryStore`](crate::MemoryStore) for the whole process, so restarts and replicas need another.
+    #[must_use]
+    pub fn once_store(self, store: impl OnceStore + 'static) -> Self {
+        self.set(|settings| settings.store = Arc::new(store))
+    }
+
+    /// Also logs arguments, results and the text of internal errors. These can hold personal data and credentials.
+    #[must_use]
+    pub fn log_content(self) -> Self {
+        self.set(|settings| settings.logs_content = true)
+    }
+
+    pub(crate) fn is_lenient(&self) -> bool {
+        self.settings.lenient
+    }
+
+    pub(crate) fn is_scoped(&self) -> bool {
+        self.scope.is_some()
+    }
+
+    /// A view that runs the calls of one conversation, in the scope of its latest message unless the host named one.
+    pub(crate) fn in_turn(&self, turn: &mut TurnScope) -> Self {
+        Self {
+            turn: Some(turn.share()),
+            ..self.clone()
+        }
+    }
+
+    /// A view whose tools also report to `reporter`.
+    pub(crate) fn reporting_to(&self, reporter: Arc<dyn Reporter>) -> Self {
+        let mut view = self.clone();
+        view.reporters.push(reporter);
+        view
+    }
+
+    /// These settings around one other tool.
+    pub(crate) fn with_only(&self, tool: Tool<C>) -> Result<Self, DefinitionError> {
+        self.with_tools(vec![tool])
+    }
+
+    /// These settings around other tools.
+    pub(crate) fn with_tools(&self, tools: Vec<Tool<C>>) -> Result<Self, DefinitionError> {
+        Ok(self.with_catalog(Catalog::new(tools)?))
+    }
+
+    /// The tool that a call with this name goes to.
+    #[inline]
+    pub(crate) fn find(&self, name: &str) -> Option<&Tool<C>> {
+        self.catalog.find(name, self.settings.lenient)
+    }
+
+    /// These tools in the format with this name. `render` is called only the first time.
+    pub(crate) fn rendered(
+        &self,
+        format: &str,
+        render: impl FnOnce() -> RenderedTools,
+    ) -> Arc<RenderedTools> {
+        self.catalog.rendered.get_or_render(format, render)
+    }
+
+    fn with_catalog(&self, catalog: Catalog<C>) -> Self {
+        Self {
+            catalog: Arc::new(catalog),
+            ..self.clone()
+        }
+    }
+
+    fn set(mut self, change: impl FnOnce(&mut Settings<C>)) -> Self {
+        let settings = Arc::make_mut(&mut self.settings);
+        settings.is_changed = true;
+        change(settings);
+        self
+    }
+}
+
+impl<C> Clone for Registry<C> {
+    fn clone(&self) -> Self {
+        Self {
+            catalog: self.catalog.clone(),
+            settings: self.settings.clone(),
+            scope: self.scope.clone(),
+            turn: self.turn.clone(),
+            reporters: self.reporters.clone(),
+        }
+    }
+}
+
+impl<C> fmt::Debug for Registry<C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Registry")
+            .field("tools", &self.tools())
+            .field("limits", &self.settings.limits)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,301 @@
+//! The scope that a conversation gives its `once` calls, and what it remembers of those whose outcome is unknown.
+//!
+//! Each message of the user's is a new scope, so that asking for the same thing again gets it again. A call that may
+//! have taken effect must not get a fresh start that way, so it is carried from one message to the next.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use serde::{Deserialize, Serialize};
+
+use super::Call;
+use super::key::{self, CallKey};
+
+/// How many messages with an unfinished run are remembered. Each costs a new `once` call a look in the store.
+const MAX_UNFINISHED_TURNS: usize = 4;
+
+/// A conversation's part in `once`. A clone shares nothing with its original.
+#[derive(Debug, Default)]
+pub(crate) struct TurnScope(Arc<TurnState>);
+
+/// What a conversation shares with the registry that runs its calls, so that it is up to date whenever a run is dropped.
+#[derive(Debug, Default)]
+pub(super) struct TurnState {
+    /// Random, and new with each message of the user's. Empty before the first.
+    id: String,
+    unknown: Mutex<UnknownCalls>,
+}
+
+/// The `once` calls of a conversation that may or may not have taken effect. It is stored with the conversation.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct UnknownCalls {
+    /// By fingerprint, which is the key that a call has in no scope.
+    #[serde(default)]
+    calls: BTreeMap<String, UnknownCall>,
+    /// Earlier messages whose run may have been killed before it could record a call, oldest first.
+    #[serde(default)]
+    unfinished_turns: Vec<UnfinishedTurn>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct UnknownCall {
+    /// The key that the handler had, and has whenever it runs again.
+    idempotency_key: String,
+    /// The key under which it last ran.
+    store_key: String,
+    stage: Stage,
+    /// The call whose outcome is known but has yet to reach the host. It can still be lost in a drop.
+    #[serde(skip)]
+    answered: Option<Call>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Stage {
+    /// It began after the user's latest message.
+    Begun,
+    /// It began before that message.
+    Carried,
+    /// The model has repeated it since, and was told to check first.
+    Reported,
+    /// The user has written again after that, so it may run.
+    Repeatable,
+    /// The store had its result after all, which its repeats get until the user writes again.
+    Recovered,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct UnfinishedTurn {
+    id: String,
+    /// The fingerprints of the calls that the store has been asked about.
+    searched: BTreeSet<String>,
+}
+
+impl TurnScope {
+    /// One that was stored.
+    pub(crate) fn restore(id: String, unknown: UnknownCalls) -> Self {
+        let unknown = Mutex::new(unknown);
+        Self(Arc::new(TurnState { id, unknown }))
+    }
+
+    pub(crate) fn id(&self) -> &str {
+        &self.0.id
+    }
+
+    /// What has to be stored besides the id, if anything.
+    pub(crate) fn unknown_calls(&self) -> Option<UnknownCalls> {
+        let unknown = self.0.lock();
+        if unknown.calls.is_empty() && unknown.unfinished_turns.is_empty() {
+            return None;
+        }
+        Some(unknown.clone())
+    }
+
+    /// Begins the scope of a new message. `is_finished` says that the model gave its last answer to the one before.
+    pub(crate) fn renew(&mut self, is_finished: bool) {
+        let mut unknown = self.0.lock().clone();
+        unknown
+            .calls
+            .retain(|_, call| call.stage != Stage::Recovered);
+        for call in unknown.calls.values_mut() {
+            call.answered = None;
+            call.stage = match call.stage {
+                Stage::Begun => Stage::Carried,
+                Stage::Reported => Stage::Repeatable,
+                other => other,
+            };
+        }
+        if !is_finished && !self.id().is_empty() {
+            if unknown.unfinished_turns.len() >= MAX_UNFINISHED_TURNS {
+                unknown.unfinished_turns.remove(0);
+            }
+            unknown.unfinished_turns.push(UnfinishedTurn {
+                id: self.id().to_owned(),
+                searched: BTreeSet::new(),
+            });
+        }
+        *self = Self::restore(key::random(), unknown);
+    }
+
+    pub(super) fn share(&mut self) -> Arc<TurnState> {
+        if self.id().is_empty() {
+            self.renew(true);
+        }
+        self.0.clone()
+    }
+}
+
+impl Clone for TurnScope {
+    fn clone(&self) -> Self {
+        Self::restore(self.0.id.clone(), self.0.lock().clone())
+    }
+}
+
+impl TurnState {
+    pub(super) fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// Closes the record of a call whose outcome has reached the host.
+    pub(super) fn delivered(&self, delivered: &Call) {
+        self.lock().calls.retain(|_, call| {
+            if call.answered.take_if(|call| call == delivered).is_none() {
+                return true;
+            }
+            let was_carried = call.stage != Stage::Begun;
+            call.stage = Stage::Recovered;
+            was_carried
+        });
+    }
+
+    fn lock(&self) -> MutexGuard<'_, UnknownCalls> {
+        self.unknown.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Whether release 0.1.0 made this id, whose ids were twice as long.
+pub(super) fn is_from_first_release(turn_id: &str) -> bool {
+    turn_id.len() == 64
+}
+
+/// The keys under which a call is tried.
+pub(super) struct Attempt {
+    pub(super) store_key: String,
+    pub(super) idempotency_key: String,
+    /// Whether the store's key is that of a call from an earlier message.
+    pub(super) is_carried: bool,
+}
+
+/// What a conversation remembers of the calls that are equal to one. Outside a conversation it remembers nothing.
+pub(super) struct TurnRecord<'a> {
+    turn: Option<&'a TurnState>,
+    fingerprint: String,
+}
+
+impl<'a> TurnRecord<'a> {
+    pub(super) fn new(turn: Option<&'a TurnState>, key: CallKey<'_>) -> Self {
+        let fingerprint = turn.map(|_| key.in_scope("")).unwrap_or_default();
+        Self { turn, fingerprint }
+    }
+
+    /// The keys for a call that would have `own_key` if nothing were remembered.
+    pub(super) fn attempt(&self, own_key: String) -> Attempt {
+        match self.get() {
+            None => Attempt {
+                store_key: own_key.clone(),
+                idempotency_key: own_key,
+                is_carried: false,
+            },
+            Some(call) if call.stage == Stage::Repeatable => Attempt {
+                store_key: own_key,
+                idempotency_key: call.idempotency_key,
+                is_carried: false,
+            },
+            Some(call) => Attempt {
+                store_key: call.store_key,
+                idempotency_key: call.idempotency_key,
+                is_carried: call.stage != Stage::Begun,
+            },
+        }
+    }
+
+    pub(super) fn forbids_running(&self) -> bool {
+        self.get()
+            .is_some_and(|call| call.stage != Stage::Repeatable)
+    }
+
+    /// Records that the handler is about to run, and returns the record that this replaces.
+    pub(super) fn begin(&self, attempt: &Attempt) -> Option<UnknownCall> {
+        self.insert(UnknownCall {
+            idempotency_key: attempt.idempotency_key.clone(),
+            store_key: attempt.store_key.clone(),
+            stage: Stage::Begun,
+            answered: None,
+        })
+    }
+
+    /// Undoes [`begin`](Self::begin), because the handler had no effect.
+    pub(super) fn restore(&self, replaced: Option<UnknownCall>) {
+        if let Some(call) = replaced {
+            self.insert(call);
+        } else if let Some(mut unknown) = self.lock() {
+            unknown.calls.remove(&self.fingerprint);
+        }
+    }
+
+    /// Records that the outcome is known, and is on its way to the host as the answer to `call`.
+    pub(super) fn finished(&self, call: &Call) {
+        if let Some(mut unknown) = self.lock()
+            && let Some(record) = unknown.calls.get_mut(&self.fingerprint)
+        {
+            record.answered = Some(call.clone());
+        }
+    }
+
+    /// Records that `call` was answered as a repeat.
+    pub(super) fn repeated(&self, attempt: Attempt, is_known: bool, call: &Call) {
+        if is_known {
+            return self.finished(call);
+        }
+        let stage = if attempt.is_carried {
+            Stage::Reported
+        } else {
+            Stage::Begun
+        };
+        self.insert(UnknownCall {
+            idempotency_key: attempt.idempotency_key,
+            store_key: attempt.store_key,
+            stage,
+            answered: None,
+        });
+    }
+
+    /// Records a call from before this message that only the store knew of.
+    pub(super) fn carry(&self, idempotency_key: String, store_key: String) {
+        if self.get().is_none() {
+            self.insert(UnknownCall {
+                idempotency_key,
+                store_key,
+                stage: Stage::Carried,
+                answered: None,
+            });
+        }
+    }
+
+    /// The ids of the unfinished messages in which an equal call has not been looked for.
+    pub(super) fn unsearched_turns(&self) -> Vec<String> {
+        let Some(unknown) = self.lock() else {
+            return Vec::new();
+        };
+        let turns = unknown.unfinished_turns.iter();
+        turns
+            .filter(|turn| !turn.searched.contains(&self.fingerprint))
+            .map(|turn| turn.id.clone())
+            .collect()
+    }
+
+    pub(super) fn mark_searched(&self) {
+        if let Some(mut unknown) = self.lock() {
+            for turn in &mut unknown.unfinished_turns {
+                turn.searched.insert(self.fingerprint.clone());
+            }
+        }
+    }
+
+    /// Whether `scope` is the conversation's own, and release 0.1.0 may have run calls in it.
+    pub(super) fn is_first_release_turn(&self, scope: &str) -> bool {
+        self.turn.is_some_and(|turn| turn.id == scope) && is_from_first_release(scope)
+    }
+
+    fn get(&self) -> Option<UnknownCall> {
+        self.lock()?.calls.get(&self.fingerprint).cloned()
+    }
+
+    fn insert(&self, call: UnknownCall) -> Option<UnknownCall> {
+        self.lock()?.calls.insert(self.fingerprint.clone(), call)
+    }
+
+    fn lock(&self) -> Option<MutexGuard<'a, UnknownCalls>> {
+        self.turn.map(TurnState::lock)
+    }
+}
