@@ -20,10 +20,13 @@ fn reversed(value: Value) -> Value {
 }
 
 #[test]
-fn version_1_opens_and_is_written_the_same() {
+fn version_1_opens_and_loses_nothing() {
     let conversation: Conversation = serde_json::from_str(VERSION_1).unwrap();
     let stored: Value = serde_json::from_str(VERSION_1).unwrap();
-    assert_eq!(serde_json::to_value(&conversation).unwrap(), stored);
+    let mut migrated = stored.clone();
+    migrated["version"] = json!(2);
+    migrated["turns"][1]["parts"][0]["text"] = json!("Look it up.");
+    assert_eq!(serde_json::to_value(&conversation).unwrap(), migrated);
     assert_eq!(
         serde_json::from_str::<Conversation>(&format!("{:#}", reversed(stored))).unwrap(),
         conversation
@@ -54,8 +57,8 @@ fn what_cannot_be_opened_says_why() {
     let edited = |from, to| VERSION_1.replace(from, to);
     let cases = [
         (
-            r#"{"turns":7,"version":2}"#.to_owned(),
-            "unknown conversation format version 2; this release reads version 1",
+            r#"{"turns":7,"version":3}"#.to_owned(),
+            "unknown conversation format version 3; this release reads versions 1 to 2",
         ),
         (
             r#"[{"role":"user","content":"Hello"}]"#.to_owned(),

@@ -1,52 +1,54 @@
 //! Where a conversation stands: whose turn it is, and what waits for a person.
 
-use super::Conversation;
-use super::turn::{Role, ToolResult, Turn};
+use super::{Conversation, Role, ToolResult, Turn};
 use crate::dispatch::{Call, Deferred, Outcome, fresh_key};
 
 impl Conversation {
-    /// The calls of the model's last turn that wait for an approval. They are stored with the conversation.
+    /// The calls of the model's last reply that wait for a decision. They are stored with the conversation.
     pub fn waiting(&self) -> impl Iterator<Item = &Deferred> {
         self.waiting_calls().map(|(_, _, deferred)| deferred)
     }
 
-    /// Each with its position among the turn's calls.
+    /// The waiting calls, each with its position among the calls of the last reply.
     pub(crate) fn waiting_calls(&self) -> impl Iterator<Item = (usize, &Call, &Deferred)> {
-        self.last_results()
-            .enumerate()
-            .filter_map(|(at, (call, result))| Some((at, call, result.deferred.as_deref()?)))
+        let calls = self.last_calls().enumerate();
+        calls.filter_map(|(position, (call, result))| Some((position, call, result.waiting()?)))
     }
 
+    /// The calls of the last turn that gave a result.
     pub(crate) fn last_successful_calls(&self) -> impl Iterator<Item = &Call> {
-        self.last_results()
+        let calls = self.turns.last().into_iter().flat_map(Turn::calls);
+        calls
             .filter(|(_, result)| !result.is_error)
             .map(|(call, _)| call)
     }
 
-    /// Replaces the result at this position in the model's last turn.
-    pub(crate) fn set_result(&mut self, at: usize, outcome: &Outcome) {
-        let turn = self.turns.iter_mut().rfind(|turn| turn.role == Role::Model);
-        if let Some((_, result)) = turn.and_then(|turn| turn.calls_mut().nth(at)) {
-            *result = outcome.into();
+    /// Replaces the result at this position among the calls of the last reply.
+    pub(crate) fn set_result(&mut self, position: usize, outcome: &Outcome) {
+        let Some(last) = self.last_reply() else {
+            return;
+        };
+        if let Some((_, result)) = self.turns[last].calls_mut().nth(position) {
+            *result = ToolResult::of(outcome);
         }
+        self.mark_prefix_changed(last + 1);
     }
 
+    /// Whether the user has written since the model's last reply. The host may have written after that.
     pub(crate) fn ends_with_user(&self) -> bool {
-        self.turns
-            .last()
-            .is_some_and(|turn| turn.role == Role::User)
+        let since_reply = self.last_reply().map_or(0, |last| last + 1);
+        self.turns[since_reply..]
+            .iter()
+            .any(|turn| turn.role == Role::User)
     }
 
     pub(crate) fn up_to_last_user_message(&self) -> Self {
-        let end = self
-            .turns
-            .iter()
-            .rposition(|turn| turn.role == Role::User)
-            .map_or(0, |last| last + 1);
+        let last = self.turns.iter().rposition(|turn| turn.role == Role::User);
+        let end = last.map_or(0, |last| last + 1);
         Self {
             system: self.system.clone(),
             turns: self.turns[..end].to_vec(),
-            turn_id: String::new(),
+            ..Self::default()
         }
     }
 
@@ -62,15 +64,13 @@ impl Conversation {
         self.turn_id = fresh_key();
     }
 
-    fn last_results(&self) -> impl Iterator<Item = (&Call, &ToolResult)> {
-        let turn = self.turns.iter().rfind(|turn| turn.role == Role::Model);
-        turn.into_iter().flat_map(Turn::calls)
+    /// The position of the last turn that a model wrote. What the host writes after it does not settle its calls.
+    pub(super) fn last_reply(&self) -> Option<usize> {
+        self.turns.iter().rposition(Turn::is_reply)
     }
-}
 
-/// Conversations are equal if they say the same, whosever they are.
-impl PartialEq for Conversation {
-    fn eq(&self, other: &Self) -> bool {
-        self.system == other.system && self.turns == other.turns
+    pub(crate) fn last_calls(&self) -> impl Iterator<Item = (&Call, &ToolResult)> {
+        let last = self.last_reply().map(|last| &self.turns[last]);
+        last.into_iter().flat_map(Turn::calls)
     }
 }

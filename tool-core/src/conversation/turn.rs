@@ -1,17 +1,29 @@
 //! One turn of a conversation, in no provider's format.
 
-use crate::dispatch::{Call, Deferred, Image, Outcome, ToolError};
+use std::ops::Deref;
+
+use serde_json::Value;
+
+use super::data::HostData;
+use super::part::{Citation, Part};
+pub(crate) use super::result::ToolResult;
+use crate::dispatch::{Call, Content};
 use crate::provider::Provider;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Role {
+/// Whose turn it is. The system prompt is not a turn, and a tool's result is part of the turn that called it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Role {
+    /// A message to the model.
     User,
+    /// A reply of the model's, or one that the host [wrote in its place](super::Conversation::assistant).
     Model,
 }
 
+/// A user's message, or a model's reply with the results of its calls.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Turn {
+pub struct Turn {
     pub(crate) role: Role,
+    pub(crate) blocks: Vec<Block>,
     /// Whose format the `native` fields are in. No other provider sees them.
     pub(crate) provider: Option<Provider>,
     /// The message's other members, as the text of a JSON object, or empty.
@@ -20,14 +32,30 @@ pub(crate) struct Turn {
     pub(crate) model: String,
     /// The provider's id for the response, or empty if that is unknown.
     pub(crate) response_id: String,
-    pub(crate) blocks: Vec<Block>,
+    /// The service that wrote the turn, where two that share a format refuse each other's signatures, or empty.
+    pub(crate) origin: String,
+    /// A checksum of the system prompt, the tools and the history that the turn was written after, or empty.
+    pub(crate) binding: String,
+    /// Whether something before the turn was edited, so that reasoning which is bound to it would be refused.
+    pub(crate) prefix_changed: bool,
+    /// Whether the provider paused the turn, and goes on with it in the next reply.
+    pub(crate) paused: bool,
+    pub(crate) previous_scope: PreviousScope,
+    pub(crate) data: HostData,
 }
 
+/// The scope of `once` calls that a user's message ended, or empty. It applies again if the message is removed.
+#[derive(Clone, Debug, Default, Eq)]
+pub(crate) struct PreviousScope(pub(super) String);
+
+/// A part as it is kept. [`Part`] is what a host sees of it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Block {
     pub(crate) body: Body,
     /// What the provider wrote besides the body, as the text of a JSON object, or empty.
     pub(crate) native: String,
+    /// The sources of a text. They are for the host, and only the native form goes back to a provider.
+    pub(crate) citations: Vec<Citation>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,35 +65,99 @@ pub(crate) enum Body {
     Call(Call, ToolResult),
     /// The URL of a user's image, which may be a `data:` URL.
     Image(String),
+    /// A user's document. The URL may be a `data:` URL, and the name may be empty.
+    Document {
+        url: String,
+        name: String,
+    },
     /// The readable text, which may be empty. Only the native form goes back to a provider.
     Reasoning(String),
+    /// Reasoning that an open model wrote at the start of its text, with its `<think>` tags and the space after them.
+    ThinkBlock(String),
     /// Native only, such as a search that the provider ran itself.
     Opaque,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct ToolResult {
-    pub(crate) text: String,
-    pub(crate) images: Vec<Image>,
-    pub(crate) is_error: bool,
-    /// The call, if it waits for an approval.
-    pub(crate) deferred: Option<Box<Deferred>>,
-}
-
 impl Turn {
+    /// Whether the user or the model wrote it.
+    pub fn role(&self) -> Role {
+        self.role
+    }
+
+    /// What it holds, in order. The citations of a text follow that text.
+    pub fn parts(&self) -> impl DoubleEndedIterator<Item = Part<'_>> {
+        self.blocks.iter().flat_map(|block| {
+            let citations = block.citations.iter().map(Part::Citation);
+            Part::of(block).into_iter().chain(citations)
+        })
+    }
+
+    /// Its text parts, joined. Reasoning and results are not among them.
+    pub fn text(&self) -> String {
+        self.texts().collect()
+    }
+
+    /// The format in which it was received, unless the host wrote it.
+    pub fn provider(&self) -> Option<Provider> {
+        self.provider
+    }
+
+    /// The model that wrote it, if that is known.
+    pub fn model(&self) -> Option<&str> {
+        non_empty(&self.model)
+    }
+
+    /// The provider's id for the response, if it gave one.
+    pub fn response_id(&self) -> Option<&str> {
+        non_empty(&self.response_id)
+    }
+
+    /// What the host [put on this turn](TurnMut::set_data). It is stored, and never sent to a model.
+    pub fn data(&self) -> Option<Value> {
+        self.data.value()
+    }
+
     pub(crate) fn new(role: Role, provider: Option<Provider>, blocks: Vec<Block>) -> Self {
         Self {
             role,
+            blocks,
             provider,
             native: String::new(),
             model: String::new(),
             response_id: String::new(),
-            blocks,
+            origin: String::new(),
+            binding: String::new(),
+            prefix_changed: false,
+            paused: false,
+            previous_scope: PreviousScope::default(),
+            data: HostData::default(),
         }
     }
 
-    pub(crate) fn user(text: String) -> Self {
-        Self::new(Role::User, None, vec![Body::Text(text).into()])
+    pub(crate) fn user(content: impl Into<Content>) -> Self {
+        let content = content.into();
+        let mut attachments = Vec::new();
+        for image in content.images() {
+            attachments.push(Body::Image(data_url(image.media_type(), image.base64())));
+        }
+        for document in content.documents() {
+            attachments.push(Body::Document {
+                url: data_url(document.media_type(), document.base64()),
+                name: document.name().unwrap_or_default().to_owned(),
+            });
+        }
+        let mut turn = Self::new(Role::User, None, Vec::new());
+        turn.data = HostData::new(content.data());
+        if !content.text.is_empty() || attachments.is_empty() {
+            turn.blocks.push(Body::Text(content.text).into());
+        }
+        turn.blocks.extend(attachments.into_iter().map(Block::from));
+        turn
+    }
+
+    /// Whether a model wrote it, and not a user or the host.
+    pub(super) fn is_reply(&self) -> bool {
+        self.role == Role::Model && (self.provider.is_some() || self.calls().next().is_some())
     }
 
     pub(crate) fn texts(&self) -> impl Iterator<Item = &str> {
@@ -92,9 +184,39 @@ impl Turn {
     }
 }
 
+/// A turn on which the host can put its own data. What the turn says cannot be changed.
+#[derive(Debug)]
+pub struct TurnMut<'a>(pub(super) &'a mut Turn);
+
+impl TurnMut<'_> {
+    /// Replaces the turn's [data](Turn::data), such as a time stamp. It is stored, and never sent to a model.
+    pub fn set_data(self, data: impl Into<Value>) {
+        self.0.data = HostData::new(Some(&data.into()));
+    }
+}
+
+impl Deref for TurnMut<'_> {
+    type Target = Turn;
+
+    fn deref(&self) -> &Turn {
+        self.0
+    }
+}
+
+// Scopes are random, and two turns with the same content must be equal.
+impl PartialEq for PreviousScope {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
 impl Block {
     pub(crate) fn new(body: Body, native: String) -> Self {
-        Self { body, native }
+        Self {
+            body,
+            native,
+            citations: Vec::new(),
+        }
     }
 }
 
@@ -104,23 +226,10 @@ impl From<Body> for Block {
     }
 }
 
-impl ToolResult {
-    pub(crate) fn interrupted(call: &Call) -> Self {
-        Self::from(&Outcome::new(call, Err(ToolError::interrupted())))
-    }
+pub(super) fn non_empty(text: &str) -> Option<&str> {
+    Some(text).filter(|text| !text.is_empty())
 }
 
-impl From<&Outcome> for ToolResult {
-    fn from(outcome: &Outcome) -> Self {
-        let (is_error, deferred) = (
-            outcome.error().is_some(),
-            outcome.deferred().cloned().map(Box::new),
-        );
-        Self {
-            text: outcome.content().to_owned(),
-            images: outcome.images().to_vec(),
-            is_error,
-            deferred,
-        }
-    }
+fn data_url(media_type: &str, base64: &str) -> String {
+    format!("data:{media_type};base64,{base64}")
 }

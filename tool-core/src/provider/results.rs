@@ -29,7 +29,7 @@ impl Provider {
         let results = outcomes.iter().map(|outcome| ResultView {
             id: wire.id_rule(model).original(outcome.call().id()).into(),
             name: wire.name_rule().legalize(outcome.call().name()),
-            text: outcome.content(),
+            text: outcome.content().into(),
             images: outcome.images(),
             is_error: outcome.error().is_some(),
         });

@@ -6,6 +6,7 @@ use super::ids::Ids;
 use super::json::Object;
 use super::legal;
 use super::results::ResultView;
+pub(crate) use crate::conversation::split_data_url;
 use crate::conversation::turn::{Body, Role, Turn};
 use crate::provider::{Provider, Request};
 
@@ -77,19 +78,22 @@ pub(crate) fn view<'a>(
                     name: provider.wire().name_rule().legalize(call.name()),
                     arguments: call.arguments(),
                 };
+                let shown = result.shown(&call.id, None);
                 results.push(ResultView {
                     id: call.id.clone(),
                     name: call.name.clone(),
-                    text: &result.text,
-                    images: &result.images,
+                    text: shown.text,
+                    images: shown.images,
                     is_error: result.is_error,
                 });
                 PartView::Call(call, native)
             }
-            Body::Reasoning(_) if is_own => PartView::Reasoning(native),
+            Body::Document { .. } => PartView::Text(LEFT_OUT, native),
+            Body::ThinkBlock(text) if is_own => PartView::Text(text, native),
+            Body::Reasoning(_) if !native.is_empty() => PartView::Reasoning(native),
             Body::Opaque if is_own => PartView::Opaque(native),
             Body::Opaque if turn.role == Role::User => PartView::Text(LEFT_OUT, native),
-            Body::Reasoning(_) | Body::Opaque => continue,
+            Body::Reasoning(_) | Body::ThinkBlock(_) | Body::Opaque => continue,
         };
         parts.push(part);
     }
@@ -121,11 +125,4 @@ impl PartView<'_> {
             Self::Call(..) | Self::Image(..) | Self::Opaque(_) => true,
         }
     }
-}
-
-/// The media type and the base64 of a `data:` URL.
-pub(crate) fn split_data_url(url: &str) -> Option<(&str, &str)> {
-    let (header, data) = url.strip_prefix("data:")?.split_once(";base64,")?;
-    let media_type = header.split(';').next().unwrap_or(header);
-    Some((media_type, data))
 }

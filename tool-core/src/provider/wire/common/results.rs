@@ -9,7 +9,7 @@ use crate::dispatch::Image;
 pub(crate) struct ResultView<'a> {
     pub(crate) id: Cow<'a, str>,
     pub(crate) name: Cow<'a, str>,
-    pub(crate) text: &'a str,
+    pub(crate) text: Cow<'a, str>,
     pub(crate) images: &'a [Image],
     pub(crate) is_error: bool,
 }
@@ -26,7 +26,7 @@ impl<'a> ResultView<'a> {
         let is_taken = |image: &&Image| media_types.contains(&image.media_type());
         let images: Vec<_> = self.images.iter().filter(is_taken).collect();
         let left_out = self.images.len() - images.len();
-        let mut text = Cow::Borrowed(self.text);
+        let mut text = self.text.clone();
         if left_out > 0 {
             let gap = if text.is_empty() { "" } else { "\n" };
             let note =
