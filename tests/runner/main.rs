@@ -2,6 +2,7 @@
 
 mod approvals;
 mod cancellation;
+mod decisions;
 mod diagnosis;
 mod endings;
 mod extraction;
@@ -12,6 +13,7 @@ mod keys;
 mod ledger;
 #[cfg(feature = "http")]
 mod live;
+mod nested;
 mod scopes;
 #[cfg(feature = "http")]
 mod server;

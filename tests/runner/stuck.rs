@@ -4,11 +4,7 @@ use std::sync::atomic::{AtomicU8, Ordering};
 
 use tool_core::{Content, Ending, Image, Limit, Registry, Runner, Script, ToolError, tool, tools};
 
-use crate::support::{A17, B42, Shop, asked, registry, script};
-
-fn runner(script: &Script) -> Runner<Shop> {
-    Runner::new(script.clone(), "m", registry())
-}
+use crate::support::{A17, B42, Shop, asked, runner, script};
 
 fn repeat(mut script: Script, times: usize, calls: &[(&str, &str)]) -> Script {
     for _ in 0..times {

@@ -64,11 +64,7 @@ pub fn registry() -> Registry<Shop> {
 }
 
 pub fn runner(transport: &(impl Transport + Clone + 'static)) -> Runner<Shop> {
-    let budget = tool_core::Budget {
-        max_repeated_turns: usize::MAX,
-        ..Default::default()
-    };
-    Runner::new(transport.clone(), "m", registry()).budget(budget)
+    Runner::new(transport.clone(), "m", registry())
 }
 
 pub fn script() -> Script {

@@ -298,7 +298,7 @@ async fn a_model_that_never_stops_calling_is_stopped() {
             .await
             .unwrap()
             .ending,
-        Ending::Limit(Limit::Turns)
+        Ending::Limit(Limit::RepeatedTurn)
     );
     assert_eq!(
         [
@@ -306,7 +306,7 @@ async fn a_model_that_never_stops_calling_is_stopped() {
             shop.done().len(),
             results(&conversation).len()
         ],
-        [16; 3]
+        [5; 3]
     );
 }
 

@@ -50,7 +50,7 @@ pub(super) fn mentioned_call<'t, C>(text: &'t str, registry: &Registry<C>) -> Op
             Some(name) if has_json => Some(name),
             _ => word.strip_suffix('('),
         };
-        if name.is_some_and(|name| registry.tools().iter().any(|tool| tool.name() == name)) {
+        if name.is_some_and(|name| registry.find(name).is_some()) {
             return name;
         }
     }

@@ -56,9 +56,8 @@ impl<C> Runner<C> {
         let mut exchange = Exchange::new(&self.settings);
         if self
             .registry
-            .tools()
-            .iter()
-            .all(|offered| offered.name() != tool)
+            .find(tool)
+            .is_none_or(|found| found.name() != tool)
         {
             let tool = Echo(tool);
             let message = format!("the probe names {tool}, which is not among the tools offered");

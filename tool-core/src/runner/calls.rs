@@ -1,65 +1,157 @@
 //! Running calls so that their results reach the conversation, even if the run is dropped.
 
+use std::future::poll_fn;
+use std::pin::pin;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::exchange::Exchange;
+use super::inbox::{Inbox, Note};
 use super::{Event, Run};
 use crate::{Batch, Call, Outcome, Registry, Reply};
 
-/// Calls under way. Their outcomes enter the conversation when this is dropped, whether or not they finished.
-pub(super) struct Calls<'r, 'a, C> {
-    run: &'r mut Run<'a, C>,
-    open: Option<(Batch, Reply)>,
-    /// The calls whose `Started` has had no `Finished` yet.
-    unfinished: Vec<Call>,
+/// Where the outcomes of a batch belong.
+pub(super) enum Destination {
+    /// With this reply, in a new turn.
+    NewTurn(Box<Reply>),
+    /// In place of the results at these positions in the turn that has waiting calls.
+    Waiting(Vec<usize>),
 }
 
-impl<'r, 'a, C> Calls<'r, 'a, C> {
-    pub(super) fn of_reply(run: &'r mut Run<'a, C>, reply: Reply) -> Self {
-        Self {
-            run,
-            open: Some((Batch::new(reply.calls()), reply)),
-            unfinished: Vec::new(),
-        }
+/// Runs the batch, and gives its outcomes once the conversation has them.
+pub(super) async fn run<C>(
+    run: &mut Run<'_, C>,
+    registry: &Registry<C>,
+    batch: Batch,
+    destination: Destination,
+) -> Vec<Outcome> {
+    let inbox = Arc::new(Inbox::new(!run.exchange.observers.is_empty()));
+    let mut registry = registry.reporting_to(inbox.clone());
+    if !registry.is_scoped() {
+        registry = registry.scoped(run.conversation.turn_id());
     }
+    let mut calls = Calls {
+        run,
+        inbox,
+        unfinished: Vec::new(),
+        open: Some((batch, destination)),
+    };
+    calls.drive(&registry).await;
+    calls.close()
+}
 
-    pub(super) async fn run(mut self, registry: &Registry<C>, context: &C) {
+/// Calls under way. Dropping this closes them, whether or not they finished.
+struct Calls<'r, 'a, C> {
+    run: &'r mut Run<'a, C>,
+    inbox: Arc<Inbox>,
+    /// The calls whose `Started` has had no `Finished` yet.
+    unfinished: Vec<Call>,
+    open: Option<(Batch, Destination)>,
+}
+
+impl<C> Calls<'_, '_, C> {
+    async fn drive(&mut self, registry: &Registry<C>) {
         let Some((batch, _)) = &mut self.open else {
             return;
         };
-        let observers = &mut self.run.exchange.observers;
-        let unfinished = &mut self.unfinished;
-        let observe = |call: &Call, outcome: Option<&Outcome>| {
-            if let Some(outcome) = outcome {
-                remove(unfinished, call);
-                observers.emit(Event::Finished(outcome));
-            } else {
-                unfinished.push(call.clone());
-                observers.emit(Event::Started(call));
-            }
+        let inbox = &*self.inbox;
+        // The batch and the inbox take turns with the relay. A `RefCell` would do, but the future must be `Send`.
+        let relay = Mutex::new(Relay {
+            exchange: &mut self.run.exchange,
+            inbox,
+            unfinished: &mut self.unfinished,
+        });
+        let relay = || relay.lock().unwrap_or_else(PoisonError::into_inner);
+        let observe = |call: &Call, outcome: Option<&Outcome>| match outcome {
+            None => relay().started(call),
+            Some(outcome) => relay().finished(outcome),
         };
-        registry.run_batch(context, batch, observe).await;
+        let mut running = pin!(registry.run_batch(self.run.context, batch, observe));
+        poll_fn(|context| {
+            let poll = running.as_mut().poll(context);
+            if poll.is_pending() {
+                inbox.register(context.waker());
+            }
+            relay().read_inbox();
+            poll
+        })
+        .await;
+    }
+
+    fn close(&mut self) -> Vec<Outcome> {
+        let Some((batch, destination)) = self.open.take() else {
+            return Vec::new();
+        };
+        let outcomes = batch.into_outcomes();
+        let conversation = &mut *self.run.conversation;
+        match destination {
+            Destination::NewTurn(reply) => conversation
+                .push(*reply, outcomes.clone())
+                .expect("a batch has one outcome for each call"),
+            Destination::Waiting(positions) => {
+                for (position, outcome) in positions.into_iter().zip(&outcomes) {
+                    conversation.set_result(position, outcome);
+                }
+            }
+        }
+
+        self.inbox.close();
+        let mut relay = Relay {
+            exchange: &mut self.run.exchange,
+            inbox: &self.inbox,
+            unfinished: &mut self.unfinished,
+        };
+        relay.read_inbox();
+        for outcome in &outcomes {
+            relay.finished(outcome);
+        }
+        outcomes
     }
 }
 
 impl<C> Drop for Calls<'_, '_, C> {
     fn drop(&mut self) {
-        let Some((batch, reply)) = self.open.take() else {
-            return;
-        };
-        let outcomes = batch.into_outcomes();
-        for outcome in &outcomes {
-            if remove(&mut self.unfinished, outcome.call()) {
-                self.run.exchange.observers.emit(Event::Finished(outcome));
-            }
-        }
-        self.run.state.streak.count(&outcomes);
-        self.run
-            .conversation
-            .push(reply, outcomes)
-            .expect("a batch has one outcome for each call");
+        self.close();
     }
 }
 
-/// Says whether the call was there.
-fn remove(calls: &mut Vec<Call>, call: &Call) -> bool {
-    let position = calls.iter().position(|other| other == call);
-    position.map(|position| calls.remove(position)).is_some()
+/// Tells observers of calls. A call's progress comes after its `Started` and before its one `Finished`.
+struct Relay<'r, 'a> {
+    exchange: &'r mut Exchange<'a>,
+    inbox: &'r Inbox,
+    unfinished: &'r mut Vec<Call>,
+}
+
+impl Relay<'_, '_> {
+    fn started(&mut self, call: &Call) {
+        self.unfinished.push(call.clone());
+        self.exchange.observers.emit(Event::Started(call));
+    }
+
+    fn finished(&mut self, outcome: &Outcome) {
+        let is_answered = |call: &Call| call == outcome.call();
+        let Some(position) = self.unfinished.iter().position(is_answered) else {
+            return;
+        };
+        self.read_inbox();
+        self.unfinished.remove(position);
+        self.exchange.observers.emit(Event::Finished(outcome));
+    }
+
+    fn read_inbox(&mut self) {
+        for note in self.inbox.take_notes() {
+            match note {
+                Note::Attempt(attempt) => self.exchange.meter.enter(attempt),
+                Note::Progress { call, message } => {
+                    // Middleware or an edit may have changed the call that runs, but not its id.
+                    let has_id = |running: &&Call| running.id() == call.id();
+                    if let Some(call) = self.unfinished.iter().find(has_id) {
+                        let message = &message;
+                        self.exchange
+                            .observers
+                            .emit(Event::Progress { call, message });
+                    }
+                }
+            }
+        }
+    }
 }

@@ -1,63 +1,72 @@
 //! Taking up the calls that waited for a person.
 
-use super::{Event, Run, RunErrorKind};
+use super::calls::{self, Destination};
+use super::{Run, RunErrorKind};
+use crate::conversation::Turn;
 use crate::text::Echo;
-use crate::{Decision, ErrorKind, Outcome, Registry, ToolError};
-
-const LAPSED: &str = "This call did not run: the user wrote again before it was approved. Make it again if it is still needed.";
+use crate::{Batch, Conversation, Decision, Deferred, Outcome, Registry};
 
 /// Resumes each waiting call that has a decision. If the user has written since, the others lapse.
 pub(super) async fn apply<C>(
     run: &mut Run<'_, C>,
     registry: &Registry<C>,
 ) -> Result<(), RunErrorKind> {
-    check(run)?;
-    let decisions = std::mem::take(&mut run.decisions);
-    let waiting = run
-        .conversation
-        .waiting_calls()
-        .map(|(at, call, deferred)| (at, call.clone(), deferred.clone()));
-    let mut is_behind_unknown = false;
-    for (at, call, deferred) in waiting.collect::<Vec<_>>() {
-        let decision = match decisions.iter().find(|(decided, _)| *decided == deferred) {
-            // As in a batch, nothing starts after a call that may still take effect. It goes on waiting.
-            Some((_, Decision::Allow)) if is_behind_unknown => continue,
-            Some((_, decision)) => decision.clone(),
-            None if run.conversation.ends_with_user() => Decision::deny(LAPSED),
-            None => continue,
+    let result = resume(run, registry).await;
+    // A step that is dropped does not get here, so the next one still has the decisions.
+    run.decisions.clear();
+    result
+}
+
+async fn resume<C>(run: &mut Run<'_, C>, registry: &Registry<C>) -> Result<(), RunErrorKind> {
+    check(&run.decisions, run.conversation)?;
+    let mut positions = Vec::new();
+    let mut waiting = Vec::new();
+    for (position, _, deferred) in run.conversation.waiting_calls() {
+        let decided = run.decisions.iter().find(|(call, _)| call == deferred);
+        let decision = decided.map(|(_, decision)| decision.clone());
+        positions.push(position);
+        waiting.push((deferred.clone(), decision));
+    }
+    if waiting.is_empty() {
+        return Ok(());
+    }
+
+    let batch = Batch::resuming(waiting, run.conversation.ends_with_user());
+    let outcomes = calls::run(run, registry, batch, Destination::Waiting(positions)).await;
+    match outcomes.iter().find_map(Outcome::rejected_decision) {
+        Some(advice) => Err(RunErrorKind::Setup(advice)),
+        None => Ok(()),
+    }
+}
+
+fn check(
+    decisions: &[(Deferred, Decision)],
+    conversation: &Conversation,
+) -> Result<(), RunErrorKind> {
+    for (position, (call, _)) in decisions.iter().enumerate() {
+        let earlier = &decisions[..position];
+        let problem = if earlier.iter().any(|(other, _)| other == call) {
+            "has two decisions"
+        } else if !is_waiting_or_settled(call, conversation) {
+            "is not waiting in this conversation; `Conversation::waiting` lists those that are"
+        } else {
+            continue;
         };
-        run.exchange.observers.emit(Event::Started(&call));
-        if decision == Decision::Allow {
-            // This stands if the run is dropped before the call ends.
-            run.conversation
-                .set_result(at, &Outcome::new(&call, Err(ToolError::interrupted())));
-        }
-        let outcome = registry.resume_with(run.context, &deferred, decision).await;
-        run.conversation.set_result(at, &outcome);
-        run.exchange.observers.emit(Event::Finished(&outcome));
-        let kind = outcome.error().map(ToolError::kind);
-        is_behind_unknown |= matches!(kind, Some(ErrorKind::Timeout | ErrorKind::Interrupted));
+        let id = Echo(call.call_id());
+        let tool = Echo(call.tool());
+        return Err(RunErrorKind::Setup(format!(
+            "the call {id} to {tool} {problem}"
+        )));
     }
     Ok(())
 }
 
-fn check<C>(run: &Run<'_, C>) -> Result<(), RunErrorKind> {
-    for (at, (call, _)) in run.decisions.iter().enumerate() {
-        let problem = if run.conversation.waiting().all(|waiting| waiting != call) {
-            "is not waiting in this conversation; `Conversation::waiting` lists those that are"
-        } else if run.decisions[..at]
-            .iter()
-            .any(|(earlier, _)| earlier == call)
-        {
-            "has two decisions"
-        } else {
-            continue;
-        };
-        return Err(RunErrorKind::Setup(format!(
-            "the call {} to {} {problem}",
-            Echo(call.call_id()),
-            Echo(call.tool())
-        )));
-    }
-    Ok(())
+/// A run that applied a decision and then failed has settled the call, and its host may well pass the decision again.
+fn is_waiting_or_settled(deferred: &Deferred, conversation: &Conversation) -> bool {
+    let call = deferred.call();
+    let mut calls = conversation.turns.iter().rev().flat_map(Turn::calls);
+    calls.any(|(other, result)| match result.waiting() {
+        Some(waiting) => waiting == deferred,
+        None => *other == call,
+    })
 }

@@ -18,6 +18,13 @@ pub enum Event<'a> {
     Attempt(&'a Attempt),
     /// A call is about to be checked and run. Its `Finished` follows, even if the run is dropped.
     Started(&'a Call),
+    /// A running tool has [reported](crate::CallInfo::progress) its progress.
+    Progress {
+        /// The call that it is running.
+        call: &'a Call,
+        /// What it said.
+        message: &'a str,
+    },
     /// A call has its outcome, or [waits](Outcome::deferred) for a decision.
     Finished(&'a Outcome),
 }

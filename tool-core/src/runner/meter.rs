@@ -7,7 +7,7 @@ use super::{Attempt, Ledger, Limit, RetryReason, RunError, RunErrorKind, spans};
 use crate::platform::Instant;
 use crate::text::{ECHO_BYTES, shorten};
 use crate::transport::TransportError;
-use crate::{Reply, Request};
+use crate::{CallInfo, Reply, Request};
 
 /// Enters each attempt of one run.
 pub(crate) struct Meter<'a> {
@@ -16,6 +16,8 @@ pub(crate) struct Meter<'a> {
     spent: Spent,
     /// The host's ledgers, which get this run's however the run ends.
     records: Vec<&'a mut Ledger>,
+    /// The call of another run inside which this one happens.
+    pub(super) caller: Option<&'a CallInfo>,
     run_span: Option<Span>,
     in_flight: Option<InFlight>,
     /// Why the next attempt, or the one in flight, is a retry.
@@ -46,6 +48,7 @@ impl<'a> Meter<'a> {
             },
             spent: Spent::default(),
             records: Vec::new(),
+            caller: None,
             run_span: None,
             in_flight: None,
             retry: None,
@@ -144,6 +147,9 @@ impl<'a> Meter<'a> {
         }
         spent.cost += attempt.cost.unwrap_or(0.0);
         spent.misses_cost |= attempt.cost.is_none() && attempt.result.is_ok();
+        if let Some(caller) = self.caller {
+            caller.add_attempt(&attempt);
+        }
         self.ledger.attempts.push(attempt);
     }
 

@@ -41,6 +41,7 @@ mod error;
 mod event;
 mod exchange;
 mod extract;
+mod inbox;
 mod ledger;
 mod meter;
 mod prices;

@@ -8,7 +8,7 @@ use super::exchange::Exchange;
 use super::step::{State, Step};
 use super::{Ending, Event, Ledger, Report, RunError, Runner, ask};
 use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
-use crate::{Conversation, Decision, Deferred, Registry, ToolChoice};
+use crate::{CallInfo, Conversation, Decision, Deferred, Registry, ToolChoice};
 
 /// One conversation on its way to an [`Ending`], under one budget. Await it, or call [`step`](Self::step).
 ///
@@ -83,6 +83,14 @@ impl<'a, C> Run<'a, C> {
     /// Also adds this run's attempts to `ledger`, even if the run fails or is dropped.
     pub fn record(mut self, ledger: &'a mut Ledger) -> Self {
         self.exchange.meter.record_in(ledger);
+        self
+    }
+
+    /// For a run inside a tool: also enters each attempt in the ledger of the run that made this call.
+    ///
+    /// That run's limits on tokens and cost then cover both, even if this one fails or is dropped.
+    pub fn bill_to(mut self, call: &'a CallInfo) -> Self {
+        self.exchange.meter.caller = Some(call);
         self
     }
 

@@ -1,18 +1,18 @@
 //! One step of a run: the decisions, one request, and the calls in its reply.
 
-use super::calls::Calls;
+use super::calls::{self, Destination};
 use super::received::Received;
 use super::settings::{Settings, forces_call};
 use super::streak::Streak;
 use super::{Ending, Limit, Run, RunErrorKind, ask, decisions};
 use crate::diagnostics::Diagnosis;
-use crate::{Conversation, Registry, Reply, Request, Stop, ToolChoice};
+use crate::{Batch, Conversation, Registry, Reply, Request, Stop, ToolChoice};
 
 /// What a run remembers from one step to the next, besides its conversation and its ledger.
 #[derive(Default)]
 pub(super) struct State {
     turns: usize,
-    pub(super) streak: Streak,
+    streak: Streak,
     /// The text of the paused replies that the next reply continues.
     paused_text: String,
     pub(super) diagnosis: Option<Diagnosis>,
@@ -68,13 +68,8 @@ impl<'r, 'a, C> Step<'r, 'a, C> {
     }
 
     /// The tools that this step offers and runs.
-    fn registry(&mut self) -> Registry<C> {
-        let registry = &self.run.registry;
-        if registry.is_scoped() {
-            registry.clone()
-        } else {
-            registry.scoped(self.run.conversation.turn_id())
-        }
+    fn registry(&self) -> Registry<C> {
+        self.run.registry.clone()
     }
 
     /// This is read from the conversation alone, so that it holds after a cancelled run or a restart.
@@ -115,16 +110,20 @@ impl<'r, 'a, C> Step<'r, 'a, C> {
 
     /// Runs the reply's calls, if it has any, and adds the turn to the conversation.
     async fn run_calls(&mut self, registry: &Registry<C>, reply: Reply) {
-        let context = self.run.context;
-        Calls::of_reply(self.run, reply)
-            .run(registry, context)
-            .await;
+        let batch = Batch::new(reply.calls());
+        let destination = Destination::NewTurn(Box::new(reply));
+        let outcomes = calls::run(self.run, registry, batch, destination).await;
+        self.run.state.streak.count(&outcomes);
     }
 }
 
 impl<C> Drop for Step<'_, '_, C> {
     fn drop(&mut self) {
-        self.run.exchange.cancel();
+        let seen_text = self.run.exchange.cancel();
+        if !seen_text.trim().is_empty() {
+            self.run.conversation.assistant(seen_text);
+            self.run.state.paused_text.clear();
+        }
     }
 }
 

@@ -21,11 +21,17 @@ pub(super) struct Streak {
 
 impl Streak {
     pub(super) fn count(&mut self, outcomes: &[Outcome]) {
-        let calls: BTreeSet<u64> = outcomes.iter().map(fingerprint).collect();
-        if calls.is_empty() || calls != self.calls {
-            self.turns = 0;
+        // A turn that waits for a person is no sign of being stuck, and its results are not in yet.
+        if outcomes.is_empty() || outcomes.iter().any(Outcome::is_waiting) {
+            *self = Self::default();
+            return;
         }
-        self.turns += usize::from(!calls.is_empty());
+        let calls: BTreeSet<u64> = outcomes.iter().map(fingerprint).collect();
+        self.turns = if calls == self.calls {
+            self.turns + 1
+        } else {
+            1
+        };
         self.calls = calls;
         self.has_failure = outcomes.iter().any(|outcome| outcome.error().is_some());
     }
@@ -73,6 +79,9 @@ fn fingerprint(outcome: &Outcome) -> u64 {
     }
     for image in outcome.images() {
         image.base64().hash(&mut hasher);
+    }
+    for document in outcome.documents() {
+        document.base64().hash(&mut hasher);
     }
     hasher.finish()
 }

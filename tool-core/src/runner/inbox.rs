@@ -1,0 +1,111 @@
+//! What running tools tell their run: their progress, and what their own requests cost.
+
+use std::any::Any;
+use std::mem;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::task::Waker;
+
+use super::{Attempt, Ledger};
+use crate::dispatch::Reporter;
+use crate::{Call, CallInfo};
+
+/// Holds notes until the run reads them. A tool can write from any thread, but only the run may call its observers.
+pub(super) struct Inbox {
+    wants_progress: bool,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    notes: Vec<Note>,
+    reader: Option<Waker>,
+    is_closed: bool,
+}
+
+pub(super) enum Note {
+    Progress { call: Call, message: String },
+    Attempt(Attempt),
+}
+
+impl Inbox {
+    pub(super) fn new(wants_progress: bool) -> Self {
+        Self {
+            wants_progress,
+            state: Mutex::default(),
+        }
+    }
+
+    /// Wakes `reader` when the next note comes.
+    pub(super) fn register(&self, reader: &Waker) {
+        self.state().reader = Some(reader.clone());
+    }
+
+    pub(super) fn take_notes(&self) -> Vec<Note> {
+        mem::take(&mut self.state().notes)
+    }
+
+    /// Drops later notes, which a task that outlives its call could otherwise pile up.
+    pub(super) fn close(&self) {
+        self.state().is_closed = true;
+    }
+
+    fn post(&self, note: Note) {
+        let mut state = self.state();
+        if state.is_closed {
+            return;
+        }
+        state.notes.push(note);
+        let reader = state.reader.take();
+        drop(state);
+        if let Some(reader) = reader {
+            reader.wake();
+        }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Reporter for Inbox {
+    fn progress(&self, call: &Call, message: &str) {
+        if self.wants_progress {
+            self.post(Note::Progress {
+                call: call.clone(),
+                message: message.to_owned(),
+            });
+        }
+    }
+}
+
+impl CallInfo {
+    /// Adds the attempts of a model that this tool has asked to the calling run's ledger, so that its limits hold.
+    ///
+    /// For a nested run, prefer [`Run::bill_to`](crate::Run::bill_to), which also counts a run that fails or is
+    /// dropped. Outside a run, this does nothing.
+    ///
+    /// ```
+    /// use tool_core::{CallInfo, Conversation, RunError, Runner, tool};
+    ///
+    /// #[tool(description = "List the names of the people in a text.", read_only)]
+    /// async fn names(#[context] helper: &Runner, #[call] call: &CallInfo, text: &str) -> Result<Vec<String>, RunError> {
+    ///     let mut conversation = Conversation::new();
+    ///     conversation.user(format!("Submit the names in this text: {text}"));
+    ///     let extracted = helper.extract(&conversation).await.inspect_err(|error| call.add_ledger(error.ledger()))?;
+    ///     call.add_ledger(&extracted.ledger);
+    ///     Ok(extracted.value)
+    /// }
+    /// ```
+    pub fn add_ledger(&self, ledger: &Ledger) {
+        for attempt in ledger.attempts() {
+            self.add_attempt(attempt);
+        }
+    }
+
+    pub(super) fn add_attempt(&self, attempt: &Attempt) {
+        let reporter = self.reporter().map(|reporter| reporter as &dyn Any);
+        if let Some(inbox) = reporter.and_then(<dyn Any>::downcast_ref::<Inbox>) {
+            inbox.post(Note::Attempt(attempt.clone()));
+        }
+    }
+}
