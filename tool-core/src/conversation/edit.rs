@@ -16,7 +16,7 @@ impl Conversation {
         let removed = self.turns.split_off(len);
         let mut scopes = removed.iter().map(|turn| &turn.previous_scope.0);
         if let Some(scope) = scopes.find(|scope| !scope.is_empty()) {
-            self.turn_id.clone_from(scope);
+            self.scope.go_back_to(scope);
         }
         removed
     }

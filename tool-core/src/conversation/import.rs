@@ -82,7 +82,7 @@ impl Conversation {
         }
         let imported = provider.wire().import(list);
         let mut conversation = imported.ok_or_else(|| other_format(None, provider))??;
-        conversation.renew_turn_id();
+        conversation.scope.renew(true);
         Ok(conversation)
     }
 }

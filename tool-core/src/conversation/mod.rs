@@ -39,7 +39,7 @@ pub use self::result::ToolResult;
 pub(crate) use self::shorten::Paging;
 use self::turn::{Body, PreviousScope};
 pub use self::turn::{Role, Turn, TurnMut};
-use crate::dispatch::Content;
+use crate::dispatch::{Content, TurnScope};
 
 /// A history in no provider's format, in which every call has exactly one result.
 ///
@@ -62,12 +62,12 @@ use crate::dispatch::Content;
 /// assert_eq!(serde_json::from_str::<Conversation>(&stored)?, conversation);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Debug, Default, Eq)]
+#[derive(Clone, Debug, Default)]
 pub struct Conversation {
     pub(crate) system: String,
     pub(crate) turns: Vec<Turn>,
-    /// Random, and new with each message of the user's. It is the scope of `once` tools.
-    turn_id: String,
+    /// The scope of `once` tools, which is new with each message of the user's.
+    scope: TurnScope,
 }
 
 impl Conversation {
@@ -95,9 +95,9 @@ impl Conversation {
     /// The content's [data](Content::with_data) becomes the turn's.
     pub fn user(&mut self, message: impl Into<Content>) {
         let mut turn = Turn::user(message);
-        turn.previous_scope = PreviousScope(self.turn_id.clone());
+        turn.previous_scope = PreviousScope(self.scope.id().to_owned());
+        self.scope.renew(self.is_answered());
         self.turns.push(turn);
-        self.renew_turn_id();
     }
 
     /// Adds text in the model's name, such as a greeting or a colleague's answer. Calls that wait go on waiting.
@@ -118,6 +118,8 @@ impl Conversation {
         self.turns.iter_mut().map(TurnMut)
     }
 }
+
+impl Eq for Conversation {}
 
 /// Conversations are equal if they have the same system prompt and turns. The random scopes of `once` calls are not
 /// compared.

@@ -1,7 +1,19 @@
 //! Where a conversation stands: whose turn it is, and what waits for a person.
 
 use super::{Conversation, Role, ToolResult, Turn};
-use crate::dispatch::{Call, Deferred, Outcome, fresh_key};
+use crate::dispatch::{Call, Deferred, Outcome, Registry};
+
+impl<C> Registry<C> {
+    /// A view for running this conversation's calls in a loop of your own. A [`Runner`](crate::Runner) does this itself.
+    ///
+    /// The user's latest message is the scope of `once` tools, unless you have [named one](Self::scoped). A call whose
+    /// outcome is unknown is recorded in the conversation, so that it does not start afresh in the next message. Make a
+    /// new view after each message of the user's.
+    #[must_use]
+    pub fn for_conversation(&self, conversation: &mut Conversation) -> Self {
+        self.in_turn(&mut conversation.scope)
+    }
+}
 
 impl Conversation {
     /// The calls of the model's last reply that wait for a decision. They are stored with the conversation.
@@ -52,16 +64,17 @@ impl Conversation {
         }
     }
 
-    /// Names the user's latest message in this conversation and its copies, and nothing in any other.
     pub(crate) fn turn_id(&mut self) -> &str {
-        if self.turn_id.is_empty() {
-            self.renew_turn_id();
+        if self.scope.id().is_empty() {
+            self.scope.renew(true);
         }
-        &self.turn_id
+        self.scope.id()
     }
 
-    pub(super) fn renew_turn_id(&mut self) {
-        self.turn_id = fresh_key();
+    /// Whether the model has given its last answer to the user's latest message, so that no call can be under way.
+    pub(super) fn is_answered(&self) -> bool {
+        let last = self.turns.last();
+        last.is_none_or(|turn| turn.is_reply() && turn.calls().next().is_none())
     }
 
     /// The position of the last turn that a model wrote. What the host writes after it does not settle its calls.

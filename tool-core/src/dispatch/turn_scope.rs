@@ -117,6 +117,12 @@ impl TurnScope {
         *self = Self::restore(key::random(), unknown);
     }
 
+    /// Returns to the scope of an earlier message, because the later ones were removed. Their calls were not undone.
+    pub(crate) fn go_back_to(&mut self, id: &str) {
+        let unknown = self.0.lock().clone();
+        *self = Self::restore(id.to_owned(), unknown);
+    }
+
     pub(super) fn share(&mut self) -> Arc<TurnState> {
         if self.id().is_empty() {
             self.renew(true);

@@ -8,6 +8,8 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
+use crate::dispatch::UnknownCalls;
+
 /// A string that is borrowed for writing and owned after reading.
 pub(super) type Text<'a> = Cow<'a, str>;
 
@@ -21,6 +23,8 @@ pub(super) struct Conversation<'a, T> {
     pub(super) system: Option<Text<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) turn_id: Option<Text<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) unknown_calls: Option<UnknownCalls>,
     pub(super) turns: Vec<T>,
 }
 
@@ -88,7 +92,8 @@ pub(super) enum Body<'a> {
         name: Text<'a>,
         arguments: Text<'a>,
         #[serde(skip_serializing_if = "Option::is_none")]
-        standing: Option<NotRunnable>,
+        #[serde(rename = "standing")]
+        integrity: Option<NotRunnable>,
         result: Option<Box<ToolResult<'a>>>,
     },
     Reasoning {

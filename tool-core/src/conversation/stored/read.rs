@@ -7,7 +7,7 @@ use super::format::{self, NotRunnable, Text};
 use crate::conversation::data::HostData;
 use crate::conversation::turn::{Block, Body, PreviousScope};
 use crate::conversation::{Citation, Conversation, Role, ToolResult, Turn};
-use crate::dispatch::{Call, Document, Image, Standing};
+use crate::dispatch::{Call, Document, Image, Integrity, TurnScope};
 use crate::provider::Provider;
 use crate::provider::wire::common::cursor::Cursor;
 
@@ -15,7 +15,10 @@ pub(super) fn conversation(stored: Value) -> Result<Conversation, String> {
     let stored: format::Conversation<'_, Value> = typed(stored)?;
     Ok(Conversation {
         system: text(stored.system),
-        turn_id: text(stored.turn_id),
+        scope: TurnScope::restore(
+            text(stored.turn_id),
+            stored.unknown_calls.unwrap_or_default(),
+        ),
         turns: each("turns", stored.turns, turn)?,
     })
 }
@@ -85,15 +88,15 @@ fn body(stored: format::Body<'_>) -> Result<Body, String> {
             id,
             name,
             arguments,
-            standing,
+            integrity,
             result: answer,
         } => {
-            let standing = match standing {
-                None => Standing::Whole,
-                Some(NotRunnable::Truncated) => Standing::Truncated,
-                Some(NotRunnable::Blocked) => Standing::Blocked,
+            let integrity = match integrity {
+                None => Integrity::Whole,
+                Some(NotRunnable::Truncated) => Integrity::Truncated,
+                Some(NotRunnable::Blocked) => Integrity::Blocked,
             };
-            let call = Call::with_standing(&id, &name, &arguments, standing);
+            let call = Call::with_integrity(&id, &name, &arguments, integrity);
             let answer = match answer {
                 Some(answer) => result(*answer)?,
                 None => ToolResult::interrupted(&call),

@@ -3,7 +3,7 @@
 use super::format::{self, NotRunnable, Text};
 use crate::conversation::turn::{Block, Body, non_empty};
 use crate::conversation::{Citation, Conversation, Role, ToolResult, Turn};
-use crate::dispatch::{Call, Document, Image, Standing};
+use crate::dispatch::{Call, Document, Image, Integrity};
 use crate::provider::Provider;
 
 type StoredTurn<'a> = format::Turn<'a, format::Part<'a>>;
@@ -14,7 +14,8 @@ pub(super) fn conversation(
     format::Conversation {
         version: super::VERSION,
         system: text(&conversation.system),
-        turn_id: text(&conversation.turn_id),
+        turn_id: text(conversation.scope.id()),
+        unknown_calls: conversation.scope.unknown_calls(),
         turns: conversation.turns.iter().map(turn).collect(),
     }
 }
@@ -66,10 +67,10 @@ fn call<'a>(call: &'a Call, answer: &'a ToolResult) -> format::Body<'a> {
         id: call.id().into(),
         name: call.name().into(),
         arguments: call.arguments().into(),
-        standing: match call.standing() {
-            Standing::Whole => None,
-            Standing::Truncated => Some(NotRunnable::Truncated),
-            Standing::Blocked => Some(NotRunnable::Blocked),
+        integrity: match call.integrity() {
+            Integrity::Whole => None,
+            Integrity::Truncated => Some(NotRunnable::Truncated),
+            Integrity::Blocked => Some(NotRunnable::Blocked),
         },
         result: Some(Box::new(result(answer))),
     }
