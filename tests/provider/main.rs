@@ -2,6 +2,8 @@
 
 mod histories;
 mod import;
+mod live;
+mod open_models;
 mod pairs;
 mod recordings;
 mod replies;

@@ -1,9 +1,10 @@
 //! Replies with their expected readings: the project's own cases, and a corpus of recordings kept outside it.
 
 use serde_json::{Value, json};
-use tool_core::{Conversation, Progress, Provider, Reply, ReplyError, ReplyStream, Request, Stop};
+use tool_core::{Conversation, Provider, Reply, ReplyError, Request, Stop};
 
 use crate::histories::checked_calls;
+use crate::live::listen;
 use crate::support::{answered, body, history, registry, save_for_judge, streamed};
 
 struct Row {
@@ -17,6 +18,13 @@ struct Row {
 fn rows(text: &str) -> Vec<Row> {
     let row = |(at, line): (usize, &str)| {
         let mut row: Value = serde_json::from_str(line).unwrap();
+        // The recordings' expected texts count a leading think block as part of the answer.
+        if let Some(text) = row["expect"]["text"].as_str()
+            && text.starts_with("<think>")
+        {
+            let answer = text.split_once("</think>").map_or("", |(_, answer)| answer);
+            row["expect"]["text"] = json!(answer.trim_start());
+        }
         Row {
             line: at + 1,
             provider: row["provider"].as_str().unwrap().parse().unwrap(),
@@ -85,31 +93,20 @@ fn corpus_progress_adds_up_to_the_reply() {
         .iter()
         .filter(|row| row.stream && row.expect["error"] != true)
     {
-        let (mut text, mut calls) = (String::new(), Vec::<(String, String)>::new());
-        let mut listener = |progress: Progress<'_>| match progress {
-            Progress::Text(more) => text.push_str(more),
-            Progress::Call { name, .. } => calls.push((name.to_owned(), String::new())),
-            Progress::Arguments { index, fragment } => calls[index].1.push_str(fragment),
-            _ => {}
-        };
-        let mut stream = ReplyStream::new(row.provider);
-        stream
-            .push_with(row.body.as_bytes(), &mut listener)
-            .unwrap();
-        let reply = stream.finish_with(&mut listener).unwrap();
+        let (heard, reply) = listen(row.provider, &row.body);
+        let line = row.line;
+        assert_eq!(heard.text, reply.text(), "line {line}");
+        let reasoning = reply.reasoning().replace("\n\n", "");
         assert_eq!(
-            (&*text, calls.len()),
-            (reply.text(), reply.calls().len()),
-            "line {}",
-            row.line
+            heard.reasoning.replace("\n\n", ""),
+            reasoning,
+            "line {line}"
         );
-        for ((name, arguments), call) in calls.iter().zip(reply.calls()) {
-            assert_eq!(name, call.name(), "line {}", row.line);
-            assert!(
-                arguments == call.arguments() || arguments.is_empty() && call.arguments() == "{}",
-                "line {}",
-                row.line
-            );
+        assert_eq!(heard.calls.len(), reply.calls().len(), "line {line}");
+        for ([id, name, arguments], call) in heard.calls.iter().zip(reply.calls()) {
+            assert_eq!([id, name], [call.id(), call.name()], "line {line}");
+            let is_blank = arguments.is_empty() && call.arguments() == "{}";
+            assert!(arguments == call.arguments() || is_blank, "line {line}");
         }
     }
 }

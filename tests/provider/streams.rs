@@ -103,36 +103,24 @@ fn progress_comes_as_it_arrives() {
     } in pairs()
     {
         let mut seen = Vec::new();
+        let mut listener = |progress: Progress<'_>| match progress {
+            Progress::Text(text) => seen.push(format!("text {text}")),
+            Progress::Call { index, name, .. } => seen.push(format!("call {index} {name}")),
+            Progress::Arguments {
+                index, fragment, ..
+            } => seen.push(format!("{index} {fragment}")),
+            _ => {}
+        };
         let mut stream = ReplyStream::new(provider);
         for byte in sse(events).bytes() {
-            stream
-                .push_with(&[byte], |progress| seen.push(format!("{progress:?}")))
-                .unwrap();
+            stream.push_with(&[byte], &mut listener).unwrap();
         }
-        let fragments = if provider == Gemini {
-            &[r#"{"n":1}"#][..]
+        assert_eq!(seen[..3], ["text Hé", "text llo", "call 0 add"]);
+        if provider == Gemini {
+            assert_eq!(seen[3..], [r#"0 {"n":1}"#]);
         } else {
-            &[r#"{"n""#, ":1}"]
-        };
-        let start = [
-            Progress::Text("Hé"),
-            Progress::Text("llo"),
-            Progress::Call {
-                index: 0,
-                name: "add",
-            },
-        ];
-        let expected = start.into_iter().chain(
-            fragments
-                .iter()
-                .map(|fragment| Progress::Arguments { index: 0, fragment }),
-        );
-        assert_eq!(
-            seen,
-            expected
-                .map(|progress| format!("{progress:?}"))
-                .collect::<Vec<_>>()
-        );
+            assert_eq!(seen[3..], [r#"0 {"n""#, "0 :1}"]);
+        }
     }
 }
 

@@ -4,6 +4,7 @@ mod error;
 mod host;
 mod models;
 mod offer;
+mod progress;
 mod reply;
 mod request;
 mod results;
@@ -16,13 +17,14 @@ use std::str::FromStr;
 pub use self::error::{ReplyError, ReplyErrorKind};
 pub use self::host::Host;
 pub use self::offer::{Definitions, Lint, LintKind, LintReport};
+pub use self::progress::Progress;
 pub use self::reply::{Reply, Stop, Usage};
 pub use self::request::{NotOffered, Request, ToolChoice};
-pub use self::stream::{Progress, ReplyStream};
+pub use self::stream::ReplyStream;
 pub(crate) use self::wire::common::raw::small_value;
 use crate::text::Echo;
 
-/// A wire protocol for talking to a model.
+/// A wire format for talking to a model.
 ///
 /// ```
 /// use tool_core::Provider;

@@ -9,8 +9,9 @@ use super::wire::common::ids::made_up_id;
 use super::wire::common::json::Json;
 use super::wire::common::reader::Reader;
 use super::{Provider, ReplyError};
-use crate::conversation::turn::{Body, Role, ToolResult, Turn};
-use crate::dispatch::{Call, Standing};
+use crate::conversation::Part;
+use crate::conversation::turn::{Body, ToolResult, Turn};
+use crate::dispatch::{Call, Integrity};
 
 /// How a reply ended. [`Reply::finish_reason`] has the provider's own word for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -35,11 +36,11 @@ pub enum Stop {
 
 impl Stop {
     /// What this ending means for a call that the reply ends in.
-    pub(super) fn standing(self) -> Standing {
+    pub(super) fn integrity(self) -> Integrity {
         match self {
-            Self::Length => Standing::Truncated,
-            Self::Refused | Self::Discarded => Standing::Blocked,
-            Self::Answer | Self::Calls | Self::Empty | Self::Paused => Standing::Whole,
+            Self::Length => Integrity::Truncated,
+            Self::Refused | Self::Discarded => Integrity::Blocked,
+            Self::Answer | Self::Calls | Self::Empty | Self::Paused => Integrity::Whole,
         }
     }
 }
@@ -80,6 +81,7 @@ pub struct Reply {
     /// The text, unless it is just the turn's only text part.
     pub(super) joined: Option<String>,
     pub(super) refusal: String,
+    pub(super) unsupported_call: String,
     pub(super) stop: Stop,
     pub(super) finish_reason: String,
     pub(super) usage: Usage,
@@ -93,8 +95,10 @@ impl Reply {
     /// If the body is the provider's error, ends early, or is not in the provider's format.
     pub fn parse(provider: Provider, body: &[u8]) -> Result<Self, ReplyError> {
         let mut reader = Reader::new(provider);
-        reader.body(body)?;
-        Ok(reader.finish())
+        match reader.body(body) {
+            Ok(()) => Ok(reader.finish(None)),
+            Err(error) => Err(error.with_usage(reader.usage())),
+        }
     }
 
     /// The calls, in order. Answer each one: those that must not run are refused by the registry.
@@ -108,6 +112,26 @@ impl Reply {
     pub fn text(&self) -> &str {
         let only_part = || self.turn.texts().next();
         self.joined.as_deref().or_else(only_part).unwrap_or("")
+    }
+
+    /// The model's reasoning, as far as the provider shows it. Its parts are joined as paragraphs.
+    pub fn reasoning(&self) -> String {
+        let parts = self.turn.parts().filter_map(|part| match part {
+            Part::Reasoning(text) if !text.is_empty() => Some(text),
+            _ => None,
+        });
+        parts.collect::<Vec<_>>().join("\n\n")
+    }
+
+    /// The reply as a turn, with its parts, its model and its id. Its calls have no results yet.
+    pub fn turn(&self) -> &Turn {
+        &self.turn
+    }
+
+    /// The kind of a call that the provider expects its client to run but that is not a function's, such as
+    /// `custom_tool_call`. It is not among the [`calls`](Self::calls), and the model is told that it did not run.
+    pub fn unsupported_call(&self) -> Option<&str> {
+        Some(&*self.unsupported_call).filter(|kind| !kind.is_empty())
     }
 
     /// Why the model refused, if the provider passes that on.
@@ -155,29 +179,30 @@ impl Reply {
         }
     }
 
-    /// The same reply with one call in place of all that it held, for a model that wrote its call out as text.
+    /// The same reply with one call in place of its text, for a model that wrote its call out as text.
     ///
     /// If the reply was cut, refused or discarded, the call does not run.
     #[must_use]
     pub fn into_call(self, name: &str, arguments: &str) -> Self {
-        let standing = self.stop.standing();
-        let call = Call::with_standing(&made_up_id(0), name, arguments, standing);
-        let turn = Turn::new(
-            Role::Model,
-            None,
-            vec![Body::Call(call.clone(), ToolResult::default()).into()],
-        );
-        let stop = if standing == Standing::Whole {
-            Stop::Calls
-        } else {
-            self.stop
-        };
-        Self {
-            turn,
-            calls: vec![call],
-            joined: None,
-            stop,
-            ..self
+        self.into_calls(&[Call::new("", name, arguments)])
+    }
+
+    /// Like [`into_call`](Self::into_call), for several calls. They get made-up ids.
+    pub(crate) fn into_calls(mut self, calls: &[Call]) -> Self {
+        let integrity = self.stop.integrity();
+        if integrity == Integrity::Whole {
+            self.stop = Stop::Calls;
         }
+        let blocks = &mut self.turn.blocks;
+        blocks.retain(|block| matches!(block.body, Body::Reasoning(_) | Body::ThinkBlock(_)));
+        self.joined = None;
+        self.calls.clear();
+        for (number, call) in calls.iter().enumerate() {
+            let id = made_up_id(number);
+            let call = Call::with_integrity(&id, call.name(), call.arguments(), integrity);
+            blocks.push(Body::Call(call.clone(), ToolResult::default()).into());
+            self.calls.push(call);
+        }
+        self
     }
 }

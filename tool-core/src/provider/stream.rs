@@ -1,33 +1,11 @@
 //! Reading a reply as it arrives.
 
-use super::wire::common::framing::{Frame, Framer};
+use super::wire::common::framing::{Frame, Framer, too_large};
 use super::wire::common::reader::{Reader, cut_off};
-use super::wire::common::sse::too_large;
-use super::{Provider, Reply, ReplyError, ReplyErrorKind};
+use super::wire::common::report::Listen;
+use super::{Progress, Provider, Reply, ReplyError, ReplyErrorKind};
 
 const DEFAULT_MAX_BYTES: usize = 32 << 20;
-
-/// What has just arrived in a [`ReplyStream`]. It is for display: only the finished [`Reply`] says what can run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Progress<'a> {
-    /// More of the text for the user.
-    Text(&'a str),
-    /// A call has begun.
-    Call {
-        /// How many calls began before it.
-        index: usize,
-        /// The tool's name, as the model spelled it.
-        name: &'a str,
-    },
-    /// More of a call's arguments.
-    Arguments {
-        /// The `index` that the call began with.
-        index: usize,
-        /// A piece of JSON text, cut anywhere.
-        fragment: &'a str,
-    },
-}
 
 /// Reads a streamed response, fed with bytes that are split anywhere.
 ///
@@ -53,14 +31,14 @@ struct Events {
     max_bytes: usize,
     /// The bytes read since the reply was last measured.
     unmeasured: usize,
-    /// `[DONE]` has come.
+    /// Whether `[DONE]` has come.
     closed: bool,
 }
 
 impl ReplyStream {
     /// A stream in this provider's format.
     pub fn new(provider: Provider) -> Self {
-        let reader = Reader::reporting(provider);
+        let reader = Reader::for_stream(provider);
         let events = Events {
             reader,
             max_bytes: DEFAULT_MAX_BYTES,
@@ -87,7 +65,7 @@ impl ReplyStream {
     ///
     /// If they hold the provider's error, are not in its format, or pass the limit. Every later call then fails too.
     pub fn push(&mut self, bytes: &[u8]) -> Result<(), ReplyError> {
-        self.feed(bytes, &mut |_| {})
+        self.feed(bytes, None)
     }
 
     /// Like [`push`](Self::push), and tells `listener` what the bytes add to the reply.
@@ -100,22 +78,25 @@ impl ReplyStream {
         bytes: &[u8],
         mut listener: impl FnMut(Progress<'_>),
     ) -> Result<(), ReplyError> {
-        self.feed(bytes, &mut listener)
+        self.feed(bytes, Some(&mut listener))
     }
 
     fn feed(
         &mut self,
         bytes: &[u8],
-        listener: &mut dyn FnMut(Progress<'_>),
+        mut listener: Option<&mut Listen<'_>>,
     ) -> Result<(), ReplyError> {
         if let Some(failure) = &self.failure {
             return Err(failure.clone());
         }
         let max_bytes = self.events.max_bytes;
-        let fed = self.framer.push(bytes, max_bytes, &mut |frame| {
-            self.events.read(frame, listener)
-        });
-        fed.inspect_err(|error| self.failure = Some(error.clone()))
+        let mut sink = |frame: Frame<'_>| self.events.read(frame, listener.as_deref_mut());
+        let Err(error) = self.framer.push(bytes, max_bytes, &mut sink) else {
+            return Ok(());
+        };
+        let error = error.with_usage(self.events.reader.usage());
+        self.failure = Some(error.clone());
+        Err(error)
     }
 
     /// Whether an event has said that no more will come.
@@ -130,7 +111,7 @@ impl ReplyStream {
     ///
     /// As for [`push`](Self::push), and a retryable one if the stream ended before its terminal signal.
     pub fn finish(self) -> Result<Reply, ReplyError> {
-        self.finish_with(|_| {})
+        self.end(None)
     }
 
     /// Like [`finish`](Self::finish), and tells `listener` what could not be read until the body had ended.
@@ -139,41 +120,18 @@ impl ReplyStream {
     ///
     /// As for `finish`.
     pub fn finish_with(self, mut listener: impl FnMut(Progress<'_>)) -> Result<Reply, ReplyError> {
-        self.end(&mut listener)
+        self.end(Some(&mut listener))
     }
 
-    fn end(mut self, listener: &mut dyn FnMut(Progress<'_>)) -> Result<Reply, ReplyError> {
+    fn end(mut self, mut listener: Option<&mut Listen<'_>>) -> Result<Reply, ReplyError> {
         if let Some(failure) = self.failure {
             return Err(failure);
         }
-        let stray = self
-            .framer
-            .finish(&mut |frame| self.events.read(frame, listener))?;
-        let Events {
-            mut reader,
-            max_bytes,
-            ..
-        } = self.events;
-        let is_plain = matches!(stray.trim_ascii_start(), [b'{' | b'[' | b'<', ..]);
-        if is_plain && !reader.has_begun() {
-            reader.body(&stray)?;
-            reader.report(listener);
-        } else {
-            // Gemini breaks a stream off with an error that is not in an event.
-            if is_plain
-                && let Err(error) = Reader::new(reader.provider()).body(&stray)
-                && error.kind() == ReplyErrorKind::Provider
-            {
-                return Err(error);
-            }
-            if !reader.has_ended() {
-                return Err(cut_off());
-            }
-        }
-        if reader.size() > max_bytes {
-            Err(too_large(max_bytes))
-        } else {
-            Ok(reader.finish())
+        let mut sink = |frame: Frame<'_>| self.events.read(frame, listener.as_deref_mut());
+        let stray = self.framer.finish(&mut sink);
+        match stray.and_then(|stray| self.events.end(&stray)) {
+            Ok(()) => Ok(self.events.reader.finish(listener)),
+            Err(error) => Err(error.with_usage(self.events.reader.usage())),
         }
     }
 }
@@ -182,11 +140,12 @@ impl Events {
     fn read(
         &mut self,
         frame: Frame<'_>,
-        listener: &mut dyn FnMut(Progress<'_>),
+        listener: Option<&mut Listen<'_>>,
     ) -> Result<(), ReplyError> {
         if self.closed {
             return Ok(());
-        } else if frame.is_error {
+        }
+        if frame.is_error {
             return Err(ReplyError::reported(&String::from_utf8_lossy(frame.data)));
         }
         self.closed = !self.reader.event(frame.name, frame.data)?;
@@ -194,10 +153,35 @@ impl Events {
         // Measuring visits every part, so it is done only now and then.
         self.unmeasured += frame.data.len();
         if self.unmeasured > self.max_bytes / 16 {
-            self.unmeasured = 0;
-            if self.reader.size() > self.max_bytes {
-                return Err(too_large(self.max_bytes));
-            }
+            self.measure()?;
+        }
+        Ok(())
+    }
+
+    /// Checks that the reply is whole. `stray` is what the body held outside its events.
+    fn end(&mut self, stray: &[u8]) -> Result<(), ReplyError> {
+        let is_document = matches!(stray.trim_ascii_start(), [b'{' | b'[' | b'<', ..]);
+        if is_document && !self.reader.has_begun() {
+            self.reader.body(stray)?;
+            return self.measure();
+        }
+        // A server may break a stream off with an error that is not in an event.
+        if is_document
+            && let Err(error) = Reader::new(self.reader.provider()).body(stray)
+            && error.kind() == ReplyErrorKind::Provider
+        {
+            return Err(error);
+        }
+        if !self.reader.has_ended() {
+            return Err(cut_off());
+        }
+        self.measure()
+    }
+
+    fn measure(&mut self) -> Result<(), ReplyError> {
+        self.unmeasured = 0;
+        if self.reader.size() > self.max_bytes {
+            return Err(too_large(self.max_bytes));
         }
         Ok(())
     }

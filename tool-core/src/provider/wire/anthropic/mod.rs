@@ -4,6 +4,7 @@
 mod endpoint;
 mod errors;
 mod reply;
+mod reply_block;
 mod request;
 mod tools;
 

@@ -6,6 +6,7 @@ pub(super) mod errors;
 mod import;
 mod reply;
 mod reply_calls;
+mod reply_message;
 mod reply_reasoning;
 mod request;
 mod tools;

@@ -1,56 +1,21 @@
 //! Telling which call a fragment of a Chat Completions stream belongs to.
 //!
-//! Servers leave out the index or the id, put every call at index 0, repeat the name on each fragment, or change
-//! the id in the middle of a call. Fragments that are glued in doubt are invalid JSON, and so never run.
+//! Servers leave out the index (noho/dayu-agent#57) or the id (continuedev/continue#13225), put every call at index 0
+//! (ai-dynamo/dynamo#4723), repeat the name on each fragment, or send a call again at the end. Fragments that are
+//! joined in doubt are invalid JSON, and so never run.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 
-use crate::provider::wire::common::cursor::{Cursor, Result};
+use super::reply_message::Fragment;
+use crate::provider::wire::common::cursor::Result;
 use crate::provider::wire::common::draft::{Block, Draft, Kind};
-use crate::provider::wire::common::raw::{is_blank, small_value};
-
-/// One element of `tool_calls`.
-#[derive(Default)]
-pub(super) struct Fragment<'a> {
-    index: Option<u64>,
-    id: Cow<'a, str>,
-    name: Cow<'a, str>,
-    arguments: Cow<'a, str>,
-    /// JSON text. Gemini's signature is here.
-    extra_content: &'a str,
-}
-
-impl<'a> Fragment<'a> {
-    pub(super) fn read(json: &mut Cursor<'a>) -> Result<Self> {
-        let mut this = Self::default();
-        json.object(|json, key| match key {
-            "index" => json.count().map(|index| this.index = index),
-            // Mistral's spelling of a missing id.
-            "id" => json
-                .id()
-                .map(|id| this.id = if id == "null" { "".into() } else { id }),
-            "extra_content" => json.raw().map(|extra| this.extra_content = extra),
-            "function" | "custom" => json.object(|json, key| this.function(json, key)),
-            _ => this.function(json, key),
-        })?;
-        Ok(this)
-    }
-
-    fn function(&mut self, json: &mut Cursor<'a>, key: &str) -> Result {
-        match key {
-            "name" if self.name.is_empty() => json.string().map(|name| self.name = name),
-            "arguments" | "input" if self.arguments.is_empty() => {
-                json.arguments().map(|text| self.arguments = text)
-            }
-            _ => json.skip(),
-        }
-    }
-}
+use crate::provider::wire::common::raw::is_blank;
+use crate::provider::wire::common::resent::{is_placeholder, is_same_json};
 
 #[derive(Debug, Default)]
 pub(super) struct Calls {
-    all: Vec<Open>,
+    open: Vec<OpenCall>,
+    /// Positions in `open`.
     by_index: BTreeMap<u64, usize>,
     by_id: HashMap<String, usize>,
     last: Option<usize>,
@@ -59,17 +24,28 @@ pub(super) struct Calls {
 
 /// A call that may get more fragments.
 #[derive(Debug, Default)]
-struct Open {
+struct OpenCall {
     block: usize,
     index: Option<u64>,
-    /// The name came again with no arguments: either a repeat, or the head of another call.
+    fragments: usize,
+    /// The name came again with no arguments, which is either a repeat or the head of another call.
     named_again: bool,
     nesting: Nesting,
 }
 
+/// How a fragment stands to the call that its index or id points to.
+#[derive(PartialEq, Eq)]
+enum Relation {
+    Continues,
+    /// The fragment starts another call.
+    Follows,
+    /// The fragment is the whole call again, which must not run twice.
+    Repeats,
+}
+
 impl Calls {
     pub(super) fn is_empty(&self) -> bool {
-        self.all.is_empty() && !self.has_whole
+        self.open.is_empty() && !self.has_whole
     }
 
     pub(super) fn add(
@@ -80,39 +56,27 @@ impl Calls {
     ) -> Result {
         if is_whole {
             self.has_whole = true;
-            let at = draft.push(Block::new(Kind::Call))?;
-            fill(draft.edit(at), fragment);
+            let mut block = Block::new(Kind::Call);
+            fill_head(&mut block, &fragment);
+            block.append(fragment.arguments);
+            draft.push(block)?;
             return Ok(());
         }
-        let found = self.find(&fragment, draft);
-        let at = match found.map(|at| (at, self.all[at].relation(&fragment, draft))) {
-            Some((_, Relation::Repeats)) => return Ok(()),
-            Some((at, Relation::Continues)) => at,
-            other => {
-                if let Some((at, Relation::Follows)) = other
-                    && fragment.name.is_empty()
-                {
-                    fragment.name = draft.blocks[self.all[at].block].name.clone().into();
+        let position = match self.find(&fragment, draft) {
+            None if self.repeats_at_new_index(&fragment, draft) => return Ok(()),
+            None => self.start(fragment.index, draft)?,
+            Some(found) => match self.open[found].relation(&fragment, draft) {
+                Relation::Repeats => return Ok(()),
+                Relation::Continues => found,
+                Relation::Follows => {
+                    if fragment.name.is_empty() {
+                        fragment.name = draft.blocks[self.open[found].block].name.clone().into();
+                    }
+                    self.start(fragment.index, draft)?
                 }
-                let block = draft.push(Block::new(Kind::Call))?;
-                self.all.push(Open {
-                    block,
-                    index: fragment.index,
-                    ..Open::default()
-                });
-                self.by_index
-                    .extend(fragment.index.map(|index| (index, self.all.len() - 1)));
-                self.all.len() - 1
-            }
+            },
         };
-        self.last = Some(at);
-        let block = draft.edit(self.all[at].block);
-        if block.id.is_empty() && !fragment.id.is_empty() {
-            self.by_id.insert(fragment.id.to_string(), at);
-        }
-        self.all[at].named_again =
-            !block.name.is_empty() && block.name == fragment.name && fragment.arguments.is_empty();
-        fill(block, fragment);
+        self.extend(position, fragment, draft);
         Ok(())
     }
 
@@ -122,71 +86,110 @@ impl Calls {
         let Some(index) = fragment.index else {
             return by_id.or(self.last);
         };
-        let same_index = by_id.filter(|&at| self.all[at].index == Some(index));
-        same_index
-            .or_else(|| self.by_index.get(&index).copied())
-            .or_else(|| {
-                // Without a name, a new index cannot start a call of its own if its id is known.
-                by_id.filter(|&at| {
-                    fragment.name.is_empty() && !draft.blocks[self.all[at].block].name.is_empty()
-                })
-            })
+        if by_id.is_some_and(|position| self.open[position].index == Some(index)) {
+            return by_id;
+        }
+        if let Some(&position) = self.by_index.get(&index) {
+            return Some(position);
+        }
+        // Without a name, a new index cannot start a call of its own if its id is known.
+        let known = &draft.blocks[self.open[by_id?].block];
+        by_id.filter(|_| fragment.name.is_empty() && !known.name.is_empty())
+    }
+
+    /// Some servers give all calls one id, so only a call that was streamed in pieces counts as sent again.
+    fn repeats_at_new_index(&mut self, fragment: &Fragment<'_>, draft: &Draft) -> bool {
+        let Some(&position) = self.by_id.get(&*fragment.id) else {
+            return false;
+        };
+        let call = &mut self.open[position];
+        call.fragments > 1 && call.relation(fragment, draft) == Relation::Repeats
+    }
+
+    fn start(&mut self, index: Option<u64>, draft: &mut Draft) -> Result<usize> {
+        let position = self.open.len();
+        self.open.push(OpenCall {
+            block: draft.push(Block::new(Kind::Call))?,
+            index,
+            ..OpenCall::default()
+        });
+        if let Some(index) = index {
+            self.by_index.insert(index, position);
+        }
+        Ok(position)
+    }
+
+    fn extend(&mut self, position: usize, fragment: Fragment<'_>, draft: &mut Draft) {
+        self.last = Some(position);
+        let call = &mut self.open[position];
+        let block = draft.edit(call.block);
+        if block.id.is_empty() && !fragment.id.is_empty() {
+            self.by_id.insert(fragment.id.to_string(), position);
+        }
+        call.fragments += 1;
+        call.named_again =
+            !block.name.is_empty() && block.name == fragment.name && fragment.arguments.is_empty();
+        fill_head(block, &fragment);
+        let appended_length = block.text.len() + fragment.arguments.len();
+        block.append_arguments(fragment.arguments);
+        if block.text.len() != appended_length {
+            // The fragment has replaced the text.
+            call.nesting = Nesting::default();
+        }
     }
 }
 
-fn fill(block: &mut Block, fragment: Fragment<'_>) {
+/// Takes everything but the arguments from a fragment.
+fn fill_head(block: &mut Block, fragment: &Fragment<'_>) {
     if block.id.is_empty() {
-        block.id = fragment.id.into_owned();
+        block.id.push_str(&fragment.id);
     }
-    if block.name.is_empty() {
-        block.name = fragment.name.into_owned();
-    } else if block.text.is_empty() && block.name != fragment.name {
-        // A name can come in pieces, and its start alone may name another tool.
-        block.name += &fragment.name;
+    // A name can come in pieces, and its start alone may name another tool.
+    if block.name.is_empty() || block.text.is_empty() && block.name != fragment.name {
+        block.name.push_str(&fragment.name);
     }
     if !is_blank(fragment.extra_content) {
         block.native.set("extra_content", fragment.extra_content);
     }
-    block.append(fragment.arguments);
 }
 
-enum Relation {
-    Continues,
-    /// The fragment starts another call.
-    Follows,
-    /// The fragment is the whole call again, which must not run twice.
-    Repeats,
-}
-
-impl Open {
+impl OpenCall {
     fn relation(&mut self, fragment: &Fragment<'_>, draft: &Draft) -> Relation {
         let block = &draft.blocks[self.block];
         let is_named = !fragment.name.is_empty();
         if block.name.is_empty() || !(is_named || self.named_again) {
             return Relation::Continues;
         }
-        let has_ids = !fragment.id.is_empty() && !block.id.is_empty();
-        if is_named && has_ids && fragment.id != block.id {
-            return Relation::Follows;
-        }
         let is_closed = self.nesting.is_closed(&block.text);
+        let has_ids = !fragment.id.is_empty() && !block.id.is_empty();
+        let has_other_id = has_ids && fragment.id != block.id;
         if is_named && fragment.name != block.name {
             let is_whole = is_closed || block.text.is_empty() && fragment.index.is_none();
-            return if is_whole {
+            return if is_whole || has_other_id {
                 Relation::Follows
             } else {
                 Relation::Continues
             };
         }
-        if !is_closed || !fragment.arguments.trim_ascii_start().starts_with('{') {
-            Relation::Continues
-        } else if (is_named || has_ids)
-            && !block.id.is_empty()
-            && is_same_json(&block.text, &fragment.arguments)
-        {
+
+        let starts_object = is_closed && fragment.arguments.trim_ascii_start().starts_with('{');
+        let is_equal = starts_object && is_same_json(&block.text, &fragment.arguments);
+        if is_named && has_other_id {
+            // A server that streams a call in pieces would stream a second call in pieces too.
+            return if is_equal && self.fragments > 1 {
+                Relation::Repeats
+            } else {
+                Relation::Follows
+            };
+        }
+        if !starts_object {
+            return Relation::Continues;
+        }
+        // With neither an id nor an index, nothing ties two whole calls together.
+        let is_tied = !block.id.is_empty() || fragment.index.is_some() || self.fragments > 1;
+        if is_tied && is_equal && (is_named || has_ids) {
             Relation::Repeats
-        } else if has_ids && block.text == "{}" {
-            // A placeholder before the real arguments, or a call of its own?
+        } else if is_tied && is_placeholder(&block.text) {
             Relation::Continues
         } else {
             Relation::Follows
@@ -194,38 +197,33 @@ impl Open {
     }
 }
 
-/// A server that repeats a call may write it anew, with other spacing or its keys in another order.
-fn is_same_json(known: &str, new: &str) -> bool {
-    // Bounded by the new text, so that short repeats of a padded call take linear time.
-    known == new
-        || known.len() <= 8 * new.len()
-            && small_value(known).is_some_and(|old| Some(old) == small_value(new))
-}
-
 /// Follows the brackets of growing JSON text, reading each byte once.
 #[derive(Debug, Default)]
 struct Nesting {
     seen: usize,
     depth: usize,
-    closed: bool,
+    has_closed: bool,
     in_string: bool,
-    escaped: bool,
+    is_escaped: bool,
 }
 
 impl Nesting {
     fn is_closed(&mut self, text: &str) -> bool {
-        for byte in &text.as_bytes()[self.seen..] {
+        for byte in text.as_bytes().iter().skip(self.seen) {
             match byte {
-                _ if self.escaped => self.escaped = false,
-                b'\\' => self.escaped = true,
+                _ if self.is_escaped => self.is_escaped = false,
+                b'\\' => self.is_escaped = true,
                 b'"' => self.in_string = !self.in_string,
                 _ if self.in_string => {}
                 b'{' | b'[' => self.depth += 1,
-                b'}' | b']' => (self.depth, self.closed) = (self.depth.saturating_sub(1), true),
+                b'}' | b']' => {
+                    self.depth = self.depth.saturating_sub(1);
+                    self.has_closed = true;
+                }
                 _ => {}
             }
         }
         self.seen = text.len();
-        self.closed && self.depth == 0
+        self.has_closed && self.depth == 0
     }
 }

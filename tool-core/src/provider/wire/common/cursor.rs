@@ -20,7 +20,7 @@ pub(crate) struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     pub(crate) fn new(text: &'a str) -> Self {
-        // Python servers write `-Infinity` in log probabilities.
+        // Servers in Python write `-Infinity` in log probabilities.
         Self {
             text,
             base: 0,
@@ -44,7 +44,8 @@ impl<'a> Cursor<'a> {
 
     /// Where the next value starts, for [`since`](Self::since).
     pub(crate) fn mark(&mut self) -> Result<usize> {
-        self.peek().map(|_| self.position())
+        self.peek()?;
+        Ok(self.position())
     }
 
     pub(crate) fn since(&self, mark: usize) -> &'a str {
@@ -70,16 +71,42 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     fn key(&mut self, first: bool) -> Result<Option<&'a str>> {
-        let text = self.text;
         let key = if first {
             self.parser.next_object_bytes()
         } else {
             self.parser.next_key_bytes()
         };
+        let Some(key) = key.map_err(syntax)? else {
+            return Ok(None);
+        };
         // The parser lends the key only until its next step, so the same span is taken from the text.
-        Ok(key
-            .map_err(syntax)?
-            .map(|key| &text[key.as_ptr().addr() - text.as_ptr().addr()..][..key.len()]))
+        let start = key.as_ptr().addr() - self.text.as_ptr().addr();
+        Ok(Some(&self.text[start..start + key.len()]))
+    }
+
+    /// Calls `read` at the value of one member of an object, and skips the others.
+    pub(crate) fn member(
+        &mut self,
+        wanted: &str,
+        mut read: impl FnMut(&mut Self) -> Result,
+    ) -> Result {
+        self.object(|json, key| {
+            if key == wanted {
+                read(json)
+            } else {
+                json.skip()
+            }
+        })
+    }
+
+    /// One member of an object, as a string.
+    pub(crate) fn string_member(&mut self, wanted: &str) -> Result<Option<Cow<'a, str>>> {
+        let mut text = None;
+        self.member(wanted, |json| {
+            text = Some(json.string()?);
+            Ok(())
+        })?;
+        Ok(text)
     }
 
     /// Calls `item` at each element. An object counts as a list of one.
@@ -119,16 +146,17 @@ impl<'a> Cursor<'a> {
     /// The exact text of the next value.
     pub(crate) fn raw(&mut self) -> Result<&'a str> {
         let start = self.mark()?;
-        self.skip().map(|()| self.since(start))
+        self.skip()?;
+        Ok(self.since(start))
     }
 
     /// A string, or the empty string for anything else.
     pub(crate) fn string(&mut self) -> Result<Cow<'a, str>> {
         if self.peek()? == Peek::String {
-            self.decode(LoneSurrogate::Replace, None)
-        } else {
-            self.skip().map(|()| "".into())
+            return self.decode(LoneSurrogate::Replace, None);
         }
+        self.skip()?;
+        Ok(Cow::default())
     }
 
     /// A piece of streamed text. A server that counts in UTF-16 may cut it in the middle of a character.
@@ -153,7 +181,7 @@ impl<'a> Cursor<'a> {
     pub(crate) fn arguments(&mut self) -> Result<Cow<'a, str>> {
         match self.peek()? {
             Peek::String => self.decode(LoneSurrogate::Spell, None),
-            Peek::Null => self.skip().map(|()| "".into()),
+            Peek::Null => self.string(),
             _ => self.raw().map(Cow::Borrowed),
         }
     }
@@ -170,43 +198,46 @@ impl<'a> Cursor<'a> {
             Ok(unescaped) => Ok(unescaped.to_owned().into()),
             Err(error) => {
                 self.skip_odd_value(start, error)?;
-                let joined = carried.map(|carried| carry_surrogate(self.since(start), carried));
-                let mended = mend_surrogates(joined.as_deref().unwrap_or(self.since(start)), lone);
-                Ok(Jiter::new(mended.as_bytes())
-                    .next_str()
-                    .map_err(syntax)?
-                    .to_owned()
-                    .into())
+                let string = match carried {
+                    Some(carried) => carry_surrogate(self.since(start), carried).into(),
+                    None => Cow::Borrowed(self.since(start)),
+                };
+                let mended = mend_surrogates(&string, lone);
+                let mut parser = Jiter::new(mended.as_bytes());
+                Ok(parser.next_str().map_err(syntax)?.to_owned().into())
             }
         }
     }
 
     /// A whole number, also where it is quoted or ends in `.0`.
     pub(crate) fn count(&mut self) -> Result<Option<u64>> {
-        let digits = self.raw()?;
-        Ok(digits
-            .parse()
-            .or_else(|_| digits.trim_matches('"').trim_end_matches(".0").parse())
-            .ok())
+        let text = self.raw()?;
+        if let Ok(count) = text.parse() {
+            return Ok(Some(count));
+        }
+        Ok(text.trim_matches('"').trim_end_matches(".0").parse().ok())
     }
+}
+
+/// Whether the JSON was right as far as it went.
+pub(crate) fn is_end_of_input(error: &JiterError) -> bool {
+    matches!(
+        error.error_type,
+        JiterErrorType::JsonError(
+            JsonErrorType::EofWhileParsingList
+                | JsonErrorType::EofWhileParsingObject
+                | JsonErrorType::EofWhileParsingString
+                | JsonErrorType::EofWhileParsingValue
+        )
+    )
 }
 
 #[cold]
 #[expect(clippy::needless_pass_by_value, reason = "passed to `map_err`")]
 fn syntax(error: JiterError) -> ReplyError {
-    use JsonErrorType::{
-        EofWhileParsingList, EofWhileParsingObject, EofWhileParsingString, EofWhileParsingValue,
-    };
-    match error.error_type {
-        JiterErrorType::JsonError(
-            EofWhileParsingList
-            | EofWhileParsingObject
-            | EofWhileParsingString
-            | EofWhileParsingValue,
-        ) => ReplyError::new(
-            ReplyErrorKind::Interrupted,
-            "the reply ends in the middle of its JSON",
-        ),
-        _ => ReplyError::malformed(format_args!("the reply is not valid JSON: {error}")),
+    if is_end_of_input(&error) {
+        let message = "the reply ends in the middle of its JSON";
+        return ReplyError::new(ReplyErrorKind::Interrupted, message);
     }
+    ReplyError::malformed(format_args!("the reply is not valid JSON: {error}"))
 }

@@ -3,6 +3,7 @@
 use std::fmt::Debug;
 
 use super::cursor::Result;
+use crate::provider::{ReplyError, ReplyErrorKind};
 
 /// One event of a stream.
 #[derive(Clone, Copy)]
@@ -25,4 +26,10 @@ pub(crate) trait Framer: Debug + Send + Sync {
     ///
     /// Those may be a plain JSON error, or the reply of a server that did not stream after all.
     fn finish(self: Box<Self>, sink: &mut Sink<'_>) -> Result<Vec<u8>>;
+}
+
+#[cold]
+pub(crate) fn too_large(max_bytes: usize) -> ReplyError {
+    let message = format!("the reply is larger than {max_bytes} bytes");
+    ReplyError::new(ReplyErrorKind::TooLarge, &message)
 }

@@ -1,10 +1,14 @@
 //! What the wire formats share. Nothing here knows which format it serves.
 
+pub(crate) mod assemble;
+pub(crate) mod citations;
 pub(crate) mod cursor;
 pub(crate) mod draft;
 #[cfg(feature = "http")]
 pub(crate) mod endpoint;
 pub(crate) mod errors;
+pub(crate) mod fields;
+pub(crate) mod finish_reason;
 pub(crate) mod framing;
 pub(crate) mod history;
 pub(crate) mod ids;
@@ -14,6 +18,9 @@ pub(crate) mod marks;
 pub(crate) mod native;
 pub(crate) mod raw;
 pub(crate) mod reader;
+pub(crate) mod report;
+pub(crate) mod resent;
 pub(crate) mod results;
 pub(crate) mod sse;
+pub(crate) mod think;
 pub(crate) mod usage;

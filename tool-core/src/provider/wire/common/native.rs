@@ -25,9 +25,10 @@ impl Native {
 
     /// Adds a member that comes once. The key is still escaped.
     pub(crate) fn keep(&mut self, key: &str, value: &str) {
+        // The spare room is for the short members that usually follow.
         self.fixed.reserve(key.len() + value.len() + 48);
-        self.fixed
-            .push(if self.fixed.is_empty() { '{' } else { ',' });
+        let separator = if self.fixed.is_empty() { '{' } else { ',' };
+        self.fixed.push(separator);
         self.fixed.extend(["\"", key, "\":"]);
         push_compact(&mut self.fixed, value);
     }
@@ -65,15 +66,12 @@ impl Native {
     }
 
     fn slot(&mut self, key: &'static str) -> &mut String {
-        let at = self
-            .open
-            .iter()
-            .position(|(known, _)| *known == key)
-            .unwrap_or_else(|| {
-                self.open.push((key, String::new()));
-                self.open.len() - 1
-            });
-        &mut self.open[at].1
+        let known = self.open.iter().position(|(known, _)| *known == key);
+        let position = known.unwrap_or(self.open.len());
+        if known.is_none() {
+            self.open.push((key, String::new()));
+        }
+        &mut self.open[position].1
     }
 
     /// Whether a member that was set or grown says something.
@@ -84,12 +82,8 @@ impl Native {
     }
 
     pub(crate) fn len(&self) -> usize {
-        self.fixed.len()
-            + self
-                .open
-                .iter()
-                .map(|(_, value)| value.len())
-                .sum::<usize>()
+        let open: usize = self.open.iter().map(|(_, value)| value.len()).sum();
+        self.fixed.len() + open
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -99,8 +93,8 @@ impl Native {
     /// The object's text, or nothing if it has no members. It does not depend on the order of a stream's events.
     pub(crate) fn finish(mut self) -> String {
         let mut open = std::mem::take(&mut self.open);
-        while let Some(first) = (0..open.len()).min_by_key(|&at| open[at].0) {
-            let (key, value) = open.swap_remove(first);
+        open.sort_unstable_by_key(|(key, _)| *key);
+        for (key, value) in open {
             self.keep(key, &value);
         }
         if !self.fixed.is_empty() {

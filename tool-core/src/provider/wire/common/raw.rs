@@ -10,7 +10,10 @@ const MAX_VALUE_BYTES: usize = 1 << 20;
 
 /// The value of JSON that a model or a server wrote, unless it is broken or large.
 pub(crate) fn small_value(json: &str) -> Option<Value> {
-    (json.len() <= MAX_VALUE_BYTES).then(|| serde_json::from_str(json).ok())?
+    if json.len() > MAX_VALUE_BYTES {
+        return None;
+    }
+    serde_json::from_str(json).ok()
 }
 
 /// What becomes of an escape for half a character, which no Rust string can hold.
@@ -36,13 +39,20 @@ pub(crate) fn carry_surrogate(string: &str, carried: &mut Option<u16>) -> String
         .unwrap_or_default();
     if let Some((before, end)) = inside.split_at_checked(inside.len().saturating_sub(6))
         && let Some(half @ 0xD800..=0xDBFF) = unit(end)
-        && (before.len() - before.trim_end_matches('\\').len()) % 2 == 0
+        && !ends_in_escape(before)
     {
-        (inside, *carried) = (before, Some(half));
+        inside = before;
+        *carried = Some(half);
     }
     ["\"", &start, inside, "\""].concat()
 }
 
+fn ends_in_escape(text: &str) -> bool {
+    let backslashes = text.len() - text.trim_end_matches('\\').len();
+    backslashes % 2 == 1
+}
+
+/// Rewrites each escape for half a character whose other half is missing.
 pub(crate) fn mend_surrogates(json: &str, lone: LoneSurrogate) -> String {
     let mut mended = String::with_capacity(json.len());
     let mut rest = json;
@@ -74,7 +84,8 @@ pub(crate) fn push_compact(out: &mut String, json: &str) {
         return out.push_str(json);
     }
     let bytes = json.as_bytes();
-    let (mut copied, mut at) = (0, 0);
+    let mut copied = 0;
+    let mut at = 0;
     while let Some(&byte) = bytes.get(at) {
         at += 1;
         if byte == b'"' {
@@ -114,7 +125,7 @@ pub(crate) fn quote(text: &str) -> String {
     serde_json::to_string(text).expect("a string serializes")
 }
 
-/// Whether a value says nothing.
+/// Whether a JSON value is missing, null, or an empty string or list.
 pub(crate) fn is_blank(json: &str) -> bool {
     let empty_list = || {
         json.strip_prefix('[')

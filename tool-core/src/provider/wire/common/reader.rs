@@ -1,13 +1,15 @@
-//! Reading replies. Each protocol has one reader, which takes a whole body and a stream's events alike.
+//! Reading replies. Each format has one reader, which takes a whole body and a stream's events alike.
 
 use std::fmt::Debug;
 
 use jiter::Peek;
 
+use super::assemble;
 use super::cursor::{Cursor, Result};
 use super::draft::Draft;
 use super::raw::is_blank;
-use crate::provider::{Progress, Provider, Reply, ReplyError, ReplyErrorKind};
+use super::report::{Listen, Reporter};
+use crate::provider::{Provider, Reply, ReplyError, ReplyErrorKind, Usage};
 use crate::text::Echo;
 
 /// What one format knows about reading a reply.
@@ -40,6 +42,7 @@ pub(crate) struct Reader {
     provider: Provider,
     format: Box<dyn FormatReader>,
     draft: Draft,
+    reporter: Reporter,
 }
 
 impl Reader {
@@ -48,51 +51,33 @@ impl Reader {
             provider,
             format: provider.wire().reader(),
             draft: Draft::default(),
+            reporter: Reporter::default(),
         }
     }
 
     /// A reader that keeps track of what to [`report`](Self::report).
-    pub(crate) fn reporting(provider: Provider) -> Self {
-        let mut this = Self::new(provider);
-        this.draft.changed = Some(Vec::new());
-        this
+    pub(crate) fn for_stream(provider: Provider) -> Self {
+        let mut reader = Self::new(provider);
+        reader.draft.is_streamed = true;
+        reader
     }
 
     /// Reads an unstreamed response.
     pub(crate) fn body(&mut self, body: &[u8]) -> Result {
-        let text = utf8(body)?.trim_start_matches('\u{feff}').trim_ascii();
-        if text.is_empty() {
-            return Err(ReplyError::new(
-                ReplyErrorKind::Interrupted,
-                "the response has no body",
-            ));
-        } else if ["data:", "event:", ":"]
-            .iter()
-            .any(|field| text.starts_with(field))
-        {
-            return Err(ReplyError::malformed(
-                "the body is an event stream; read it with `ReplyStream`",
-            ));
-        } else if !text.starts_with(['{', '[']) {
-            return Err(ReplyError::malformed(format_args!(
-                "expected a JSON reply, got {}",
-                Echo(text)
-            )));
-        }
+        let text = json_text(body)?;
         let rest = self.document("", text)?;
         if !rest.is_empty() {
-            Err(ReplyError::malformed(format_args!(
-                "the reply's JSON is followed by {}",
-                Echo(rest)
-            )))
-        } else if !self.draft.recognized {
-            Err(unrecognized(self.provider, text))
-        } else if text.starts_with('[') && !self.draft.ended {
-            // Without `alt=sse`, Gemini streams its chunks as one list.
-            Err(cut_off())
-        } else {
-            Ok(())
+            let message = format!("the reply's JSON is followed by {}", Echo(rest));
+            return Err(ReplyError::malformed(message));
         }
+        if !self.draft.recognized {
+            return Err(unrecognized(self.provider, text));
+        }
+        // A list is a stream whose chunks were sent without events, and it too must reach its end.
+        if text.starts_with('[') && !self.draft.ended {
+            return Err(cut_off());
+        }
+        Ok(())
     }
 
     /// Reads the data of one event. Gives `false` if it says that no more will come.
@@ -123,8 +108,17 @@ impl Reader {
         Ok(json.rest().trim_ascii_start())
     }
 
-    pub(crate) fn report(&mut self, listener: &mut dyn FnMut(Progress<'_>)) {
-        self.draft.report(listener);
+    /// Tells the listener what is new. Without one, nothing is decoded for display.
+    pub(crate) fn report(&mut self, listener: Option<&mut Listen<'_>>) {
+        match listener {
+            Some(listen) => self.reporter.report_changes(&mut self.draft, listen),
+            None => self.draft.changed.clear(),
+        }
+    }
+
+    /// The tokens that have been reported so far.
+    pub(crate) fn usage(&self) -> Usage {
+        self.draft.counts.usage()
     }
 
     pub(crate) fn has_begun(&self) -> bool {
@@ -148,10 +142,31 @@ impl Reader {
         self.format.size() + self.draft.size()
     }
 
-    pub(crate) fn finish(mut self) -> Reply {
+    pub(crate) fn finish(mut self, listener: Option<&mut Listen<'_>>) -> Reply {
         self.format.finish(&mut self.draft);
-        self.draft.into_reply(self.provider)
+        if let Some(listen) = listener {
+            self.reporter.report_rest(&mut self.draft, listen);
+        }
+        assemble::reply(self.draft, self.provider)
     }
+}
+
+/// The text of a body, if it starts like JSON.
+fn json_text(body: &[u8]) -> Result<&str> {
+    let text = utf8(body)?.trim_start_matches('\u{feff}').trim_ascii();
+    if text.starts_with(['{', '[']) {
+        return Ok(text);
+    }
+    if text.is_empty() {
+        let message = "the response has no body";
+        return Err(ReplyError::new(ReplyErrorKind::Interrupted, message));
+    }
+    if text.starts_with("data:") || text.starts_with("event:") || text.starts_with(':') {
+        let message = "the body is an event stream; read it with `ReplyStream`";
+        return Err(ReplyError::malformed(message));
+    }
+    let message = format!("expected a JSON reply, got {}", Echo(text));
+    Err(ReplyError::malformed(message))
 }
 
 pub(crate) fn cut_off() -> ReplyError {
@@ -183,7 +198,7 @@ pub(crate) fn check_error(json: &mut Cursor<'_>) -> Result {
     }
 }
 
-/// JSON with none of the provider's members is a gateway's error, or the reply of another protocol.
+/// JSON with none of the provider's members is a gateway's error, or the reply of another format.
 #[cold]
 fn unrecognized(provider: Provider, text: &str) -> ReplyError {
     let mut other = None;

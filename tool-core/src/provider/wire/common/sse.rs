@@ -3,8 +3,7 @@
 use memchr::memchr2;
 
 use super::cursor::Result;
-use super::framing::{Frame, Framer, Sink};
-use crate::provider::{ReplyError, ReplyErrorKind};
+use super::framing::{Frame, Framer, Sink, too_large};
 
 #[derive(Debug, Default)]
 pub(crate) struct SseFramer {
@@ -100,7 +99,8 @@ impl Event {
             sink(self.frame())?;
         }
         self.data.clear();
-        (self.is_error, self.is_aside) = (false, false);
+        self.is_error = false;
+        self.is_aside = false;
         Ok(())
     }
 
@@ -128,10 +128,50 @@ impl Event {
     }
 }
 
-#[cold]
-pub(crate) fn too_large(max_bytes: usize) -> ReplyError {
-    ReplyError::new(
-        ReplyErrorKind::TooLarge,
-        &format!("the reply is larger than {max_bytes} bytes"),
-    )
+#[cfg(test)]
+mod tests {
+    use super::{Framer, SseFramer};
+
+    /// The data of each event, with `!` before an error's, and then the stray bytes.
+    fn frames(body: &str, chunk_size: usize) -> (Vec<String>, String) {
+        let mut events = Vec::new();
+        let mut sink = |frame: super::Frame<'_>| {
+            let mark = if frame.is_error { "!" } else { "" };
+            let data = str::from_utf8(frame.data).unwrap().trim();
+            events.push(format!("{mark}{data}"));
+            Ok(())
+        };
+        let mut framer = Box::new(SseFramer::default());
+        for chunk in body.as_bytes().chunks(chunk_size) {
+            framer.push(chunk, 100, &mut sink).unwrap();
+        }
+        let stray = framer.finish(&mut sink).unwrap();
+        events.retain(|data| !data.is_empty());
+        (events, String::from_utf8(stray).unwrap())
+    }
+
+    #[test]
+    fn every_line_end_and_chunk_size_gives_the_same_events() {
+        let body = "\u{feff}data: {\"é\":\ndata:1}\n\n: comment\nid: 7\nevent: ping\ndata: hello\n\nevent: error\ndata: no\n\ndata: [DONE]";
+        for line_end in ["\n", "\r\n", "\r"] {
+            for chunk_size in 1..20 {
+                let (events, stray) = frames(&body.replace('\n', line_end), chunk_size);
+                assert_eq!(events, ["{\"é\":\n1}", "!no", "[DONE]"]);
+                assert_eq!(stray, "");
+            }
+        }
+    }
+
+    #[test]
+    fn half_an_event_is_dropped_and_plain_json_is_handed_back() {
+        assert_eq!(frames("data: {\"a\":", 3), (vec![], String::new()));
+        assert_eq!(frames("{\"a\":1}", 3), (vec![], "{\"a\":1}\n".to_owned()));
+    }
+
+    #[test]
+    fn a_line_without_an_end_is_refused_at_the_limit() {
+        let mut framer = SseFramer::default();
+        assert!(framer.push(&[b'a'; 100], 100, &mut |_| Ok(())).is_ok());
+        assert!(framer.push(b"a", 100, &mut |_| Ok(())).is_err());
+    }
 }

@@ -1,16 +1,18 @@
-//! Gemini `generateContent`. A stream's chunks have the shape of a whole response.
+//! Replies of Gemini's `generateContent`. A stream's chunks have the shape of a whole response.
 
 use std::borrow::Cow;
-use std::mem::take;
 
 use jiter::Peek;
 
 use crate::provider::Stop;
+use crate::provider::wire::common::citations;
 use crate::provider::wire::common::cursor::{Cursor, Result};
-use crate::provider::wire::common::draft::{Block, Draft, Kind, check_count, veto};
+use crate::provider::wire::common::draft::{Block, Draft, Kind, check_count};
+use crate::provider::wire::common::finish_reason::imposed_stop;
 use crate::provider::wire::common::native::Native;
-use crate::provider::wire::common::raw::quote;
+use crate::provider::wire::common::raw::{is_blank, quote};
 use crate::provider::wire::common::reader::{FormatReader, StreamEnd, check_error};
+use crate::provider::wire::common::usage::Count;
 
 #[derive(Debug, Default)]
 pub(super) struct GeminiReader {
@@ -20,35 +22,29 @@ pub(super) struct GeminiReader {
     parts: Vec<Block>,
 }
 
+/// The other members of a candidate. A `&str` field is JSON text.
+#[derive(Default)]
+struct Candidate<'a> {
+    index: Option<u64>,
+    finish_reason: Cow<'a, str>,
+    continuation_token: &'a str,
+    grounding: &'a str,
+}
+
 impl FormatReader for GeminiReader {
     fn read(&mut self, _: &str, json: &mut Cursor<'_>, draft: &mut Draft) -> Result {
         json.object(|json, key| {
-            draft.recognized |= matches!(
-                key,
-                "candidates" | "usageMetadata" | "promptFeedback" | "modelVersion"
-            );
             match key {
-                "candidates" => {
-                    let mut position = 0;
-                    json.array(|json| {
-                        position += 1;
-                        self.candidate(json, position - 1, draft)
-                    })
-                }
-                "usageMetadata" => draft.counts.read(json),
-                "promptFeedback" => json.object(|json, key| match key {
-                    "blockReason" => json.string().map(|reason| {
-                        draft.ended |= !reason.is_empty();
-                        draft.finish_with(reason, Some(Stop::Refused));
-                    }),
-                    "blockReasonMessage" => {
-                        json.string().map(|text| draft.refusal = text.into_owned())
-                    }
-                    _ => json.skip(),
-                }),
-                "error" => check_error(json),
-                _ => json.skip(),
+                "candidates" => self.candidates(json, draft)?,
+                "usageMetadata" => draft.counts.read(json, count_of)?,
+                "promptFeedback" => prompt_feedback(json, draft)?,
+                "modelVersion" => draft.read_model(json)?,
+                "responseId" => return draft.read_response_id(json),
+                "error" => return check_error(json),
+                _ => return json.skip(),
             }
+            draft.recognized = true;
+            Ok(())
         })
     }
 
@@ -61,45 +57,62 @@ impl FormatReader for GeminiReader {
     }
 
     fn finish(self: Box<Self>, draft: &mut Draft) {
-        draft.counts.add_reasoning_and_tool_input();
-        for block in draft
-            .blocks
-            .iter_mut()
-            .filter(|block| block.kind == Kind::Reasoning)
-        {
-            block.native.keep("text", &quote(&take(&mut block.text)));
-            block.native.keep("thought", "true");
+        for block in &mut draft.blocks {
+            if block.kind == Kind::Reasoning {
+                block.native.keep("text", &quote(&block.text));
+                block.native.keep("thought", "true");
+            }
         }
     }
 }
 
 impl GeminiReader {
-    fn candidate(&mut self, json: &mut Cursor<'_>, position: u64, draft: &mut Draft) -> Result {
-        let (mut index, mut reason) = (position, Cow::default());
+    fn candidates(&mut self, json: &mut Cursor<'_>, draft: &mut Draft) -> Result {
+        let mut position = 0;
+        json.array(|json| {
+            let candidate = self.read_candidate(json, &mut draft.carried)?;
+            let index = candidate.index.unwrap_or(position);
+            position += 1;
+            if *self.candidate.get_or_insert(index) != index {
+                return Ok(());
+            }
+            self.add_parts(draft)?;
+            candidate.add_to(draft)
+        })
+    }
+
+    fn read_candidate<'a>(
+        &mut self,
+        json: &mut Cursor<'a>,
+        carried: &mut Option<u16>,
+    ) -> Result<Candidate<'a>> {
+        let mut candidate = Candidate::default();
         self.parts.clear();
-        json.object(|json, key| match key {
-            "index" => json.count().map(|count| index = count.unwrap_or(index)),
-            "finishReason" => json.string().map(|text| reason = text),
-            "content" => json.object(|json, key| match key {
-                "parts" => json.array(|json| {
-                    check_count(self.parts.len())?;
-                    part(json, &mut draft.carried).map(|part| self.parts.push(part))
-                }),
-                _ => json.skip(),
-            }),
-            _ => json.skip(),
+        json.object(|json, key| {
+            match key {
+                "index" => candidate.index = json.count()?,
+                "finishReason" => candidate.finish_reason = json.string()?,
+                "continuationToken" => candidate.continuation_token = json.raw()?,
+                "groundingMetadata" => candidate.grounding = json.raw()?,
+                "content" => json.member("parts", |json| {
+                    json.array(|json| {
+                        check_count(self.parts.len())?;
+                        self.parts.push(read_part(json, carried)?);
+                        Ok(())
+                    })
+                })?,
+                _ => json.skip()?,
+            }
+            Ok(())
         })?;
-        if *self.candidate.get_or_insert(index) != index {
-            return Ok(());
-        }
-        for (at, part) in self.parts.drain(..).enumerate() {
+        Ok(candidate)
+    }
+
+    fn add_parts(&mut self, draft: &mut Draft) -> Result {
+        for (position, part) in self.parts.drain(..).enumerate() {
             // A stream cuts one part into chunks. Parts that come side by side stay apart.
-            if at == 0
-                && draft
-                    .blocks
-                    .last()
-                    .is_some_and(|last| continues(last, &part))
-            {
+            let last = draft.blocks.last().filter(|_| position == 0);
+            if last.is_some_and(|last| continues(last, &part)) {
                 let last = draft.edit(draft.blocks.len() - 1);
                 last.text.push_str(&part.text);
                 if !part.native.is_empty() {
@@ -109,57 +122,95 @@ impl GeminiReader {
                 draft.push(part)?;
             }
         }
-        if !matches!(&*reason, "" | "FINISH_REASON_UNSPECIFIED") {
-            // Gemini has one word for success, so any other is a failure.
-            let veto =
-                veto(&reason).or((!reason.eq_ignore_ascii_case("stop")).then_some(Stop::Discarded));
-            draft.finish_with(reason, veto);
-            draft.ended = true;
-        }
         Ok(())
     }
 }
 
-fn continues(last: &Block, part: &Block) -> bool {
-    let one_signature = last.native.is_empty() || part.native.is_empty();
-    last.kind == part.kind && matches!(part.kind, Kind::Text | Kind::Reasoning) && one_signature
+impl Candidate<'_> {
+    fn add_to(self, draft: &mut Draft) -> Result {
+        if !is_blank(self.grounding) {
+            Cursor::new(self.grounding).member("groundingChunks", |json| {
+                citations::read(json, &mut draft.citations)
+            })?;
+        }
+        let reason = self.finish_reason;
+        let stop = match &*reason {
+            "" | "FINISH_REASON_UNSPECIFIED" => return Ok(()),
+            // The SDK sends the request again with this token (google-genai, `models.py`).
+            "CONTINUATION" if !is_blank(self.continuation_token) => {
+                draft
+                    .native
+                    .set("continuationToken", self.continuation_token);
+                Some(Stop::Paused)
+            }
+            success if success.eq_ignore_ascii_case("stop") => None,
+            // Gemini has one word for success, so any other is a failure.
+            other => imposed_stop(other).or(Some(Stop::Discarded)),
+        };
+        draft.finish_with(reason, stop);
+        draft.ended = true;
+        Ok(())
+    }
 }
 
-fn part(json: &mut Cursor<'_>, carried: &mut Option<u16>) -> Result<Block> {
+fn prompt_feedback(json: &mut Cursor<'_>, draft: &mut Draft) -> Result {
+    json.object(|json, key| {
+        match key {
+            "blockReason" => {
+                let reason = json.string()?;
+                draft.ended |= !reason.is_empty();
+                draft.finish_with(reason, Some(Stop::Refused));
+            }
+            "blockReasonMessage" => draft.refusal = json.string()?.into_owned(),
+            _ => json.skip()?,
+        }
+        Ok(())
+    })
+}
+
+fn continues(last: &Block, part: &Block) -> bool {
+    let has_one_signature = last.native.is_empty() || part.native.is_empty();
+    let is_text = matches!(part.kind, Kind::Text | Kind::Reasoning);
+    is_text && last.kind == part.kind && has_one_signature
+}
+
+fn read_part(json: &mut Cursor<'_>, carried: &mut Option<u16>) -> Result<Block> {
     let start = json.mark()?;
     let mut block = Block::default();
-    let (mut text, mut is_thought) = (None, false);
-    json.object(|json, key| match key {
-        "text" if json.peek()? == Peek::String => {
-            json.text(carried).map(|value| text = Some(value))
-        }
-        "thought" => json.raw().map(|flag| is_thought = flag == "true"),
-        "functionCall" if json.peek()? == Peek::Object => call(json, &mut block),
-        _ => json.raw().map(|value| {
-            if value != "null" {
-                block.native.keep(key, value);
+    let mut text = None;
+    let mut is_thought = false;
+    json.object(|json, key| {
+        match key {
+            "text" if json.peek()? == Peek::String => text = Some(json.text(carried)?),
+            "thought" => is_thought = json.raw()? == "true",
+            "functionCall" if json.peek()? == Peek::Object => read_call(json, &mut block)?,
+            _ if json.peek()? == Peek::Null => json.skip()?,
+            _ => {
+                if key == "executableCode" && block.kind != Kind::Call {
+                    "code_execution".clone_into(&mut block.name);
+                }
+                block.native.keep(key, json.raw()?);
             }
-        }),
+        }
+        Ok(())
     })?;
-    match text {
-        _ if block.kind == Kind::Call => {}
-        Some(text) => {
-            block.kind = if is_thought {
-                Kind::Reasoning
-            } else {
-                Kind::Text
-            };
-            block.text = text.into_owned();
-        }
-        None if is_thought && !block.native.is_empty() => {
-            block.native = Native::whole(json.since(start))
-        }
-        None => {}
+    if block.kind == Kind::Call {
+        return Ok(block);
+    }
+    if let Some(text) = text {
+        block.kind = if is_thought {
+            Kind::Reasoning
+        } else {
+            Kind::Text
+        };
+        block.append(text);
+    } else if is_thought && !block.native.is_empty() {
+        block.native = Native::whole(json.since(start));
     }
     Ok(block)
 }
 
-fn call(json: &mut Cursor<'_>, block: &mut Block) -> Result {
+fn read_call(json: &mut Cursor<'_>, block: &mut Block) -> Result {
     block.kind = Kind::Call;
     json.object(|json, key| {
         match key {
@@ -168,7 +219,7 @@ fn call(json: &mut Cursor<'_>, block: &mut Block) -> Result {
             "args" if json.peek()? != Peek::Null => json.raw()?.clone_into(&mut block.text),
             // Vertex can be asked to stream arguments by path. Those are not put together, so the call must not run.
             "partialArgs" | "willContinue" => {
-                block.cut |= !matches!(json.raw()?, "false" | "null" | "[]")
+                block.cut |= !matches!(json.raw()?, "false" | "null" | "[]");
             }
             _ => json.skip()?,
         }
@@ -179,4 +230,16 @@ fn call(json: &mut Cursor<'_>, block: &mut Block) -> Result {
         block.text.push_str("{}");
     }
     Ok(())
+}
+
+fn count_of(key: &str) -> Option<Count> {
+    Some(match key {
+        "promptTokenCount" => Count::Input,
+        "candidatesTokenCount" => Count::Output,
+        "totalTokenCount" => Count::Total,
+        "cachedContentTokenCount" => Count::CacheRead,
+        "toolUsePromptTokenCount" => Count::ToolInput,
+        "thoughtsTokenCount" => Count::ReasoningApart,
+        _ => return None,
+    })
 }

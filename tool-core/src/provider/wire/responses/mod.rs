@@ -1,6 +1,8 @@
 //! OpenAI Responses.
 
 mod reply;
+mod reply_item;
+mod reply_output;
 mod request;
 mod tools;
 

@@ -1,0 +1,153 @@
+//! From a finished draft to a [`Reply`].
+
+use std::collections::HashSet;
+
+use super::draft::{Block, Draft, Kind};
+use super::ids::made_up_id;
+use super::think::ThinkSplitter;
+use crate::conversation::turn::{self, Body, Role, ToolResult, Turn};
+use crate::dispatch::{Call, Integrity};
+use crate::provider::{Provider, Reply, Stop};
+
+pub(crate) fn reply(mut draft: Draft, provider: Provider) -> Reply {
+    draft.blocks.retain(|block| !is_void(block));
+    make_up_ids(&mut draft.blocks);
+    let thought = take_think_block(&mut draft.blocks);
+    let mut texts = draft.blocks.iter_mut().rev();
+    if let Some(last_text) = texts.find(|block| block.kind == Kind::Text) {
+        last_text.citations.append(&mut draft.citations);
+    }
+
+    let refusal = draft.refusal + &joined(&draft.blocks, Kind::Refusal);
+    let stop = if refusal.is_empty() {
+        stop(&draft.blocks, draft.imposed_stop)
+    } else {
+        Stop::Refused
+    };
+    let text_count = of_kind(&draft.blocks, Kind::Text).count();
+    let is_only_text = text_count <= 1 && refusal.is_empty();
+    let joined = (!is_only_text).then(|| joined(&draft.blocks, Kind::Text));
+
+    let mut turn = Turn::new(Role::Model, Some(provider), convert(draft.blocks, stop));
+    if let Some((position, body)) = thought {
+        turn.blocks.insert(position, body.into());
+    }
+    turn.native = draft.native.finish();
+    turn.model = draft.model;
+    turn.response_id = draft.response_id;
+    turn.paused = stop == Stop::Paused;
+    Reply {
+        provider,
+        calls: turn.calls().map(|(call, _)| call.clone()).collect(),
+        turn,
+        joined,
+        refusal,
+        unsupported_call: draft.unsupported_call,
+        stop,
+        finish_reason: draft.finish_reason,
+        usage: draft.counts.usage(),
+    }
+}
+
+fn of_kind(blocks: &[Block], kind: Kind) -> impl Iterator<Item = &Block> {
+    blocks.iter().filter(move |block| block.kind == kind)
+}
+
+fn joined(blocks: &[Block], kind: Kind) -> String {
+    of_kind(blocks, kind).map(|block| &*block.text).collect()
+}
+
+/// Some servers pad a reply with calls and texts that have nothing in them.
+fn is_void(block: &Block) -> bool {
+    match block.kind {
+        Kind::Call => block.id.is_empty() && block.name.is_empty() && block.text.is_empty(),
+        Kind::Opaque => block.native.is_empty(),
+        _ => block.text.is_empty() && block.native.is_empty(),
+    }
+}
+
+fn make_up_ids(blocks: &mut [Block]) {
+    let lacks_id = |block: &Block| block.kind == Kind::Call && block.id.is_empty();
+    if !blocks.iter().any(lacks_id) {
+        return;
+    }
+    // A model that writes its own ids may copy a made-up one from the history.
+    let taken: HashSet<String> = blocks.iter().map(|block| block.id.clone()).collect();
+    let free_ids = (0..).map(made_up_id).filter(|id| !taken.contains(id));
+    let calls = blocks.iter_mut().filter(|block| lacks_id(block));
+    for (call, id) in calls.zip(free_ids) {
+        call.id = id;
+    }
+}
+
+/// Takes a `<think>` block off the start of the first text, and gives it with that text's position.
+fn take_think_block(blocks: &mut [Block]) -> Option<(usize, Body)> {
+    let is_text = |block: &Block| block.kind == Kind::Text && !block.text.is_empty();
+    let position = blocks.iter().position(is_text)?;
+    let block = &mut blocks[position];
+    let mut splitter = ThinkSplitter::default();
+    splitter.read(&block.text, true);
+    let length = block.text.len() - splitter.answer(&block.text).len();
+    if length == 0 {
+        return None;
+    }
+    // A native form holds the whole text, so the block goes back with that.
+    let body = if block.native.is_empty() {
+        Body::ThinkBlock(block.text[..length].to_owned())
+    } else {
+        Body::Reasoning(splitter.reasoning(&block.text).to_owned())
+    };
+    block.text.drain(..length);
+    Some((position, body))
+}
+
+fn stop(blocks: &[Block], imposed: Option<Stop>) -> Stop {
+    let has_calls = of_kind(blocks, Kind::Call).next().is_some();
+    let has_text = of_kind(blocks, Kind::Text).any(|block| !block.text.trim().is_empty());
+    match imposed {
+        None | Some(Stop::Paused) if has_calls => Stop::Calls,
+        Some(imposed) => imposed,
+        None if has_text => Stop::Answer,
+        None => Stop::Empty,
+    }
+}
+
+fn convert(blocks: Vec<Block>, stop: Stop) -> Vec<turn::Block> {
+    let last_call = blocks.iter().rposition(|block| block.kind == Kind::Call);
+    let mut converted = Vec::with_capacity(blocks.len());
+    for (position, mut block) in blocks.into_iter().enumerate() {
+        let body = match block.kind {
+            Kind::Text | Kind::Refusal => Body::Text(block.text),
+            Kind::Reasoning => Body::Reasoning(block.text),
+            Kind::Opaque => Body::Opaque,
+            Kind::Call => {
+                let call = call(&mut block, stop, Some(position) == last_call);
+                Body::Call(call, ToolResult::default())
+            }
+        };
+        let mut stored = turn::Block::new(body, block.native.finish());
+        stored.citations = block.citations;
+        converted.push(stored);
+    }
+    converted
+}
+
+fn call(block: &mut Block, stop: Stop, is_last: bool) -> Call {
+    if let Some(snapshots) = &mut block.snapshots {
+        snapshots.finish(&mut block.text);
+    }
+    let is_blank = block.text.trim_ascii().is_empty();
+    let integrity = match stop.integrity() {
+        Integrity::Blocked => Integrity::Blocked,
+        // Calls can be interleaved, so an earlier one that has no arguments yet may have been cut too.
+        Integrity::Truncated if is_last || is_blank => Integrity::Truncated,
+        _ if block.cut => Integrity::Truncated,
+        _ => Integrity::Whole,
+    };
+    let arguments = if is_blank && integrity != Integrity::Truncated {
+        "{}"
+    } else {
+        &block.text
+    };
+    Call::with_integrity(&block.id, &block.name, arguments, integrity)
+}
