@@ -1,7 +1,7 @@
 //! What lenient mode repairs, and what it leaves alone.
 
-use serde_json::json;
-use tool_core::{ErrorKind, Outcome, Registry, RepairKind};
+use serde_json::{Value, json};
+use tool_core::{ErrorKind, Outcome, Registry, RepairKind, tool};
 
 use crate::support::{call, echoing, holding, kind, only, paths, result, send};
 use crate::{case_tools, cases, type_tools};
@@ -66,6 +66,159 @@ fn placeholders_stand_for_an_optional_that_cannot_be_that_string() {
     );
 }
 
+#[tool(description = "Finds things.")]
+fn find(
+    q: &str,
+    limit: Option<u8>,
+    exact: Option<bool>,
+    tags: Option<Vec<String>>,
+    rows: Option<Vec<Vec<u8>>>,
+) -> Value {
+    json!({ "q": q, "limit": limit, "exact": exact, "tags": tags, "rows": rows })
+}
+
+/// What `find` gets for one parameter that is sent with this text, and the repair that was made.
+#[track_caller]
+fn repaired(name: &str, text: &str) -> (Value, RepairKind) {
+    let others = if name == "q" { "" } else { r#""q":"x","# };
+    let arguments = format!(r#"{{{others}"{name}":{text}}}"#);
+    let strict = only(find::tool());
+    assert_eq!(paths(&send(&strict, &arguments)).len(), 1);
+    let outcome = send(&strict.lenient(), &arguments);
+    let value = result(&outcome)[name].take();
+    let [repair] = outcome.repairs() else {
+        panic!("{:?}", outcome.repairs());
+    };
+    assert_eq!(repair.path(), format!("/{name}"));
+    (value, repair.kind())
+}
+
+#[test]
+fn a_value_for_a_string_is_its_exact_text() {
+    for text in [
+        r#"{ "port": 80, "a":"\u0041" }"#,
+        "[1, 2]",
+        "1.10",
+        "123456789012345678901234567890",
+        "true",
+    ] {
+        assert_eq!(repaired("q", text), (json!(text), RepairKind::ValueAsText));
+    }
+    assert_eq!(
+        paths(&send(&only(find::tool()).lenient(), r#"{"q":null}"#)),
+        ["/q"]
+    );
+    let either = echoing(&holding(json!({ "type": ["string", "integer"] }))).unwrap();
+    assert_eq!(paths(&send(&either.lenient(), r#"{"v":1.5}"#)), ["/v"]);
+    let short = echoing(&holding(json!({ "type": "string", "maxLength": 2 }))).unwrap();
+    assert_eq!(paths(&send(&short.lenient(), r#"{"v":123}"#)), ["/v"]);
+}
+
+#[test]
+fn one_valid_item_stands_for_a_list() {
+    assert_eq!(
+        repaired("tags", r#""dark red""#),
+        (json!(["dark red"]), RepairKind::SingleItem)
+    );
+    let order = r#"{"items":{"sku":"A1","quantity":2},"payment":{"type":"cash"}}"#;
+    let outcome = call(&cases::registry().lenient(), "create_order", order);
+    assert_eq!(
+        result(&outcome)["items"],
+        json!([{ "sku": "A1", "quantity": 2 }])
+    );
+
+    let registry = only(find::tool()).lenient();
+    for text in [r#"["a","b""#, "['a']", "a, b", "a\nb", "a]", "('a')"] {
+        assert_eq!(
+            paths(&send(&registry, json!({ "q": "x", "tags": text }))),
+            ["/tags"],
+            "{text}"
+        );
+    }
+    assert_eq!(paths(&send(&registry, r#"{"q":"x","tags":7}"#)), ["/tags"]);
+    assert_eq!(
+        paths(&send(&registry, r#"{"q":"x","rows":[1,2]}"#)),
+        ["/rows/0", "/rows/1"]
+    );
+}
+
+#[test]
+fn pythons_literals_are_read_where_a_string_is_not_allowed() {
+    assert_eq!(
+        repaired("limit", r#""None""#),
+        (Value::Null, RepairKind::Placeholder)
+    );
+    assert_eq!(
+        repaired("tags", r#""None""#),
+        (Value::Null, RepairKind::Placeholder)
+    );
+    assert_eq!(
+        repaired("exact", r#""True""#),
+        (json!(true), RepairKind::PythonBool)
+    );
+    assert_eq!(
+        repaired("exact", r#""False""#),
+        (json!(false), RepairKind::PythonBool)
+    );
+    let registry = only(find::tool()).lenient();
+    assert_eq!(result(&send(&registry, r#"{"q":"None"}"#))["q"], "None");
+    assert_eq!(
+        paths(&send(&registry, r#"{"q":"x","limit":"True"}"#)),
+        ["/limit"]
+    );
+}
+
+#[test]
+fn a_sole_arguments_key_is_unwrapped() {
+    let registry = only(find::tool()).lenient();
+    let outcome = send(&registry, r#"{ "arguments": {"q":"x","limit":"2"} }"#);
+    assert_eq!(result(&outcome)["limit"], 2);
+    assert_eq!(
+        repairs(&outcome),
+        [
+            ("", RepairKind::ArgumentsWrapper),
+            ("/arguments/limit", RepairKind::QuotedScalar)
+        ]
+    );
+    assert_eq!(
+        result(&send(&registry, json!({ "arguments": r#"{"q":"x"}"# })))["q"],
+        "x"
+    );
+    assert_eq!(
+        paths(&send(&registry, r#"{"arguments":{}}"#)),
+        ["/arguments/q"]
+    );
+    assert_eq!(
+        paths(&send(&registry, r#"{"arguments":{"q":"x"},"limit":1}"#)),
+        ["/arguments", "/q"]
+    );
+
+    let own = json!({ "properties": { "q": {}, "arguments": {} }, "required": ["q"] });
+    assert_eq!(
+        paths(&send(
+            &echoing(&own).unwrap().lenient(),
+            r#"{"arguments":{"q":1}}"#
+        )),
+        ["/q"]
+    );
+}
+
+#[test]
+fn a_fence_may_name_any_language() {
+    let registry = only(find::tool()).lenient();
+    for (start, end) in [
+        ("```", "```"),
+        ("```json", "```"),
+        ("``` tool_call \r\n", "\n```"),
+        ("````json\n", "\n````"),
+    ] {
+        assert_eq!(
+            result(&send(&registry, format!(r#"{start}{{"q":"```"}}{end}"#)))["q"],
+            "```"
+        );
+    }
+}
+
 #[test]
 fn nothing_is_guessed() {
     let registry = cases::registry().lenient();
@@ -77,18 +230,14 @@ fn nothing_is_guessed() {
         );
     }
     assert_eq!(
-        paths(&call(
-            &registry,
-            "update",
-            r#"{"id":1,"dry_run":"yes","note":7}"#
-        )),
-        ["/dry_run", "/note"]
+        paths(&call(&registry, "update", r#"{"id":1,"dry_run":"yes"}"#)),
+        ["/dry_run"]
     );
     assert_eq!(
         paths(&call(
             &registry,
             "restock",
-            r#"{"stock":"{\"a\":1","tags":"a"}"#
+            r#"{"stock":"{\"a\":1","tags":"[a"}"#
         )),
         ["/stock", "/tags"]
     );

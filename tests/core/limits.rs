@@ -117,8 +117,7 @@ fn nested_untagged_unions_do_not_explode() {
             ErrorKind::InvalidArguments
         );
         assert_eq!(send(&registry, chain("1", 8)).content(), "true");
-        // serde would try each variant afresh as well, so a value that would keep it busy for years is refused.
-        assert_eq!(kind(&send(&registry, chain("1", 60))), ErrorKind::TooLarge);
+        assert_eq!(send(&registry, chain("1", 60)).content(), "true");
     }
     for union in ["anyOf", "oneOf"] {
         let branch = |key: &str| json!({ "type": "object", "properties": { "next": { "$ref": "#/properties/v" }, key: {} }, "required": [key] });

@@ -19,6 +19,7 @@ mod oracle;
 mod random;
 mod registration;
 mod results;
+mod soundness;
 mod subsets;
 mod support;
 mod toolbox;

@@ -1,9 +1,12 @@
 //! Argument text to typed values, in two steps.
 //!
-//! The [`reader`] checks the text against the schema's model and writes a flat, normalised [`Tape`]. Only if it finds
+//! The [`reader`] checks the text against the schema's model and writes a flat, normalised [`Tape`](tape::Tape). Only if it finds
 //! no problem does serde build the typed arguments from that tape, so no user code sees unchecked input.
+//! [`typed`] then makes sure that what serde built is what was checked.
 
-mod deserialize;
+mod cursor;
+mod defaults;
+mod from_text;
 mod normal;
 mod problem;
 mod reader;
@@ -11,9 +14,13 @@ mod syntax;
 mod tape;
 mod typed;
 
+pub(crate) use cursor::Document;
+pub(crate) use defaults::Filled;
+pub(crate) use from_text::from_text;
 pub(crate) use problem::Refusal;
 pub use problem::{Problem, Repair, RepairKind};
 pub(crate) use reader::{Settings, fits, read};
-pub(crate) use syntax::{check as check_syntax, is_reserved_key};
-pub(crate) use tape::{Document, PooledTape};
+pub(crate) use syntax::{is_reserved_key, unfence};
+pub(crate) use tape::PooledTape;
 pub use typed::Arguments;
+pub(crate) use typed::FieldUses;

@@ -1,190 +1,284 @@
 //! Validated arguments as JSON again: normalised, or in a canonical form for comparing.
 
-use std::borrow::Cow;
 use std::fmt::Write as _;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::tape::{Cursor, Document, Form, Token};
-use crate::schema::{JsonType, Number, Origin};
+use super::cursor::{Cursor, Document};
+use super::tape::{Form, Token};
+use crate::schema::{FieldId, Number, Origin};
+
+/// Gives the one spelling that stands for all strings with the same value, unless the text has it already.
+pub(super) type Respell = fn(&str) -> Option<String>;
+
+/// How a value is written. The default writes it as it stands on the tape.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Style<'s> {
+    /// Sorts entries and sets, and leaves out the fields that hold their default.
+    pub(super) is_canonical: bool,
+    pub(super) respell: Option<Respell>,
+    /// The JSON text to write for each of these fields where it is absent. Sorted by field.
+    pub(super) defaults: &'s [(FieldId, String)],
+}
+
+impl Style<'_> {
+    pub(super) const CANONICAL: Self = Self {
+        is_canonical: true,
+        respell: None,
+        defaults: &[],
+    };
+}
 
 impl Document<'_> {
     /// The arguments after repairs, with maps as objects and tuples as arrays. Validating this again changes nothing.
-    pub(crate) fn normalized(&self) -> String {
-        self.at(0).normalized()
+    pub(crate) fn normalized(self) -> String {
+        self.view().at(0).normalized()
     }
 
-    /// The same text for all arguments that give the handler the same values.
-    pub(crate) fn canonical(&self) -> String {
-        self.at(0).canonical()
+    /// The same text for all arguments that give the handler the same values. Stored `once` keys depend on its bytes.
+    pub(crate) fn canonical(self) -> String {
+        self.view().at(0).to_json(Style::CANONICAL)
     }
 
     pub(crate) fn to_value(self) -> Value {
-        self.at(0).to_value()
+        self.view().at(0).to_value()
     }
+}
+
+/// What set items and keys are compared by. Strings, the usual case, are not copied.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Identity<'a> {
+    Text(&'a str),
+    Json(String),
+}
+
+impl Identity<'_> {
+    pub(super) fn len(&self) -> usize {
+        match self {
+            Self::Text(text) => text.len(),
+            Self::Json(json) => json.len(),
+        }
+    }
+}
+
+/// The position of each item that equals an earlier one, with the position of that one. Sorted.
+pub(super) fn repeats<T: Ord>(items: &[T]) -> Vec<(usize, usize)> {
+    let mut order: Vec<usize> = (0..items.len()).collect();
+    order.sort_by_key(|&position| &items[position]);
+    let mut repeats: Vec<_> = order
+        .windows(2)
+        .filter(|pair| items[pair[0]] == items[pair[1]])
+        .map(|pair| (pair[1], pair[0]))
+        .collect();
+    repeats.sort_unstable();
+    repeats
 }
 
 impl<'a> Cursor<'_, 'a> {
     pub(super) fn normalized(self) -> String {
+        self.to_json(Style::default())
+    }
+
+    pub(super) fn identity(self) -> Identity<'a> {
+        match self.text() {
+            Some(text) => Identity::Text(text),
+            None => Identity::Json(self.to_json(Style::CANONICAL)),
+        }
+    }
+
+    pub(super) fn to_json(self, style: Style) -> String {
         let mut out = String::new();
-        self.write(&mut out, false);
+        self.write(style, &mut out);
         out
     }
 
-    fn canonical(self) -> String {
-        let mut out = String::new();
-        self.write(&mut out, true);
-        out
+    fn write(self, style: Style, out: &mut String) {
+        match self.form() {
+            None => self.write_scalar(style, out),
+            Some(Form::Array | Form::Set) => self.write_array(style, out),
+            Some(Form::Object | Form::Pairs) => self.write_object(style, out),
+        }
     }
 
-    /// Equal for equal values. Strings, the usual case, are not copied.
-    pub(super) fn identity(self) -> (bool, Cow<'a, str>) {
-        self.text().map_or_else(
-            || (false, self.canonical().into()),
-            |text| (true, text.into()),
-        )
-    }
-
-    fn write(self, out: &mut String, canonical: bool) {
-        let Token::Group { form, .. } = self.token() else {
-            let _ = match self.number() {
-                Some(number) => write!(
-                    out,
-                    "{}",
-                    if canonical {
-                        number.normalized()
-                    } else {
-                        number
-                    }
-                ),
-                None => write!(out, "{}", self.to_value()),
-            };
-            return;
+    fn write_scalar(self, style: Style, out: &mut String) {
+        let respelled = style.respell.and_then(|respell| respell(self.text()?));
+        let _ = match (self.number(), respelled) {
+            (Some(number), _) if style.is_canonical => write!(out, "{}", number.normalized()),
+            (Some(number), _) => write!(out, "{number}"),
+            (None, Some(text)) => write!(out, "{}", Value::String(text)),
+            (None, None) => write!(out, "{}", self.to_value()),
         };
-        let is_object = matches!(form, Form::Object | Form::Pairs);
-        // Only members that have to be sorted are held apart.
-        let (is_sorted, mut held) = (canonical && form != Form::Array, Vec::new());
-        out.push(if is_object { '{' } else { '[' });
-        let (mut children, mut separator) = (self.children(), "");
-        while let Some(first) = children.next() {
-            let (key, value) = if is_object {
-                (Some(first), children.next().unwrap_or(first))
-            } else {
-                (None, first)
-            };
-            if canonical && key.is_some_and(|key| key.is_as_if_absent(value)) {
-                continue;
-            }
-            if is_sorted {
-                let mut member = String::new();
-                value.write_member(key, &mut member, canonical);
-                held.push(member);
-            } else {
-                out.push_str(std::mem::replace(&mut separator, ","));
-                value.write_member(key, out, canonical);
-            }
-        }
-        held.sort();
-        for member in &held {
-            out.extend([std::mem::replace(&mut separator, ","), member]);
-        }
-        out.push(if is_object { '}' } else { ']' });
     }
 
-    fn write_member(self, key: Option<Self>, out: &mut String, canonical: bool) {
-        if let Some(key) = key {
-            let _ = write!(out, "{}:", Value::from(key.key()));
+    fn write_array(self, style: Style, out: &mut String) {
+        out.push('[');
+        if style.is_canonical && self.form() == Some(Form::Set) {
+            write_sorted(self.children().map(|item| item.to_json(style)), out);
+        } else {
+            for item in self.children() {
+                separate(out);
+                item.write(style, out);
+            }
         }
-        self.write(out, canonical);
+        out.push(']');
     }
 
-    /// Whether a Rust handler gets the same if this key, with this value, is left out.
-    fn is_as_if_absent(self, value: Self) -> bool {
-        let model = self.document.model;
-        let Token::Field(field) = self.token() else {
+    fn write_object(self, style: Style, out: &mut String) {
+        out.push('{');
+        if style.is_canonical {
+            let entries = self.entries().filter(|(key, _)| !key.is_as_if_absent());
+            let entries = entries.map(|(key, value)| label(&key.key()) + &value.to_json(style));
+            write_sorted(entries, out);
+        } else {
+            for (key, value) in self.entries() {
+                separate(out);
+                out.push_str(&label(&key.key()));
+                value.write(style, out);
+            }
+            if !style.defaults.is_empty() {
+                self.write_defaults(style.defaults, out);
+            }
+        }
+        out.push('}');
+    }
+
+    fn write_defaults(self, defaults: &[(FieldId, String)], out: &mut String) {
+        for field in self.absent_defaults() {
+            if let Ok(position) = defaults.binary_search_by_key(&field, |(field, _)| *field) {
+                separate(out);
+                out.push_str(&label(&self.model().fields[field].name));
+                out.push_str(&defaults[position].1);
+            }
+        }
+    }
+
+    /// The fields that this object leaves out, and whose default the schema shows.
+    pub(super) fn absent_defaults(self) -> impl Iterator<Item = FieldId> {
+        let fields = self.object_rule().map_or(0..0, |rule| rule.fields.clone());
+        fields
+            .filter(move |&field| self.model().fields[field].default.is_some())
+            .filter(move |&field| self.entries().all(|(key, _)| key.field() != Some(field)))
+    }
+
+    /// Whether a Rust handler gets the same if this key and its value are left out.
+    fn is_as_if_absent(self) -> bool {
+        let model = self.model();
+        let Some(id) = self.field() else {
             return false;
         };
-        let field = &model.fields[field as usize];
-        // schemars does not show a default that has `skip_serializing_if`, which is nearly always an empty one.
-        let is_empty = matches!(value.token(), Token::Group { len: 0, .. })
-            && !model.takes(field.slot.node, JsonType::Null);
-        let is_default = field
-            .default
-            .as_ref()
-            .map_or(is_empty || value.equals(&Value::Null), |default| {
-                value.equals(default)
-            });
-        model.origin == Origin::Rust && !field.required && is_default
+        let field = &model.fields[id];
+        if model.origin != Origin::Rust || field.required {
+            return false;
+        }
+        let value = self.next();
+        match &field.default {
+            Some(default) => value.gives_same_as(default),
+            None if value.form().is_some() => value.len() == 0 && model.defaults_to_empty(id),
+            None => value.is_null(),
+        }
     }
 
     pub(super) fn equals(self, other: &Value) -> bool {
+        self.compare(other, Equality::Exact)
+    }
+
+    /// Whether a Rust handler gets the same from both values, once the defaults inside them are applied.
+    pub(super) fn gives_same_as(self, other: &Value) -> bool {
+        self.compare(other, Equality::WithDefaults)
+    }
+
+    fn compare(self, other: &Value, equality: Equality) -> bool {
         match (self.token(), other) {
             (Token::Null, Value::Null) => true,
             (Token::Bool(own), Value::Bool(other)) => own == *other,
             (_, Value::String(other)) => self.text() == Some(other),
             (_, Value::Number(_)) => self.number() == Number::from_json(other),
-            (
-                Token::Group {
-                    form: Form::Set,
-                    len,
-                    ..
-                },
-                Value::Array(others),
-            ) => {
-                len as usize == others.len()
-                    && self
-                        .children()
-                        .all(|own| others.iter().any(|other| own.equals(other)))
-            }
-            (
-                Token::Group {
-                    form: Form::Array,
-                    len,
-                    ..
-                },
-                Value::Array(others),
-            ) => {
-                len as usize == others.len()
-                    && self
-                        .children()
-                        .zip(others)
-                        .all(|(own, other)| own.equals(other))
-            }
-            (
-                Token::Group {
-                    form: Form::Object | Form::Pairs,
-                    len,
-                    ..
-                },
-                Value::Object(others),
-            ) => {
-                len as usize == others.len()
-                    && self.entries().all(|(key, own)| {
-                        others
-                            .get(&*key.key())
-                            .is_some_and(|other| own.equals(other))
-                    })
-            }
+            (_, Value::Array(others)) => self.compare_items(others, equality),
+            (_, Value::Object(others)) => self.compare_entries(others, equality),
             _ => false,
         }
     }
 
-    /// Built by hand: `Value`'s own `Deserialize` gives some keys a special meaning, depending on cargo features.
+    fn compare_items(self, others: &[Value], equality: Equality) -> bool {
+        let mut items = self.children();
+        match self.form() {
+            _ if self.len() != others.len() => false,
+            Some(Form::Set) => {
+                items.all(|own| others.iter().any(|other| own.compare(other, equality)))
+            }
+            Some(Form::Array) => items
+                .zip(others)
+                .all(|(own, other)| own.compare(other, equality)),
+            _ => false,
+        }
+    }
+
+    fn compare_entries(self, others: &Map<String, Value>, equality: Equality) -> bool {
+        if !self.is_object() {
+            return false;
+        }
+        let has_defaults = equality == Equality::WithDefaults;
+        let own_agree = self
+            .entries()
+            .all(|(key, own)| match others.get(&*key.key()) {
+                Some(other) => own.compare(other, equality),
+                None => has_defaults && key.is_as_if_absent(),
+            });
+        own_agree
+            && others.iter().all(|(name, other)| {
+                let is_sent = self.entries().any(|(key, _)| key.key() == *name);
+                is_sent || (has_defaults && self.value_if_absent(name) == Some(other))
+            })
+    }
+
+    /// What this object's optional field of that name holds when it is left out.
+    fn value_if_absent(self, name: &str) -> Option<&'a Value> {
+        let rule = self.object_rule()?;
+        let field = &self.model().fields_of(rule)[rule.names.find(name)?];
+        if field.required {
+            return None;
+        }
+        Some(field.default.as_ref().unwrap_or(&Value::Null))
+    }
+
+    /// This is built by hand, since `Value`'s own `Deserialize` gives some keys a special meaning.
     fn to_value(self) -> Value {
-        match self.token() {
-            Token::Null => Value::Null,
-            Token::Bool(boolean) => boolean.into(),
-            Token::Group {
-                form: Form::Array | Form::Set,
-                ..
-            } => self.children().map(Self::to_value).collect(),
-            Token::Group { .. } => self
+        match (self.token(), self.number()) {
+            (Token::Bool(boolean), _) => boolean.into(),
+            (Token::Group { .. }, _) if self.is_object() => self
                 .entries()
                 .map(|(key, value)| (key.key(), value.to_value()))
                 .collect(),
-            _ => self
-                .number()
-                .map_or_else(|| self.text().into(), Number::to_json),
+            (Token::Group { .. }, _) => self.children().map(Self::to_value).collect(),
+            (_, Some(number)) => number.to_json(),
+            (_, None) => self.text().into(),
         }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Equality {
+    Exact,
+    /// A field that one side leaves out counts as its default.
+    WithDefaults,
+}
+
+fn label(key: &str) -> String {
+    format!("{}:", Value::from(key))
+}
+
+/// Writes a comma, unless an array or an object has just been opened.
+fn separate(out: &mut String) {
+    if !out.ends_with(['[', '{']) {
+        out.push(',');
+    }
+}
+
+fn write_sorted(members: impl Iterator<Item = String>, out: &mut String) {
+    let mut members: Vec<String> = members.collect();
+    members.sort();
+    for member in &members {
+        separate(out);
+        out.push_str(member);
     }
 }

@@ -1,8 +1,13 @@
 //! What is wrong with a call's arguments, what was repaired, and where.
 
+use std::fmt::Display;
+
 use serde::{Deserialize, Serialize};
 
 use crate::text::{ECHO_BYTES, shorten};
+
+/// How much of a message from a `Deserialize` or a `validate` function the model is shown.
+pub(super) const MAX_MESSAGE_BYTES: usize = 256;
 
 /// Why arguments were refused.
 #[derive(Debug)]
@@ -25,6 +30,11 @@ pub struct Problem {
 }
 
 impl Problem {
+    pub(super) fn new(path: String, message: &dyn Display) -> Self {
+        let message = shorten(&message.to_string(), MAX_MESSAGE_BYTES).into_owned();
+        Self { path, message }
+    }
+
     /// A JSON Pointer into what the model sent. For a missing field, where it should have been.
     pub fn path(&self) -> &str {
         &self.path
@@ -44,6 +54,14 @@ pub struct Repair {
 }
 
 impl Repair {
+    /// A repair of the call as a whole, or one whose path is not known yet.
+    pub(super) fn new(kind: RepairKind) -> Self {
+        Self {
+            path: String::new(),
+            kind,
+        }
+    }
+
     /// A JSON Pointer to the repaired value. Empty for the tool's name and for the arguments as a whole.
     pub fn path(&self) -> &str {
         &self.path
@@ -69,18 +87,22 @@ pub enum RepairKind {
     EnumCase,
     /// A line break inside a string that was not escaped.
     RawLineBreak,
-    /// `""` or `"null"` for an optional that cannot be that string.
+    /// `""`, `"null"` or `"None"` for an optional that cannot be that string.
     Placeholder,
     /// Spaces, a `functions.` prefix, a `<|..` tail or another letter case in the tool's name.
     ToolName,
+    /// A number, a boolean, an array or an object where only a string is allowed.
+    ValueAsText,
+    /// One item in place of a list.
+    SingleItem,
+    /// Python's `"True"` or `"False"` for a boolean.
+    PythonBool,
+    /// The arguments inside an object whose only key is `arguments`.
+    ArgumentsWrapper,
 }
 
 /// One step of a JSON Pointer, with its slash. A long key is cut short.
 pub(super) fn pointer_step(key: &str) -> String {
-    format!(
-        "/{}",
-        shorten(key, 2 * ECHO_BYTES)
-            .replace('~', "~0")
-            .replace('/', "~1")
-    )
+    let key = shorten(key, 2 * ECHO_BYTES);
+    format!("/{}", key.replace('~', "~0").replace('/', "~1"))
 }

@@ -8,8 +8,8 @@
 use std::cell::Cell;
 use std::ops::{Deref, DerefMut};
 
-use super::problem::{Repair, pointer_step};
-use crate::schema::{FieldId, Model, Number};
+use super::Repair;
+use crate::schema::{FieldId, NodeId, Number};
 
 /// A thread keeps its last tape for the next call, unless it has grown past this.
 const KEPT_BYTES: usize = 2 << 20;
@@ -39,7 +39,11 @@ pub(super) enum Token {
         form: Form,
         len: u32,
         size: u32,
+        /// The node that the value was checked against, as [`NodeId::to_u32`] gives it.
+        node: u32,
     },
+    /// A value that no type can be built from. The reader never writes one; it shows what serde reads.
+    Poison,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,6 +57,22 @@ pub(super) enum Form {
 }
 
 impl Token {
+    #[inline]
+    pub(super) fn field(field: FieldId) -> Self {
+        Self::Field(field as u32)
+    }
+
+    /// `size` counts the group's own token and those of its members.
+    #[inline]
+    pub(super) fn group(form: Form, node: NodeId, len: usize, size: usize) -> Self {
+        Self::Group {
+            form,
+            len: len as u32,
+            size: size as u32,
+            node: node.to_u32(),
+        }
+    }
+
     /// The position of a string that is a part of `input`.
     #[inline]
     pub(super) fn within(text: &[u8], input: &str) -> Option<Self> {
@@ -90,7 +110,9 @@ impl Token {
 pub(crate) struct Tape {
     pub(super) tokens: Vec<Token>,
     pub(super) text: String,
-    wide: Vec<Number>,
+    pub(super) wide: Vec<Number>,
+    /// Whether a value stands in an untagged enum, several of whose variants take its JSON type.
+    pub(super) has_untagged: bool,
     /// What lenient mode changed on the way here.
     pub(crate) repairs: Vec<Repair>,
     /// jiter's buffer for decoding escapes, kept for its capacity.
@@ -98,18 +120,17 @@ pub(crate) struct Tape {
 }
 
 /// A length of the tape to go back to.
-#[derive(Clone, Copy)]
-pub(super) struct Mark([usize; 3]);
+#[derive(Clone, Copy, Default)]
+pub(super) struct Mark {
+    pub(super) tokens: usize,
+    text: usize,
+    wide: usize,
+}
 
 impl Tape {
     #[inline]
     pub(super) fn push(&mut self, token: Token) {
         self.tokens.push(token);
-    }
-
-    #[inline]
-    pub(super) fn push_field(&mut self, field: FieldId) {
-        self.push(Token::Field(field as u32));
     }
 
     pub(super) fn push_number(&mut self, number: Number) {
@@ -131,12 +152,8 @@ impl Tape {
     }
 
     #[inline]
-    pub(super) fn close(&mut self, start: usize, form: Form, len: usize) {
-        self.tokens[start] = Token::Group {
-            form,
-            len: len as u32,
-            size: (self.tokens.len() - start) as u32,
-        };
+    pub(super) fn close(&mut self, start: usize, form: Form, node: NodeId, len: usize) {
+        self.tokens[start] = Token::group(form, node, len, self.tokens.len() - start);
     }
 
     /// Replaces the last object, which starts at `start`, with its values in the order of their fields.
@@ -157,19 +174,24 @@ impl Tape {
     }
 
     pub(super) fn mark(&self) -> Mark {
-        Mark([self.tokens.len(), self.text.len(), self.wide.len()])
+        Mark {
+            tokens: self.tokens.len(),
+            text: self.text.len(),
+            wide: self.wide.len(),
+        }
     }
 
     #[inline]
-    pub(super) fn rewind(&mut self, Mark([tokens, text, wide]): Mark) {
-        self.tokens.truncate(tokens);
-        self.text.truncate(text);
-        self.wide.truncate(wide);
+    pub(super) fn rewind(&mut self, mark: Mark) {
+        self.tokens.truncate(mark.tokens);
+        self.text.truncate(mark.text);
+        self.wide.truncate(mark.wide);
     }
 
     #[inline]
     pub(super) fn clear(&mut self) {
-        self.rewind(Mark([0; 3]));
+        self.rewind(Mark::default());
+        self.has_untagged = false;
         self.repairs.clear();
     }
 }
@@ -185,13 +207,8 @@ pub(crate) struct PooledTape(Option<Box<Tape>>);
 impl PooledTape {
     #[inline]
     pub(crate) fn take() -> Self {
-        Self(Some(
-            SPARE
-                .try_with(Cell::take)
-                .ok()
-                .flatten()
-                .unwrap_or_default(),
-        ))
+        let spare = SPARE.try_with(Cell::take).unwrap_or_default();
+        Self(Some(spare.unwrap_or_default()))
     }
 }
 
@@ -221,113 +238,5 @@ impl Drop for PooledTape {
             // This fails only while the thread is ending.
             let _ = SPARE.try_with(|spare| spare.set(self.0.take()));
         }
-    }
-}
-
-/// A tape with what its tokens point into.
-#[derive(Clone, Copy)]
-pub(crate) struct Document<'a> {
-    pub(crate) model: &'a Model,
-    pub(crate) input: &'a str,
-    pub(crate) tape: &'a Tape,
-}
-
-/// One value on a tape.
-#[derive(Clone, Copy)]
-pub(super) struct Cursor<'d, 'a> {
-    pub(super) document: &'d Document<'a>,
-    pub(super) at: usize,
-}
-
-impl<'a> Document<'a> {
-    #[inline]
-    pub(super) fn at(&self, at: usize) -> Cursor<'_, 'a> {
-        Cursor { document: self, at }
-    }
-
-    /// The JSON Pointer, into what the model sent, of the value or key at `target`.
-    pub(super) fn path_of(&self, target: usize) -> String {
-        let (mut path, mut parent) = (String::new(), self.at(0));
-        while let Token::Group { form, .. } = parent.token()
-            && parent.at != target
-            && let Some((index, child)) = parent
-                .children()
-                .enumerate()
-                .find(|(_, child)| child.next().at > target)
-        {
-            let step = match form {
-                Form::Array | Form::Set => format!("/{index}"),
-                Form::Pairs => format!("/{}/{}", index / 2, ["key", "value"][index % 2]),
-                Form::Object => pointer_step(&self.at(child.at - index % 2).key()),
-            };
-            path.push_str(&step);
-            parent = child;
-        }
-        path
-    }
-}
-
-impl<'d, 'a> Cursor<'d, 'a> {
-    /// Past the end of the tape everything is null, which is how an absent parameter is read.
-    #[inline]
-    pub(super) fn token(self) -> Token {
-        self.document
-            .tape
-            .tokens
-            .get(self.at)
-            .copied()
-            .unwrap_or(Token::Null)
-    }
-
-    #[inline]
-    pub(super) fn next(self) -> Self {
-        self.document.at(self.at + self.token().size())
-    }
-
-    #[inline(always)]
-    #[expect(clippy::inline_always, reason = "serde reads every key through this")]
-    pub(super) fn text(self) -> Option<&'a str> {
-        let Document { model, input, tape } = *self.document;
-        match self.token() {
-            Token::Field(field) => Some(&model.fields[field as usize].name),
-            Token::Input { start, end } => input.get(start as usize..end as usize),
-            Token::Decoded { start, end } => tape.text.get(start as usize..end as usize),
-            _ => None,
-        }
-    }
-
-    pub(super) fn number(self) -> Option<Number> {
-        match self.token() {
-            Token::Integer(integer) => Some(integer.into()),
-            Token::Float(float) => Some(Number::Float(float)),
-            Token::Wide(index) => Some(self.document.tape.wide[index as usize]),
-            _ => None,
-        }
-    }
-
-    /// A key as text. The keys of a Rust map may be integers.
-    pub(super) fn key(self) -> std::borrow::Cow<'a, str> {
-        self.text().map_or_else(
-            || {
-                self.number()
-                    .map(|number| number.to_string())
-                    .unwrap_or_default()
-                    .into()
-            },
-            Into::into,
-        )
-    }
-
-    /// An array's items, or an object's keys and values in turn.
-    pub(super) fn children(self) -> impl Iterator<Item = Cursor<'d, 'a>> {
-        let end = self.next().at;
-        std::iter::successors(Some(self.document.at(self.at + 1)), |child| {
-            Some(child.next())
-        })
-        .take_while(move |child| child.at < end)
-    }
-
-    pub(super) fn entries(self) -> impl Iterator<Item = (Cursor<'d, 'a>, Cursor<'d, 'a>)> {
-        self.children().step_by(2).map(|key| (key, key.next()))
     }
 }

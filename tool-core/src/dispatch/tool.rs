@@ -101,9 +101,8 @@ impl<C> Tool<C> {
             let message = "an external tool does not run here, so `once` cannot hold for it";
             return Err(DefinitionError::new(&self.name, message));
         }
-        if let Some(path) = self.model().hidden_defaults.first() {
-            let message = "`once` must know this default to tell that two calls are equal; derive `Serialize` on its type";
-            return Err(DefinitionError::new(&self.name, message).at(path));
+        if let Some((path, advice)) = self.model().hidden_default() {
+            return Err(DefinitionError::new(&self.name, advice).at(&path));
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::sync::OnceLock;
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -14,7 +15,7 @@ use super::{
     ToolError,
 };
 use crate::arguments::{
-    self, Arguments, Document, PooledTape, Problem, Refusal, Repair, RepairKind,
+    self, Arguments, Document, Filled, PooledTape, Problem, Refusal, Repair, RepairKind,
 };
 use crate::schema::wording;
 
@@ -24,6 +25,8 @@ pub struct Validated<'r, C = ()> {
     pub(super) tool: &'r Tool<C>,
     pub(super) call: Cow<'r, Call>,
     tape: PooledTape,
+    /// The arguments with their defaults, once somebody has asked to see them. The handler then gets these.
+    filled: OnceLock<Option<Box<Filled>>>,
 }
 
 impl Validated<'_> {
@@ -62,6 +65,7 @@ impl<'r, C> Validated<'r, C> {
             tool,
             call,
             tape,
+            filled: OnceLock::new(),
         })
     }
 
@@ -84,21 +88,30 @@ impl<'r, C> Validated<'r, C> {
         self.tool
     }
 
-    /// The arguments after any repairs, with maps as objects and tuples as arrays. Defaults are not filled in.
+    /// The arguments that the handler will get: after any repairs, with maps as objects and tuples as arrays,
+    /// and with every default that the schema of a `#[tool]` shows.
     /// A `Value` rounds an integer past 64 bits; [`parse`](Self::parse) does not.
     pub fn arguments(&self) -> Value {
-        self.document().to_value()
+        self.with_defaults().to_value()
     }
 
-    /// The arguments as a type of your own, such as a struct with the one field that a policy cares about.
+    /// The same arguments as a type of your own, such as a struct with the one field that a policy cares about.
     ///
     /// # Errors
     ///
     /// `invalid_arguments`, with the path at which `T` could not be built.
     pub fn parse<'a, T: Deserialize<'a>>(&'a self) -> Result<T, ToolError> {
-        let mut arguments = Arguments::new(self.document());
-        let parsed = catch(|| arguments.whole())?;
-        parsed.ok_or_else(|| invalid(arguments.problems, self.tool.name(), self.limits()))
+        self.build(Arguments::whole)
+    }
+
+    /// Builds a value with one of the methods of [`Arguments`].
+    pub(crate) fn build<'a, T>(
+        &'a self,
+        take: fn(&mut Arguments<'a>) -> Option<T>,
+    ) -> Result<T, ToolError> {
+        let mut arguments = Arguments::new(self.with_defaults());
+        let built = catch(|| take(&mut arguments))?;
+        built.ok_or_else(|| invalid(arguments.problems, self.tool.name(), self.limits()))
     }
 
     /// What a lenient registry repaired.
@@ -111,6 +124,7 @@ impl<'r, C> Validated<'r, C> {
         &self.registry.settings.limits
     }
 
+    /// The arguments as they were sent. Keys are made from these, since a default may differ from call to call.
     #[inline]
     pub(super) fn document(&self) -> Document<'_> {
         Document {
@@ -120,14 +134,43 @@ impl<'r, C> Validated<'r, C> {
         }
     }
 
-    /// The arguments as JSON text that validates to the same values.
+    /// The arguments as they are shown to policies and approvers.
+    fn with_defaults(&self) -> Document<'_> {
+        self.filled.get_or_init(|| {
+            let limits = self.limits();
+            // A deferred call is read again from this text, under the same limits.
+            let can_run = |filled: Document| {
+                filled.input.len() <= limits.max_argument_bytes
+                    && self.check_types_of(filled).is_ok()
+            };
+            let filled = self
+                .document()
+                .with_defaults(limits.settings(false), &can_run);
+            filled.map(Box::new)
+        });
+        self.for_handler()
+    }
+
+    #[inline]
+    fn for_handler(&self) -> Document<'_> {
+        match self.filled.get() {
+            Some(Some(filled)) => filled.document(self.tool.model()),
+            _ => self.document(),
+        }
+    }
+
+    /// The arguments with their defaults, as JSON text that validates to the same values.
     pub(super) fn normalized_arguments(&self) -> String {
-        self.document().normalized()
+        self.with_defaults().normalized()
     }
 
     /// Builds the typed arguments, only to see whether they can be built.
     pub(super) fn check_types(&self) -> Result<(), ToolError> {
-        let mut invocation = self.invocation(self);
+        self.check_types_of(self.document())
+    }
+
+    fn check_types_of(&self, document: Document) -> Result<(), ToolError> {
+        let mut invocation = self.invocation(document, self);
         catch(|| self.tool.handler.start(&mut invocation, None))?;
         let problems = invocation.arguments.problems;
         if problems.is_empty() {
@@ -146,7 +189,7 @@ impl<'r, C> Validated<'r, C> {
         outcome: &mut Outcome,
     ) -> Option<Running<'a>> {
         let limits = self.limits();
-        let mut invocation = self.invocation(source);
+        let mut invocation = self.invocation(self.for_handler(), source);
         let started = catch(|| self.tool.handler.start(&mut invocation, Some(context)));
         let problems = invocation.arguments.problems;
         match (started, invocation.result) {
@@ -159,9 +202,9 @@ impl<'r, C> Validated<'r, C> {
     }
 
     #[inline]
-    fn invocation<'a>(&'a self, source: &'a dyn CallSource) -> Invocation<'a> {
+    fn invocation<'a>(&self, document: Document<'a>, source: &'a dyn CallSource) -> Invocation<'a> {
         Invocation {
-            arguments: Arguments::new(self.document()),
+            arguments: Arguments::new(document),
             max_result_bytes: self.limits().max_result_bytes,
             source,
             result: None,

@@ -16,14 +16,13 @@ pub use std::{boxed::Box, convert::Into, default::Default, vec::Vec};
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 pub use self::constraints::*;
 pub use self::output::*;
 pub use crate::dispatch::Manner;
 use crate::dispatch::{Handler, Invocation, Method, Start};
 use crate::platform::{MaybeSend, MaybeSync};
-use crate::schema::Parameter;
+use crate::schema::{DefaultJson, Parameter};
 use crate::{Tool, arguments::Arguments};
 
 /// The traits whose methods are called on a [`TypeOf`], without names that could clash with the user's.
@@ -177,19 +176,21 @@ impl<T> Literal<Option<T>> for T {
 
 /// A default is shown in the schema if it can be serialized.
 pub trait ShownDefault<T> {
-    fn __tool_show(&self, default: fn() -> T) -> Option<Value>;
+    fn __tool_show(&self, default: fn() -> T) -> Option<DefaultJson>;
 }
 
-impl<T: Serialize> ShownDefault<T> for &TypeOf<T> {
-    fn __tool_show(&self, default: fn() -> T) -> Option<Value> {
-        // Going through text shows `0.1_f32` as 0.1, where `to_value` would widen it first.
-        let text = serde_json::to_string(&default()).ok()?;
-        serde_json::from_str(&text).ok()
+impl<T: Serialize + 'static> ShownDefault<T> for &TypeOf<T> {
+    fn __tool_show(&self, default: fn() -> T) -> Option<DefaultJson> {
+        Some(Arc::new(move || {
+            // Going through text shows `0.1_f32` as 0.1, where `to_value` would widen it first.
+            let text = serde_json::to_string(&default()).ok()?;
+            serde_json::from_str(&text).ok()
+        }))
     }
 }
 
 impl<T> ShownDefault<T> for TypeOf<T> {
-    fn __tool_show(&self, _: fn() -> T) -> Option<Value> {
+    fn __tool_show(&self, _: fn() -> T) -> Option<DefaultJson> {
         None
     }
 }

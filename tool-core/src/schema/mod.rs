@@ -4,6 +4,7 @@
 //! schema and the wording of problems all read that model.
 
 mod aliases;
+mod defaults;
 mod dialect;
 mod error;
 mod format;
@@ -28,7 +29,7 @@ pub(crate) use model::{
 };
 pub(crate) use names::Names;
 pub(crate) use number::{Number, NumberRule};
-pub use parameters::Parameter;
+pub use parameters::{DefaultJson, Parameter};
 pub(crate) use pattern::Pattern;
 pub(crate) use render::Rendered;
 pub(crate) use texts::TextKind;

@@ -7,12 +7,29 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::format::Format;
+use super::parameters::Declared;
 use super::pattern::Pattern;
 use super::render::RenderCache;
 use super::{Dialect, Names, NumberRule, Route, Union};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct NodeId(pub(super) usize);
+
+impl NodeId {
+    /// The form in which a token of the tape holds it.
+    #[expect(
+        clippy::cast_possible_truncation,
+        reason = "a schema with so many nodes is refused as too large"
+    )]
+    #[inline]
+    pub(crate) fn to_u32(self) -> u32 {
+        self.0 as u32
+    }
+
+    pub(crate) fn from_u32(index: u32) -> Self {
+        Self(index as usize)
+    }
+}
 
 /// An index into [`Model::fields`].
 pub(crate) type FieldId = usize;
@@ -33,8 +50,7 @@ pub(crate) struct Model {
     pub(crate) origin: Origin,
     /// For each Rust parameter, the fields of the root that it takes: one, unless it is flattened.
     pub(crate) parameters: Vec<Range<FieldId>>,
-    /// The Rust parameters whose default cannot be serialized.
-    pub(crate) hidden_defaults: Vec<&'static str>,
+    pub(crate) declared: Declared,
     /// Whether the source had a `$schema`.
     pub(super) names_its_draft: bool,
     /// Sentences for the end of the root's description.

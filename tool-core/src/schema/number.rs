@@ -6,6 +6,9 @@ use std::ops::RangeInclusive;
 
 use serde_json::Value;
 
+/// `f32::MAX` as it is printed, which is a little more than its value and still rounds to it.
+const F32_MAX: f64 = 3.402_823_5e38;
+
 /// A JSON number. Integers are exact at every Rust width; a float is always finite or an overflow, never NaN.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Number {
@@ -232,8 +235,7 @@ impl NumberRule {
             return Some(Number::Negative(half)..=Number::Natural(half - 1));
         }
         match format {
-            // `f32::MAX` as it is printed, which is a little more than its value and still rounds to it.
-            "float" => Some(floats(3.402_823_5e38)),
+            "float" => Some(floats(F32_MAX)),
             "double" => Some(floats(f64::MAX)),
             _ => None,
         }
@@ -306,6 +308,20 @@ impl NumberRule {
     #[inline]
     pub(crate) fn allows_float(&self, float: f64) -> bool {
         !self.integer && self.allows(Number::Float(float))
+    }
+
+    /// What an allowed number becomes in an `f32`, if this is the rule of one and rounding breaks it or gives zero.
+    #[expect(clippy::cast_possible_truncation, reason = "rounding is the point")]
+    pub(crate) fn spoiled_by_f32(&self, number: Number) -> Option<f32> {
+        if self.integer || *self.width.end() != Number::Float(F32_MAX) {
+            return None;
+        }
+        let exact = number.to_f64();
+        let rounded = exact as f32;
+        let has_vanished = rounded == 0.0 && exact != 0.0;
+        let has_limits = self.min.is_some() || self.max.is_some() || !self.steps.is_empty();
+        let is_refused = has_limits && !self.allows(Number::Float(rounded.into()).as_written());
+        (has_vanished || is_refused).then_some(rounded)
     }
 
     pub(crate) fn allows(&self, number: Number) -> bool {

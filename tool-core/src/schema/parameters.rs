@@ -1,23 +1,35 @@
 //! From a function's parameters to the model.
 
+use std::sync::Arc;
+
 use schemars::generate::SchemaSettings;
 use schemars::{Schema, SchemaGenerator};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use super::SchemaError;
 use super::format::Format;
-use super::lower::{Lowering, SchemaError};
+use super::lower::Lowering;
 use super::model::Slot;
-use super::{Field, JsonType, Kind, Model, Names, NodeId, Number, ObjectRule, Origin, Others};
+use super::{
+    Field, FieldId, JsonType, Kind, Model, Names, NodeId, Number, ObjectRule, Origin, Others,
+    wording,
+};
+use crate::arguments::FieldUses;
 use crate::text::Echo;
 
+/// Works out a parameter's default as JSON. It gives `None` if serializing fails.
+pub type DefaultJson = Arc<dyn Fn() -> Option<Value> + Send + Sync>;
+
 /// One parameter of a `#[tool]` function, as the macro describes it.
+#[derive(Clone)]
 pub struct Parameter {
-    name: &'static str,
+    pub(super) name: &'static str,
     schema: fn(&mut SchemaGenerator) -> Schema,
     /// What the attributes add to the type's schema.
     keywords: Map<String, Value>,
     has_default: bool,
+    default_json: Option<DefaultJson>,
     flatten: bool,
 }
 
@@ -28,31 +40,33 @@ impl Parameter {
             schema,
             keywords: Map::new(),
             has_default: false,
+            default_json: None,
             flatten: false,
         }
     }
 
     /// Adds a keyword, such as `description` or `minimum`. What JSON cannot hold is refused later, as null.
     pub fn with(&mut self, keyword: &str, value: impl Serialize) -> &mut Self {
-        self.keywords.insert(
-            keyword.to_owned(),
-            serde_json::to_value(value).unwrap_or_default(),
-        );
+        let value = serde_json::to_value(value).unwrap_or_default();
+        self.keywords.insert(keyword.to_owned(), value);
         self
     }
 
     /// Bounds the length of a string, a list or a map. `side` is `min` or `max`.
     pub fn length(&mut self, side: &str, length: impl Serialize + Copy) -> &mut Self {
-        ["Length", "Items", "Properties"]
-            .into_iter()
-            .fold(self, |this, of| this.with(&[side, of].concat(), length))
+        for unit in ["Length", "Items", "Properties"] {
+            self.with(&format!("{side}{unit}"), length);
+        }
+        self
     }
 
-    /// `shown` is the default as JSON, if its type can be serialized.
-    pub fn default(&mut self, shown: Option<Value>) -> &mut Self {
-        self.keywords
-            .extend(shown.map(|shown| ("default".to_owned(), shown)));
+    /// Makes the parameter optional. `json` is `None` if its type cannot be serialized.
+    pub fn default(&mut self, json: Option<DefaultJson>) -> &mut Self {
         self.has_default = true;
+        self.default_json = json;
+        if let Some(default) = self.current_default() {
+            self.keywords.insert("default".to_owned(), default);
+        }
         self
     }
 
@@ -61,87 +75,137 @@ impl Parameter {
         self.flatten = true;
         self
     }
-}
 
-impl Model {
-    pub(crate) fn from_parameters(mut parameters: Vec<Parameter>) -> Result<Self, SchemaError> {
-        // Behind a `$ref`, schemars silently drops the constraints on a newtype.
-        let mut generator = SchemaSettings::draft2020_12()
-            .with(|settings| settings.inline_subschemas = true)
-            .into_generator();
-        let schemas: Vec<[Value; 2]> = parameters
-            .iter_mut()
-            .map(|parameter| {
-                [
-                    std::mem::take(&mut parameter.keywords).into(),
-                    (parameter.schema)(&mut generator).into(),
-                ]
-            })
-            .collect();
-        let document = Value::from_iter([("$defs", generator.take_definitions(false))]);
-
-        let mut lowering = Lowering::new(&document, Origin::Rust);
-        let mut slots = Vec::new();
-        for (parameter, [added, own]) in parameters.iter().zip(&schemas) {
-            parameter.name.clone_into(&mut lowering.path);
-            slots.push(lowering.slot(&[added, own])?.0);
-        }
-        lowering.link()?;
-        for (node, path) in std::mem::take(&mut lowering.unions) {
-            let Kind::Union(union) = lowering.model.kind(node) else {
-                continue;
-            };
-            lowering.path = path;
-            lowering
-                .model
-                .check_for_serde(union, &|object| is_struct(&parameters, object))
-                .map_err(|why| lowering.error(why))?;
-        }
-
-        let (mut fields, mut names) = (Vec::new(), Names::default());
-        for ((parameter, [added, _]), slot) in parameters.iter().zip(&schemas).zip(slots) {
-            parameter.name.clone_into(&mut lowering.path);
-            let own = lowering
-                .model
-                .fields_for(parameter, added, slot)
-                .map_err(|why| lowering.error(why))?;
-            if let Some(repeated) = own.iter().find(|field| !names.insert(&field.name)) {
-                return Err(lowering.error(format!(
-                    "{} is already a parameter; rename one of them",
-                    Echo(&repeated.name)
-                )));
-            }
-            let first = lowering.model.fields.len() + fields.len();
-            lowering.model.parameters.push(first..first + own.len());
-            lowering.model.hidden_defaults.extend(
-                (parameter.has_default && added.get("default").is_none()).then_some(parameter.name),
-            );
-            fields.extend(own);
-        }
-        let root = lowering.closed_object(fields);
-        lowering.model.tidy_defaults();
-        lowering.model.root = lowering.add_node(Kind::Object(Box::new(root)));
-        Ok(lowering.model)
+    pub(super) fn current_default(&self) -> Option<Value> {
+        self.default_json.as_ref()?()
     }
 
-    /// Makes defaults read as they were written, and the same on every run, whatever order a `HashSet` is in.
-    fn tidy_defaults(&mut self) {
-        for index in 0..self.fields.len() {
-            let is_set =
-                matches!(self.kind(self.fields[index].slot.node), Kind::Array(rule) if rule.unique);
-            match &mut self.fields[index].default {
-                Some(Value::Array(items)) if is_set => {
-                    items.sort_by_cached_key(Value::to_string);
-                }
-                Some(number @ Value::Number(_)) if number.is_f64() => {
-                    *number = Number::Float(number.as_f64().unwrap_or_default())
-                        .as_written()
-                        .to_json();
-                }
-                Some(Value::Object(map)) => map.sort_keys(),
+    pub(super) fn hides_default(&self) -> bool {
+        self.has_default && !self.keywords.contains_key("default")
+    }
+}
+
+impl std::fmt::Debug for Parameter {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+/// What the model of a Rust tool keeps besides its nodes. It is empty for a run-time tool.
+#[derive(Debug, Default)]
+pub(crate) struct Declared {
+    pub(super) parameters: Vec<Parameter>,
+    /// Kept only if there are defaults, to notice when one has changed.
+    pub(super) schemas: Option<Schemas>,
+    /// The fields that stand for the keys of a map whose key type is an enum.
+    pub(super) enum_keys: Vec<FieldId>,
+    pub(crate) field_uses: FieldUses,
+}
+
+/// What schemars generates for a function's parameters.
+#[derive(Debug, PartialEq)]
+pub(super) struct Schemas {
+    /// One for each parameter's type.
+    types: Vec<Value>,
+    /// What their references point into.
+    document: Value,
+}
+
+impl Schemas {
+    pub(super) fn generate(parameters: &[Parameter], mut settings: SchemaSettings) -> Self {
+        // Behind a `$ref`, schemars silently drops the constraints on a newtype.
+        settings.inline_subschemas = true;
+        let mut generator = settings.into_generator();
+        let types = parameters
+            .iter()
+            .map(|parameter| (parameter.schema)(&mut generator).into())
+            .collect();
+        let document = Value::from_iter([("$defs", generator.take_definitions(false))]);
+        Self { types, document }
+    }
+
+    /// Whether any JSON object in the schemas, at any depth, passes the test.
+    pub(super) fn any(&self, test: &dyn Fn(&Value) -> bool) -> bool {
+        let mut pending: Vec<&Value> = self.types.iter().chain([&self.document]).collect();
+        while let Some(value) = pending.pop() {
+            match value {
+                Value::Object(_) if test(value) => return true,
+                Value::Object(members) => pending.extend(members.values()),
+                Value::Array(items) => pending.extend(items),
                 _ => {}
             }
         }
+        false
+    }
+}
+
+impl Model {
+    pub(crate) fn from_parameters(parameters: Vec<Parameter>) -> Result<Self, SchemaError> {
+        let schemas = Schemas::generate(&parameters, SchemaSettings::draft2020_12());
+        Self::from_schemas(parameters, schemas)
+    }
+
+    pub(super) fn from_schemas(
+        parameters: Vec<Parameter>,
+        schemas: Schemas,
+    ) -> Result<Self, SchemaError> {
+        let added: Vec<Value> = parameters
+            .iter()
+            .map(|parameter| parameter.keywords.clone().into())
+            .collect();
+        let mut lowering = Lowering::new(&schemas.document, Origin::Rust);
+        let mut slots = Vec::new();
+        for (index, parameter) in parameters.iter().enumerate() {
+            parameter.name.clone_into(&mut lowering.path);
+            let (slot, _) = lowering.slot(&[&added[index], &schemas.types[index]])?;
+            slots.push(slot);
+        }
+        lowering.link()?;
+        lowering.check_enums(&parameters)?;
+        lowering.add_root(&parameters, &added, slots)?;
+
+        let mut model = lowering.finish();
+        model.tidy_defaults();
+        let has_defaults = model.fields.iter().any(|field| field.default.is_some());
+        model.declared = Declared {
+            enum_keys: model.enum_keys(&parameters),
+            field_uses: FieldUses::new(model.fields.len()),
+            schemas: has_defaults.then_some(schemas),
+            parameters,
+        };
+        Ok(model)
+    }
+
+    /// The parameter that this field is the whole of.
+    pub(super) fn parameter_of(&self, field: FieldId) -> Option<&Parameter> {
+        let mut ranges = self.parameters.iter();
+        let position = ranges.position(|fields| fields.contains(&field))?;
+        Some(&self.declared.parameters[position]).filter(|parameter| !parameter.flatten)
+    }
+
+    /// schemars writes a map with an enum's keys as a closed object whose optional properties are all alike.
+    fn enum_keys(&self, parameters: &[Parameter]) -> Vec<FieldId> {
+        let mut keys = Vec::new();
+        for node in &self.nodes {
+            if let Kind::Object(rule) = &node.kind
+                && matches!(rule.others, Others::Refused)
+                && rule.required == 0
+                && self.are_alike(self.fields_of(rule))
+                && !is_struct(parameters, rule)
+            {
+                keys.extend(rule.fields.clone());
+            }
+        }
+        keys
+    }
+
+    fn are_alike(&self, fields: &[Field]) -> bool {
+        let expected = |field: &Field| wording::expected(self, field.slot.node);
+        let [first, _, ..] = fields else {
+            return false;
+        };
+        let mut fields = fields.iter();
+        fields.all(|field| field.default.is_none() && expected(field) == expected(first))
     }
 
     fn fields_for(
@@ -222,18 +286,59 @@ impl Model {
     }
 }
 
+impl Lowering<'_> {
+    /// Refuses the enums that serde would misread.
+    fn check_enums(&mut self, parameters: &[Parameter]) -> Result<(), SchemaError> {
+        for (node, path) in std::mem::take(&mut self.unions) {
+            let Kind::Union(union) = self.model.kind(node) else {
+                continue;
+            };
+            self.path = path;
+            self.model
+                .check_for_serde(union, &|object| is_struct(parameters, object))
+                .map_err(|why| self.error(why))?;
+        }
+        Ok(())
+    }
+
+    /// Makes the object whose fields are the parameters.
+    fn add_root(
+        &mut self,
+        parameters: &[Parameter],
+        added: &[Value],
+        slots: Vec<Slot>,
+    ) -> Result<(), SchemaError> {
+        let mut fields = Vec::new();
+        let mut names = Names::default();
+        for ((parameter, added), slot) in parameters.iter().zip(added).zip(slots) {
+            parameter.name.clone_into(&mut self.path);
+            let own = self.model.fields_for(parameter, added, slot);
+            let own = own.map_err(|why| self.error(why))?;
+            if let Some(repeated) = own.iter().find(|field| !names.insert(&field.name)) {
+                let name = Echo(&repeated.name);
+                return Err(
+                    self.error(format!("{name} is already a parameter; rename one of them"))
+                );
+            }
+            let first = self.model.fields.len() + fields.len();
+            self.model.parameters.push(first..first + own.len());
+            fields.extend(own);
+        }
+        let root = self.closed_object(fields);
+        self.model.root = self.add_node(Kind::Object(Box::new(root)));
+        Ok(())
+    }
+}
+
 /// Whether an object is a struct, and not a variant with named fields. Only a struct gets a definition from schemars.
 fn is_struct(parameters: &[Parameter], object: &ObjectRule) -> bool {
     let mut generator = SchemaGenerator::default();
     for parameter in parameters {
         (parameter.schema)(&mut generator);
     }
-    let mut fields = generator
-        .definitions()
-        .values()
-        .filter_map(|definition| definition.get("properties")?.as_object());
-    fields.any(|fields| {
-        fields.len() == object.names.len()
-            && object.names.iter().all(|name| fields.contains_key(name))
-    })
+    let definitions = generator.definitions().values();
+    definitions
+        .filter_map(|definition| definition.get("properties")?.as_object())
+        .filter(|fields| fields.len() == object.names.len())
+        .any(|fields| object.names.iter().all(|name| fields.contains_key(name)))
 }

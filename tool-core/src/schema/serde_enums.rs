@@ -3,9 +3,7 @@
 //! serde gives an untagged value to the first variant that it can build. It ignores unknown keys, and builds a struct
 //! from a list, so that may not be the variant which the validator checked.
 
-use super::{
-    ArrayRule, JsonType, Kind, Model, NodeId, Number, ObjectRule, Origin, Others, Route, Union,
-};
+use super::{ArrayRule, JsonType, Kind, Model, NodeId, Number, ObjectRule, Others, Route, Union};
 use crate::text::Echo;
 
 /// What serde makes of a later variant's values when it tries an earlier variant first.
@@ -27,28 +25,6 @@ struct Comparison<'a> {
 }
 
 impl Model {
-    /// How many branches before `winner` serde may follow deep into one of its values before it gives up on them.
-    pub(crate) fn serde_detours(&self, branches: &[NodeId], winner: NodeId) -> usize {
-        let can_nest =
-            |node| self.takes(node, JsonType::Object) || self.takes(node, JsonType::Array);
-        let is_detour = |earlier: &&NodeId| match (self.object(**earlier), self.object(winner)) {
-            (Some(earlier), Some(winner)) if earlier.pair.is_none() && winner.pair.is_none() => {
-                self.fields_of(earlier).iter().any(|field| {
-                    can_nest(field.slot.node) && winner.names.find(&field.name).is_some()
-                })
-            }
-            _ => can_nest(winner),
-        };
-        if self.origin == Origin::Json {
-            return 0;
-        }
-        branches
-            .iter()
-            .take_while(|&&branch| branch != winner)
-            .filter(is_detour)
-            .count()
-    }
-
     /// Refuses an enum that serde would misread. `is_struct` tells a struct from a variant with named fields.
     pub(super) fn check_for_serde(
         &self,

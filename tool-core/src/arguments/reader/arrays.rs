@@ -2,40 +2,46 @@
 
 use serde_json::Value;
 
-use super::{Reader, Step, Verdict};
+use super::{Reader, Step, Validity};
+use crate::arguments::normal::{Identity, repeats};
 use crate::arguments::tape::Form;
 use crate::schema::{ArrayRule, NodeId, ObjectRule, Origin, wording};
+
+/// How many times each byte counts as read when members are compared.
+const SORT_COST: usize = 4;
 
 /// An item or a key: its index in what the model sent, and its place on the tape.
 pub(super) type Member = (usize, usize);
 
 impl Reader<'_, '_> {
-    pub(super) fn array(&mut self, rule: &ArrayRule) -> Step {
+    pub(super) fn array(&mut self, node: NodeId, rule: &ArrayRule) -> Step {
         let (start, mut more) = self.open(b']')?;
-        let (mut verdict, mut len, mut members) = (Verdict(Ok(())), 0, Vec::new());
+        let mut validity = Validity::VALID;
+        let mut len = 0;
+        let mut members = Vec::new();
         while more {
             let at = self.tape.tokens.len();
             let item = self.item(len, rule.item(len));
             if rule.unique && item.is_ok() {
                 members.push((len, at));
             }
-            verdict.add(item)?;
+            validity.add(item)?;
             len += 1;
             more = self.source.more(b']')?;
         }
         self.levels += 1;
         let is_set = rule.unique && self.model.origin == Origin::Rust;
-        self.tape
-            .close(start, if is_set { Form::Set } else { Form::Array }, len);
-        verdict.add(self.check_count(rule.count, len, "item"))?;
+        let form = if is_set { Form::Set } else { Form::Array };
+        self.tape.close(start, form, node, len);
+        validity.add(self.check_count(rule.count, len, "item"))?;
         if rule.unique {
             for (index, _) in self.repeats(&members)? {
-                verdict.add(self.problem_at(&index.to_string(), &|_| {
+                validity.add(self.problem_at(&index.to_string(), &|_| {
                     "repeats an earlier item; send each once".into()
                 }))?;
             }
         }
-        verdict.0?;
+        validity.0?;
         rule.choices
             .as_ref()
             .map_or(Ok(()), |choices| self.check_choices(choices, start))
@@ -43,7 +49,8 @@ impl Reader<'_, '_> {
 
     #[inline(always)]
     fn item(&mut self, index: usize, node: NodeId) -> Step {
-        let (peek, notes) = (self.source.peek()?, self.report.len());
+        let peek = self.source.peek()?;
+        let notes = self.report.len();
         let step = self.value(node, peek);
         if self.report.len() > notes {
             self.report.locate(notes, &index.to_string());
@@ -52,9 +59,11 @@ impl Reader<'_, '_> {
     }
 
     /// A map, sent as a list of `{"key", "value"}`.
-    pub(super) fn pairs(&mut self, rule: &ObjectRule) -> Step {
+    pub(super) fn pairs(&mut self, node: NodeId, rule: &ObjectRule) -> Step {
         let (start, mut more) = self.open(b']')?;
-        let (mut verdict, mut len, mut keys) = (Verdict(Ok(())), 0, Vec::new());
+        let mut validity = Validity::VALID;
+        let mut len = 0;
+        let mut keys = Vec::new();
         while more && let Some(pair) = rule.pair {
             let at = self.tape.tokens.len();
             let item = self.item(len, pair);
@@ -62,30 +71,31 @@ impl Reader<'_, '_> {
                 self.tape.keep_values_in_order(at);
                 keys.push((len, at));
             }
-            verdict.add(item)?;
+            validity.add(item)?;
             len += 1;
             more = self.source.more(b']')?;
         }
         self.levels += 1;
-        self.tape.close(start, Form::Pairs, len);
+        self.tape.close(start, Form::Pairs, node, len);
         for (index, _) in self.repeats(&keys)? {
             let notes = self.report.len();
             let repeat =
                 self.problem_at("key", &|_| "repeats an earlier key; send each once".into());
             self.report.locate(notes, &index.to_string());
-            verdict.add(repeat)?;
+            validity.add(repeat)?;
         }
-        verdict.add(self.check_count(rule.count, len, "item"))?;
-        verdict.0
+        validity.add(self.check_count(rule.count, len, "item"))?;
+        validity.0
     }
 
     /// A tuple, sent as an object with the keys "0", "1" and so on.
-    pub(super) fn positional(&mut self, rule: &ArrayRule) -> Step {
+    pub(super) fn positional(&mut self, node: NodeId, rule: &ArrayRule) -> Step {
         let start = self.tape.open();
-        rule.positional
-            .map_or(Ok(()), |object| self.value(object, jiter::Peek::Object))?;
+        if let Some(object) = rule.positional {
+            self.value(object, jiter::Peek::Object)?;
+        }
         self.tape.keep_values_in_order(start + 1);
-        self.tape.close(start, Form::Array, rule.prefix.len());
+        self.tape.close(start, Form::Array, node, rule.prefix.len());
         Ok(())
     }
 
@@ -94,23 +104,15 @@ impl Reader<'_, '_> {
         if members.len() < 2 {
             return Ok(Vec::new());
         }
-        let document = self.document();
+        let view = self.view();
         let identities: Vec<_> = members
             .iter()
-            .map(|&(_, at)| document.at(at).identity())
+            .map(|&(_, at)| view.at(at).identity())
             .collect();
-        let mut is_repeat = vec![false; members.len()];
-        let mut order: Vec<usize> = (0..members.len()).collect();
-        order.sort_by_key(|&position| &identities[position]);
-        for pair in order.windows(2) {
-            is_repeat[pair[1]] = identities[pair[0]] == identities[pair[1]];
-        }
-        let repeats = (0..members.len())
-            .filter(|&position| is_repeat[position])
-            .map(|position| members[position])
-            .collect();
-        let compared = identities.iter().map(|(_, text)| 4 * text.len()).sum();
-        self.report.spend(compared).map(|()| repeats)
+        let repeats = repeats(&identities);
+        let compared_bytes: usize = identities.iter().map(Identity::len).sum();
+        self.report.spend(SORT_COST * compared_bytes)?;
+        Ok(repeats.iter().map(|&(later, _)| members[later]).collect())
     }
 
     /// An `enum` or `const` of whole arrays or objects.
@@ -120,7 +122,7 @@ impl Reader<'_, '_> {
             .spend(choices.len().saturating_mul(self.tape.tokens.len() - start))?;
         if choices
             .iter()
-            .any(|choice| self.document().at(start).equals(choice))
+            .any(|choice| self.view().at(start).equals(choice))
         {
             return Ok(());
         }

@@ -9,17 +9,20 @@ mod arrays;
 mod objects;
 mod repairs;
 mod report;
+mod retry;
 mod scalars;
 mod source;
 mod unions;
 
 use jiter::Peek;
 
+pub(super) use self::repairs::can_be_string;
 use self::report::Report;
 use self::source::Source;
 use self::unions::Memo;
-use super::tape::{Document, Tape};
-use super::{Refusal, Repair, RepairKind, syntax};
+use super::cursor::{Document, View};
+use super::tape::Tape;
+use super::{Refusal, syntax};
 use crate::schema::{Kind, Model, NodeId};
 
 /// How much may be read more than once, in bytes, besides [`FUEL_PER_BYTE`] for each byte of input.
@@ -35,20 +38,19 @@ pub(crate) struct Settings {
 
 /// Whether a value fits a node, without repairs.
 pub(crate) fn fits(model: &Model, node: NodeId, value: &serde_json::Value) -> bool {
+    read_value(model, node, &value.to_string()).is_ok()
+}
+
+/// Reads one value without repairs, as far as its first problem.
+pub(super) fn read_value(model: &Model, node: NodeId, text: &str) -> Result<Tape, Refusal> {
     let settings = Settings {
         max_depth: 128,
         max_problems: 0,
         lenient: false,
     };
-    read_text(
-        model,
-        node,
-        "",
-        &value.to_string(),
-        settings,
-        &mut Tape::default(),
-    )
-    .is_ok()
+    let mut tape = Tape::default();
+    read_text(model, node, text, text, settings, &mut tape)?;
+    Ok(tape)
 }
 
 /// Fills the tape from `input`, which must be shorter than 1 GiB.
@@ -60,26 +62,10 @@ pub(crate) fn read(
 ) -> Result<(), Refusal> {
     let text = syntax::or_empty_object(input);
     match read_text(model, model.root, input, text, settings, tape) {
-        Err(Refusal::InvalidJson(why)) if settings.lenient => {
-            let unfenced = syntax::unfence(text).map(syntax::or_empty_object);
-            let escaped = syntax::escape_line_breaks(unfenced.unwrap_or(text));
-            let repaired = escaped
-                .as_deref()
-                .or(unfenced)
-                .ok_or(Refusal::InvalidJson(why))?;
-            let kinds = [
-                unfenced.map(|_| RepairKind::CodeFence),
-                escaped.as_ref().map(|_| RepairKind::RawLineBreak),
-            ];
-            let whole = kinds.into_iter().flatten().map(|kind| Repair {
-                path: String::new(),
-                kind,
-            });
-            read_text(model, model.root, input, repaired, settings, tape)?;
-            tape.repairs.splice(..0, whole);
-            Ok(())
+        Err(refusal) if settings.lenient => {
+            retry::repair_whole(model, input, refusal, settings, tape)
         }
-        verdict => verdict,
+        result => result,
     }
 }
 
@@ -93,27 +79,23 @@ fn read_text(
     tape: &mut Tape,
 ) -> Result<(), Refusal> {
     tape.clear();
-    let mut report = Report::new(
-        settings.max_problems,
-        FUEL.saturating_add(text.len().saturating_mul(FUEL_PER_BYTE)),
-    );
-    let mode = Mode {
-        lenient: settings.lenient,
-        literal: false,
-        trial: false,
-    };
-    let (source, levels) = (Source::new(text), settings.max_depth);
-    let step = Reader {
+    let fuel = FUEL.saturating_add(text.len().saturating_mul(FUEL_PER_BYTE));
+    let mut report = Report::new(settings.max_problems, fuel);
+    let mut reader = Reader {
         model,
         input,
-        source,
+        source: Source::new(text),
         tape,
         report: &mut report,
-        mode,
-        levels,
+        mode: Mode {
+            lenient: settings.lenient,
+            literal: false,
+            trial: false,
+        },
+        levels: settings.max_depth,
         memo: None,
-    }
-    .whole(node);
+    };
+    let step = reader.whole(node);
     if step == Err(Fail::Halt) {
         // Broken JSON is reported as that, even if reading stopped before it.
         syntax::check(text, settings.max_depth)?;
@@ -138,7 +120,7 @@ struct Mode {
     /// Judge as JSON Schema does: an object is open unless it says otherwise, and null is never absence.
     /// This decides whether a value also fits another branch of a `oneOf`.
     literal: bool,
-    /// Only the verdict matters: halt at the first problem, and word nothing.
+    /// Only the result matters: halt at the first problem, and word nothing.
     trial: bool,
 }
 
@@ -168,19 +150,17 @@ impl Reader<'_, '_> {
     /// Reads other text onto the same tape.
     fn nested(&mut self, text: &str, node: NodeId, mode: Mode) -> Step {
         self.report.spend(text.len())?;
-        let (model, input, levels) = (self.model, self.input, self.levels);
-        let source = Source::new(text);
-        Reader {
-            model,
-            input,
-            source,
+        let mut reader = Reader {
+            model: self.model,
+            input: self.input,
+            source: Source::new(text),
             tape: self.tape,
             report: self.report,
             mode,
-            levels,
+            levels: self.levels,
             memo: None,
-        }
-        .whole(node)
+        };
+        reader.whole(node)
     }
 
     /// The two commonest cases are inlined into the loops over fields and items.
@@ -195,27 +175,30 @@ impl Reader<'_, '_> {
 
     fn other_value(&mut self, node: NodeId, peek: Peek) -> Step {
         if self.mode.lenient
-            && peek == Peek::String
-            && let Some(step) = self.repair_string(node)
+            && let Some(step) = self.repair(node, peek)
         {
             return step;
         }
         match (self.model.kind(node), peek) {
-            (Kind::Object(rule), Peek::Object) => self.object(rule),
-            (Kind::Array(rule), Peek::Array) => self.array(rule),
+            (Kind::Object(rule), Peek::Object) => self.object(node, rule),
+            (Kind::Array(rule), Peek::Array) => self.array(node, rule),
             (Kind::Union(union), _) => self.union(node, union, peek),
-            (Kind::Bool(only), Peek::True | Peek::False) if *only != Some(peek == Peek::False) => {
+            (Kind::Bool(only), Peek::True | Peek::False)
+                if only.is_none_or(|only| only == (peek == Peek::True)) =>
+            {
                 self.literal(peek)
             }
             (Kind::Null, Peek::Null) | (Kind::Any(_), Peek::Null | Peek::True | Peek::False) => {
                 self.literal(peek)
             }
             (Kind::Any(any), Peek::String) => self.string(&any.string),
-            (Kind::Any(any), Peek::Object) => self.object(&any.object),
-            (Kind::Any(any), Peek::Array) => self.array(&any.array),
+            (Kind::Any(any), Peek::Object) => self.object(node, &any.object),
+            (Kind::Any(any), Peek::Array) => self.array(node, &any.array),
             (Kind::Any(any), _) if peek.is_num() => self.number(&any.number, peek, true),
-            (Kind::Object(rule), Peek::Array) if rule.pair.is_some() => self.pairs(rule),
-            (Kind::Array(rule), Peek::Object) if rule.positional.is_some() => self.positional(rule),
+            (Kind::Object(rule), Peek::Array) if rule.pair.is_some() => self.pairs(node, rule),
+            (Kind::Array(rule), Peek::Object) if rule.positional.is_some() => {
+                self.positional(node, rule)
+            }
             _ => self.mismatch(node),
         }
     }
@@ -231,19 +214,23 @@ impl Reader<'_, '_> {
         Ok((self.tape.open(), self.source.enter(close)?))
     }
 
-    fn document(&self) -> Document<'_> {
-        Document {
+    #[inline]
+    fn view(&self) -> View<'_, '_> {
+        let document = Document {
             model: self.model,
             input: self.input,
             tape: self.tape,
-        }
+        };
+        document.view()
     }
 }
 
 /// Whether every part of an array or an object was valid.
-struct Verdict(Step);
+struct Validity(Step);
 
-impl Verdict {
+impl Validity {
+    const VALID: Self = Self(Ok(()));
+
     /// Remembers an invalid part, and passes a halt on.
     #[inline]
     fn add(&mut self, part: Step) -> Step {

@@ -3,15 +3,16 @@
 use jiter::Peek;
 
 use super::arrays::Member;
-use super::{Fail, Mode, Reader, Step, Verdict};
+use super::{Fail, Mode, Reader, Step, Validity};
 use crate::arguments::is_reserved_key;
-use crate::arguments::tape::Form;
+use crate::arguments::tape::{Form, Token};
 use crate::schema::{Field, FieldId, Kind, NodeId, ObjectRule, Origin, Others, wording};
 
 const REPEATED: &str = "repeated key; send each once";
 
 /// What is known of the object that is being read.
-struct Progress {
+#[derive(Default)]
+struct Tally {
     /// Its entries, without the nulls that stand for absent fields.
     len: usize,
     required: usize,
@@ -20,40 +21,43 @@ struct Progress {
 }
 
 /// Which fields an object had. Only an object with over 64 fields allocates.
-struct Seen(u64, Vec<u64>);
+#[derive(Default)]
+struct Seen {
+    first_word: u64,
+    more_words: Vec<u64>,
+}
 
 impl Seen {
     /// Marks a field, and says whether it was new.
     #[inline]
     fn insert(&mut self, index: usize) -> bool {
         let word = if index < 64 {
-            &mut self.0
+            &mut self.first_word
         } else {
-            self.high_word(index / 64)
+            self.later_word(index / 64 - 1)
         };
-        let is_new = *word & 1 << (index % 64) == 0;
-        *word |= 1 << (index % 64);
+        let bit = 1 << (index % 64);
+        let is_new = *word & bit == 0;
+        *word |= bit;
         is_new
     }
 
     #[cold]
-    fn high_word(&mut self, position: usize) -> &mut u64 {
-        self.1.resize(self.1.len().max(position), 0);
-        &mut self.1[position - 1]
+    fn later_word(&mut self, position: usize) -> &mut u64 {
+        if self.more_words.len() <= position {
+            self.more_words.resize(position + 1, 0);
+        }
+        &mut self.more_words[position]
     }
 }
 
 impl Reader<'_, '_> {
-    pub(super) fn object(&mut self, rule: &ObjectRule) -> Step {
+    pub(super) fn object(&mut self, node: NodeId, rule: &ObjectRule) -> Step {
         let (start, mut more) = self.open(b'}')?;
         let fields = self.model.fields_of(rule);
-        let mut progress = Progress {
-            len: 0,
-            required: 0,
-            seen: Seen(0, Vec::new()),
-            free_keys: Vec::new(),
-        };
-        let (mut verdict, mut expected) = (Verdict(Ok(())), 0);
+        let mut tally = Tally::default();
+        let mut validity = Validity::VALID;
+        let mut expected = 0;
         while more {
             // Models keep to the schema's order, so the next field is tried first.
             let in_order = fields
@@ -66,22 +70,21 @@ impl Reader<'_, '_> {
             };
             let step = if let Some(index) = index {
                 expected = index + 1;
-                self.known_entry(rule, &fields[index], index, &mut progress)
+                self.known_entry(rule, &fields[index], index, &mut tally)
             } else {
-                self.other_entry(rule, &mut progress)
+                self.other_entry(rule, &mut tally)
             };
-            verdict.add(step)?;
+            validity.add(step)?;
             more = self.source.more(b'}')?;
         }
         self.levels += 1;
-        self.tape.close(start, Form::Object, progress.len);
-        let is_settled = progress.required == rule.required
-            && progress.free_keys.is_empty()
-            && rule.choices.is_none();
-        if is_settled && rule.count.allows(progress.len) {
-            verdict.0
+        self.tape.close(start, Form::Object, node, tally.len);
+        let is_settled =
+            tally.required == rule.required && tally.free_keys.is_empty() && rule.choices.is_none();
+        if is_settled && rule.count.allows(tally.len) {
+            validity.0
         } else {
-            self.check_whole(rule, start, progress, verdict)
+            self.check_whole(rule, start, tally, validity)
         }
     }
 
@@ -103,15 +106,15 @@ impl Reader<'_, '_> {
         &mut self,
         rule: &ObjectRule,
         start: usize,
-        progress: Progress,
-        mut verdict: Verdict,
+        tally: Tally,
+        mut validity: Validity,
     ) -> Step {
-        if progress.required < rule.required {
-            verdict.add(self.missing(self.model.fields_of(rule), progress.seen))?;
+        if tally.required < rule.required {
+            validity.add(self.missing(self.model.fields_of(rule), tally.seen))?;
         }
-        verdict.add(self.repeated_keys(&progress.free_keys))?;
-        verdict.add(self.check_count(rule.count, progress.len, "key"))?;
-        verdict.0?;
+        validity.add(self.repeated_keys(&tally.free_keys))?;
+        validity.add(self.check_count(rule.count, tally.len, "key"))?;
+        validity.0?;
         rule.choices
             .as_ref()
             .map_or(Ok(()), |choices| self.check_choices(choices, start))
@@ -123,12 +126,12 @@ impl Reader<'_, '_> {
         rule: &ObjectRule,
         field: &Field,
         index: usize,
-        progress: &mut Progress,
+        tally: &mut Tally,
     ) -> Step {
         let notes = self.report.len();
-        let step = if progress.seen.insert(index) {
-            progress.required += usize::from(field.required);
-            self.field(rule, field, rule.fields.start + index, &mut progress.len)
+        let step = if tally.seen.insert(index) {
+            tally.required += usize::from(field.required);
+            self.field(rule, field, rule.fields.start + index, &mut tally.len)
         } else {
             self.refuse_entry(&|_| REPEATED.into())
         };
@@ -161,17 +164,27 @@ impl Reader<'_, '_> {
             self.tape.tokens.pop();
         }
         *len += 1;
-        self.tape.push_field(id);
-        self.value(field.slot.node, peek)
+        self.tape.push(Token::field(id));
+        self.entry_value(field.slot.node, peek)
+    }
+
+    /// Only here can one item stand for a list. In a list of lists, `[1, 2]` could be one list or two.
+    #[inline(always)]
+    fn entry_value(&mut self, node: NodeId, peek: Peek) -> Step {
+        if self.mode.lenient && self.repair_single_item(node, peek)? {
+            return Ok(());
+        }
+        self.value(node, peek)
     }
 
     /// An entry that is not a field. Its key is last on the tape.
     #[inline(never)]
-    fn other_entry(&mut self, rule: &ObjectRule, progress: &mut Progress) -> Step {
+    fn other_entry(&mut self, rule: &ObjectRule, tally: &mut Tally) -> Step {
         let at = self.tape.tokens.len() - 1;
-        let (notes, sent) = (self.report.len(), self.tape.tokens[at]);
-        progress.len += 1;
-        let step = self.free_value(rule, at, &mut progress.free_keys);
+        let notes = self.report.len();
+        let sent = self.tape.tokens[at];
+        tally.len += 1;
+        let step = self.free_value(rule, at, &mut tally.free_keys);
         if self.report.len() > notes {
             self.tape.push(sent);
             let key = self.last_text().to_owned();
@@ -201,7 +214,7 @@ impl Reader<'_, '_> {
         }
         free_keys.push((free_keys.len(), at));
         if let Some(node) = node {
-            return self.value(node, peek);
+            return self.entry_value(node, peek);
         }
         self.tape.open();
         self.skip()
@@ -235,31 +248,30 @@ impl Reader<'_, '_> {
 
     #[cold]
     fn missing(&mut self, fields: &[Field], mut seen: Seen) -> Step {
-        let mut verdict = Verdict(Ok(()));
+        let mut validity = Validity::VALID;
         self.report.spend(fields.len())?;
-        for (_, field) in fields
-            .iter()
-            .enumerate()
-            .filter(|(index, field)| field.required && seen.insert(*index))
-        {
+        for (index, field) in fields.iter().enumerate() {
+            if !field.required || !seen.insert(index) {
+                continue;
+            }
             let message = |this: &Self| {
                 format!(
                     "missing field; expected {}",
                     wording::expected(this.model, field.slot.node)
                 )
             };
-            verdict.add(self.problem_at(&field.name, &message))?;
+            validity.add(self.problem_at(&field.name, &message))?;
         }
-        verdict.0
+        validity.0
     }
 
     fn repeated_keys(&mut self, keys: &[Member]) -> Step {
-        let mut verdict = Verdict(Ok(()));
+        let mut validity = Validity::VALID;
         for (_, at) in self.repeats(keys)? {
-            let key = self.document().at(at).key().into_owned();
-            verdict.add(self.problem_at(&key, &|_| REPEATED.into()))?;
+            let key = self.view().at(at).key().into_owned();
+            validity.add(self.problem_at(&key, &|_| REPEATED.into()))?;
         }
-        verdict.0
+        validity.0
     }
 }
 

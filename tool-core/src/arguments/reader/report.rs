@@ -13,9 +13,6 @@ use crate::text::{ECHO_BYTES, Echo, shorten};
 /// How many repairs are listed. More are still made.
 const MAX_REPAIRS: usize = 256;
 
-/// serde has no memo, so its time can be exponential in the depth of a value that is valid.
-const MAX_REPLAYED: usize = 1 << 23;
-
 enum Note {
     Problem(Problem),
     Repair(Repair),
@@ -29,8 +26,6 @@ pub(super) struct Report {
     pub(super) changes: usize,
     fuel: usize,
     pub(super) open_unions: usize,
-    /// How many tokens serde will read in vain, as it tries the variants of untagged enums in turn.
-    pub(super) replayed: usize,
     /// Checking would take too long, which ends the whole reading, trials included.
     pub(super) is_exhausted: bool,
 }
@@ -45,7 +40,6 @@ impl Report {
             changes: 0,
             fuel,
             open_unions: 0,
-            replayed: 0,
             is_exhausted: false,
         }
     }
@@ -60,15 +54,6 @@ impl Report {
     pub(super) fn spend(&mut self, bytes: usize) -> Step {
         self.fuel = self.fuel.checked_sub(bytes).ok_or_else(|| self.give_up())?;
         Ok(())
-    }
-
-    pub(super) fn replay(&mut self, tokens: usize) -> Step {
-        self.replayed = self.replayed.saturating_add(tokens);
-        if self.replayed > MAX_REPLAYED {
-            Err(self.give_up())
-        } else {
-            Ok(())
-        }
     }
 
     #[inline]
@@ -91,11 +76,11 @@ impl Report {
         if step.is_ok() && self.notes.is_empty() {
             Ok(())
         } else {
-            self.sort_out(step, repairs)
+            self.split_notes(step, repairs)
         }
     }
 
-    fn sort_out(&mut self, step: Step, repairs: &mut Vec<Repair>) -> Result<(), Refusal> {
+    fn split_notes(&mut self, step: Step, repairs: &mut Vec<Repair>) -> Result<(), Refusal> {
         let mut problems = Vec::new();
         for note in self.notes.drain(..) {
             match note {
@@ -155,10 +140,7 @@ impl Reader<'_, '_> {
     pub(super) fn repaired(&mut self, kind: RepairKind) {
         self.report.changes += 1;
         if !self.mode.trial && self.report.len() - self.report.problems < MAX_REPAIRS {
-            self.report.notes.push(Note::Repair(Repair {
-                path: String::new(),
-                kind,
-            }));
+            self.report.notes.push(Note::Repair(Repair::new(kind)));
         }
     }
 
@@ -186,7 +168,8 @@ impl Reader<'_, '_> {
 
 /// The next value, short enough for a message.
 pub(super) fn shown(mut source: Source) -> String {
-    let (peek, start) = (source.peek(), source);
+    let peek = source.peek();
+    let start = source;
     match peek.map_or(JsonType::Null, syntax::type_of) {
         JsonType::String => Echo(&source.owned_string().unwrap_or_default()).to_string(),
         JsonType::Number | JsonType::Bool if source.skip(0).is_ok() => {

@@ -1,58 +1,58 @@
 //! Reading strings, numbers and booleans.
 
-use jiter::{NumberAny, NumberInt, Peek};
+use jiter::{Jiter, NumberAny, NumberInt, Peek};
 
 use super::source::Source;
 use super::{Reader, Step};
 use crate::arguments::RepairKind;
 use crate::arguments::tape::{Tape, Token};
-use crate::schema::{Count, Names, Number, NumberRule, Pattern, StringRule, wording};
+use crate::schema::{Count, Names, Number, NumberRule, Origin, Pattern, StringRule, wording};
 use crate::text::{ECHO_BYTES, Echo, shorten};
+
+/// Every integer below this is exact in an `f32`.
+const EXACT_IN_F32: i64 = 1 << f32::MANTISSA_DIGITS;
 
 impl Reader<'_, '_> {
     /// `null`, `true` or `false`.
     pub(super) fn literal(&mut self, peek: Peek) -> Step {
-        self.tape.push(if peek == Peek::Null {
-            Token::Null
+        if peek == Peek::Null {
+            self.source.read(Jiter::known_null)?;
+            self.tape.push(Token::Null);
         } else {
-            Token::Bool(peek == Peek::True)
-        });
-        Ok(self.source.read(|json| {
-            if peek == Peek::Null {
-                json.known_null()
-            } else {
-                json.known_bool(peek).map(drop)
-            }
-        })?)
-    }
-
-    /// `free` means that the number is bound for a `serde_json::Value`, where a huge integer would be rounded.
-    #[inline(always)]
-    pub(super) fn number(&mut self, rule: &NumberRule, peek: Peek, free: bool) -> Step {
-        let Some((integer, rest)) = self
-            .source
-            .plain_integer()
-            .filter(|(integer, _)| rule.allows_integer(*integer))
-        else {
-            return self.decoded_number(rule, peek, free);
-        };
-        self.source = rest;
-        self.tape.push(Token::Integer(integer));
-        Ok(())
-    }
-
-    fn decoded_number(&mut self, rule: &NumberRule, peek: Peek, free: bool) -> Step {
-        let start = self.source;
-        match self.source.read(|json| json.known_number(peek)) {
-            Ok(NumberAny::Int(NumberInt::Int(integer))) if rule.allows_integer(integer) => {
-                self.tape.push(Token::Integer(integer));
-            }
-            Ok(NumberAny::Float(float)) if rule.allows_float(float) => {
-                self.tape.push(Token::Float(float))
-            }
-            other => return self.unusual_number(rule, start, other.as_ref().ok(), free),
+            let boolean = self.source.read(|json| json.known_bool(peek))?;
+            self.tape.push(Token::Bool(boolean));
         }
         Ok(())
+    }
+
+    /// `is_free` means that the number is bound for a `serde_json::Value`, where a huge integer would be rounded.
+    #[inline(always)]
+    pub(super) fn number(&mut self, rule: &NumberRule, peek: Peek, is_free: bool) -> Step {
+        if let Some((integer, rest)) = self.source.plain_integer()
+            && (rule.integer || integer < EXACT_IN_F32)
+            && rule.allows_integer(integer)
+        {
+            self.source = rest;
+            self.tape.push(Token::Integer(integer));
+            return Ok(());
+        }
+        self.decoded_number(rule, peek, is_free)
+    }
+
+    fn decoded_number(&mut self, rule: &NumberRule, peek: Peek, is_free: bool) -> Step {
+        let start = self.source;
+        let parsed = self.source.read(|json| json.known_number(peek)).ok();
+        let (token, number) = match parsed {
+            Some(NumberAny::Int(NumberInt::Int(integer))) if rule.allows_integer(integer) => {
+                (Token::Integer(integer), integer.into())
+            }
+            Some(NumberAny::Float(float)) if rule.allows_float(float) => {
+                (Token::Float(float), Number::Float(float))
+            }
+            _ => return self.unusual_number(rule, start, parsed.as_ref(), is_free),
+        };
+        self.tape.push(token);
+        self.check_rounding(rule, number, start)
     }
 
     /// One that is refused, is past `i64`, or is a whole number written as `2.0` or `1e2`.
@@ -62,42 +62,52 @@ impl Reader<'_, '_> {
         rule: &NumberRule,
         start: Source,
         parsed: Option<&NumberAny>,
-        free: bool,
+        is_free: bool,
     ) -> Step {
         // jiter refuses an integer past `i64` without moving on.
         if parsed.is_none() {
             self.skip()?;
         }
-        let float = if let Some(&NumberAny::Float(float)) = parsed {
-            Some(float)
-        } else {
-            None
-        };
         let text = self.source.since(start);
-        let exact = if rule.integer || float.is_none() {
-            Number::whole(text)
-        } else {
-            None
+        let is_written_as_float = matches!(parsed, Some(NumberAny::Float(_)));
+        let number = match Number::whole(text) {
+            Some(whole) if rule.integer => whole,
+            Some(whole) if !is_written_as_float && whole.fits_64_bits() => whole,
+            _ => Number::Float(text.parse().unwrap_or(f64::INFINITY)),
         };
-        let is_held = |exact: &Number| rule.integer || exact.fits_64_bits();
-        let rounded =
-            || Number::Float(float.unwrap_or_else(|| text.parse().unwrap_or(f64::INFINITY)));
-        let number = exact.filter(is_held).unwrap_or_else(rounded);
-        if free && float.is_none() && matches!(number, Number::Float(_)) {
-            return self
-                .problem(&|_| "this integer does not fit in 64 bits; send it as a string".into());
+        if is_free && !is_written_as_float && matches!(number, Number::Float(_)) {
+            let message = "this integer does not fit in 64 bits; send it as a string";
+            return self.problem(&|_| message.into());
         }
         if !rule.allows(number) {
             return self.problem(&|_| {
-                format!(
-                    "expected {}, got {}",
-                    wording::number(rule, Some(number)),
-                    shorten(text, ECHO_BYTES)
-                )
+                let expected = wording::number(rule, Some(number));
+                format!("expected {expected}, got {}", shorten(text, ECHO_BYTES))
             });
         }
         self.tape.push_number(number);
-        Ok(())
+        self.check_rounding(rule, number, start)
+    }
+
+    /// Refuses an allowed number that a Rust float would turn into zero, or round to one that is not allowed.
+    #[inline]
+    fn check_rounding(&mut self, rule: &NumberRule, number: Number, start: Source) -> Step {
+        if rule.integer || self.model.origin != Origin::Rust {
+            return Ok(());
+        }
+        let is_zero = matches!(number, Number::Float(0.0));
+        let rounded = if is_zero && Number::whole(self.source.since(start)).is_none() {
+            0.0
+        } else if let Some(rounded) = rule.spoiled_by_f32(number) {
+            rounded
+        } else {
+            return Ok(());
+        };
+        let text = shorten(self.source.since(start), ECHO_BYTES).into_owned();
+        self.problem(&|_| {
+            let expected = wording::number(rule, None);
+            format!("expected {expected}, got {text}, which would be rounded to {rounded}")
+        })
     }
 
     #[inline(always)]
@@ -133,16 +143,14 @@ impl Reader<'_, '_> {
             ..
         } = &mut *self.tape;
         self.source.string(scratch, |string| {
-            tokens.push(Token::text(string, self.input, text))
+            tokens.push(Token::text(string, self.input, text));
         })
     }
 
     #[inline]
     pub(super) fn last_text(&self) -> &str {
-        self.document()
-            .at(self.tape.tokens.len() - 1)
-            .text()
-            .unwrap_or_default()
+        let last = self.tape.tokens.len() - 1;
+        self.view().at(last).text().unwrap_or_default()
     }
 
     #[cold]

@@ -178,11 +178,14 @@ impl<'j> Source<'j> {
     /// The number that was peeked at, and the text after it, if it is only a few digits.
     #[inline]
     pub(super) fn plain_integer(self) -> Option<(i64, Self)> {
-        let (mut value, mut rest) = (0, self.0);
+        let mut value = 0;
+        let mut rest = self.0;
         while let [digit @ b'0'..=b'9', after @ ..] = rest
             && value < i64::MAX / 100
         {
-            (value, rest) = (value * 10 + i64::from(digit - b'0'), after);
+            value = value * 10 + i64::from(digit - b'0');
+            rest = after;
+            // JSON allows no digit after a leading zero.
             if value == 0 {
                 break;
             }

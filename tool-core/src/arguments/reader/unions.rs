@@ -20,7 +20,15 @@ const TRIAL_COST: usize = 16;
 const MEMO_COST: usize = 64;
 
 /// What was found for a union at an offset in the text. Without it, nested unions would take exponential time.
-pub(super) type Memo = HashMap<(NodeId, usize, bool, bool), Finding>;
+pub(super) type Memo = HashMap<MemoKey, Finding>;
+
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct MemoKey {
+    union: NodeId,
+    bytes_left: usize,
+    lenient: bool,
+    literal: bool,
+}
 
 #[derive(Clone, Copy)]
 pub(super) enum Finding {
@@ -35,10 +43,8 @@ pub(super) enum Finding {
 struct Bookmark<'j> {
     source: Source<'j>,
     tape: Mark,
-    tokens: usize,
     levels: usize,
     changes: usize,
-    replayed: usize,
 }
 
 impl<'j> Reader<'_, 'j> {
@@ -48,7 +54,11 @@ impl<'j> Reader<'_, 'j> {
             return Err(self.report.give_up());
         }
         self.report.open_unions += 1;
-        let step = match union.route(syntax::type_of(peek)) {
+        let route = union.route(syntax::type_of(peek));
+        if union.is_any_of && !matches!(route, Route::One(_)) {
+            self.tape.has_untagged = true;
+        }
+        let step = match route {
             Route::One(branch) => self.value(*branch, peek),
             Route::Refuse => self.mismatch(node),
             Route::Tagged(tag, table) => self.tagged(tag, table),
@@ -78,11 +88,8 @@ impl<'j> Reader<'_, 'j> {
         } else {
             let name = at_tag.owned_string()?;
             self.report.spend(table.names.len())?;
-            if let Some(position) = self
-                .mode
-                .lenient
-                .then(|| table.names.find_ignoring_case(&name))
-                .flatten()
+            if self.mode.lenient
+                && let Some(position) = table.names.find_ignoring_case(&name)
             {
                 return self.value(table.branches[position], Peek::Object);
             }
@@ -93,9 +100,12 @@ impl<'j> Reader<'_, 'j> {
 
     /// Moves into an object, up to the value of this key.
     fn seek(&mut self, scout: &mut Source, wanted: &str) -> Step<bool> {
+        let alias = self.model.alias(wanted);
         let mut more = scout.enter(b'}')?;
         while more {
-            let is_wanted = scout.string(&mut self.tape.scratch, |key| key == wanted)?;
+            let is_wanted = scout.string(&mut self.tape.scratch, |key| {
+                key == wanted || Some(key) == alias
+            })?;
             scout.colon()?;
             if is_wanted {
                 return Ok(true);
@@ -128,13 +138,12 @@ impl<'j> Reader<'_, 'j> {
 
     fn untagged(&mut self, node: NodeId, branches: &[NodeId], exclusive: bool, peek: Peek) -> Step {
         let is_group = matches!(peek, Peek::Array | Peek::Object);
-        let key = (
-            node,
-            self.source.left(),
-            self.mode.lenient,
-            self.mode.literal,
-        );
-        let (tokens, replayed) = (self.tape.tokens.len(), self.report.replayed);
+        let key = MemoKey {
+            union: node,
+            bytes_left: self.source.left(),
+            lenient: self.mode.lenient,
+            literal: self.mode.literal,
+        };
         let remembered = self.memo.as_ref().and_then(|memo| memo.get(&key)).copied();
         let (finding, is_read) = match remembered {
             Some(finding) => (finding, false),
@@ -146,20 +155,14 @@ impl<'j> Reader<'_, 'j> {
             self.memo.get_or_insert_default().insert(key, finding);
         }
         match finding {
-            Finding::Fits(branch) => {
-                if !is_read {
-                    self.value(branch, peek)?;
-                }
-                let inside = self.report.replayed - replayed + self.tape.tokens.len() - tokens;
-                self.report
-                    .replay(inside.saturating_mul(self.model.serde_detours(branches, branch)))
-            }
+            Finding::Fits(_) if is_read => Ok(()),
+            Finding::Fits(branch) => self.value(branch, peek),
             Finding::Closest(_) | Finding::Ambiguous if self.mode.trial => Err(Fail::Halt),
             Finding::Closest(branch) => {
                 // Without repairs, since two branches may both fit with them.
-                let mode = std::mem::replace(&mut self.mode.lenient, false);
+                let was_lenient = std::mem::replace(&mut self.mode.lenient, false);
                 let problems = self.value(branch, peek);
-                self.mode.lenient = mode;
+                self.mode.lenient = was_lenient;
                 problems
             }
             Finding::Ambiguous => {
@@ -179,26 +182,25 @@ impl<'j> Reader<'_, 'j> {
         peek: Peek,
     ) -> Step<(Finding, bool)> {
         let start = self.bookmark();
-        let mut closest = (usize::MAX, branches[0]);
+        let strict = Mode {
+            lenient: false,
+            ..self.mode
+        };
+        let mut closest = branches[0];
+        let mut least_left = usize::MAX;
         let mut winner = None;
         for &branch in branches {
-            if self.trial(
-                branch,
-                peek,
-                Mode {
-                    lenient: false,
-                    ..self.mode
-                },
-            )? {
+            if self.trial(branch, peek, strict)? {
                 winner = Some(branch);
                 break;
             }
-            if self.source.left() < closest.0 {
-                closest = (self.source.left(), branch);
+            if self.source.left() < least_left {
+                closest = branch;
+                least_left = self.source.left();
             }
             self.rewind(&start)?;
         }
-        if let (Some(winner), false) = (winner, exclusive) {
+        if !exclusive && let Some(winner) = winner {
             return Ok((Finding::Fits(winner), true));
         }
         if winner.is_none() && self.mode.lenient {
@@ -209,9 +211,10 @@ impl<'j> Reader<'_, 'j> {
                 Finding::Ambiguous
             }
             Some(winner) => Finding::Fits(winner),
-            None => Finding::Closest(closest.1),
+            None => Finding::Closest(closest),
         };
-        self.rewind(&start).map(|()| (finding, false))
+        self.rewind(&start)?;
+        Ok((finding, false))
     }
 
     /// The one branch that repairs can make the value fit. Its reading is left on the tape.
@@ -223,7 +226,9 @@ impl<'j> Reader<'_, 'j> {
     ) -> Step<Option<NodeId>> {
         let mut fitting = Vec::new();
         for &branch in branches {
-            fitting.extend(self.trial(branch, peek, self.mode)?.then_some(branch));
+            if self.trial(branch, peek, self.mode)? {
+                fitting.push(branch);
+            }
             self.rewind(start)?;
         }
         let [only] = fitting[..] else { return Ok(None) };
@@ -239,7 +244,7 @@ impl<'j> Reader<'_, 'j> {
         start: &Bookmark<'j>,
     ) -> Step<bool> {
         let changed = (self.report.changes > start.changes)
-            .then(|| self.document().at(start.tokens).normalized());
+            .then(|| self.view().at(start.tape.tokens).normalized());
         let literal = Mode {
             lenient: false,
             literal: true,
@@ -269,19 +274,18 @@ impl<'j> Reader<'_, 'j> {
     }
 
     fn trial(&mut self, branch: NodeId, peek: Peek, mode: Mode) -> Step<bool> {
-        let outer = std::mem::replace(
-            &mut self.mode,
-            Mode {
-                trial: true,
-                ..mode
-            },
-        );
+        let outer = self.mode;
+        self.mode = Mode {
+            trial: true,
+            ..mode
+        };
         let step = self.value(branch, peek);
         self.mode = outer;
         self.passed(step)
     }
 
-    fn passed(&self, trial: Step) -> Step<bool> {
+    /// Whether a trial succeeded. Running out of fuel halts the whole reading, and not just the trial.
+    pub(super) fn passed(&self, trial: Step) -> Step<bool> {
         if self.report.is_exhausted {
             Err(Fail::Halt)
         } else {
@@ -290,14 +294,11 @@ impl<'j> Reader<'_, 'j> {
     }
 
     fn bookmark(&self) -> Bookmark<'j> {
-        let (source, tape, tokens) = (self.source, self.tape.mark(), self.tape.tokens.len());
         Bookmark {
-            source,
-            tape,
-            tokens,
+            source: self.source,
+            tape: self.tape.mark(),
             levels: self.levels,
             changes: self.report.changes,
-            replayed: self.report.replayed,
         }
     }
 
@@ -308,7 +309,6 @@ impl<'j> Reader<'_, 'j> {
         self.tape.rewind(to.tape);
         self.levels = to.levels;
         self.report.changes = to.changes;
-        self.report.replayed = to.replayed;
         Ok(())
     }
 }

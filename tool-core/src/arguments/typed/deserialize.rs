@@ -2,39 +2,59 @@
 //!
 //! These methods are compiled again for every user type, so each calls the fewest visitor methods that it can.
 
-use std::fmt;
+use std::cell::Cell;
 
 use serde::de::{self, DeserializeSeed, Deserializer, Expected, Unexpected, Visitor};
 
-use super::tape::{Cursor, Form, Token};
+use super::failures::{self, Error, Failure};
+use crate::arguments::cursor::Cursor;
+use crate::arguments::tape::{Form, Token};
 use crate::schema::Number;
-use crate::text::shorten;
+use crate::text::{ECHO_BYTES, shorten};
 
-/// A failure in a user's `Deserialize`, and the innermost token that it was about.
-#[derive(Debug)]
-pub(super) struct Error(pub(super) Box<(String, Option<usize>)>);
+/// What the model is told of a field that the schema has and the type does not.
+pub(super) const UNREAD: &str =
+    "the tool cannot read this field, since its schema and its type disagree";
 
-impl Error {
-    #[cold]
-    pub(super) fn new(message: &dyn fmt::Display) -> Self {
-        Self(Box::new((
-            shorten(&message.to_string(), 256).into_owned(),
-            None,
-        )))
-    }
+/// What one build has met so far.
+#[derive(Default)]
+pub(in crate::arguments) struct Progress {
+    /// Whether the type is meant to read only some of the fields, as a policy's may be.
+    is_partial: bool,
+    /// Whether the build has met a value that needs an audit, so that its errors are being recorded.
+    is_recording: Cell<bool>,
+    /// Where the value that serde buffered last ends.
+    region_end: Cell<usize>,
 }
 
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.0)
+impl Progress {
+    pub(super) fn partial(is_partial: bool) -> Self {
+        Self {
+            is_partial,
+            ..Self::default()
+        }
     }
-}
 
-impl std::error::Error for Error {}
+    pub(super) fn is_partial(&self) -> bool {
+        self.is_partial
+    }
 
-impl de::Error for Error {
-    fn custom<T: fmt::Display>(message: T) -> Self {
-        Self::new(&message)
+    #[inline]
+    pub(super) fn is_recording(&self) -> bool {
+        self.is_recording.get()
+    }
+
+    pub(super) fn start(&self, max_failures: usize) {
+        if !self.is_recording.replace(true) {
+            failures::start(max_failures);
+        }
+    }
+
+    /// Gives the errors that were recorded, and makes ready for the next build.
+    pub(super) fn finish(&self) -> Vec<Failure> {
+        self.is_recording.set(false);
+        self.region_end.set(0);
+        failures::stop()
     }
 }
 
@@ -42,26 +62,81 @@ impl<'d, 'de> Cursor<'d, 'de> {
     /// The type disagrees with its own schema.
     #[cold]
     fn unexpected(self, expected: &dyn Expected) -> Error {
-        de::Error::invalid_type(
-            Unexpected::Other(&shorten(&self.normalized(), 64)),
-            expected,
-        )
+        if self.is_poison() {
+            return de::Error::invalid_type(Unexpected::NewtypeStruct, expected);
+        }
+        let text = self.normalized();
+        de::Error::invalid_type(Unexpected::Other(&shorten(&text, ECHO_BYTES)), expected)
+    }
+
+    /// Notes that serde may buffer this value, and then read it out of our sight.
+    fn enter_region(self) {
+        let progress = &self.view.progress;
+        if self.at >= progress.region_end.get() {
+            let end = self.next().at;
+            progress.start(usize::MAX);
+            progress.region_end.set(end);
+            failures::enter_region(self.at..end);
+        }
+    }
+
+    /// serde asks for a map both for a real one and for a struct with flattened fields.
+    fn enter_map(self) {
+        if self.object_rule().is_some_and(|rule| rule.pair.is_none()) {
+            self.enter_region();
+        } else {
+            self.enter_collection();
+        }
+    }
+
+    /// Asks for an audit of a map or a set, whose members serde may merge.
+    fn enter_collection(self) {
+        if self.len() > 1 {
+            self.view.progress.start(usize::MAX);
+        }
+    }
+
+    /// Visits an integer beyond `i64`.
+    fn visit_wide<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        let number = self.number();
+        if let Some(Number::Natural(natural)) = number {
+            return match u64::try_from(natural) {
+                Ok(narrow) => visitor.visit_u64(narrow),
+                Err(_) => visitor.visit_u128(natural),
+            };
+        }
+        match number.and_then(Number::to_i128) {
+            Some(negative) => visitor.visit_i128(negative),
+            None => Err(self.unexpected(&visitor)),
+        }
+    }
+
+    #[inline]
+    fn visit_entries<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        match self.token() {
+            Token::Group {
+                form: Form::Object | Form::Pairs,
+                len,
+                ..
+            } => visitor.visit_map(self.inside(len)),
+            _ => Err(self.unexpected(&visitor)),
+        }
     }
 
     #[inline]
     fn inside(self, len: u32) -> Items<'d, 'de> {
         Items {
-            next: self.document.at(self.at + 1),
+            next: self.view.at(self.at + 1),
             left: len as usize,
         }
     }
 
     #[inline]
     fn seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Error> {
-        // In place, so that a large value is not copied.
+        // The error is changed in place, so that a large value is not copied.
         let mut built = seed.deserialize(self);
         if let Err(error) = &mut built {
-            error.0.1.get_or_insert(self.at);
+            error.locate(self.at);
         }
         built
     }
@@ -80,7 +155,9 @@ impl<'de> Deserializer<'de> for Cursor<'_, 'de> {
     type Error = Error;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        self.enter_region();
         match self.token() {
+            Token::Poison => visitor.visit_newtype_struct(Poison(POISON_LAYERS)),
             Token::Null => visitor.visit_unit(),
             Token::Bool(boolean) => visitor.visit_bool(boolean),
             Token::Integer(_) | Token::Float(_) | Token::Wide(_) => self.deserialize_f64(visitor),
@@ -91,7 +168,7 @@ impl<'de> Deserializer<'de> for Cursor<'_, 'de> {
                 form: Form::Array | Form::Set,
                 ..
             } => self.deserialize_seq(visitor),
-            Token::Group { .. } => self.deserialize_map(visitor),
+            Token::Group { .. } => self.visit_entries(visitor),
         }
     }
 
@@ -110,16 +187,7 @@ impl<'de> Deserializer<'de> for Cursor<'_, 'de> {
             Token::Integer(integer @ 0..) => visitor.visit_u64(integer.unsigned_abs()),
             Token::Integer(integer) => visitor.visit_i64(integer),
             Token::Float(float) => visitor.visit_f64(float),
-            _ => match self.number() {
-                Some(Number::Natural(wide)) => match wide.try_into() {
-                    Ok(narrow) => visitor.visit_u64(narrow),
-                    Err(_) => visitor.visit_u128(wide),
-                },
-                Some(negative) if negative.to_i128().is_some() => {
-                    visitor.visit_i128(negative.to_i128().unwrap_or(i128::MIN))
-                }
-                _ => Err(self.unexpected(&visitor)),
-            },
+            _ => self.visit_wide(visitor),
         }
     }
 
@@ -133,7 +201,7 @@ impl<'de> Deserializer<'de> for Cursor<'_, 'de> {
 
     #[inline]
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        if matches!(self.token(), Token::Null) {
+        if self.is_null() {
             visitor.visit_none()
         } else {
             visitor.visit_some(self)
@@ -144,24 +212,42 @@ impl<'de> Deserializer<'de> for Cursor<'_, 'de> {
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         match self.token() {
             Token::Group {
-                form: Form::Array | Form::Set,
+                form: form @ (Form::Array | Form::Set),
                 len,
                 ..
-            } => visitor.visit_seq(self.inside(len)),
+            } => {
+                if form == Form::Set {
+                    self.enter_collection();
+                }
+                visitor.visit_seq(self.inside(len))
+            }
             _ => Err(self.unexpected(&visitor)),
         }
     }
 
     #[inline]
-    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        match self.token() {
-            Token::Group {
-                form: Form::Object | Form::Pairs,
-                len,
-                ..
-            } => visitor.visit_map(self.inside(len)),
-            _ => Err(self.unexpected(&visitor)),
+    fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Error> {
+        // The visitor would stop after `len` items, and drop the others.
+        if self.len() > len {
+            return Err(de::Error::invalid_length(self.len(), &visitor));
         }
+        self.deserialize_seq(visitor)
+    }
+
+    #[inline]
+    fn deserialize_tuple_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        len: usize,
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        self.deserialize_tuple(len, visitor)
+    }
+
+    #[inline]
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        self.enter_map();
+        self.visit_entries(visitor)
     }
 
     #[inline]
@@ -186,16 +272,21 @@ impl<'de> Deserializer<'de> for Cursor<'_, 'de> {
                 len: 1,
                 ..
             } => (self.at + 1, self.at + 2),
-            _ => (self.at, usize::MAX),
+            // A unit variant has no content, and everything past the end is null.
+            _ => (self.at, self.view.tokens.len()),
         };
         visitor.visit_enum(Variant {
-            name: self.document.at(name),
-            content: self.document.at(content),
+            name: self.view.at(name),
+            content: self.view.at(content),
         })
     }
 
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        visitor.visit_unit()
+        if self.view.progress.is_partial || self.is_null() || self.is_poison() {
+            visitor.visit_unit()
+        } else {
+            Err(de::Error::custom(UNREAD))
+        }
     }
 
     forward! {
@@ -203,8 +294,7 @@ impl<'de> Deserializer<'de> for Cursor<'_, 'de> {
         deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64() deserialize_u128() => deserialize_f64
     }
     forward! { deserialize_char() deserialize_string() deserialize_identifier() => deserialize_str }
-    forward! { deserialize_tuple(usize) deserialize_tuple_struct(&str, usize) => deserialize_seq }
-    forward! { deserialize_struct(&str, &[&str]) => deserialize_map }
+    forward! { deserialize_struct(&str, &[&str]) => visit_entries }
     forward! {
         deserialize_bytes() deserialize_byte_buf() deserialize_unit() deserialize_unit_struct(&str) => deserialize_any
     }
@@ -237,10 +327,7 @@ impl<'de> de::SeqAccess<'de> for Items<'_, 'de> {
             return Ok(None);
         }
         self.left -= 1;
-        match self.advance().seed(seed) {
-            Ok(value) => Ok(Some(value)),
-            Err(error) => Err(error),
-        }
+        self.advance().seed(seed).map(Some)
     }
 
     #[inline]
@@ -271,49 +358,25 @@ impl<'de> de::MapAccess<'de> for Items<'_, 'de> {
     }
 }
 
-/// Some of the root's entries, as the map that a flattened parameter is built from.
-pub(super) struct Selection<'d, 'de> {
-    pub(super) keys: std::vec::IntoIter<Cursor<'d, 'de>>,
-    pub(super) value: Cursor<'d, 'de>,
-}
+/// A newtype struct unwraps one layer of poison, so there are more layers than newtypes nest in practice.
+const POISON_LAYERS: u8 = 8;
 
-impl<'de> de::MapAccess<'de> for Selection<'_, 'de> {
-    type Error = Error;
+/// The inside of poison: that many newtypes. JSON has no such value, so a type that reads JSON refuses it.
+struct Poison(u8);
 
-    fn next_key_seed<S: DeserializeSeed<'de>>(
-        &mut self,
-        seed: S,
-    ) -> Result<Option<S::Value>, Error> {
-        let Some(key) = self.keys.next() else {
-            return Ok(None);
-        };
-        self.value = key.next();
-        key.seed(seed).map(Some)
-    }
-
-    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {
-        self.value.seed(seed)
-    }
-}
-
-impl<'de> Deserializer<'de> for Selection<'_, 'de> {
+impl<'de> Deserializer<'de> for Poison {
     type Error = Error;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        visitor.visit_map(self)
-    }
-
-    fn deserialize_newtype_struct<V: Visitor<'de>>(
-        self,
-        _: &str,
-        visitor: V,
-    ) -> Result<V::Value, Error> {
-        visitor.visit_newtype_struct(self)
+        match self.0.checked_sub(1) {
+            Some(layers) => visitor.visit_newtype_struct(Self(layers)),
+            None => visitor.visit_unit(),
+        }
     }
 
     serde::forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit unit_struct seq tuple
-        tuple_struct map struct enum identifier ignored_any
+        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit unit_struct
+        newtype_struct seq tuple tuple_struct map struct enum identifier ignored_any
     }
 }
 
@@ -340,7 +403,7 @@ impl<'de> de::VariantAccess<'de> for Cursor<'_, 'de> {
 
     #[inline]
     fn unit_variant(self) -> Result<(), Error> {
-        if matches!(self.token(), Token::Null) {
+        if self.is_null() {
             Ok(())
         } else {
             Err(self.unexpected(&"no content"))
@@ -351,11 +414,11 @@ impl<'de> de::VariantAccess<'de> for Cursor<'_, 'de> {
         self.seed(seed)
     }
 
-    fn tuple_variant<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value, Error> {
-        self.deserialize_seq(visitor)
+    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Error> {
+        self.deserialize_tuple(len, visitor)
     }
 
     fn struct_variant<V: Visitor<'de>>(self, _: &[&str], visitor: V) -> Result<V::Value, Error> {
-        self.deserialize_map(visitor)
+        self.visit_entries(visitor)
     }
 }

@@ -1,0 +1,237 @@
+//! Defaults are shown to whoever decides on a call, and are never guessed for a `once` key.
+
+use std::collections::BTreeMap;
+use std::pin::pin;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::task::{Context, Poll, Waker};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tool_core::{Call, CallInfo, Decision, Registry, Tool, tool};
+
+use super::flatten::Scan;
+use crate::support::{only, result, send};
+
+fn yes() -> bool {
+    true
+}
+
+types! {
+    struct Options { #[serde(default = "yes")] recursive: bool, #[serde(default)] tags: Vec<String>, note: Option<String> }
+    #[serde(tag = "op")]
+    enum Step { Remove { path: String, #[serde(default = "yes")] force: bool } }
+}
+
+/// What a policy is shown for these arguments, and what the handler then answers.
+fn shown_and_run(registry: &Registry, arguments: &Value) -> (Value, String) {
+    let call = Call::new("1", registry.tools()[0].name(), arguments.to_string());
+    let validated = registry.validate(&call).unwrap();
+    let shown = validated.arguments();
+    let Poll::Ready(outcome) = pin!(validated.run()).poll(&mut Context::from_waker(Waker::noop()))
+    else {
+        panic!("the tool waited");
+    };
+    assert!(outcome.error().is_none(), "{}", outcome.content());
+    (shown, outcome.content().to_owned())
+}
+
+#[tool(description = "Removes files.")]
+fn remove(#[arg(default = 3)] depth: u8, options: Options, steps: Vec<Step>) -> Value {
+    json!({ "depth": depth, "options": options, "steps": steps })
+}
+
+#[test]
+fn defaults_are_shown_at_every_depth() {
+    let sent = json!({ "options": {}, "steps": [{ "op": "Remove", "path": "a" }, { "op": "Remove", "path": "b", "force": false }] });
+    let (shown, answer) = shown_and_run(&only(remove::tool()), &sent);
+    let mut expected = json!({
+        "depth": 3,
+        "options": { "recursive": true, "tags": [] },
+        "steps": [{ "op": "Remove", "path": "a", "force": true }, { "op": "Remove", "path": "b", "force": false }],
+    });
+    assert_eq!(shown, expected);
+    expected["options"]["note"] = Value::Null;
+    assert_eq!(serde_json::from_str::<Value>(&answer).unwrap(), expected);
+}
+
+#[tokio::test]
+async fn policies_and_deferred_calls_have_the_defaults() {
+    #[derive(Deserialize)]
+    struct Depth {
+        depth: u8,
+    }
+    let registry = only(remove::tool()).policy_fn(|call, ()| match call.parse() {
+        Ok(Depth { depth: 3 }) => Decision::Defer,
+        _ => Decision::Deny("The default is missing.".into()),
+    });
+    let outcome = registry
+        .dispatch(&Call::new("1", "remove", r#"{"options":{},"steps":[]}"#))
+        .await;
+    let deferred = outcome.deferred().unwrap();
+    assert_eq!(
+        deferred.arguments(),
+        r#"{"options":{"recursive":true,"tags":[]},"steps":[],"depth":3}"#
+    );
+    assert_eq!(
+        result(&registry.resume(deferred, Decision::Allow).await)["depth"],
+        3
+    );
+}
+
+#[test]
+fn a_default_that_changes_runs_as_it_was_shown() {
+    static NEXT: AtomicU32 = AtomicU32::new(0);
+    fn next() -> u32 {
+        NEXT.fetch_add(1, Ordering::Relaxed)
+    }
+    types! {
+        struct Ticket { #[serde(default = "next")] id: u32 }
+    }
+    #[tool(description = "Numbers things.")]
+    fn number(#[arg(default = next())] id: u32, ticket: Ticket) -> Value {
+        json!({ "id": id, "ticket": ticket })
+    }
+    let registry = only(number::tool());
+    let (first, answer) = shown_and_run(&registry, &json!({ "ticket": {} }));
+    assert_eq!(serde_json::from_str::<Value>(&answer).unwrap(), first);
+    let (second, _) = shown_and_run(&registry, &json!({ "ticket": {} }));
+    assert_ne!(first["id"], second["id"]);
+    assert_ne!(first["ticket"], second["ticket"]);
+}
+
+#[test]
+fn a_default_that_would_change_the_call_is_not_shown() {
+    types! {
+        #[serde(untagged)]
+        enum Job { Full { depth: u8, name: String }, Quick { #[serde(default)] depth: u8, name: String } }
+        struct Limit { #[serde(default)] #[schemars(range(min = 1))] rows: u8, #[serde(default = "yes")] all: bool }
+    }
+    let scan = taking!(Scan);
+    assert_eq!(
+        shown_and_run(&scan, &json!({ "v": {} })).0,
+        json!({ "v": {} })
+    );
+    assert_eq!(
+        shown_and_run(&scan, &json!({ "v": { "from": 1 } })).0,
+        json!({ "v": { "from": 1, "step": 0 } })
+    );
+    assert!(
+        shown_and_run(&taking!(Job), &json!({ "v": { "name": "n" } }))
+            .1
+            .starts_with("Quick")
+    );
+    assert_eq!(
+        shown_and_run(&taking!(Limit), &json!({ "v": {} })).0,
+        json!({ "v": { "all": true } })
+    );
+}
+
+/// The `once` tool that takes `v` of this type, and gives its idempotency key.
+macro_rules! keyed {
+    ($type:ty) => {{
+        #[tool(description = "Gives its key.", once)]
+        fn key(#[call] call: &CallInfo, #[arg(rename = "v")] _v: $type) -> String {
+            call.idempotency_key().unwrap().to_owned()
+        }
+        key::tool()
+    }};
+}
+
+fn key_of(tool: &Tool, v: &str) -> String {
+    let registry = only(tool.clone()).once_store(tool_core::MemoryStore::default());
+    let outcome = send(&registry.scoped("scope"), format!(r#"{{"v":{v}}}"#));
+    assert!(outcome.error().is_none(), "{}", outcome.content());
+    outcome.content().to_owned()
+}
+
+#[test]
+#[expect(dead_code, reason = "these tools are never called")]
+fn a_once_tool_with_a_hidden_default_is_refused() {
+    #[derive(Default, Deserialize, JsonSchema)]
+    enum Speed {
+        #[default]
+        Standard,
+        Express,
+    }
+    #[derive(Deserialize, JsonSchema)]
+    struct Order {
+        #[serde(default)]
+        speed: Speed,
+    }
+    #[derive(Deserialize, JsonSchema)]
+    struct Notify {
+        #[serde(default = "every_speed")]
+        via: Vec<Speed>,
+    }
+    fn every_speed() -> Vec<Speed> {
+        vec![Speed::Standard, Speed::Express]
+    }
+    types! {
+        struct Gift { #[serde(default, skip_serializing_if = "std::ops::Not::not")] wrap: bool }
+        struct Mended { #[serde(default, skip_serializing_if = "std::ops::Not::not")] #[schemars(!skip_serializing_if)] wrap: bool }
+    }
+    let error = |tool: Tool| Registry::new([tool]).unwrap_err().to_string();
+    assert!(error(keyed!(Vec<Order>)).contains("`v[].speed`: `once` must know this default"));
+    assert!(error(keyed!(Option<Notify>)).contains("`v.via`: `once` must know this default"));
+    assert!(error(keyed!(Gift)).contains("#[schemars(!skip_serializing_if)]"));
+    let mended = keyed!(Mended);
+    assert_eq!(key_of(&mended, "{}"), key_of(&mended, r#"{"wrap":false}"#));
+}
+
+#[test]
+fn keys_are_equal_just_where_the_handler_gets_the_same() {
+    types! {
+        #[derive(Default)]
+        struct Retry { #[serde(default)] times: u8, note: Option<String> }
+        struct Send { #[serde(default)] retry: Retry }
+        #[derive(PartialEq, Eq, PartialOrd, Ord)]
+        enum Day { Monday, Friday }
+    }
+    let send = keyed!(Send);
+    for same in [
+        r#"{"retry":{}}"#,
+        r#"{"retry":{"times":0}}"#,
+        r#"{"retry":{"times":0,"note":null}}"#,
+    ] {
+        assert_eq!(key_of(&send, same), key_of(&send, "{}"), "{same}");
+    }
+    assert_ne!(
+        key_of(&send, r#"{"retry":{"times":1}}"#),
+        key_of(&send, "{}")
+    );
+    let days = keyed!(BTreeMap<Day, Vec<u8>>);
+    assert_ne!(key_of(&days, r#"{"Monday":[]}"#), key_of(&days, "{}"));
+}
+
+/// Stores hold these keys. Each is the SHA-256 of the parts "call", "scope", "key" and the text in its comment.
+#[test]
+fn stored_keys_stay_valid() {
+    types! {
+        struct Post {
+            title: String,
+            #[serde(default, skip_serializing_if = "Vec::is_empty")] tags: Vec<String>,
+            #[serde(default)] readers: std::collections::BTreeSet<u8>,
+            #[serde(default)] weights: BTreeMap<String, f64>,
+            #[serde(default = "yes")] public: bool,
+            #[serde(default)] note: Option<String>,
+        }
+    }
+    let post = keyed!(Post);
+    // {"v":{"title":"t"}}
+    let plain = "6109bd66758b44296f1be0c2a6aae2842d38b86bde6da3e72149553ee8d12e4c";
+    assert_eq!(key_of(&post, r#"{"title":"t"}"#), plain);
+    assert_eq!(
+        key_of(
+            &post,
+            r#"{"title":"t","tags":[],"readers":[],"public":true,"note":null}"#
+        ),
+        plain
+    );
+    // {"v":{"public":false,"readers":[10,2],"tags":["b","a"],"title":"é\n","weights":{"a":0.5,"b":2}}}
+    let full = r#"{"title":"\u00e9\n","tags":["b","a"],"readers":[2,10],"weights":[{"key":"b","value":2.0},{"key":"a","value":0.5}],"public":false}"#;
+    assert_eq!(
+        key_of(&post, full),
+        "eb8771b4035b8add61f6928485b0eec02b81c6741db84ade4c0527571d89c9ae"
+    );
+}

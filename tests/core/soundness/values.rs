@@ -1,0 +1,231 @@
+//! Fields that a type does not read, members that merge, and numbers that round.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::net::IpAddr;
+use std::path::PathBuf;
+
+use chrono::{DateTime, NaiveDate, NaiveTime, Utc};
+use serde::{Deserialize, Deserializer};
+use serde_json::json;
+use url::Url;
+use uuid::Uuid;
+
+use super::{Iban, built, refusal, refused_at};
+
+types! {
+    #[schemars(rename_all = "camelCase")]
+    pub struct Clean { path: String, #[serde(default)] dry_run: bool }
+}
+
+#[test]
+fn a_field_that_the_type_does_not_have_is_refused() {
+    types! {
+        #[serde(tag = "op")]
+        enum Command { Clean(Clean) }
+        struct Flat { #[serde(flatten)] clean: Clean }
+        struct Skipped { #[expect(dead_code, reason = "serde skips it")] #[serde(skip)] #[schemars(!skip)] force: bool }
+        struct Pair { #[schemars(with = "Vec<u8>")] ends: (u8, u8) }
+    }
+    let clean = taking!(Clean);
+    assert!(
+        refusal(&clean, r#"{"path":"x","dryRun":true}"#)
+            .starts_with("/v/dryRun: the tool cannot read")
+    );
+    assert!(built(&clean, r#"{"path":"x"}"#).contains("dry_run: false"));
+    assert_eq!(
+        refused_at(
+            &taking!(Command),
+            r#"{"op":"Clean","path":"x","dryRun":true}"#
+        ),
+        "/v/dryRun"
+    );
+    assert_eq!(
+        refused_at(&taking!(Flat), r#"{"path":"x","dryRun":true}"#),
+        "/v/dryRun"
+    );
+    assert_eq!(
+        refused_at(&taking!(Skipped), r#"{"force":true}"#),
+        "/v/force"
+    );
+    assert_eq!(refused_at(&taking!(Pair), r#"{"ends":[1,2,3]}"#), "/v/ends");
+}
+
+#[test]
+fn an_error_inside_a_tagged_enum_has_the_path_of_its_value() {
+    types! {
+        #[serde(tag = "by")]
+        enum Method { Bank { name: String, accounts: Vec<Iban> } }
+    }
+    let sent = r#"{"by":"Bank","name":"n","accounts":["DE1","XX1"]}"#;
+    assert_eq!(
+        refusal(&taking!(Method), sent),
+        "/v/accounts/1: not a German IBAN"
+    );
+}
+
+#[test]
+fn two_spellings_of_one_key_are_refused() {
+    types! {
+        #[serde(tag = "op")]
+        enum Command { Write { files: HashMap<PathBuf, u8> } }
+    }
+    let files = taking!(BTreeMap<PathBuf, String>);
+    assert_eq!(
+        refusal(&files, r#"{"a/b":"first","a//b":"second"}"#),
+        "/v/a~1~1b: is another spelling of an earlier key; send each once"
+    );
+    assert_eq!(
+        refused_at(
+            &files,
+            r#"[{"key":"a/./b","value":""},{"key":"a/b/","value":""}]"#
+        ),
+        "/v/1/key"
+    );
+    assert!(built(&files, r#"{"a//b":"","a/../b":"","A/b":""}"#).contains("a//b"));
+    assert_eq!(
+        refused_at(
+            &taking!(Command),
+            r#"{"op":"Write","files":{"a/":1,"a":2}}"#
+        ),
+        "/v/files/a"
+    );
+
+    let id = "2eb8aa08-aa98-11ea-b4aa-73b441d16380";
+    let ids = taking!(BTreeMap<Uuid, u8>);
+    for other in [
+        id.to_uppercase(),
+        id.replace('-', ""),
+        format!("urn:uuid:{id}"),
+    ] {
+        assert_eq!(
+            refused_at(&ids, format!(r#"{{"{id}":1,"{other}":2}}"#)),
+            format!("/v/{other}")
+        );
+    }
+    assert_eq!(
+        refused_at(
+            &taking!(BTreeMap<NaiveDate, u8>),
+            r#"{"2030-01-02":1,"2030-1-2":2}"#
+        ),
+        "/v/2030-1-2"
+    );
+}
+
+#[test]
+fn two_spellings_of_one_item_are_refused() {
+    #[derive(Debug, Deserialize, schemars::JsonSchema, PartialEq, Eq, Hash)]
+    struct Entry {
+        path: PathBuf,
+        note: String,
+    }
+    assert_eq!(
+        refused_at(&taking!(HashSet<IpAddr>), r#"["::1","0:0:0:0:0:0:0:1"]"#),
+        "/v/1"
+    );
+    assert_eq!(
+        refused_at(
+            &taking!(BTreeSet<NaiveTime>),
+            r#"["09:30:00.50","09:30:00.5"]"#
+        ),
+        "/v/1"
+    );
+
+    let instants = taking!(BTreeSet<DateTime<Utc>>);
+    assert_eq!(
+        refused_at(
+            &instants,
+            r#"["2028-02-29T23:30:00Z","2028-03-01T05:00:00+05:30"]"#
+        ),
+        "/v/1"
+    );
+    assert!(
+        built(
+            &instants,
+            r#"["2028-02-29T23:30:00Z","2028-02-29T23:30:00-01:00"]"#
+        )
+        .contains("03-01")
+    );
+
+    let links = taking!(BTreeSet<Url>);
+    for other in [
+        "HTTPS://Example.com",
+        "https://example.com:443/",
+        "https://example.com/a/..",
+    ] {
+        assert_eq!(
+            refused_at(&links, json!(["https://example.com/", other])),
+            "/v/1"
+        );
+    }
+    assert!(
+        built(
+            &links,
+            r#"["https://example.com/a","https://example.com/A","https://example.com/a/"]"#
+        )
+        .contains("/A")
+    );
+
+    let entries = taking!(HashSet<Entry>);
+    assert_eq!(
+        refused_at(
+            &entries,
+            r#"[{"path":"a/b","note":""},{"path":"a//b","note":""}]"#
+        ),
+        "/v/1"
+    );
+    assert!(
+        built(
+            &entries,
+            r#"[{"path":"a","note":"a/b"},{"path":"a","note":"a//b"}]"#
+        )
+        .contains("a//b")
+    );
+}
+
+#[test]
+fn strings_that_only_look_like_such_values_stay_apart() {
+    let sent = r#"["1.0","1.00","::0:1","::1","a//b","a/b"]"#;
+    let set = built(&taking!(BTreeSet<String>), sent);
+    assert_eq!(set.split(", ").count(), 6);
+}
+
+#[test]
+fn a_float_is_checked_as_the_handler_gets_it() {
+    types! {
+        struct Positive { #[schemars(extend("exclusiveMinimum" = 0))] m: f32 }
+        struct Share { #[schemars(range(min = 0.1), extend("exclusiveMaximum" = 1))] m: f32 }
+        struct Count { #[schemars(range(max = 16_777_219))] m: f32 }
+    }
+    assert!(refusal(&taking!(Positive), r#"{"m":1e-60}"#).ends_with("would be rounded to 0"));
+    let share = taking!(Share);
+    assert_eq!(refused_at(&share, r#"{"m":0.999999999}"#), "/v/m");
+    assert_eq!(built(&share, r#"{"m":0.1}"#), "Share { m: 0.1 }");
+    assert_eq!(refused_at(&taking!(Count), r#"{"m":16777219}"#), "/v/m");
+    assert_eq!(refused_at(&taking!(f32), "-1e-60"), "/v");
+    assert_eq!(refused_at(&taking!(f64), "1e-400"), "/v");
+    assert_eq!(
+        built(&taking!(Vec<f32>), "[0.0,-0.0,0e-400,0.123456789]"),
+        "[0.0, -0.0, 0.0, 0.12345679]"
+    );
+}
+
+#[test]
+#[expect(clippy::option_option, reason = "this is the type under test")]
+fn null_reaches_a_field_that_tells_it_from_absence() {
+    fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Option<u8>>, D::Error> {
+        Option::deserialize(deserializer).map(Some)
+    }
+    types! {
+        struct Patch { #[serde(default, deserialize_with = "present")] age: Option<Option<u8>> }
+    }
+    let patch = taking!(Patch);
+    assert_eq!(built(&patch, "{}"), "Patch { age: None }");
+    assert_eq!(
+        built(&patch, r#"{"age":null}"#),
+        "Patch { age: Some(None) }"
+    );
+    assert_eq!(
+        built(&patch, r#"{"age":1}"#),
+        "Patch { age: Some(Some(1)) }"
+    );
+}

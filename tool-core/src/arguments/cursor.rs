@@ -1,0 +1,232 @@
+//! Moving about a tape.
+
+use std::borrow::Cow;
+use std::iter::successors;
+
+use super::problem::pointer_step;
+use super::tape::{Form, Tape, Token};
+use super::typed::Progress;
+use crate::schema::{FieldId, Kind, Model, NodeId, Number, ObjectRule, Others};
+
+/// A tape with what its tokens point into.
+#[derive(Clone, Copy)]
+pub(crate) struct Document<'a> {
+    pub(crate) model: &'a Model,
+    pub(crate) input: &'a str,
+    pub(crate) tape: &'a Tape,
+}
+
+/// A document's own tokens, or a rearranged copy of some of them.
+///
+/// Strings are borrowed from the document, so a value that serde builds from a copy can outlive the copy.
+pub(super) struct View<'t, 'a> {
+    pub(super) document: Document<'a>,
+    pub(super) tokens: &'t [Token],
+    pub(super) progress: Progress,
+}
+
+/// One value or key in a view.
+#[derive(Clone, Copy)]
+pub(super) struct Cursor<'v, 'a> {
+    pub(super) view: &'v View<'v, 'a>,
+    pub(super) at: usize,
+}
+
+impl<'a> Document<'a> {
+    #[inline]
+    pub(super) fn view(self) -> View<'a, 'a> {
+        self.view_of(&self.tape.tokens)
+    }
+
+    #[inline]
+    pub(super) fn view_of(self, tokens: &[Token]) -> View<'_, 'a> {
+        View {
+            document: self,
+            tokens,
+            progress: Progress::default(),
+        }
+    }
+}
+
+impl<'a> View<'_, 'a> {
+    #[inline]
+    pub(super) fn at(&self, at: usize) -> Cursor<'_, 'a> {
+        Cursor { view: self, at }
+    }
+}
+
+impl<'v, 'a> Cursor<'v, 'a> {
+    #[inline]
+    pub(super) fn model(self) -> &'a Model {
+        self.view.document.model
+    }
+
+    /// Past the end of the tape everything is null, which is how an absent parameter is read.
+    #[inline]
+    pub(super) fn token(self) -> Token {
+        let token = self.view.tokens.get(self.at);
+        token.copied().unwrap_or(Token::Null)
+    }
+
+    /// The tokens of this value, its members included.
+    pub(super) fn tokens(self) -> &'v [Token] {
+        &self.view.tokens[self.at..self.next().at]
+    }
+
+    /// Whether the token at this position is a part of this value.
+    pub(super) fn contains(self, at: usize) -> bool {
+        (self.at..self.next().at).contains(&at)
+    }
+
+    /// What follows this value and its members.
+    #[inline]
+    pub(super) fn next(self) -> Self {
+        self.view.at(self.at + self.token().size())
+    }
+
+    #[inline(always)]
+    #[expect(clippy::inline_always, reason = "serde reads every key through this")]
+    pub(super) fn text(self) -> Option<&'a str> {
+        let Document { model, input, tape } = self.view.document;
+        match self.token() {
+            Token::Field(field) => Some(&model.fields[field as usize].name),
+            Token::Input { start, end } => input.get(start as usize..end as usize),
+            Token::Decoded { start, end } => tape.text.get(start as usize..end as usize),
+            _ => None,
+        }
+    }
+
+    pub(super) fn number(self) -> Option<Number> {
+        match self.token() {
+            Token::Integer(integer) => Some(integer.into()),
+            Token::Float(float) => Some(Number::Float(float)),
+            Token::Wide(index) => Some(self.view.document.tape.wide[index as usize]),
+            _ => None,
+        }
+    }
+
+    /// A key as text. The keys of a Rust map may be integers.
+    pub(super) fn key(self) -> Cow<'a, str> {
+        match self.number() {
+            Some(number) => number.to_string().into(),
+            None => self.text().unwrap_or_default().into(),
+        }
+    }
+
+    /// The field that this is the key of.
+    #[inline]
+    pub(super) fn field(self) -> Option<FieldId> {
+        match self.token() {
+            Token::Field(field) => Some(field as usize),
+            _ => None,
+        }
+    }
+
+    pub(super) fn is_null(self) -> bool {
+        matches!(self.token(), Token::Null)
+    }
+
+    pub(super) fn is_poison(self) -> bool {
+        matches!(self.token(), Token::Poison)
+    }
+
+    /// The form of an array or an object.
+    pub(super) fn form(self) -> Option<Form> {
+        match self.token() {
+            Token::Group { form, .. } => Some(form),
+            _ => None,
+        }
+    }
+
+    pub(super) fn is_object(self) -> bool {
+        matches!(self.form(), Some(Form::Object | Form::Pairs))
+    }
+
+    /// How many items or entries an array or an object has.
+    pub(super) fn len(self) -> usize {
+        match self.token() {
+            Token::Group { len, .. } => len as usize,
+            _ => 0,
+        }
+    }
+
+    /// The node that an array or an object was checked against.
+    pub(super) fn node(self) -> Option<NodeId> {
+        match self.token() {
+            Token::Group { node, .. } => Some(NodeId::from_u32(node)),
+            _ => None,
+        }
+    }
+
+    /// The rule that an object was checked against, unless it is a free value.
+    pub(super) fn object_rule(self) -> Option<&'a ObjectRule> {
+        match self.model().kind(self.node()?) {
+            Kind::Object(rule) => Some(rule),
+            _ => None,
+        }
+    }
+
+    /// An array's items, or an object's keys and values in turn.
+    pub(super) fn children(self) -> impl Iterator<Item = Cursor<'v, 'a>> {
+        let end = self.next().at;
+        let first = self.view.at(self.at + 1);
+        successors(Some(first), |child| Some(child.next())).take_while(move |child| child.at < end)
+    }
+
+    pub(super) fn entries(self) -> impl Iterator<Item = (Cursor<'v, 'a>, Cursor<'v, 'a>)> {
+        self.children().step_by(2).map(|key| (key, key.next()))
+    }
+
+    /// An array's items or an object's values, each with the node that it was checked against.
+    /// A free value has none.
+    pub(super) fn members(self) -> impl Iterator<Item = (Cursor<'v, 'a>, Option<NodeId>)> {
+        let stride = if self.is_object() { 2 } else { 1 };
+        let firsts = self.children().step_by(stride).enumerate();
+        firsts.map(move |(index, first)| {
+            let value = if self.is_object() {
+                first.next()
+            } else {
+                first
+            };
+            (value, self.member_node(index, first))
+        })
+    }
+
+    fn member_node(self, index: usize, key: Self) -> Option<NodeId> {
+        let model = self.model();
+        match (model.kind(self.node()?), key.field()) {
+            (_, Some(field)) => Some(model.fields[field].slot.node),
+            (Kind::Array(rule), _) => Some(rule.item(index)),
+            (Kind::Object(rule), _) => match &rule.others {
+                Others::Allowed(slot) => Some(slot.node),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// This value, and every key and value inside it.
+    pub(super) fn descendants(self) -> impl Iterator<Item = Cursor<'v, 'a>> {
+        (self.at..self.next().at).map(move |at| self.view.at(at))
+    }
+
+    /// The JSON Pointer, from this value as the model sent it, to the value or key at `target`.
+    pub(super) fn path_to(self, target: usize) -> String {
+        let mut path = String::new();
+        let mut parent = self;
+        while parent.at != target {
+            let mut children = parent.children().enumerate();
+            let Some((index, child)) = children.find(|(_, child)| child.next().at > target) else {
+                break;
+            };
+            let step = match parent.form() {
+                Some(Form::Object) => pointer_step(&self.view.at(child.at - index % 2).key()),
+                Some(Form::Pairs) => format!("/{}/{}", index / 2, ["key", "value"][index % 2]),
+                _ => format!("/{index}"),
+            };
+            path.push_str(&step);
+            parent = child;
+        }
+        path
+    }
+}

@@ -1,0 +1,129 @@
+//! Writing defaults into a call's arguments, so that whoever decides on the call sees what it will run with.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::cursor::{Cursor, Document};
+use super::normal::Style;
+use super::reader::{self, Settings};
+use super::tape::Tape;
+use crate::schema::{FieldId, Model, NodeId, Origin};
+
+/// How much text the default of one field may add, over all the objects that leave it out.
+const MAX_ADDED_BYTES: usize = 16 << 20;
+
+/// Arguments with their defaults written in, and validated again.
+#[derive(Debug)]
+pub(crate) struct Filled {
+    text: String,
+    tape: Tape,
+}
+
+impl Filled {
+    pub(crate) fn document<'a>(&'a self, model: &'a Model) -> Document<'a> {
+        Document {
+            model,
+            input: &self.text,
+            tape: &self.tape,
+        }
+    }
+}
+
+impl Document<'_> {
+    /// These arguments with every known default written in, or `None` if there is none to add.
+    ///
+    /// Defaults are worked out anew, since one can depend on the time. The handler must therefore be built from the
+    /// result. `can_build` says whether the handler's parameters can be built from a document.
+    pub(crate) fn with_defaults(
+        self,
+        settings: Settings,
+        can_build: &dyn Fn(Document) -> bool,
+    ) -> Option<Filled> {
+        let defaults = self.missing_defaults();
+        if defaults.is_empty() {
+            return None;
+        }
+        let fill = |defaults: &[(FieldId, String)]| {
+            let filled = self.fill(defaults, settings)?;
+            can_build(filled.document(self.model)).then_some(filled)
+        };
+        if let Some(filled) = fill(&defaults) {
+            return Some(filled);
+        }
+        // Some default does not apply. The usual cause is that it belongs to a flattened `Option` that is `None`.
+        let mut accepted = Vec::new();
+        let mut best = None;
+        for default in defaults {
+            accepted.push(default);
+            match fill(&accepted) {
+                Some(filled) => best = Some(filled),
+                None => drop(accepted.pop()),
+            }
+        }
+        best
+    }
+
+    /// The default, as JSON text, of each field that some object leaves out. Sorted by field.
+    fn missing_defaults(self) -> Vec<(FieldId, String)> {
+        // A run-time tool's handler is not given defaults, so what it does without a value is unknown.
+        if self.model.origin != Origin::Rust {
+            return Vec::new();
+        }
+        let view = self.view();
+        let mut absences: BTreeMap<FieldId, usize> = BTreeMap::new();
+        for field in view.at(0).descendants().flat_map(Cursor::absent_defaults) {
+            *absences.entry(field).or_default() += 1;
+        }
+        let mut texts = Vec::new();
+        for (field, default) in self.model.current_defaults(absences.keys().copied()) {
+            if let Some(text) = text_of(self.model, field, &default)
+                && text.len().saturating_mul(absences[&field]) <= MAX_ADDED_BYTES
+            {
+                texts.push((field, text));
+            }
+        }
+        texts
+    }
+
+    fn fill(self, defaults: &[(FieldId, String)], settings: Settings) -> Option<Filled> {
+        let style = Style {
+            defaults,
+            ..Style::default()
+        };
+        let text = self.view().at(0).to_json(style);
+        let mut tape = Tape::default();
+        reader::read(self.model, &text, settings, &mut tape).ok()?;
+        let filled = Filled { text, tape };
+
+        // An added field can make a value fit an earlier variant of an untagged enum.
+        let mut new_nodes = filled.document(self.model).nodes().into_iter();
+        let mut old_nodes = self.nodes().into_iter();
+        let keeps_variants = old_nodes.all(|old| new_nodes.any(|new| new == old));
+        keeps_variants.then_some(filled)
+    }
+
+    /// The node of each array and object, in the order of the text.
+    fn nodes(self) -> Vec<NodeId> {
+        let view = self.view();
+        view.at(0).descendants().filter_map(Cursor::node).collect()
+    }
+}
+
+/// The text of a default, if a call that sends that text gets this very value.
+fn text_of(model: &Model, field: FieldId, default: &Value) -> Option<String> {
+    // Null says no more than absence does, and a type may tell the two apart.
+    if default.is_null() {
+        return None;
+    }
+    let text = default.to_string();
+    let tape = reader::read_value(model, model.fields[field].slot.node, &text).ok()?;
+    let document = Document {
+        model,
+        input: &text,
+        tape: &tape,
+    };
+    // A null inside it may be read as absent, and so as another default.
+    let is_same = document.view().at(0).gives_same_as(default);
+    is_same.then_some(text)
+}

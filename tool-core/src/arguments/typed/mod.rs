@@ -1,0 +1,236 @@
+//! Building a function's parameters from validated arguments, and making sure that serde builds what was validated.
+//!
+//! serde reads a plain struct, list or enum straight from the tape, where nothing can be lost unseen. Flattened
+//! fields and enums with `tag` or `untagged` are different: serde copies their values into a buffer, reads that with
+//! a private deserializer, and discards the errors of whatever it tries in vain. For those values:
+//!
+//! - [`failures`] records the discarded errors, which serde still builds with our error type.
+//! - [`steering`] orders an untagged value's keys, so that the wrong variants fail at once.
+//! - [`forecast`] works out from the schema which variants should fail, and how long trying them takes.
+//! - [`probe`] replaces one value with poison and builds again. If nothing fails, serde does not use that value.
+//! - [`audit`] puts these together, and [`spellings`] looks for keys and set items that serde would merge.
+
+mod audit;
+mod deserialize;
+mod failures;
+mod forecast;
+mod probe;
+mod spellings;
+mod steering;
+
+use std::fmt::Display;
+
+use serde::Deserialize;
+
+pub(crate) use self::audit::FieldUses;
+pub(super) use self::deserialize::Progress;
+use self::failures::{Error, Run};
+use self::forecast::Forecast;
+use self::probe::Build;
+use super::Problem;
+use super::cursor::{Cursor, Document, View};
+use super::problem::pointer_step;
+use super::tape::{Form, Token};
+use crate::schema::{FieldId, NodeId, Origin};
+
+/// Hands out a tool's parameters in the order of their declaration. A parameter that cannot be built gives `None`,
+/// and leaves a problem.
+pub struct Arguments<'a> {
+    pub(crate) document: Document<'a>,
+    view: View<'a, 'a>,
+    /// How many parameters were taken.
+    taken: usize,
+    /// Where the next parameter's key is, if the model kept to the schema's order.
+    expected_key: usize,
+    pub(crate) problems: Vec<Problem>,
+}
+
+impl<'a> Arguments<'a> {
+    #[inline]
+    pub(crate) fn new(document: Document<'a>) -> Self {
+        Self {
+            document,
+            view: document.view(),
+            taken: 0,
+            expected_key: 1,
+            problems: Vec::new(),
+        }
+    }
+
+    /// The next parameter. An absent one is built from null.
+    pub fn take<T: Deserialize<'a>>(&mut self) -> Option<T> {
+        let at = self.next_value();
+        self.build_parameter(at.unwrap_or(self.view.tokens.len()))
+    }
+
+    /// The next parameter, or its default.
+    pub fn take_or<T: Deserialize<'a>>(&mut self, default: fn() -> T) -> Option<T> {
+        match self.next_value() {
+            Some(at) => self.build_parameter(at),
+            None => Some(default()),
+        }
+    }
+
+    /// The next parameter, whose fields stand at the top level.
+    pub fn take_flattened<T: Deserialize<'a>>(&mut self) -> Option<T> {
+        let tokens = self.next_entries();
+        let view = self.document.view_of(&tokens);
+        let built = build(view.at(0), || self.document.model.root);
+        built.map_err(|problem| self.problems.push(problem)).ok()
+    }
+
+    /// Applies a `validate` function's verdict to the parameter that was taken last.
+    pub fn check<T, E: Display>(
+        &mut self,
+        value: Option<T>,
+        validate: impl FnOnce(&T) -> Result<(), E>,
+    ) -> Option<T> {
+        let value = value?;
+        match validate(&value) {
+            Ok(()) => Some(value),
+            Err(reason) => {
+                self.report(Problem::new(String::new(), &reason));
+                None
+            }
+        }
+    }
+
+    /// All the arguments as one value, of a type that may leave some of them out.
+    pub(crate) fn whole<T: Deserialize<'a>>(&mut self) -> Option<T> {
+        self.view.progress = Progress::partial(true);
+        let built = build(self.view.at(0), || self.document.model.root);
+        built.map_err(|problem| self.problems.push(problem)).ok()
+    }
+
+    #[inline]
+    fn build_parameter<T: Deserialize<'a>>(&mut self, at: usize) -> Option<T> {
+        let model = self.document.model;
+        let node = || model.fields[self.last_field()].slot.node;
+        match build(self.view.at(at), node) {
+            Ok(value) => Some(value),
+            Err(problem) => {
+                self.report(problem);
+                None
+            }
+        }
+    }
+
+    fn last_field(&self) -> FieldId {
+        self.document.model.parameters[self.taken - 1].start
+    }
+
+    fn next_value(&mut self) -> Option<usize> {
+        self.taken += 1;
+        let wanted = Some(self.last_field());
+        let mut key = self.view.at(self.expected_key);
+        if key.field() != wanted {
+            let mut children = self.view.at(0).children();
+            key = children.find(|child| child.field() == wanted)?;
+        }
+        let value = key.next();
+        self.expected_key = value.next().at;
+        Some(value.at)
+    }
+
+    /// The tokens of an object that holds the entries of the next parameter, which is flattened.
+    fn next_entries(&mut self) -> Vec<Token> {
+        let model = self.document.model;
+        let fields = &model.parameters[self.taken];
+        self.taken += 1;
+        let mut tokens = vec![Token::Null];
+        let mut len = 0;
+        for (key, value) in self.view.at(0).entries() {
+            if key.field().is_some_and(|field| fields.contains(&field)) {
+                tokens.push(key.token());
+                tokens.extend_from_slice(value.tokens());
+                len += 1;
+            }
+        }
+        tokens[0] = Token::group(Form::Object, model.root, len, tokens.len());
+        tokens
+    }
+
+    /// Adds a problem whose path starts at the parameter that was taken last.
+    #[cold]
+    fn report(&mut self, mut problem: Problem) {
+        let model = self.document.model;
+        if let [only] = &model.fields[model.parameters[self.taken - 1].clone()] {
+            problem.path.insert_str(0, &pointer_step(&only.name));
+        }
+        self.problems.push(problem);
+    }
+}
+
+/// Builds a `T` from a value that was checked against `node`. A problem's path starts at that value.
+#[inline]
+fn build<'a, T: Deserialize<'a>>(
+    value: Cursor<'_, 'a>,
+    node: impl FnOnce() -> NodeId,
+) -> Result<T, Problem> {
+    let try_build = |cursor: Cursor<'_, 'a>| T::deserialize(cursor).map(drop);
+    if value.view.document.tape.has_untagged && needs_steering(value) {
+        let mut built = None;
+        let mut keep = |cursor: Cursor<'_, 'a>| {
+            built = Some(T::deserialize(cursor)?);
+            Ok(())
+        };
+        build_steered(value, node(), &mut keep, &try_build)?;
+        return Ok(built.expect("a build that succeeds leaves its value"));
+    }
+    match T::deserialize(value) {
+        Ok(built) if !value.view.progress.is_recording() => Ok(built),
+        Ok(built) => review_recording(value, &try_build).map(|()| built),
+        Err(error) => Err(explain_error(value, &error, &try_build)),
+    }
+}
+
+fn needs_steering(value: Cursor) -> bool {
+    value.model().origin == Origin::Rust && !value.is_null()
+}
+
+fn review_recording<'a>(value: Cursor<'_, 'a>, try_build: Build<'_, 'a>) -> Result<(), Problem> {
+    let failures = value.view.progress.finish();
+    audit::check(value, &failures, &Forecast::default(), try_build)
+}
+
+#[cold]
+fn explain_error<'a>(value: Cursor<'_, 'a>, error: &Error, try_build: Build<'_, 'a>) -> Problem {
+    let failures = value.view.progress.finish();
+    audit::explain(value, error, &failures, &Forecast::default(), try_build)
+}
+
+/// Builds a value that may hold untagged enums. `keep` builds it for the handler, and `try_build` for a probe.
+fn build_steered<'a>(
+    value: Cursor<'_, 'a>,
+    node: NodeId,
+    keep: &mut dyn FnMut(Cursor<'_, 'a>) -> Result<(), Error>,
+    try_build: Build<'_, 'a>,
+) -> Result<(), Problem> {
+    let mut build_from = |tokens: &[Token]| {
+        let mut view = value.view.document.view_of(tokens);
+        view.progress = Progress::partial(value.view.progress.is_partial());
+        let value = view.at(0);
+        let forecast = Forecast::of(value, node);
+        let max_failures = forecast.max_failures().ok_or_else(audit::too_costly)?;
+        let Run { result, failures } = failures::record(value, max_failures, keep);
+        match result {
+            Ok(()) => audit::check(value, &failures, &forecast, try_build),
+            Err(error) => Err(audit::explain(
+                value, &error, &failures, &forecast, try_build,
+            )),
+        }
+    };
+    let sorted = steering::sorted(value, node);
+    let Err(problem) = build_from(&sorted) else {
+        return Ok(());
+    };
+    // Decoys come second, since the right variant could read one too, under an alias.
+    let decoyed = steering::with_decoys(value, node);
+    if decoyed.len() == sorted.len() {
+        return Err(problem);
+    }
+    match build_from(&decoyed) {
+        Err(_) if problem != audit::too_costly() => Err(problem),
+        second => second,
+    }
+}

@@ -1,0 +1,207 @@
+//! Finding out what serde does with one value, by building again with poison in its place.
+
+use super::audit::too_costly;
+use super::failures::{self, Cause, Error, Run};
+use super::forecast::Forecast;
+use crate::arguments::Problem;
+use crate::arguments::cursor::Cursor;
+use crate::arguments::tape::Token;
+use crate::schema::Kind;
+
+/// How many tokens and errors the probes of one value may take, besides [`FUEL_PER_TOKEN`] for each of its tokens.
+const FUEL: usize = 1 << 19;
+const FUEL_PER_TOKEN: usize = 512;
+
+/// Builds the user's type from a value, and drops it.
+pub(super) type Build<'b, 'a> = &'b dyn Fn(Cursor<'_, 'a>) -> Result<(), Error>;
+
+/// How much of the whole value a probe keeps around its target.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Extent {
+    /// Each list and map keeps one member, so that a probe's cost does not grow with their length.
+    Pruned,
+    Whole,
+}
+
+/// Two builds that differ only in that the second has poison in place of the target.
+pub(super) struct Comparison {
+    pub(super) plain: Run,
+    pub(super) poisoned: Run,
+}
+
+impl Comparison {
+    /// An error, of those that `select` takes, that the poisoned build made less often than the plain one.
+    pub(super) fn vanished(&self, select: fn(&Cause) -> bool) -> Option<&Cause> {
+        let count = |run: &Run, cause: &Cause| {
+            let failures = run.failures.iter();
+            failures.filter(|failure| failure.cause == *cause).count()
+        };
+        let causes = self.plain.failures.iter().map(|failure| &failure.cause);
+        // Counting is quadratic, and the error that explains a loss is among the last.
+        let mut last = causes.filter(|cause| select(cause)).rev().take(64);
+        last.find(|cause| count(&self.poisoned, cause) < count(&self.plain, cause))
+    }
+}
+
+pub(super) struct Prober<'p, 'a> {
+    root: Cursor<'p, 'a>,
+    build: Build<'p, 'a>,
+    max_failures: usize,
+    fuel: usize,
+    /// One for each token, from the root's on. It is filled when it is first needed.
+    places: Vec<Place>,
+}
+
+impl<'p, 'a> Prober<'p, 'a> {
+    pub(super) fn new(root: Cursor<'p, 'a>, forecast: &Forecast, build: Build<'p, 'a>) -> Self {
+        Self {
+            root,
+            build,
+            max_failures: forecast.max_failures().unwrap_or_default(),
+            fuel: FUEL.saturating_add(root.token().size().saturating_mul(FUEL_PER_TOKEN)),
+            places: Vec::new(),
+        }
+    }
+
+    pub(super) fn compare(&mut self, target: usize, extent: Extent) -> Result<Comparison, Problem> {
+        Ok(Comparison {
+            plain: self.run(target, extent, false)?,
+            poisoned: self.run(target, extent, true)?,
+        })
+    }
+
+    /// What each type that tried to read the target expected to find there.
+    pub(super) fn readers(&mut self, target: usize) -> Result<Vec<String>, Problem> {
+        let mut readers = Vec::new();
+        for extent in [Extent::Pruned, Extent::Whole] {
+            for failure in self.run(target, extent, true)?.failures {
+                if let Cause::Poison(expected) = failure.cause {
+                    readers.push(expected);
+                }
+            }
+            if !readers.is_empty() {
+                break;
+            }
+        }
+        Ok(readers)
+    }
+
+    fn run(&mut self, target: usize, extent: Extent, is_poisoned: bool) -> Result<Run, Problem> {
+        let mut copy = ProbeInput {
+            tokens: Vec::new(),
+            extent,
+            poisoned: is_poisoned.then_some(target),
+        };
+        copy.value(self.root, &self.steps_to(target));
+        let view = self.root.view.document.view_of(&copy.tokens);
+        let run = failures::record(view.at(0), self.max_failures, &mut |value| {
+            (self.build)(value)
+        });
+        let spent = copy.tokens.len() + run.failures.len();
+        self.fuel = self.fuel.checked_sub(spent).ok_or_else(too_costly)?;
+        Ok(run)
+    }
+
+    /// The array or object that holds this value or key.
+    pub(super) fn parent(&mut self, at: usize) -> usize {
+        self.place(at).parent
+    }
+
+    fn place(&mut self, at: usize) -> Place {
+        let start = self.root.at;
+        if self.places.is_empty() {
+            let root = Place {
+                parent: start,
+                member: start,
+            };
+            self.places = vec![root; self.root.token().size()];
+            for group in self.root.descendants() {
+                for (index, child) in group.children().enumerate() {
+                    let follows_key = group.is_object() && index % 2 == 1;
+                    self.places[child.at - start] = Place {
+                        parent: group.at,
+                        member: child.at - usize::from(follows_key),
+                    };
+                }
+            }
+        }
+        self.places[at - start]
+    }
+
+    /// The places on the way down to the target.
+    fn steps_to(&mut self, mut target: usize) -> Vec<Place> {
+        let mut steps = Vec::new();
+        while target != self.root.at {
+            let place = self.place(target);
+            steps.push(place);
+            target = place.parent;
+        }
+        steps.reverse();
+        steps
+    }
+}
+
+/// Where a value or a key stands.
+#[derive(Clone, Copy)]
+struct Place {
+    parent: usize,
+    /// Where its item or its entry starts.
+    member: usize,
+}
+
+/// The tokens that one probe builds from.
+struct ProbeInput {
+    tokens: Vec<Token>,
+    extent: Extent,
+    poisoned: Option<usize>,
+}
+
+impl ProbeInput {
+    /// `steps` lead to the target, if it is inside this value.
+    fn value(&mut self, value: Cursor, steps: &[Place]) {
+        if self.poisoned == Some(value.at) {
+            self.tokens.push(Token::Poison);
+            return;
+        }
+        let start = self.tokens.len();
+        self.tokens.push(value.token());
+        let (Some(form), Some(node)) = (value.form(), value.node()) else {
+            return;
+        };
+        let step = steps.first().filter(|step| step.parent == value.at);
+        let further = if step.is_some() { &steps[1..] } else { &[] };
+        let members = self.members(value, step.map(|step| step.member));
+        for &member in &members {
+            let first = value.view.at(member);
+            self.value(first, further);
+            if value.is_object() {
+                self.value(first.next(), further);
+            }
+        }
+        self.tokens[start] = Token::group(form, node, members.len(), self.tokens.len() - start);
+    }
+
+    /// Where the items or entries to copy start. `own` is the one that holds the target.
+    fn members(&self, group: Cursor, own: Option<usize>) -> Vec<usize> {
+        let stride = if group.is_object() { 2 } else { 1 };
+        let mut all = group.children().step_by(stride).map(|first| first.at);
+        if self.extent == Extent::Pruned && can_keep_one(group) {
+            return own.or_else(|| all.next()).into_iter().collect();
+        }
+        let mut members: Vec<usize> = all.collect();
+        if group.is_object() {
+            // The target's entry comes last, so that the poison hides no error of another entry.
+            members.sort_by_key(|&member| Some(member) == own);
+        }
+        members
+    }
+}
+
+/// Whether this is a list or a map that its schema allows to have one member.
+fn can_keep_one(group: Cursor) -> bool {
+    match group.node().map(|node| group.model().kind(node)) {
+        Some(Kind::Array(rule)) => rule.prefix.is_empty() && rule.count.allows(1),
+        Some(Kind::Object(rule)) => rule.fields.is_empty() && rule.count.allows(1),
+        _ => true,
+    }
+}
