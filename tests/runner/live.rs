@@ -1,52 +1,97 @@
-//! The `assistant` example against a real model.
+//! Runs against a real model.
 
+use std::env;
 use std::process::{Command, Stdio};
+
+use tool_core::{
+    Budget, Conversation, Event, Http, Provider, Registry, Runner, ToolChoice, tool, tools,
+};
+
+/// The formats that llama.cpp serves.
+const PROVIDERS: [Provider; 3] = [
+    Provider::OpenAiChat,
+    Provider::OpenAiResponses,
+    Provider::Anthropic,
+];
+
+fn url() -> String {
+    env::var("TOOL_CORE_LIVE_URL").expect("set TOOL_CORE_LIVE_URL, as in http://127.0.0.1:8080/v1")
+}
+
+fn model() -> String {
+    env::var("TOOL_CORE_LIVE_MODEL").unwrap_or_else(|_| "local".to_owned())
+}
 
 #[test]
 #[ignore = "needs a model server, such as llama.cpp, whose base URL is in TOOL_CORE_LIVE_URL"]
 fn the_assistant_calls_reads_the_result_and_answers() {
-    let url = std::env::var("TOOL_CORE_LIVE_URL")
-        .expect("set TOOL_CORE_LIVE_URL, as in http://127.0.0.1:8080/v1");
-    let model = std::env::var("TOOL_CORE_LIVE_MODEL").unwrap_or_else(|_| "local".to_owned());
-    for provider in ["openai-chat", "openai-responses", "anthropic"] {
+    for provider in PROVIDERS {
         for stream in [None, Some("--stream")] {
             let output = Command::new(env!("CARGO"))
-                .args([
-                    "run",
-                    "--quiet",
-                    "--features",
-                    "http",
-                    "--example",
-                    "assistant",
-                    "--",
-                ])
-                .args([
-                    "--provider",
-                    provider,
-                    "--model",
-                    &model,
-                    "--base-url",
-                    &url,
-                ])
+                .args(["run", "--quiet", "--features", "http"])
+                .args(["--example", "assistant", "--"])
+                .args(["--provider", provider.as_str()])
+                .args(["--model", &model(), "--base-url", &url()])
                 .args(["--temperature", "0", "--max-tokens", "200"])
                 .args(stream)
                 .arg("Use the get_order_status tool to look up order A17.")
                 .stdin(Stdio::null())
                 .output()
                 .unwrap();
-            let [answer, progress] =
-                [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-            println!(
-                "--provider {provider} {}\n{progress}answer: {answer}",
-                stream.unwrap_or_default()
-            );
+            let answer = String::from_utf8_lossy(&output.stdout);
+            let progress = String::from_utf8_lossy(&output.stderr);
+            println!("{provider} {stream:?}\n{progress}answer: {answer}");
             assert!(output.status.success());
-            assert!(
-                progress.contains("[call] get_order_status(")
-                    && progress.contains(r#""status":"shipped""#)
-            );
+            assert!(progress.contains("[call] get_order_status("));
+            assert!(progress.contains(r#""status":"shipped""#));
             // Only the tool's result can have told the model this.
             assert!(answer.contains("shipped"));
+        }
+    }
+}
+
+#[tool(description = "Save a note about an order.")]
+fn save_note(
+    #[arg(pattern = r"\S")] order_id: &str,
+    #[arg(length(max = 100_000))] note: &str,
+) -> String {
+    format!("Saved {} bytes for {order_id}.", note.len())
+}
+
+/// llama.cpp refuses a pattern that is not anchored, and drops its grammar over a large `maxLength`.
+#[tokio::test]
+#[ignore = "needs a model server, such as llama.cpp, whose base URL is in TOOL_CORE_LIVE_URL"]
+async fn a_tool_with_an_unanchored_pattern_and_a_large_length_is_called() {
+    for provider in PROVIDERS {
+        for stream in [false, true] {
+            let http = Http::builder(provider).base_url(url()).build().unwrap();
+            let one_turn = Budget {
+                max_turns: 1,
+                ..Budget::default()
+            };
+            let runner = Runner::new(http, model(), Registry::new(tools![save_note]).unwrap())
+                .request(move |request| request.stream(stream).temperature(0.0).max_tokens(200))
+                .budget(one_turn);
+
+            let mut conversation = Conversation::new();
+            conversation.user("Use the save_note tool to save the note \"fragile\" for order A17.");
+            let mut results = Vec::new();
+            let run = runner
+                .run(&mut conversation)
+                .tool_choice(ToolChoice::Required);
+            let run = run.on_event(|event| {
+                if let Event::Finished(outcome) = event {
+                    results.push(outcome.content().to_owned());
+                }
+            });
+            let report = run
+                .await
+                .unwrap_or_else(|error| panic!("{provider}: {error}"));
+            println!(
+                "{provider}, stream {stream}: {results:?}, {:?}",
+                report.ending
+            );
+            assert!(results.iter().any(|result| result.starts_with("Saved ")));
         }
     }
 }

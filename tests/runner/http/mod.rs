@@ -389,6 +389,21 @@ async fn send(http: &Http, provider: Provider) -> TransportError {
 }
 
 #[tokio::test]
+async fn a_stream_that_breaks_keeps_the_usage_that_it_reported() {
+    let start = json!({ "type": "message_start", "message": { "usage": { "input_tokens": 900 } } });
+    let begun = Response::new(200, &format!("data: {start}\n\n"));
+    let overloaded = "event: error\ndata: {\"error\":{\"type\":\"overloaded_error\"}}\n\n";
+    let endless = begun.clone().then(End::Repeat(Duration::ZERO));
+    let dropped = begun.clone().then(End::Drop);
+    for response in [begun.clone(), dropped, begun.and(overloaded), endless] {
+        let server = Server::start([response]).await;
+        let http = server.client(Provider::Anthropic).max_body_bytes(1000);
+        let error = send(&http.build().unwrap(), Provider::Anthropic).await;
+        assert_eq!(error.usage().input_tokens, Some(900), "{error}");
+    }
+}
+
+#[tokio::test]
 async fn a_failed_connection_is_the_source_of_its_error() {
     let server = Server::start([words().then(End::Drop)]).await;
     let http = server.client(Provider::OpenAiChat).build().unwrap();
