@@ -63,12 +63,6 @@ fn retry_after(headers: Headers<'_>) -> Option<Duration> {
     duration(seconds_or_date, 1.0).or_else(|| time_until(seconds_or_date))
 }
 
-#[cfg(not(feature = "http"))]
-fn time_until(_: &str) -> Option<Duration> {
-    None
-}
-
-#[cfg(feature = "http")]
 fn time_until(date: &str) -> Option<Duration> {
     // On wasm the clock's type is not that of the date, so both are measured from the epoch.
     let then = httpdate::parse_http_date(date).ok()?;

@@ -2,11 +2,20 @@
 
 use std::net::IpAddr;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::Url;
 
 use super::variable;
 use crate::provider::wire::common::endpoint::Endpoint;
 use crate::{Request, TransportError};
+
+/// What is escaped in a segment of a path. An `@` is not, since it sets off the version in some models' names.
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~')
+    .remove(b'@');
 
 /// The base URL that was given, or else the environment's, or else the provider's own.
 pub(super) fn base_url(endpoint: &Endpoint, given: Option<&str>) -> Result<Url, TransportError> {
@@ -79,7 +88,7 @@ pub(super) fn url(
             ));
         }
         path.push('/');
-        path.push_str(&escaped(segment, base_url));
+        path.extend(utf8_percent_encode(segment, ESCAPED));
     }
     if let Some(method) = route.method {
         path.push(':');
@@ -92,15 +101,6 @@ pub(super) fn url(
         url.query_pairs_mut().append_pair(name, value);
     }
     Ok(url)
-}
-
-/// One segment of a path, escaped. A colon or a semicolon is too, since servers read those as the end of a name.
-fn escaped(segment: &str, any_url: &Url) -> String {
-    let mut url = any_url.clone();
-    if let Ok(mut segments) = url.path_segments_mut() {
-        segments.clear().push(segment);
-    }
-    url.path()[1..].replace(':', "%3A").replace(';', "%3B")
 }
 
 /// Whether `url` is `base` or lies below it. The path counts, since one gateway's host serves many accounts.
