@@ -44,6 +44,7 @@ mod platform;
 pub mod provider;
 pub mod runner;
 mod schema;
+pub mod search;
 mod text;
 pub mod transport;
 

@@ -6,10 +6,10 @@ use crate::arguments;
 use crate::schema::{JsonType, Kind, Model, Parameter, SchemaError};
 use crate::text::Echo;
 
-pub(super) struct Definition {
-    pub(super) description: Box<str>,
+pub(crate) struct Definition {
+    pub(crate) description: Box<str>,
     /// Empty if there is an error.
-    pub(super) model: Model,
+    pub(crate) model: Model,
     /// `#[tool]` cannot fail at run time, so the error is kept for the registry to report.
     error: Option<SchemaError>,
 }

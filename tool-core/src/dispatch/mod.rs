@@ -36,6 +36,7 @@ pub(crate) use call_info::Reporter;
 pub use content::{Content, Document, Image};
 pub use decision::Decision;
 pub use deferred::Deferred;
+pub(crate) use definition::Definition;
 pub use definition::DefinitionError;
 pub use error::{BoxError, ErrorKind, ToolError};
 pub use guards::Next;

@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::definition::{Definition, model_of};
 use super::{DefinitionError, Handler, name};
 use crate::schema::{Dialect, Model, Parameter, SchemaError};
+use crate::search::Visibility;
 
 /// A tool's dispatch entry. `C` is the context that the host passes to it. Cloning is cheap.
 ///
@@ -16,7 +17,8 @@ use crate::schema::{Dialect, Model, Parameter, SchemaError};
 pub struct Tool<C = ()> {
     pub(super) name: Arc<str>,
     pub(super) options: Options,
-    definition: Arc<Definition>,
+    pub(crate) visibility: Visibility,
+    pub(crate) definition: Arc<Definition>,
     pub(super) handler: Handler<C>,
 }
 
@@ -54,6 +56,7 @@ impl Tool {
         Tool {
             name: self.name,
             options: self.options,
+            visibility: self.visibility,
             definition: self.definition,
             handler: self.handler.for_context(),
         }
@@ -84,6 +87,7 @@ impl<C> Tool<C> {
         Self {
             name: name.into(),
             options: Options::DEFAULT,
+            visibility: Visibility::Always,
             definition: Arc::new(Definition::new(description, model)),
             handler,
         }
@@ -121,6 +125,11 @@ impl<C> Tool<C> {
     pub fn schema(&self) -> Value {
         serde_json::from_str(&self.model().rendered(&Dialect::STANDALONE).schema)
             .unwrap_or_default()
+    }
+
+    /// Whether it is offered only once the model has [found](crate::Registry::searchable) it.
+    pub fn is_hidden(&self) -> bool {
+        self.visibility == Visibility::OnceFound
     }
 
     /// Whether it changes nothing.
@@ -204,6 +213,7 @@ impl<C> Clone for Tool<C> {
         Self {
             name: self.name.clone(),
             options: self.options,
+            visibility: self.visibility,
             definition: self.definition.clone(),
             handler: self.handler.clone(),
         }

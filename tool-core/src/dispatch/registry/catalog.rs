@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use super::rendered::RenderedCache;
 use crate::dispatch::{DefinitionError, ErrorKind, Tool, ToolError};
 use crate::schema::{Names, wording};
+use crate::search::{SearchState, remove_search_tool};
 use crate::text::Echo;
 
 /// How many tools an `unknown_tool` error names.
@@ -16,6 +17,7 @@ pub(in crate::dispatch) struct Catalog<C> {
     table: OnceLock<Table<C>>,
     merged: Option<Merged<C>>,
     pub(super) rendered: RenderedCache,
+    pub(super) search: SearchState,
 }
 
 struct Table<C> {
@@ -26,29 +28,37 @@ struct Table<C> {
 
 impl<C> Table<C> {
     /// The tools have been checked, and have different names.
-    fn new(tools: Vec<Tool<C>>) -> Self {
+    fn new(mut tools: Vec<Tool<C>>, search: &SearchState) -> Self {
+        search.renew_search_tool(&mut tools);
         let names = tools.iter().map(Tool::name).collect();
         Self { tools, names }
     }
 }
 
 impl<C> Catalog<C> {
-    pub(super) fn new(tools: Vec<Tool<C>>) -> Result<Self, DefinitionError> {
+    pub(super) fn new(mut tools: Vec<Tool<C>>) -> Result<Self, DefinitionError> {
+        remove_search_tool(&mut tools);
         add_names(&mut HashSet::new(), &tools)?;
-        Ok(Self::of_checked(tools))
+        Ok(Self::of_checked(tools, SearchState::default()))
     }
 
     /// A catalog of some of another's tools.
-    pub(super) fn of_checked(tools: Vec<Tool<C>>) -> Self {
+    pub(super) fn of_checked(tools: Vec<Tool<C>>, search: SearchState) -> Self {
         Self {
-            table: Table::new(tools).into(),
+            table: Table::new(tools, &search).into(),
             merged: None,
             rendered: RenderedCache::default(),
+            search,
         }
     }
 
     /// A catalog with `added` after these tools.
-    pub(super) fn merge(&self, added: Vec<Tool<C>>) -> Result<Self, DefinitionError> {
+    pub(super) fn merge(
+        &self,
+        mut added: Vec<Tool<C>>,
+        search: SearchState,
+    ) -> Result<Self, DefinitionError> {
+        remove_search_tool(&mut added);
         let merged = match &self.merged {
             Some(merged) => merged.extended(added)?,
             None => Merged::new(self.tools().to_vec()).extended(added)?,
@@ -57,6 +67,7 @@ impl<C> Catalog<C> {
             table: OnceLock::new(),
             merged: Some(merged),
             rendered: RenderedCache::default(),
+            search,
         })
     }
 
@@ -97,7 +108,7 @@ impl<C> Catalog<C> {
     fn table(&self) -> &Table<C> {
         self.table.get_or_init(|| {
             let tools = self.merged.as_ref().map(Merged::tools);
-            Table::new(tools.unwrap_or_default())
+            Table::new(tools.unwrap_or_default(), &self.search)
         })
     }
 }
@@ -137,7 +148,8 @@ struct Segment<C> {
 }
 
 impl<C> Merged<C> {
-    fn new(tools: Vec<Tool<C>>) -> Self {
+    fn new(mut tools: Vec<Tool<C>>) -> Self {
+        remove_search_tool(&mut tools);
         let names = tools.iter().map(|tool| tool.name.clone()).collect();
         Self {
             len: tools.len(),

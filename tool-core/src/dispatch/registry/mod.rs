@@ -18,6 +18,7 @@ use super::{
     Validated,
 };
 use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
+use crate::search::SearchState;
 
 /// The tools that a model may call. Only these run, and only with arguments that fit their schemas.
 ///
@@ -74,7 +75,7 @@ impl<C> Registry<C> {
     #[must_use]
     pub fn filter(&self, mut keep: impl FnMut(&Tool<C>) -> bool) -> Self {
         let kept = self.tools().iter().filter(|tool| keep(tool));
-        self.with_catalog(Catalog::of_checked(kept.cloned().collect()))
+        self.with_checked_tools(kept.cloned().collect(), self.search_state().clone())
     }
 
     /// A view with only the named tools, in the registry's order.
@@ -97,7 +98,7 @@ impl<C> Registry<C> {
         positions.sort_unstable();
         positions.dedup();
         let kept = positions.iter().map(|&position| &self.tools()[position]);
-        Ok(self.with_catalog(Catalog::of_checked(kept.cloned().collect())))
+        Ok(self.with_checked_tools(kept.cloned().collect(), self.search_state().clone()))
     }
 
     /// Adds another registry's tools after this one's. This registry's guards then apply to them all.
@@ -123,7 +124,8 @@ impl<C> Registry<C> {
         }
         let prefixed = |tool: &Tool<C>| tool.clone().renamed(&[prefix, tool.name()].concat());
         let added = other.tools().iter().map(prefixed).collect();
-        Ok(self.with_catalog(self.catalog.merge(added)?))
+        let search = self.search_state().merged(other.search_state());
+        Ok(self.with_catalog(self.catalog.merge(added, search)?))
     }
 
     /// A view in which a `once` tool runs at most once for equal arguments.
@@ -308,6 +310,20 @@ impl<C> Registry<C> {
     /// These settings around other tools.
     pub(crate) fn with_tools(&self, tools: Vec<Tool<C>>) -> Result<Self, DefinitionError> {
         Ok(self.with_catalog(Catalog::new(tools)?))
+    }
+
+    /// These settings around tools that have been checked, and have different names.
+    pub(crate) fn with_checked_tools(&self, tools: Vec<Tool<C>>, search: SearchState) -> Self {
+        self.with_catalog(Catalog::of_checked(tools, search))
+    }
+
+    pub(crate) fn search_state(&self) -> &SearchState {
+        &self.catalog.search
+    }
+
+    /// Where the tool with exactly this name is among the tools.
+    pub(crate) fn position(&self, name: &str) -> Option<usize> {
+        self.catalog.position(name)
     }
 
     /// The tool that a call with this name goes to.

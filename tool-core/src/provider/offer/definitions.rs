@@ -35,7 +35,9 @@ impl<C> Registry<C> {
     /// ```
     pub fn definitions(&self, provider: Provider) -> Definitions {
         Definitions(self.rendered(provider.as_str(), || {
-            render(provider, &plan(provider, self.tools()))
+            let mut listed = self.tools().to_vec();
+            listed.retain(|tool| !tool.is_hidden());
+            render(provider, &plan(provider, &listed))
         }))
     }
 }

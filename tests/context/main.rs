@@ -1,0 +1,4 @@
+//! Searching tools, reading and editing conversations, and keeping requests small.
+
+mod ranking;
+mod support;

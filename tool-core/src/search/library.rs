@@ -1,0 +1,108 @@
+//! The tools that a registry and its views search among.
+
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
+use super::entry::Entry;
+use super::index::Index;
+use crate::platform::MaybeSync;
+
+/// Views share one library, so that a host can filter a registry for each request without building an index.
+pub(super) struct Library {
+    entries: Vec<Entry>,
+    index: OnceLock<Index>,
+    /// The tools' positions by their [`folded`] names.
+    by_name: OnceLock<HashMap<String, Vec<usize>>>,
+}
+
+/// Says by its name whether a tool may be found.
+pub(super) type InView<'a> = &'a dyn NameFilter;
+
+pub(super) trait NameFilter: Fn(&str) -> bool + MaybeSync {}
+
+impl<F: Fn(&str) -> bool + MaybeSync> NameFilter for F {}
+
+impl Library {
+    pub(super) fn new(entries: Vec<Entry>) -> Self {
+        Self {
+            entries,
+            index: OnceLock::new(),
+            by_name: OnceLock::new(),
+        }
+    }
+
+    pub(super) fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// The names of the best matches by keywords, best first. Of equal matches, the earlier tool is first.
+    pub(super) fn rank(&self, query: &str, limit: usize, in_view: InView<'_>) -> Vec<&str> {
+        let index = self.index.get_or_init(|| Index::new(&self.entries));
+        let mut matches = index.matches(query);
+        let mut names = Vec::new();
+        let mut rest = &mut matches[..];
+        // Sorting every match would cost more than scoring it, so only as many are sorted as the view needs.
+        let mut batch_size = limit;
+        while names.len() < limit && !rest.is_empty() {
+            if batch_size < rest.len() {
+                rest.select_nth_unstable_by(batch_size, best_first);
+            }
+            let (batch, later) = rest.split_at_mut(batch_size.min(rest.len()));
+            batch.sort_unstable_by(best_first);
+            let ranked = batch.iter().map(|&(tool, _)| &*self.entries[tool].name);
+            names.extend(ranked.filter(|name| in_view(name)));
+            rest = later;
+            batch_size = batch_size.saturating_mul(8);
+        }
+        names.truncate(limit);
+        names
+    }
+
+    /// The tools that the query names: as a whole in any spelling, or among other words as an identifier.
+    pub(super) fn named<'a>(&'a self, query: &str) -> Vec<&'a str> {
+        let query = query.trim();
+        let mut names = self.spelled_like(query);
+        names.sort_by_key(|&name| name != query);
+        let pieces = query.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-');
+        for piece in pieces.filter(|piece| is_identifier(piece)) {
+            names.extend(
+                self.spelled_like(piece)
+                    .into_iter()
+                    .find(|&name| name == piece),
+            );
+        }
+        names
+    }
+
+    fn spelled_like(&self, text: &str) -> Vec<&str> {
+        let by_name = self.by_name.get_or_init(|| {
+            let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
+            for (position, entry) in self.entries.iter().enumerate() {
+                by_name
+                    .entry(folded(&entry.name))
+                    .or_default()
+                    .push(position);
+            }
+            by_name
+        });
+        let positions = by_name.get(&folded(text)).into_iter().flatten();
+        positions.map(|&tool| &*self.entries[tool].name).collect()
+    }
+}
+
+fn best_first(a: &(usize, f32), b: &(usize, f32)) -> std::cmp::Ordering {
+    let by_score = b.1.total_cmp(&a.1);
+    by_score.then(a.0.cmp(&b.0))
+}
+
+/// `getWeather`, `get_weather` and `get weather` fold to one text.
+fn folded(name: &str) -> String {
+    let letters = name.chars().filter(|letter| letter.is_alphanumeric());
+    letters.map(|letter| letter.to_ascii_lowercase()).collect()
+}
+
+/// Whether this cannot be an ordinary word. A tool named `search` is not meant by every query with that word.
+fn is_identifier(piece: &str) -> bool {
+    let has_inner_capital = piece.bytes().skip(1).any(|byte| byte.is_ascii_uppercase());
+    has_inner_capital || piece.contains(['_', '-'])
+}

@@ -1,0 +1,85 @@
+//! The tool `search_tools`, through which a model finds hidden tools.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::library::Library;
+use super::topics::topics;
+use super::{Ranker, Search, Visibility};
+use crate::dispatch::Tool;
+
+pub(super) const NAME: &str = "search_tools";
+
+/// Each tool that is found is paid for in every later request.
+const LIMIT: usize = 5;
+
+const NOTHING: &str = "No tool matches. Try other keywords.";
+
+/// The search of one view of a registry.
+struct Searcher {
+    library: Arc<Library>,
+    ranker: Arc<dyn Ranker>,
+    hidden: HashSet<Box<str>>,
+}
+
+pub(super) fn search_tool<C>(
+    name: &str,
+    hidden: &[&str],
+    library: Arc<Library>,
+    ranker: Arc<dyn Ranker>,
+) -> Tool<C> {
+    let searcher = Arc::new(Searcher {
+        library,
+        ranker,
+        hidden: hidden.iter().map(|&name| name.into()).collect(),
+    });
+    let handler = move |arguments: Value| {
+        let searcher = searcher.clone();
+        async move {
+            let query = arguments["query"].as_str().unwrap_or_default();
+            searcher.answer(query).await
+        }
+    };
+    let query = json!({ "type": "string", "description": "Keywords for one thing to do, or a tool's name." });
+    let schema =
+        json!({ "type": "object", "properties": { "query": query }, "required": ["query"] });
+    let tool = Tool::dynamic(name, description(hidden), schema, handler);
+    let mut tool = tool.expect("the name and the schema are ours").read_only();
+    tool.visibility = Visibility::Search;
+    tool.for_context()
+}
+
+fn description(hidden: &[&str]) -> String {
+    let purpose = "Finds more tools, and loads the best matches so that you can call them. \
+        Search before you conclude that no tool fits.";
+    let topics = topics(hidden.iter().copied());
+    if topics.is_empty() {
+        return purpose.to_owned();
+    }
+    format!("{purpose} There are tools for: {topics}.")
+}
+
+impl Searcher {
+    async fn answer(&self, query: &str) -> String {
+        let hidden = &self.hidden;
+        let search = Search {
+            library: &self.library,
+            in_view: &|name: &str| hidden.contains(name),
+            query,
+            limit: LIMIT,
+        };
+        let ranked = self.ranker.rank_async(&search).await;
+        let names = search.finish(&ranked);
+        if names.is_empty() {
+            return NOTHING.to_owned();
+        }
+        json!(names).to_string()
+    }
+}
+
+/// The names in a result of this tool. They are not read as JSON, since middleware may have added to the text.
+pub(super) fn names_in(result: &str) -> impl Iterator<Item = &str> {
+    result.split('"')
+}
