@@ -1,15 +1,13 @@
 //! Dropping a run at each point where it waits.
 
-use std::future::poll_fn;
-use std::pin::pin;
-use std::task::Poll;
-
 use tool_core::{
     BoxFuture, Decision, Ending, Ledger, Listener, Provider, Reply, Request, Script, Transport,
     TransportError,
 };
 
-use crate::support::{A17, B42, Shop, asked, gists, overloaded, restarted, runner, script};
+use crate::support::{
+    A17, B42, Shop, asked, gists, overloaded, poll_times, restarted, runner, script,
+};
 
 /// Waits once before each reply.
 #[derive(Clone)]
@@ -30,19 +28,6 @@ impl Transport for Slow {
             self.0.send(request, listener).await
         })
     }
-}
-
-/// The output, or `None` if the future was dropped after so many polls.
-async fn poll_times<T>(mut polls: usize, future: impl IntoFuture<Output = T>) -> Option<T> {
-    let mut future = pin!(future.into_future());
-    poll_fn(|context| {
-        polls -= 1;
-        match future.as_mut().poll(context) {
-            Poll::Pending if polls == 0 => Poll::Ready(None),
-            polled => polled.map(Some),
-        }
-    })
-    .await
 }
 
 #[tokio::test]

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use tool_core::{
-    Budget, Conversation, Ending, Event, Limit, Provider, Report, RunErrorKind, Runner, Script,
+    Budget, Conversation, Ending, Limit, Provider, Report, RunErrorKind, Runner, Script,
     ToolChoice, TransportError,
 };
 
@@ -41,39 +41,6 @@ async fn a_run_can_be_spawned() {
     let task =
         tokio::spawn(async move { runner.run_with(&Shop::default(), &mut asked("Go.")).await });
     assert_eq!(task.await.unwrap().unwrap().answer(), Some("Done."));
-}
-
-#[tokio::test]
-async fn events_come_in_order() {
-    let (runner, mut events) = (
-        runner(&script().error(overloaded()).call("ship", A17).text("Done.")),
-        Vec::new(),
-    );
-    let note = |event: Event<'_>| {
-        events.push(match event {
-            Event::Text(text) => text.to_owned(),
-            Event::Attempt(attempt) => format!("{:?}", attempt.result.as_ref().ok()),
-            Event::Started(call) => call.name().to_owned(),
-            Event::Finished(outcome) => outcome.content().to_owned(),
-            other => panic!("{other:?}"),
-        });
-    };
-    let _ = runner
-        .run_with(&Shop::default(), &mut asked("Go."))
-        .on_event(note)
-        .await
-        .unwrap();
-    assert_eq!(
-        events,
-        [
-            "None",
-            "Some(Calls)",
-            "ship",
-            "shipped A17",
-            "Done.",
-            "Some(Answer)"
-        ]
-    );
 }
 
 #[tokio::test]

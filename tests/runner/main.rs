@@ -5,6 +5,7 @@ mod cancellation;
 mod decisions;
 mod diagnosis;
 mod endings;
+mod events;
 mod extraction;
 #[cfg(feature = "http")]
 mod http;
@@ -14,6 +15,8 @@ mod ledger;
 #[cfg(feature = "http")]
 mod live;
 mod nested;
+mod random;
+mod retries;
 mod scopes;
 #[cfg(feature = "http")]
 mod server;

@@ -1,7 +1,11 @@
+use std::future::poll_fn;
+use std::pin::pin;
 use std::sync::Mutex;
+use std::task::Poll;
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use tool_core::conversation::{Part, Turn};
 use tool_core::{
     Conversation, Decision, Provider, Registry, Reply, Request, Runner, Script, ToolError,
     Transport, TransportError, tool, tools,
@@ -60,7 +64,9 @@ async fn refund(#[context] shop: &Shop, order_id: &str) -> String {
 
 pub fn registry() -> Registry<Shop> {
     let registry = Registry::with_context(tools![track, ship, charge, refund]).unwrap();
-    registry.approver(|_, _| Box::pin(async { Decision::Defer }))
+    registry
+        .identity(|_| "the customer".to_owned())
+        .approver_fn(|_, _| Decision::Defer)
 }
 
 pub fn runner(transport: &(impl Transport + Clone + 'static)) -> Runner<Shop> {
@@ -99,69 +105,69 @@ pub fn overloaded() -> TransportError {
         .with_retry_after(Duration::ZERO)
 }
 
-/// The text of each result, after checking that the conversation survives storing, and that for every provider each
-/// call has its own id and then exactly one result.
-pub fn results(conversation: &Conversation) -> Vec<String> {
-    assert_eq!(&restarted(conversation), conversation);
-    let mut all = Provider::ALL.iter().map(|&provider| {
-        let body =
-            serde_json::to_value(Request::new(provider, "m", conversation, &registry())).unwrap();
-        let (mut calls, mut results) = (Vec::new(), Vec::new());
-        for message in ["messages", "input", "contents"]
-            .iter()
-            .find_map(|key| body[key].as_array())
-            .unwrap()
-        {
-            let items = ["tool_calls", "content", "parts"]
-                .iter()
-                .filter_map(|key| message[key].as_array())
-                .flatten();
-            let (open, answered) = (calls.len() - results.len(), results.len());
-            items
-                .chain([message])
-                .for_each(|item| pair(item, &mut calls, &mut results));
-            assert!(
-                open == 0 || results.len() > answered || message["type"] == "function_call",
-                "a gap in {body}"
-            );
+/// The output, or `None` if the future was dropped after so many polls.
+pub async fn poll_times<T>(mut polls: usize, future: impl IntoFuture<Output = T>) -> Option<T> {
+    let mut future = pin!(future.into_future());
+    poll_fn(|context| {
+        polls -= 1;
+        match future.as_mut().poll(context) {
+            Poll::Pending if polls == 0 => Poll::Ready(None),
+            polled => polled.map(Some),
         }
-        assert_eq!(calls.len(), results.len(), "in {body}");
-        results
-    });
-    let first = all.next().unwrap();
-    all.for_each(|other| assert_eq!(other.len(), first.len()));
-    first
+    })
+    .await
 }
 
-fn pair(item: &Value, calls: &mut Vec<Value>, results: &mut Vec<String>) {
-    let paths = [
-        "/tool_call_id",
-        "/tool_use_id",
-        "/call_id",
-        "/functionResponse/id",
-        "/functionCall/id",
-        "/id",
-    ];
-    let id = paths
-        .iter()
-        .find_map(|path| item.pointer(path))
-        .cloned()
-        .unwrap_or_default();
-    let kind = item["type"]
-        .as_str()
-        .or(item["role"].as_str())
-        .unwrap_or_default();
-    if matches!(kind, "tool" | "tool_result" | "function_call_output")
-        || item["functionResponse"].is_object()
-    {
-        assert_eq!(id, calls[results.len()]);
-        results.push(item["content"].as_str().unwrap_or_default().to_owned());
-    } else if matches!(kind, "function" | "tool_use" | "function_call")
-        || item["functionCall"].is_object()
-    {
-        assert!(id.is_null() || !calls.contains(&id), "the id {id} repeats");
-        calls.push(id);
+fn parts(conversation: &Conversation) -> impl Iterator<Item = Part<'_>> {
+    conversation.turns().flat_map(Turn::parts)
+}
+
+/// What the user and the model wrote.
+pub fn texts(conversation: &Conversation) -> Vec<&str> {
+    let texts = parts(conversation).filter_map(|part| match part {
+        Part::Text(text) => Some(text),
+        _ => None,
+    });
+    texts.collect()
+}
+
+/// The text of each result, after checking that the conversation survives storing, and that a request answers each call.
+pub fn results(conversation: &Conversation) -> Vec<String> {
+    assert_eq!(&restarted(conversation), conversation);
+    let mut results = Vec::new();
+    for part in parts(conversation) {
+        if let Part::Call(_, result) = part {
+            results.push(result.text().to_owned());
+        }
     }
+    assert_eq!(answered_calls(conversation), results.len());
+    results
+}
+
+/// Counts the calls in a request. Each must have its own id, and its result before any other message.
+fn answered_calls(conversation: &Conversation) -> usize {
+    let body = json!(Request::new(
+        Provider::OpenAiChat,
+        "m",
+        conversation,
+        &registry()
+    ));
+    let mut ids = Vec::new();
+    let mut answered = 0;
+    for message in body["messages"].as_array().unwrap() {
+        if message["role"] == "tool" {
+            assert_eq!(&message["tool_call_id"], ids[answered], "in {body}");
+            answered += 1;
+            continue;
+        }
+        assert_eq!(answered, ids.len(), "a gap in {body}");
+        for call in message["tool_calls"].as_array().into_iter().flatten() {
+            assert!(!ids.contains(&&call["id"]), "an id repeats in {body}");
+            ids.push(&call["id"]);
+        }
+    }
+    assert_eq!(answered, ids.len(), "in {body}");
+    answered
 }
 
 /// The kind of the error in a result, or else the result.

@@ -25,10 +25,8 @@ pub(super) async fn run<C>(
     destination: Destination,
 ) -> Vec<Outcome> {
     let inbox = Arc::new(Inbox::new(!run.exchange.observers.is_empty()));
-    let mut registry = registry.reporting_to(inbox.clone());
-    if !registry.is_scoped() {
-        registry = registry.scoped(run.conversation.turn_id());
-    }
+    let registry = registry.for_conversation(run.conversation);
+    let registry = registry.reporting_to(inbox.clone());
     let mut calls = Calls {
         run,
         inbox,

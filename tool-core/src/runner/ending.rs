@@ -8,6 +8,7 @@ use super::{Ledger, Limit};
 use crate::Deferred;
 use crate::diagnostics::Diagnosis;
 use crate::schema::wording;
+use crate::text::Echo;
 
 /// What came of a run.
 #[derive(Clone, Debug)]
@@ -56,6 +57,8 @@ pub enum Ending {
     Empty,
     /// The model wrote a call out as this text, also when it was asked for a real one. Nothing of it ran.
     CallAsText(String),
+    /// The model made a call of this kind, such as `custom_tool_call`, which no registry runs.
+    UnsupportedCall(String),
     /// The [`Budget`](crate::Budget) allows no further request. Another run goes on from here.
     Limit(Limit),
 }
@@ -71,6 +74,7 @@ impl Ending {
             Self::CutOff(_) => "cut_off",
             Self::Empty => "empty",
             Self::CallAsText(_) => "call_as_text",
+            Self::UnsupportedCall(_) => "unsupported_call",
             Self::Limit(_) => "limit",
         }
     }
@@ -91,6 +95,9 @@ impl fmt::Display for Ending {
             Self::CallAsText(_) => f.write_str(
                 "the model wrote a tool call as text; turn on the server's tool parser, or use `Registry::lenient`",
             ),
+            Self::UnsupportedCall(kind) => {
+                write!(f, "the model made a call of the kind {}, which cannot be run here", Echo(kind))
+            }
             Self::Limit(limit) => limit.fmt(f),
         }
     }

@@ -5,12 +5,16 @@ use crate::platform::MaybeSend;
 use crate::{Call, Outcome, Progress};
 
 /// What a run tells its [observers](crate::Run::on_event). It is for display: nothing runs because of an event.
+///
+/// It serializes as its [`OwnedEvent`](super::OwnedEvent) does.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Event<'a> {
     /// More of the model's text. A reply that is not streamed gives all of its text at once.
     Text(&'a str),
-    /// The name or a piece of the arguments of a call that is still being streamed.
+    /// More of the model's reasoning, or of its summary.
+    Reasoning(&'a str),
+    /// A call that is still being streamed has begun or has grown, or the provider runs a tool of its own.
     Drafting(Progress<'a>),
     /// What was streamed since the last `Attempt` does not enter the conversation, so take it off the screen.
     Retracted,
@@ -33,6 +37,7 @@ impl<'a> From<Progress<'a>> for Event<'a> {
     fn from(progress: Progress<'a>) -> Self {
         match progress {
             Progress::Text(text) => Self::Text(text),
+            Progress::Reasoning(text) => Self::Reasoning(text),
             other => Self::Drafting(other),
         }
     }

@@ -166,8 +166,14 @@ impl<'a> Exchange<'a> {
         let has_lost_text = heard.is_some_and(|heard| !heard.trim().is_empty()) && text.is_empty();
         if has_lost_text || !received.belongs_in_conversation() {
             self.retract();
-        } else if self.heard.take().is_none() && !text.is_empty() {
-            self.observers.emit(Event::Text(text));
+        } else if self.heard.take().is_none() && !self.observers.is_empty() {
+            let reasoning = received.reply.reasoning();
+            if !reasoning.is_empty() {
+                self.observers.emit(Event::Reasoning(&reasoning));
+            }
+            if !text.is_empty() {
+                self.observers.emit(Event::Text(text));
+            }
         }
         self.emit_attempt();
     }

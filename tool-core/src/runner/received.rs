@@ -68,6 +68,9 @@ impl Received {
     pub(super) fn ending(&self, paused_text: &str) -> Option<Ending> {
         let reply = &self.reply;
         let text = || [paused_text, reply.text()].concat();
+        if let Some(kind) = self.unsupported_call() {
+            return Some(Ending::UnsupportedCall(kind.to_owned()));
+        }
         match reply.stop() {
             Stop::Refused => {
                 let reason = reply.refusal().map_or_else(text, str::to_owned);
@@ -83,6 +86,13 @@ impl Received {
         }
     }
 
+    /// Beside calls that can run, the loop goes on, and the next request tells the model that this one did not.
+    fn unsupported_call(&self) -> Option<&str> {
+        let reply = &self.reply;
+        let would_end = reply.calls().is_empty() && reply.stop() != Stop::Refused;
+        reply.unsupported_call().filter(|_| would_end)
+    }
+
     /// Whether the reply is blank for no reason that would hold for a second try as well.
     fn is_empty(&self) -> bool {
         matches!(self.reply.stop(), Stop::Empty | Stop::Discarded) && self.is_blank()
@@ -90,6 +100,7 @@ impl Received {
 
     fn is_blank(&self) -> bool {
         let reply = &self.reply;
-        reply.calls().is_empty() && reply.text().trim().is_empty() && reply.refusal().is_none()
+        let has_calls = !reply.calls().is_empty() || reply.unsupported_call().is_some();
+        !has_calls && reply.text().trim().is_empty() && reply.refusal().is_none()
     }
 }

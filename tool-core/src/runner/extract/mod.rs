@@ -1,21 +1,15 @@
 //! Getting a typed value out of a model.
 
-use std::sync::Arc;
+mod submit;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tracing::Instrument as _;
 
+use self::submit::{NAME, Submit};
 use super::exchange::Exchange;
 use super::{Ending, Ledger, RetryReason, RunError, RunErrorKind, Runner};
-use crate::__private::{Declaration, Manner, Parameters};
-use crate::{
-    Conversation, DefinitionError, ErrorKind, Outcome, Registry, ToolChoice, ToolError, Validated,
-};
-
-const NAME: &str = "submit";
-const DESCRIPTION: &str = "Submit the data that was asked for. Call this once, with all of it.";
+use crate::{Conversation, ErrorKind, Outcome, ToolChoice, ToolError};
 
 /// A value from [`Runner::extract`].
 #[derive(Clone, Debug)]
@@ -25,12 +19,6 @@ pub struct Extracted<T> {
     pub value: T,
     /// The attempts that it took.
     pub ledger: Ledger,
-}
-
-/// Arguments are an object, so a type that is not a struct travels in one.
-#[derive(Deserialize)]
-struct Wrapped<T> {
-    value: T,
 }
 
 impl<C> Runner<C> {
@@ -78,33 +66,26 @@ impl<C> Runner<C> {
         mut conversation: Conversation,
     ) -> Result<T, RunErrorKind> {
         self.settings.check()?;
-        let (registry, is_wrapped) =
-            describe::<T, C>(&self.registry).map_err(RunErrorKind::setup)?;
-        let parse = |call: Validated<'_, C>| {
-            if is_wrapped {
-                call.parse().map(|Wrapped { value }| value)
-            } else {
-                call.parse()
-            }
-        };
+        let submit = Submit::new(&self.registry).map_err(RunErrorKind::setup)?;
+        let registry = &submit.registry;
         let (mut turns, mut corrections) = (0, 0);
         loop {
             if let Some(limit) = exchange.meter.limit_reached(turns) {
                 return Err(RunErrorKind::NoCall(Ending::Limit(limit)));
             }
             turns += 1;
-            let mut request = self.settings.request(&conversation, &registry);
+            let mut request = self.settings.request(&conversation, registry);
             if request.tool_choice != Some(ToolChoice::Auto) {
                 request.tool_choice = Some(ToolChoice::Named(NAME.to_owned()));
             }
-            let received = exchange.turn(&request, &registry).await?;
+            let received = exchange.turn(&request, registry).await?;
             if let Some(ending) = received.ending("") {
                 return Err(RunErrorKind::NoCall(ending));
             }
             let reply = received.reply;
             let problem = match reply.calls() {
                 [] => None,
-                [call] => match registry.validate(call).and_then(parse) {
+                [call] => match submit.parse(call) {
                     Ok(value) => return Ok(value),
                     Err(error) => Some(error),
                 },
@@ -132,35 +113,4 @@ impl<C> Runner<C> {
                 .expect("the outcomes were made from the calls");
         }
     }
-}
-
-/// A registry whose one tool takes a `T`, in strict mode if it can, and whether that `T` is [`Wrapped`].
-fn describe<T: JsonSchema, C>(
-    settings: &Registry<C>,
-) -> Result<(Registry<C>, bool), DefinitionError> {
-    let form = |strict, is_wrapped| {
-        let parameters: fn(&mut Parameters) = if is_wrapped {
-            |all| _ = all.add::<T>("value")
-        } else {
-            |all| _ = all.add::<T>("value").flatten()
-        };
-        let manner = Manner {
-            strict,
-            ..Manner::DEFAULT
-        };
-        let declaration = Declaration {
-            name: NAME,
-            description: DESCRIPTION,
-            manner,
-            parameters,
-        };
-        // The tool is only ever validated, so it has no handler to start.
-        settings
-            .with_only(declaration.plain(Arc::new(()), |(), _, _| None))
-            .map(|registry| (registry, is_wrapped))
-    };
-    form(true, false)
-        .or_else(|_| form(true, true))
-        .or_else(|_| form(false, false))
-        .or_else(|_| form(false, true))
 }
