@@ -357,7 +357,6 @@ async fn a_call_written_as_text_runs_only_if_lenient_and_whole() {
     let not_whole = [
         format!("You could send this: {call}"),
         format!("{call}\nShall I?"),
-        format!("[{call},{call}]"),
         call.replace("ship", "Ada"),
         call.replace("{\"name\"", "{\"name\": \"track\", \"name\""),
         call.replace("{\"name\"", "{\"dry_run\": true, \"name\""),

@@ -14,6 +14,7 @@ mod keys;
 mod ledger;
 #[cfg(feature = "http")]
 mod live;
+mod markup;
 mod nested;
 mod random;
 mod retries;

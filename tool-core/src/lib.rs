@@ -38,6 +38,7 @@ pub mod conversation;
 pub mod diagnostics;
 mod dispatch;
 mod excerpt;
+mod markup;
 #[cfg(feature = "mcp")]
 pub mod mcp;
 mod platform;

@@ -3,7 +3,8 @@
 use std::fmt;
 
 use super::{LintKind, clues};
-use crate::runner::{forbids_calls, forces_call, written};
+use crate::markup;
+use crate::runner::{forbids_calls, forces_call};
 use crate::text::{Echo, prefix};
 use crate::{Registry, Reply, Request, Stop};
 
@@ -63,7 +64,7 @@ impl<C> Registry<C> {
             diagnosis.fact(FindingKind::ChoiceOfNone, message);
         } else {
             diagnosis.examine_stop(request, reply);
-            diagnosis.examine_written_call(self, request, reply.text());
+            diagnosis.examine_written_call(self, reply.text());
             diagnosis.examine_prompt(request);
             diagnosis.examine_questions(self, reply.text());
             diagnosis.examine_definitions(self);
@@ -127,17 +128,12 @@ impl Diagnosis {
         self.fact(FindingKind::Unfinished, message);
     }
 
-    fn examine_written_call<C>(
-        &mut self,
-        registry: &Registry<C>,
-        request: &Request<'_>,
-        text: &str,
-    ) {
+    fn examine_written_call<C>(&mut self, registry: &Registry<C>, text: &str) {
         let advice = "The server may have no tool parser for this model: turn one on";
-        if let Some(call) = written::whole_call(text, &request.tools) {
-            let tool = call.name();
+        if let Some(markup) = markup::find(text, registry) {
+            let tool = markup.tool();
             let message = format!(
-                "The reply is a call to {tool}, written as text. {advice}, or use `lenient()`."
+                "The reply holds a call to {tool}, written as text. {advice}, or use `lenient()`."
             );
             self.fact(FindingKind::CallAsText, message);
         } else if let Some(tool) = clues::mentioned_call(prefix(text, SEARCHED_BYTES), registry) {

@@ -52,7 +52,6 @@ mod settings;
 mod spans;
 mod step;
 mod streak;
-pub(crate) mod written;
 
 pub use budget::{Budget, Limit};
 pub use ending::{Ending, Report};

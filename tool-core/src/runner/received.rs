@@ -1,7 +1,8 @@
 //! What a reply means for the loop.
 
 use super::settings::forbids_calls;
-use super::{Ending, RetryReason, written};
+use super::{Ending, RetryReason};
+use crate::markup::{self, Markup};
 use crate::{Registry, Reply, Request, Stop};
 
 /// A reply, read against the request that it answers.
@@ -19,11 +20,11 @@ impl Received {
         let may_call = !forbids_calls(request);
         let mut written_call = None;
         if reply.stop() == Stop::Answer {
-            match written::whole_call(reply.text(), &request.tools) {
-                Some(call) if may_call && registry.is_lenient() => {
-                    reply = reply.into_call(call.name(), call.arguments());
+            match markup::find(reply.text(), registry) {
+                Some(Markup::Calls(calls)) if may_call && registry.is_lenient() => {
+                    reply = reply.into_calls(&calls);
                 }
-                Some(call) => written_call = Some(call.name().to_owned()),
+                Some(markup) => written_call = Some(markup.tool().to_owned()),
                 None => {}
             }
         }

@@ -1,0 +1,257 @@
+//! Matching text against the templates.
+
+use jiter::Jiter;
+use memchr::memmem;
+
+use super::python;
+use super::templates::{SEPARATORS, TEMPLATES};
+
+/// No chat template nests its markup deeper than this.
+const MAX_DEPTH: usize = 4;
+/// Longer than any tool's name, and than any sensible parameter's.
+const MAX_WORD_BYTES: usize = 256;
+
+/// A call as the model wrote it.
+pub(super) struct Written<'a> {
+    pub(super) name: &'a str,
+    pub(super) arguments: Arguments<'a>,
+}
+
+pub(super) enum Arguments<'a> {
+    Json(String),
+    /// Names with values that are plain text, whose types only the tool's schema knows.
+    Parameters(Vec<(&'a str, &'a str)>),
+}
+
+/// What the slots of one template have matched.
+#[derive(Default)]
+struct Slots<'a> {
+    name: Option<&'a str>,
+    key: &'a str,
+    json: Option<&'a str>,
+    parameters: Vec<(&'a str, &'a str)>,
+}
+
+pub(super) struct Parser<'a> {
+    pub(super) rest: &'a str,
+    pub(super) calls: Vec<Written<'a>>,
+    depth: usize,
+}
+
+impl<'a> Parser<'a> {
+    pub(super) fn new(text: &'a str) -> Self {
+        Self {
+            rest: text,
+            calls: Vec::new(),
+            depth: 0,
+        }
+    }
+
+    /// Reads as much markup as there is. Gives `None` if there is none.
+    pub(super) fn markup(&mut self) -> Option<()> {
+        self.any_template()?;
+        loop {
+            while SEPARATORS.iter().any(|token| self.token(token).is_some()) {}
+            if self.any_template().is_none() {
+                return Some(());
+            }
+        }
+    }
+
+    /// The tool's name, if the text starts with these words.
+    pub(super) fn name_in(text: &'a str, words: &str) -> Option<&'a str> {
+        let mut slots = Slots::default();
+        Self::new(text).words(words, "", &mut slots)?;
+        slots.name
+    }
+
+    fn any_template(&mut self) -> Option<()> {
+        let start = self.rest;
+        let count = self.calls.len();
+        for template in TEMPLATES {
+            let mut slots = Slots::default();
+            let matched = self.words(template.words, template.parameter, &mut slots);
+            if matched.is_some() {
+                self.calls.extend(slots.into_call());
+                return Some(());
+            }
+            self.rest = start;
+            self.calls.truncate(count);
+        }
+        None
+    }
+
+    fn words(&mut self, words: &str, parameter: &str, slots: &mut Slots<'a>) -> Option<()> {
+        let mut words = words.split(' ').peekable();
+        while let Some(word) = words.next() {
+            let next = words.peek().copied().unwrap_or_default();
+            match word {
+                "NAME" => slots.name = Some(self.word()?),
+                "WORD" => _ = self.word()?,
+                "JSON" => slots.json = Some(self.object()?),
+                "KEY" => slots.key = self.key(next)?,
+                "VALUE" => slots.parameters.push((slots.key, self.until(next)?)),
+                "LINES" => slots.parameters.push((slots.key, unpad(self.until(next)?))),
+                "TEXT" => _ = self.until(next)?,
+                "PARAMETERS" => self.parameters(parameter, slots)?,
+                "ENVELOPE" => {
+                    let call = envelope(self.object()?, true)?;
+                    self.calls.push(call);
+                }
+                "PYTHON" => self.python_calls()?,
+                "CALLS" => self.nested()?,
+                _ => match word.strip_suffix('?') {
+                    Some(optional) => _ = self.token(optional),
+                    None => self.token(word)?,
+                },
+            }
+        }
+        Some(())
+    }
+
+    fn nested(&mut self) -> Option<()> {
+        if self.depth == MAX_DEPTH {
+            return None;
+        }
+        self.depth += 1;
+        let matched = self.markup();
+        self.depth -= 1;
+        matched
+    }
+
+    fn parameters(&mut self, words: &str, slots: &mut Slots<'a>) -> Option<()> {
+        let opener = words.split(' ').next()?;
+        while strip_token(self.rest.trim_start(), opener).is_some() {
+            self.words(words, "", slots)?;
+            // A value that holds the next parameter has lost its closing tag, so where it ends would be a guess.
+            let (_, value) = slots.parameters.last()?;
+            if value.contains(opener) {
+                return None;
+            }
+        }
+        Some(())
+    }
+
+    fn python_calls(&mut self) -> Option<()> {
+        loop {
+            let name = self.word()?;
+            let json = python::arguments(&mut self.rest)?;
+            self.calls.push(Written {
+                name,
+                arguments: Arguments::Json(json),
+            });
+            if self.token(",").is_none() {
+                return Some(());
+            }
+        }
+    }
+
+    fn token(&mut self, token: &str) -> Option<()> {
+        self.rest = strip_token(self.rest.trim_start(), token)?;
+        Some(())
+    }
+
+    fn word(&mut self) -> Option<&'a str> {
+        let (word, rest) = split_word(self.rest.trim_start());
+        self.rest = rest;
+        Some(word).filter(|word| !word.is_empty())
+    }
+
+    fn key(&mut self, end: &str) -> Option<&'a str> {
+        let key = self.until(end)?.trim();
+        Some(key).filter(|key| !key.is_empty() && key.len() <= MAX_WORD_BYTES)
+    }
+
+    fn until(&mut self, end: &str) -> Option<&'a str> {
+        let length = memmem::find(self.rest.as_bytes(), end.as_bytes())?;
+        let (text, rest) = self.rest.split_at(length);
+        self.rest = rest;
+        Some(text)
+    }
+
+    fn object(&mut self) -> Option<&'a str> {
+        let text = self.rest.trim_start();
+        if !text.starts_with('{') {
+            return None;
+        }
+        let mut json = Jiter::new(text.as_bytes());
+        json.next_skip().ok()?;
+        let (object, rest) = text.split_at(json.current_index());
+        self.rest = rest;
+        Some(object)
+    }
+}
+
+impl<'a> Slots<'a> {
+    fn into_call(self) -> Option<Written<'a>> {
+        let arguments = match self.json {
+            Some(json) => Arguments::Json(json.to_owned()),
+            None => Arguments::Parameters(self.parameters),
+        };
+        Some(Written {
+            name: self.name?,
+            arguments,
+        })
+    }
+}
+
+pub(super) fn strip_token<'a>(text: &'a str, token: &str) -> Option<&'a str> {
+    let (start, rest) = text.split_at_checked(token.len())?;
+    start.eq_ignore_ascii_case(token).then_some(rest)
+}
+
+/// Splits the text after the characters that a name can have.
+pub(super) fn split_word(text: &str) -> (&str, &str) {
+    let in_word = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-".contains(byte);
+    let length = text
+        .bytes()
+        .take(MAX_WORD_BYTES)
+        .take_while(in_word)
+        .count();
+    text.split_at(length)
+}
+
+/// Removes the one line break on each side that belongs to the markup. Any other white space is the value's own.
+fn unpad(value: &str) -> &str {
+    match value.strip_prefix("\r\n") {
+        Some(value) => value.strip_suffix("\r\n").unwrap_or(value),
+        None => {
+            let value = value.strip_prefix('\n').unwrap_or(value);
+            value.strip_suffix('\n').unwrap_or(value)
+        }
+    }
+}
+
+/// Reads a call from a JSON object. One with any other member, such as a tool's definition, is not a call.
+fn envelope(object: &str, may_nest: bool) -> Option<Written<'_>> {
+    let mut name = None;
+    let mut arguments = None;
+    let mut function = None;
+    let mut json = Jiter::new(object.as_bytes());
+    let mut next_key = json.next_object().ok()?.map(str::to_owned);
+    while let Some(key) = next_key {
+        let start = json.current_index();
+        json.next_skip().ok()?;
+        let value = object[start..json.current_index()].trim_ascii();
+        let earlier = match key.as_str() {
+            "name" => name.replace(value),
+            "arguments" | "parameters" => arguments.replace(value),
+            "function" if may_nest => function.replace(value),
+            "type" if value == r#""function""# => None,
+            "id" => None,
+            _ => return None,
+        };
+        if earlier.is_some() {
+            return None;
+        }
+        next_key = json.next_key().ok()?.map(str::to_owned);
+    }
+    match (name, arguments, function) {
+        (None, None, Some(function)) => envelope(function, false),
+        (Some(name), Some(arguments), None) => Some(Written {
+            name: name.strip_prefix('"')?.strip_suffix('"')?,
+            arguments: Arguments::Json(arguments.to_owned()),
+        }),
+        _ => None,
+    }
+}

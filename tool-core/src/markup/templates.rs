@@ -1,0 +1,128 @@
+//! How each family of open models writes a call, as data.
+//!
+//! A template is a list of words, between which white space is free. A word in capitals is a slot, any other is
+//! text to match, and one that ends in `?` may be missing, since servers strip some special tokens.
+//!
+//! | Slot | Matches |
+//! |---|---|
+//! | `NAME` | The tool's name |
+//! | `JSON` | The arguments, as a JSON object |
+//! | `PARAMETERS` | The arguments, each in the template's `parameter` form |
+//! | `KEY`, `VALUE` | One parameter's name, and its text up to the word that follows |
+//! | `LINES` | A `VALUE` that the chat template sets on lines of its own |
+//! | `ENVELOPE` | A whole call as JSON: `{"name": .., "arguments": ..}` |
+//! | `PYTHON` | Whole calls in Python's syntax: `weather(city="Oslo"), ..` |
+//! | `CALLS` | One or more of any template |
+//! | `WORD`, `TEXT` | A word, or any text up to the word that follows, of which nothing is kept |
+//!
+//! The forms are those of the models' chat templates, as the crates `dynamo-parsers` 11 and `tool-parser` 1.10 read
+//! them.
+
+pub(super) struct Template {
+    pub(super) words: &'static str,
+    pub(super) parameter: &'static str,
+}
+
+const fn template(words: &'static str) -> Template {
+    Template {
+        words,
+        parameter: "",
+    }
+}
+
+/// The first template that matches is taken.
+pub(super) const TEMPLATES: &[Template] = &[
+    // Hermes, and Qwen up to version 3.
+    template("<tool_call> CALLS </tool_call>"),
+    template("<tool_calls> CALLS </tool_calls>"),
+    // Qwen3-Coder and later.
+    Template {
+        words: "<function= NAME > PARAMETERS </function>",
+        parameter: "<parameter= KEY > LINES </parameter>",
+    },
+    // GLM.
+    Template {
+        words: "<tool_call> NAME PARAMETERS </tool_call>",
+        parameter: "<arg_key> KEY </arg_key> <arg_value> VALUE </arg_value>",
+    },
+    // DeepSeek V3 and R1, and then V3.1.
+    template("<｜tool▁calls▁begin｜> CALLS <｜tool▁calls▁end｜>"),
+    template(
+        "<｜tool▁call▁begin｜> function <｜tool▁sep｜> NAME ```json JSON ``` <｜tool▁call▁end｜>",
+    ),
+    template("<｜tool▁call▁begin｜> NAME <｜tool▁sep｜> JSON <｜tool▁call▁end｜>"),
+    // DeepSeek V3.2 and later.
+    template("<｜DSML｜ function_? tool_? calls> CALLS </｜DSML｜ function_? tool_? calls>"),
+    Template {
+        words: r#"<｜DSML｜ invoke name=" NAME " > PARAMETERS </｜DSML｜ invoke>"#,
+        parameter: r#"<｜DSML｜ parameter name=" KEY " string="true"? string="false"? > VALUE </｜DSML｜ parameter>"#,
+    },
+    template(r#"<｜DSML｜ invoke name=" NAME " > JSON </｜DSML｜ invoke>"#),
+    // Kimi K2, and then K3.
+    template("<|tool_calls_section_begin|> CALLS <|tool_calls_section_end|>"),
+    template(
+        "<|tool_call_begin|> functions.? NAME : WORD <|tool_call_argument_begin|> JSON <|tool_call_end|>",
+    ),
+    template("<|open|>tools<|sep|> CALLS <|close|>tools<|sep|>"),
+    Template {
+        words: r#"<|open|>call tool=" NAME " index=" WORD " <|sep|> PARAMETERS <|close|>call<|sep|>"#,
+        parameter: r#"<|open|>argument key=" KEY " type=" WORD " <|sep|> VALUE <|close|>argument<|sep|>"#,
+    },
+    // The harmony format of gpt-oss, where the recipient stands after the channel or before it.
+    template(
+        "<|channel|> WORD to=functions. NAME <|constrain|>? json? code? <|message|> JSON <|call|>?",
+    ),
+    template(
+        "to=functions. NAME <|channel|>? commentary? <|constrain|>? json? <|message|>? JSON <|call|>?",
+    ),
+    template("<|channel|> analysis <|message|> TEXT <|end|>"),
+    template("<|start|> assistant"),
+    // Mistral: the tokenizer's versions 11 and 13, and then the older list.
+    template("[TOOL_CALLS] NAME [CALL_ID] WORD [ARGS] JSON"),
+    template("[TOOL_CALLS] NAME [ARGS]? JSON"),
+    template("[TOOL_CALLS] CALLS"),
+    // Llama.
+    template("<function= NAME > JSON </function>"),
+    template("<|python_start|> CALLS <|python_end|>"),
+    template("<|python_tag|> CALLS"),
+    template("[ PYTHON ]"),
+    // Claude's older prompt format, which MiniMax and others have learnt.
+    template("<function_calls> CALLS </function_calls>"),
+    template("<minimax:tool_call> CALLS </minimax:tool_call>"),
+    Template {
+        words: r#"<invoke name=" NAME " > PARAMETERS </invoke>"#,
+        parameter: r#"<parameter name=" KEY " > VALUE </parameter>"#,
+    },
+    // What is left where a server strips all special tokens.
+    template("``` json? xml? CALLS ```"),
+    template("[ CALLS ]"),
+    template("ENVELOPE"),
+    template("NAME [ARGS]? JSON"),
+];
+
+/// What may stand between calls or after the last, and means nothing.
+pub(super) const SEPARATORS: &[&str] = &[
+    ",",
+    ";",
+    "</s>",
+    "<|eom_id|>",
+    "<|eot_id|>",
+    "<|im_end|>",
+    "<｜end▁of▁sentence｜>",
+];
+
+/// How a call without a marker begins. Less than this could be an answer in JSON, or a Markdown link.
+pub(super) const UNMARKED_STARTS: &[&str] = &[
+    r#"[? { "name" : " NAME " , "arguments""#,
+    r#"[? { "name" : " NAME " , "parameters""#,
+    "[ NAME (",
+];
+
+/// The token that the text starts with, if it stands in the markup of calls and nowhere else.
+pub(super) fn marker(text: &str) -> Option<&'static str> {
+    TEMPLATES
+        .iter()
+        .filter_map(|template| template.words.split(' ').next())
+        .filter(|word| word.starts_with(['<', 't']) || *word == "[TOOL_CALLS]")
+        .find(|word| super::parser::strip_token(text, word).is_some())
+}
