@@ -44,12 +44,11 @@ async fn several_calls_are_decided_one_restart_at_a_time() {
         .decide(&calls[0], Decision::Allow)
         .await
         .unwrap();
-    assert_eq!(
-        (report.ending, script.requests().len()),
-        (Ending::Approval(calls[1..].to_vec()), 1)
-    );
+    assert_eq!(report.ending, Ending::Approval(calls[1..].to_vec()));
+    assert_eq!(script.requests().len(), 1);
 
-    let (mut conversation, runner) = (restarted(&conversation), runner(&script));
+    let mut conversation = restarted(&conversation);
+    let runner = runner(&script);
     let run = runner
         .run_with(&shop, &mut conversation)
         .tool_choice(ToolChoice::Required);
@@ -70,10 +69,8 @@ async fn several_calls_are_decided_one_restart_at_a_time() {
 
 #[tokio::test]
 async fn a_host_can_resume_a_waiting_call_itself() {
-    let (script, shop) = (
-        script().call("refund", "{ \"order_id\": \"A17\" }"),
-        Shop::default(),
-    );
+    let script = script().call("refund", "{ \"order_id\": \"A17\" }");
+    let shop = Shop::default();
     let (mut conversation, calls) = waiting(&script, &shop).await;
     conversation
         .resolve(
@@ -82,19 +79,15 @@ async fn a_host_can_resume_a_waiting_call_itself() {
                 .await,
         )
         .unwrap();
-    assert_eq!(
-        (results(&conversation), conversation.waiting().count()),
-        (shop.done(), 0)
-    );
+    assert_eq!(results(&conversation), shop.done());
+    assert_eq!(conversation.waiting().count(), 0);
 }
 
 #[tokio::test]
 async fn a_host_can_resolve_equal_calls_that_share_an_id() {
     let call = json!({ "id": "call_0", "function": { "name": "refund", "arguments": A17 } });
-    let (script, shop) = (
-        script().reply(chat(&json!({ "tool_calls": [call, call] }), "stop")),
-        Shop::default(),
-    );
+    let script = script().reply(chat(&json!({ "tool_calls": [call, call] }), "stop"));
+    let shop = Shop::default();
     let (mut conversation, calls) = waiting(&script, &shop).await;
     for (call, decision) in calls.iter().zip([Decision::deny("No."), Decision::Allow]) {
         conversation
@@ -107,12 +100,10 @@ async fn a_host_can_resolve_equal_calls_that_share_an_id() {
 
 #[tokio::test]
 async fn decisions_apply_in_the_order_of_the_calls() {
-    let (script, shop) = (
-        script()
-            .calls(&[("refund", A17), ("refund", B42)])
-            .text("Done."),
-        Shop::default(),
-    );
+    let script = script()
+        .calls(&[("refund", A17), ("refund", B42)])
+        .text("Done.");
+    let shop = Shop::default();
     let (mut conversation, calls) = waiting(&script, &shop).await;
     let runner = runner(&script);
     let run = runner.run_with(&shop, &mut conversation);
@@ -126,10 +117,8 @@ async fn decisions_apply_in_the_order_of_the_calls() {
 
 #[tokio::test]
 async fn nothing_starts_behind_an_approved_call_that_timed_out() {
-    let (script, shop) = (
-        script().calls(&[("refund", r#"{"order_id":"stuck"}"#), ("refund", B42)]),
-        Shop::default(),
-    );
+    let script = script().calls(&[("refund", r#"{"order_id":"stuck"}"#), ("refund", B42)]);
+    let shop = Shop::default();
     let (mut conversation, calls) = waiting(&script, &shop).await;
     let runner = runner(&script);
     let run = runner.run_with(&shop, &mut conversation);
@@ -138,18 +127,14 @@ async fn nothing_starts_behind_an_approved_call_that_timed_out() {
         .decide(&calls[1], Decision::Allow)
         .await
         .unwrap();
-    assert_eq!(
-        (report.ending, shop.done().len()),
-        (Ending::Approval(calls[1..].to_vec()), 0)
-    );
+    assert_eq!(report.ending, Ending::Approval(calls[1..].to_vec()));
+    assert_eq!(shop.done().len(), 0);
 }
 
 #[tokio::test]
 async fn an_approval_is_spent_once_even_on_an_old_copy() {
-    let (script, shop) = (
-        script().call("refund", A17).text("Done.").text("Done."),
-        Shop::default(),
-    );
+    let script = script().call("refund", A17).text("Done.").text("Done.");
+    let shop = Shop::default();
     let (stored, calls) = waiting(&script, &shop).await;
     let runner = runner(&script);
     for mut conversation in [restarted(&stored), restarted(&stored)] {
@@ -165,7 +150,8 @@ async fn an_approval_is_spent_once_even_on_an_old_copy() {
 
 #[tokio::test]
 async fn a_decision_fits_only_the_call_that_was_shown() {
-    let (script, shop) = (script().call("refund", A17), Shop::default());
+    let script = script().call("refund", A17);
+    let shop = Shop::default();
     let (own, calls) = waiting(&script, &shop).await;
     let (another_users, _) = waiting(&crate::support::script().call("refund", A17), &shop).await;
     let altered =
@@ -184,17 +170,15 @@ async fn a_decision_fits_only_the_call_that_was_shown() {
 
 #[tokio::test]
 async fn a_waiting_call_lapses_when_the_user_writes_again() {
-    let (script, shop) = (script().call("refund", A17).text("Fine."), Shop::default());
+    let script = script().call("refund", A17).text("Fine.");
+    let shop = Shop::default();
     let (mut conversation, _) = waiting(&script, &shop).await;
     conversation.user("Never mind.");
-    assert_eq!(
-        runner(&script)
-            .run_with(&shop, &mut conversation)
-            .await
-            .unwrap()
-            .answer(),
-        Some("Fine.")
-    );
+    let report = runner(&script)
+        .run_with(&shop, &mut conversation)
+        .await
+        .unwrap();
+    assert_eq!(report.answer(), Some("Fine."));
     assert!(results(&conversation)[0].contains("the user wrote again") && shop.done().is_empty());
 }
 
@@ -206,25 +190,18 @@ async fn a_question_is_answered_by_the_users_next_message() {
         .call("ask_user", &ask("Which?"))
         .call("track", A17)
         .text("Done.");
-    let (shop, mut conversation) = (Shop::default(), asked("Where is my order?"));
+    let shop = Shop::default();
+    let mut conversation = asked("Where is my order?");
     let runner = runner(&script).ask_user().unwrap();
     for _ in 0..2 {
         let report = runner.run_with(&shop, &mut conversation).await.unwrap();
-        assert_eq!(
-            (report.ending, script.requests().len()),
-            (Ending::Question("Which?".into()), 2)
-        );
+        assert_eq!(report.ending, Ending::Question("Which?".into()));
+        assert_eq!(script.requests().len(), 2);
         conversation = restarted(&conversation);
     }
     conversation.user("A17.");
-    assert_eq!(
-        runner
-            .run_with(&shop, &mut conversation)
-            .await
-            .unwrap()
-            .answer(),
-        Some("Done.")
-    );
+    let report = runner.run_with(&shop, &mut conversation).await.unwrap();
+    assert_eq!(report.answer(), Some("Done."));
     assert_eq!(results(&conversation).len(), 3);
     assert!(
         runner
@@ -237,10 +214,8 @@ async fn a_question_is_answered_by_the_users_next_message() {
 
 #[tokio::test]
 async fn a_question_beside_a_waiting_call_is_not_lost() {
-    let (script, shop) = (
-        script().calls(&[("ask_user", r#"{"question":"Why?"}"#), ("refund", A17)]),
-        Shop::default(),
-    );
+    let script = script().calls(&[("ask_user", r#"{"question":"Why?"}"#), ("refund", A17)]);
+    let shop = Shop::default();
     let (mut conversation, calls) = waiting(&script, &shop).await;
     let runner = Runner::new(script, "m", registry()).ask_user().unwrap();
     let report = runner

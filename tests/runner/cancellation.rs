@@ -47,11 +47,9 @@ async fn a_dropped_run_keeps_every_finished_result_and_can_go_on() {
             .text("")
             .calls(&[("charge", A17), ("ship", B42)])
             .text("Done.");
-        let (runner, shop, mut ledger) = (
-            runner(&Slow(script.clone())),
-            Shop::default(),
-            Ledger::new(),
-        );
+        let runner = runner(&Slow(script.clone()));
+        let shop = Shop::default();
+        let mut ledger = Ledger::new();
         let mut conversation = asked("Go.");
         let finished = poll_times(
             polls,
@@ -72,10 +70,8 @@ async fn a_dropped_run_keeps_every_finished_result_and_can_go_on() {
             .iter()
             .filter(|attempt| attempt.to_string().contains("cancelled"))
             .count();
-        assert_eq!(
-            (ledger.runs(), ledger.attempts().len()),
-            (1, script.requests().len() + cancelled)
-        );
+        assert_eq!(ledger.runs(), 1);
+        assert_eq!(ledger.attempts().len(), script.requests().len() + cancelled);
         assert!(polls > 1 || cancelled == 1);
         if finished.is_some() {
             break;
@@ -112,10 +108,8 @@ async fn a_dropped_run_keeps_every_finished_result_and_can_go_on() {
 
 #[tokio::test]
 async fn a_dropped_run_loses_no_waiting_call() {
-    let (runner, shop) = (
-        runner(&script().calls(&[("refund", A17), ("track", A17)])),
-        Shop::default(),
-    );
+    let runner = runner(&script().calls(&[("refund", A17), ("track", A17)]));
+    let shop = Shop::default();
     let mut conversation = asked("Go.");
     assert!(
         poll_times(1, runner.run_with(&shop, &mut conversation))
@@ -134,7 +128,8 @@ async fn a_run_dropped_among_approved_calls_says_which_may_have_run() {
     let mut seen = Vec::new();
     for polls in 1.. {
         let runner = runner(&Slow(script().calls(&[("refund", A17), ("refund", B42)])));
-        let (shop, mut conversation) = (Shop::default(), asked("Go."));
+        let shop = Shop::default();
+        let mut conversation = asked("Go.");
         let Ending::Approval(calls) = runner
             .run_with(&shop, &mut conversation)
             .await

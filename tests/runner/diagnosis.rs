@@ -135,7 +135,8 @@ fn the_definitions_are_examined_without_a_runner() {
         )
         .unwrap()
     };
-    let (registry, conversation) = (Registry::new((0..21).map(tool)).unwrap(), asked("Go."));
+    let registry = Registry::new((0..21).map(tool)).unwrap();
+    let conversation = asked("Go.");
     let request = Request::new(Provider::Mistral, "m", &conversation, &registry);
     let diagnosis = registry.diagnose(&request, &chat(&json!({ "content": "No" }), "length"));
     assert_eq!(
@@ -171,7 +172,8 @@ async fn a_probe_says_where_the_fault_is() {
         (script().text("No idea.").text(""), Verdict::Inconclusive),
     ];
     for (script, verdict) in cases {
-        let (runner, mut conversation) = (runner(&script), asked("Where is A17?"));
+        let runner = runner(&script);
+        let mut conversation = asked("Where is A17?");
         let _ = runner
             .run_with(&Shop::default(), &mut conversation)
             .await

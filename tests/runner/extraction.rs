@@ -33,7 +33,8 @@ async fn problems_go_back_until_the_data_is_valid() {
     let runner = runner(&script);
     let task = tokio::spawn(async move { runner.extract::<Contact>(&asked("Ada is 36.")).await });
     let extracted = task.await.unwrap().unwrap();
-    assert_eq!((extracted.value, extracted.ledger.successes()), (ada(), 1));
+    assert_eq!(extracted.value, ada());
+    assert_eq!(extracted.ledger.successes(), 1);
     let retries: Vec<_> = extracted
         .ledger
         .attempts()
@@ -73,10 +74,8 @@ async fn corrections_are_bounded() {
     assert!(
         matches!(error.kind(), RunErrorKind::Invalid(error) if error.problems()[0].path() == "/age")
     );
-    assert_eq!(
-        (error.ledger().attempts().len(), error.ledger().successes()),
-        (3, 0)
-    );
+    assert_eq!(error.ledger().attempts().len(), 3);
+    assert_eq!(error.ledger().successes(), 0);
 }
 
 #[tokio::test]

@@ -1,5 +1,6 @@
 //! What runs cost, and the limits on that.
 
+use serde::Deserialize;
 use serde_json::json;
 use tool_core::{
     Budget, Ending, Ledger, Limit, Prices, Provider, RetryReason, RunErrorKind, Script, Stop,
@@ -28,11 +29,9 @@ async fn three_hundred_tasks_with_58_always_empty_take_358_attempts() {
         }
     };
     let script = (0..300).fold(script().usage(1000, 100), task);
-    let (runner, mut recorded, mut summed) = (
-        runner(&script).prices(prices()),
-        Ledger::new(),
-        Ledger::new(),
-    );
+    let runner = runner(&script).prices(prices());
+    let mut recorded = Ledger::new();
+    let mut summed = Ledger::new();
     for _ in 0..300 {
         summed += &runner
             .run_with(&Shop::default(), &mut asked("Go."))
@@ -42,22 +41,12 @@ async fn three_hundred_tasks_with_58_always_empty_take_358_attempts() {
             .ledger;
     }
     assert_eq!(summed, recorded);
-    assert_eq!(
-        (
-            script.requests().len(),
-            summed.attempts().len(),
-            summed.retries()
-        ),
-        (358, 358, 58)
-    );
-    assert_eq!(
-        (
-            summed.runs(),
-            summed.successes(),
-            summed.input_tokens().exact()
-        ),
-        (300, 242, Some(358_000))
-    );
+    assert_eq!(script.requests().len(), 358);
+    assert_eq!(summed.attempts().len(), 358);
+    assert_eq!(summed.retries(), 58);
+    assert_eq!(summed.runs(), 300);
+    assert_eq!(summed.successes(), 242);
+    assert_eq!(summed.input_tokens().exact(), Some(358_000));
     assert_near(
         summed.cost_per_success().unwrap().exact().unwrap(),
         358.0 * 0.003 / 242.0,
@@ -91,7 +80,8 @@ async fn failed_attempts_are_entered_and_missing_usage_is_not_zero() {
         .iter()
         .map(|attempt| (attempt.result.clone(), attempt.retry))
         .collect();
-    let (error, empty) = (Some(RetryReason::Error), Some(RetryReason::Empty));
+    let error = Some(RetryReason::Error);
+    let empty = Some(RetryReason::Empty);
     assert_eq!(
         entries,
         [
@@ -101,7 +91,8 @@ async fn failed_attempts_are_entered_and_missing_usage_is_not_zero() {
         ]
     );
     assert_eq!(ledger.attempts()[2].finish_reason.as_deref(), Some("stop"));
-    assert_eq!((ledger.cost().exact(), ledger.cost().missing), (None, 2));
+    assert_eq!(ledger.cost().exact(), None);
+    assert_eq!(ledger.cost().missing, 2);
     assert!(
         ledger
             .to_string()
@@ -132,14 +123,10 @@ async fn cached_tokens_have_prices_of_their_own_and_none_is_built_in() {
         .await
         .unwrap()
         .ledger;
-    assert_eq!(
-        (
-            ledger.cached_tokens().exact(),
-            ledger.reasoning_tokens().exact()
-        ),
-        (Some(1000), Some(30))
-    );
-    assert_eq!((ledger.cost().exact(), ledger.retry_share()), (None, None));
+    assert_eq!(ledger.cached_tokens().exact(), Some(1000));
+    assert_eq!(ledger.reasoning_tokens().exact(), Some(30));
+    assert_eq!(ledger.cost().exact(), None);
+    assert_eq!(ledger.retry_share(), None);
 }
 
 #[tokio::test]
@@ -166,10 +153,8 @@ async fn limits_on_tokens_and_cost_stop_the_next_request() {
             .run_with(&Shop::default(), &mut asked("Go."))
             .await
             .unwrap();
-        assert_eq!(
-            (report.ending, script.requests().len()),
-            (Ending::Limit(limit), requests)
-        );
+        assert_eq!(report.ending, Ending::Limit(limit));
+        assert_eq!(script.requests().len(), requests);
     }
 
     let error = runner(&script())
@@ -178,4 +163,59 @@ async fn limits_on_tokens_and_cost_stop_the_next_request() {
         .await
         .unwrap_err();
     assert!(matches!(error.kind(), RunErrorKind::Setup(message) if message.contains("prices")));
+}
+
+#[tokio::test]
+async fn the_hit_rate_shows_a_broken_cache() {
+    let cached = |read: u64, written: u64| {
+        let usage = json!({ "input_tokens": 0, "output_tokens": 0,
+            "cache_read_input_tokens": read, "cache_creation_input_tokens": written });
+        let call = json!({ "type": "tool_use", "id": "t", "name": "track", "input": { "order_id": "A17" } });
+        reply(
+            Provider::Anthropic,
+            &json!({ "content": [call], "usage": usage }),
+        )
+    };
+    let budget = Budget {
+        max_turns: 2,
+        ..Budget::default()
+    };
+    for (second, rate, written, cost) in [
+        (cached(1000, 0), 0.5, 1000, 2700.0),
+        (cached(0, 1000), 0.0, 2000, 5000.0),
+    ] {
+        let script = script().reply(cached(0, 1000)).reply(second);
+        let prices = prices().cached(0.2).cache_write(2.5);
+        let runner = runner(&script).budget(budget).prices(prices);
+        let shop = Shop::default();
+        let report = runner.run_with(&shop, &mut asked("Go.")).await.unwrap();
+
+        assert_eq!(report.ledger.cache_hit_rate(), Some(rate));
+        assert_eq!(report.ledger.cache_write_tokens().exact(), Some(written));
+        assert_near(report.ledger.cost().known, cost / 1e6);
+        assert!(report.ledger.to_string().contains("cache hit rate: "));
+    }
+    assert_eq!(Ledger::new().cache_hit_rate(), None);
+}
+
+#[tokio::test]
+async fn a_ledger_and_an_ending_can_be_stored() {
+    let script = script()
+        .usage(1000, 100)
+        .error(overloaded())
+        .call("refund", A17);
+    let runner = runner(&script).prices(prices());
+    let shop = Shop::default();
+    let report = runner.run_with(&shop, &mut asked("Go.")).await.unwrap();
+
+    let stored = json!(report.ledger);
+    assert_eq!(stored["attempts"][1]["usage"]["input_tokens"], 1000);
+    assert_eq!(stored["attempts"][1]["retry"], "error");
+    assert_eq!(Ledger::deserialize(stored).unwrap(), report.ledger);
+
+    let stored = json!(report.ending);
+    assert_eq!(stored["type"], "approval");
+    assert_eq!(Ending::deserialize(stored).unwrap(), report.ending);
+    let limit = json!({ "type": "limit", "value": "repeated_turn" });
+    assert_eq!(json!(Ending::Limit(Limit::RepeatedTurn)), limit);
 }

@@ -19,14 +19,8 @@ async fn charges(
         let runner = Runner::new(script, "m", registry.clone())
             .ask_user()
             .unwrap();
-        assert!(
-            runner
-                .run_with(&shop, &mut conversation)
-                .await
-                .unwrap()
-                .answer()
-                .is_some()
-        );
+        let report = runner.run_with(&shop, &mut conversation).await.unwrap();
+        assert!(report.answer().is_some());
     }
     shop.done().len()
 }
