@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tool_core::runner::OwnedEvent;
 use tool_core::{
     BoxFuture, CallInfo, Content, Conversation, Event, Listener, Progress, Provider, Registry,
-    Reply, Request, Runner, Transport, TransportError, tool, tools,
+    Reply, Request, Runner, Script, Transport, TransportError, tool, tools,
 };
 
 use crate::support::{A17, B42, Shop, asked, overloaded, poll_times, runner, script, texts};
@@ -33,6 +33,10 @@ fn types(events: &[Value]) -> Vec<&str> {
 fn joined(events: &[Value], kind: &str, key: &str) -> String {
     let events = events.iter().filter(|event| event["type"] == kind);
     events.map(|event| event[key].as_str().unwrap()).collect()
+}
+
+fn streaming(script: &Script) -> Runner<Shop> {
+    runner(script).request(|request| request.stream(true))
 }
 
 #[tokio::test]
@@ -60,6 +64,34 @@ async fn events_serialize_in_order_and_every_observer_hears_them() {
     assert_eq!(types(&borrowed[5..]), ["attempt"]);
     let read_back: Vec<OwnedEvent> = serde_json::from_value(borrowed.into()).unwrap();
     assert_eq!(read_back, owned);
+}
+
+#[tokio::test]
+async fn a_streamed_call_shows_its_values_decoded_under_its_id() {
+    let arguments = r#"{"order_id":"line one\nline \"two\" \u00e9"}"#;
+    let script = script().call("ship", arguments).text("Done.");
+    let events = events_of(&streaming(&script), &Shop::default()).await;
+
+    assert_eq!(joined(&events, "arguments", "fragment"), arguments);
+    assert_eq!(joined(&events, "field", "text"), "line one\nline \"two\" é");
+    assert_eq!(joined(&events, "text", "text"), "Done.");
+    for event in &events {
+        let is_about_the_call = event["type"] != "text" && event["type"] != "attempt";
+        assert_eq!(event["call_id"] == "call_1", is_about_the_call, "{event}");
+        assert!(event["type"] != "field" || event["pointer"] == "/order_id");
+    }
+}
+
+#[tokio::test]
+async fn reasoning_comes_apart_from_the_text_whether_or_not_it_is_streamed() {
+    for stream in [false, true] {
+        let script = script().reasoning("Let me think.").text("Four.");
+        let runner = runner(&script).request(move |request| request.stream(stream));
+        let events = events_of(&runner, &Shop::default()).await;
+        assert_eq!(types(&events), ["reasoning", "text", "attempt"]);
+        assert_eq!(joined(&events, "reasoning", "text"), "Let me think.");
+        assert_eq!(joined(&events, "text", "text"), "Four.");
+    }
 }
 
 #[tokio::test]
@@ -163,6 +195,21 @@ async fn text_that_was_seen_is_kept_when_a_run_is_cancelled() {
     let mut unobserved = asked("Go.");
     poll_times(1, runner.run(&mut unobserved)).await;
     assert_eq!(unobserved, asked("Go."));
+}
+
+#[tokio::test]
+async fn a_broken_stream_is_retried_only_if_nobody_heard_it() {
+    let broken = || script().usage(100, 5).interrupted("It has").text("Done.");
+
+    let mut conversation = asked("Go.");
+    let unobserved = streaming(&broken());
+    let shop = Shop::default();
+    let report = unobserved.run_with(&shop, &mut conversation).await.unwrap();
+    assert_eq!(texts(&conversation), ["Go.", "Done."]);
+    assert_eq!(report.ledger.input_tokens().exact(), Some(200));
+
+    let events = events_of(&streaming(&broken()), &shop).await;
+    assert_eq!(types(&events), ["text", "retracted", "attempt"]);
 }
 
 #[test]
