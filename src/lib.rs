@@ -16,6 +16,7 @@ pages! {
     providers: "../docs/providers.md",
     safety: "../docs/safety.md",
     #[cfg(feature = "http")] the_loop: "../docs/loop.md",
+    streaming: "../docs/streaming.md",
     troubleshooting: "../docs/troubleshooting.md",
     #[cfg(feature = "mcp")] mcp: "../docs/mcp.md",
 }

@@ -72,7 +72,7 @@ pub(super) fn requested_parameter<'r, C>(
     if asked.is_empty() {
         return None;
     }
-    for tool in registry.tools() {
+    for tool in registry.tools().iter().filter(|tool| !tool.is_hidden()) {
         for name in required_parameters(tool).filter(|name| name.len() > 2) {
             // People ask for an "order number" where the parameter is `order_id`.
             if asked.contains(&words(name).replace(" id ", " ")) {
