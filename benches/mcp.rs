@@ -1,7 +1,7 @@
 //! A call through our MCP server beside the same tool on rmcp's own router, over an in-memory pipe.
 //!
-//! Run with `cargo bench --features with-rmcp --bench mcp`. Both sides pay for rmcp's transport and give structured content.
-//! Only ours enforces the schema's bounds.
+//! Run with `cargo bench --features with-rmcp --bench mcp`. Both sides pay for rmcp's transport and give structured
+//! content. Only ours enforces the schema's bounds, limits its queues, and moves a plain `fn` to a thread.
 
 use std::time::Instant;
 
@@ -49,6 +49,11 @@ fn place(#[arg(flatten)] order: Order) -> Receipt {
     }
 }
 
+#[tool_core::tool(description = "Place an order.")]
+async fn place_async(#[arg(flatten)] order: Order) -> Receipt {
+    place(order)
+}
+
 struct Peer(ToolRouter<Self>);
 
 #[rmcp::tool_router]
@@ -57,39 +62,44 @@ impl Peer {
     fn place(Parameters(order): Parameters<Order>) -> Json<Receipt> {
         Json(place(order))
     }
+
+    #[rmcp::tool(description = "Place an order.")]
+    async fn place_async(Parameters(order): Parameters<Order>) -> Json<Receipt> {
+        Json(place(order))
+    }
 }
 
 #[rmcp::tool_handler(router = self.0)]
 impl ServerHandler for Peer {}
 
-struct Client(BufReader<DuplexStream>, String);
+struct Client {
+    pipe: BufReader<DuplexStream>,
+    response: String,
+}
 
 impl Client {
-    fn of(server: impl ServerHandler) -> Self {
+    fn of<F: Future<Output: Send> + Send + 'static>(serve: impl FnOnce(DuplexStream) -> F) -> Self {
         let (near, far) = tokio::io::duplex(1 << 20);
-        tokio::spawn(async {
-            rmcp::serve_server(server, far)
-                .await
-                .unwrap()
-                .waiting()
-                .await
-        });
-        Self(BufReader::new(near), String::new())
+        tokio::spawn(serve(far));
+        Self {
+            pipe: BufReader::new(near),
+            response: String::new(),
+        }
     }
 
     /// The mean time of a call in microseconds.
     async fn time(&mut self, request: &str, runs: u32) -> f64 {
         let start = Instant::now();
         for _ in 0..runs {
-            self.1.clear();
-            self.0.write_all(request.as_bytes()).await.unwrap();
-            self.0.read_line(&mut self.1).await.unwrap();
+            self.response.clear();
+            self.pipe.write_all(request.as_bytes()).await.unwrap();
+            self.pipe.read_line(&mut self.response).await.unwrap();
         }
         start.elapsed().as_secs_f64() * 1e6 / f64::from(runs)
     }
 
     fn last_result(&self) -> Value {
-        serde_json::from_str::<Value>(&self.1).unwrap()["result"].take()
+        serde_json::from_str::<Value>(&self.response).unwrap()["result"].take()
     }
 }
 
@@ -121,30 +131,34 @@ async fn main() {
         "io.modelcontextprotocol/protocolVersion": "2026-07-28",
         "io.modelcontextprotocol/clientCapabilities": {},
     });
-    let mut ours = Client::of(Server::new(Registry::new(tools![place]).unwrap()));
-    let mut theirs = Client::of(Peer(Peer::tool_router()));
+    let server = Server::new(Registry::new(tools![place, place_async]).unwrap());
+    let mut ours = Client::of(|pipe| server.serve(pipe));
+    let mut theirs = Client::of(|pipe| async {
+        let service = rmcp::serve_server(Peer(Peer::tool_router()), pipe).await;
+        service.unwrap().waiting().await
+    });
 
     println!(
-        "{:<16} {:>12} {:>12} {:>6}",
-        "arguments", "tool-core µs", "rmcp µs", "ratio"
+        "{:<10} {:<16} {:>12} {:>12} {:>6}",
+        "tool", "arguments", "tool-core µs", "rmcp µs", "ratio"
     );
-    for (name, runs, arguments) in cases {
-        let params = json!({ "name": "place", "arguments": arguments, "_meta": meta });
-        let request = format!(
-            "{}\n",
-            json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params })
-        );
-        // The best of many rounds, taken in turns so that noise falls on both alike.
-        let (mut our_best, mut their_best) = (f64::MAX, f64::MAX);
-        for _ in 0..50 {
-            our_best = our_best.min(ours.time(&request, runs).await);
-            their_best = their_best.min(theirs.time(&request, runs).await);
+    for (kind, tool) in [("async fn", "place_async"), ("fn", "place")] {
+        for (name, runs, arguments) in &cases {
+            let params = json!({ "name": tool, "arguments": arguments, "_meta": meta });
+            let request =
+                json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
+            let request = format!("{request}\n");
+            // The best of many rounds is taken in turns, so that noise falls on both alike.
+            let mut our_best = f64::MAX;
+            let mut their_best = f64::MAX;
+            for _ in 0..50 {
+                our_best = our_best.min(ours.time(&request, *runs).await);
+                their_best = their_best.min(theirs.time(&request, *runs).await);
+            }
+            assert_eq!(ours.last_result()["isError"], false);
+            assert_eq!(ours.last_result(), theirs.last_result());
+            let ratio = our_best / their_best;
+            println!("{kind:<10} {name:<16} {our_best:>12.1} {their_best:>12.1} {ratio:>6.2}");
         }
-        assert_eq!(ours.last_result()["isError"], false);
-        assert_eq!(ours.last_result(), theirs.last_result());
-        println!(
-            "{name:<16} {our_best:>12.1} {their_best:>12.1} {:>6.2}",
-            our_best / their_best
-        );
     }
 }

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use serde_json::json;
-use tool_core::{Call, Content, Image, Registry, ToolError, tool, tools};
+use tool_core::{Call, Content, Image, Registry, Tool, ToolError, tool, tools};
 
 use crate::case_tools::ping;
 use crate::support::{first_problem, only, parameters, paths, send};
@@ -161,6 +161,59 @@ fn validate_functions_report_at_their_parameter() {
             .len(),
         2
     );
+}
+
+#[test]
+fn examples_are_kept_in_order() {
+    #[tool(description = "Finds.", example = json!({ "text": "a" }), example = json!({ "text": "b", "limit": 2 }))]
+    fn find(text: &str, limit: Option<u8>) -> String {
+        format!("{text} {limit:?}")
+    }
+    let registry = only(find::tool().example(json!({ "text": "c" })));
+    let texts: Vec<_> = registry.tools()[0]
+        .examples()
+        .iter()
+        .map(|example| &example["text"])
+        .collect();
+    assert_eq!(texts, ["a", "b", "c"]);
+}
+
+#[test]
+fn an_example_must_be_a_valid_call() {
+    #[expect(
+        clippy::trivially_copy_pass_by_ref,
+        reason = "`validate` passes a reference"
+    )]
+    fn even(number: &u8) -> Result<(), &'static str> {
+        if number.is_multiple_of(2) {
+            Ok(())
+        } else {
+            Err("must be even")
+        }
+    }
+    #[tool(description = "Halves.", example = json!({ "number": 2 }))]
+    fn halve(#[arg(range(max = 8), validate = even)] number: u8) {
+        unreachable!("checking the example {number} must not run the tool");
+    }
+    for (example, reason) in [
+        (json!({ "number": 10 }), "/number: expected"),
+        (json!({ "number": 3 }), "/number: must be even"),
+        (json!({ "number": 2, "other": 1 }), "/other: unknown field"),
+        (json!(2), "expected an object"),
+    ] {
+        let error = Registry::new([halve::tool().example(example)])
+            .unwrap_err()
+            .to_string();
+        assert!(
+            error.contains("example 2") && error.contains(reason),
+            "{error}"
+        );
+    }
+    let schema = json!({ "type": "object", "required": ["id"], "properties": { "id": { "type": "string" } } });
+    let at_run_time =
+        Tool::dynamic("get", "Gets.", schema, |arguments| async { arguments }).unwrap();
+    assert!(Registry::new([at_run_time.clone().example(json!({ "id": "a" }))]).is_ok());
+    assert!(Registry::new([at_run_time.example(json!({}))]).is_err());
 }
 
 #[test]

@@ -223,10 +223,8 @@ async fn validating_runs_nothing_until_asked() {
     fn write(#[context] journal: &Journal, entry: u8) {
         journal.write(entry);
     }
-    let (registry, journal) = (
-        Registry::with_context(tools![write]).unwrap(),
-        Journal::default(),
-    );
+    let registry = Registry::with_context(tools![write]).unwrap();
+    let journal = Journal::default();
     let validated = registry
         .validate(&Call::new("1", "write", r#"{"entry":2.0}"#))
         .unwrap();

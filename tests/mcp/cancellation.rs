@@ -1,14 +1,14 @@
-//! What becomes of a running handler when its client cancels, leaves or floods. The clock is paused.
+//! What becomes of a running handler when its client cancels, leaves or floods.
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde_json::json;
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep};
 use tool_core::mcp::Server;
 use tool_core::{Registry, tool, tools};
 
-use crate::support::{call, error, serve};
+use crate::support::{call, error, serve, text};
 
 type Steps = Arc<Mutex<Vec<&'static str>>>;
 
@@ -71,16 +71,82 @@ async fn serving_ends_only_after_a_handler_with_side_effects() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn calls_over_the_limit_are_refused() {
+async fn a_flood_of_slow_calls_to_one_tool_does_not_stall_another() {
     let (server, steps) = server();
     let (mut client, _) = serve(server);
-    for id in 1..=1024 {
+    let started = Instant::now();
+    for id in 1..=2000 {
         client.send(call(id, "transfer", &json!({}))).await;
     }
+    client.send(call(0, "search", &json!({}))).await;
+    for _ in 256..2000 {
+        let refusal = client.receive().await.unwrap();
+        assert_eq!(error(&refusal["result"])["kind"], "unavailable");
+    }
     sleep(SECOND).await;
-    assert_eq!(
-        error(&client.call("transfer", json!({})).await)["kind"],
-        "unavailable"
-    );
-    assert_eq!(steps.lock().unwrap().len(), 1024);
+    assert_eq!(steps.lock().unwrap().len(), 256 + 1);
+    assert!(started.elapsed() < 5 * SECOND);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_hung_call_delays_shutting_down_only_for_the_grace() {
+    let (server, steps) = server();
+    let (mut client, serving) = serve(server.shutdown_grace(2 * SECOND));
+    client.send(call(1, "transfer", &json!({}))).await;
+    drop(client);
+    serving.await.unwrap().unwrap();
+    assert_eq!(*steps.lock().unwrap(), ["first"]);
+}
+
+#[tokio::test]
+async fn a_blocked_thread_stalls_neither_other_tools_nor_shutting_down() {
+    #[tool(description = "Wait for the lock.", read_only)]
+    fn wait(#[context] steps: &Steps) {
+        drop(steps.lock());
+    }
+    #[tool(description = "Answer.")]
+    fn ping() -> &'static str {
+        "pong"
+    }
+    let steps = Steps::default();
+    let (release, released) = std::sync::mpsc::channel::<()>();
+    let (locked, is_locked) = tokio::sync::oneshot::channel();
+    let held = steps.clone();
+    std::thread::spawn(move || {
+        let _guard = held.lock();
+        locked.send(()).unwrap();
+        let _ = released.recv();
+    });
+    is_locked.await.unwrap();
+
+    let registry = Registry::with_context(tools![wait, ping]).unwrap();
+    let (mut client, serving) = serve(Server::with_context(registry, steps));
+    for id in 1..=20 {
+        client.send(call(id, "wait", &json!({}))).await;
+    }
+    assert_eq!(text(&client.call("ping", json!({})).await), "pong");
+    drop(client);
+    tokio::time::pause();
+    serving.await.unwrap().unwrap();
+    drop(release);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_client_that_does_not_read_is_not_read_either() {
+    #[tool(description = "Read a large file.", read_only)]
+    async fn read(#[context] steps: &Steps) -> String {
+        steps.lock().unwrap().push("read");
+        "a".repeat(256 << 10)
+    }
+    let steps = Steps::default();
+    let registry = Registry::with_context(tools![read]).unwrap();
+    let (mut client, _) = serve(Server::with_context(registry, steps.clone()));
+    for id in 1..=200 {
+        client.send(call(id, "read", &json!({}))).await;
+    }
+    sleep(60 * SECOND).await;
+    assert!(steps.lock().unwrap().len() < 128);
+    for _ in 1..=200 {
+        assert_eq!(client.receive().await.unwrap()["result"]["isError"], false);
+    }
 }

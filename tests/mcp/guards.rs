@@ -68,7 +68,8 @@ async fn a_view_names_the_scope_and_the_tools() {
 
 #[tokio::test]
 async fn a_deferred_call_is_stored_for_the_host_to_resume() {
-    let (bank, registry) = (Arc::<Bank>::default(), deferring());
+    let bank = Arc::<Bank>::default();
+    let registry = deferring();
     let server =
         Server::with_context(registry.clone(), bank.clone()).on_deferred(|deferred, bank| {
             bank.waiting.lock().unwrap().push(deferred.clone());

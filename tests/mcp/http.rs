@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Notify;
+use tokio::task::JoinSet;
 use tool_core::mcp::Server;
 use tool_core::{Registry, ToolError, tool, tools};
 
@@ -38,37 +39,37 @@ async fn listen<C: Send + Sync + 'static>(server: Server<C>) -> SocketAddr {
     address
 }
 
-async fn send(address: SocketAddr, tool: &str, headers: &[&str]) -> TcpStream {
-    let (body, headers) = (call(1, tool, &json!({})).to_string(), headers.join("\r\n"));
-    let request = format!(
-        "POST /mcp HTTP/1.1\r\n{headers}\r\nConnection: close\r\nContent-Type: application/json\r\n\
+pub fn http_head(tool: &str, body_bytes: usize, headers: &[&str]) -> String {
+    format!(
+        "POST /mcp HTTP/1.1\r\n{}\r\nConnection: close\r\nContent-Type: application/json\r\n\
          Accept: application/json, text/event-stream\r\nMCP-Protocol-Version: 2026-07-28\r\n\
-         Mcp-Method: tools/call\r\nMcp-Name: {tool}\r\nContent-Length: {}\r\n\r\n{body}",
-        body.len()
-    );
+         Mcp-Method: tools/call\r\nMcp-Name: {tool}\r\nContent-Length: {body_bytes}\r\n\r\n",
+        headers.join("\r\n")
+    )
+}
+
+pub async fn send(address: SocketAddr, tool: &str, headers: &[&str]) -> TcpStream {
+    let body = call(1, tool, &json!({})).to_string();
+    let request = http_head(tool, body.len(), headers) + &body;
     let mut stream = TcpStream::connect(address).await.unwrap();
     stream.write_all(request.as_bytes()).await.unwrap();
     stream
 }
 
 /// The result, or the status if that is not 200.
-async fn post(address: SocketAddr, tool: &str, headers: &[&str]) -> Result<Value, u16> {
+pub async fn post(address: SocketAddr, tool: &str, headers: &[&str]) -> Result<Value, u16> {
     let mut response = String::new();
     send(address, tool, headers)
         .await
         .read_to_string(&mut response)
         .await
         .unwrap();
-    match response[9..12].parse().unwrap() {
-        200 => {
-            Ok(
-                serde_json::from_str::<Value>(response.split_once("\r\n\r\n").unwrap().1).unwrap()
-                    ["result"]
-                    .take(),
-            )
-        }
-        status => Err(status),
+    let status = response[9..12].parse().unwrap();
+    if status != 200 {
+        return Err(status);
     }
+    let (_, body) = response.split_once("\r\n\r\n").unwrap();
+    Ok(serde_json::from_str::<Value>(body).unwrap()["result"].take())
 }
 
 #[tokio::test]
@@ -135,7 +136,8 @@ struct Teller {
 
 #[tokio::test]
 async fn a_handler_outlives_its_connection_and_shutting_down_waits_for_it() {
-    let (debited, ledger) = (Arc::new(Notify::new()), Arc::default());
+    let debited = Arc::new(Notify::new());
+    let ledger = Arc::default();
     let shared = (debited.clone(), Arc::clone(&ledger));
     let server = Server::per_request(
         Registry::with_context(tools![transfer]).unwrap(),
@@ -164,4 +166,40 @@ async fn a_handler_outlives_its_connection_and_shutting_down_waits_for_it() {
         )["kind"],
         "unavailable"
     );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stalled_request_is_closed() {
+    let address = listen(server()).await;
+    let half_a_body = http_head("whoami", 100, &["Host: localhost"]) + "{";
+    for sent in ["", "POST /mcp HTTP/1.1\r\nHost:", &half_a_body] {
+        let mut stream = TcpStream::connect(address).await.unwrap();
+        stream.write_all(sent.as_bytes()).await.unwrap();
+        let mut response = String::new();
+        // A reset also counts as closed.
+        let _ = stream.read_to_string(&mut response).await;
+        assert!(
+            response.is_empty() || response.starts_with("HTTP/1.1 408"),
+            "{response}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn large_uploads_take_turns_and_an_oversized_one_is_refused_at_once() {
+    let address = listen(server()).await;
+    let upload = |declared: usize, body: String| async move {
+        let head = http_head("whoami", declared, &["Host: localhost", "X-User: a"]);
+        let mut stream = TcpStream::connect(address).await.unwrap();
+        stream.write_all((head + &body).as_bytes()).await.unwrap();
+        let mut status = [0; 12];
+        stream.read_exact(&mut status).await.unwrap();
+        status
+    };
+    let padded = call(1, "whoami", &json!({})).to_string() + &" ".repeat(3 << 20);
+    let uploads: JoinSet<_> = (0..8)
+        .map(|_| upload(padded.len(), padded.clone()))
+        .collect();
+    assert_eq!(uploads.join_all().await, [*b"HTTP/1.1 200"; 8]);
+    assert_eq!(upload(5 << 20, String::new()).await, *b"HTTP/1.1 413");
 }

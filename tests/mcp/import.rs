@@ -1,13 +1,15 @@
 //! Importing from our own server, and from scripted ones that misbehave.
 
+use std::error::Error as _;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde_json::{Value, json};
 use tokio::io::DuplexStream;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use tool_core::mcp::rmcp::ServiceExt;
-use tool_core::mcp::{Import, ImportError, Imported, Server};
-use tool_core::{Call, ErrorKind, Outcome, Registry, Tool, tool, tools};
+use tool_core::mcp::{ConnectError, Import, Imported, Server};
+use tool_core::{Call, CallInfo, ErrorKind, Outcome, Registry, Tool, tool, tools};
 
 use crate::support::Line;
 
@@ -16,7 +18,8 @@ use crate::support::Line;
 fn scripted(
     script: impl Fn(&Value) -> Value + Send + 'static,
 ) -> (DuplexStream, UnboundedReceiver<Value>) {
-    let ((mut line, transport), (log, seen)) = (Line::pair(), unbounded_channel());
+    let (mut line, transport) = Line::pair();
+    let (log, seen) = unbounded_channel();
     tokio::spawn(async move {
         while let Some(message) = line.receive().await {
             let method = message["method"].as_str().unwrap();
@@ -36,7 +39,8 @@ fn scripted(
                 _ => continue,
             };
             if response.is_object() {
-                (response["jsonrpc"], response["id"]) = (json!("2.0"), message["id"].clone());
+                response["jsonrpc"] = json!("2.0");
+                response["id"] = message["id"].clone();
                 line.send(response).await;
             } else if response == "hang up" {
                 return;
@@ -166,33 +170,36 @@ async fn only_a_valid_and_allowed_call_leaves() {
 
 #[tokio::test]
 async fn hints_count_only_if_they_are_trusted() {
-    let hinted =
-        |hint: &str| json!({ "name": hint, "inputSchema": {}, "annotations": { hint: true } });
-    let entries = ["readOnlyHint", "idempotentHint", "destructiveHint"].map(hinted);
-    let believed = [
-        [true, true, false],
-        [false, true, false],
-        [false, false, true],
+    // Each case has whether the tool is read-only, idempotent and in need of confirmation.
+    let cases = [
+        (json!({ "readOnlyHint": true }), [true, true, false]),
+        (json!({ "idempotentHint": true }), [false, true, true]),
+        (json!({ "destructiveHint": false }), [false, false, false]),
+        (json!({ "destructiveHint": true }), [false, false, true]),
+        (json!(null), [false, false, true]),
     ];
-    for (import, expected) in [
-        (Import::new(), [[false; 3]; 3]),
-        (Import::new().trust_hints(), believed),
-    ] {
-        let tools = offering(import, entries.to_vec(), done()).await.0.tools;
-        let manner = |tool: &Tool| {
-            [
+    for (hints, believed) in cases {
+        let entry = json!({ "name": "f", "inputSchema": {}, "annotations": hints });
+        for (import, expected) in [
+            (Import::new(), [false; 3]),
+            (Import::new().trust_hints(), believed),
+        ] {
+            let (imported, _) = offering(import, vec![entry.clone()], done()).await;
+            let tool = &imported.tools[0];
+            let options = [
                 tool.is_read_only(),
                 tool.is_idempotent(),
                 tool.needs_confirmation(),
-            ]
-        };
-        assert_eq!(tools.iter().map(manner).collect::<Vec<_>>(), expected);
+            ];
+            assert_eq!(options, expected, "{hints}");
+        }
     }
 }
 
 #[tokio::test]
 async fn illegal_names_are_made_legal_and_take_no_other_tools_name() {
-    let (long, longer) = ("x".repeat(65), "x".repeat(66));
+    let long = "x".repeat(65);
+    let longer = "x".repeat(66);
     let entries = ["a.b", "a_b", "a/b", "a_b_2", "3d", "é", "", &long, &longer].map(entry);
     let (imported, _) = offering(Import::new(), entries.into(), done()).await;
     let numbered = "x".repeat(62) + "_6";
@@ -216,7 +223,7 @@ async fn illegal_names_are_made_legal_and_take_no_other_tools_name() {
 async fn a_bad_entry_costs_only_itself() {
     let entries = vec![
         json!({ "name": "bare", "inputSchema": { "type": "object" } }),
-        json!({ "name": "odd", "inputSchema": { "type": "object", "unevaluatedItems": false, "$ref": "other.json" } }),
+        json!({ "name": "odd", "inputSchema": "not a schema" }),
         json!({ "name": "schemaless" }),
         json!(7),
         entry("bare"),
@@ -266,7 +273,7 @@ async fn an_endless_list_is_an_error() {
             scripted(move |_| json!({ "result": { "tools": tools, "nextCursor": "more" } }));
         assert!(matches!(
             Import::new().connect::<(), _, _>(transport).await,
-            Err(ImportError::TooLong)
+            Err(ConnectError::TooLong)
         ));
     }
 }
@@ -277,7 +284,7 @@ async fn a_silent_server_is_an_error() {
     for transport in [without_handshake, scripted(|_| Value::Null).0] {
         assert!(matches!(
             Import::new().connect::<(), _, _>(transport).await,
-            Err(ImportError::Timeout(_))
+            Err(ConnectError::Timeout(_))
         ));
     }
 }
@@ -294,7 +301,9 @@ async fn a_failed_list_is_one_short_line() {
         let failed = Import::new()
             .connect::<(), _, _>(scripted(move |_| answer.clone()).0)
             .await;
-        let message = failed.unwrap_err().to_string();
+        let failed = failed.unwrap_err();
+        assert!(failed.source().is_some());
+        let message = failed.to_string();
         assert!(message.len() < 1000 && !message.contains('\n'), "{message}");
     }
 }
@@ -316,7 +325,8 @@ async fn a_silent_call_times_out_and_is_cancelled() {
             .map(|error| (error.kind(), error.retryable())),
         Some((ErrorKind::Timeout, false))
     );
-    let (call, cancellation) = (seen.recv().await.unwrap(), seen.recv().await.unwrap());
+    let call = seen.recv().await.unwrap();
+    let cancellation = seen.recv().await.unwrap();
     assert_eq!(cancellation["params"]["requestId"], call["id"]);
 }
 
@@ -408,8 +418,196 @@ async fn every_block_is_shown_or_owned_up_to() {
         outcome.images(),
         [tool_core::Image::new("image/png", b"PNG")]
     );
+}
 
-    let structured =
-        outcome_of(json!({ "result": { "content": [], "structuredContent": { "a": 1 } } })).await;
-    assert_eq!(structured.content(), r#"{"a":1}"#);
+#[tokio::test]
+async fn a_changed_call_can_mend_invalid_params_and_a_tools_error() {
+    let message = "start must be before end";
+    let invalid = json!({ "error": { "code": -32602, "message": message } });
+    let failed =
+        json!({ "result": { "isError": true, "content": [{ "type": "text", "text": message }] } });
+    for (answer, kind) in [
+        (invalid, ErrorKind::InvalidArguments),
+        (failed, ErrorKind::Failed),
+    ] {
+        let outcome = outcome_of(answer).await;
+        let error = outcome.error().unwrap();
+        assert_eq!(error.kind(), kind);
+        assert!(error.retryable() && outcome.content().contains(message));
+    }
+}
+
+#[tokio::test]
+async fn structured_content_is_read_unless_the_text_holds_it() {
+    let cases = [
+        (vec![], json!({ "a": 1 }), r#"{"a":1}"#),
+        (
+            vec!["Found 2."],
+            json!({ "ids": [1, 2] }),
+            "Found 2.\n{\"ids\":[1,2]}",
+        ),
+        (
+            vec![r#"{ "b": 2, "a": 1 }"#],
+            json!({ "a": 1, "b": 2 }),
+            r#"{ "b": 2, "a": 1 }"#,
+        ),
+        (
+            vec![r#"Found: {"a":1}"#],
+            json!({ "a": 1 }),
+            r#"Found: {"a":1}"#,
+        ),
+        (
+            vec!["a \"line\""],
+            json!({ "content": "a \"line\"" }),
+            "a \"line\"",
+        ),
+        (vec!["1", "two"], json!({ "result": [1, "two"] }), "1\ntwo"),
+    ];
+    for (texts, structured, expected) in cases {
+        let blocks: Value = texts
+            .iter()
+            .map(|text| json!({ "type": "text", "text": text }))
+            .collect();
+        let outcome =
+            outcome_of(json!({ "result": { "content": blocks, "structuredContent": structured } }))
+                .await;
+        assert_eq!(outcome.content(), expected);
+        assert_eq!(outcome.data(), Some(&structured));
+    }
+}
+
+#[tokio::test]
+async fn an_image_is_not_sent_again_as_structured_content() {
+    let jpeg = json!({ "type": "image", "mimeType": "image/png", "data": "/9j/4AAQSkZJRgABAQAAAQABAAD/2Q==" });
+    let result = json!({ "content": [jpeg], "structuredContent": { "content": [jpeg] } });
+    let outcome = outcome_of(json!({ "result": result })).await;
+    assert_eq!(outcome.content(), "");
+    assert_eq!(outcome.images()[0].media_type(), "image/jpeg");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_call_is_continued_only_if_the_server_asks_for_nothing() {
+    let again = |state: &str| json!({ "result": { "resultType": "input_required", "requestState": state } });
+    let (transport, _) =
+        scripted(
+            move |request| match request["params"]["requestState"].as_str() {
+                _ if request["method"] == "tools/list" => {
+                    json!({ "result": { "tools": [entry("f")] } })
+                }
+                None => again("one"),
+                Some("one") => again("two"),
+                Some(_) => done(),
+            },
+        );
+    let registry = Registry::new(Import::new().connect(transport).await.unwrap().tools).unwrap();
+    assert_eq!(
+        registry
+            .dispatch(&Call::new("1", "f", "{}"))
+            .await
+            .content(),
+        "done"
+    );
+
+    let mut asks = again("one");
+    asks["result"]["inputRequests"] = json!({ "roots": { "method": "roots/list" } });
+    for (answer, cause) in [(asks, "asked for input"), (again("endless"), "kept asking")] {
+        let outcome = outcome_of(answer).await;
+        let error = outcome.error().unwrap();
+        assert_eq!(error.kind(), ErrorKind::Interrupted);
+        assert!(error.source().unwrap().to_string().contains(cause));
+    }
+}
+
+#[tokio::test]
+async fn a_server_that_hangs_up_at_discovery_is_reached_with_a_setting() {
+    let (mut line, transport) = Line::pair();
+    tokio::spawn(async move { line.receive().await });
+    let error = Import::new()
+        .connect::<(), _, _>(transport)
+        .await
+        .unwrap_err();
+    assert!(
+        error.to_string().contains("start_with_initialize"),
+        "{error}"
+    );
+
+    let (mut line, transport) = Line::pair();
+    tokio::spawn(
+        Import::new()
+            .start_with_initialize()
+            .connect::<(), _, _>(transport),
+    );
+    assert_eq!(line.receive().await.unwrap()["method"], "initialize");
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn an_older_process_is_started_again_and_its_task_tools_are_skipped() {
+    let hello = json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "serverInfo": { "name": "old", "version": "1" } });
+    let mut research = entry("research");
+    research["execution"] = json!({ "taskSupport": "required" });
+    let script = r#"
+        answer() { id=${line#*'"id":'}; printf '{"jsonrpc":"2.0","id":%s,"result":%s}\n' "${id%%,*}" "$1"; }
+        while read -r line; do
+            case $line in
+                *server/discover*) exit 1 ;;
+                *'"initialize"'*) answer "$HELLO" ;;
+                *tools/list*) answer "$LIST" ;;
+            esac
+        done"#;
+    let mut command = tokio::process::Command::new("sh");
+    command.args(["-c", script]).env("HELLO", hello.to_string());
+    command.env(
+        "LIST",
+        json!({ "tools": [entry("f"), research] }).to_string(),
+    );
+    let imported = Import::new().spawn(&mut command).await.unwrap();
+    assert_eq!(names(&imported), ["f"]);
+    assert_eq!(imported.skipped[0].tool(), "research");
+}
+
+#[tokio::test]
+async fn a_prefixed_name_that_is_too_long_is_shortened() {
+    let long = "list_deployment_protection_rules_for_environment";
+    let entries = vec![entry(long), entry(&format!("{long}s")), entry("short")];
+    let (imported, mut seen) = offering(Import::new(), entries, done()).await;
+    let theirs = Registry::new(imported.tools).unwrap();
+    let own = Registry::new([]).unwrap();
+    let merged = own
+        .merge_prefixed("observability_workers_", &theirs)
+        .unwrap();
+    let names: Vec<_> = merged.tools().iter().map(Tool::name).collect();
+    assert_eq!(
+        names,
+        [
+            "observability_workers_list_deployment_protection_rules__071df27a",
+            "observability_workers_list_deployment_protection_rules__abd94adb",
+            "observability_workers_short"
+        ]
+    );
+    merged.dispatch(&Call::new("1", names[0], "{}")).await;
+    assert_eq!(seen.recv().await.unwrap()["params"]["name"], long);
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn progress_arrives_in_order_and_before_the_result() {
+    #[tool(description = "Count.")]
+    fn count(#[call] call: &CallInfo) {
+        for number in 0..50 {
+            call.progress(number.to_string());
+        }
+    }
+    let (near, far) = tokio::io::duplex(1024);
+    tokio::spawn(Server::new(Registry::new(tools![count]).unwrap()).serve(far));
+    let registry = Registry::new(Import::new().connect(near).await.unwrap().tools).unwrap();
+    let heard = Arc::new(Mutex::new(Vec::new()));
+    let log = heard.clone();
+    let registry = registry.on_progress(move |call, message| {
+        log.lock()
+            .unwrap()
+            .push(format!("{}: {message}", call.id()));
+    });
+    registry.dispatch(&Call::new("c", "count", "{}")).await;
+    let expected: Vec<_> = (0..50).map(|number| format!("c: {number}")).collect();
+    assert_eq!(*heard.lock().unwrap(), expected);
 }

@@ -4,5 +4,8 @@ mod cancellation;
 mod guards;
 mod http;
 mod import;
+mod load;
+mod official;
+mod output;
 mod server;
 mod support;

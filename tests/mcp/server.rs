@@ -137,10 +137,8 @@ async fn a_cut_result_is_not_structured() {
 
 #[tokio::test]
 async fn images_follow_the_text() {
-    let (mut client, image) = (
-        connect(),
-        json!({ "type": "image", "data": "UE5H", "mimeType": "image/png" }),
-    );
+    let mut client = connect();
+    let image = json!({ "type": "image", "data": "UE5H", "mimeType": "image/png" });
     let captioned = client.call("draw", json!({ "caption": "Sales" })).await;
     assert_eq!(
         captioned["content"],
@@ -266,4 +264,15 @@ async fn a_client_that_leaves_at_once_is_no_error() {
     let (client, serving) = serve(Server::new(registry()));
     drop(client);
     serving.await.unwrap().unwrap();
+}
+
+#[tokio::test]
+async fn a_searchable_registry_lists_its_own_tools() {
+    let searchable = Registry::new(tools![add, say])
+        .unwrap()
+        .searchable(|_| true);
+    let list = serve(Server::new(searchable)).0.list().await;
+    let tools = list["tools"].as_array().unwrap();
+    let names: Vec<_> = tools.iter().map(|tool| &tool["name"]).collect();
+    assert_eq!(names, ["add", "say"]);
 }

@@ -24,8 +24,10 @@ impl Line {
 
     pub async fn receive(&mut self) -> Option<Value> {
         let mut line = String::new();
-        (self.0.read_line(&mut line).await.unwrap() > 0)
-            .then(|| serde_json::from_str(&line).unwrap())
+        if self.0.read_line(&mut line).await.unwrap() == 0 {
+            return None;
+        }
+        Some(serde_json::from_str(&line).unwrap())
     }
 
     pub async fn ask(&mut self, message: impl Display) -> Value {

@@ -25,6 +25,8 @@ pub struct ToolOptions {
     pub once: Option<bool>,
     pub timeout: Option<Written<PreservedStrExpr>>,
     pub strict: Option<bool>,
+    #[darling(multiple, rename = "example")]
+    pub examples: Vec<PreservedStrExpr>,
     #[darling(skip)]
     pub krate: Option<Path>,
 }

@@ -32,6 +32,7 @@ use crate::model::{Function, Tool, Toolbox};
 /// | `confirm` | Runs only with an approval. |
 /// | `once` | Runs at most once for equal arguments in one scope. |
 /// | `timeout = EXPR` | A `Duration` after which the handler is dropped. It needs an `async fn`. |
+/// | `example = json!({ .. })` | Arguments that show the model a good call. It may be repeated, and is validated. |
 /// | `strict = false` | Allows a type that a strict schema cannot describe. Calls are still validated. |
 /// | `crate = PATH` | The path of `tool_core`, if it is renamed or re-exported. |
 ///

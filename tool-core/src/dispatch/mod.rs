@@ -49,6 +49,6 @@ pub use output::DynamicOutput;
 pub use registry::Registry;
 pub(crate) use registry::RenderedTools;
 pub use stores::{Claim, MemoryStore, OnceStore};
-pub use tool::{Options, Options as Manner, Tool};
+pub use tool::{Options, SchemaFn, Tool};
 pub(crate) use turn_scope::{TurnScope, UnknownCalls};
 pub use validated::Validated;

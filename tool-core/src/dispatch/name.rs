@@ -1,5 +1,7 @@
 //! The rule for a tool's name, which is what every provider accepts.
 
+use crate::text;
+
 pub(crate) const MAX_BYTES: usize = 64;
 
 /// The rule in words, for errors.
@@ -16,4 +18,14 @@ pub(crate) fn is_legal_start(c: char) -> bool {
 
 pub(crate) fn is_legal_char(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_' || c == '-'
+}
+
+/// The two joined. If that is too long, its end gives way to a checksum of the whole, so that names stay distinct.
+pub(super) fn prefixed(prefix: &str, name: &str) -> String {
+    let whole = [prefix, name].concat();
+    if whole.len() <= MAX_BYTES {
+        return whole;
+    }
+    let suffix = format!("_{:08x}", crc32fast::hash(whole.as_bytes()));
+    [text::prefix(&whole, MAX_BYTES - suffix.len()), &suffix].concat()
 }

@@ -4,10 +4,11 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use schemars::{Schema, SchemaGenerator};
 use serde_json::Value;
 
 use super::definition::{Definition, model_of};
-use super::{DefinitionError, Handler, name};
+use super::{Call, DefinitionError, Handler, Registry, name};
 use crate::schema::{Dialect, Model, Parameter, SchemaError};
 use crate::search::Visibility;
 
@@ -19,10 +20,14 @@ pub struct Tool<C = ()> {
     pub(super) options: Options,
     pub(crate) visibility: Visibility,
     pub(crate) definition: Arc<Definition>,
+    examples: Option<Arc<[Value]>>,
     pub(super) handler: Handler<C>,
 }
 
-/// The options of `#[tool(..)]`.
+/// The function that gives a type's schema.
+pub type SchemaFn = fn(&mut SchemaGenerator) -> Schema;
+
+/// The options of `#[tool(..)]`, and what it reads from the function's signature.
 #[derive(Clone, Copy, Debug)]
 #[expect(
     missing_docs,
@@ -36,6 +41,10 @@ pub struct Options {
     pub once: bool,
     pub strict: bool,
     pub timeout: Option<Duration>,
+    /// Whether it is a plain `fn`, which holds its thread until it returns.
+    pub blocking: bool,
+    /// The schema of the return type, if it has one and is sent as JSON.
+    pub output_schema: Option<SchemaFn>,
 }
 
 impl Options {
@@ -47,6 +56,8 @@ impl Options {
         once: false,
         strict: true,
         timeout: None,
+        blocking: false,
+        output_schema: None,
     };
 }
 
@@ -58,6 +69,7 @@ impl Tool {
             options: self.options,
             visibility: self.visibility,
             definition: self.definition,
+            examples: self.examples,
             handler: self.handler.for_context(),
         }
     }
@@ -78,7 +90,7 @@ impl<C> Tool<C> {
         }
     }
 
-    pub(super) fn from_model(
+    pub(crate) fn from_model(
         name: &str,
         description: &str,
         model: Result<Model, SchemaError>,
@@ -89,15 +101,17 @@ impl<C> Tool<C> {
             options: Options::DEFAULT,
             visibility: Visibility::Always,
             definition: Arc::new(Definition::new(description, model)),
+            examples: None,
             handler,
         }
     }
 
-    pub(super) fn check(&self) -> Result<(), DefinitionError> {
+    pub(crate) fn check(&self) -> Result<(), DefinitionError> {
         if !name::is_legal(&self.name) {
             return Err(DefinitionError::new(&self.name, name::RULE));
         }
         self.definition.check(&self.name)?;
+        self.check_examples()?;
         if !self.options.once {
             return Ok(());
         }
@@ -107,6 +121,27 @@ impl<C> Tool<C> {
         }
         if let Some((path, advice)) = self.model().hidden_default() {
             return Err(DefinitionError::new(&self.name, advice).at(&path));
+        }
+        Ok(())
+    }
+
+    /// Each example must pass as a call would, so that it never teaches the model a call that is refused.
+    fn check_examples(&self) -> Result<(), DefinitionError> {
+        let Some(examples) = &self.examples else {
+            return Ok(());
+        };
+        let without_examples = Self {
+            examples: None,
+            ..self.clone()
+        };
+        let registry = Registry::with_context([without_examples])?;
+        for (number, example) in (1..).zip(examples.iter()) {
+            let call = Call::new("example", &*self.name, example.to_string());
+            if let Err(error) = registry.validate(&call) {
+                let message =
+                    format!("example {number} would be refused as a call; change it. {error}");
+                return Err(DefinitionError::new(&self.name, &message));
+            }
         }
         Ok(())
     }
@@ -130,6 +165,11 @@ impl<C> Tool<C> {
     /// Whether it is offered only once the model has [found](crate::Registry::searchable) it.
     pub fn is_hidden(&self) -> bool {
         self.visibility == Visibility::OnceFound
+    }
+
+    /// The arguments that the model is shown as [examples](Self::example).
+    pub fn examples(&self) -> &[Value] {
+        self.examples.as_deref().unwrap_or_default()
     }
 
     /// Whether it changes nothing.
@@ -160,6 +200,16 @@ impl<C> Tool<C> {
             name: name.into(),
             ..self
         }
+    }
+
+    /// As `example` on `#[tool]`: adds arguments that show the model a good call. A registry refuses a tool whose
+    /// example is not a valid call.
+    #[must_use]
+    pub fn example(mut self, arguments: impl Into<Value>) -> Self {
+        let mut examples = self.examples().to_vec();
+        examples.push(arguments.into());
+        self.examples = Some(examples.into());
+        self
     }
 
     /// As `read_only` on `#[tool]`: its calls may overlap, have a deadline, and may be repeated.
@@ -198,6 +248,16 @@ impl<C> Tool<C> {
         self
     }
 
+    #[cfg(feature = "mcp")]
+    pub(crate) fn is_blocking(&self) -> bool {
+        self.options.blocking
+    }
+
+    #[cfg(feature = "mcp")]
+    pub(crate) fn output_schema(&self) -> Option<SchemaFn> {
+        self.options.output_schema
+    }
+
     pub(crate) fn wants_strict(&self) -> bool {
         self.options.strict
     }
@@ -215,6 +275,7 @@ impl<C> Clone for Tool<C> {
             options: self.options,
             visibility: self.visibility,
             definition: self.definition.clone(),
+            examples: self.examples.clone(),
             handler: self.handler.clone(),
         }
     }

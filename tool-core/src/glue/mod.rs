@@ -19,8 +19,8 @@ use serde::{Deserialize, Serialize};
 
 pub use self::constraints::*;
 pub use self::output::*;
-pub use crate::dispatch::Manner;
 use crate::dispatch::{Handler, Invocation, Method, Start};
+pub use crate::dispatch::{Options, SchemaFn};
 use crate::platform::{MaybeSend, MaybeSync};
 use crate::schema::{DefaultJson, Parameter};
 use crate::{Tool, arguments::Arguments};
@@ -46,18 +46,16 @@ impl<T> TypeOf<T> {
     }
 }
 
-pub type SchemaFn = fn(&mut SchemaGenerator) -> Schema;
-
 /// The parts of a tool that are the same for a function and a method.
 pub struct Declaration {
     pub name: &'static str,
     pub description: &'static str,
-    pub manner: Manner,
+    pub options: Options,
     pub parameters: fn(&mut Parameters),
 }
 
 impl Declaration {
-    pub fn plain<S: MaybeSend + MaybeSync + 'static, C>(
+    pub fn without_context<S: MaybeSend + MaybeSync + 'static, C>(
         self,
         instance: Arc<S>,
         start: Start<S, ()>,
@@ -79,7 +77,7 @@ impl Declaration {
         Tool::from_parameters(
             self.name,
             self.description,
-            self.manner,
+            self.options,
             parameters.0,
             handler,
         )

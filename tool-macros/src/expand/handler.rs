@@ -83,7 +83,11 @@ fn run(tool: &Tool, call: &TokenStream) -> TokenStream {
         let future = quote_spanned!(name_span=> __tool::Box::pin(async move { #body }));
         quote!(__tool::Some(#future))
     } else {
-        quote!(__tool::Some(__tool::Box::pin(async move { let #output = #call; #convert })))
+        quote! {
+            let #output = #call;
+            let __tool_result = #convert;
+            __tool_call.finish(__tool_result)
+        }
     };
     quote! {
         let #max_bytes = __tool_call.max_result_bytes;

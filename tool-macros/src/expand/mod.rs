@@ -140,20 +140,22 @@ fn entry(tool: &Tool, callee: &TokenStream, instance: &TokenStream) -> TokenStre
     let description = &tool.description;
     let options = options(tool);
     let parameters = schema::parameters(tool);
+    let examples = &tool.options.examples;
     let into_tool = if let Some(context) = tool.context_type() {
         quote!(with_context::<_, #context>)
     } else {
-        quote!(plain)
+        quote!(without_context)
     };
     let start = handler::start(tool, callee);
     quote! {
         __tool::Declaration {
             name: #name,
             description: #description,
-            manner: #options,
+            options: #options,
             parameters: #parameters,
         }
         .#into_tool(#instance, #start)
+        #(.example(#examples))*
     }
 }
 
@@ -176,7 +178,16 @@ fn options(tool: &Tool) -> TokenStream {
         let timeout = &timeout.parsed;
         fields.push(quote!(timeout: __tool::Some(#timeout)));
     }
-    quote!(__tool::Manner { #(#fields,)* ..__tool::Manner::DEFAULT })
+    let blocking = tool.signature.asyncness.is_none();
+    let output_schema = schema::output(tool);
+    quote! {
+        __tool::Options {
+            #(#fields,)*
+            blocking: #blocking,
+            output_schema: #output_schema,
+            ..__tool::Options::DEFAULT
+        }
+    }
 }
 
 /// The function that gives a parameter's default, if it has one.

@@ -4,17 +4,31 @@ use darling::util::PreservedStrExpr;
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Ident, LitInt, Meta};
+use syn::{Ident, LitInt, Meta, ReturnType, Type};
 
 use super::default_fn;
 use crate::attributes::{ArgOptions, doc_text};
 use crate::model::{Parameter, Source, Tool};
-use crate::syntax::elide_lifetimes;
+use crate::syntax::{elide_lifetimes, find_impl, ungrouped};
 
 /// The closure that adds each of the model's parameters to the schema.
 pub fn parameters(tool: &Tool) -> TokenStream {
     let statements = tool.parameters_from(Source::Model).map(parameter);
     quote!(|__tool_parameters| { #(#statements)* })
+}
+
+/// An expression for the function that gives the result's schema, if its type has one.
+pub fn output(tool: &Tool) -> TokenStream {
+    let ReturnType::Type(_, output) = &tool.signature.output else {
+        return quote!(__tool::None);
+    };
+    // Neither `impl Trait` nor `!` can be written as a type argument.
+    if find_impl(output).is_some() || matches!(ungrouped(output), Type::Never(_)) {
+        return quote!(__tool::None);
+    }
+    let output = elide_lifetimes(output);
+    let type_of = quote!(__tool::TypeOf::<#output>::NEW);
+    quote!((&&&(&&#type_of).__tool_shape().success_type(#type_of)).__tool_output_schema())
 }
 
 fn parameter(parameter: &Parameter) -> TokenStream {

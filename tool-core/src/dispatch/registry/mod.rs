@@ -15,7 +15,7 @@ use super::guards::PlainHook;
 use super::turn_scope::TurnState;
 use super::{
     Call, Decision, DefinitionError, Limits, Next, OnceStore, Outcome, Reporter, Tool, TurnScope,
-    Validated,
+    Validated, name,
 };
 use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
 use crate::search::SearchState;
@@ -110,7 +110,8 @@ impl<C> Registry<C> {
         self.merge_prefixed("", other)
     }
 
-    /// Like [`merge`](Self::merge), with `prefix` in front of the added tools' names.
+    /// Like [`merge`](Self::merge), with `prefix` in front of the added tools' names. A name that becomes too long
+    /// is shortened, and ends in a checksum that is the same on every run.
     ///
     /// # Errors
     ///
@@ -122,7 +123,7 @@ impl<C> Registry<C> {
             let message = "its registry has a policy, a store or other settings of its own; merge first, and then set them";
             return Err(DefinitionError::new(tool.name(), message));
         }
-        let prefixed = |tool: &Tool<C>| tool.clone().renamed(&[prefix, tool.name()].concat());
+        let prefixed = |tool: &Tool<C>| tool.clone().renamed(&name::prefixed(prefix, tool.name()));
         let added = other.tools().iter().map(prefixed).collect();
         let search = self.search_state().merged(other.search_state());
         Ok(self.with_catalog(self.catalog.merge(added, search)?))

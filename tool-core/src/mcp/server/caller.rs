@@ -13,11 +13,11 @@ impl Caller {
     /// An HTTP header, if the request has exactly one of this name and it is ASCII. Over stdio there are none.
     pub fn header(&self, name: &str) -> Option<&str> {
         let mut values = self.http()?.headers.get_all(name).iter();
-        values
-            .next()
-            .filter(|_| values.next().is_none())?
-            .to_str()
-            .ok()
+        let first = values.next()?;
+        if values.next().is_some() {
+            return None;
+        }
+        first.to_str().ok()
     }
 
     /// What a middleware put into the HTTP request's extensions, such as the user whom it authenticated.

@@ -1,0 +1,98 @@
+//! From an entry in a server's list to a [`Tool`].
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::connection::Connection;
+use super::names::Namer;
+use super::{Import, listing};
+use crate::dispatch::{Handler, Method, Running};
+use crate::schema::Model;
+use crate::{DefinitionError, Tool};
+
+pub(super) struct Definer<'a> {
+    pub(super) import: Import,
+    pub(super) connection: Arc<Connection>,
+    pub(super) namer: Namer<'a>,
+    /// The server's names for the tools that are known to run only as tasks.
+    pub(super) task_tools: HashSet<String>,
+}
+
+impl<'a> Definer<'a> {
+    pub(super) fn define<C>(&mut self, entry: &'a Value) -> Result<Tool<C>, DefinitionError> {
+        let Some(remote) = entry["name"].as_str() else {
+            return Err(DefinitionError::new("", "the server gave it no name"));
+        };
+        let Some(name) = self.namer.name(remote) else {
+            return Err(DefinitionError::new(remote, "the server lists it twice"));
+        };
+        let Some(schema) = entry.get("inputSchema") else {
+            return Err(DefinitionError::new(remote, "it has no input schema"));
+        };
+        if listing::needs_tasks(entry) || self.task_tools.contains(remote) {
+            let message = "it runs only as an MCP task, and tasks are not supported";
+            return Err(DefinitionError::new(remote, message));
+        }
+
+        let description = description(entry).unwrap_or(&name);
+        let model = Model::from_json(schema);
+        let tool = Tool::from_model(&name, description, model, self.handler(remote));
+        tool.check()?;
+        // Even a call with side effects has a deadline, since a silent server must not hold up the host for good.
+        let tool = tool.timeout(self.import.timeout);
+        if self.import.trusts_hints {
+            Ok(with_hints(tool, &entry["annotations"]))
+        } else {
+            Ok(tool)
+        }
+    }
+
+    fn handler<C>(&self, remote: &str) -> Handler<C> {
+        let target = Arc::new(RemoteTool {
+            connection: self.connection.clone(),
+            name: remote.to_owned(),
+        });
+        Handler::plain(Method(target, |target, invocation, context| {
+            context?;
+            let arguments = invocation.arguments.document.to_value();
+            let call = target
+                .connection
+                .call(&target.name, arguments, invocation.info());
+            let running: Running<'_> = Box::pin(call);
+            Some(running)
+        }))
+    }
+}
+
+struct RemoteTool {
+    connection: Arc<Connection>,
+    name: String,
+}
+
+/// A description is optional in MCP, so a title or the name stands in for it.
+fn description(entry: &Value) -> Option<&str> {
+    let candidates = [
+        &entry["description"],
+        &entry["title"],
+        &entry["annotations"]["title"],
+        &entry["name"],
+    ];
+    let mut texts = candidates.into_iter().filter_map(Value::as_str);
+    texts.find(|text| !text.trim().is_empty())
+}
+
+/// In MCP's `ToolAnnotations`, `destructiveHint` is true by default, and the other two are false.
+fn with_hints<C>(mut tool: Tool<C>, hints: &Value) -> Tool<C> {
+    if hints["readOnlyHint"] == true {
+        return tool.read_only();
+    }
+    if hints["destructiveHint"] != false {
+        tool = tool.confirm();
+    }
+    if hints["idempotentHint"] == true {
+        tool = tool.idempotent();
+    }
+    tool
+}

@@ -1,0 +1,129 @@
+//! From another server's result to what the model reads.
+
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD;
+use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
+use serde_json::Value;
+
+use crate::text::Echo;
+use crate::{Content, Image, ToolError};
+
+/// The model is told of each block that it cannot be shown. The host gets the structured content as data.
+pub(super) fn to_content(result: CallToolResult) -> Result<Content, ToolError> {
+    let mut parts = Parts::default();
+    for block in result.content {
+        parts.add(block);
+    }
+    parts.texts.retain(|text| !text.is_empty());
+    // Beside a file, structured content usually repeats the file in base64.
+    if let Some(structured) = &result.structured_content
+        && !parts.has_file
+        && !is_repeated(structured, &parts.texts)
+    {
+        parts.texts.push(structured.to_string());
+    }
+    let mut text = parts.texts.join("\n");
+
+    if result.is_error == Some(true) {
+        if text.is_empty() {
+            text += "The tool failed and gave no reason.";
+        }
+        // MCP keeps `isError` for failures that a model can mend by changing its call.
+        return Err(ToolError::failed(text).with_retryable(true));
+    }
+    let mut content = Content::text(text);
+    for image in parts.images {
+        content = content.with_image(image);
+    }
+    if let Some(structured) = result.structured_content {
+        content = content.with_data(structured);
+    }
+    Ok(content)
+}
+
+/// Whether the texts already hold the value, as MCP says they should. Sending both would double the tokens.
+fn is_repeated(value: &Value, texts: &[String]) -> bool {
+    if texts.is_empty() {
+        return false;
+    }
+    if texts.iter().any(|text| holds(text, value)) {
+        return true;
+    }
+    // Older revisions take only an object, so servers wrap other results, as in `{"result": ..}`.
+    let Some(object) = value.as_object().filter(|object| object.len() == 1) else {
+        return false;
+    };
+    object.values().all(|wrapped| match wrapped {
+        Value::Array(items) if are_one_each(items, texts) => true,
+        _ => texts.iter().any(|text| holds(text, wrapped)),
+    })
+}
+
+/// Whether each item has a text of its own, which is how the Python SDK sends a list.
+fn are_one_each(items: &[Value], texts: &[String]) -> bool {
+    let is_same = |(item, text): (&Value, &String)| holds(text, item) || item["text"] == **text;
+    items.len() == texts.len() && items.iter().zip(texts).all(is_same)
+}
+
+/// Whether the text is this string, or this value as JSON in any layout, perhaps after a caption.
+fn holds(text: &str, value: &Value) -> bool {
+    if value == text {
+        return true;
+    }
+    let start = match value {
+        Value::Object(_) => text.find('{'),
+        Value::Array(_) => text.find('['),
+        _ => Some(0),
+    };
+    start.is_some_and(|start| {
+        serde_json::from_str::<Value>(&text[start..]).is_ok_and(|read| read == *value)
+    })
+}
+
+#[derive(Default)]
+struct Parts {
+    texts: Vec<String>,
+    images: Vec<Image>,
+    has_file: bool,
+}
+
+impl Parts {
+    fn add(&mut self, block: ContentBlock) {
+        match block {
+            ContentBlock::Text(block) => self.texts.push(block.text),
+            ContentBlock::Image(image) => self.add_file(&image.mime_type, image.data),
+            ContentBlock::Audio(audio) => self.add_file(&audio.mime_type, audio.data),
+            ContentBlock::Resource(embedded) => self.add_resource(embedded.resource),
+            link => self.texts.extend(serde_json::to_string(&link)),
+        }
+    }
+
+    fn add_resource(&mut self, resource: ResourceContents) {
+        match resource {
+            ResourceContents::TextResourceContents { text, .. } => self.texts.push(text),
+            ResourceContents::BlobResourceContents {
+                mime_type, blob, ..
+            } => {
+                self.add_file(&mime_type.unwrap_or_default(), blob);
+            }
+            other => self.texts.extend(serde_json::to_string(&other)),
+        }
+    }
+
+    fn add_file(&mut self, declared_type: &str, data: String) {
+        self.has_file = true;
+        let image = Image::from_base64(declared_type, data);
+        // A provider refuses a whole request over one image that is not base64.
+        let is_image = image.media_type().starts_with("image/")
+            && STANDARD
+                .decode(image.base64())
+                .is_ok_and(|file| !file.is_empty());
+        if is_image {
+            self.images.push(image);
+        } else {
+            let media_type = Echo(declared_type);
+            let notice = format!("[A file of type {media_type} was left out: it cannot be shown.]");
+            self.texts.push(notice);
+        }
+    }
+}

@@ -1,0 +1,239 @@
+//! Answering `tools/list` and `tools/call`.
+
+use std::borrow::Cow;
+use std::pin::pin;
+use std::sync::Arc;
+
+use rmcp::handler::server::common::reject_cursor;
+use rmcp::model::{
+    CacheScope, CallToolRequestParams, CallToolResponse, ContentBlock, ListToolsResult,
+    PaginatedRequestParams, ServerConfig,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use tokio::sync::OwnedSemaphorePermit;
+use tokio_util::sync::CancellationToken;
+
+use super::flow::Ticket;
+use super::lanes::{ToolInfo, on_thread};
+use super::progress::ProgressSender;
+use super::schemas::{OutputSchema, describe};
+use super::{Caller, ContextSource, Server, numbers, results};
+use crate::search::Visibility;
+use crate::{Call, Deferred, ErrorKind, Outcome, Registry, ToolError};
+
+/// About what the entry of one tool takes in memory, as a `Value`.
+const LISTED_TOOL_BYTES: usize = 16 << 10;
+
+struct Answer {
+    outcome: Outcome,
+    output_schema: Option<OutputSchema>,
+    /// The call's room in its lane, which it keeps until there is room for its response.
+    slots: Option<OwnedSemaphorePermit>,
+}
+
+impl<C: Send + Sync + 'static> ServerHandler for Server<C> {
+    fn get_info(&self) -> ServerConfig {
+        self.0.info.clone()
+    }
+
+    async fn list_tools(
+        &self,
+        page: Option<PaginatedRequestParams>,
+        request: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        reject_cursor(page.as_ref())?;
+        let ticket = Ticket::of(&request);
+        let context = self.context(request).await.map_err(refuse_list)?;
+        let registry = self.registry(&context);
+        let tools = registry.tools();
+        if let Some(ticket) = ticket {
+            ticket
+                .reserve_response(tools.len() * LISTED_TOOL_BYTES)
+                .await;
+        }
+        // Tools are found through a conversation, and MCP has none. So the hidden tools are listed, and the search is not.
+        let listed = tools
+            .iter()
+            .filter(|tool| tool.visibility != Visibility::Search);
+        let list = ListToolsResult::with_all_items(listed.map(describe).collect());
+        // The list may depend on who asks, so it must not be cached.
+        Ok(list.with_ttl_ms(0).with_cache_scope(CacheScope::Private))
+    }
+
+    async fn call_tool(
+        &self,
+        params: CallToolRequestParams,
+        request: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let arguments = numbers::to_text(params.arguments.unwrap_or_default())
+            .map_err(|_| ErrorData::invalid_params("Unreadable arguments.", None))?;
+        let call = Call::new(request.id.to_string(), &params.name, arguments.text);
+        let ticket = Ticket::of(&request);
+        let cancellation = request.ct.clone();
+        let answer = match self.answer(&call, request, ticket.as_ref()).await {
+            Ok(answer) => answer,
+            Err(error) if error.kind() == ErrorKind::UnknownTool => {
+                return Err(ErrorData::invalid_params(error.message().to_owned(), None));
+            }
+            Err(error) => Answer {
+                outcome: Outcome::new(&call, Err(error)),
+                output_schema: None,
+                slots: None,
+            },
+        };
+        if let Some(ticket) = ticket {
+            let reserving = ticket.reserve_response(results::memory_for(&answer.outcome));
+            if cancellation.run_until_cancelled(reserving).await.is_none() {
+                return Err(ErrorData::internal_error(
+                    "The request was cancelled.",
+                    None,
+                ));
+            }
+        }
+        drop(answer.slots);
+
+        let kind = answer.outcome.error().map(ToolError::kind);
+        let mut result = results::from_outcome(answer.outcome, answer.output_schema);
+        if arguments.may_be_rounded && kind == Some(ErrorKind::InvalidArguments) {
+            let advice = "Only an integer of up to 64 bits, in plain digits, arrives exactly.";
+            result.content.push(ContentBlock::text(advice));
+        }
+        Ok(result.into())
+    }
+}
+
+impl<C: Send + Sync + 'static> Server<C> {
+    async fn context(&self, request: RequestContext<RoleServer>) -> Result<Arc<C>, ToolError> {
+        match &self.0.context {
+            ContextSource::Fixed(context) => Ok(context.clone()),
+            ContextSource::PerRequest(hook) => {
+                let cancellation = request.ct.clone();
+                let building = cancellation.run_until_cancelled(hook(Caller(request)));
+                let context = building.await.ok_or_else(ToolError::interrupted)?;
+                context.map(Arc::new).inspect_err(log_hidden_cause)
+            }
+        }
+    }
+
+    fn registry(&self, context: &C) -> Cow<'_, Registry<C>> {
+        match &self.0.view {
+            Some(view) => Cow::Owned(view(&self.0.registry, context)),
+            None => Cow::Borrowed(&self.0.registry),
+        }
+    }
+
+    async fn answer(
+        &self,
+        call: &Call,
+        request: RequestContext<RoleServer>,
+        ticket: Option<&Ticket>,
+    ) -> Result<Answer, ToolError> {
+        let cancellation = request.ct.clone();
+        let progress = ProgressSender::if_asked_for(&request);
+        let context = self.context(request).await?;
+        let registry = self.registry(&context);
+        let tool = registry.find(call.name());
+        let info = ToolInfo::of(tool);
+        let slots = self.0.lanes.enter(info, call.arguments().len()).await?;
+        if let Some(ticket) = ticket {
+            ticket.release_request();
+        }
+
+        let job = Job {
+            call: call.clone(),
+            context: context.clone(),
+            cancellation,
+            is_idempotent: info.is_idempotent,
+            is_blocking: info.is_blocking,
+        };
+        let outcome = match progress {
+            Some(progress) => Box::pin(job.run_with_progress(&registry, progress)).await?,
+            None => job.run(&registry).await?,
+        };
+        if let Some(error) = outcome.error()
+            && error.kind() == ErrorKind::UnknownTool
+            && tool.is_none()
+        {
+            return Err(error.clone());
+        }
+        if let Some(deferred) = outcome.deferred() {
+            self.store(deferred, &context).await?;
+        }
+        Ok(Answer {
+            outcome,
+            output_schema: tool.and_then(OutputSchema::of),
+            slots: Some(slots),
+        })
+    }
+
+    async fn store(&self, deferred: &Deferred, context: &C) -> Result<(), ToolError> {
+        let Some(store) = &self.0.on_deferred else {
+            let advice = "a deferred call was denied, since nothing stores it: set `Server::on_deferred(..)`";
+            tracing::warn!(target: "tool_core", tool = deferred.tool(), "{advice}");
+            let message = "This call needs an approval, and nobody can give one here.";
+            return Err(ToolError::denied(message));
+        };
+        let Err(cause) = store(deferred, context).await else {
+            return Ok(());
+        };
+        let message = "This call did not run: it could not be put up for approval.";
+        let error = ToolError::unavailable(message).with_source(cause);
+        log_hidden_cause(&error);
+        Err(error)
+    }
+}
+
+/// One call, with all that it needs to move to another thread.
+struct Job<C> {
+    call: Call,
+    context: Arc<C>,
+    cancellation: CancellationToken,
+    is_idempotent: bool,
+    is_blocking: bool,
+}
+
+impl<C: Send + Sync + 'static> Job<C> {
+    async fn run_with_progress(
+        self,
+        registry: &Registry<C>,
+        progress: ProgressSender,
+    ) -> Result<Outcome, ToolError> {
+        let (reporting, reports) = progress.listen_to(registry);
+        reports.send_during(self.run(&reporting)).await
+    }
+
+    async fn run(self, registry: &Registry<C>) -> Result<Outcome, ToolError> {
+        if !self.is_blocking {
+            return self.dispatch(registry).await;
+        }
+        let registry = registry.clone();
+        on_thread(Box::pin(async move { self.dispatch(&registry).await })).await?
+    }
+
+    async fn dispatch(&self, registry: &Registry<C>) -> Result<Outcome, ToolError> {
+        let mut dispatch = pin!(registry.dispatch_with(&self.context, &self.call));
+        match self.cancellation.run_until_cancelled(&mut dispatch).await {
+            Some(outcome) => Ok(outcome),
+            None if self.is_idempotent => Err(ToolError::interrupted()),
+            // Dropping the call could stop it between a debit and a credit.
+            None => Ok(dispatch.await),
+        }
+    }
+}
+
+#[expect(clippy::needless_pass_by_value, reason = "it is passed to `map_err`")]
+fn refuse_list(error: ToolError) -> ErrorData {
+    if error.kind() == ErrorKind::Internal {
+        ErrorData::internal_error("The tools could not be listed.", None)
+    } else {
+        ErrorData::invalid_request(error.message().to_owned(), None)
+    }
+}
+
+/// Logs that a hook failed, but not why. The cause can hold credentials, and the host's own hook has seen it.
+fn log_hidden_cause(error: &ToolError) {
+    if error.source().is_some() {
+        tracing::warn!(target: "tool_core", kind = error.kind().as_str(), "a hook of the MCP server failed");
+    }
+}

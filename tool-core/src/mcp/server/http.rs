@@ -1,0 +1,172 @@
+//! Serving over Streamable HTTP.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+use std::time::Duration;
+use std::{fmt, io};
+
+use axum::Router;
+use axum::body::{Body, Bytes, HttpBody};
+use axum::http::Request;
+use axum::response::{IntoResponse as _, Response};
+use axum::serve::Listener;
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::Semaphore;
+use tokio_io_timeout::TimeoutWriter;
+
+use super::Server;
+use super::flow::Ticket;
+use super::upload::Uploads;
+use crate::{BoxError, BoxFuture};
+
+/// Half of the 1,024 open files that a process is commonly allowed.
+const MAX_CONNECTIONS: usize = 512;
+
+/// How long a client may take to send its next request's headers, or may leave a response unread.
+const MAX_IDLE: Duration = Duration::from_secs(10);
+
+/// The buffer of one connection, which is also the limit on a request's headers.
+const BUFFER_BYTES: usize = 32 << 10;
+
+/// There are no sessions, so a client leaves nothing behind and any replica can answer it. rmcp checks `Host` by
+/// default, but `Origin` only when asked to.
+pub(super) fn config() -> StreamableHttpServerConfig {
+    StreamableHttpServerConfig::default()
+        .with_legacy_session_mode(false)
+        .with_json_response(true)
+        .enforce_origin_validation()
+}
+
+impl<C: Send + Sync + 'static> Server<C> {
+    /// Also answers HTTP requests for this `Host`, such as `mcp.example.com`.
+    ///
+    /// By default only loopback names are answered, which stops DNS rebinding.
+    #[must_use]
+    pub fn allow_host(self, host: impl Into<String>) -> Self {
+        self.set(|settings| settings.http.allowed_hosts.push(host.into()))
+    }
+
+    /// Also answers HTTP requests from this `Origin`, such as `https://app.example.com:443` or `http://localhost:*`.
+    ///
+    /// By default any request that has an `Origin` is refused, so no web page can call the tools.
+    #[must_use]
+    pub fn allow_origin(self, origin: impl Into<String>) -> Self {
+        self.set(|settings| settings.http.allowed_origins.push(origin.into()))
+    }
+
+    /// Serves Streamable HTTP at `/mcp` until the future is dropped.
+    ///
+    /// There is no TLS, and no authentication except what [`per_request`](Self::per_request) does.
+    ///
+    /// # Errors
+    ///
+    /// If the listener fails for good.
+    pub async fn serve_http(self, mut listener: TcpListener) -> io::Result<()> {
+        let router = Router::new().route_service("/mcp", self.http_service());
+        let connections = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+        loop {
+            let permit = connections
+                .clone()
+                .acquire_owned()
+                .await
+                .map_err(io::Error::other)?;
+            // axum's `accept` waits out errors such as having too many open files.
+            let (stream, _) = Listener::accept(&mut listener).await;
+            let router = router.clone();
+            tokio::spawn(async move {
+                serve_connection(stream, router).await;
+                drop(permit);
+            });
+        }
+    }
+
+    /// The endpoint, to mount in an HTTP server of your own: `router.route_service("/mcp", server.http_service())`.
+    ///
+    /// It limits the time and the memory that request bodies take. Limits on connections are your server's to set.
+    pub fn http_service(&self) -> HttpService<C> {
+        let server = self.clone();
+        let factory = move || Ok(server.clone());
+        HttpService {
+            inner: StreamableHttpService::new(factory, Arc::default(), self.0.http.clone()),
+            uploads: Uploads::new(),
+        }
+    }
+}
+
+/// Uses hyper itself, because `axum::serve` sets no time limits.
+async fn serve_connection(stream: TcpStream, router: Router) {
+    let mut stream = TimeoutWriter::new(stream);
+    stream.set_timeout(Some(MAX_IDLE));
+    let connection = http1::Builder::new()
+        .timer(TokioTimer::new())
+        .header_read_timeout(MAX_IDLE)
+        .max_buf_size(BUFFER_BYTES)
+        .serve_connection(
+            TokioIo::new(Box::pin(stream)),
+            TowerToHyperService::new(router),
+        );
+    if let Err(error) = connection.await {
+        tracing::debug!(target: "tool_core", %error, "a connection to the MCP server ended early");
+    }
+}
+
+/// A tower service that speaks Streamable HTTP, from [`Server::http_service`].
+pub struct HttpService<C = ()> {
+    inner: StreamableHttpService<Server<C>, NeverSessionManager>,
+    uploads: Uploads,
+}
+
+impl<C: Send + Sync + 'static> HttpService<C> {
+    async fn respond(self, request: Request<Body>) -> Response {
+        let (mut parts, body) = request.into_parts();
+        let upload = match self.uploads.read(body).await {
+            Ok(upload) => upload,
+            Err(status) => return status.into_response(),
+        };
+        if let Some(permit) = upload.permit {
+            parts.extensions.insert(Ticket::new(permit, None));
+        }
+        let request = Request::from_parts(parts, Body::from(upload.bytes));
+        self.inner.handle(request).await.into_response()
+    }
+}
+
+impl<C, B> tower_service::Service<Request<B>> for HttpService<C>
+where
+    C: Send + Sync + 'static,
+    B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static,
+{
+    type Response = Response;
+    type Error = Infallible;
+    type Future = BoxFuture<'static, Result<Response, Infallible>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, request: Request<B>) -> Self::Future {
+        let responding = self.clone().respond(request.map(Body::new));
+        Box::pin(async { Ok(responding.await) })
+    }
+}
+
+impl<C> Clone for HttpService<C> {
+    fn clone(&self) -> Self {
+        Self {
+            inner: self.inner.clone(),
+            uploads: self.uploads.clone(),
+        }
+    }
+}
+
+impl<C> fmt::Debug for HttpService<C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("HttpService").finish_non_exhaustive()
+    }
+}
