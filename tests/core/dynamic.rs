@@ -1,9 +1,9 @@
 //! Tools that are defined at run time.
 
 use serde_json::{Map, Value, json};
-use tool_core::{Call, Content, ErrorKind, Provider, Registry, Tool, ToolError};
+use tool_core::{Call, Content, ErrorKind, LintKind, Provider, Registry, Tool, ToolError};
 
-use crate::support::{echoing, holding, kind, only, paths, result, send};
+use crate::support::{echoing, holding, kind, only, parameters, paths, result, send};
 
 #[track_caller]
 fn sorts(schema: Value, valid: &Value, invalid: &Value) {
@@ -87,7 +87,11 @@ fn schemas_as_people_write_them() {
         &json!(["AA=="]),
         &json!(["A"]),
     );
-    sorts(json!(false), &json!([]), &json!([null, 1]));
+    sorts(
+        json!({ "items": false }),
+        &json!([[]]),
+        &json!([[null], [1]]),
+    );
 }
 
 #[test]
@@ -109,17 +113,200 @@ fn an_object_that_lists_properties_is_closed_unless_it_says_otherwise() {
         &extra,
         &json!([{ "c": 1 }]),
     );
-    let closed_part = json!({ "properties": { "a": {} }, "additionalProperties": false });
-    sorts(
-        json!({ "allOf": [closed_part, { "properties": { "b": {} } }] }),
-        &json!([{ "a": 1 }]),
-        &extra,
-    );
     // Closing the branches must not make a value valid that fits both of them.
     sorts(
         json!({ "oneOf": [{ "properties": { "a": {} } }, { "properties": { "b": {} } }] }),
         &json!([]),
         &json!([{ "a": 1 }]),
+    );
+}
+
+#[test]
+fn empty_properties_are_a_free_object_below_the_root() {
+    let empty = json!({ "type": "object", "properties": {} });
+    sorts(
+        empty.clone(),
+        &json!([{}, { "replicas": { "min": 1 } }]),
+        &json!([[]]),
+    );
+    let closed = json!({ "properties": {}, "additionalProperties": false });
+    sorts(closed, &json!([{}]), &json!([{ "a": 1 }]));
+    let registry = echoing(&empty).unwrap();
+    assert_eq!(paths(&send(&registry, json!({ "a": 1 }))), ["/a"]);
+}
+
+#[test]
+fn the_members_of_an_all_of_share_their_properties() {
+    let closed = |name: &str, schema: Value| json!({ "properties": { name: schema }, "additionalProperties": false });
+    let a = closed("a", json!({ "type": "integer" }));
+    let b = closed("b", json!({}));
+    let c = closed("c", json!({}));
+    let both = json!([{ "a": 1, "b": 2 }]);
+    let wrong = json!([{ "a": "x" }, { "a": 1, "d": 1 }]);
+    sorts(json!({ "allOf": [a, b] }), &both, &wrong);
+    sorts(json!({ "allOf": [a, { "anyOf": [b, c] }] }), &both, &wrong);
+    sorts(
+        json!({ "allOf": [a], "properties": { "b": {} } }),
+        &both,
+        &wrong,
+    );
+    sorts(
+        json!({ "allOf": [a, b], "additionalProperties": false }),
+        &both,
+        &wrong,
+    );
+    sorts(
+        json!({ "allOf": [closed("x", a.clone()), closed("x", b.clone())] }),
+        &json!([{ "x": both[0] }]),
+        &json!([{ "x": { "d": 1 } }]),
+    );
+    // Without an `allOf`, a closed branch means what it says.
+    let either = json!({ "properties": { "a": {}, "b": {} }, "oneOf": [a, b] });
+    sorts(either, &json!([{ "a": 1 }]), &both);
+}
+
+#[test]
+fn a_tool_that_no_call_can_satisfy_is_refused() {
+    for schema in [
+        json!(false),
+        json!({ "type": "integer", "exclusiveMinimum": 1, "exclusiveMaximum": 2 }),
+        json!({ "type": "string", "minLength": 2, "maxLength": 1 }),
+        json!({ "type": "integer", "enum": ["1"] }),
+        json!({ "allOf": [{ "type": "string" }, { "type": "null" }] }),
+        json!({ "type": "array", "items": false, "minItems": 1 }),
+        json!({ "type": "object", "required": ["a"], "additionalProperties": false }),
+        holding(json!({ "$ref": "#/properties/v" })),
+    ] {
+        let error = echoing(&holding(schema.clone())).unwrap_err().to_string();
+        assert!(
+            error.contains("#/properties/v") && error.contains("no call"),
+            "{error}"
+        );
+        // Where it is optional, a call can leave it out.
+        echoing(&json!({ "properties": { "v": schema } })).unwrap();
+    }
+}
+
+#[test]
+fn an_unknown_keyword_or_format_is_an_annotation_and_a_lint() {
+    let schema = json!({ "type": "string", "maxlength": 1, "format": "cuid2", "x-order": 1, "description": "An id." });
+    let registry = echoing(&holding(schema)).unwrap();
+    assert_eq!(result(&send(&registry, json!({ "v": "ab" })))["v"], "ab");
+    assert_eq!(
+        parameters(&registry)["properties"]["v"],
+        json!({ "type": "string", "description": "An id. Format: cuid2." })
+    );
+    let report = registry.lint(Provider::OpenAiChat);
+    let unknown = report
+        .lints()
+        .iter()
+        .filter(|lint| lint.kind() == LintKind::UnknownKeyword);
+    assert_eq!(unknown.count(), 2, "{report}");
+    for word in ["#/properties/v", "maxlength", "cuid2"] {
+        assert!(report.to_string().contains(word), "{report}");
+    }
+}
+
+#[test]
+fn titles_of_choices_and_examples_reach_the_model() {
+    let titled = |value: Value, title: &str| json!({ "const": value, "title": title });
+    for (schema, words) in [
+        (
+            json!({ "oneOf": [titled(json!("p1"), "Urgent"), titled(json!("p2"), "Later")] }),
+            "p1: Urgent",
+        ),
+        (
+            json!({ "anyOf": [titled(json!(1), "Urgent"), titled(json!(2), "Later")] }),
+            "Urgent",
+        ),
+        (
+            json!({ "enum": ["p1", "p2"], "enumNames": ["Urgent", "Later"] }),
+            "p2: Later",
+        ),
+        (json!({ "type": "integer", "example": 42 }), "Example: 42"),
+        (
+            json!({ "description": "A count.", "anyOf": [{ "type": "integer", "examples": [42] }, { "type": "null" }] }),
+            "Examples: [42]",
+        ),
+    ] {
+        let registry = echoing(&holding(schema)).unwrap();
+        for &provider in Provider::ALL {
+            let shown = registry.definitions(provider).to_string();
+            assert!(shown.contains(words), "no {words}: {shown}");
+        }
+    }
+}
+
+#[test]
+fn the_bounds_of_a_safe_integer_are_enforced_and_not_shown() {
+    let safe = (1_i64 << 53) - 1;
+    let registry = echoing(&holding(
+        json!({ "type": "integer", "minimum": -safe, "maximum": safe }),
+    ))
+    .unwrap();
+    assert_eq!(
+        parameters(&registry)["properties"]["v"],
+        json!({ "type": "integer" })
+    );
+    assert_eq!(result(&send(&registry, json!({ "v": safe })))["v"], safe);
+    assert_eq!(paths(&send(&registry, json!({ "v": safe + 1 }))), ["/v"]);
+}
+
+#[test]
+fn a_tagged_union_at_the_root_keeps_its_tags_defaults_and_descriptions() {
+    let branch = |tag: &str, name: &str, about: &str| {
+        let properties =
+            json!({ "kind": { "const": tag }, name: { "type": "integer", "default": 5 } });
+        json!({ "properties": properties, "required": ["kind"], "description": about })
+    };
+    let branches = [
+        branch("circle", "radius", "A round one."),
+        branch("square", "side", "A square one."),
+    ];
+    let schema = parameters(&echoing(&json!({ "oneOf": branches })).unwrap());
+    assert_eq!(
+        schema["properties"]["kind"]["enum"],
+        json!(["circle", "square"])
+    );
+    assert_eq!(schema["properties"]["side"]["default"], 5);
+    assert_eq!(schema["required"], json!(["kind"]));
+    let description = schema["description"].as_str().unwrap();
+    assert!(
+        description.contains(r#"["kind=circle"]: A round one."#),
+        "{description}"
+    );
+}
+
+#[test]
+fn a_root_union_may_have_ten_thousand_branches() {
+    let branch = |n: usize| {
+        let properties = json!({ "kind": { "const": format!("k{n}") }, "n": { "type": "integer", "maximum": n } });
+        json!({ "properties": properties, "required": ["kind"] })
+    };
+    let registry =
+        echoing(&json!({ "oneOf": (0..10_000).map(branch).collect::<Value>() })).unwrap();
+    assert_eq!(
+        result(&send(&registry, json!({ "kind": "k9999", "n": 9999 })))["n"],
+        9999
+    );
+    assert_eq!(
+        paths(&send(&registry, json!({ "kind": "k1", "n": 2 }))),
+        ["/n"]
+    );
+}
+
+#[test]
+fn references_by_id_and_by_anchor() {
+    let number = json!({ "$anchor": "number", "type": "integer" });
+    let node = json!({
+        "$id": "Node",
+        "properties": { "a": { "$ref": "#/$defs/n" }, "b": { "$ref": "#number" }, "next": { "$ref": "Node" } },
+        "$defs": { "n": number },
+    });
+    sorts(
+        node,
+        &json!([{ "a": 1, "next": { "b": 2 } }]),
+        &json!([{ "a": "x" }, { "next": { "b": "x" } }]),
     );
 }
 
@@ -179,10 +366,9 @@ fn what_cannot_be_enforced_is_refused_by_name_and_path() {
             json!({ "unevaluatedProperties": false }),
             "unevaluatedProperties",
         ),
-        (json!({ "maxlength": 1 }), "maxlength"),
+        (json!({ "contains": {} }), "contains"),
         (json!({ "minimum": "1" }), "minimum"),
         (json!({ "type": "dict" }), "type"),
-        (json!({ "format": "iri" }), "iri"),
         (json!({ "pattern": r"(a)\1" }), "pattern"),
         (
             json!({ "$ref": "https://example.com/schema.json" }),
@@ -194,7 +380,6 @@ fn what_cannot_be_enforced_is_refused_by_name_and_path() {
             json!({ "anyOf": [{ "$ref": "#/properties/v" }, { "type": "null" }] }),
             "its own branch",
         ),
-        (json!({ "$id": "other" }), "$id"),
     ] {
         let error = echoing(&holding(schema)).unwrap_err().to_string();
         assert!(

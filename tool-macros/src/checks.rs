@@ -227,15 +227,35 @@ fn check_pattern(options: &ArgOptions, errors: &mut Errors) {
     let Some(literal) = string_literal(&pattern.parsed.0) else {
         return;
     };
-    let source = literal.value();
-    // Look-aheads at the start are split off, and checked, when the tool is registered.
-    if source.starts_with("^(?=") || source.starts_with("^(?!") {
-        return;
-    }
-    if let Err(why) = regex_lite::Regex::new(&source) {
+    if let Some(why) = pattern_mistake(&literal.value()) {
         let message =
             format!("this pattern cannot be enforced: {why}; rewrite it, or use `validate`");
         errors.add(literal, message);
+    }
+}
+
+/// A mistake that is certain. The parser also refuses spellings of ECMA-262 that the library translates, so whatever
+/// else it finds is left for when the tool is registered.
+fn pattern_mistake(source: &str) -> Option<String> {
+    use regex_syntax::ast::ErrorKind;
+
+    let error = regex_syntax::ast::parse::Parser::new()
+        .parse(source)
+        .err()?;
+    let starts_with_look_ahead = source.starts_with("^(?=") || source.starts_with("^(?!");
+    match error.kind() {
+        ErrorKind::UnsupportedLookAround if !starts_with_look_ahead => {
+            Some("look-around is not supported".into())
+        }
+        ErrorKind::UnsupportedBackreference if !source.contains(r"\0") => {
+            Some(error.kind().to_string())
+        }
+        ErrorKind::ClassUnclosed if !source.contains(']') => Some(error.kind().to_string()),
+        ErrorKind::ClassRangeInvalid
+        | ErrorKind::GroupUnclosed
+        | ErrorKind::GroupUnopened
+        | ErrorKind::RepetitionCountInvalid => Some(error.kind().to_string()),
+        _ => None,
     }
 }
 

@@ -142,6 +142,4 @@ impl Dialect {
         ],
         ..Self::PLAIN
     };
-
-    pub(crate) const OPENAI_STRICT: Self = Self::STRICT;
 }

@@ -8,7 +8,7 @@ mod defaults;
 mod dialect;
 mod error;
 mod format;
-mod keywords;
+mod json;
 mod lower;
 mod model;
 mod names;
@@ -16,13 +16,14 @@ mod number;
 mod parameters;
 mod pattern;
 mod render;
+mod satisfiable;
 mod serde_enums;
 mod texts;
 mod union;
 pub(crate) mod wording;
 
 pub(crate) use dialect::{Dialect, Patterns, Strict};
-pub(crate) use error::SchemaError;
+pub(crate) use error::{SchemaError, SchemaLintKind};
 pub(crate) use model::{
     ArrayRule, Count, Field, FieldId, JsonType, Kind, Model, NodeId, ObjectRule, Origin, Others,
     StringRule,

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::error::SchemaLint;
 use super::format::Format;
 use super::parameters::Declared;
 use super::pattern::Pattern;
@@ -51,6 +52,7 @@ pub(crate) struct Model {
     /// For each Rust parameter, the fields of the root that it takes: one, unless it is flattened.
     pub(crate) parameters: Vec<Range<FieldId>>,
     pub(crate) declared: Declared,
+    pub(crate) lints: Vec<SchemaLint>,
     /// Whether the source had a `$schema`.
     pub(super) names_its_draft: bool,
     /// Sentences for the end of the root's description.
@@ -194,6 +196,8 @@ pub(crate) struct StringRule {
     pub(crate) length: Count,
     pub(crate) patterns: Vec<Pattern>,
     pub(crate) formats: Vec<Format>,
+    /// Formats that are shown, and left to the server of an imported tool.
+    pub(super) unchecked_formats: Vec<&'static str>,
     pub(crate) choices: Option<Names>,
     /// What the documented choices mean.
     pub(super) meanings: Vec<(Box<str>, Arc<str>)>,

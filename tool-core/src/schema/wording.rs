@@ -1,24 +1,23 @@
-//! Rules in words. Problems use them, and so do descriptions where a provider refuses a keyword.
+//! Rules in words. Problems use them, and so do descriptions where a dialect refuses a keyword.
 
 use std::fmt::{Display, Write as _};
 
-use super::model::Count;
 use super::number::Bound;
-use super::{JsonType, Kind, Model, Names, NodeId, Number, NumberRule, Route};
+use super::{Count, JsonType, Kind, Model, Names, NodeId, Number, NumberRule, Route, Union};
 use crate::text::{Echo, shorten};
 
 /// How many bytes of allowed values a message lists.
 const LIST_BYTES: usize = 400;
 
 pub(crate) fn noun(json_type: JsonType) -> &'static str {
-    [
-        "a string",
-        "a number",
-        "true or false",
-        "an array",
-        "an object",
-        "null",
-    ][json_type as usize]
+    match json_type {
+        JsonType::String => "a string",
+        JsonType::Number => "a number",
+        JsonType::Bool => "true or false",
+        JsonType::Array => "an array",
+        JsonType::Object => "an object",
+        JsonType::Null => "null",
+    }
 }
 
 /// Completes "expected ..".
@@ -27,7 +26,8 @@ pub(crate) fn expected(model: &Model, node: NodeId) -> String {
         Kind::Any(_) => "any value".into(),
         Kind::Never => "no value here".into(),
         Kind::Null => "null".into(),
-        Kind::Bool(only) => only.map_or(noun(JsonType::Bool).into(), |only| only.to_string()),
+        Kind::Bool(Some(only)) => only.to_string(),
+        Kind::Bool(None) => noun(JsonType::Bool).into(),
         Kind::Number(rule) => number(rule, None),
         Kind::String(rule) => match (&rule.choices, rule.formats.first()) {
             (Some(choices), _) => one_of_names(choices),
@@ -42,26 +42,28 @@ pub(crate) fn expected(model: &Model, node: NodeId) -> String {
             r#"an object, or an array of {"key", "value"} objects"#.into()
         }
         Kind::Object(_) => noun(JsonType::Object).into(),
-        Kind::Union(union) => {
-            let mut seen = Vec::new();
-            let options =
-                JsonType::ALL
-                    .into_iter()
-                    .filter_map(|json_type| match union.route(json_type) {
-                        Route::Refuse => None,
-                        Route::One(branch) if seen.contains(branch) => None,
-                        Route::One(branch) => {
-                            seen.push(*branch);
-                            Some(expected(model, *branch))
-                        }
-                        Route::Tagged(key, _) => {
-                            Some(format!("an object with the field {}", Echo(key)))
-                        }
-                        _ => Some(noun(json_type).into()),
-                    });
-            options.collect::<Vec<_>>().join(" or ")
+        Kind::Union(union) => alternatives(model, union),
+    }
+}
+
+fn alternatives(model: &Model, union: &Union) -> String {
+    let mut named = Vec::new();
+    let mut options = Vec::new();
+    for json_type in JsonType::ALL {
+        match union.route(json_type) {
+            Route::Refuse => {}
+            Route::One(branch) if named.contains(branch) => {}
+            Route::One(branch) => {
+                named.push(*branch);
+                options.push(expected(model, *branch));
+            }
+            Route::Tagged(tag, _) => {
+                options.push(format!("an object with the field {}", Echo(tag)));
+            }
+            Route::Keyed(_) | Route::Try(_) => options.push(noun(json_type).into()),
         }
     }
+    options.join(" or ")
 }
 
 /// The rule for a number. The type's own limits are named only if `got` is past them.
@@ -69,61 +71,67 @@ pub(crate) fn number(rule: &NumberRule, got: Option<Number>) -> String {
     if let Some(choices) = &rule.choices {
         return one_of(&mut choices.iter().map(ToString::to_string));
     }
-    let past_width = got.is_some_and(|got| !rule.width.contains(&got));
-    let or_width = |bound: Option<Bound>, &value| {
-        bound.or(past_width.then_some(Bound {
-            value,
-            exclusive: false,
-        }))
+    let is_past_width = got.is_some_and(|got| !rule.width.contains(&got));
+    let bounds = if is_past_width {
+        range(Some(rule.lowest()), Some(rule.highest()))
+    } else {
+        range(rule.min, rule.max)
     };
+
     let mut words = String::from(if rule.integer {
         "an integer"
     } else {
         "a number"
     });
-    if let Some(range) = range(
-        or_width(rule.min, rule.width.start()),
-        or_width(rule.max, rule.width.end()),
-    ) {
-        let _ = write!(
-            words,
-            "{} {range}",
-            if range.starts_with("at ") { " of" } else { "" }
-        );
+    if let Some(bounds) = bounds {
+        words += if bounds.starts_with("at ") {
+            " of "
+        } else {
+            " "
+        };
+        words += &bounds;
     }
     for &step in &rule.steps {
-        let _ = write!(words, ", {}", multiple_of(step));
+        words += ", ";
+        words += &multiple_of(step);
     }
-    words + if rule.nonzero { ", not 0" } else { "" }
+    if rule.nonzero {
+        words += ", not 0";
+    }
+    words
 }
 
+/// Such as "from 1 to 14" or "above 0".
 pub(super) fn range(min: Option<Bound>, max: Option<Bound>) -> Option<String> {
-    let low = min.map(|min| {
-        format!(
-            "{} {}",
-            if min.exclusive { "above" } else { "at least" },
-            min.value
-        )
-    });
-    let high = max.map(|max| {
-        format!(
-            "{} {}",
-            if max.exclusive { "below" } else { "at most" },
-            max.value
-        )
-    });
-    match (min.zip(max), low, high) {
-        (Some((min, max)), ..) if !min.exclusive && !max.exclusive => {
-            Some(format!("from {} to {}", min.value, max.value))
+    let side = |bound: Bound, inclusive: &str, exclusive: &str| {
+        let lead = if bound.exclusive {
+            exclusive
+        } else {
+            inclusive
+        };
+        format!("{lead} {}", bound.value)
+    };
+    let low = |min| side(min, "at least", "above");
+    let high = |max| side(max, "at most", "below");
+    Some(match (min, max) {
+        (Some(min), Some(max)) if !min.exclusive && !max.exclusive => {
+            format!("from {} to {}", min.value, max.value)
         }
-        (_, Some(low), Some(high)) => Some(format!("{low} and {high}")),
-        (_, low, high) => low.or(high),
-    }
+        (Some(min), Some(max)) => format!("{} and {}", low(min), high(max)),
+        (Some(min), None) => low(min),
+        (None, Some(max)) => high(max),
+        (None, None) => return None,
+    })
 }
 
 /// A sentence for a description. It has no full stop, which would read as a part of the pattern.
 pub(super) fn pattern_note(source: &str) -> String {
     format!("Pattern: {source}")
+}
+
+/// A sentence for a description, about a format that is not checked.
+pub(super) fn format_note(name: &str) -> String {
+    format!("Format: {name}.")
 }
 
 pub(super) fn multiple_of(step: Number) -> String {
@@ -132,19 +140,21 @@ pub(super) fn multiple_of(step: Number) -> String {
 
 /// Such as "1 to 8 characters".
 pub(crate) fn count(count: Count, unit: &str) -> String {
-    match count {
-        Count { min, max } if min == max => format!("exactly {}", amount(max, unit)),
-        Count {
-            min,
-            max: usize::MAX,
-        } => format!("at least {}", amount(min, unit)),
-        Count { min: 0, max } => format!("at most {}", amount(max, unit)),
-        Count { min, max } => format!("{min} to {}", amount(max, unit)),
+    let Count { min, max } = count;
+    if min == max {
+        format!("exactly {}", amount(max, unit))
+    } else if max == usize::MAX {
+        format!("at least {}", amount(min, unit))
+    } else if min == 0 {
+        format!("at most {}", amount(max, unit))
+    } else {
+        format!("{min} to {}", amount(max, unit))
     }
 }
 
 pub(crate) fn amount(count: usize, unit: &str) -> String {
-    format!("{count} {unit}{}", if count == 1 { "" } else { "s" })
+    let plural = if count == 1 { "" } else { "s" };
+    format!("{count} {unit}{plural}")
 }
 
 pub(crate) fn one_of_names(names: &Names) -> String {
@@ -156,17 +166,16 @@ pub(crate) fn one_of(options: &mut dyn ExactSizeIterator<Item = String>) -> Stri
     format!("{lead}{}", list(options))
 }
 
+/// The first options, and how many more there are.
 pub(crate) fn list(options: &mut dyn ExactSizeIterator<Item = impl Display>) -> String {
     let mut words = String::new();
     while words.len() < LIST_BYTES
         && let Some(option) = options.next()
     {
-        let _ = write!(
-            words,
-            "{}{}",
-            if words.is_empty() { "" } else { ", " },
-            shorten(&option.to_string(), LIST_BYTES)
-        );
+        if !words.is_empty() {
+            words += ", ";
+        }
+        words += &shorten(&option.to_string(), LIST_BYTES);
     }
     if options.len() > 0 {
         let _ = write!(words, " and {} more", options.len());

@@ -51,6 +51,14 @@ impl Seen {
     }
 }
 
+/// A key that names a field.
+#[derive(Clone, Copy)]
+struct FieldKey {
+    index: usize,
+    /// Whether it is the field's alias, which a path into the call must then use too.
+    is_alias: bool,
+}
+
 impl Reader<'_, '_> {
     pub(super) fn object(&mut self, node: NodeId, rule: &ObjectRule) -> Step {
         let (start, mut more) = self.open(b'}')?;
@@ -63,14 +71,17 @@ impl Reader<'_, '_> {
             let in_order = fields
                 .get(expected)
                 .is_some_and(|field| self.source.eat_label(&field.label));
-            let index = if in_order {
-                Some(expected)
+            let key = if in_order {
+                Some(FieldKey {
+                    index: expected,
+                    is_alias: false,
+                })
             } else {
                 self.find_key(rule)?
             };
-            let step = if let Some(index) = index {
-                expected = index + 1;
-                self.known_entry(rule, &fields[index], index, &mut tally)
+            let step = if let Some(key) = key {
+                expected = key.index + 1;
+                self.known_entry(rule, &fields[key.index], key, &mut tally)
             } else {
                 self.other_entry(rule, &mut tally)
             };
@@ -88,18 +99,19 @@ impl Reader<'_, '_> {
         }
     }
 
-    /// Reads a key, and gives the index of its field. Any other key is left on the tape.
-    fn find_key(&mut self, rule: &ObjectRule) -> Step<Option<usize>> {
+    /// Reads a key, and gives its field. Any other key is left on the tape.
+    fn find_key(&mut self, rule: &ObjectRule) -> Step<Option<FieldKey>> {
         if self.source.peek()? != Peek::String {
             return Err(Fail::Halt);
         }
         self.push_string()?;
         self.source.colon()?;
-        let index = rule.names.find(self.last_text());
-        if index.is_some() {
-            self.tape.tokens.pop();
-        }
-        Ok(index)
+        let Some(index) = rule.names.find(self.last_text()) else {
+            return Ok(None);
+        };
+        let is_alias = rule.names.get(index) != self.last_text();
+        self.tape.tokens.pop();
+        Ok(Some(FieldKey { index, is_alias }))
     }
 
     fn check_whole(
@@ -125,7 +137,7 @@ impl Reader<'_, '_> {
         &mut self,
         rule: &ObjectRule,
         field: &Field,
-        index: usize,
+        FieldKey { index, is_alias }: FieldKey,
         tally: &mut Tally,
     ) -> Step {
         let notes = self.report.len();
@@ -136,7 +148,8 @@ impl Reader<'_, '_> {
             self.refuse_entry(&|_| REPEATED.into())
         };
         if self.report.len() > notes {
-            self.report.locate(notes, &field.name);
+            let alias = self.model.alias(&field.name).filter(|_| is_alias);
+            self.report.locate(notes, alias.unwrap_or(&field.name));
         }
         step
     }

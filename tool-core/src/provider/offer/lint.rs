@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::plan::plan;
-use crate::schema::{Kind, Model};
+use crate::schema::{Kind, Model, SchemaLintKind};
 use crate::text::Echo;
 use crate::{Provider, Registry};
 
@@ -41,6 +41,10 @@ pub enum LintKind {
     TooManyTools,
     /// A tool is not sent in strict mode. Its calls are still validated.
     NotStrict,
+    /// A run-time schema has a keyword or a format that is not known, and so is not enforced.
+    UnknownKeyword,
+    /// A part of an imported schema is shown to the model, but only the tool's server checks it.
+    LeftToServer,
 }
 
 impl<C> Registry<C> {
@@ -76,6 +80,13 @@ impl<C> Registry<C> {
                     LintKind::UndocumentedParameter,
                     format!("the parameter {} has no description", Echo(parameter)),
                 );
+            }
+            for lint in &tool.model().lints {
+                let kind = match lint.kind {
+                    SchemaLintKind::Unknown => LintKind::UnknownKeyword,
+                    SchemaLintKind::LeftToServer => LintKind::LeftToServer,
+                };
+                add(kind, format!("at `{}`, {}", lint.path, lint.message));
             }
             if let Some(why) = &offer.not_strict {
                 add(

@@ -1,12 +1,11 @@
 //! The last step of lowering, for what needs the whole graph.
 
-use super::Lowering;
+use super::{Lowering, WORK_PER_CHOICE};
 use crate::schema::model::Slot;
 use crate::schema::{JsonType, Kind, Names, NodeId, Origin, Route, SchemaError, StringRule, Union};
 
 /// How deep unions may stand directly inside one another. It bounds the validator's stack.
 const MAX_HEIGHT: usize = 8;
-const WORK_PER_CHOICE: usize = 16;
 
 impl Lowering<'_> {
     /// Plans each union's routes, and settles what null means in each field.
@@ -52,6 +51,8 @@ impl Lowering<'_> {
         }
 
         let mut union = union.clone();
+        // A branch that takes more than it says could make a valid value seem to fit two.
+        union.exclusive &= !self.is_relaxed;
         let mut height = 1;
         for branch in &union.branches {
             let below = self.link_union(branch.node, depth + 1, heights)?;

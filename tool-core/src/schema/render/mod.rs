@@ -15,7 +15,7 @@ use serde_json::{Map, Value};
 use self::sharing::Sharing;
 use self::strict::Totals;
 use self::subschema::Subschema;
-use super::keywords::is_deeper_than;
+use super::json::is_deeper_than;
 use super::model::{Count, Slot};
 use super::{Dialect, Kind, Model, Names, NodeId, Origin, SchemaError, wording};
 

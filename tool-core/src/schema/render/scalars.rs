@@ -69,16 +69,28 @@ impl Renderer<'_> {
         let keywords = ["minLength", "maxLength"];
         self.count(&mut schema, rule.length, keywords, "character");
         for format in &rule.formats {
-            if self.dialect.formats.contains(&format.name) && !schema.has("format") {
-                schema.set("format", format.name);
-            } else {
+            if !self.set_format(&mut schema, format.name) {
                 schema.note(format.wording);
+            }
+        }
+        for name in &rule.unchecked_formats {
+            if !self.set_format(&mut schema, name) {
+                schema.notes.push(wording::format_note(name));
             }
         }
         for pattern in &rule.patterns {
             self.pattern(&mut schema, pattern);
         }
         schema
+    }
+
+    /// Writes the keyword `format` if the dialect takes this one, and says whether it did.
+    fn set_format(&self, schema: &mut Subschema, name: &str) -> bool {
+        let can_set = self.dialect.formats.contains(&name) && !schema.has("format");
+        if can_set {
+            schema.set("format", name);
+        }
+        can_set
     }
 
     fn pattern(&self, schema: &mut Subschema, pattern: &Pattern) {

@@ -1,0 +1,33 @@
+//! Questions about JSON values that serde_json does not answer.
+
+use serde_json::Value;
+
+use super::Number;
+
+/// Whether a value has more levels than this. A scalar has one.
+pub(super) fn is_deeper_than(value: &Value, levels: usize) -> bool {
+    let Some(below) = levels.checked_sub(1) else {
+        return true;
+    };
+    match value {
+        Value::Array(items) => items.iter().any(|item| is_deeper_than(item, below)),
+        Value::Object(members) => members.values().any(|one| is_deeper_than(one, below)),
+        _ => false,
+    }
+}
+
+/// Equality as JSON Schema has it, where 1 and 1.0 are the same.
+pub(super) fn same_value(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::Number(_), Value::Number(_)) => Number::from_json(a) == Number::from_json(b),
+        (Value::Array(a), Value::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same_value(a, b))
+        }
+        (Value::Object(a), Value::Object(b)) => {
+            let is_in_b =
+                |(key, a): (&String, &Value)| b.get(key).is_some_and(|b| same_value(a, b));
+            a.len() == b.len() && a.iter().all(is_in_b)
+        }
+        _ => a == b,
+    }
+}

@@ -1,0 +1,289 @@
+//! The rules that a number must meet.
+
+use std::ops::RangeInclusive;
+
+use super::Number;
+
+/// `f32::MAX` as it is printed, which is a little more than its value and still rounds to it.
+const F32_MAX: f64 = 3.402_823_5e38;
+/// JavaScript's `Number.MAX_SAFE_INTEGER`.
+const MAX_SAFE_INTEGER: u128 = (1 << 53) - 1;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Bound {
+    pub(crate) value: Number,
+    pub(crate) exclusive: bool,
+}
+
+impl Bound {
+    pub(crate) fn inclusive(value: Number) -> Self {
+        Self {
+            value,
+            exclusive: false,
+        }
+    }
+
+    fn allows_above(self, number: Number) -> bool {
+        number > self.value || (number == self.value && !self.exclusive)
+    }
+
+    fn allows_below(self, number: Number) -> bool {
+        number < self.value || (number == self.value && !self.exclusive)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct NumberRule {
+    pub(crate) integer: bool,
+    /// What the type that receives the number can hold. It is enforced, but not advertised.
+    pub(crate) width: RangeInclusive<Number>,
+    pub(crate) min: Option<Bound>,
+    pub(crate) max: Option<Bound>,
+    pub(crate) steps: Vec<Number>,
+    pub(crate) nonzero: bool,
+    /// In ascending order.
+    pub(crate) choices: Option<Vec<Number>>,
+    /// The first and last of a run of integers that all pass, so that most need only two comparisons.
+    passing: Option<(i64, i64)>,
+}
+
+impl NumberRule {
+    pub(crate) fn new(integer: bool) -> Self {
+        // Without a stated width, an integer must fit in a `serde_json::Value`.
+        let width = if integer {
+            Number::from(i64::MIN)..=Number::Natural(u64::MAX.into())
+        } else {
+            floats(f64::MAX)
+        };
+        Self {
+            integer,
+            width,
+            min: None,
+            max: None,
+            steps: Vec::new(),
+            nonzero: false,
+            choices: None,
+            passing: None,
+        }
+    }
+
+    /// The range of a numeric `format`, as schemars and OpenAPI spell them.
+    pub(crate) fn width_of(format: &str) -> Option<RangeInclusive<Number>> {
+        let bits = |suffix: &str| match suffix {
+            "" => Some(usize::BITS),
+            "8" | "16" | "32" | "64" | "128" => suffix.parse().ok(),
+            _ => None,
+        };
+        if let Some(suffix) = format.strip_prefix("uint") {
+            let largest = u128::MAX >> (128 - bits(suffix)?);
+            return Some(Number::Natural(0)..=Number::Natural(largest));
+        }
+        if let Some(suffix) = format.strip_prefix("int") {
+            let half = 1 << (bits(suffix)? - 1);
+            return Some(Number::Negative(half)..=Number::Natural(half - 1));
+        }
+        match format {
+            "float" => Some(floats(F32_MAX)),
+            "double" => Some(floats(f64::MAX)),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn narrow_width(&mut self, width: &RangeInclusive<Number>) {
+        let start = *self.width.start().max(width.start());
+        let end = *self.width.end().min(width.end());
+        self.width = start..=end;
+    }
+
+    pub(crate) fn raise_min(&mut self, bound: Bound) {
+        if self.min.is_none_or(|min| min.allows_above(bound.value)) {
+            self.min = Some(bound);
+        }
+    }
+
+    pub(crate) fn lower_max(&mut self, bound: Bound) {
+        if self.max.is_none_or(|max| max.allows_below(bound.value)) {
+            self.max = Some(bound);
+        }
+    }
+
+    /// zod bounds every integer by what JavaScript can hold. That is a type's width, and tells a model nothing.
+    pub(crate) fn hide_safe_integer_bounds(&mut self) {
+        let is_at = |bound: &mut Bound, limit| !bound.exclusive && bound.value == limit;
+        if let Some(min) = self
+            .min
+            .take_if(|min| is_at(min, Number::Negative(MAX_SAFE_INTEGER)))
+        {
+            self.narrow_width(&(min.value..=*self.width.end()));
+        }
+        if let Some(max) = self
+            .max
+            .take_if(|max| is_at(max, Number::Natural(MAX_SAFE_INTEGER)))
+        {
+            self.narrow_width(&(*self.width.start()..=max.value));
+        }
+    }
+
+    /// The lower bound, stated or not.
+    pub(crate) fn lowest(&self) -> Bound {
+        self.min.unwrap_or(Bound::inclusive(*self.width.start()))
+    }
+
+    /// The upper bound, stated or not.
+    pub(crate) fn highest(&self) -> Bound {
+        self.max.unwrap_or(Bound::inclusive(*self.width.end()))
+    }
+
+    /// Pulls the bounds into the width, and finds the run of integers that pass.
+    #[expect(
+        clippy::cast_possible_truncation,
+        reason = "the cast saturates, and `allows` checks both ends"
+    )]
+    pub(crate) fn finish(&mut self) {
+        if self.lowest().value < *self.width.start() {
+            self.min = Some(Bound::inclusive(*self.width.start()));
+        }
+        if self.highest().value > *self.width.end() {
+            self.max = Some(Bound::inclusive(*self.width.end()));
+        }
+        if self.nonzero || self.choices.is_some() || !self.steps.is_empty() {
+            return;
+        }
+        let low = self.lowest().value.to_f64().ceil() as i64;
+        let high = self.highest().value.to_f64().floor() as i64;
+        let passes = |&integer: &i64| self.allows(integer.into());
+        let first = [low, low.saturating_add(1)].into_iter().find(passes);
+        let last = [high, high.saturating_sub(1)].into_iter().find(passes);
+        self.passing = first.zip(last);
+    }
+
+    /// Whether the bounds and the choices leave any number. Steps are not considered.
+    pub(crate) fn is_satisfiable(&self) -> bool {
+        if let Some(choices) = &self.choices {
+            return choices.iter().any(|&choice| self.allows(choice));
+        }
+        let low = self.lowest();
+        let high = self.highest();
+        if !low.allows_above(high.value) || !high.allows_below(low.value) {
+            return false;
+        }
+        let start = low.value.to_f64();
+        // From here on, a float cannot tell one integer from the next.
+        if !self.integer || start.abs() >= Number::Natural(MAX_SAFE_INTEGER).to_f64() {
+            return true;
+        }
+        let first = if low.exclusive {
+            start.floor() + 1.0
+        } else {
+            start.ceil()
+        };
+        high.allows_below(Number::Float(first))
+    }
+
+    #[inline]
+    pub(crate) fn allows_integer(&self, integer: i64) -> bool {
+        let is_in_run = |(first, last)| first <= integer && integer <= last;
+        self.passing.is_some_and(is_in_run) || self.allows(integer.into())
+    }
+
+    #[inline]
+    pub(crate) fn allows_float(&self, float: f64) -> bool {
+        !self.integer && self.allows(Number::Float(float))
+    }
+
+    /// What an allowed number becomes in an `f32`, if this is the rule of one and rounding breaks it or gives zero.
+    #[expect(
+        clippy::cast_possible_truncation,
+        reason = "the nearest `f32` is wanted"
+    )]
+    pub(crate) fn spoiled_by_f32(&self, number: Number) -> Option<f32> {
+        if self.integer || *self.width.end() != Number::Float(F32_MAX) {
+            return None;
+        }
+        let exact = number.to_f64();
+        let rounded = exact as f32;
+        let has_vanished = rounded == 0.0 && exact != 0.0;
+        let has_limits = self.min.is_some() || self.max.is_some() || !self.steps.is_empty();
+        let is_refused = has_limits && !self.allows(Number::Float(rounded.into()).as_written());
+        (has_vanished || is_refused).then_some(rounded)
+    }
+
+    pub(crate) fn allows(&self, number: Number) -> bool {
+        let is_choice = |choices: &Vec<Number>| choices.binary_search(&number).is_ok();
+        self.width.contains(&number)
+            && !(self.integer && matches!(number, Number::Float(_)))
+            && self.min.is_none_or(|min| min.allows_above(number))
+            && self.max.is_none_or(|max| max.allows_below(number))
+            && !(self.nonzero && number == Number::Natural(0))
+            && self.steps.iter().all(|&step| number.is_multiple_of(step))
+            && self.choices.as_ref().is_none_or(is_choice)
+    }
+}
+
+fn floats(max: f64) -> RangeInclusive<Number> {
+    Number::Float(-max)..=Number::Float(max)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn exclusive(value: f64) -> Bound {
+        Bound {
+            value: Number::Float(value),
+            exclusive: true,
+        }
+    }
+
+    fn inclusive(value: f64) -> Bound {
+        Bound::inclusive(Number::Float(value))
+    }
+
+    fn between(integer: bool, min: Bound, max: Bound) -> NumberRule {
+        let mut rule = NumberRule::new(integer);
+        rule.raise_min(min);
+        rule.lower_max(max);
+        rule.finish();
+        rule
+    }
+
+    #[test]
+    fn the_quick_check_of_integers_keeps_to_the_bounds() {
+        let rule = between(true, exclusive(-2.0), inclusive(2.5));
+        let allowed: Vec<i64> = (-5..5).filter(|&one| rule.allows_integer(one)).collect();
+        assert_eq!(allowed, [-1, 0, 1, 2]);
+    }
+
+    #[test]
+    fn the_tighter_of_two_bounds_holds_in_either_order() {
+        for bounds in [
+            [inclusive(1.0), exclusive(1.0)],
+            [exclusive(1.0), inclusive(1.0)],
+        ] {
+            let mut rule = NumberRule::new(true);
+            for bound in bounds {
+                rule.raise_min(bound);
+            }
+            assert!(!rule.allows_integer(1));
+            assert!(rule.allows_integer(2));
+        }
+    }
+
+    #[test]
+    fn widths_are_those_of_rust() {
+        let width = |format| NumberRule::width_of(format).unwrap();
+        assert_eq!(width("int8"), Number::from(-128)..=Number::from(127));
+        assert_eq!(*width("uint128").end(), Number::Natural(u128::MAX));
+        assert!(NumberRule::width_of("int7").is_none());
+        assert!(NumberRule::width_of("integer").is_none());
+    }
+
+    #[test]
+    fn bounds_that_leave_no_number() {
+        assert!(between(false, exclusive(1.0), exclusive(2.0)).is_satisfiable());
+        assert!(!between(true, exclusive(1.0), exclusive(2.0)).is_satisfiable());
+        assert!(between(true, inclusive(1.0), inclusive(1.0)).is_satisfiable());
+        assert!(!between(false, inclusive(1.0), exclusive(1.0)).is_satisfiable());
+        assert!(!between(false, inclusive(2.0), inclusive(1.0)).is_satisfiable());
+    }
+}
