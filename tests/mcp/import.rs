@@ -15,7 +15,7 @@ use crate::support::Line;
 
 /// A server of revision 2025-06-18. `script` gives a request's `result` or `error`, null for silence, or "hang up".
 /// The receiver has each call and cancellation that arrived.
-fn scripted(
+pub fn scripted(
     script: impl Fn(&Value) -> Value + Send + 'static,
 ) -> (DuplexStream, UnboundedReceiver<Value>) {
     let (mut line, transport) = Line::pair();

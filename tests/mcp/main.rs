@@ -7,5 +7,6 @@ mod import;
 mod load;
 mod official;
 mod output;
+mod schemas;
 mod server;
 mod support;

@@ -37,7 +37,7 @@ impl<'a> Definer<'a> {
         }
 
         let description = description(entry).unwrap_or(&name);
-        let model = Model::from_json(schema);
+        let model = Model::from_imported(schema);
         let tool = Tool::from_model(&name, description, model, self.handler(remote));
         tool.check()?;
         // Even a call with side effects has a deadline, since a silent server must not hold up the host for good.

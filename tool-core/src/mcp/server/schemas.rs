@@ -91,7 +91,7 @@ pub(super) fn fits(mut schema: Value, value: &Value) -> bool {
         "properties": { "result": schema },
         "$defs": definitions.unwrap_or(json!({})),
     });
-    let Ok(model) = Model::from_json(&wrapper) else {
+    let Ok(model) = Model::from_imported(&wrapper) else {
         return false;
     };
     arguments::fits(&model, model.root, &json!({ "result": value }))
