@@ -1,251 +1,13 @@
 //! Ids, pairing and replay.
 
-use std::collections::HashSet;
-
 use serde_json::{Value, json};
-use tool_core::{Call, Content, Conversation, Image, Outcome, Provider, Reply, Request, ToolError};
+use tool_core::{Call, Content, Conversation, Image, Outcome, Provider, Request, ToolError};
 
+use crate::shapes::checked_calls;
 use crate::support::{
-    answer, answered, body, history, history_of, parse, registry, save_for_judge, scripted,
+    PIXEL, answer, answered, body, exchange, hello, history, history_of, judged, parse, push,
+    registry, roles, scripted,
 };
-
-/// A call in a request, with the text of its result.
-#[derive(Debug, PartialEq)]
-pub struct Paired {
-    pub id: String,
-    pub result: String,
-}
-
-/// The calls of a request body, after checking every rule on ids, names, arguments and pairing.
-pub fn checked_calls(provider: Provider, body: &Value) -> Vec<Paired> {
-    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-    let mut calls = Vec::<Paired>::new();
-    let mut answered = 0;
-    for message in history_of(body) {
-        let lists = ["tool_calls", "content", "parts"]
-            .iter()
-            .filter_map(|key| message[key].as_array());
-        let items: Vec<_> = lists.flatten().chain([message]).collect();
-        let is_result = |item: &Value| {
-            item["role"] == "tool"
-                || matches!(
-                    item["type"].as_str(),
-                    Some("tool_result" | "function_call_output")
-                )
-                || item["functionResponse"].is_object()
-        };
-        if message["role"].is_string() && !items.iter().any(|item| is_result(item)) {
-            let continues_turn =
-                provider == Provider::OpenAiResponses && message["role"] == "assistant";
-            assert!(
-                answered == calls.len() || continues_turn,
-                "a message comes before a result in {body}"
-            );
-            assert!(
-                items.len() > 1 || !text(&message["content"]).trim().is_empty(),
-                "an empty message in {body}"
-            );
-        }
-        for item in items {
-            let first = |paths: &[&str]| {
-                paths
-                    .iter()
-                    .find_map(|path| item.pointer(path))
-                    .unwrap_or(&Value::Null)
-            };
-            if is_result(item) {
-                let id = first(&[
-                    "/tool_call_id",
-                    "/tool_use_id",
-                    "/call_id",
-                    "/functionResponse/id",
-                ]);
-                assert_eq!(text(id), calls[answered].id, "in {body}");
-                let paths = [
-                    "/content",
-                    "/output",
-                    "/functionResponse/response/output",
-                    "/functionResponse/response/error",
-                ];
-                calls[answered].result = text(first(&paths));
-                answered += 1;
-            } else if matches!(
-                item["type"].as_str(),
-                Some("function" | "tool_use" | "function_call")
-            ) || item["functionCall"].is_object()
-            {
-                let name = text(first(&["/function/name", "/functionCall/name", "/name"]));
-                let marks = if provider == Provider::Gemini {
-                    "_-.:"
-                } else {
-                    "_-"
-                };
-                assert!(
-                    !name.is_empty()
-                        && name
-                            .chars()
-                            .all(|c| c.is_ascii_alphanumeric() || marks.contains(c))
-                );
-                assert!(
-                    name.len()
-                        <= if provider == Provider::Gemini {
-                            128
-                        } else {
-                            64
-                        }
-                );
-                let arguments = match provider {
-                    Provider::Anthropic | Provider::Gemini => {
-                        first(&["/input", "/functionCall/args"]).clone()
-                    }
-                    _ => serde_json::from_str(&text(first(&["/function/arguments", "/arguments"])))
-                        .unwrap(),
-                };
-                assert!(arguments.is_object(), "in {body}");
-                calls.push(Paired {
-                    id: text(first(&["/call_id", "/functionCall/id", "/id"])),
-                    result: String::new(),
-                });
-            }
-        }
-    }
-    assert_eq!(answered, calls.len(), "in {body}");
-    let mut seen = HashSet::new();
-    for Paired { id, .. } in calls
-        .iter()
-        .filter(|call| !(provider == Provider::Gemini && call.id.is_empty()))
-    {
-        let is_legal = match provider {
-            Provider::Mistral => id.len() == 9 && id.chars().all(|c| c.is_ascii_alphanumeric()),
-            Provider::Anthropic => id
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || "_-".contains(c)),
-            Provider::OpenAiChat => id.len() <= 40,
-            _ => id.len() <= 64,
-        };
-        assert!(
-            is_legal && !id.is_empty() && seen.insert(id),
-            "the id {id:?} in {body}"
-        );
-    }
-    calls
-}
-
-fn random_reply(random: &mut fastrand::Rng) -> Reply {
-    let (long, deep) = (
-        "x".repeat(200),
-        format!(r#"{{"a":{}{}}}"#, "[".repeat(300), "]".repeat(300)),
-    );
-    let ids = [
-        "",
-        "null",
-        "call_0",
-        "call_98660886",
-        "call_98660887",
-        "abcDEF123",
-        "noid00000",
-        "f.g:0",
-        "é\n",
-        &long,
-    ];
-    let names = ["add", "", "a b", "9lives", "functions.add", "天気", &long];
-    let json = [
-        "{}",
-        r#"{"n":1}"#,
-        "null",
-        "[1]",
-        r#"{"n":1e999}"#,
-        r#"{"a":1,"a":2}"#,
-        r#"{"s":"\ud83d"}"#,
-        &deep,
-    ];
-    let provider = *random.choice(Provider::ALL).unwrap();
-    let broken = if matches!(provider, Provider::Anthropic | Provider::Gemini) {
-        &[][..]
-    } else {
-        &["", r#"{"n":"#, "{}{}"]
-    };
-    let arguments = [&json[..], broken].concat();
-    let calls: Vec<_> = (0..random.usize(..4))
-        .map(|_| [&ids[..], &names, &arguments].map(|choices| *random.choice(choices).unwrap()))
-        .collect();
-    let text = random.choice(["", " \n", "Hello."]).unwrap();
-    parse(
-        provider,
-        &scripted(provider, text, &calls, random.u8(..5) == 0),
-    )
-}
-
-#[test]
-fn random_histories_are_legal_for_every_provider() {
-    let registry = registry();
-    for seed in 0..150 {
-        let mut random = fastrand::Rng::with_seed(seed);
-        let mut conversation = Conversation::new();
-        conversation.user("Go.");
-        let mut expected = Vec::new();
-        let mut earlier: Vec<Vec<Paired>> = Provider::ALL.iter().map(|_| Vec::new()).collect();
-        for _ in 0..6 {
-            if random.bool() {
-                conversation.user(random.choice(["More.", ""]).unwrap());
-            }
-            let reply = random_reply(&mut random);
-            // Outcomes of calls that are equal in everything can be told apart only by their order.
-            let key = |call: &Call| {
-                (
-                    call.id().to_owned(),
-                    call.name().to_owned(),
-                    call.arguments().to_owned(),
-                )
-            };
-            let distinct =
-                reply.calls().iter().map(key).collect::<HashSet<_>>().len() == reply.calls().len();
-            let mut outcomes = Vec::new();
-            for call in reply.calls() {
-                let result =
-                    (!distinct || random.u8(..4) > 0).then(|| format!("result {}", expected.len()));
-                outcomes.extend(result.iter().map(|text| answer(call, text)));
-                expected.push(result);
-            }
-            if distinct {
-                random.shuffle(&mut outcomes);
-            }
-            conversation.push(reply, outcomes).unwrap();
-
-            for (&provider, earlier) in Provider::ALL.iter().zip(&mut earlier) {
-                let calls = checked_calls(provider, &body(provider, "m", &conversation));
-                assert!(
-                    calls.starts_with(earlier),
-                    "seed {seed}: an id changed as the history grew"
-                );
-                assert_eq!(calls.len(), expected.len());
-                for (call, expected) in calls.iter().zip(&expected) {
-                    let fits = expected
-                        .as_ref()
-                        .map_or(call.result.contains("\"interrupted\""), |text| {
-                            *text == call.result
-                        });
-                    assert!(fits, "seed {seed}: {call:?} is not {expected:?}");
-                }
-                *earlier = calls;
-            }
-        }
-        let restored: Conversation =
-            serde_json::from_value(serde_json::to_value(&conversation).unwrap()).unwrap();
-        assert_eq!(restored, conversation, "seed {seed}");
-        checked_calls(
-            Provider::Mistral,
-            &body(Provider::OpenAiChat, "mistralai/devstral", &conversation),
-        );
-        for &provider in Provider::ALL {
-            save_for_judge(
-                provider,
-                &format!("random-{seed}"),
-                &Request::new(provider, "m", &conversation, &registry),
-            );
-        }
-    }
-}
 
 fn with_ids(ids: &[&str]) -> Conversation {
     let calls: Vec<_> = ids.iter().map(|id| [*id, "add", "{}"]).collect();
@@ -297,7 +59,7 @@ fn mistral_behind_a_relay_gets_its_ids() {
         assert_eq!(id(model, None), "oFuxci2FM");
         assert_eq!(id(model, Some(false)), "call_98660886");
     }
-    assert_eq!(id("gpt-6-astra", None), "call_98660886");
+    assert_eq!(id("gpt-4o", None), "call_98660886");
     assert_eq!(id("house-model", Some(true)), "oFuxci2FM");
 }
 
@@ -488,7 +250,7 @@ fn a_hosts_own_history_pairs_calls_without_ids() {
 
 #[test]
 fn results_have_each_providers_form() {
-    let content = Content::text("Chart.").with_image(Image::from_base64("image/png", "AAAA"));
+    let content = Content::text("Chart.").with_image(Image::from_base64("image/png", PIXEL));
     let outcomes = [
         Outcome::new(&Call::new("call_98660886", "plot", "{}"), Ok(content)),
         Outcome::new(&Call::new("b", "plot", "{}"), Err(ToolError::failed("No."))),
@@ -506,13 +268,13 @@ fn results_have_each_providers_form() {
         json!({ "role": "tool", "tool_call_id": "b", "name": "plot", "content": error })
     );
     let output = json!([
-        { "type": "input_text", "text": "Chart." }, { "type": "input_image", "image_url": "data:image/png;base64,AAAA" },
+        { "type": "input_text", "text": "Chart." }, { "type": "input_image", "image_url": format!("data:image/png;base64,{PIXEL}") },
     ]);
     assert_eq!(
         results(Provider::OpenAiResponses)[0],
         json!({ "type": "function_call_output", "call_id": id, "output": output })
     );
-    let image = json!({ "type": "image", "source": { "type": "base64", "media_type": "image/png", "data": "AAAA" } });
+    let image = json!({ "type": "image", "source": { "type": "base64", "media_type": "image/png", "data": PIXEL } });
     let blocks = json!([
         { "type": "tool_result", "tool_use_id": id, "content": [{ "type": "text", "text": "Chart." }, image] },
         { "type": "tool_result", "tool_use_id": "b", "content": error, "is_error": true },
@@ -521,7 +283,7 @@ fn results_have_each_providers_form() {
         results(Provider::Anthropic),
         json!([{ "role": "user", "content": blocks }])
     );
-    let inline = json!([{ "inlineData": { "mimeType": "image/png", "data": "AAAA" } }]);
+    let inline = json!([{ "inlineData": { "mimeType": "image/png", "data": PIXEL } }]);
     let parts = json!([
         { "functionResponse": { "name": "plot", "id": id, "response": { "output": "Chart." }, "parts": inline } },
         { "functionResponse": { "name": "plot", "id": "b", "response": { "error": error } } },
@@ -607,26 +369,207 @@ fn a_paused_turn_that_the_user_broke_into_has_no_open_server_call() {
 }
 
 #[test]
-fn text_for_claude_to_continue_ends_in_no_white_space() {
-    let mut conversation = answered(parse(
-        Provider::Anthropic,
-        &scripted(Provider::Anthropic, "Steps:\n", &[], true),
-    ));
+fn paused_text_ends_in_no_white_space() {
+    let reply = |text, reason| {
+        parse(
+            Provider::Anthropic,
+            &json!({ "content": [{ "type": "text", "text": text }], "stop_reason": reason }),
+        )
+    };
     let text = |conversation: &Conversation| {
         history(Provider::Anthropic, conversation)[1]["content"][0]["text"].clone()
     };
+    let mut conversation = answered(reply("Steps:\n", "pause_turn"));
+    assert_eq!(history(Provider::Anthropic, &conversation).len(), 2);
     assert_eq!(text(&conversation), "Steps:");
+
     let mut continued = conversation.clone();
-    continued
-        .push(
-            parse(
-                Provider::Anthropic,
-                &scripted(Provider::Anthropic, "\nOne.", &[], false),
-            ),
-            vec![],
-        )
-        .unwrap();
+    continued.push(reply("\nOne.", "end_turn"), vec![]).unwrap();
     assert_eq!(text(&continued), "Steps:");
     conversation.user("Go on.");
     assert_eq!(text(&conversation), "Steps:\n");
+}
+
+#[test]
+fn a_server_tools_result_is_not_sent_without_its_call() {
+    let search =
+        json!({ "type": "server_tool_use", "id": "srvtoolu_1", "name": "web_search", "input": {} });
+    let result =
+        json!({ "type": "web_search_tool_result", "tool_use_id": "srvtoolu_1", "content": [] });
+    let text = json!({ "type": "text", "text": "Found." });
+    let mut conversation = answered(parse(
+        Provider::Anthropic,
+        &json!({ "content": [search], "stop_reason": "pause_turn" }),
+    ));
+    push(
+        &mut conversation,
+        parse(Provider::Anthropic, &json!({ "content": [result, text] })),
+    );
+    assert_eq!(
+        history(Provider::Anthropic, &conversation)[2]["content"],
+        json!([result, text])
+    );
+
+    conversation.replace_start(2, "Summary.");
+    assert_eq!(
+        history(Provider::Anthropic, &conversation)[1]["content"],
+        json!([text])
+    );
+}
+
+#[test]
+fn no_history_ends_with_the_models_text() {
+    for &provider in Provider::ALL {
+        let mut conversation = answered(parse(provider, &scripted(provider, "Done.", &[], false)));
+        let mut expected = conversation.clone();
+        expected.user("Continue.");
+        let expected = history(provider, &expected);
+        assert_eq!(history(provider, &conversation), expected);
+
+        conversation.user(" \n");
+        assert_eq!(history(provider, &conversation), expected);
+
+        // The next request still has the message that this turn answered.
+        push(
+            &mut conversation,
+            parse(provider, &scripted(provider, "More.", &[], false)),
+        );
+        assert!(history(provider, &conversation).starts_with(&expected));
+
+        conversation.truncate(0);
+        assert_eq!(history(provider, &conversation), expected[2..]);
+    }
+}
+
+#[test]
+fn an_empty_result_is_a_note() {
+    for &provider in Provider::ALL {
+        for blank in ["", " \n"] {
+            let reply = parse(
+                provider,
+                &scripted(provider, "", &[["a", "add", "{}"]], false),
+            );
+            let outcome = answer(&reply.calls()[0], blank);
+            let mut conversation = hello();
+            conversation.push(reply, vec![outcome]).unwrap();
+            let calls = checked_calls(provider, &body(provider, "m", &conversation));
+            assert_eq!(calls[0].result, "[The tool gave no output.]");
+        }
+    }
+}
+
+#[test]
+fn kimi_gets_ids_of_its_own_form() {
+    let own = "functions.list_open_pull_requests_by_author:0";
+    let mut conversation = hello();
+    let reply = scripted(
+        Provider::OpenAiChat,
+        "",
+        &[[own, "list_open_pull_requests_by_author", "{}"]],
+        false,
+    );
+    exchange(
+        &mut conversation,
+        Provider::OpenAiChat,
+        "moonshotai/Kimi-K2.7",
+        &reply,
+    );
+    let reply = scripted(
+        Provider::OpenAiChat,
+        "",
+        &[["call_9f", "add", "{}"]; 2],
+        false,
+    );
+    exchange(&mut conversation, Provider::OpenAiChat, "glm-5", &reply);
+
+    let body = body(Provider::OpenAiChat, "moonshotai/Kimi-K2.7", &conversation);
+    let results = history_of(&body)
+        .iter()
+        .filter_map(|message| message["tool_call_id"].as_str());
+    assert_eq!(
+        results.collect::<Vec<_>>(),
+        [own, "functions.add:1", "functions.add:2"]
+    );
+    assert_eq!(
+        body["messages"][3]["tool_calls"][1]["id"],
+        "functions.add:2"
+    );
+}
+
+#[test]
+fn a_responses_call_that_is_not_run_gets_an_output() {
+    let reasoning =
+        json!({ "type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "x" });
+    let input = |name, call: &Value| {
+        let reply = json!({ "status": "completed", "output": [reasoning, call] });
+        let conversation = answered(parse(Provider::OpenAiResponses, &reply));
+        let request = Request::new(
+            Provider::OpenAiResponses,
+            "gpt-5.6",
+            &conversation,
+            &registry(),
+        );
+        history_of(&judged(name, &request)).to_vec()
+    };
+    let operation = json!({ "type": "delete_file", "path": "a" });
+    let calls = [
+        (
+            "custom_tool_call_output",
+            json!({ "type": "custom_tool_call", "call_id": "c", "name": "sql", "input": "SELECT 1" }),
+        ),
+        (
+            "apply_patch_call_output",
+            json!({ "type": "apply_patch_call", "call_id": "c", "status": "completed", "operation": operation }),
+        ),
+        (
+            "shell_call_output",
+            json!({ "type": "shell_call", "call_id": "c", "action": { "commands": ["ls"] } }),
+        ),
+        (
+            "tool_search_output",
+            json!({ "type": "tool_search_call", "call_id": "c", "execution": "client", "arguments": {} }),
+        ),
+    ];
+    for (output, call) in calls {
+        let input = input(output, &call);
+        assert_eq!(input[1..3], [reasoning.clone(), call]);
+        assert_eq!([&input[3]["type"], &input[3]["call_id"]], [output, "c"]);
+    }
+    // Its only output is a screenshot, so it goes, and the reasoning that led to it.
+    let computer = json!({ "type": "computer_call", "id": "cu_1", "call_id": "c" });
+    assert!(
+        input("computer", &computer)
+            .iter()
+            .all(|item| item["role"] == "user")
+    );
+}
+
+#[test]
+fn gemini_is_continued_with_its_token() {
+    let chunk = |part: Value, reason| {
+        let candidate = json!({ "content": { "parts": [part] }, "finishReason": reason, "continuationToken": "dG9r" });
+        parse(Provider::Gemini, &json!({ "candidates": [candidate] }))
+    };
+    let mut conversation = hello();
+    let mut expected = body(Provider::Gemini, "m", &conversation);
+    expected["continuationToken"] = json!("dG9r");
+    for part in [
+        json!({ "text": "Hm", "thought": true }),
+        json!({ "text": "One, " }),
+    ] {
+        push(&mut conversation, chunk(part, "CONTINUATION"));
+        assert_eq!(body(Provider::Gemini, "m", &conversation), expected);
+    }
+
+    push(
+        &mut conversation,
+        chunk(
+            json!({ "functionCall": { "name": "add", "args": {} } }),
+            "STOP",
+        ),
+    );
+    let body = body(Provider::Gemini, "m", &conversation);
+    assert_eq!(body.get("continuationToken"), None);
+    assert_eq!(roles(&body), ["user", "model", "user"]);
+    assert_eq!(body["contents"][1]["parts"][0]["text"], "One, ");
 }

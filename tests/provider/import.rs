@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 use tool_core::{Conversation, Provider, Request};
 
-use crate::histories::checked_calls;
-use crate::support::{answered, body, history, parse, registry, save_for_judge, scripted};
+use crate::shapes::checked_calls;
+use crate::support::{PIXEL, answered, body, history, parse, registry, save_for_judge, scripted};
 
 fn call(id: &str, name: &str) -> Value {
     json!({ "id": id, "type": "function", "function": { "name": name, "arguments": "{}" } })
@@ -16,7 +16,7 @@ fn import(messages: &Value) -> Conversation {
 
 #[test]
 fn a_sound_history_comes_back_as_it_was() {
-    let image = json!({ "type": "image_url", "image_url": { "url": "data:image/png;base64,AAAA", "detail": "low" } });
+    let image = json!({ "type": "image_url", "image_url": { "url": format!("data:image/png;base64,{PIXEL}"), "detail": "low" } });
     let audio =
         json!({ "type": "input_audio", "input_audio": { "data": "AAAA", "format": "wav" } });
     let messages = json!([
@@ -39,8 +39,7 @@ fn a_sound_history_comes_back_as_it_was() {
     for &provider in Provider::ALL {
         let sent = body(provider, "m", &conversation).to_string();
         assert!(
-            sent.contains("AAAA")
-                && sent.contains("left out") == (provider != Provider::OpenAiChat),
+            sent.contains(PIXEL) && sent.contains("left out") == (provider != Provider::OpenAiChat),
             "{sent}"
         );
         save_for_judge(

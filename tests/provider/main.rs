@@ -1,13 +1,19 @@
 //! Replies, streams, histories and requests, for every provider.
 
+mod caching;
+mod crossing;
 mod histories;
 mod import;
 mod live;
+mod media;
+mod models;
 mod open_models;
 mod pairs;
+mod reasoning;
 mod recordings;
 mod replies;
 mod requests;
+mod shapes;
 mod stored;
 mod streams;
 mod support;

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 use tool_core::{Conversation, Provider, Reply, ReplyError, Request, Stop};
 
-use crate::histories::checked_calls;
 use crate::live::listen;
+use crate::shapes::checked_calls;
 use crate::support::{answered, body, history, registry, save_for_judge, streamed};
 
 struct Row {

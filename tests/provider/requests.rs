@@ -2,15 +2,11 @@
 
 use serde_json::{Value, json};
 use tool_core::Provider::{self, Anthropic, Gemini, Mistral, OpenAiChat, OpenAiResponses};
-use tool_core::{Conversation, Registry, Request, ToolChoice};
+use tool_core::{Registry, Request, ToolChoice, tool, tools};
 
-use crate::support::{answered, body, history_of, parse, registry, save_for_judge, scripted};
-
-fn hello() -> Conversation {
-    let mut conversation = Conversation::new();
-    conversation.user("Hello");
-    conversation
-}
+use crate::support::{
+    answered, body, hello, judged, parse, registry, roles, save_for_judge, scripted,
+};
 
 /// A body without its history and its tools.
 fn settings(request: &Request<'_>) -> Value {
@@ -23,15 +19,17 @@ fn settings(request: &Request<'_>) -> Value {
 }
 
 #[test]
-fn nothing_is_sent_unasked() {
-    let (conversation, registry) = (hello(), registry());
+fn little_is_sent_unasked() {
+    let conversation = hello();
+    let registry = registry();
     for &provider in Provider::ALL {
         let expected = match provider {
             Anthropic => json!({ "model": "m", "max_tokens": 4096 }),
             Gemini => json!({}),
+            OpenAiResponses => json!({ "model": "m", "store": false }),
             _ => json!({ "model": "m" }),
         };
-        let request = Request::new(provider, "m", &conversation, &registry);
+        let request = Request::new(provider, "m", &conversation, &registry).cache(false);
         assert_eq!(settings(&request), expected);
         assert_eq!(
             serde_json::to_value(request).unwrap()["tools"],
@@ -59,7 +57,7 @@ fn settings_have_each_providers_spelling() {
     conversation.system("Be brief.");
     let common = |more: Value| -> Value {
         let common = [
-            ("model", json!("gpt-6")),
+            ("model", json!("gpt-4o")),
             ("temperature", json!(0.5)),
             ("stream", json!(true)),
         ];
@@ -86,9 +84,7 @@ fn settings_have_each_providers_spelling() {
         ),
         (
             OpenAiResponses,
-            common(
-                json!({ "instructions": "Be brief.", "max_output_tokens": 9, "parallel_tool_calls": false }),
-            ),
+            common(json!({ "store": false, "max_output_tokens": 9, "parallel_tool_calls": false })),
         ),
         (
             Anthropic,
@@ -100,8 +96,12 @@ fn settings_have_each_providers_spelling() {
         ),
     ];
     for (provider, expected) in cases {
-        let request = Request::new(provider, "gpt-6", &conversation, &registry());
-        let request = request.max_tokens(9).stream(true).parallel_calls(false);
+        let request = Request::new(provider, "gpt-4o", &conversation, &registry());
+        let request = request
+            .max_tokens(9)
+            .stream(true)
+            .parallel_calls(false)
+            .cache(false);
         save_for_judge(provider, "settings", &request);
         assert_eq!(settings(&request.clone().temperature(0.5)), expected);
         assert!(serde_json::to_vec(&request.temperature(f64::NAN)).is_err());
@@ -127,22 +127,17 @@ fn compatible_servers_get_what_they_understand() {
         ""
     );
     conversation.user("More.");
-    let roles = |model| {
-        history_of(&body(OpenAiChat, model, &conversation))
-            .iter()
-            .map(|m| m["role"].clone())
-            .collect::<Value>()
-    };
-    assert_eq!(roles("gpt-6"), json!(["user", "assistant", "tool", "user"]));
-    assert_eq!(
-        roles("devstral"),
-        json!(["user", "assistant", "tool", "assistant", "user"])
-    );
+    let plain = ["user", "assistant", "tool", "user"];
+    let bridged = ["user", "assistant", "tool", "assistant", "user"];
+    assert_eq!(roles(&body(OpenAiChat, "gpt-4o", &conversation)), plain);
+    assert_eq!(roles(&body(OpenAiChat, "devstral", &conversation)), bridged);
+    assert_eq!(roles(&body(Mistral, "m", &conversation)), bridged);
 }
 
 #[test]
 fn tool_choices_have_each_providers_spelling() {
-    let (conversation, registry) = (hello(), registry());
+    let conversation = hello();
+    let registry = registry();
     let choices = [
         ToolChoice::Auto,
         ToolChoice::None,
@@ -191,7 +186,8 @@ fn tool_choices_have_each_providers_spelling() {
 
 #[test]
 fn extra_fields_are_laid_over_the_body() {
-    let (conversation, registry) = (hello(), registry());
+    let conversation = hello();
+    let registry = registry();
     let request = Request::new(Gemini, "m", &conversation, &registry)
         .max_tokens(9)
         .temperature(0.5)
@@ -220,5 +216,70 @@ fn a_nudge_is_in_one_request_only() {
         let mut longer = conversation.clone();
         longer.user("Answer.");
         assert_eq!(nudged, body(provider, "m", &longer));
+    }
+}
+
+#[test]
+fn an_extra_system_prompt_adds_to_the_conversations() {
+    let mut conversation = hello();
+    conversation.system("Be brief.");
+    let mut joined = hello();
+    joined.system("Be brief.\n\nBe kind.");
+    for &provider in Provider::ALL {
+        let request =
+            Request::new(provider, "m", &conversation, &registry()).extra("system", "Be kind.");
+        assert_eq!(
+            serde_json::to_value(request).unwrap(),
+            body(provider, "m", &joined)
+        );
+    }
+
+    let block = json!({ "type": "text", "text": "Be kind." });
+    let request = Request::new(Anthropic, "m", &conversation, &registry()).cache(false);
+    let body = serde_json::to_value(request.extra("system", json!([block]))).unwrap();
+    assert_eq!(
+        body["system"],
+        json!([{ "type": "text", "text": "Be brief." }, block])
+    );
+}
+
+#[tool(description = "Runs the tests.", example = json!({ "filter": "parser" }))]
+fn run_tests(filter: &str, jobs: Option<u8>) -> String {
+    format!("{filter} {jobs:?}")
+}
+
+#[test]
+fn examples_go_in_anthropics_field_and_elsewhere_in_the_description() {
+    let conversation = hello();
+    let registry = Registry::new(tools![run_tests]).unwrap();
+    let tool = |provider| {
+        judged(
+            "examples",
+            &Request::new(provider, "m", &conversation, &registry),
+        )["tools"][0]
+            .clone()
+    };
+
+    assert_eq!(tool(Anthropic)["description"], "Runs the tests.");
+    assert_eq!(
+        tool(Anthropic)["input_examples"],
+        json!([{ "filter": "parser" }])
+    );
+
+    // In this strict mode every parameter is required, so the example must have each too.
+    let description = tool(OpenAiResponses)["description"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    let example = description
+        .strip_prefix("Runs the tests.\nExample arguments: ")
+        .unwrap();
+    assert_eq!(
+        serde_json::from_str::<Value>(example).unwrap(),
+        json!({ "filter": "parser", "jobs": null })
+    );
+
+    for &provider in Provider::ALL {
+        assert!(tool(provider).to_string().contains("parser"), "{provider}");
     }
 }

@@ -1,10 +1,16 @@
 use std::fmt::Display;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use tool_core::{
     Call, Content, Conversation, Outcome, Provider, Registry, Reply, ReplyError, ReplyStream,
     Request, tool, tools,
 };
+
+pub use crate::shapes::scripted;
+
+/// A PNG of one pixel.
+pub const PIXEL: &str =
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABAQAAAAA3bvkkAAAACklEQVR42mNgAAAAAgAB5Sfe/AAAAABJRU5ErkJggg==";
 
 #[tool(description = "Adds one to a number.", read_only)]
 fn add(n: u8) -> u16 {
@@ -55,12 +61,7 @@ pub fn answer(call: &Call, text: &str) -> Outcome {
 pub fn answered(reply: Reply) -> Conversation {
     let mut conversation = Conversation::new();
     conversation.user("Go.");
-    let outcomes = reply
-        .calls()
-        .iter()
-        .map(|call| answer(call, "ok"))
-        .collect();
-    conversation.push(reply, outcomes).unwrap();
+    push(&mut conversation, reply);
     conversation
 }
 
@@ -87,78 +88,56 @@ pub fn summary(reply: &Reply) -> Vec<(&str, &str)> {
         .collect()
 }
 
-/// The body of a reply with text and calls, each an id, a name and the text of its arguments.
-pub fn scripted(provider: Provider, text: &str, calls: &[[&str; 3]], cut: bool) -> String {
-    let list = |first: Option<Value>, call: &dyn Fn(Value, Value, &str) -> String| {
-        let calls = calls
-            .iter()
-            .map(|[id, name, arguments]| call(json!(id), json!(name), arguments));
-        first
-            .iter()
-            .map(Value::to_string)
-            .chain(calls)
-            .collect::<Vec<_>>()
-            .join(",")
-    };
-    let reason = |cut_reason, reason| if cut { cut_reason } else { reason };
-    match provider {
-        Provider::Anthropic => {
-            let content = list(
-                Some(json!({ "type": "text", "text": text })),
-                &|id, name, input| {
-                    format!(r#"{{"type":"tool_use","id":{id},"name":{name},"input":{input}}}"#)
-                },
-            );
-            format!(
-                r#"{{"content":[{content}],"stop_reason":"{}"}}"#,
-                reason("max_tokens", "end_turn")
-            )
-        }
-        Provider::Gemini => {
-            let parts = list(Some(json!({ "text": text })), &|id, name, args| {
-                format!(r#"{{"functionCall":{{"id":{id},"name":{name},"args":{args}}}}}"#)
-            });
-            let reason = reason("MAX_TOKENS", "STOP");
-            format!(
-                r#"{{"candidates":[{{"content":{{"parts":[{parts}]}},"finishReason":"{reason}"}}]}}"#
-            )
-        }
-        Provider::OpenAiResponses => {
-            let content = json!([{ "type": "output_text", "text": text, "annotations": [] }]);
-            let message = json!({ "type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": content });
-            let output = list(
-                (!text.is_empty()).then_some(message),
-                &|id, name, arguments| {
-                    json!({ "type": "function_call", "call_id": id, "name": name, "arguments": arguments }).to_string()
-                },
-            );
-            format!(
-                r#"{{"output":[{output}],"status":"{}"}}"#,
-                reason("incomplete", "completed")
-            )
-        }
-        _ => {
-            let calls = list(None, &|id, name, arguments| {
-                json!({ "id": id, "function": { "name": name, "arguments": arguments } })
-                    .to_string()
-            });
-            let (text, reason) = (json!(text), reason("length", "stop"));
-            format!(
-                r#"{{"choices":[{{"message":{{"content":{text},"tool_calls":[{calls}]}},"finish_reason":"{reason}"}}]}}"#
-            )
-        }
-    }
-}
-
 /// Saves a request body for the providers' SDKs to judge, if `TOOL_CORE_JUDGE_OUT` names a folder.
-pub fn save_for_judge(provider: Provider, name: &str, request: &Request<'_>) {
+pub fn save_body(provider: Provider, name: &str, body: &str) {
     if let Some(folder) = std::env::var_os("TOOL_CORE_JUDGE_OUT") {
         let folder = std::path::Path::new(&folder).join(provider.as_str());
         std::fs::create_dir_all(&folder).unwrap();
-        std::fs::write(
-            folder.join(format!("{name}.json")),
-            serde_json::to_vec(request).unwrap(),
-        )
-        .unwrap();
+        std::fs::write(folder.join(format!("{name}.json")), body).unwrap();
     }
+}
+
+pub fn save_for_judge(provider: Provider, name: &str, request: &Request<'_>) {
+    save_body(provider, name, &serde_json::to_string(request).unwrap());
+}
+
+pub fn hello() -> Conversation {
+    let mut conversation = Conversation::new();
+    conversation.user("Hello");
+    conversation
+}
+
+/// A request's body, which is also saved for the judges.
+pub fn judged(name: &str, request: &Request<'_>) -> Value {
+    let name = format!("{name}-{}", request.model().replace(['/', ':'], "-"));
+    save_for_judge(request.provider(), &name, request);
+    serde_json::to_value(request).unwrap()
+}
+
+/// Adds a reply, with `ok` for each of its calls.
+pub fn push(conversation: &mut Conversation, reply: Reply) {
+    let outcomes = reply
+        .calls()
+        .iter()
+        .map(|call| answer(call, "ok"))
+        .collect();
+    conversation.push(reply, outcomes).unwrap();
+}
+
+/// Writes a request, as a host with its own client would, and adds the reply to it.
+pub fn exchange(
+    conversation: &mut Conversation,
+    provider: Provider,
+    model: &str,
+    reply: &impl Display,
+) {
+    body(provider, model, conversation);
+    push(conversation, parse(provider, reply));
+}
+
+pub fn roles(body: &Value) -> Vec<&str> {
+    history_of(body)
+        .iter()
+        .filter_map(|message| message["role"].as_str())
+        .collect()
 }

@@ -40,6 +40,7 @@ pub(crate) use self::shorten::Paging;
 use self::turn::{Body, PreviousScope};
 pub use self::turn::{Role, Turn, TurnMut};
 use crate::dispatch::{Content, TurnScope};
+use crate::provider::binding::LastRequest;
 
 /// A history in no provider's format, in which every call has exactly one result.
 ///
@@ -68,6 +69,7 @@ pub struct Conversation {
     pub(crate) turns: Vec<Turn>,
     /// The scope of `once` tools, which is new with each message of the user's.
     scope: TurnScope,
+    pub(crate) last_request: LastRequest,
 }
 
 impl Conversation {

@@ -26,6 +26,7 @@ impl Conversation {
             }
         };
         let mut turn = reply.turn;
+        self.last_request.stamp(&mut turn, self.turns.len());
         for ((call, result), answer) in turn.calls_mut().zip(answers) {
             *result = match answer {
                 Some(outcome) => ToolResult::of(outcome),

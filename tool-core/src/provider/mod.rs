@@ -1,7 +1,10 @@
 //! Each provider's wire format.
 
+pub(crate) mod binding;
+mod effort;
 mod error;
 mod host;
+mod model_rules;
 mod models;
 mod offer;
 mod progress;
@@ -14,8 +17,10 @@ pub(crate) mod wire;
 use std::fmt;
 use std::str::FromStr;
 
+pub use self::effort::Effort;
 pub use self::error::{ReplyError, ReplyErrorKind};
 pub use self::host::Host;
+pub(crate) use self::offer::OfferedTools;
 pub use self::offer::{Definitions, Lint, LintKind, LintReport};
 pub use self::progress::Progress;
 pub use self::reply::{Reply, Stop, Usage};

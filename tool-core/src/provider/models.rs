@@ -1,105 +1,462 @@
-//! What model families need beyond their wire format. Only a model's name can tell its family.
+//! The one table of what depends on a model's name, each row with its source.
 
-/// The rules of one model.
-#[derive(Clone, Debug)]
-#[expect(clippy::struct_excessive_bools, reason = "the rules are independent")]
-pub(crate) struct ModelRules {
-    /// Ids must be nine letters and digits, and a user's message may not follow a result.
-    pub(crate) mistral_template: bool,
-    /// Chat Completions takes the limit as `max_completion_tokens`, and refuses `max_tokens`.
-    pub(crate) max_completion_tokens: bool,
-    /// A turn with calls is refused without `reasoning_content`.
-    pub(crate) needs_reasoning_content: bool,
-    /// A turn whose first call has no signature is refused.
-    pub(crate) needs_call_signature: bool,
-    /// A tool's result may hold images, if the format has a place for them.
-    pub(crate) images_in_results: bool,
+use super::Effort::{self, High, Low, Max, Medium, Minimal, XHigh};
+use super::model_rules::{Family, ModelRules, Reasoning, Support};
+
+pub(super) struct Row {
+    /// Each matches from the start of a word in a model's name, in which all punctuation reads as `-`.
+    pub(super) names: &'static [&'static str],
+    pub(super) rules: ModelRules,
 }
 
-struct Row {
-    /// Is given the model's name in lower case.
-    matches: fn(&str) -> bool,
-    rules: ModelRules,
-}
+const LOW_TO_HIGH: &[Effort] = &[Low, Medium, High];
+const LOW_TO_MAX: &[Effort] = &[Low, Medium, High, XHigh, Max];
+const NONE_TO_XHIGH: &[Effort] = &[Effort::None, Low, Medium, High, XHigh];
 
-/// The first row that matches a name applies.
-const TABLE: &[Row] = &[
-    // mistral-common, protocol/instruct/validator.py.
-    Row {
-        matches: |name| {
-            let families = [
-                "mistral",
-                "mixtral",
-                "ministral",
-                "magistral",
-                "codestral",
-                "devstral",
-                "pixtral",
-                "voxtral",
-                "mathstral",
-            ];
-            families.iter().any(|family| name.contains(family))
-        },
-        rules: ModelRules {
-            mistral_template: true,
-            ..ModelRules::UNKNOWN
-        },
-    },
-    // openai-python, types/chat/completion_create_params.py.
-    Row {
-        matches: |name| {
-            let name = name.strip_prefix("ft:").unwrap_or(name);
-            let name = name.strip_prefix("openai/").unwrap_or(name);
-            matches!(name.as_bytes(), [b'o', b'1'..=b'9', ..])
-                || name.starts_with("chatgpt")
-                || name.starts_with("gpt-") && !name.starts_with("gpt-oss")
-        },
-        rules: ModelRules {
-            max_completion_tokens: true,
-            ..ModelRules::UNKNOWN
-        },
-    },
-    // DeepSeek's own API, while the model thinks: pydantic-ai, providers/deepseek.py.
-    Row {
-        matches: |name| {
-            name.starts_with("deepseek-") && !name.contains(['/', ':']) && !name.contains("distill")
-        },
-        rules: ModelRules {
-            needs_reasoning_content: true,
-            ..ModelRules::UNKNOWN
-        },
-    },
-    // pydantic-ai, profiles/google.py.
-    Row {
-        matches: |name| name.contains("gemini-1.") || name.contains("gemini-2."),
-        rules: ModelRules {
-            images_in_results: false,
-            ..ModelRules::UNKNOWN
-        },
-    },
-    // pydantic-ai, models/google.py.
-    Row {
-        matches: |name| name.contains("gemini-"),
-        rules: ModelRules {
-            needs_call_signature: true,
-            ..ModelRules::UNKNOWN
-        },
-    },
-];
+const CLAUDE: ModelRules = ModelRules {
+    family: Family::Claude,
+    images: Support::Yes,
+    takes_reasoning_content: false,
+    ..ModelRules::UNKNOWN
+};
+const CLAUDE_3: ModelRules = ModelRules {
+    forced_calls: Support::Yes,
+    binds_reasoning: false,
+    structured_output: false,
+    reasoning: Reasoning::Never,
+    efforts: &[],
+    ..CLAUDE
+};
+const CLAUDE_4: ModelRules = ModelRules {
+    reasoning: Reasoning::OnRequest,
+    efforts: LOW_TO_MAX,
+    thinking_budget: true,
+    cache_points: true,
+    ..CLAUDE_3
+};
+const CLAUDE_4_5: ModelRules = ModelRules {
+    max_tokens: Some(64_000),
+    structured_output: true,
+    converse_structured_output: true,
+    late_tools: true,
+    ..CLAUDE_4
+};
+const CLAUDE_4_7: ModelRules = ModelRules {
+    max_tokens: Some(128_000),
+    thinking_budget: false,
+    ..CLAUDE_4_5
+};
+const CLAUDE_5: ModelRules = ModelRules {
+    reasoning: Reasoning::ByDefault,
+    tool_changes: true,
+    ..CLAUDE_4_7
+};
+const FABLE: ModelRules = ModelRules {
+    converse_structured_output: false,
+    ..CLAUDE_5
+};
 
-impl ModelRules {
-    /// The rules for a name that the table does not know.
-    pub(crate) const UNKNOWN: Self = Self {
-        mistral_template: false,
-        max_completion_tokens: false,
-        needs_reasoning_content: false,
-        needs_call_signature: false,
-        images_in_results: true,
-    };
+const GPT: ModelRules = ModelRules {
+    family: Family::Gpt,
+    images: Support::Yes,
+    forced_calls: Support::Yes,
+    takes_reasoning_content: false,
+    late_tools: true,
+    ..ModelRules::UNKNOWN
+};
+const GPT_5: ModelRules = ModelRules {
+    reasoning: Reasoning::ByDefault,
+    efforts: NONE_TO_XHIGH,
+    ..GPT
+};
+const GPT_5_6: ModelRules = ModelRules {
+    chat_tools_while_reasoning: false,
+    tool_changes: true,
+    ..GPT_5
+};
 
-    pub(crate) fn of(model: &str) -> Self {
-        let name = model.to_ascii_lowercase();
-        let row = TABLE.iter().find(|row| (row.matches)(&name));
-        row.map_or(Self::UNKNOWN, |row| row.rules.clone())
+const GEMINI_1: ModelRules = ModelRules {
+    family: Family::Gemini,
+    images: Support::Yes,
+    images_in_results: false,
+    takes_reasoning_content: false,
+    reasoning: Reasoning::Never,
+    efforts: &[],
+    ..ModelRules::UNKNOWN
+};
+
+const MISTRAL: ModelRules = ModelRules {
+    family: Family::Mistral,
+    mistral_template: true,
+    takes_reasoning_content: false,
+    ..ModelRules::UNKNOWN
+};
+
+const NOVA: ModelRules = ModelRules {
+    forced_calls: Support::Yes,
+    structured_output: false,
+    efforts: &[],
+    cache_points: true,
+    images: Support::Yes,
+    ..open_model(Family::Nova)
+};
+
+/// A model whose reasoning is plain text, and so is bound to nothing.
+const fn open_model(family: Family) -> ModelRules {
+    ModelRules {
+        family,
+        binds_reasoning: false,
+        ..ModelRules::UNKNOWN
     }
 }
+
+/// The family that a name mentions first is its family. Of that family's rows, the first that matches applies.
+pub(super) const TABLE: &[Row] = &[
+    // Forced calls are refused, and thinking is bound (pydantic-ai, `profiles/anthropic.py`).
+    Row {
+        names: &[
+            "claude-opus-5-5",
+            "claude-opus-5-6",
+            "claude-sonnet-5-5",
+            "claude-sonnet-5-6",
+            "claude-mythos-5-2",
+        ],
+        rules: ModelRules {
+            forced_calls: Support::No,
+            binds_reasoning: true,
+            ..CLAUDE_5
+        },
+    },
+    // The same, and Bedrock has no strict mode for Fable (pydantic-ai, `providers/bedrock.py`).
+    Row {
+        names: &["claude-fable-5-1", "claude-fable-5-2"],
+        rules: ModelRules {
+            forced_calls: Support::No,
+            binds_reasoning: true,
+            ..FABLE
+        },
+    },
+    // Forced calls are refused (pydantic-ai, `profiles/anthropic.py`).
+    Row {
+        names: &["claude-mythos-5-1"],
+        rules: ModelRules {
+            forced_calls: Support::No,
+            ..CLAUDE_5
+        },
+    },
+    // Thinking is bound (pydantic-ai, `profiles/anthropic.py`).
+    Row {
+        names: &["claude-haiku-5-5"],
+        rules: ModelRules {
+            binds_reasoning: true,
+            ..CLAUDE_5
+        },
+    },
+    // Later versions are taken to be as strict as the newest in pydantic-ai's `profiles/anthropic.py`.
+    Row {
+        names: &[
+            "claude-opus-5-7",
+            "claude-opus-6",
+            "claude-sonnet-5-7",
+            "claude-sonnet-6",
+            "claude-fable-5-3",
+            "claude-mythos-5-3",
+        ],
+        rules: ModelRules {
+            forced_calls: Support::Unknown,
+            binds_reasoning: true,
+            ..CLAUDE_5
+        },
+    },
+    // Sonnet 5 takes no `tool_addition` (pydantic-ai, `providers/anthropic.py`).
+    Row {
+        names: &["claude-sonnet-5"],
+        rules: ModelRules {
+            tool_changes: false,
+            ..CLAUDE_5
+        },
+    },
+    // These think unasked (pydantic-ai, `profiles/anthropic.py`).
+    Row {
+        names: &["claude-opus-5", "claude-mythos-5"],
+        rules: CLAUDE_5,
+    },
+    // Bedrock has no strict mode for it (pydantic-ai, `providers/bedrock.py`).
+    Row {
+        names: &["claude-fable-5"],
+        rules: FABLE,
+    },
+    // The first to take `tool_addition` (pydantic-ai, `providers/anthropic.py`).
+    Row {
+        names: &["claude-opus-4-8"],
+        rules: ModelRules {
+            tool_changes: true,
+            ..CLAUDE_4_7
+        },
+    },
+    // Thinking is adaptive, and a budget is refused (pydantic-ai, `profiles/anthropic.py`).
+    Row {
+        names: &["claude-opus-4-7"],
+        rules: CLAUDE_4_7,
+    },
+    // There is no `xhigh` (pydantic-ai, `profiles/anthropic.py`).
+    Row {
+        names: &["claude-opus-4-6", "claude-sonnet-4-6"],
+        rules: ModelRules {
+            efforts: &[Low, Medium, High, Max],
+            ..CLAUDE_4_7
+        },
+    },
+    // The first to take `defer_loading` (pydantic-ai, `profiles/anthropic.py`).
+    Row {
+        names: &["claude-opus-4-5", "claude-sonnet-4-5", "claude-haiku-4-5"],
+        rules: CLAUDE_4_5,
+    },
+    // The first with strict mode (pydantic-ai, `profiles/anthropic.py`).
+    Row {
+        names: &["claude-opus-4-1"],
+        rules: ModelRules {
+            structured_output: true,
+            ..CLAUDE_4
+        },
+    },
+    // A large `max_tokens` takes room from the input, so it stays low (pydantic-ai, `profiles/anthropic.py`).
+    Row {
+        names: &["claude-opus-4", "claude-sonnet-4", "claude-4", "claude-3-7"],
+        rules: CLAUDE_4,
+    },
+    // The oldest that Bedrock caches (pydantic-ai, `providers/bedrock.py`).
+    Row {
+        names: &["claude-3-5-haiku"],
+        rules: ModelRules {
+            cache_points: true,
+            ..CLAUDE_3
+        },
+    },
+    // These write at most 4,096 or 8,192 tokens (pydantic-ai, `profiles/anthropic.py`).
+    Row {
+        names: &["claude-3"],
+        rules: CLAUDE_3,
+    },
+    // Any other version. All since 4.5 allow this output (pydantic-ai, `profiles/anthropic.py`).
+    Row {
+        names: &["claude"],
+        rules: ModelRules {
+            max_tokens: Some(64_000),
+            cache_points: true,
+            ..CLAUDE
+        },
+    },
+    // It takes text only, and has its reasoning in `reasoning` (pydantic-ai, `profiles/harmony.py` and `providers/vllm.py`).
+    Row {
+        names: &["gpt-oss"],
+        rules: ModelRules {
+            images: Support::No,
+            takes_reasoning_content: false,
+            efforts: LOW_TO_HIGH,
+            ..open_model(Family::GptOss)
+        },
+    },
+    // Reasoning can be turned off, as Chat Completions needs for tools (pydantic-ai, `profiles/openai.py`).
+    Row {
+        names: &["gpt-5-6", "gpt-6-sol", "gpt-6-luna", "gpt-6-1-terra"],
+        rules: GPT_5_6,
+    },
+    // Reasoning cannot be turned off (pydantic-ai, `profiles/openai.py`).
+    Row {
+        names: &["gpt-6"],
+        rules: ModelRules {
+            efforts: LOW_TO_MAX,
+            ..GPT_5_6
+        },
+    },
+    // These take few efforts (pydantic-ai, `profiles/openai.py`).
+    Row {
+        names: &["gpt-5-5-pro", "gpt-5-4-pro", "gpt-5-2-pro"],
+        rules: ModelRules {
+            efforts: &[Medium, High, XHigh],
+            ..GPT_5
+        },
+    },
+    // It reasons unasked (pydantic-ai, `profiles/openai.py`).
+    Row {
+        names: &["gpt-5-5"],
+        rules: GPT_5,
+    },
+    // Chat Completions refuses tools once it is asked to reason (pydantic-ai, `profiles/openai.py`).
+    Row {
+        names: &["gpt-5-4"],
+        rules: ModelRules {
+            reasoning: Reasoning::OnRequest,
+            chat_tools_while_reasoning: false,
+            ..GPT_5
+        },
+    },
+    // These have one effort, or none (pydantic-ai, `profiles/openai.py`).
+    Row {
+        names: &[
+            "gpt-5-3-chat",
+            "gpt-5-2-chat",
+            "gpt-5-1-chat",
+            "gpt-5-chat",
+            "gpt-5-pro",
+        ],
+        rules: ModelRules {
+            efforts: &[],
+            ..GPT
+        },
+    },
+    // These reason only when asked (pydantic-ai, `profiles/openai.py`).
+    Row {
+        names: &["gpt-5-3", "gpt-5-2", "gpt-5-1"],
+        rules: ModelRules {
+            reasoning: Reasoning::OnRequest,
+            ..GPT_5
+        },
+    },
+    // The first GPT-5 always reasons (pydantic-ai, `profiles/openai.py`).
+    Row {
+        names: &["gpt-5"],
+        rules: ModelRules {
+            efforts: &[Minimal, Low, Medium, High],
+            ..GPT_5
+        },
+    },
+    // So does the o-series, whose first small models take text only (pydantic-ai, `profiles/openai.py`).
+    Row {
+        names: &["o1", "o3", "o4"],
+        rules: ModelRules {
+            efforts: LOW_TO_HIGH,
+            images: Support::Unknown,
+            ..GPT_5
+        },
+    },
+    // These do not reason (pydantic-ai, `profiles/openai.py`).
+    Row {
+        names: &["gpt-4o", "gpt-4-1", "chatgpt-4o"],
+        rules: ModelRules {
+            reasoning: Reasoning::Never,
+            efforts: &[],
+            ..GPT
+        },
+    },
+    // Any other version takes `max_completion_tokens` (openai-python, `types/chat/completion_create_params.py`).
+    Row {
+        names: &["gpt", "chatgpt"],
+        rules: ModelRules {
+            images: Support::Unknown,
+            late_tools: false,
+            ..GPT
+        },
+    },
+    // Thinking is set by a budget, and results hold no images (pydantic-ai, `profiles/google.py`).
+    Row {
+        names: &["gemini-2-5"],
+        rules: ModelRules {
+            reasoning: Reasoning::ByDefault,
+            efforts: LOW_TO_HIGH,
+            thinking_budget: true,
+            ..GEMINI_1
+        },
+    },
+    // These do not think (pydantic-ai, `profiles/google.py`).
+    Row {
+        names: &["gemini-1", "gemini-2"],
+        rules: GEMINI_1,
+    },
+    // From version 3, a turn's first call needs a signature (pydantic-ai, `models/google.py`).
+    Row {
+        names: &["gemini"],
+        rules: ModelRules {
+            needs_call_signature: true,
+            images_in_results: true,
+            reasoning: Reasoning::ByDefault,
+            efforts: LOW_TO_HIGH,
+            ..GEMINI_1
+        },
+    },
+    // These take images (earendil-works/pi#120).
+    Row {
+        names: &["pixtral"],
+        rules: ModelRules {
+            images: Support::Yes,
+            ..MISTRAL
+        },
+    },
+    // Ids have nine letters and digits (mistral-common, `protocol/instruct/validator.py`).
+    Row {
+        names: &[
+            "mistral",
+            "mixtral",
+            "ministral",
+            "magistral",
+            "codestral",
+            "devstral",
+            "voxtral",
+            "mathstral",
+        ],
+        rules: MISTRAL,
+    },
+    // While it thinks, it needs `reasoning_content` and refuses a forced call (pydantic-ai, `providers/deepseek.py`).
+    Row {
+        names: &["deepseek-v4", "deepseek-flash", "deepseek-reasoner"],
+        rules: ModelRules {
+            needs_reasoning_content: true,
+            forced_calls: Support::No,
+            structured_output: false,
+            ..open_model(Family::DeepSeek)
+        },
+    },
+    // These are other models that were trained on DeepSeek's answers (pydantic-ai, `providers/deepseek.py`).
+    Row {
+        names: &["deepseek-r1-distill"],
+        rules: open_model(Family::DeepSeek),
+    },
+    // Any other version may be asked to think (pydantic-ai, `providers/deepseek.py`).
+    Row {
+        names: &["deepseek"],
+        rules: ModelRules {
+            needs_reasoning_content: true,
+            ..open_model(Family::DeepSeek)
+        },
+    },
+    // It stops calling tools after ids of another form (ml-explore/mlx-lm#821, getkimchi/kimchi#1066).
+    Row {
+        names: &["kimi"],
+        rules: ModelRules {
+            needs_reasoning_content: true,
+            numbered_ids: true,
+            ..open_model(Family::Kimi)
+        },
+    },
+    // It takes text only (pydantic-ai, `providers/bedrock.py`).
+    Row {
+        names: &["nova-micro"],
+        rules: ModelRules {
+            images: Support::No,
+            ..NOVA
+        },
+    },
+    // It takes forced calls and cache points, and has no strict mode (pydantic-ai, `providers/bedrock.py`).
+    Row {
+        names: &["nova"],
+        rules: NOVA,
+    },
+    // It has no reasoning to take back (pydantic-ai, `profiles/meta.py`).
+    Row {
+        names: &["llama"],
+        rules: ModelRules {
+            takes_reasoning_content: false,
+            ..open_model(Family::Llama)
+        },
+    },
+    // The rest need nothing but their own reasoning back (pydantic-ai, `profiles/qwen.py` and `profiles/zai.py`).
+    Row {
+        names: &["qwen", "qwq"],
+        rules: open_model(Family::Qwen),
+    },
+    Row {
+        names: &["glm"],
+        rules: open_model(Family::Glm),
+    },
+];

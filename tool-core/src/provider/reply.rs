@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::models::ModelRules;
-use super::wire::common::history;
+use super::binding::Author;
 use super::wire::common::ids::made_up_id;
 use super::wire::common::json::Json;
 use super::wire::common::reader::Reader;
+use super::wire::common::view::Viewer;
 use super::{Provider, ReplyError};
 use crate::conversation::Part;
 use crate::conversation::turn::{Body, ToolResult, Turn};
@@ -159,24 +159,15 @@ impl Reply {
     /// It has the reasoning and signatures that must go back, broken calls in a legal form, and the ids that
     /// [`Provider::results`] answers. An empty reply gives no message.
     pub fn messages(&self) -> Vec<Value> {
-        let wire = self.provider.wire();
-        let model = &ModelRules::UNKNOWN;
-        let id_rule = wire.id_rule(model);
-        let Some(turn) = history::view(self.provider, &self.turn, &mut |id, _| {
-            id_rule.original(id).into()
-        }) else {
+        let Some(turn) = Viewer::for_host(self.provider).turn(&self.turn, Author::Same) else {
             return Vec::new();
         };
-        wire.turn(turn, model).iter().map(Json::to_value).collect()
-    }
-
-    /// Drops reasoning that is bound to the request, for a request whose last message is not kept.
-    pub(crate) fn forget_bound_reasoning(&mut self) {
-        if self.provider.wire().binds_reasoning() {
-            self.turn
-                .blocks
-                .retain(|block| !matches!(block.body, Body::Reasoning(_)));
-        }
+        self.provider
+            .wire()
+            .turn(turn)
+            .iter()
+            .map(Json::to_value)
+            .collect()
     }
 
     /// The same reply with one call in place of its text, for a model that wrote its call out as text.

@@ -3,15 +3,16 @@
 use serde_json::Value;
 
 use super::Provider;
-use super::models::ModelRules;
+use super::binding::Author;
 use super::wire::common::json::Json;
 use super::wire::common::results::ResultView;
+use super::wire::common::view::Viewer;
 use crate::dispatch::Outcome;
 
 impl Provider {
     /// The messages that answer one reply's calls, to append to a history that you keep yourself.
     ///
-    /// Ids are unchanged. An image that the provider cannot take is replaced by a note to the model.
+    /// Ids are unchanged. A file that the provider cannot take is replaced by a note to the model.
     ///
     /// ```
     /// use tool_core::{Call, Content, Outcome, Provider, serde_json::json};
@@ -24,16 +25,14 @@ impl Provider {
         if outcomes.is_empty() {
             return Vec::new();
         }
-        let wire = self.wire();
-        let model = &ModelRules::UNKNOWN;
-        let results = outcomes.iter().map(|outcome| ResultView {
-            id: wire.id_rule(model).original(outcome.call().id()).into(),
-            name: wire.name_rule().legalize(outcome.call().name()),
-            text: outcome.content().into(),
-            images: outcome.images(),
-            is_error: outcome.error().is_some(),
-        });
-        let messages = wire.results(results.collect(), model);
+        let mut viewer = Viewer::for_host(self);
+        let results =
+            outcomes.iter().map(|outcome| {
+                let call = viewer.call(outcome.call(), Author::Same);
+                ResultView::new(&call, outcome.content().into(), outcome.error().is_some())
+                    .with_files(outcome.images(), outcome.documents(), &mut viewer.media)
+            });
+        let messages = self.wire().results(results.collect());
         messages.iter().map(Json::to_value).collect()
     }
 }

@@ -122,10 +122,8 @@ impl<'a> Exchange<'a> {
         };
         let sending = self.settings.transport.send(request, &mut listener);
         let mut result = sending.instrument(span).await;
-        if let Ok(reply) = &mut result
-            && request.nudge.is_some()
-        {
-            reply.forget_bound_reasoning();
+        if let Ok(reply) = &mut result {
+            request.adopt(reply);
         }
         self.meter.finish(result.as_ref());
         result

@@ -6,6 +6,7 @@ use super::settings::{Settings, forces_call};
 use super::streak::Streak;
 use super::{Ending, Limit, Run, RunErrorKind, ask, decisions};
 use crate::diagnostics::Diagnosis;
+use crate::provider::OfferedTools;
 use crate::{Batch, Conversation, Registry, Reply, Request, Stop, ToolChoice};
 
 /// What a run remembers from one step to the next, besides its conversation and its ledger.
@@ -13,6 +14,7 @@ use crate::{Batch, Conversation, Registry, Reply, Request, Stop, ToolChoice};
 pub(super) struct State {
     turns: usize,
     streak: Streak,
+    offered: OfferedTools,
     /// The text of the paused replies that the next reply continues.
     paused_text: String,
     pub(super) diagnosis: Option<Diagnosis>,
@@ -96,6 +98,7 @@ impl<'r, 'a, C> Step<'r, 'a, C> {
         let settings = &run.runner.settings;
         let choice = run.tool_choice.clone();
         let mut request = build_request(settings, run.conversation, registry, choice)?;
+        request = run.state.offered.continue_with(request);
         if let Some(notice) = run.state.streak.notice(&settings.budget) {
             request = request.nudge(notice);
         }

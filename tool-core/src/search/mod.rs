@@ -15,7 +15,7 @@ mod words;
 use std::sync::{Arc, OnceLock};
 
 use self::entry::Entry;
-pub(crate) use self::found::found;
+pub(crate) use self::found::{Found, found};
 use self::library::Library;
 use self::ranker::Keywords;
 pub use self::ranker::{Ranker, Search};

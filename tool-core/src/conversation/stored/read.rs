@@ -20,6 +20,7 @@ pub(super) fn conversation(stored: Value) -> Result<Conversation, String> {
             stored.unknown_calls.unwrap_or_default(),
         ),
         turns: each("turns", stored.turns, turn)?,
+        ..Conversation::default()
     })
 }
 

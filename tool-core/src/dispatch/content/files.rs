@@ -5,16 +5,14 @@
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
-use imagesize::ImageType;
 use serde::{Deserialize, Serialize, Serializer};
+
+use super::image_header;
 
 pub(in crate::dispatch) const MEDIA_TYPE: &str = "$tool_core::MediaType";
 pub(in crate::dispatch) const FILE_NAME: &str = "$tool_core::FileName";
 pub(in crate::dispatch) const IMAGE_DATA: &str = "$tool_core::ImageData";
 pub(in crate::dispatch) const DOCUMENT_DATA: &str = "$tool_core::DocumentData";
-
-/// The base64 of the 12 bytes by which `imagesize` tells formats apart.
-const SIGNATURE_CHARS: usize = 16;
 
 /// An image in a tool's result or a user's message.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,14 +45,7 @@ impl Image {
     /// For a PNG, JPEG, GIF or WebP file it comes from the file's first bytes, whatever was declared, because providers
     /// refuse a request in which the two differ.
     pub fn media_type(&self) -> &str {
-        let signature = self.decode_start(SIGNATURE_CHARS).unwrap_or_default();
-        match imagesize::image_type(&signature) {
-            Ok(ImageType::Png) => "image/png",
-            Ok(ImageType::Jpeg) => "image/jpeg",
-            Ok(ImageType::Gif) => "image/gif",
-            Ok(ImageType::Webp) => "image/webp",
-            _ => &self.media_type,
-        }
+        image_header::media_type(&self.data).unwrap_or(&self.media_type)
     }
 
     /// The file in standard base64.
@@ -64,22 +55,7 @@ impl Image {
 
     /// The width and the height in pixels, if the file is a PNG, JPEG, GIF or WebP whose header can be read.
     pub fn dimensions(&self) -> Option<(usize, usize)> {
-        // A JPEG's size can follow any amount of metadata, so more is decoded until it is found.
-        let mut chars = 1024;
-        loop {
-            match imagesize::blob_size(&self.decode_start(chars)?) {
-                Ok(size) => return Some((size.width, size.height)),
-                Err(imagesize::ImageError::IoError(_)) if chars < self.data.len() => {
-                    chars = chars.saturating_mul(16);
-                }
-                Err(_) => return None,
-            }
-        }
-    }
-
-    fn decode_start(&self, chars: usize) -> Option<Vec<u8>> {
-        let base64 = self.data.as_bytes();
-        STANDARD.decode(base64.get(..chars).unwrap_or(base64)).ok()
+        image_header::dimensions(&self.data)
     }
 }
 

@@ -1,6 +1,7 @@
 //! What a tool hands back to the model, and what a user's message holds.
 
 mod files;
+pub(crate) mod image_header;
 
 use std::fmt::Write as _;
 

@@ -3,8 +3,7 @@
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::rendered::RenderedCache;
-use crate::dispatch::{DefinitionError, ErrorKind, Tool, ToolError};
+use crate::dispatch::{DefinitionError, ErrorKind, Listing, Tool, ToolError};
 use crate::schema::{Names, wording};
 use crate::search::{SearchState, remove_search_tool};
 use crate::text::Echo;
@@ -16,7 +15,7 @@ pub(in crate::dispatch) struct Catalog<C> {
     /// A merged catalog builds this when it is first used, so that merging many times over takes linear time.
     table: OnceLock<Table<C>>,
     merged: Option<Merged<C>>,
-    pub(super) rendered: RenderedCache,
+    pub(super) listing: OnceLock<Arc<Listing>>,
     pub(super) search: SearchState,
 }
 
@@ -47,7 +46,7 @@ impl<C> Catalog<C> {
         Self {
             table: Table::new(tools, &search).into(),
             merged: None,
-            rendered: RenderedCache::default(),
+            listing: OnceLock::new(),
             search,
         }
     }
@@ -66,7 +65,7 @@ impl<C> Catalog<C> {
         Ok(Self {
             table: OnceLock::new(),
             merged: Some(merged),
-            rendered: RenderedCache::default(),
+            listing: OnceLock::new(),
             search,
         })
     }

@@ -1,7 +1,6 @@
 //! A set of tools, and the guards around them.
 
 mod catalog;
-mod rendered;
 mod run;
 mod settings;
 
@@ -9,13 +8,12 @@ use std::fmt;
 use std::sync::Arc;
 
 use self::catalog::Catalog;
-pub(crate) use self::rendered::RenderedTools;
 pub(super) use self::settings::Settings;
 use super::guards::PlainHook;
 use super::turn_scope::TurnState;
 use super::{
-    Call, Decision, DefinitionError, Limits, Next, OnceStore, Outcome, Reporter, Tool, TurnScope,
-    Validated, name,
+    Call, Decision, DefinitionError, Limits, Listing, Next, OnceStore, Outcome, Reporter, Tool,
+    TurnScope, Validated, name,
 };
 use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
 use crate::search::SearchState;
@@ -333,13 +331,11 @@ impl<C> Registry<C> {
         self.catalog.find(name, self.settings.lenient)
     }
 
-    /// These tools in the format with this name. `render` is called only the first time.
-    pub(crate) fn rendered(
-        &self,
-        format: &str,
-        render: impl FnOnce() -> RenderedTools,
-    ) -> Arc<RenderedTools> {
-        self.catalog.rendered.get_or_render(format, render)
+    /// The tools as a model is told of them.
+    pub(crate) fn listing(&self) -> &Arc<Listing> {
+        self.catalog
+            .listing
+            .get_or_init(|| Arc::new(Listing::new(self.tools())))
     }
 
     fn with_catalog(&self, catalog: Catalog<C>) -> Self {

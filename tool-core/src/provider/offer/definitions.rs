@@ -2,21 +2,21 @@
 
 use std::fmt;
 use std::ops::Deref;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 use serde_json::Value;
-use serde_json::value::RawValue;
 
-use super::plan::{Offer, plan};
+use super::Planner;
 use crate::dispatch::RenderedTools;
+use crate::provider::model_rules::ModelRules;
 use crate::{Provider, Registry};
 
 /// The value of a request's `tools` field. It is rendered once, and its bytes are the same on every run.
 ///
 /// Serialize it, print it, or look into it as a [`Value`]. Cloning is cheap.
 #[derive(Clone, Debug)]
-pub struct Definitions(Arc<RenderedTools>);
+pub struct Definitions(pub(super) Arc<RenderedTools>);
 
 impl<C> Registry<C> {
     /// The tools in this provider's format, in strict mode wherever it can take them.
@@ -34,27 +34,15 @@ impl<C> Registry<C> {
     /// # Ok::<(), tool_core::DefinitionError>(())
     /// ```
     pub fn definitions(&self, provider: Provider) -> Definitions {
-        Definitions(self.rendered(provider.as_str(), || {
-            let mut listed = self.tools().to_vec();
-            listed.retain(|tool| !tool.is_hidden());
-            render(provider, &plan(provider, &listed))
-        }))
-    }
-}
-
-fn render(provider: Provider, offers: &[Offer]) -> RenderedTools {
-    let wire = provider.wire();
-    let entries: Vec<_> = offers.iter().map(|offer| wire.tool_entry(offer)).collect();
-    let json = wire.tool_list(&entries.join(","));
-    let json = RawValue::from_string(json).expect("made of JSON");
-    RenderedTools {
-        names: offers.iter().map(|offer| offer.name.into()).collect(),
-        json,
-        value: OnceLock::new(),
+        Planner::new(provider, &ModelRules::UNKNOWN, false).list(self.listing())
     }
 }
 
 impl Definitions {
+    pub(crate) fn json(&self) -> &str {
+        self.0.json.get()
+    }
+
     /// The names of the tools, in order.
     pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
         self.0.names.iter().map(|name| &**name)
@@ -83,14 +71,14 @@ impl fmt::Display for Definitions {
         if f.alternate() {
             Value::fmt(self, f)
         } else {
-            f.write_str(self.0.json.get())
+            f.write_str(self.json())
         }
     }
 }
 
 impl PartialEq for Definitions {
     fn eq(&self, other: &Self) -> bool {
-        self.0.json.get() == other.0.json.get()
+        self.json() == other.json()
     }
 }
 

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use super::plan::plan;
+use super::Planner;
+use crate::provider::model_rules::ModelRules;
 use crate::schema::{Kind, Model, SchemaLintKind};
 use crate::text::Echo;
 use crate::{Provider, Registry};
@@ -67,11 +68,13 @@ impl<C> Registry<C> {
             lints: self.lints_on_choice(),
             sizes: Vec::new(),
         };
-        for (tool, offer) in self.tools().iter().zip(plan(provider, self.tools())) {
+        let mut planner = Planner::new(provider, &ModelRules::UNKNOWN, false);
+        for tool in &self.listing().tools {
+            let offer = planner.offer(tool);
             let mut add = |kind, message| {
                 report.lints.push(Lint {
                     kind,
-                    tool: Some(tool.name().to_owned()),
+                    tool: Some(offer.name.to_owned()),
                     message,
                 });
             };
@@ -95,7 +98,7 @@ impl<C> Registry<C> {
                 );
             }
             report.sizes.push((
-                tool.name().to_owned(),
+                offer.name.to_owned(),
                 provider.wire().tool_entry(&offer).len(),
             ));
         }

@@ -11,17 +11,18 @@ use serde_json::Value;
 #[cfg(feature = "http")]
 use self::common::endpoint::{Found, Variables};
 use self::common::errors::ErrorShapes;
+use self::common::features::Features;
 use self::common::framing::Framer;
-use self::common::history::TurnView;
 use self::common::ids::IdRule;
 use self::common::json::{Json, Object};
 use self::common::legal::NameRule;
 use self::common::marks::Marks;
 use self::common::reader::FormatReader;
 use self::common::results::ResultView;
+use self::common::view::TurnView;
 #[cfg(feature = "http")]
 use super::Host;
-use super::models::ModelRules;
+use super::model_rules::{ModelRules, Support};
 use super::offer::{Offer, ToolRules};
 use super::{Provider, Request};
 use crate::conversation::{Conversation, ImportError};
@@ -32,6 +33,12 @@ use crate::conversation::{Conversation, ImportError};
 pub(crate) trait Wire: Sync {
     /// The name that the provider parses from and prints as.
     fn name(&self) -> &'static str;
+
+    /// The provider's name in OpenTelemetry's `gen_ai.provider.name`.
+    fn telemetry_name(&self) -> &'static str;
+
+    /// What the format can do for this model.
+    fn features(&self, model: &ModelRules) -> Features;
 
     /// What tells this format's JSON from that of the others.
     fn marks(&self) -> &'static Marks;
@@ -54,14 +61,20 @@ pub(crate) trait Wire: Sync {
     /// The whole body of a request, apart from the host's extra fields.
     fn request<'a>(&self, request: &'a Request<'_>) -> Object<'a>;
 
-    /// The messages for one turn, without the results of its calls.
-    fn turn<'a>(&self, turn: TurnView<'a>, model: &ModelRules) -> Vec<Json<'a>>;
+    /// The headers that a request's body needs.
+    fn headers(&self, request: &Request<'_>) -> Vec<(&'static str, String)>;
 
-    /// The messages for the results of one turn's calls, of which there is at least one.
-    fn results<'a>(&self, results: Vec<ResultView<'a>>, model: &ModelRules) -> Vec<Json<'a>>;
+    /// Says why the provider is sure to refuse a request, if it is.
+    fn check(&self, request: &Request<'_>) -> Result<(), String>;
 
-    /// Whether reasoning is refused once anything before it has changed.
-    fn binds_reasoning(&self) -> bool;
+    /// Whether this request could force a call.
+    fn forced_calls(&self, request: &Request<'_>) -> Support;
+
+    /// The messages for one turn without its results, for a history that the host keeps.
+    fn turn<'a>(&self, turn: TurnView<'a>) -> Vec<Json<'a>>;
+
+    /// The messages for the results of one turn's calls, of which there is at least one, for such a history.
+    fn results<'a>(&self, results: Vec<ResultView<'a>>) -> Vec<Json<'a>>;
 
     /// Reads a history that a host has kept in this format, or gives `None` if the format has no importer.
     fn import(&self, messages: &[Value]) -> Option<Result<Conversation, ImportError>>;

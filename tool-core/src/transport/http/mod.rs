@@ -128,18 +128,20 @@ impl Inner {
                 self.provider
             )));
         }
-        let mut request = Cow::Borrowed(request);
-        if request.host != self.host {
-            request.to_mut().host.clone_from(&self.host);
-        }
+        request.check_tool_count().map_err(TransportError::new)?;
+        let mut request = request.clone();
+        request.host.clone_from(&self.host);
+        request.sends_headers = true;
         let url = address::url(&self.base_url, &self.endpoint, &request)?;
         let body = serde_json::to_vec(&request)
             .map_err(|error| TransportError::new(&error).with_source(error))?;
 
-        let headers = self.headers.clone();
-        let post = self.client.request(Method::POST, url.clone());
-        post.headers(headers)
-            .body(body)
+        let mut post = self.client.request(Method::POST, url.clone());
+        post = post.headers(self.headers.clone());
+        for (name, value) in request.headers() {
+            post = post.header(name, value);
+        }
+        post.body(body)
             .build()
             .map_err(|error| client::connection_error(error, &url))
     }

@@ -1,47 +1,195 @@
-//! The body of a request to Anthropic Messages.
+//! The body and the headers of a request to Anthropic Messages.
 
-use std::mem::take;
-
-use crate::conversation::turn::Role;
-use crate::dispatch::Image;
+use super::messages;
 use crate::provider::host::{Cloud, Host};
-use crate::provider::wire::common::history::{self, LEFT_OUT, PartView, TurnView, split_data_url};
+use crate::provider::model_rules::{Family, Reasoning, Support};
 use crate::provider::wire::common::json::{Json, Object, object};
-use crate::provider::wire::common::legal;
-use crate::provider::wire::common::results::ResultView;
-use crate::provider::{Request, ToolChoice};
+use crate::provider::{Effort, Request, ToolChoice};
 
-/// The API requires a limit. Every one of its models allows this much.
-const MAX_TOKENS: u32 = 4096;
+/// The API requires a limit. Every model allows this much.
+const SAFE_MAX_TOKENS: u32 = 4096;
 
-/// anthropic-sdk-python, `types/base64_image_source_param.py`.
-const IMAGE_TYPES: &[&str] = &["image/png", "image/jpeg", "image/webp", "image/gif"];
+/// anthropic-sdk-python, `types/thinking_config_enabled_param.py`.
+const MIN_THINKING_BUDGET: u32 = 1024;
 
 /// The version that matches `2023-06-01` on Anthropic's own API.
 const VERTEX_VERSION: &str = "vertex-2023-10-16";
 
 pub(super) fn body<'a>(request: &'a Request<'_>) -> Object<'a> {
     // Vertex takes the model in the URL, and the version here (anthropic-sdk-python, `_cloud_clients/vertex`).
-    let start = match request.host {
+    let mut body = match request.host {
         Some(Host(Cloud::Vertex { .. })) => object! { "anthropic_version": VERTEX_VERSION },
         _ => object! { "model": request.model() },
     };
-    let mut body = start
-        .with_some("system", request.conversation.system_prompt())
-        .with("messages", messages(request))
-        .with("max_tokens", request.max_tokens.unwrap_or(MAX_TOKENS))
-        .with_some("temperature", request.temperature)
-        .with_flag("stream", request.stream);
+    // A request may have only four marks, in order of their lifetimes, so the host's own replace these.
+    let caches = request.caches() && !request.extras_have_key("cache_control");
+    body.push_some("system", system(request, caches));
+    body.push("messages", messages::all(request));
+    body.push("max_tokens", max_tokens(request));
+    body.push_some("temperature", request.temperature);
+    body.push_flag("stream", request.stream);
     if request.has_tools() {
         body.push("tools", Json::Tools(&request.tools));
         body.push_some("tool_choice", tool_choice(request));
     }
+    body.push_some("thinking", thinking(request));
+    body.push_unless_empty("output_config", output_config(request));
+    if caches {
+        // This marks the end of the history (anthropic-sdk-python, `types/message_create_params.py`).
+        body.push("cache_control", cache_mark());
+    }
     body
+}
+
+/// The betas that the body needs (anthropic-sdk-python, `types/anthropic_beta_param.py`).
+pub(super) fn headers(request: &Request<'_>) -> Vec<(&'static str, String)> {
+    let changes = &request.late_tools.changes;
+    let mut added = changes.iter().flat_map(|change| &change.added);
+    let mut betas = Vec::new();
+    if request.extras_have_key("block_binding") || lets_api_drop_thinking(request) {
+        betas.push("thinking-binding-controls-2026-08-01");
+    }
+    if !changes.is_empty() {
+        betas.push("mid-conversation-tool-changes-2026-07-01");
+    }
+    if added.any(|tool| tool.entry.is_some()) {
+        betas.push("inline-tools-2026-09-15");
+    }
+    if betas.is_empty() {
+        return Vec::new();
+    }
+    vec![("anthropic-beta", betas.join(","))]
+}
+
+fn cache_mark() -> Object<'static> {
+    object! { "type": "ephemeral" }
+}
+
+fn system<'a>(request: &'a Request<'_>, caches: bool) -> Option<Json<'a>> {
+    let prompt = request.system_prompt()?;
+    let block = object! { "type": "text", "text": prompt };
+    if caches {
+        // With a mark of its own, the start of the request is shared between conversations.
+        Some([block.with("cache_control", cache_mark())].into())
+    } else if request.extra_field("system").is_some() {
+        // The host's blocks are joined to a list, where they would replace a string.
+        Some([block].into())
+    } else {
+        Some(prompt.into())
+    }
+}
+
+/// The model thinks within this limit, so by default it is all that the model allows.
+fn max_tokens(request: &Request<'_>) -> u32 {
+    if let Some(limit) = request.max_tokens.or(request.rules.max_tokens) {
+        return limit;
+    }
+    let budget = match hosts_thinking_budget(request) {
+        Some(budget) => u32::try_from(budget).unwrap_or(u32::MAX),
+        None => thinking_budget(request).unwrap_or(0),
+    };
+    SAFE_MAX_TOKENS.saturating_add(budget)
+}
+
+fn hosts_thinking_budget(request: &Request<'_>) -> Option<u64> {
+    request.extra_field("thinking")?["budget_tokens"].as_u64()
+}
+
+/// The tokens to think in, for a model that takes its effort so.
+fn thinking_budget(request: &Request<'_>) -> Option<u32> {
+    if !request.rules.thinking_budget {
+        return None;
+    }
+    let budget = request
+        .effort
+        .filter(|effort| *effort != Effort::None)?
+        .budget();
+    // The budget must be below the limit, and the answer needs room too.
+    let room = request.max_tokens.map_or(u32::MAX, |limit| limit / 2);
+    Some(budget.min(room)).filter(|budget| *budget >= MIN_THINKING_BUDGET)
+}
+
+/// A forced call is refused by the newest models, and by any beside a budget for thinking (pydantic-ai,
+/// `profiles/anthropic.py`).
+pub(super) fn forced_calls(request: &Request<'_>) -> Support {
+    if thinking_budget(request).is_some() || hosts_thinking_budget(request).is_some() {
+        return Support::No;
+    }
+    match request.rules.family {
+        Family::Claude | Family::Unknown => request.rules.forced_calls,
+        _ => request.rules.forced_calls_elsewhere(),
+    }
+}
+
+fn thinking(request: &Request<'_>) -> Option<Object<'static>> {
+    let hosts_type = request
+        .extra_field("thinking")
+        .and_then(|thinking| thinking.get("type"));
+    // The host's setting may be of another type, whose members would not mix with these.
+    if hosts_type.is_some_and(|kind| kind != "adaptive") {
+        return None;
+    }
+    if let Some(budget) = thinking_budget(request) {
+        return Some(object! { "type": "enabled", "budget_tokens": budget });
+    }
+    let thinks = match request.rules.reasoning {
+        Reasoning::ByDefault => request.stream,
+        Reasoning::OnRequest => {
+            !request.rules.thinking_budget && request.effort > Some(Effort::None)
+        }
+        Reasoning::Never | Reasoning::Unknown => false,
+    };
+    // `block_binding` stands only in a setting that has a type.
+    let drops_thinking = lets_api_drop_thinking(request);
+    if !thinks
+        && !drops_thinking
+        && hosts_type.is_none()
+        && !request.extras_have_key("block_binding")
+    {
+        return None;
+    }
+    let mut thinking = object! { "type": "adaptive" };
+    if request.stream {
+        // Without this, thinking may come with no text (anthropic-sdk-python, `types/thinking_config_adaptive_param.py`).
+        thinking.push("display", "summarized");
+    }
+    if drops_thinking {
+        thinking.push(
+            "block_binding",
+            object! { "prefix_mismatch_behavior": "drop_block" },
+        );
+    }
+    Some(thinking)
+}
+
+/// Thinking that an older release stored has no checksum, so only the API can tell whether it is still valid. Asking it
+/// to drop what is not needs a beta header (anthropic-sdk-python, `types/beta/beta_thinking_config_adaptive_param.py`).
+fn lets_api_drop_thinking(request: &Request<'_>) -> bool {
+    request.sends_headers
+        && request.rules.reasoning == Reasoning::ByDefault
+        && request.has_unchecked_reasoning()
+}
+
+fn output_config<'a>(request: &'a Request<'_>) -> Object<'a> {
+    let mut config = Object::default();
+    if !request.rules.thinking_budget {
+        let effort = request
+            .nearest_effort()
+            .map(|effort| effort.max(Effort::Low));
+        config.push_some("effort", effort.map(Effort::as_str));
+    }
+    if let Some(output) = &request.output {
+        config.push(
+            "format",
+            object! { "type": "json_schema", "schema": &*output.schema },
+        );
+    }
+    config
 }
 
 fn tool_choice<'a>(request: &'a Request<'_>) -> Option<Object<'a>> {
     let is_serial = request.parallel_calls == Some(false);
-    let choice = match &request.tool_choice {
+    let mut choice = match &request.tool_choice {
         None if !is_serial => return None,
         // This choice has no flag for parallel calls (anthropic-sdk-python, `types/tool_choice_none_param.py`).
         Some(ToolChoice::None) => return Some(object! { "type": "none" }),
@@ -49,102 +197,6 @@ fn tool_choice<'a>(request: &'a Request<'_>) -> Option<Object<'a>> {
         Some(ToolChoice::Required) => object! { "type": "any" },
         Some(ToolChoice::Named(name)) => object! { "type": "tool", "name": name.as_str() },
     };
-    Some(choice.with_flag("disable_parallel_tool_use", is_serial))
-}
-
-fn messages<'a>(request: &'a Request<'_>) -> Vec<Json<'a>> {
-    let mut messages = Vec::new();
-    let mut turns = history::turns(request).into_iter().peekable();
-    while let Some(mut turn) = turns.next() {
-        let turn_results = take(&mut turn.results);
-        if turn.role == Role::Model && turn_results.is_empty() {
-            end_before(turns.peek(), &mut turn);
-        }
-        if !turn.parts.is_empty() {
-            messages.push(message(turn));
-        }
-        if !turn_results.is_empty() {
-            messages.push(results(turn_results));
-        }
-    }
-    messages
-}
-
-/// Makes a model's turn without calls end in a way that the API takes before the next turn, or at the very end.
-fn end_before(next: Option<&TurnView<'_>>, turn: &mut TurnView<'_>) {
-    // A paused call to one of the API's own tools is refused once a turn without its result follows.
-    let is_opaque = |part: &PartView<'_>| matches!(part, PartView::Opaque(_));
-    let is_abandoned = next.is_some_and(|next| !next.parts.iter().any(is_opaque));
-    let is_refused = |part: &mut PartView<'_>| match part {
-        PartView::Opaque(block) => is_abandoned && block.has("input"),
-        other => !other.has_content(),
-    };
-    while turn.parts.pop_if(is_refused).is_some() {}
-
-    // Text to continue may not end in white space. It stays so, since the thinking that follows is bound to it.
-    if next.is_none_or(|next| next.role == Role::Model)
-        && let Some(PartView::Text(text, _)) = turn.parts.last_mut()
-    {
-        *text = text.trim_end();
-    }
-}
-
-pub(super) fn message(mut turn: TurnView<'_>) -> Json<'_> {
-    turn.trim_end();
-    let role = match turn.role {
-        Role::User => "user",
-        Role::Model => "assistant",
-    };
-    let content = match turn.parts[..] {
-        [PartView::Text(text, _)] if turn.role == Role::User => Json::from(text),
-        _ => turn.parts.into_iter().filter_map(block).collect(),
-    };
-    object! { "role": role, "content": content }.into()
-}
-
-fn block(part: PartView<'_>) -> Option<Object<'_>> {
-    let block = match part {
-        // The API writes blank text blocks, yet refuses them (anthropics/anthropic-sdk-python#461).
-        PartView::Text(text, _) if text.trim().is_empty() => return None,
-        PartView::Text(text, native) => object! { "type": "text", "text": text }.and(native),
-        PartView::Call(call, native) => {
-            let input = legal::arguments_object(call.arguments);
-            object! { "type": "tool_use", "id": call.id, "name": call.name, "input": input }
-                .and(native)
-        }
-        PartView::Image(url, native) => user_image(url).and(native),
-        PartView::Reasoning(native) | PartView::Opaque(native) => native,
-    };
-    Some(block)
-}
-
-fn user_image(url: &str) -> Object<'_> {
-    let source = match split_data_url(url) {
-        Some((media_type, data)) if IMAGE_TYPES.contains(&media_type) => {
-            object! { "type": "base64", "media_type": media_type, "data": data }
-        }
-        None if url.starts_with("http") => object! { "type": "url", "url": url },
-        _ => return object! { "type": "text", "text": LEFT_OUT },
-    };
-    object! { "type": "image", "source": source }
-}
-
-/// All of a turn's results go in the very next message (anthropics/claude-code#8210).
-pub(super) fn results(results: Vec<ResultView<'_>>) -> Json<'_> {
-    let blocks: Json<'_> = results.into_iter().map(result).collect();
-    object! { "role": "user", "content": blocks }.into()
-}
-
-fn result(result: ResultView<'_>) -> Object<'_> {
-    let content = result
-        .content(IMAGE_TYPES)
-        .into_blocks("text", result_image);
-    object! { "type": "tool_result", "tool_use_id": result.id, "content": content }
-        .with_flag("is_error", result.is_error)
-}
-
-fn result_image(image: &Image) -> Json<'_> {
-    let source =
-        object! { "type": "base64", "media_type": image.media_type(), "data": image.base64() };
-    object! { "type": "image", "source": source }.into()
+    choice.push_flag("disable_parallel_tool_use", is_serial);
+    Some(choice)
 }

@@ -1,5 +1,7 @@
 //! Tools as Anthropic Messages takes them.
 
+use serde_json::Value;
+
 use crate::provider::offer::{Offer, StrictLimits, StrictMode, ToolRules};
 use crate::schema::{Dialect, Strict};
 
@@ -9,6 +11,12 @@ pub(super) static RULES: ToolRules = ToolRules {
         dialect: STRICT,
         limits: STRICT_LIMITS,
     }),
+};
+
+/// For a model that has no strict mode.
+pub(super) static RULES_WITHOUT_STRICT: ToolRules = ToolRules {
+    dialect: PLAIN,
+    strict: None,
 };
 
 /// One key outside `^[a-zA-Z0-9_.-]{1,64}$` fails the whole request (anthropics/claude-code#79418).
@@ -39,9 +47,31 @@ const STRICT_LIMITS: StrictLimits = StrictLimits {
     choices_per_tool: 12,
 };
 
+/// anthropic-sdk-python, `types/tool_param.py`.
 pub(super) fn entry(tool: &Offer<'_>) -> String {
-    let head = tool.name_and_description();
-    let schema = tool.schema;
-    let strict = tool.not_strict.is_none();
-    format!(r#"{{{head},"input_schema":{schema},"strict":{strict}}}"#)
+    let Offer {
+        name,
+        schema,
+        is_strict,
+        ..
+    } = tool;
+    let description = Value::from(tool.description);
+    let mut entry =
+        format!(r#"{{"name":"{name}","description":{description},"input_schema":{schema}"#);
+    if *is_strict {
+        entry += r#","strict":true"#;
+    } else if tool.not_strict.is_some() {
+        entry += r#","strict":false"#;
+    }
+    if !tool.examples.is_empty() {
+        entry += r#","input_examples":"#;
+        entry += &Value::from(tool.examples.as_slice()).to_string();
+    }
+    if tool.streams_arguments {
+        entry += r#","eager_input_streaming":true"#;
+    }
+    if tool.is_deferred {
+        entry += r#","defer_loading":true"#;
+    }
+    entry + "}"
 }

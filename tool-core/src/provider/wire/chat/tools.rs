@@ -26,7 +26,7 @@ const fn for_llama_cpp(dialect: Dialect) -> Dialect {
 pub(super) fn entry(tool: &Offer<'_>) -> String {
     let head = tool.name_and_description();
     let schema = tool.schema;
-    let strict = tool.not_strict.is_none();
+    let strict = tool.is_strict;
     format!(
         r#"{{"type":"function","function":{{{head},"parameters":{schema},"strict":{strict}}}}}"#
     )

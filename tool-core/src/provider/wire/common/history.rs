@@ -1,128 +1,164 @@
-//! A conversation's turns as one provider may see them.
+//! The turns that a request sends.
 
-use std::borrow::Cow;
-
-use super::ids::Ids;
-use super::json::Object;
+use super::checksum::Checksum;
+use super::json::Json;
 use super::legal;
 use super::results::ResultView;
-pub(crate) use crate::conversation::split_data_url;
+use super::view::{TurnView, Viewer};
 use crate::conversation::turn::{Body, Role, Turn};
-use crate::provider::{Provider, Request};
+use crate::provider::Request;
+use crate::provider::binding::{Author, Binding};
+use crate::provider::offer::ToolChange;
 
-/// Stands for a user's attachment that the model cannot take.
-pub(crate) const LEFT_OUT: &str = "[An attachment was left out: it cannot be sent to this model.]";
-
-/// A turn with legal ids and names, and without what another provider wrote for itself.
-pub(crate) struct TurnView<'a> {
-    pub(crate) role: Role,
-    /// Whether the provider that reads the turn also wrote it.
-    pub(crate) is_own: bool,
-    /// The other members of the message, as the provider wrote them.
-    pub(crate) native: Object<'a>,
-    pub(crate) parts: Vec<PartView<'a>>,
-    /// One for each call, in order.
-    pub(crate) results: Vec<ResultView<'a>>,
-}
-
-/// Each part comes with the members that its provider wrote beside it.
-pub(crate) enum PartView<'a> {
-    Text(&'a str, Object<'a>),
-    Call(CallView<'a>, Object<'a>),
-    /// The URL of a user's image, which may be a `data:` URL.
-    Image(&'a str, Object<'a>),
-    Reasoning(Object<'a>),
-    Opaque(Object<'a>),
-}
-
-pub(crate) struct CallView<'a> {
-    /// Empty if the provider gave the call no id and needs none.
-    pub(crate) id: Cow<'a, str>,
-    pub(crate) name: Cow<'a, str>,
-    /// The text that the model wrote, which may be broken.
-    pub(crate) arguments: &'a str,
-}
-
-/// The turns that a request sends. An empty turn is left out, because providers refuse it.
+/// The turns that a request sends. The first is a user's turn. So is the last, unless it has results,
+/// or was paused by this provider.
 pub(crate) fn turns<'a>(request: &'a Request<'_>) -> Vec<TurnView<'a>> {
-    let provider = request.provider;
-    let mut ids = Ids::new(provider.wire().id_rule(&request.rules));
-    let turns = request.conversation.turns.iter().chain(&request.nudge);
-    turns
-        .filter_map(|turn| view(provider, turn, &mut |id, is_own| ids.assign(id, is_own)))
-        .collect()
+    let history = History::of(request);
+    let binding = Binding::new(request, history.checksum());
+    request.conversation.last_request.record(request, binding);
+    history.turns
 }
 
-/// One turn, unless nothing in it is worth sending. `assign_id` is told whether the provider wrote the id.
-pub(crate) fn view<'a>(
-    provider: Provider,
-    turn: &'a Turn,
-    assign_id: &mut dyn FnMut(&'a str, bool) -> Cow<'a, str>,
-) -> Option<TurnView<'a>> {
-    let is_own = turn.provider == Some(provider);
-    let own_members = |native: &'a str| legal::native(if is_own { native } else { "" });
-    let has_text = turn.texts().any(|text| !text.trim().is_empty());
-
-    let mut parts = Vec::with_capacity(turn.blocks.len());
-    let mut results = Vec::new();
-    for block in &turn.blocks {
-        let native = own_members(&block.native);
-        let part = match &block.body {
-            // Blank text is kept only as a gap between other text, or for a signature beside it.
-            Body::Text(text) if (text.is_empty() || !has_text) && native.is_empty() => continue,
-            Body::Text(text) => PartView::Text(text, native),
-            Body::Image(url) => PartView::Image(url, native),
-            Body::Call(call, result) => {
-                let call = CallView {
-                    id: assign_id(call.id(), is_own),
-                    name: provider.wire().name_rule().legalize(call.name()),
-                    arguments: call.arguments(),
-                };
-                let shown = result.shown(&call.id, None);
-                results.push(ResultView {
-                    id: call.id.clone(),
-                    name: call.name.clone(),
-                    text: shown.text,
-                    images: shown.images,
-                    is_error: result.is_error,
-                });
-                PartView::Call(call, native)
-            }
-            Body::Document { .. } => PartView::Text(LEFT_OUT, native),
-            Body::ThinkBlock(text) if is_own => PartView::Text(text, native),
-            Body::Reasoning(_) if !native.is_empty() => PartView::Reasoning(native),
-            Body::Opaque if is_own => PartView::Opaque(native),
-            Body::Opaque if turn.role == Role::User => PartView::Text(LEFT_OUT, native),
-            Body::Reasoning(_) | Body::ThinkBlock(_) | Body::Opaque => continue,
-        };
-        parts.push(part);
-    }
-    if !parts.iter().any(PartView::has_content) {
+/// The token with which the provider resumes the conversation's last turn, if it paused that turn and gave one.
+///
+/// A request that has one must be the paused request again, so the paused turns are removed from `turns`.
+pub(crate) fn take_continuation<'a>(
+    request: &'a Request<'_>,
+    key: &str,
+    turns: &mut Vec<TurnView<'a>>,
+) -> Option<Json<'a>> {
+    let last = request.conversation.turns.last()?;
+    if !last.paused || request.nudge.is_some() || request.author_of(last) == Author::Other {
         return None;
     }
-    Some(TurnView {
-        role: turn.role,
-        is_own,
-        native: own_members(&turn.native),
-        parts,
-        results,
-    })
+    let token = legal::native(&last.native).take(key)?;
+    while turns.pop_if(|turn| turn.paused).is_some() {}
+    Some(token)
 }
 
-impl TurnView<'_> {
-    /// Removes reasoning and blank text that lead to nothing, as at the end of a cut reply.
-    pub(crate) fn trim_end(&mut self) {
-        while self.parts.pop_if(|part| !part.has_content()).is_some() {}
-    }
+pub(crate) struct History<'a> {
+    request: &'a Request<'a>,
+    viewer: Viewer<'a>,
+    turns: Vec<TurnView<'a>>,
+    /// The changes to the tools that have no place in the history yet.
+    tool_changes: &'a [ToolChange],
+    /// Covers all that is sent so far, if the model's reasoning is bound to that.
+    checksum: Option<Checksum>,
 }
 
-impl PartView<'_> {
-    /// Whether the part could make up a message by itself.
-    pub(crate) fn has_content(&self) -> bool {
-        match self {
-            Self::Text(text, _) => !text.trim().is_empty(),
-            Self::Reasoning(_) => false,
-            Self::Call(..) | Self::Image(..) | Self::Opaque(_) => true,
+impl<'a> History<'a> {
+    pub(crate) fn of(request: &'a Request<'_>) -> Self {
+        let turns = &request.conversation.turns;
+        let mut history = Self {
+            request,
+            viewer: Viewer::new(request.provider, &request.rules, turns),
+            turns: Vec::with_capacity(turns.len() + 1),
+            tool_changes: &request.late_tools.changes,
+            checksum: request
+                .features()
+                .binds_reasoning
+                .then(|| Checksum::of_preamble(request)),
+        };
+        for (position, turn) in turns.iter().chain(&request.nudge).enumerate() {
+            history.add(position, turn);
         }
+        history.end();
+        history
+    }
+
+    /// The checksum of all that the next reply's reasoning is bound to.
+    pub(crate) fn checksum(&self) -> Option<u32> {
+        self.checksum.as_ref().map(Checksum::value)
+    }
+
+    pub(crate) fn into_call_ids(self) -> Vec<String> {
+        let calls = self.turns.iter().flat_map(TurnView::calls);
+        calls.map(|call| call.unique_id.to_string()).collect()
+    }
+
+    fn add(&mut self, position: usize, turn: &'a Turn) {
+        let author = self.request.author_of(turn);
+        let Some(mut view) = self.viewer.turn(turn, author) else {
+            return;
+        };
+        if turn.role == Role::Model {
+            // The request that this turn answered ended in the same way, and so stays a prefix of this one.
+            let last = self.turns.last();
+            if last.is_none_or(|last| !last.awaits_model() && !last.paused) {
+                self.push(TurnView::go_on());
+            }
+            self.place_tool_changes(position);
+            if self
+                .checksum()
+                .is_some_and(|checksum| !Binding::holds(turn, checksum))
+            {
+                view.drop_reasoning();
+            }
+            view.results = self.results(position, turn, &view);
+        }
+        self.push(view);
+    }
+
+    /// New Claude and Gemini models refuse a history that ends with their own text (anthropic-sdk-python,
+    /// `types/message_create_params.py`). Others would continue that text, or say nothing.
+    fn end(&mut self) {
+        let can_be_answered = |last: &TurnView<'_>| {
+            last.awaits_model() || last.paused && last.author != Author::Other
+        };
+        if !self.turns.last().is_some_and(can_be_answered) {
+            self.push(TurnView::go_on());
+        }
+        self.place_tool_changes(usize::MAX);
+    }
+
+    fn results(
+        &mut self,
+        position: usize,
+        turn: &'a Turn,
+        view: &TurnView<'a>,
+    ) -> Vec<ResultView<'a>> {
+        let results =
+            turn.blocks
+                .iter()
+                .enumerate()
+                .filter_map(|(index, block)| match &block.body {
+                    Body::Call(_, result) => Some((index, result)),
+                    _ => None,
+                });
+        let mut views = Vec::new();
+        for (call, (block, result)) in view.calls().zip(results) {
+            let shown = result.shown(&call.unique_id, self.request.paging.as_ref());
+            let mut view = ResultView::new(call, shown.text, result.is_error).with_files(
+                shown.images,
+                shown.documents,
+                &mut self.viewer.media,
+            );
+            view.found_tools = self.request.late_tools.found_by(position, block);
+            views.push(view);
+        }
+        views
+    }
+
+    /// Puts the changes that were made up to this turn of the conversation just before the model speaks.
+    fn place_tool_changes(&mut self, position: usize) {
+        let Some(last) = self.turns.last_mut().filter(|last| last.awaits_model()) else {
+            return;
+        };
+        let count = self
+            .tool_changes
+            .partition_point(|change| change.position <= position);
+        let (due, later) = self.tool_changes.split_at(count);
+        last.tool_changes = due;
+        self.tool_changes = later;
+        if let Some(checksum) = &mut self.checksum {
+            checksum.add_tool_changes(due);
+        }
+    }
+
+    fn push(&mut self, turn: TurnView<'a>) {
+        if let Some(checksum) = &mut self.checksum {
+            checksum.add_turn(&turn);
+        }
+        self.turns.push(turn);
     }
 }

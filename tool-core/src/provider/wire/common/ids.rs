@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
+use crate::provider::binding::Author;
+
 const MADE_UP: &str = "noid";
 const ALPHABET: &[u8; 62] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 
@@ -23,17 +25,17 @@ pub(crate) struct IdRule {
     pub(crate) is_legal: fn(&str, bool) -> bool,
     /// Whether a call that came without an id goes back without one.
     pub(crate) is_optional: bool,
+    /// Whether an id that the model did not write must have the form `functions.NAME:N`.
+    pub(crate) numbered: bool,
 }
 
 impl IdRule {
-    /// The id as the provider wrote it, which is empty if it was made up here and need not be sent.
-    pub(crate) fn original(self, id: &str) -> &str {
-        if self.is_optional && is_made_up(id) {
-            ""
-        } else {
-            id
-        }
-    }
+    /// Up to 64 characters, which must be plain unless the provider wrote them.
+    pub(crate) const COMMON: Self = Self {
+        is_legal: |id, is_own| (1..=64).contains(&id.len()) && (is_own || is_plain(id)),
+        is_optional: false,
+        numbered: false,
+    };
 }
 
 /// Whether an id has only ASCII letters, digits, `_` and `-`.
@@ -46,6 +48,9 @@ pub(crate) fn is_plain(id: &str) -> bool {
 pub(crate) struct Ids<'a> {
     rule: IdRule,
     taken: HashSet<Cow<'a, str>>,
+    keeps_all: bool,
+    /// The lowest number that the next numbered id may have.
+    next_number: usize,
 }
 
 impl<'a> Ids<'a> {
@@ -53,22 +58,63 @@ impl<'a> Ids<'a> {
         Self {
             rule,
             taken: HashSet::new(),
+            keeps_all: false,
+            next_number: 0,
         }
     }
 
-    pub(crate) fn assign(&mut self, id: &'a str, is_own: bool) -> Cow<'a, str> {
-        if is_own && self.rule.original(id) != id {
-            return "".into();
-        }
-        if (self.rule.is_legal)(id, is_own) && self.taken.insert(id.into()) {
+    /// Leaves every id unchanged from now on.
+    pub(crate) fn keep_all(&mut self) {
+        self.keeps_all = true;
+    }
+
+    /// Whether the call goes back without an id, as it came.
+    pub(crate) fn is_omitted(&self, id: &str, author: Author) -> bool {
+        self.rule.is_optional && author != Author::Other && is_made_up(id)
+    }
+
+    /// The id for the next call, which has this id and this name in the conversation.
+    pub(crate) fn assign(&mut self, id: &'a str, name: &str, author: Author) -> Cow<'a, str> {
+        if self.keeps_all || self.is_legal(id, name, author) && self.taken.insert(id.into()) {
             return id.into();
         }
+        if self.rule.numbered {
+            self.next_numbered(name).into()
+        } else {
+            self.next_hashed(id).into()
+        }
+    }
+
+    fn is_legal(&self, id: &str, name: &str, author: Author) -> bool {
+        if !self.rule.numbered {
+            return (self.rule.is_legal)(id, author != Author::Other);
+        }
+        let number = id
+            .strip_prefix("functions.")
+            .and_then(|rest| rest.strip_prefix(name)?.strip_prefix(':'));
+        let has_form = number.is_some_and(|number| number.parse::<u32>().is_ok());
+        has_form || author == Author::Same && !is_made_up(id)
+    }
+
+    /// The number counts the calls of the whole history (sgl-project/sglang#10600).
+    fn next_numbered(&mut self, name: &str) -> String {
+        self.next_number = self.next_number.max(self.taken.len());
+        loop {
+            let id = format!("functions.{name}:{}", self.next_number);
+            self.next_number += 1;
+            if self.taken.insert(id.clone().into()) {
+                return id;
+            }
+        }
+    }
+
+    fn next_hashed(&mut self, id: &str) -> String {
         // The second try is salted with the position, so that many calls with one id do not queue up.
         let mut salt = 0;
         loop {
             let hashed = hashed(id, salt);
             if self.taken.insert(hashed.clone().into()) {
-                return hashed.into();
+                return hashed;
             }
             salt = (salt + 1).max((self.taken.len() as u64) << 32);
         }

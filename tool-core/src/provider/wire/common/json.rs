@@ -6,6 +6,7 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::raw::is_blank;
 use crate::provider::Definitions;
 
 pub(crate) enum Json<'a> {
@@ -49,17 +50,17 @@ impl<'a> Object<'a> {
         self
     }
 
-    pub(crate) fn with_some(mut self, key: &'a str, value: Option<impl Into<Json<'a>>>) -> Self {
-        self.push_some(key, value);
-        self
-    }
-
     /// Adds a member that is `true` if it is set, and is otherwise left out.
-    pub(crate) fn with_flag(mut self, key: &'a str, is_set: bool) -> Self {
+    pub(crate) fn push_flag(&mut self, key: &'a str, is_set: bool) {
         if is_set {
             self.push(key, true);
         }
-        self
+    }
+
+    pub(crate) fn push_unless_empty(&mut self, key: &'a str, object: Self) {
+        if !object.is_empty() {
+            self.push(key, object);
+        }
     }
 
     /// Adds the members of `more` that are not here yet.
@@ -74,7 +75,33 @@ impl<'a> Object<'a> {
     }
 
     pub(crate) fn has(&self, key: &str) -> bool {
-        self.0.iter().any(|(known, _)| *known == key)
+        self.position(key).is_some()
+    }
+
+    /// Whether a member that a provider wrote is there, and is not null or empty.
+    pub(crate) fn has_value(&self, key: &str) -> bool {
+        self.raw(key).is_some_and(|json| !is_blank(json))
+    }
+
+    /// A member that a provider wrote, if it is a string.
+    pub(crate) fn string(&self, key: &str) -> Option<String> {
+        serde_json::from_str(self.raw(key)?).ok()
+    }
+
+    pub(crate) fn take(&mut self, key: &str) -> Option<Json<'a>> {
+        let (_, value) = self.0.remove(self.position(key)?);
+        Some(value)
+    }
+
+    fn raw(&self, key: &str) -> Option<&str> {
+        match &self.0[self.position(key)?] {
+            (_, Json::Raw(json)) => Some(json.get()),
+            _ => None,
+        }
+    }
+
+    fn position(&self, key: &str) -> Option<usize> {
+        self.0.iter().position(|(known, _)| *known == key)
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -87,41 +114,35 @@ impl<'a> Object<'a> {
 
     /// Lays `value` over the member `key`: objects are merged, lists are joined, and `null` removes it.
     pub(crate) fn overlay(&mut self, key: &'a str, value: &'a Value) {
-        let known = self
-            .0
-            .iter_mut()
-            .find(|(known, _)| *known == key)
-            .map(|(_, known)| known);
-        match (known, value) {
-            (_, Value::Null) => self.remove(key),
-            (Some(Json::Object(known)), Value::Object(members)) => {
-                members
-                    .iter()
-                    .for_each(|(key, value)| known.overlay(key, value));
-            }
-            (Some(Json::Array(known)), Value::Array(items)) => {
-                known.extend(items.iter().map(Json::Value));
-            }
-            (Some(known), _) => {
-                *known = match (&*known, value) {
-                    (&Json::Tools(tools), Value::Array(more)) => Json::Array(
-                        tools
-                            .as_array()
-                            .into_iter()
-                            .flatten()
-                            .chain(more)
-                            .map(Json::Value)
-                            .collect(),
-                    ),
-                    _ => Json::from(value),
-                };
-            }
-            (None, _) => self.0.push((key, Json::from(value))),
+        if value.is_null() {
+            return self.remove(key);
+        }
+        match self.position(key) {
+            Some(position) => self.0[position].1.overlay(value),
+            None => self.push(key, value),
         }
     }
 }
 
-impl Json<'_> {
+impl<'a> Json<'a> {
+    fn overlay(&mut self, value: &'a Value) {
+        match (&mut *self, value) {
+            (Self::Object(known), Value::Object(members)) => {
+                for (key, value) in members {
+                    known.overlay(key, value);
+                }
+            }
+            (Self::Array(known), Value::Array(items)) => {
+                known.extend(items.iter().map(Self::Value));
+            }
+            (&mut Self::Tools(tools), Value::Array(items)) => {
+                let known = tools.as_array().into_iter().flatten();
+                *self = known.chain(items).map(Self::Value).collect();
+            }
+            _ => *self = value.into(),
+        }
+    }
+
     pub(crate) fn to_value(&self) -> Value {
         serde_json::to_value(self).expect("raw text was checked when it was added")
     }
@@ -174,6 +195,12 @@ impl<'a, T: Into<Json<'a>>> FromIterator<T> for Json<'a> {
 impl<'a, T: Into<Json<'a>>, const N: usize> From<[T; N]> for Json<'a> {
     fn from(items: [T; N]) -> Self {
         items.into_iter().collect()
+    }
+}
+
+impl<'a> From<&'a RawValue> for Json<'a> {
+    fn from(json: &'a RawValue) -> Self {
+        Self::Raw(Cow::Borrowed(json))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Recognising a format's JSON, so that an error can say when it was given to the wrong provider.
+//! Recognising what a format's JSON says, where a host or a server wrote it.
 
 use serde_json::Value;
 
@@ -11,6 +11,10 @@ pub(crate) struct Marks {
     pub(crate) is_request: fn(&Value) -> bool,
     /// Whether this is a message of a history that only this format would take.
     pub(crate) is_message: fn(&Value) -> bool,
+    /// The top-level key of a request that holds its tools.
+    pub(crate) tools_key: &'static str,
+    /// Whether this top-level key and value of a request forbid every call.
+    pub(crate) forbids_calls: fn(&str, &Value) -> bool,
 }
 
 /// The parts of a message's `content`, if that is a list.

@@ -1,12 +1,14 @@
 //! What the wire formats share. Nothing here knows which format it serves.
 
 pub(crate) mod assemble;
+mod checksum;
 pub(crate) mod citations;
 pub(crate) mod cursor;
 pub(crate) mod draft;
 #[cfg(feature = "http")]
 pub(crate) mod endpoint;
 pub(crate) mod errors;
+pub(crate) mod features;
 pub(crate) mod fields;
 pub(crate) mod finish_reason;
 pub(crate) mod framing;
@@ -15,6 +17,7 @@ pub(crate) mod ids;
 pub(crate) mod json;
 pub(crate) mod legal;
 pub(crate) mod marks;
+pub(crate) mod media;
 pub(crate) mod native;
 pub(crate) mod raw;
 pub(crate) mod reader;
@@ -24,3 +27,4 @@ pub(crate) mod results;
 pub(crate) mod sse;
 pub(crate) mod think;
 pub(crate) mod usage;
+pub(crate) mod view;

@@ -3,6 +3,7 @@
 #[cfg(feature = "http")]
 pub(super) mod endpoint;
 pub(super) mod errors;
+
 mod reply;
 mod request;
 mod tools;
@@ -13,20 +14,22 @@ use super::Wire;
 #[cfg(feature = "http")]
 use super::common::endpoint::{Found, Variables};
 use super::common::errors::ErrorShapes;
+use super::common::features::{Features, FoundTools};
 use super::common::framing::Framer;
-use super::common::history::TurnView;
-use super::common::ids::{IdRule, is_plain};
+use super::common::ids::IdRule;
 use super::common::json::{Json, Object};
 use super::common::legal::NameRule;
 use super::common::marks::Marks;
+use super::common::media::{ImageLimits, MediaRules, PDF, ResultFiles};
 use super::common::reader::FormatReader;
 use super::common::results::ResultView;
 use super::common::sse::SseFramer;
+use super::common::view::TurnView;
 use crate::conversation::{Conversation, ImportError};
 #[cfg(feature = "http")]
 use crate::provider::Host;
 use crate::provider::Request;
-use crate::provider::models::ModelRules;
+use crate::provider::model_rules::{ModelRules, Support};
 use crate::provider::offer::{Offer, ToolRules};
 
 pub(super) struct Gemini;
@@ -36,12 +39,35 @@ impl Wire for Gemini {
         "gemini"
     }
 
+    fn telemetry_name(&self) -> &'static str {
+        "gcp.gemini"
+    }
+
+    fn features(&self, model: &ModelRules) -> Features {
+        Features {
+            buffers_arguments: false,
+            loose_output_schema: true,
+            // google-genai, `Tool` in `types.py`.
+            max_tools: 512,
+            found_tools: FoundTools::Appended,
+            tool_changes: false,
+            binds_reasoning: false,
+            // pydantic-ai, `models/google.py`.
+            signatures_by_host: true,
+            media: media(model),
+        }
+    }
+
     fn marks(&self) -> &'static Marks {
         &Marks {
             title: "Gemini generateContent",
             reply_key: "candidates",
             is_request: |body| body.get("contents").is_some(),
             is_message: |message| message.get("parts").is_some(),
+            tools_key: "tools",
+            forbids_calls: |key, value| {
+                key == "toolConfig" && value["functionCallingConfig"]["mode"] == "NONE"
+            },
         }
     }
 
@@ -69,8 +95,8 @@ impl Wire for Gemini {
     fn id_rule(&self, _: &ModelRules) -> IdRule {
         // Gemini pairs the calls that it gave no id by their order.
         IdRule {
-            is_legal: |id, is_own| (1..=64).contains(&id.len()) && (is_own || is_plain(id)),
             is_optional: true,
+            ..IdRule::COMMON
         }
     }
 
@@ -78,16 +104,24 @@ impl Wire for Gemini {
         request::body(request)
     }
 
-    fn turn<'a>(&self, turn: TurnView<'a>, model: &ModelRules) -> Vec<Json<'a>> {
-        vec![request::content(turn, model)]
+    fn headers(&self, _: &Request<'_>) -> Vec<(&'static str, String)> {
+        Vec::new()
     }
 
-    fn results<'a>(&self, results: Vec<ResultView<'a>>, model: &ModelRules) -> Vec<Json<'a>> {
-        vec![request::results(results, model)]
+    fn check(&self, _: &Request<'_>) -> Result<(), String> {
+        Ok(())
     }
 
-    fn binds_reasoning(&self) -> bool {
-        false
+    fn forced_calls(&self, request: &Request<'_>) -> Support {
+        request.rules.forced_calls_elsewhere()
+    }
+
+    fn turn<'a>(&self, turn: TurnView<'a>) -> Vec<Json<'a>> {
+        vec![request::content(turn, &ModelRules::UNKNOWN)]
+    }
+
+    fn results<'a>(&self, results: Vec<ResultView<'a>>) -> Vec<Json<'a>> {
+        vec![request::results(results)]
     }
 
     fn import(&self, _: &[Value]) -> Option<Result<Conversation, ImportError>> {
@@ -109,5 +143,22 @@ impl Wire for Gemini {
     #[cfg(feature = "http")]
     fn endpoint(&self, host: Option<&Host>, _: Variables) -> Found {
         endpoint::find(host)
+    }
+}
+
+/// The types are those of pydantic-ai's `profiles/google.py`, and the limits those of earendil-works/pi#120.
+pub(super) fn media(model: &ModelRules) -> MediaRules {
+    MediaRules {
+        image_types: &["image/png", "image/jpeg", "image/webp"],
+        image_limits: ImageLimits::new(20 << 20, 8000, 2000),
+        document_types: &[PDF, "text/plain"],
+        in_results: if model.images_in_results {
+            ResultFiles::ImagesAndDocuments
+        } else {
+            ResultFiles::None
+        },
+        // A file by URL needs its media type, which a URL does not give.
+        image_urls: false,
+        document_urls: false,
     }
 }

@@ -3,38 +3,68 @@
 use std::mem::take;
 
 use crate::conversation::turn::Role;
-use crate::provider::models::ModelRules;
-use crate::provider::wire::common::history::{self, LEFT_OUT, PartView, TurnView, split_data_url};
+use crate::provider::binding::Author;
+use crate::provider::model_rules::{ModelRules, Reasoning};
 use crate::provider::wire::common::json::{Json, Object, object};
-use crate::provider::wire::common::legal;
+use crate::provider::wire::common::media::{File, Source};
 use crate::provider::wire::common::results::ResultView;
-use crate::provider::{Request, ToolChoice};
+use crate::provider::wire::common::view::{PartView, TurnView};
+use crate::provider::wire::common::{history, legal};
+use crate::provider::{Effort, Request, ToolChoice};
 
 /// `skip_thought_signature_validator` in base64, for a call that Gemini did not sign (pydantic-ai, `models/google.py`).
-const UNSIGNED: &str = "c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I=";
-
-const IMAGE_TYPES: &[&str] = &["image/png", "image/jpeg", "image/webp"];
+pub(crate) const UNSIGNED: &str = "c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I=";
 
 pub(super) fn body<'a>(request: &'a Request<'_>) -> Object<'a> {
+    let mut turns = history::turns(request);
+    // google-genai, `_generate_content_with_continuation` in `models.py`.
+    let token = history::take_continuation(request, "continuationToken", &mut turns);
+
     let mut body = Object::default();
-    if let Some(prompt) = request.conversation.system_prompt() {
+    if let Some(prompt) = request.system_prompt() {
         body.push(
             "systemInstruction",
             object! { "parts": [object! { "text": prompt }] },
         );
     }
-    body.push("contents", contents(request));
-    let config = Object::default()
-        .with_some("maxOutputTokens", request.max_tokens)
-        .with_some("temperature", request.temperature);
-    if !config.is_empty() {
-        body.push("generationConfig", config);
-    }
+    body.push("contents", contents(turns, &request.rules));
+    body.push_unless_empty("generationConfig", generation_config(request));
     if request.has_tools() {
         body.push("tools", Json::Tools(&request.tools));
         body.push_some("toolConfig", request.tool_choice.as_ref().map(tool_config));
     }
+    body.push_some("continuationToken", token);
     body
+}
+
+fn generation_config<'a>(request: &'a Request<'_>) -> Object<'a> {
+    let mut config = Object::default();
+    config.push_some("maxOutputTokens", request.max_tokens);
+    config.push_some("temperature", request.temperature);
+    config.push_unless_empty("thinkingConfig", thinking_config(request));
+    if let Some(output) = &request.output {
+        config.push("responseMimeType", "application/json");
+        config.push("responseJsonSchema", &*output.schema);
+    }
+    config
+}
+
+/// google-genai, `ThinkingConfig` in `types.py`.
+fn thinking_config(request: &Request<'_>) -> Object<'static> {
+    let mut config = Object::default();
+    match request.nearest_effort() {
+        None => {}
+        Some(effort) if request.rules.thinking_budget => {
+            config.push("thinkingBudget", effort.budget());
+        }
+        Some(effort) => {
+            let level = effort.clamp(Effort::Low, Effort::High);
+            config.push("thinkingLevel", level.as_str().to_ascii_uppercase());
+        }
+    }
+    let thinks = request.rules.reasoning == Reasoning::ByDefault;
+    config.push_flag("includeThoughts", request.stream && thinks);
+    config
 }
 
 fn tool_config(choice: &ToolChoice) -> Object<'_> {
@@ -49,22 +79,23 @@ fn tool_config(choice: &ToolChoice) -> Object<'_> {
     object! { "functionCallingConfig": config }
 }
 
-fn contents<'a>(request: &'a Request<'_>) -> Vec<Json<'a>> {
+fn contents<'a>(turns: Vec<TurnView<'a>>, model: &ModelRules) -> Vec<Json<'a>> {
     let mut contents = Vec::new();
-    let mut follows_user = false;
-    for mut turn in history::turns(request) {
-        let turn_results = take(&mut turn.results);
-        let has_calls = !turn_results.is_empty();
-        // Gemini takes a turn with calls only after a user's turn or after results.
-        if has_calls && !follows_user {
-            contents.push(
-                object! { "role": "user", "parts": [object! { "text": "Continue." }] }.into(),
-            );
+    let mut turns = turns.into_iter().peekable();
+    while let Some(mut turn) = turns.next() {
+        // Gemini takes a turn with calls only after a user's turn or after results. So a paused turn and the rest
+        // of it are one content.
+        while !turn.awaits_model()
+            && let Some(rest) = turns.next_if(|next| next.role == Role::Model)
+        {
+            turn.parts.extend(rest.parts);
+            turn.results = rest.results;
+            turn.author = rest.author;
         }
-        follows_user = has_calls || turn.role == Role::User;
-        contents.push(content(turn, &request.rules));
-        if has_calls {
-            contents.push(results(turn_results, &request.rules));
+        let turn_results = take(&mut turn.results);
+        contents.push(content(turn, model));
+        if !turn_results.is_empty() {
+            contents.push(results(turn_results));
         }
     }
     contents
@@ -72,7 +103,7 @@ fn contents<'a>(request: &'a Request<'_>) -> Vec<Json<'a>> {
 
 pub(super) fn content<'a>(turn: TurnView<'a>, model: &ModelRules) -> Json<'a> {
     // Only the first of a turn's calls carries a signature (pydantic-ai, `models/google.py`).
-    let mut needs_signature = !turn.is_own || model.needs_call_signature;
+    let mut needs_signature = turn.author == Author::Other || model.needs_call_signature;
     let mut parts = Vec::with_capacity(turn.parts.len());
     for view in turn.parts {
         let is_call = matches!(view, PartView::Call(..));
@@ -101,46 +132,40 @@ fn part(part: PartView<'_>) -> Object<'_> {
             }
             object! { "functionCall": function_call }.and(native)
         }
-        PartView::Image(url, _) => match split_data_url(url) {
-            Some((media_type, data)) => inline_data(media_type, data),
-            None => object! { "text": LEFT_OUT },
-        },
+        PartView::Image(file, _) | PartView::Document(file) => file_part(file),
         PartView::Reasoning(native) | PartView::Opaque(native) => native,
     }
 }
 
-fn inline_data<'a>(media_type: &'a str, base64: &'a str) -> Object<'a> {
-    object! { "inlineData": object! { "mimeType": media_type, "data": base64 } }
+fn file_part(file: File<'_>) -> Object<'_> {
+    match file.source {
+        Source::Base64(data) => {
+            object! { "inlineData": object! { "mimeType": file.media_type, "data": data } }
+        }
+        Source::Url(url) => object! { "fileData": object! { "fileUri": url } },
+    }
 }
 
 /// All of a turn's results go in one content (archestra-ai/archestra#7585).
-pub(super) fn results<'a>(results: Vec<ResultView<'a>>, model: &ModelRules) -> Json<'a> {
-    let parts: Json<'_> = results
-        .into_iter()
-        .map(|view| result(view, model))
-        .collect();
+pub(super) fn results(results: Vec<ResultView<'_>>) -> Json<'_> {
+    let parts: Json<'_> = results.into_iter().map(result).collect();
     object! { "role": "user", "parts": parts }.into()
 }
 
-fn result<'a>(result: ResultView<'a>, model: &ModelRules) -> Object<'a> {
-    let content = result.content(if model.images_in_results {
-        IMAGE_TYPES
-    } else {
-        &[]
-    });
+fn result(result: ResultView<'_>) -> Object<'_> {
+    let files: Vec<_> = result
+        .file_blocks(file_part, file_part)
+        .map(Json::from)
+        .collect();
     // JSON goes as text too: Gemini would read a `$ref` key in it as a reference (pydantic-ai, `models/google.py`).
     let key = if result.is_error { "error" } else { "output" };
     let mut response =
-        object! { "name": result.name, "response": Object::default().with(key, content.text) };
+        object! { "name": result.name, "response": Object::default().with(key, result.text) };
     if !result.id.is_empty() {
         response.push("id", result.id);
     }
-    if !content.images.is_empty() {
-        let images = content.images.into_iter();
-        let parts: Json<'_> = images
-            .map(|image| inline_data(image.media_type(), image.base64()))
-            .collect();
-        response.push("parts", parts);
+    if !files.is_empty() {
+        response.push("parts", files);
     }
     object! { "functionResponse": response }
 }

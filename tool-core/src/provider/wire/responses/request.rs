@@ -1,115 +1,68 @@
 //! The body of a request to OpenAI Responses.
 
-use std::borrow::Cow;
-use std::mem::take;
-
-use crate::conversation::turn::Role;
-use crate::dispatch::Image;
-use crate::provider::wire::common::history::{self, PartView, TurnView};
+use super::input;
+use crate::provider::model_rules::Reasoning;
 use crate::provider::wire::common::json::{Json, Object, object};
-use crate::provider::wire::common::legal;
-use crate::provider::wire::common::results::ResultView;
-use crate::provider::{Request, ToolChoice};
-
-const IMAGE_TYPES: &[&str] = &["image/png", "image/jpeg", "image/webp", "image/gif"];
+use crate::provider::{Effort, Request, ToolChoice};
 
 pub(super) fn body<'a>(request: &'a Request<'_>) -> Object<'a> {
-    let mut body = object! { "model": request.model() }
-        .with_some("instructions", request.conversation.system_prompt())
-        .with("input", input(request))
-        .with_some("max_output_tokens", request.max_tokens)
-        .with_some("temperature", request.temperature)
-        .with_flag("stream", request.stream);
+    // Unless told not to, OpenAI keeps each exchange for a month (openai-python,
+    // `types/responses/response_create_params.py`). The whole history is sent each time, so nothing needs that.
+    let mut body =
+        object! { "model": request.model(), "input": input::all(request), "store": false };
+    if matches!(
+        request.rules.reasoning,
+        Reasoning::OnRequest | Reasoning::ByDefault
+    ) {
+        // OpenAI now sends this unasked, and other hosts of its models may not.
+        body.push("include", ["reasoning.encrypted_content"]);
+    }
+    body.push_some("max_output_tokens", request.max_tokens);
+    body.push_some("temperature", request.temperature);
+    body.push_flag("stream", request.stream);
     if request.has_tools() {
         body.push("tools", Json::Tools(&request.tools));
-        body.push_some("tool_choice", request.tool_choice.as_ref().map(tool_choice));
+        body.push_some("tool_choice", tool_choice(request));
         body.push_some("parallel_tool_calls", request.parallel_calls);
+    }
+    body.push_unless_empty("reasoning", reasoning(request));
+    if let Some(output) = &request.output {
+        let format = object! { "type": "json_schema" }.and(output.members());
+        body.push("text", object! { "format": format });
     }
     body
 }
 
-fn tool_choice(choice: &ToolChoice) -> Json<'_> {
-    match choice {
-        ToolChoice::Auto => "auto".into(),
-        ToolChoice::None => "none".into(),
-        ToolChoice::Required => "required".into(),
-        ToolChoice::Named(name) => object! { "type": "function", "name": name.as_str() }.into(),
-    }
-}
-
-fn input<'a>(request: &'a Request<'_>) -> Vec<Json<'a>> {
-    let mut input = Vec::new();
-    for mut turn in history::turns(request) {
-        let results = take(&mut turn.results);
-        input.extend(items(turn));
-        input.extend(results.into_iter().map(result));
-    }
-    input
-}
-
-pub(super) fn items(mut turn: TurnView<'_>) -> Vec<Json<'_>> {
-    // A reasoning item is refused without the item that followed it (pydantic-ai, `_responses_model.py`).
-    turn.trim_end();
-    if turn.role == Role::User {
-        return vec![user_message(turn.parts)];
-    }
-    let mut items = Vec::with_capacity(turn.parts.len());
-    let mut parts = turn.parts.into_iter().peekable();
-    while let Some(part) = parts.next() {
-        let item = match part {
-            PartView::Call(call, native) => {
-                let arguments = legal::arguments_text(call.arguments);
-                object! { "type": "function_call", "call_id": call.id, "name": call.name, "arguments": arguments }
-                    .and(native)
-            }
-            PartView::Text(text, native) if native.is_empty() => {
-                // Another provider's texts are pieces of one answer.
-                let continues =
-                    |next: &PartView<'_>| !turn.is_own && matches!(next, PartView::Text(..));
-                let mut text = Cow::Borrowed(text);
-                while let Some(PartView::Text(more, _)) = parts.next_if(continues) {
-                    text += more;
-                }
-                object! { "role": "assistant", "content": text }
-            }
-            // The native form of each of these is the whole item.
-            PartView::Text(_, native) | PartView::Reasoning(native) | PartView::Opaque(native) => {
-                native
-            }
-            PartView::Image(..) => continue,
-        };
-        items.push(item.into());
-    }
-    items
-}
-
-fn user_message(parts: Vec<PartView<'_>>) -> Json<'_> {
-    let content = match parts[..] {
-        [PartView::Text(text, _)] => Json::from(text),
-        _ => parts.into_iter().filter_map(user_part).collect(),
+fn reasoning(request: &Request<'_>) -> Object<'static> {
+    let effort = request.nearest_effort();
+    let reasons = match effort {
+        _ if request.rules.reasoning == Reasoning::Unknown => false,
+        Some(effort) => effort != Effort::None,
+        None => request.rules.reasoning == Reasoning::ByDefault,
     };
-    object! { "role": "user", "content": content }.into()
-}
-
-fn user_part(part: PartView<'_>) -> Option<Object<'_>> {
-    match part {
-        PartView::Text(text, _) => Some(object! { "type": "input_text", "text": text }),
-        PartView::Image(url, _) => {
-            Some(object! { "type": "input_image", "image_url": url, "detail": "auto" })
-        }
-        PartView::Opaque(native) => Some(native),
-        PartView::Call(..) | PartView::Reasoning(_) => None,
+    let mut reasoning = Object::default();
+    reasoning.push_some("effort", effort.map(Effort::as_str));
+    if reasons && request.stream {
+        // Without this, reasoning comes with no text (openai-python, `types/shared_params/reasoning.py`).
+        reasoning.push("summary", "auto");
     }
+    reasoning
 }
 
-pub(super) fn result(result: ResultView<'_>) -> Json<'_> {
-    let output = result
-        .content(IMAGE_TYPES)
-        .into_blocks("input_text", result_image);
-    object! { "type": "function_call_output", "call_id": result.id, "output": output }.into()
-}
-
-fn result_image(image: &Image) -> Json<'_> {
-    let url = format!("data:{};base64,{}", image.media_type(), image.base64());
-    object! { "type": "input_image", "image_url": url }.into()
+fn tool_choice<'a>(request: &'a Request<'_>) -> Option<Json<'a>> {
+    let function = |name: &'a str| object! { "type": "function", "name": name };
+    let mode = match &request.tool_choice {
+        Some(ToolChoice::None) => return Some("none".into()),
+        Some(ToolChoice::Named(name)) => return Some(function(name).into()),
+        Some(ToolChoice::Required) => Some("required"),
+        Some(ToolChoice::Auto) => Some("auto"),
+        None => None,
+    };
+    // No item withdraws a tool, so the choice names those that remain.
+    let changes = &request.late_tools.changes;
+    if changes.iter().all(|change| change.removed.is_empty()) {
+        return mode.map(Json::from);
+    }
+    let tools: Json<'_> = request.tool_names().map(function).collect();
+    Some(object! { "type": "allowed_tools", "mode": mode.unwrap_or("auto"), "tools": tools }.into())
 }

@@ -15,6 +15,6 @@ pub(super) static RULES: ToolRules = ToolRules {
 pub(super) fn entry(tool: &Offer<'_>) -> String {
     let head = tool.name_and_description();
     let schema = tool.schema;
-    let strict = tool.not_strict.is_none();
+    let strict = tool.is_strict;
     format!(r#"{{"type":"function",{head},"parameters":{schema},"strict":{strict}}}"#)
 }

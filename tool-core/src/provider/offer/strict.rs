@@ -1,10 +1,7 @@
-//! Which tools go out in strict mode, and with which schema.
+//! Strict mode, and the limits on it.
 
-use serde_json::Value;
-
-use crate::provider::models::ModelRules;
+use crate::dispatch::ListedTool;
 use crate::schema::{Dialect, Rendered};
-use crate::{Provider, Tool};
 
 /// The schemas that a model takes.
 pub(crate) struct ToolRules {
@@ -36,51 +33,8 @@ impl StrictLimits {
     };
 }
 
-/// One tool as it is sent.
-pub(crate) struct Offer<'a> {
-    pub(crate) name: &'a str,
-    pub(crate) description: &'a str,
-    /// JSON text.
-    pub(crate) schema: &'a str,
-    /// Why it is not sent in strict mode, where the provider has one.
-    pub(crate) not_strict: Option<String>,
-}
-
-impl Offer<'_> {
-    /// The members `name` and `description` as JSON text. A legal name needs no escaping.
-    pub(crate) fn name_and_description(&self) -> String {
-        let description = Value::from(self.description);
-        format!(r#""name":"{}","description":{description}"#, self.name)
-    }
-}
-
-/// Tools get strict mode in their order, so the same ones always miss out.
-pub(super) fn plan<C>(provider: Provider, tools: &[Tool<C>]) -> Vec<Offer<'_>> {
-    let rules = provider.wire().tool_rules(&ModelRules::UNKNOWN);
-    let mut used = StrictUsage::default();
-    let mut offers = Vec::with_capacity(tools.len());
-    for tool in tools {
-        let mut dialect = &rules.dialect;
-        let mut not_strict = None;
-        if let Some(strict) = &rules.strict {
-            let rendered = tool.model().rendered(&strict.dialect);
-            match check_strict(tool, rendered).and_then(|()| used.add(rendered, &strict.limits)) {
-                Ok(()) => dialect = &strict.dialect,
-                Err(reason) => not_strict = Some(reason),
-            }
-        }
-        offers.push(Offer {
-            name: tool.name(),
-            description: tool.description(),
-            schema: &tool.model().rendered(dialect).schema,
-            not_strict,
-        });
-    }
-    offers
-}
-
-fn check_strict<C>(tool: &Tool<C>, rendered: &Rendered) -> Result<(), String> {
-    if !tool.wants_strict() {
+fn check_fit(tool: &ListedTool, rendered: &Rendered) -> Result<(), String> {
+    if !tool.wants_strict {
         return Err("it has `strict = false`".to_owned());
     }
     match &rendered.strict_error {
@@ -92,14 +46,18 @@ fn check_strict<C>(tool: &Tool<C>, rendered: &Rendered) -> Result<(), String> {
 
 /// How much of the [`StrictLimits`] the tools so far have used.
 #[derive(Default)]
-struct StrictUsage {
+pub(super) struct StrictUsage {
     tools: usize,
     optionals: usize,
     unions: usize,
 }
 
 impl StrictUsage {
-    fn add(&mut self, schema: &Rendered, limits: &StrictLimits) -> Result<(), String> {
+    /// Counts the tool as strict, or says why it cannot be.
+    pub(super) fn add(&mut self, tool: &ListedTool, mode: &StrictMode) -> Result<(), String> {
+        let schema = tool.model().rendered(&mode.dialect);
+        check_fit(tool, schema)?;
+        let limits = &mode.limits;
         let check = |used: usize, limit: usize, what: &str| {
             if used > limit {
                 return Err(format!("it would pass the limit of {limit} {what}"));

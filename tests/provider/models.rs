@@ -1,0 +1,280 @@
+//! Settings that depend on the model.
+
+use serde_json::{Value, json};
+use tool_core::Provider::{self, Anthropic, Gemini, Mistral, OpenAiChat, OpenAiResponses};
+use tool_core::provider::Effort;
+use tool_core::{Registry, Request, ToolChoice};
+
+use crate::support::{body, hello, judged, registry};
+
+fn with(
+    provider: Provider,
+    model: &str,
+    name: &str,
+    set: impl Fn(Request<'_>) -> Request<'_>,
+) -> Value {
+    judged(
+        name,
+        &set(Request::new(provider, model, &hello(), &registry())),
+    )
+}
+
+fn refusal(request: &Request<'_>) -> String {
+    serde_json::to_vec(request).unwrap_err().to_string()
+}
+
+#[test]
+fn claude_may_write_all_that_it_can() {
+    let limits = [
+        ("claude-opus-5-6", 128_000),
+        ("claude-sonnet-4-6", 128_000),
+        ("claude-haiku-4-5-20251001", 64_000),
+        ("claude-sonnet-4-20250514", 4096),
+        ("claude-3-5-haiku-latest", 4096),
+        ("house-model", 4096),
+    ];
+    for (model, limit) in limits {
+        assert_eq!(
+            body(Anthropic, model, &hello())["max_tokens"],
+            limit,
+            "{model}"
+        );
+    }
+    let thinking = json!({ "type": "enabled", "budget_tokens": 10_000 });
+    let body = with(Anthropic, "m", "budget", |request| {
+        request.extra("thinking", thinking.clone())
+    });
+    assert_eq!(body["max_tokens"], 14_096);
+}
+
+#[test]
+fn the_host_can_name_the_family() {
+    let named = with(OpenAiChat, "prod", "family", |request| {
+        request.model_family("gpt-5.6").max_tokens(9)
+    });
+    assert_eq!(named["model"], "prod");
+    assert_eq!(named["max_completion_tokens"], 9);
+    assert_eq!(named["reasoning_effort"], "none");
+
+    let unnamed = with(OpenAiChat, "gpt-6-astra", "family", |request| {
+        request.model_family("").max_tokens(9)
+    });
+    assert_eq!(unnamed["max_tokens"], 9);
+    assert_eq!(unnamed.get("reasoning_effort"), None);
+}
+
+#[test]
+fn chat_completions_never_gets_tools_while_a_new_gpt_reasons() {
+    let conversation = hello();
+    let request = |model| Request::new(OpenAiChat, model, &conversation, &registry());
+    for model in ["gpt-5.6", "gpt-5.6-luna", "gpt-6-sol", "gpt-6.1-terra"] {
+        assert_eq!(judged("tools", &request(model))["reasoning_effort"], "none");
+    }
+    for model in ["gpt-5.4", "gpt-5.5", "gpt-4o", "openai/gpt-6-astra"] {
+        assert_eq!(
+            judged("tools", &request(model)).get("reasoning_effort"),
+            None
+        );
+    }
+    let refused = [
+        request("gpt-6-astra"),
+        request("gpt-6.2-sol"),
+        request("gpt-5.6").effort(Effort::High),
+        request("gpt-5.4").effort(Effort::Low),
+        request("gpt-5.6").extra("reasoning_effort", "high"),
+    ];
+    for request in refused {
+        assert!(refusal(&request).contains("OpenAiResponses"));
+    }
+
+    let no_tools = Registry::new(Vec::new()).unwrap();
+    let request = Request::new(OpenAiChat, "gpt-6-astra", &conversation, &no_tools);
+    assert_eq!(judged("no-tools", &request).get("reasoning_effort"), None);
+}
+
+#[test]
+fn a_call_is_not_forced_where_that_is_refused() {
+    let conversation = hello();
+    let forced = |provider, model| {
+        let request = Request::new(provider, model, &conversation, &registry());
+        request.tool_choice(ToolChoice::Required).unwrap()
+    };
+    let refused = [
+        forced(Anthropic, "claude-opus-5-5"),
+        forced(Anthropic, "claude-fable-5-2"),
+        forced(Anthropic, "claude-haiku-4-5").effort(Effort::High),
+        forced(OpenAiChat, "deepseek-reasoner"),
+    ];
+    for request in refused {
+        assert!(refusal(&request).contains("ToolChoice::Auto"));
+    }
+    for model in ["claude-opus-5", "claude-haiku-5-5", "house-model"] {
+        assert_eq!(
+            judged("forced", &forced(Anthropic, model))["tool_choice"]["type"],
+            "any"
+        );
+    }
+}
+
+#[test]
+fn effort_is_the_nearest_that_the_model_takes() {
+    let level = "/generationConfig/thinkingConfig/thinkingLevel";
+    let budget = "/generationConfig/thinkingConfig/thinkingBudget";
+    let cases = [
+        (
+            OpenAiResponses,
+            "gpt-6-astra",
+            Effort::None,
+            "/reasoning/effort",
+            json!("low"),
+        ),
+        (
+            OpenAiResponses,
+            "gpt-6-astra",
+            Effort::Max,
+            "/reasoning/effort",
+            json!("max"),
+        ),
+        (
+            OpenAiResponses,
+            "gpt-5-mini",
+            Effort::Max,
+            "/reasoning/effort",
+            json!("high"),
+        ),
+        (
+            OpenAiResponses,
+            "gpt-4o",
+            Effort::High,
+            "/reasoning",
+            Value::Null,
+        ),
+        (
+            OpenAiChat,
+            "gpt-5.5",
+            Effort::Minimal,
+            "/reasoning_effort",
+            json!("none"),
+        ),
+        (
+            OpenAiChat,
+            "m",
+            Effort::Max,
+            "/reasoning_effort",
+            json!("xhigh"),
+        ),
+        (
+            Mistral,
+            "magistral-medium",
+            Effort::High,
+            "/reasoning_effort",
+            json!("high"),
+        ),
+        (
+            Anthropic,
+            "claude-opus-5-5",
+            Effort::None,
+            "/output_config/effort",
+            json!("low"),
+        ),
+        (
+            Anthropic,
+            "claude-opus-4-6",
+            Effort::XHigh,
+            "/output_config/effort",
+            json!("high"),
+        ),
+        (
+            Anthropic,
+            "claude-opus-4-7",
+            Effort::Medium,
+            "/thinking",
+            json!({ "type": "adaptive" }),
+        ),
+        (
+            Anthropic,
+            "claude-opus-4-8",
+            Effort::None,
+            "/thinking",
+            Value::Null,
+        ),
+        (
+            Anthropic,
+            "claude-haiku-4-5",
+            Effort::Low,
+            "/thinking/budget_tokens",
+            json!(2048),
+        ),
+        (
+            Anthropic,
+            "claude-sonnet-4-0",
+            Effort::Medium,
+            "/max_tokens",
+            json!(12_288),
+        ),
+        (Gemini, "gemini-3-pro", Effort::Max, level, json!("HIGH")),
+        (
+            Gemini,
+            "gemini-2.5-pro",
+            Effort::Medium,
+            budget,
+            json!(8192),
+        ),
+        (
+            Gemini,
+            "gemini-2.0-flash",
+            Effort::High,
+            "/generationConfig",
+            Value::Null,
+        ),
+    ];
+    for (provider, model, effort, path, expected) in cases {
+        let body = with(provider, model, &format!("effort-{effort:?}"), |request| {
+            request.effort(effort)
+        });
+        assert_eq!(
+            *body.pointer(path).unwrap_or(&Value::Null),
+            expected,
+            "{model}"
+        );
+    }
+    let tight = with(Anthropic, "claude-opus-4-5", "tight", |request| {
+        request.effort(Effort::Max).max_tokens(4000)
+    });
+    assert_eq!(tight["thinking"]["budget_tokens"], 2000);
+}
+
+#[test]
+fn a_stream_asks_for_reasoning_and_arguments() {
+    let cases = [
+        (Anthropic, "claude-opus-5-5", "/thinking/display"),
+        (
+            Anthropic,
+            "claude-haiku-4-5",
+            "/tools/0/eager_input_streaming",
+        ),
+        (OpenAiResponses, "gpt-5.6", "/reasoning/summary"),
+        (
+            Gemini,
+            "gemini-3-pro",
+            "/generationConfig/thinkingConfig/includeThoughts",
+        ),
+    ];
+    for (provider, model, path) in cases {
+        let streamed = |model| with(provider, model, "stream", |request| request.stream(true));
+        assert!(streamed(model).pointer(path).is_some(), "{model}");
+        assert_eq!(streamed("house-model").pointer(path), None);
+        assert_eq!(body(provider, model, &hello()).pointer(path), None);
+    }
+}
+
+#[test]
+fn a_claude_without_strict_mode_is_not_asked_for_it() {
+    let strict = |model| {
+        body(Anthropic, model, &hello())["tools"][0]
+            .get("strict")
+            .cloned()
+    };
+    assert_eq!(strict("claude-3-5-haiku-latest"), None);
+    assert_eq!(strict("claude-haiku-4-5"), Some(json!(true)));
+}

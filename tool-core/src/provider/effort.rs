@@ -1,0 +1,57 @@
+//! How hard a model reasons.
+
+/// How hard a model reasons before it answers, for [`Request::effort`](super::Request::effort).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Effort {
+    /// No reasoning, or as little as the model allows.
+    None,
+    /// Very little reasoning.
+    Minimal,
+    /// Little reasoning, for quick answers.
+    Low,
+    /// A balance of speed and care.
+    Medium,
+    /// Careful reasoning.
+    High,
+    /// More than `High`.
+    XHigh,
+    /// As much as the model allows.
+    Max,
+}
+
+impl Effort {
+    pub(crate) const ALL: &[Self] = &[
+        Self::None,
+        Self::Minimal,
+        Self::Low,
+        Self::Medium,
+        Self::High,
+        Self::XHigh,
+        Self::Max,
+    ];
+
+    /// The word that providers use for it.
+    pub(crate) fn as_str(self) -> &'static str {
+        match self {
+            Self::None => "none",
+            Self::Minimal => "minimal",
+            Self::Low => "low",
+            Self::Medium => "medium",
+            Self::High => "high",
+            Self::XHigh => "xhigh",
+            Self::Max => "max",
+        }
+    }
+
+    /// The tokens to think in, for a model that takes a budget in place of a word.
+    pub(crate) fn budget(self) -> u32 {
+        match self {
+            Self::None | Self::Minimal => 1024,
+            Self::Low => 2048,
+            Self::Medium => 8192,
+            Self::High => 16_384,
+            Self::XHigh | Self::Max => 24_576,
+        }
+    }
+}

@@ -1,0 +1,236 @@
+//! What a model needs beyond its wire format, and finding that out from its name.
+
+use super::Effort;
+use super::models::{Row, TABLE};
+
+/// Models that can read each other's reasoning.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Family {
+    Unknown,
+    Claude,
+    DeepSeek,
+    Gemini,
+    Glm,
+    Gpt,
+    GptOss,
+    Kimi,
+    Llama,
+    Mistral,
+    Nova,
+    Qwen,
+}
+
+impl Family {
+    /// The name under which conversations store the family. It may never change.
+    pub(crate) fn stored_name(self) -> Option<&'static str> {
+        match self {
+            Self::Unknown => None,
+            Self::Claude => Some("claude"),
+            Self::DeepSeek => Some("deepseek"),
+            Self::Gemini => Some("gemini"),
+            Self::Glm => Some("glm"),
+            Self::Gpt => Some("gpt"),
+            Self::GptOss => Some("gpt-oss"),
+            Self::Kimi => Some("kimi"),
+            Self::Llama => Some("llama"),
+            Self::Mistral => Some("mistral"),
+            Self::Nova => Some("nova"),
+            Self::Qwen => Some("qwen"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Support {
+    Yes,
+    No,
+    /// It is sent if the host asks for it, and never by default.
+    Unknown,
+}
+
+/// When a model reasons.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reasoning {
+    Unknown,
+    Never,
+    OnRequest,
+    ByDefault,
+}
+
+/// The rules of one model.
+#[derive(Clone, Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "the rules are independent")]
+pub(crate) struct ModelRules {
+    pub(crate) family: Family,
+    /// The limit on a reply's tokens, for a format that requires one.
+    pub(crate) max_tokens: Option<u32>,
+    /// Bedrock caches its prompts at marked points.
+    #[allow(dead_code, reason = "for Bedrock")]
+    pub(crate) cache_points: bool,
+
+    pub(crate) forced_calls: Support,
+    /// It has strict mode, and can be given a schema for its answer.
+    pub(crate) structured_output: bool,
+    /// It has those through Bedrock Converse too.
+    #[allow(dead_code, reason = "for Bedrock")]
+    pub(crate) converse_structured_output: bool,
+    /// Tools that a search finds can be offered without changing the list of tools.
+    pub(crate) late_tools: bool,
+    /// So can any other tool, and a tool can be withdrawn.
+    pub(crate) tool_changes: bool,
+    /// Chat Completions takes tools while the model reasons.
+    pub(crate) chat_tools_while_reasoning: bool,
+
+    pub(crate) reasoning: Reasoning,
+    /// The efforts that it takes, lowest first.
+    pub(crate) efforts: &'static [Effort],
+    /// Effort is given as a number of tokens.
+    pub(crate) thinking_budget: bool,
+    /// Its reasoning is refused once anything before it has changed, in a format that checks this.
+    pub(crate) binds_reasoning: bool,
+    /// It takes `reasoning_content` whose author is unknown.
+    pub(crate) takes_reasoning_content: bool,
+    /// A turn with calls is refused without `reasoning_content`.
+    pub(crate) needs_reasoning_content: bool,
+    /// A turn whose first call has no signature is refused.
+    pub(crate) needs_call_signature: bool,
+
+    /// Ids must be nine letters and digits, and a user's message may not follow a result.
+    pub(crate) mistral_template: bool,
+    /// Ids must have the form `functions.NAME:N`.
+    pub(crate) numbered_ids: bool,
+
+    pub(crate) images: Support,
+    /// A tool's result may hold images, if the format has a place for them.
+    pub(crate) images_in_results: bool,
+}
+
+impl ModelRules {
+    /// What is safe everywhere, for a name that the table does not know.
+    pub(crate) const UNKNOWN: Self = Self {
+        family: Family::Unknown,
+        max_tokens: None,
+        cache_points: false,
+        converse_structured_output: false,
+        forced_calls: Support::Unknown,
+        structured_output: true,
+        late_tools: false,
+        tool_changes: false,
+        chat_tools_while_reasoning: true,
+        reasoning: Reasoning::Unknown,
+        efforts: Effort::ALL,
+        thinking_budget: false,
+        binds_reasoning: true,
+        takes_reasoning_content: true,
+        needs_reasoning_content: false,
+        needs_call_signature: false,
+        mistral_template: false,
+        numbered_ids: false,
+        images: Support::Unknown,
+        images_in_results: true,
+    };
+
+    pub(crate) fn of(model: &str) -> Self {
+        let Some(row) = find_row(model) else {
+            return Self::UNKNOWN;
+        };
+        let mut rules = row.rules.clone();
+        // A name such as `openai/gpt-6-astra` or `deepseek-r1:8b` is a relay's or a local server's. Those have
+        // neither the extensions nor the demands of the maker's own API.
+        if model.contains(['/', ':']) && !model.starts_with("ft:") {
+            rules.late_tools = false;
+            rules.tool_changes = false;
+            rules.chat_tools_while_reasoning = true;
+            rules.needs_reasoning_content = false;
+            if rules.family == Family::DeepSeek {
+                rules.forced_calls = Support::Unknown;
+            }
+        }
+        rules
+    }
+
+    /// Whether a call can be forced, where only the table's own word speaks against it.
+    pub(crate) fn forced_calls_elsewhere(&self) -> Support {
+        match (self.forced_calls, self.family) {
+            (Support::Unknown, Family::Claude) => Support::Unknown,
+            (Support::Unknown, _) => Support::Yes,
+            (known, _) => known,
+        }
+    }
+
+    /// The highest effort that the model takes and that is not above `wanted`, or else its lowest.
+    pub(crate) fn nearest_effort(&self, wanted: Effort) -> Option<Effort> {
+        let at_most = self.efforts.iter().rfind(|effort| **effort <= wanted);
+        at_most.or(self.efforts.first()).copied()
+    }
+}
+
+fn find_row(model: &str) -> Option<&'static Row> {
+    let last_segment = model.rsplit('/').next().unwrap_or(model);
+    let mut name = last_segment.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    name.make_ascii_lowercase();
+
+    // A name can mention several families, as `deepseek-r1-distill-llama-70b` does.
+    let first = word_starts(&name).find_map(|rest| TABLE.iter().find(|row| row.starts(rest)))?;
+    let mut rows = TABLE
+        .iter()
+        .filter(|row| row.rules.family == first.rules.family);
+    rows.find(|row| word_starts(&name).any(|rest| row.starts(rest)))
+}
+
+/// The name from the start of each of its words.
+fn word_starts(name: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(name), |rest| Some(rest.split_once('-')?.1))
+}
+
+impl Row {
+    /// Whether `text` starts with one of the row's names. `gpt-5-2` does not start `gpt-5-2025-08-07`.
+    fn starts(&self, text: &str) -> bool {
+        let is_digit = |c: char| c.is_ascii_digit();
+        self.names.iter().any(|name| match text.strip_prefix(name) {
+            Some(rest) => !(name.ends_with(is_digit) && rest.starts_with(is_digit)),
+            None => false,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_is_read_however_a_host_spells_it() {
+        let cases = [
+            ("claude-opus-5-5", "claude-opus-5-5"),
+            ("anthropic/claude-opus-5.5", "claude-opus-5-5"),
+            (
+                "us.anthropic.claude-sonnet-4-5-20250929-v1:0",
+                "claude-sonnet-4-5",
+            ),
+            ("claude-sonnet-4@20250514", "claude-sonnet-4"),
+            ("claude-opus-4-20250514", "claude-opus-4"),
+            ("gpt-5-2025-08-07", "gpt-5"),
+            ("prod-GPT-5.6", "gpt-5-6"),
+            ("ft:gpt-4o-mini:acme::7p4lURel", "gpt-4o"),
+            ("openai.gpt-oss-120b-1:0", "gpt-oss"),
+            ("mistral.pixtral-large-2502-v1:0", "pixtral"),
+            ("deepseek-r1-distill-llama-70b", "deepseek-r1-distill"),
+            ("/llama.cpp/Qwen3-8B-claude-distill.gguf", "qwen"),
+        ];
+        for (model, name) in cases {
+            assert!(find_row(model).unwrap().names.contains(&name), "{model}");
+        }
+        for model in ["", "my-deployment", "photo1", "ollama", "模型"] {
+            assert!(find_row(model).is_none(), "{model}");
+        }
+    }
+
+    #[test]
+    fn no_row_hides_a_later_one() {
+        for row in TABLE {
+            for name in row.names {
+                assert_eq!(find_row(name).unwrap().names, row.names, "{name}");
+            }
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! The tools of one request: those in its list, and those that reach the model through the history.
+//!
+//! The list comes first in a prompt, so any change to it costs the whole cache and all bound reasoning. Where a format
+//! has the means, it stays as it was.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use serde_json::value::RawValue;
+
+use super::{Definitions, Planner};
+use crate::dispatch::ListedTool;
+use crate::provider::wire::common::features::FoundTools;
+use crate::provider::{Request, ToolChoice};
+
+/// The tools that reach the model through the history.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct LateTools {
+    /// In the order of their positions.
+    pub(crate) changes: Vec<ToolChange>,
+    /// The deferred tools that each search found, by the positions of its turn and its block.
+    references: HashMap<(usize, usize), Vec<Arc<str>>>,
+}
+
+impl LateTools {
+    pub(crate) fn found_by(&self, turn: usize, block: usize) -> &[Arc<str>] {
+        self.references
+            .get(&(turn, block))
+            .map_or(&[], Vec::as_slice)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ToolChange {
+    /// How many of the conversation's turns came before it.
+    pub(crate) position: usize,
+    pub(crate) added: Vec<AddedTool>,
+    pub(crate) removed: Vec<Arc<str>>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct AddedTool {
+    pub(crate) name: Arc<str>,
+    /// Its definition, unless the request has that already.
+    pub(crate) entry: Option<Box<RawValue>>,
+}
+
+impl Request<'_> {
+    /// Whether the body has a list of tools, apart from any that the host adds as an extra field.
+    pub(crate) fn has_tools(&self) -> bool {
+        self.tools.names().len() > 0
+    }
+
+    /// The names of the tools that the model may call, hidden ones included.
+    pub(crate) fn tool_names(&self) -> impl Iterator<Item = &str> {
+        self.listing.tools.iter().map(|tool| &*tool.name)
+    }
+
+    /// Works out the tools anew, after a change to a setting that they depend on.
+    pub(crate) fn with_planned_tools(mut self) -> Self {
+        let mut means = self.features().found_tools;
+        let mut found: Vec<usize> = self.found.iter().map(|found| found.tool).collect();
+        // A choice can name only a tool of the list.
+        if let Some(chosen) = self.chosen_hidden_tool() {
+            means = FoundTools::Appended;
+            found.push(chosen);
+        }
+        let mut seen = HashSet::new();
+        found.retain(|&tool| seen.insert(tool));
+
+        let mut late = LateTools::default();
+        self.tools = match means {
+            FoundTools::Deferred => {
+                late.references = self.references();
+                self.planner().list_with_deferred(&self.listing)
+            }
+            FoundTools::InHistory => {
+                late.changes = self.additions();
+                self.planner().list(&self.listing)
+            }
+            FoundTools::Appended if found.is_empty() => self.planner().list(&self.listing),
+            FoundTools::Appended => self.list_with_appended(&found),
+        };
+        self.late_tools = late;
+        self
+    }
+
+    pub(crate) fn planner(&self) -> Planner {
+        Planner::new(self.provider, &self.rules, self.stream)
+    }
+
+    fn chosen_hidden_tool(&self) -> Option<usize> {
+        let Some(ToolChoice::Named(name)) = &self.tool_choice else {
+            return None;
+        };
+        self.listing
+            .tools
+            .iter()
+            .position(|tool| tool.is_hidden && *tool.name == **name)
+    }
+
+    fn references(&self) -> HashMap<(usize, usize), Vec<Arc<str>>> {
+        let mut references: HashMap<_, Vec<_>> = HashMap::new();
+        for found in self.found.iter().filter(|found| found.by_search) {
+            let name = self.listing.tools[found.tool].name.clone();
+            references
+                .entry((found.turn, found.block))
+                .or_default()
+                .push(name);
+        }
+        references
+    }
+
+    fn additions(&self) -> Vec<ToolChange> {
+        if self.found.is_empty() {
+            return Vec::new();
+        }
+        let mut planner = self.planner().after(self.listing.shown());
+        let mut seen = HashSet::new();
+        let first_finds = self.found.iter().filter(|found| seen.insert(found.tool));
+        let additions = first_finds.map(|found| ToolChange {
+            position: found.turn + 1,
+            added: vec![AddedTool::defined(
+                &self.listing.tools[found.tool],
+                &mut planner,
+            )],
+            removed: Vec::new(),
+        });
+        additions.collect()
+    }
+
+    /// If the list would grow too long, the tools that were found first leave it. They still run if they are called.
+    fn list_with_appended(&self, found: &[usize]) -> Definitions {
+        let room = self
+            .features()
+            .max_tools
+            .saturating_sub(self.listing.shown().count());
+        let newest = &found[found.len().saturating_sub(room)..];
+        let appended = newest.iter().map(|&tool| &self.listing.tools[tool]);
+        self.planner().render(self.listing.shown().chain(appended))
+    }
+}
+
+impl AddedTool {
+    pub(super) fn defined(tool: &ListedTool, planner: &mut Planner) -> Self {
+        let entry = RawValue::from_string(planner.entry(tool)).expect("made of JSON");
+        Self {
+            name: tool.name.clone(),
+            entry: Some(entry),
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Writing a request out, and refusing one that its provider is sure to refuse.
+
+use serde::{Serialize, Serializer, ser};
+use serde_json::Value;
+
+use super::Request;
+use crate::provider::Effort;
+use crate::provider::wire::common::features::Features;
+use crate::provider::wire::common::history::History;
+use crate::provider::wire::common::json::Json;
+use crate::text::Echo;
+
+impl Serialize for Request<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.check().map_err(ser::Error::custom)?;
+        let mut body = self.provider.wire().request(self);
+        for (field, value) in &self.extra {
+            body.overlay(field, value);
+        }
+        Json::from(body).serialize(serializer)
+    }
+}
+
+impl Request<'_> {
+    /// The HTTP headers that this body needs, besides those of every request to its provider. `Http` sends them.
+    ///
+    /// There are none unless you set an [extra](Self::extra) field that is in beta, or a run's tools have changed.
+    pub fn headers(&self) -> Vec<(&'static str, String)> {
+        self.provider.wire().headers(self)
+    }
+
+    fn check(&self) -> Result<(), String> {
+        if self
+            .temperature
+            .is_some_and(|temperature| !temperature.is_finite())
+        {
+            return Err("the temperature must be a finite number".to_owned());
+        }
+        if self.has_tools() && self.forces_call() && self.refuses_forced_call() {
+            let model = Echo(&self.model);
+            return Err(format!(
+                "{model} cannot be forced to call a tool while it thinks; use `ToolChoice::Auto`, and ask for the call in the prompt"
+            ));
+        }
+        self.provider.wire().check(self)
+    }
+
+    /// Fails if the API takes fewer tools. Such a body can still be written, to be measured or sent to another server.
+    #[cfg(feature = "http")]
+    pub(crate) fn check_tool_count(&self) -> Result<(), String> {
+        let count = self.tools.names().len();
+        let limit = self.features().max_tools;
+        if count > limit {
+            return Err(format!(
+                "{count} tools are offered, and {} takes at most {limit}; hide some with `Registry::searchable`, or offer a subset",
+                self.provider
+            ));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn features(&self) -> Features {
+        self.provider.wire().features(&self.rules)
+    }
+
+    /// The conversation's system prompt and the host's additions to it, unless they are blank.
+    pub(crate) fn system_prompt(&self) -> Option<&str> {
+        Some(&*self.system).filter(|prompt| !prompt.trim().is_empty())
+    }
+
+    /// Whether to ask for caching, of a provider that needs asking.
+    pub(crate) fn caches(&self) -> bool {
+        self.cache.unwrap_or_else(|| self.has_tools())
+    }
+
+    /// The effort that the host asked for, as the model takes it.
+    pub(crate) fn nearest_effort(&self) -> Option<Effort> {
+        self.rules.nearest_effort(self.effort?)
+    }
+
+    /// The last value that the host gave for an extra field.
+    pub(crate) fn extra_field(&self, name: &str) -> Option<&Value> {
+        let (_, value) = self.extra.iter().rfind(|(field, _)| field == name)?;
+        Some(value)
+    }
+
+    /// Whether the extra fields have this key at any depth.
+    pub(crate) fn extras_have_key(&self, key: &str) -> bool {
+        self.extra
+            .iter()
+            .any(|(field, value)| field == key || has_key(value, key))
+    }
+
+    /// For each call of the conversation, in order, the id under which this request tells the model of its result.
+    #[allow(dead_code, reason = "for reading paged results")]
+    pub(crate) fn call_ids(&self) -> Vec<String> {
+        History::of(self).into_call_ids()
+    }
+}
+
+fn has_key(value: &Value, key: &str) -> bool {
+    match value {
+        Value::Object(members) => members
+            .iter()
+            .any(|(name, value)| name == key || has_key(value, key)),
+        Value::Array(items) => items.iter().any(|item| has_key(item, key)),
+        _ => false,
+    }
+}

@@ -1,0 +1,131 @@
+//! Whether a request makes the model call a tool, or answer in a given shape.
+
+use std::fmt;
+
+use serde_json::value::RawValue;
+
+use super::Request;
+use crate::dispatch::{ListedTool, Tool};
+use crate::provider::model_rules::Support;
+use crate::provider::wire::common::json::{Object, object};
+use crate::text::Echo;
+
+/// Whether the model must call a tool.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ToolChoice {
+    /// The model decides. Every provider does this by default.
+    Auto,
+    /// The model must not call a tool.
+    None,
+    /// The model must call at least one tool.
+    Required,
+    /// The model must call this tool.
+    Named(String),
+}
+
+/// A [`ToolChoice`] that names a tool which the request does not offer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NotOffered(String);
+
+impl fmt::Display for NotOffered {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "the tool choice names {}, which is not among the tools offered",
+            Echo(&self.0)
+        )
+    }
+}
+
+impl std::error::Error for NotOffered {}
+
+/// The schema that a model's answer must fit.
+#[derive(Clone, Debug)]
+pub(crate) struct OutputSchema {
+    pub(crate) name: String,
+    pub(crate) schema: Box<RawValue>,
+    pub(crate) is_strict: bool,
+}
+
+impl OutputSchema {
+    /// The members `name`, `schema` and `strict`.
+    pub(crate) fn members(&self) -> Object<'_> {
+        object! { "name": self.name.as_str(), "schema": &*self.schema, "strict": self.is_strict }
+    }
+}
+
+impl Request<'_> {
+    /// Says whether the model must call a tool. With no tools, no choice is sent.
+    ///
+    /// Some models cannot be forced to call one, such as Claude Opus and Sonnet from 5.5. For those, a request with
+    /// `Required` or `Named` fails to serialize.
+    ///
+    /// # Errors
+    ///
+    /// If the choice names a tool that the registry does not have.
+    pub fn tool_choice(mut self, choice: ToolChoice) -> Result<Self, NotOffered> {
+        if let ToolChoice::Named(name) = &choice
+            && self.tool_names().all(|offered| offered != name)
+        {
+            return Err(NotOffered(name.clone()));
+        }
+        self.tool_choice = Some(choice);
+        Ok(self.with_planned_tools())
+    }
+
+    pub(crate) fn forces_call(&self) -> bool {
+        matches!(
+            self.tool_choice,
+            Some(ToolChoice::Required | ToolChoice::Named(_))
+        )
+    }
+
+    /// Whether the choice is none, also if the host set that as an extra field.
+    #[allow(dead_code, reason = "for the runner")]
+    pub(crate) fn forbids_calls(&self) -> bool {
+        let is_none = |(field, value): &(String, _)| {
+            (self.provider.wire().marks().forbids_calls)(field, value)
+        };
+        self.tool_choice == Some(ToolChoice::None) || self.extra.iter().any(is_none)
+    }
+
+    /// Whether the body has any tools, the host's extra ones included.
+    #[allow(dead_code, reason = "for the runner")]
+    pub(crate) fn offers_tools(&self) -> bool {
+        match self.extra_field(self.provider.wire().marks().tools_key) {
+            Some(tools) => !tools.is_null(),
+            None => self.has_tools(),
+        }
+    }
+
+    /// Whether it is safe to force a call.
+    #[allow(dead_code, reason = "for the runner")]
+    pub(crate) fn can_force_call(&self) -> bool {
+        self.provider.wire().forced_calls(self) == Support::Yes
+    }
+
+    pub(super) fn refuses_forced_call(&self) -> bool {
+        self.provider.wire().forced_calls(self) == Support::No
+    }
+
+    /// Asks for an answer that is this tool's arguments, unless the model cannot be given that schema.
+    #[allow(dead_code, reason = "for the runner")]
+    pub(crate) fn output<C>(mut self, tool: &Tool<C>) -> Option<Self> {
+        if !self.rules.structured_output {
+            return None;
+        }
+        // The schema shares the limits of strict mode with the tools.
+        let tool = ListedTool::new(tool);
+        let offer = self.planner().after(self.listing.tools.iter()).offer(&tool);
+        if !offer.is_strict && !self.features().loose_output_schema {
+            return None;
+        }
+        self.output = Some(OutputSchema {
+            name: offer.name.to_owned(),
+            schema: RawValue::from_string(offer.schema.to_owned()).expect("a schema is JSON"),
+            is_strict: offer.is_strict,
+        });
+        Some(self)
+    }
+}

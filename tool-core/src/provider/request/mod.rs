@@ -1,0 +1,224 @@
+//! A request, and the settings that a host can give it.
+
+mod body;
+mod choice;
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use self::choice::OutputSchema;
+pub use self::choice::{NotOffered, ToolChoice};
+use super::model_rules::ModelRules;
+use super::offer::{LateTools, Planner};
+use super::{Definitions, Effort, Host, Provider};
+use crate::conversation::{Conversation, Paging, Turn};
+use crate::dispatch::{Listing, Registry};
+use crate::search::{self, Found};
+
+/// The fields that hold a system prompt as text, in the formats that have one.
+const SYSTEM_FIELDS: &[&str] = &["system", "system_instruction"];
+
+/// The body of a request to a provider. Serialize it as JSON and send it with any HTTP client.
+///
+/// It holds what you set, and what the provider and the model need. Gemini takes the model and streaming in the URL, so
+/// its body has neither. Serializing fails for settings that the model is known to refuse, and the error says why.
+///
+/// ```
+/// use tool_core::serde_json::{self, json};
+/// use tool_core::{Conversation, Provider, Registry, Request};
+///
+/// let registry = Registry::new(Vec::new())?;
+/// let mut conversation = Conversation::new();
+/// conversation.user("Hello");
+///
+/// let request = Request::new(Provider::Mistral, "mistral-small-latest", &conversation, &registry).max_tokens(200);
+/// let messages = json!([{ "role": "user", "content": "Hello" }]);
+/// let expected = json!({ "model": "mistral-small-latest", "messages": messages, "max_tokens": 200 });
+/// assert_eq!(serde_json::to_value(&request)?, expected);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Request<'a> {
+    pub(crate) provider: Provider,
+    pub(crate) host: Option<Host>,
+    /// Whether it is certain that the sender sends [`headers`](Self::headers) too.
+    pub(crate) sends_headers: bool,
+    pub(crate) model: String,
+    pub(crate) rules: ModelRules,
+
+    pub(crate) conversation: &'a Conversation,
+    system: Cow<'a, str>,
+    pub(crate) nudge: Option<Turn>,
+    pub(crate) paging: Option<Paging>,
+
+    /// The registry's tools.
+    pub(crate) listing: Arc<Listing>,
+    /// The hidden ones that the conversation has found.
+    pub(crate) found: Vec<Found>,
+    /// The list of tools in the body.
+    pub(crate) tools: Definitions,
+    pub(crate) late_tools: LateTools,
+    pub(crate) tool_choice: Option<ToolChoice>,
+    pub(crate) parallel_calls: Option<bool>,
+
+    pub(crate) output: Option<OutputSchema>,
+    pub(crate) max_tokens: Option<u32>,
+    pub(crate) temperature: Option<f64>,
+    pub(crate) effort: Option<Effort>,
+    pub(crate) stream: bool,
+    cache: Option<bool>,
+    pub(crate) extra: Vec<(String, Value)>,
+}
+
+impl<'a> Request<'a> {
+    /// A request that sends the conversation and offers the registry's tools.
+    pub fn new<C>(
+        provider: Provider,
+        model: impl Into<String>,
+        conversation: &'a Conversation,
+        registry: &Registry<C>,
+    ) -> Self {
+        let model = model.into();
+        let rules = ModelRules::of(&model);
+        let listing = registry.listing().clone();
+        let tools = Planner::new(provider, &rules, false).list(&listing);
+        let request = Self {
+            provider,
+            host: None,
+            sends_headers: false,
+            model,
+            rules,
+            conversation,
+            system: conversation.system_prompt().unwrap_or_default().into(),
+            nudge: None,
+            paging: None,
+            listing,
+            found: search::found(registry, conversation),
+            tools,
+            late_tools: LateTools::default(),
+            tool_choice: None,
+            parallel_calls: None,
+            output: None,
+            max_tokens: None,
+            temperature: None,
+            effort: None,
+            stream: false,
+            cache: None,
+            extra: Vec::new(),
+        };
+        if request.listing.tools.iter().any(|tool| tool.is_hidden) {
+            return request.with_planned_tools();
+        }
+        request
+    }
+
+    /// Says which model is behind a name that does not tell, such as an Azure deployment's.
+    ///
+    /// Give the maker's name for it, such as `gpt-5.6`, or just its family, such as `claude` or `kimi`. The request then
+    /// follows that model's rules, and still sends the name that it was made with. A name that is not known here, such
+    /// as `""`, gets what is safe for any model.
+    pub fn model_family(mut self, name: &str) -> Self {
+        self.rules = ModelRules::of(name);
+        self.with_planned_tools()
+    }
+
+    /// Limits the tokens of the reply, reasoning included.
+    ///
+    /// Anthropic requires a limit. By default it gets all that the model allows from Claude 4.5 on, and otherwise 4096.
+    pub fn max_tokens(mut self, max_tokens: u32) -> Self {
+        self.max_tokens = Some(max_tokens);
+        self
+    }
+
+    /// Sets the sampling temperature. Many models that reason refuse one.
+    pub fn temperature(mut self, temperature: f64) -> Self {
+        self.temperature = Some(temperature);
+        self
+    }
+
+    /// Says how hard the model should reason.
+    ///
+    /// A model that lacks this level gets the nearest one below it, or else its lowest. One that is known not to reason
+    /// gets none.
+    pub fn effort(mut self, effort: Effort) -> Self {
+        self.effort = Some(effort);
+        self
+    }
+
+    /// Asks for a stream, to be read with a [`ReplyStream`](super::ReplyStream).
+    ///
+    /// A model that needs asking is also asked to stream a summary of its reasoning, and its calls' arguments.
+    pub fn stream(mut self, stream: bool) -> Self {
+        self.stream = stream;
+        self.with_planned_tools()
+    }
+
+    /// Says whether to ask for the prompt to be cached, of a provider that caches only when asked.
+    ///
+    /// By default it is asked whenever tools are offered, because the next request will repeat this one.
+    pub fn cache(mut self, cache: bool) -> Self {
+        self.cache = Some(cache);
+        self
+    }
+
+    /// Says whether one reply may hold several calls. Gemini has no such setting.
+    pub fn parallel_calls(mut self, allowed: bool) -> Self {
+        self.parallel_calls = Some(allowed);
+        self
+    }
+
+    /// Says whether a Mistral model is behind a relay, and so needs ids of nine letters and digits.
+    ///
+    /// By default this is on for Chat Completions if the model's name is of one of Mistral's families. It is always on
+    /// for [`Provider::Mistral`].
+    pub fn mistral_ids(mut self, mistral_ids: bool) -> Self {
+        self.rules.mistral_template = mistral_ids;
+        self
+    }
+
+    /// Writes the body as this cloud takes it, for a client of your own. `Http` sets its own host.
+    pub fn host(mut self, host: Host) -> Self {
+        self.host = Some(host);
+        self
+    }
+
+    /// Adds a field of the provider's own to the body.
+    ///
+    /// Where the body has that field already, objects are merged and lists are joined. Any other value replaces it,
+    /// and `null` removes it. Text for `system` is added to the end of the system prompt, on every provider.
+    pub fn extra(mut self, field: impl Into<String>, value: impl Into<Value>) -> Self {
+        let field = field.into();
+        match value.into() {
+            Value::String(text) if SYSTEM_FIELDS.contains(&field.as_str()) => {
+                let gap = if self.system.is_empty() { "" } else { "\n\n" };
+                self.system.to_mut().extend([gap, &text]);
+            }
+            value => self.extra.push((field, value)),
+        }
+        self
+    }
+
+    /// Ends the history with a user's message that is in this request only, not in the conversation.
+    pub fn nudge(mut self, text: impl Into<String>) -> Self {
+        self.nudge = Some(Turn::user(text.into()));
+        self
+    }
+
+    /// The provider whose format the body is in.
+    pub fn provider(&self) -> Provider {
+        self.provider
+    }
+
+    /// The model's name, which Gemini takes in the URL.
+    pub fn model(&self) -> &str {
+        &self.model
+    }
+
+    /// Whether a stream was asked for, which Gemini takes in the URL.
+    pub fn is_streamed(&self) -> bool {
+        self.stream
+    }
+}

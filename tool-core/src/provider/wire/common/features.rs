@@ -1,0 +1,35 @@
+//! What a format can do for one model.
+
+use super::media::MediaRules;
+
+#[expect(
+    clippy::struct_excessive_bools,
+    reason = "the features are independent"
+)]
+pub(crate) struct Features {
+    /// Whether a stream holds a call's arguments back until they are whole, unless its tool asks otherwise.
+    pub(crate) buffers_arguments: bool,
+    /// Whether the schema of the answer may be one that does not fit strict mode.
+    pub(crate) loose_output_schema: bool,
+    /// How many tools the API takes in one request.
+    pub(crate) max_tools: usize,
+    pub(crate) found_tools: FoundTools,
+    /// Whether the history can add and withdraw tools, so that the list of tools can stay as it was.
+    pub(crate) tool_changes: bool,
+    /// Whether reasoning is refused once anything before it has changed.
+    pub(crate) binds_reasoning: bool,
+    /// Whether signatures are refused by any host but the one that wrote them.
+    pub(crate) signatures_by_host: bool,
+    pub(crate) media: MediaRules,
+}
+
+/// How the model is offered a hidden tool that a search has found.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum FoundTools {
+    /// At the end of the list of tools, which costs the cache of everything after it.
+    Appended,
+    /// Every hidden tool is listed as deferred, and the search's result refers to it.
+    Deferred,
+    /// Its definition follows the search's result.
+    InHistory,
+}
