@@ -1,6 +1,6 @@
 //! A call through our MCP server beside the same tool on rmcp's own router, over an in-memory pipe.
 //!
-//! Run with `cargo bench --features with-rmcp --bench mcp`. Both sides pay for rmcp's transport and give structured
+//! Run with `cargo bench --features with-rmcp --bench mcp`. Both sides pay for rmcp's service loop and give structured
 //! content. Only ours enforces the schema's bounds, limits its queues, and moves a plain `fn` to a thread.
 
 use std::time::Instant;
@@ -132,7 +132,10 @@ async fn main() {
         "io.modelcontextprotocol/clientCapabilities": {},
     });
     let server = Server::new(Registry::new(tools![place, place_async]).unwrap());
-    let mut ours = Client::of(|pipe| server.serve(pipe));
+    let mut ours = Client::of(|pipe| {
+        let (input, output) = tokio::io::split(pipe);
+        server.serve_io(input, output)
+    });
     let mut theirs = Client::of(|pipe| async {
         let service = rmcp::serve_server(Peer(Peer::tool_router()), pipe).await;
         service.unwrap().waiting().await

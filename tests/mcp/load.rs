@@ -64,7 +64,8 @@ async fn the_server() {
     let for_streams = server.clone();
     tokio::spawn(async move {
         while let Ok((stream, _)) = streams.accept().await {
-            tokio::spawn(for_streams.clone().serve(stream));
+            let (input, output) = stream.into_split();
+            tokio::spawn(for_streams.clone().serve_io(input, output));
         }
     });
     let input = tokio::task::spawn_blocking(|| std::io::stdin().lines().count());
@@ -166,4 +167,15 @@ async fn hung_and_blocking_calls() {
     }
     sleep(3 * SECOND).await;
     server.finish("hung and blocking calls").await;
+}
+
+#[tokio::test]
+#[ignore = "takes several seconds"]
+async fn idle_connections() {
+    let server = Process::start().await;
+    let mut connections = Vec::new();
+    for _ in 0..520 {
+        connections.push(TcpStream::connect(server.http).await.unwrap());
+    }
+    server.finish("idle connections").await;
 }

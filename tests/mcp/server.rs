@@ -191,8 +191,9 @@ async fn internal_text_never_reaches_the_client() {
 }
 
 #[tokio::test]
-async fn no_number_is_silently_rounded() {
-    let mut client = connect();
+async fn over_rmcps_own_transports_no_number_is_silently_rounded() {
+    let (mut client, transport) = Line::pair();
+    tokio::spawn(Server::new(registry()).serve(transport));
     let mut send = async |tool, field: &str, number| {
         let message = call(1, tool, &json!({ field: "NUMBER" }))
             .to_string()
@@ -275,4 +276,41 @@ async fn a_searchable_registry_lists_its_own_tools() {
     let tools = list["tools"].as_array().unwrap();
     let names: Vec<_> = tools.iter().map(|tool| &tool["name"]).collect();
     assert_eq!(names, ["add", "say"]);
+}
+
+#[tokio::test]
+async fn over_a_stream_the_arguments_are_validated_as_written() {
+    let mut client = connect();
+    let with = |arguments| {
+        call(1, "double", &json!("HERE"))
+            .to_string()
+            .replace("\"HERE\"", arguments)
+    };
+    let wide = client
+        .ask(with(r#"{"amount":1180591620717411303425}"#))
+        .await;
+    assert_eq!(text(&wide["result"]), "2361183241434822606850");
+    let repeated = client.ask(with(r#"{"amount":1,"amount":2}"#)).await;
+    assert_eq!(error(&repeated["result"])["kind"], "invalid_arguments");
+}
+
+#[tokio::test]
+async fn odd_lines_do_not_disturb_the_calls_around_them() {
+    let mut client = connect();
+    let say = |id, text: &str| call(id, "say", &json!({ "text": text })).to_string();
+    client.ask(say(0, "first")).await;
+
+    // The end of a line that is too long is not a request of its own.
+    let too_long = " ".repeat(16 << 20) + &say(1, "hidden");
+    let mut with_more = call(3, "say", &json!({ "text": "more" }));
+    with_more["params"]["requestState"] = json!("unused");
+    client.send(format_args!("not json\n\n{too_long}")).await;
+    assert_eq!(text(&client.ask(with_more).await["result"]), "more");
+
+    let in_pieces = say(2, "é") + "\r\n";
+    for byte in in_pieces.bytes() {
+        client.send_bytes(&[byte]).await;
+        tokio::task::yield_now().await;
+    }
+    assert_eq!(text(&client.receive().await.unwrap()["result"]), "é");
 }

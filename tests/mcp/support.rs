@@ -16,10 +16,11 @@ impl Line {
     }
 
     pub async fn send(&mut self, message: impl Display) {
-        self.0
-            .write_all(format!("{message}\n").as_bytes())
-            .await
-            .unwrap();
+        self.send_bytes(format!("{message}\n").as_bytes()).await;
+    }
+
+    pub async fn send_bytes(&mut self, bytes: &[u8]) {
+        self.0.write_all(bytes).await.unwrap();
     }
 
     pub async fn receive(&mut self) -> Option<Value> {
@@ -48,7 +49,8 @@ pub fn serve<C: Send + Sync + 'static>(
     server: Server<C>,
 ) -> (Line, JoinHandle<std::io::Result<()>>) {
     let (line, transport) = Line::pair();
-    (line, tokio::spawn(server.serve(transport)))
+    let (input, output) = tokio::io::split(transport);
+    (line, tokio::spawn(server.serve_io(input, output)))
 }
 
 /// A request of revision 2026-07-28, which needs no handshake.

@@ -64,11 +64,9 @@ impl<C: Send + Sync + 'static> ServerHandler for Server<C> {
     async fn call_tool(
         &self,
         params: CallToolRequestParams,
-        request: RequestContext<RoleServer>,
+        mut request: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let arguments = numbers::to_text(params.arguments.unwrap_or_default())
-            .map_err(|_| ErrorData::invalid_params("Unreadable arguments.", None))?;
-        let call = Call::new(request.id.to_string(), &params.name, arguments.text);
+        let (call, may_be_rounded) = take_call(params, &mut request)?;
         let ticket = Ticket::of(&request);
         let cancellation = request.ct.clone();
         let answer = match self.answer(&call, request, ticket.as_ref()).await {
@@ -95,7 +93,7 @@ impl<C: Send + Sync + 'static> ServerHandler for Server<C> {
 
         let kind = answer.outcome.error().map(ToolError::kind);
         let mut result = results::from_outcome(answer.outcome, answer.output_schema);
-        if arguments.may_be_rounded && kind == Some(ErrorKind::InvalidArguments) {
+        if may_be_rounded && kind == Some(ErrorKind::InvalidArguments) {
             let advice = "Only an integer of up to 64 bits, in plain digits, arrives exactly.";
             result.content.push(ContentBlock::text(advice));
         }
@@ -220,6 +218,20 @@ impl<C: Send + Sync + 'static> Job<C> {
             None => Ok(dispatch.await),
         }
     }
+}
+
+/// The call that a request makes, and whether rmcp may have rounded a number in it.
+fn take_call(
+    params: CallToolRequestParams,
+    request: &mut RequestContext<RoleServer>,
+) -> Result<(Call, bool), ErrorData> {
+    if let Some(as_written) = request.extensions.remove::<Call>() {
+        return Ok((as_written, false));
+    }
+    let arguments = numbers::to_text(params.arguments.unwrap_or_default())
+        .map_err(|_| ErrorData::invalid_params("Unreadable arguments.", None))?;
+    let call = Call::new(request.id.to_string(), &params.name, arguments.text);
+    Ok((call, arguments.may_be_rounded))
 }
 
 #[expect(clippy::needless_pass_by_value, reason = "it is passed to `map_err`")]

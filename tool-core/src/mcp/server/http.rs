@@ -1,6 +1,7 @@
 //! Serving over Streamable HTTP.
 
 use std::convert::Infallible;
+use std::pin::pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
@@ -17,7 +18,8 @@ use hyper_util::service::TowerToHyperService;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::Semaphore;
+use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
+use tokio::time::{sleep, timeout};
 use tokio_io_timeout::TimeoutWriter;
 
 use super::Server;
@@ -30,6 +32,9 @@ const MAX_CONNECTIONS: usize = 512;
 
 /// How long a client may take to send its next request's headers, or may leave a response unread.
 const MAX_IDLE: Duration = Duration::from_secs(10);
+
+/// How long a new connection has to begin its request before it may be closed to make room for another.
+const MIN_CONNECTION_TIME: Duration = Duration::from_millis(500);
 
 /// The buffer of one connection, which is also the limit on a request's headers.
 const BUFFER_BYTES: usize = 32 << 10;
@@ -66,21 +71,18 @@ impl<C: Send + Sync + 'static> Server<C> {
     ///
     /// # Errors
     ///
-    /// If the listener fails for good.
+    /// It returns none at present, since errors in accepting a connection are waited out.
     pub async fn serve_http(self, mut listener: TcpListener) -> io::Result<()> {
         let router = Router::new().route_service("/mcp", self.http_service());
         let connections = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+        let room_needed = Arc::new(Notify::new());
         loop {
-            let permit = connections
-                .clone()
-                .acquire_owned()
-                .await
-                .map_err(io::Error::other)?;
             // axum's `accept` waits out errors such as having too many open files.
             let (stream, _) = Listener::accept(&mut listener).await;
-            let router = router.clone();
+            let permit = make_room(&connections, &room_needed).await;
+            let serving = serve_connection(stream, router.clone(), room_needed.clone());
             tokio::spawn(async move {
-                serve_connection(stream, router).await;
+                serving.await;
                 drop(permit);
             });
         }
@@ -99,8 +101,21 @@ impl<C: Send + Sync + 'static> Server<C> {
     }
 }
 
+/// Waits until one more connection is allowed, and meanwhile asks the idle ones to close.
+async fn make_room(connections: &Arc<Semaphore>, room_needed: &Notify) -> OwnedSemaphorePermit {
+    loop {
+        if connections.available_permits() == 0 {
+            room_needed.notify_waiters();
+        }
+        let acquiring = connections.clone().acquire_owned();
+        if let Ok(Ok(permit)) = timeout(MIN_CONNECTION_TIME, acquiring).await {
+            return permit;
+        }
+    }
+}
+
 /// Uses hyper itself, because `axum::serve` sets no time limits.
-async fn serve_connection(stream: TcpStream, router: Router) {
+async fn serve_connection(stream: TcpStream, router: Router, room_needed: Arc<Notify>) {
     let mut stream = TimeoutWriter::new(stream);
     stream.set_timeout(Some(MAX_IDLE));
     let connection = http1::Builder::new()
@@ -111,7 +126,20 @@ async fn serve_connection(stream: TcpStream, router: Router) {
             TokioIo::new(Box::pin(stream)),
             TowerToHyperService::new(router),
         );
-    if let Err(error) = connection.await {
+    let mut connection = pin!(connection);
+    let asked_to_close = async {
+        sleep(MIN_CONNECTION_TIME).await;
+        room_needed.notified().await;
+    };
+    let ended = tokio::select! {
+        ended = &mut connection => ended,
+        () = asked_to_close => {
+            // A request that has begun is still answered.
+            connection.as_mut().graceful_shutdown();
+            connection.await
+        }
+    };
+    if let Err(error) = ended {
         tracing::debug!(target: "tool_core", %error, "a connection to the MCP server ended early");
     }
 }

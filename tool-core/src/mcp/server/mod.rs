@@ -5,6 +5,7 @@ mod flow;
 mod handler;
 mod http;
 mod lanes;
+mod lines;
 mod numbers;
 mod progress;
 mod results;
@@ -19,11 +20,13 @@ use rmcp::RoleServer;
 use rmcp::model::{Implementation, ServerCapabilities, ServerConfig};
 use rmcp::service::{QuitReason, ServerInitializeError};
 use rmcp::transport::{IntoTransport, StreamableHttpServerConfig};
+use tokio::io::{AsyncRead, AsyncWrite};
 
 pub use self::caller::Caller;
 use self::flow::Throttled;
 pub use self::http::HttpService;
 use self::lanes::Lanes;
+use self::lines::Lines;
 use crate::{BoxError, BoxFuture, Deferred, Registry, ToolError};
 
 /// Offers a [`Registry`] to MCP clients. Every call passes the registry's validation and guards. Cloning is cheap.
@@ -155,13 +158,30 @@ impl<C: Send + Sync + 'static> Server<C> {
         self.set(|settings| settings.shutdown_grace = grace)
     }
 
-    /// Serves one client over standard input and output, as [`serve`](Self::serve) does. Print nothing else there.
+    /// Serves one client over standard input and output, as [`serve_io`](Self::serve_io) does. Print nothing else there.
     ///
     /// # Errors
     ///
     /// As [`serve`](Self::serve).
     pub async fn serve_stdio(self) -> io::Result<()> {
-        self.serve(rmcp::transport::io::stdio_pipes()).await
+        let (input, output) = rmcp::transport::io::stdio_pipes();
+        self.serve_io(input, output).await
+    }
+
+    /// Serves one client over a stream of bytes with a message on each line, such as a socket.
+    ///
+    /// Prefer it to [`serve`](Self::serve) for such a stream: it is faster, and validates the arguments exactly as the
+    /// client wrote them.
+    ///
+    /// # Errors
+    ///
+    /// As [`serve`](Self::serve).
+    pub async fn serve_io(
+        self,
+        input: impl AsyncRead + Send + Unpin + 'static,
+        output: impl AsyncWrite + Send + Unpin + 'static,
+    ) -> io::Result<()> {
+        self.serve(Lines::new(input, output)).await
     }
 
     /// Serves one client over any rmcp transport, until it has left. Then it [shuts down](Self::shut_down).
