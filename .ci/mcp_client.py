@@ -22,6 +22,8 @@ async def check(client: Client) -> None:
     assert all(tool.input_schema["additionalProperties"] is False for tool in tools.values())
     weather, refund = tools["get_weather"].annotations, tools["refund_order"].annotations
     assert weather and weather.read_only_hint and refund and refund.destructive_hint
+    # The client checks each structured result against its tool's output schema.
+    assert all(tool.output_schema for tool in (tools["get_weather"], tools["get_order_status"])), tools
 
     found = await client.call_tool("get_weather", {"city": "Paris"})
     assert not found.is_error, found

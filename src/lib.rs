@@ -12,6 +12,7 @@ macro_rules! pages {
 pages! {
     readme: "../README.md",
     tools: "../docs/tools.md",
+    results: "../docs/results.md",
     validation: "../docs/validation.md",
     providers: "../docs/providers.md",
     safety: "../docs/safety.md",

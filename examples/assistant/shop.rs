@@ -1,9 +1,10 @@
 //! A small shop's tools, on sample data.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use tool_core::{Tool, ToolError, tool, tools};
 
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, Serialize, JsonSchema)]
 struct Order {
     id: &'static str,
     status: &'static str,
@@ -23,7 +24,7 @@ const ORDERS: [Order; 2] = [
     },
 ];
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct Weather {
     city: &'static str,
     sky: &'static str,
