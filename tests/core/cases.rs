@@ -26,7 +26,8 @@ pub fn rows() -> impl Iterator<Item = Value> {
 
 fn check(registry: &Registry, mode: &str) {
     for row in rows() {
-        let (case, expected) = (&row["case"], &row[mode]);
+        let case = &row["case"];
+        let expected = &row[mode];
         let outcome = call(
             registry,
             row["tool"].as_str().unwrap(),

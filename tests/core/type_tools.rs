@@ -51,10 +51,10 @@ pub fn texts(
 }
 
 /// A stock code.
-#[derive(Deserialize, Serialize, JsonSchema)]
+#[derive(Debug, Deserialize, Serialize, JsonSchema)]
 pub struct Sku(String);
 
-#[derive(Deserialize, Serialize, JsonSchema)]
+#[derive(Debug, Deserialize, Serialize, JsonSchema)]
 pub struct Page {
     #[serde(default = "ten")]
     #[schemars(range(min = 1, max = 50))]
@@ -66,7 +66,7 @@ fn ten() -> u32 {
     10
 }
 
-#[derive(Deserialize, Serialize, JsonSchema)]
+#[derive(Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Line {
     #[schemars(length(min = 2, max = 4))]
@@ -88,7 +88,7 @@ pub fn structs(
     json!({ "line": line, "spare": spare, "title": title, "properties": properties, "type": r#type })
 }
 
-#[derive(Deserialize, Serialize, JsonSchema)]
+#[derive(Debug, Deserialize, Serialize, JsonSchema)]
 pub enum External {
     /// Nothing at all.
     Unit,
@@ -100,7 +100,7 @@ pub enum External {
     },
 }
 
-#[derive(Deserialize, Serialize, JsonSchema)]
+#[derive(Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(tag = "kind")]
 pub enum Internal {
     /// No content.
@@ -112,7 +112,7 @@ pub enum Internal {
     },
 }
 
-#[derive(Deserialize, Serialize, JsonSchema)]
+#[derive(Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(tag = "t", content = "c")]
 pub enum Adjacent {
     Unit,
@@ -120,7 +120,7 @@ pub enum Adjacent {
     Tuple(u8, u8),
 }
 
-#[derive(Deserialize, Serialize, JsonSchema)]
+#[derive(Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(untagged)]
 pub enum Untagged {
     Number(u8),
@@ -150,7 +150,7 @@ pub fn collections(
     json!([list, array, set, tuple])
 }
 
-#[derive(Deserialize, Serialize, JsonSchema, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Deserialize, Serialize, JsonSchema, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Size {
     Small,
     Large,
@@ -165,7 +165,7 @@ pub fn maps(
     json!([names, ids, sizes])
 }
 
-#[derive(Deserialize, Serialize, JsonSchema)]
+#[derive(Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(tag = "op", rename_all = "snake_case")]
 pub enum Expression {
     Number {
@@ -194,7 +194,7 @@ pub fn search(
     json!([query, page, max_age])
 }
 
-#[derive(Deserialize, Serialize, JsonSchema)]
+#[derive(Debug, Deserialize, Serialize, JsonSchema)]
 pub struct Tagged {
     name: String,
     #[serde(flatten)]

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use tool_core::{Call, CallInfo, Decision, Registry, Tool, tool};
 
 use super::flatten::Scan;
-use crate::support::{only, result, send};
+use crate::support::{only, paths, result, send};
 
 fn yes() -> bool {
     true
@@ -177,6 +177,29 @@ fn a_once_tool_with_a_hidden_default_is_refused() {
     assert!(error(keyed!(Gift)).contains("#[schemars(!skip_serializing_if)]"));
     let mended = keyed!(Mended);
     assert_eq!(key_of(&mended, "{}"), key_of(&mended, r#"{"wrap":false}"#));
+}
+
+#[test]
+fn a_list_whose_hidden_default_is_not_empty_must_be_sent() {
+    fn everyone() -> Vec<String> {
+        vec!["all".to_owned()]
+    }
+    fn is_everyone(to: &[String]) -> bool {
+        to == everyone()
+    }
+    types! {
+        struct Mail { #[serde(default = "everyone", skip_serializing_if = "is_everyone")] to: Vec<String> }
+    }
+    let mail = keyed!(Vec<Mail>);
+    let omitted = send(
+        &only(mail.clone()).scoped("scope"),
+        r#"{"v":[{"to":[]},{}]}"#,
+    );
+    assert_eq!(paths(&omitted), ["/v/1/to"]);
+    assert_ne!(
+        key_of(&mail, r#"[{"to":[]}]"#),
+        key_of(&mail, r#"[{"to":["all"]}]"#)
+    );
 }
 
 #[test]

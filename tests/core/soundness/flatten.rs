@@ -13,6 +13,8 @@ types! {
     pub struct Delete { table: String, #[serde(flatten)] only: Option<Span> }
     pub struct Payee { iban: Iban }
     pub struct Pay { cents: u32, #[serde(flatten)] payee: Option<Payee> }
+    #[serde(deny_unknown_fields)]
+    pub struct Closed { #[serde(flatten)] payee: Option<Payee> }
     pub struct Stepped { from: u32, #[serde(default)] step: u32, note: Option<String> }
     pub struct Scan { #[serde(flatten)] range: Option<Stepped> }
     pub struct Both { #[serde(flatten)] span: Option<Span>, #[serde(flatten)] payee: Option<Payee> }
@@ -60,6 +62,8 @@ fn a_value_that_its_type_refuses_is_not_read_as_none() {
         refusal(&registry, r#"{"cents":5,"iban":"XX1"}"#),
         "/v/iban: not a German IBAN"
     );
+
+    assert_eq!(refused_at(&taking!(Closed), r#"{"iban":"XX1"}"#), "/v/iban");
 
     let registry = taking!(Refund);
     assert!(built(&registry, r#"{"cents":5}"#).contains("method: None"));

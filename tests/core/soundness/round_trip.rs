@@ -2,19 +2,22 @@
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::path::PathBuf;
 
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::strategy::Union;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value, json};
 use tool_core::{Call, ErrorKind, Registry, tool};
 
 use super::flatten::{Both, Command, Delete, Outer, Pay, Refund, Scan};
 use super::untagged::{Bom, Colour, Find, Host, Payment, Payout, Size, Target, Ui};
 use super::values::Clean;
-use crate::support::{kind, only, result, send};
+use crate::support::{echoing, kind, only, result, send};
 use crate::type_tools::{Adjacent, Expression, External, Internal, Line, Tagged, Untagged};
 
 const CASES: u32 = 128;
@@ -36,6 +39,9 @@ fn values(schema: &Value, root: &Value, depth: u8) -> BoxedStrategy<Value> {
     }
     if let Some(only) = schema.get("const") {
         return Just(only.clone()).boxed();
+    }
+    if schema.get("type").is_none() {
+        return select(vec![json!(1), json!("s"), json!([{ "a": 1.5, "A": 2 }])]).boxed();
     }
     let types = schema["type"].as_array().cloned();
     let types = types.unwrap_or_else(|| vec![schema["type"].clone()]);
@@ -90,7 +96,13 @@ fn objects(schema: &Value, root: &Value, depth: u8) -> BoxedStrategy<Value> {
         }
     }
     if schema["additionalProperties"].is_object() {
-        let key = select(&["7", "a/b", "a//b"]).prop_map(str::to_owned);
+        let has_integer_keys = schema["description"].to_string().contains("integers");
+        let keys: &[&str] = if has_integer_keys {
+            &["7", "8"]
+        } else {
+            &["7", "a/b", "a//b"]
+        };
+        let key = select(keys).prop_map(str::to_owned);
         let entry = (key, values(&schema["additionalProperties"], root, depth));
         entries.extend(vec![prop::option::of(entry).boxed(); 2]);
     }
@@ -130,8 +142,16 @@ fn is_part_of(sent: &Value, whole: &Value) -> bool {
     }
 }
 
-fn check(registry: &Registry) {
+/// Whether serde alone reads every valid value of a type rightly, so that none may be refused.
+#[derive(Clone, Copy, PartialEq)]
+enum Serde {
+    IsSound,
+    IsUnsound,
+}
+
+fn check(registry: &Registry, serde: Serde) {
     let schema = registry.tools()[0].schema();
+    let schema_alone = echoing(&schema).unwrap();
     let mut runner = TestRunner::new(Config {
         cases: CASES,
         rng_seed: RngSeed::Fixed(1),
@@ -143,6 +163,12 @@ fn check(registry: &Registry) {
         let outcome = send(registry, &sent);
         if outcome.error().is_some() {
             prop_assert_eq!(kind(&outcome), ErrorKind::InvalidArguments);
+            let is_valid = send(&schema_alone, &sent).error().is_none();
+            prop_assert!(
+                !is_valid || serde == Serde::IsUnsound,
+                "{}",
+                outcome.content()
+            );
             return Ok(());
         }
         ran.set(ran.get() + 1);
@@ -167,19 +193,20 @@ fn check(registry: &Registry) {
 }
 
 macro_rules! round_trips {
-    ($($name:ident: $type:ty,)*) => {$(
+    ($serde:expr, $($name:ident: $type:ty,)*) => {$(
         #[test]
         fn $name() {
             #[tool(description = "Echoes.", strict = false)]
             fn echo(v: $type) -> Value {
                 json!({ "v": v })
             }
-            check(&only(echo::tool()));
+            check(&only(echo::tool()), $serde);
         }
     )*};
 }
 
 round_trips! {
+    Serde::IsUnsound,
     flattened_option: Delete,
     flattened_option_that_refuses: Vec<Pay>,
     flattened_option_with_defaults: Scan,
@@ -187,24 +214,83 @@ round_trips! {
     flattened_twice: Outer,
     flattened_in_a_tagged_enum: Vec<Command>,
     flattened_optional_enum: Refund,
-    flattened_enum: Tagged,
-    flattened_struct: Line,
     renamed_in_the_schema_alone: Clean,
     untagged_with_a_pattern: Target,
     untagged_with_a_range: Payout,
+    untagged_that_refuses: Vec<Payment>,
+    recursive_that_refuses: Bom,
+    paths_as_keys: BTreeMap<PathBuf, u8>,
+    paths_as_items: BTreeSet<PathBuf>,
+    narrow_floats: Vec<f32>,
+}
+
+fn through_value<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u16>, D::Error> {
+    serde_json::from_value(Value::deserialize(deserializer)?).map_err(D::Error::custom)
+}
+
+types! {
+    struct Note(Option<String>);
+    #[derive(PartialEq, Eq, PartialOrd, Ord)]
+    enum Mood { Calm, #[serde(other)] Unknown }
+    #[serde(tag = "type")]
+    enum Event {
+        Click { note: Note, mood: Mood, extra: Value, wait: Range<u16> },
+        Scroll { #[serde(deserialize_with = "through_value")] steps: Vec<u16>, result: Result<u16, String> },
+        Resize { by: BTreeMap<Mood, Size>, target: Option<Untagged> },
+        #[serde(other)]
+        Unknown,
+    }
+    #[serde(untagged, expecting = "a number or a flag")]
+    enum Scalar { Number(u16), Flag(bool) }
+    #[serde(untagged)]
+    enum Json { Null, Scalar(Scalar), Text(String), List(Vec<Json>), Map(BTreeMap<String, Json>) }
+    #[serde(untagged)]
+    enum OneOrMany { One(Line), Many(Vec<Line>) }
+    #[serde(tag = "shape")]
+    enum Shape { Dot { size: Size }, Ring { size: Size, hole: bool }, #[serde(untagged)] Other { shape: String, sides: u16 } }
+    enum Payload { Count(u16), Name(String), Empty, #[serde(untagged)] Pair { a: u16, b: Size } }
+    enum Marker { Box }
+    enum Token { Ball }
+    #[serde(untagged)]
+    enum Marked { Box { items: Vec<Marked>, kind: Marker }, Ball { items: Vec<Marked>, kind: Token } }
+    struct Single { only: Vec<Size> }
+    #[serde(untagged)]
+    enum Point { Plane { x: Vec<Size>, y: Vec<Host> }, Line { x: Vec<Size> } }
+    struct Loose { a: Option<u16>, #[serde(default)] b: Vec<Colour> }
+    struct Mixed {
+        #[serde(flatten)] single: Option<Single>,
+        #[serde(flatten)] loose: Option<Loose>,
+        #[serde(flatten)] how: Adjacent,
+        hosts: Vec<Host>,
+    }
+    #[serde(untagged)]
+    enum Either { Left { left: Size, #[serde(flatten)] single: Option<Single> }, Right { right: Colour } }
+    struct Wrapped { #[serde(flatten)] either: Either, #[serde(flatten)] shape: Option<Internal> }
+    struct Open { id: u16, #[serde(flatten)] rest: BTreeMap<String, Value> }
+}
+
+round_trips! {
+    Serde::IsSound,
+    flattened_enum: Tagged,
+    flattened_struct: Line,
+    flattened_map: Open,
+    flattened_in_every_way: Vec<Mixed>,
+    flattened_untagged_enum: Vec<Wrapped>,
     untagged_with_an_alias: Find,
     untagged_with_formats: Vec<Host>,
     untagged_numbers: Vec<Size>,
-    untagged_that_refuses: Vec<Payment>,
     untagged_of_every_type: Untagged,
+    untagged_inside_untagged: Json,
+    untagged_by_a_constant: Marked,
+    untagged_with_a_fallback: Vec<Point>,
+    one_or_many: OneOrMany,
     partly_untagged: Colour,
-    recursive_that_refuses: Bom,
+    partly_keyed: Vec<Payload>,
+    partly_tagged: Vec<Shape>,
     recursive_untagged: Ui,
     recursive_tagged: Expression,
     externally_tagged: External,
     internally_tagged: Internal,
     adjacently_tagged: Adjacent,
-    paths_as_keys: BTreeMap<PathBuf, u8>,
-    paths_as_items: BTreeSet<PathBuf>,
-    narrow_floats: Vec<f32>,
+    buffered_values_of_every_kind: Vec<Event>,
 }

@@ -115,6 +115,19 @@ fn an_alias_does_not_capture_a_later_variant() {
 }
 
 #[test]
+fn a_list_is_not_read_as_a_tag_and_its_fields() {
+    types! {
+        #[serde(tag = "op")]
+        enum Command { Stop, Start }
+        #[serde(untagged)]
+        enum Input { Command(Command), Words(Vec<String>) }
+    }
+    let input = taking!(Input);
+    assert_eq!(built(&input, r#"["Go"]"#), r#"Words(["Go"])"#);
+    assert_eq!(refused_at(&input, r#"["Stop"]"#), "/v");
+}
+
+#[test]
 fn a_catch_all_does_not_capture_a_later_variant() {
     types! {
         enum Level { Low, #[serde(other)] Unknown }

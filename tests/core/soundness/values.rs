@@ -72,7 +72,7 @@ fn two_spellings_of_one_key_are_refused() {
     let files = taking!(BTreeMap<PathBuf, String>);
     assert_eq!(
         refusal(&files, r#"{"a/b":"first","a//b":"second"}"#),
-        "/v/a~1~1b: is another spelling of an earlier key; send each once"
+        "/v/a~1~1b: counts as the same as an earlier key; send each once"
     );
     assert_eq!(
         refused_at(
@@ -183,10 +183,83 @@ fn two_spellings_of_one_item_are_refused() {
 }
 
 #[test]
+fn well_known_types_need_not_be_printable() {
+    #[derive(Deserialize, schemars::JsonSchema)]
+    struct Files(BTreeMap<PathBuf, u8>);
+    #[tool_core::tool(description = "Counts files.")]
+    fn count(v: Files) -> usize {
+        v.0.into_values().count()
+    }
+    let registry = crate::support::only(count::tool());
+    assert_eq!(built(&registry, r#"{"a//b":1,"a-b":2}"#), "2");
+    assert_eq!(refused_at(&registry, r#"{"a/":1,"a":2}"#), "/v/a");
+}
+
+#[test]
+fn members_that_a_type_of_the_users_takes_for_equal_are_refused() {
+    types! {
+        #[derive(PartialEq, Eq, PartialOrd, Ord)]
+        #[serde(from = "String")]
+        struct Email(String);
+        #[derive(PartialEq, Eq, PartialOrd, Ord)]
+        #[serde(transparent)]
+        struct Code(String);
+        struct Line { sku: u8, quantity: u8 }
+        #[serde(tag = "op")]
+        enum Command { Mail { body: String, to: BTreeSet<Email> } }
+    }
+    impl From<String> for Email {
+        fn from(text: String) -> Self {
+            Self(text.trim().to_lowercase())
+        }
+    }
+    impl PartialEq for Line {
+        fn eq(&self, other: &Self) -> bool {
+            self.sku == other.sku
+        }
+    }
+    impl Eq for Line {}
+    impl std::hash::Hash for Line {
+        fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+            self.sku.hash(state);
+        }
+    }
+    let shares = taking!(BTreeMap<Email, String>);
+    assert_eq!(
+        refused_at(&shares, r#"{"a@b":"x"," A@B":"a much longer value"}"#),
+        "/v/ A@B"
+    );
+    assert_eq!(
+        refused_at(&shares, r#"{"a@b":"","a.b":"","a-b":"","A.b":"","ab":""}"#),
+        "/v/A.b"
+    );
+    assert_eq!(
+        built(&shares, r#"{"a@b":"","a.b":"","A-b":""}"#)
+            .matches("Email")
+            .count(),
+        3
+    );
+    assert_eq!(
+        built(&taking!(BTreeSet<Code>), r#"["ab","aB"]"#),
+        r#"{Code("aB"), Code("ab")}"#
+    );
+    let mail = json!({ "op": "Mail", "body": "é".repeat(100_000), "to": ["a@b", "A@b"] });
+    assert_eq!(refused_at(&taking!(Command), mail), "/v/to/1");
+
+    let lines = taking!(HashSet<Line>);
+    let mut sent: Vec<_> = (0..200)
+        .map(|sku| json!({ "sku": sku, "quantity": 1 }))
+        .collect();
+    assert_eq!(built(&lines, json!(sent)).matches("Line").count(), 200);
+    sent[150] = json!({ "sku": 7, "quantity": 2 });
+    assert_eq!(refused_at(&lines, json!(sent)), "/v/150");
+}
+
+#[test]
 fn strings_that_only_look_like_such_values_stay_apart() {
     let sent = r#"["1.0","1.00","::0:1","::1","a//b","a/b"]"#;
-    let set = built(&taking!(BTreeSet<String>), sent);
-    assert_eq!(set.split(", ").count(), 6);
+    let kept = built(&taking!(BTreeSet<String>), sent);
+    assert_eq!(kept.split(", ").count(), 6);
 }
 
 #[test]

@@ -167,7 +167,7 @@ impl<'v, 'a> Cursor<'v, 'a> {
     }
 
     /// An array's items, or an object's keys and values in turn.
-    pub(super) fn children(self) -> impl Iterator<Item = Cursor<'v, 'a>> {
+    pub(super) fn children(self) -> impl Iterator<Item = Cursor<'v, 'a>> + Clone {
         let end = self.next().at;
         let first = self.view.at(self.at + 1);
         successors(Some(first), |child| Some(child.next())).take_while(move |child| child.at < end)
@@ -177,12 +177,16 @@ impl<'v, 'a> Cursor<'v, 'a> {
         self.children().step_by(2).map(|key| (key, key.next()))
     }
 
+    /// An array's items, or an object's keys.
+    pub(super) fn heads(self) -> impl Iterator<Item = Cursor<'v, 'a>> + Clone {
+        self.children()
+            .step_by(if self.is_object() { 2 } else { 1 })
+    }
+
     /// An array's items or an object's values, each with the node that it was checked against.
     /// A free value has none.
     pub(super) fn members(self) -> impl Iterator<Item = (Cursor<'v, 'a>, Option<NodeId>)> {
-        let stride = if self.is_object() { 2 } else { 1 };
-        let firsts = self.children().step_by(stride).enumerate();
-        firsts.map(move |(index, first)| {
+        self.heads().enumerate().map(move |(index, first)| {
             let value = if self.is_object() {
                 first.next()
             } else {

@@ -72,8 +72,10 @@ impl Document<'_> {
         }
         let view = self.view();
         let mut absences: BTreeMap<FieldId, usize> = BTreeMap::new();
-        for field in view.at(0).descendants().flat_map(Cursor::absent_defaults) {
-            *absences.entry(field).or_default() += 1;
+        for field in view.at(0).descendants().flat_map(Cursor::absent_fields) {
+            if self.model.fields[field].default.is_some() {
+                *absences.entry(field).or_default() += 1;
+            }
         }
         let mut texts = Vec::new();
         for (field, default) in self.model.current_defaults(absences.keys().copied()) {

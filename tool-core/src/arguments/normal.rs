@@ -143,7 +143,7 @@ impl<'a> Cursor<'_, 'a> {
     }
 
     fn write_defaults(self, defaults: &[(FieldId, String)], out: &mut String) {
-        for field in self.absent_defaults() {
+        for field in self.absent_fields() {
             if let Ok(position) = defaults.binary_search_by_key(&field, |(field, _)| *field) {
                 separate(out);
                 out.push_str(&label(&self.model().fields[field].name));
@@ -152,12 +152,12 @@ impl<'a> Cursor<'_, 'a> {
         }
     }
 
-    /// The fields that this object leaves out, and whose default the schema shows.
-    pub(super) fn absent_defaults(self) -> impl Iterator<Item = FieldId> {
+    /// The optional fields that this object leaves out.
+    pub(super) fn absent_fields(self) -> impl Iterator<Item = FieldId> {
         let fields = self.object_rule().map_or(0..0, |rule| rule.fields.clone());
         fields
-            .filter(move |&field| self.model().fields[field].default.is_some())
-            .filter(move |&field| self.entries().all(|(key, _)| key.field() != Some(field)))
+            .filter(move |&field| !self.model().fields[field].required)
+            .filter(move |&field| self.heads().all(|key| key.field() != Some(field)))
     }
 
     /// Whether a Rust handler gets the same if this key and its value are left out.

@@ -96,6 +96,23 @@ impl Token {
         }
     }
 
+    /// The same group with other members.
+    pub(super) fn resized(mut self, new_len: usize, new_size: usize) -> Self {
+        if let Self::Group { len, size, .. } = &mut self {
+            *len = new_len as u32;
+            *size = new_size as u32;
+        }
+        self
+    }
+
+    /// The first `len` bytes of a string. Any other token stays as it is.
+    pub(super) fn cut_to(mut self, len: usize) -> Self {
+        if let Self::Input { start, end } | Self::Decoded { start, end } = &mut self {
+            *end = *start + len as u32;
+        }
+        self
+    }
+
     #[inline]
     pub(super) fn size(self) -> usize {
         if let Self::Group { size, .. } = self {
@@ -111,7 +128,7 @@ pub(crate) struct Tape {
     pub(super) tokens: Vec<Token>,
     pub(super) text: String,
     pub(super) wide: Vec<Number>,
-    /// Whether a value stands in an untagged enum, several of whose variants take its JSON type.
+    /// Whether a value stands in an untagged enum, where serde could choose among several variants.
     pub(super) has_untagged: bool,
     /// What lenient mode changed on the way here.
     pub(crate) repairs: Vec<Repair>,

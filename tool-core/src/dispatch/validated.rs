@@ -171,6 +171,9 @@ impl<'r, C> Validated<'r, C> {
 
     fn check_types_of(&self, document: Document) -> Result<(), ToolError> {
         let mut invocation = self.invocation(document, self);
+        if self.tool.options.once {
+            invocation.arguments.check_defaults();
+        }
         catch(|| self.tool.handler.start(&mut invocation, None))?;
         let problems = invocation.arguments.problems;
         if problems.is_empty() {

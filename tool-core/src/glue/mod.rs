@@ -7,6 +7,7 @@
 
 mod constraints;
 mod output;
+mod printing;
 
 use std::marker::PhantomData;
 pub use std::option::Option::{None, Some};
@@ -19,6 +20,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::constraints::*;
 pub use self::output::*;
+pub use self::printing::*;
 use crate::dispatch::{Handler, Invocation, Method, Start};
 pub use crate::dispatch::{Options, SchemaFn};
 use crate::platform::{MaybeSend, MaybeSync};
@@ -30,7 +32,7 @@ pub mod specializations {
     pub use super::{
         HasNoSchema as _, HasSchema as _, IsData as _, IsForeign as _, IsMarked as _,
         IsNested as _, IsOther as _, IsPlain as _, IsResult as _, IsText as _, IsUnstructured as _,
-        KnownClass as _, ShownDefault as _, UnknownClass as _,
+        KnownClass as _, Printed as _, ShownDefault as _, UnknownClass as _,
     };
 }
 
@@ -126,26 +128,37 @@ impl<T: JsonSchema> Described for T {
     note = "derive `serde::Deserialize` on your type; in place of a reference other than `&str`, take the owned type"
 )]
 pub trait Readable<'a>: Sized {
-    fn take(invocation: &mut Invocation<'a>) -> Option<Self>;
-    fn take_or(invocation: &mut Invocation<'a>, default: fn() -> Self) -> Option<Self>;
-    fn take_flattened(invocation: &mut Invocation<'a>) -> Option<Self>;
+    fn take(invocation: &mut Invocation<'a>, measure: Option<Measure<Self>>) -> Option<Self>;
+    fn take_or(
+        invocation: &mut Invocation<'a>,
+        default: fn() -> Self,
+        measure: Option<Measure<Self>>,
+    ) -> Option<Self>;
+    fn take_flattened(
+        invocation: &mut Invocation<'a>,
+        measure: Option<Measure<Self>>,
+    ) -> Option<Self>;
 }
 
 #[diagnostic::do_not_recommend]
 impl<'a, T: Deserialize<'a>> Readable<'a> for T {
     #[inline]
-    fn take(invocation: &mut Invocation<'a>) -> Option<T> {
-        Arguments::take(&mut invocation.arguments)
+    fn take(invocation: &mut Invocation<'a>, measure: Option<Measure<T>>) -> Option<T> {
+        Arguments::take(&mut invocation.arguments, measure)
     }
 
     #[inline]
-    fn take_or(invocation: &mut Invocation<'a>, default: fn() -> T) -> Option<T> {
-        invocation.arguments.take_or(default)
+    fn take_or(
+        invocation: &mut Invocation<'a>,
+        default: fn() -> T,
+        measure: Option<Measure<T>>,
+    ) -> Option<T> {
+        invocation.arguments.take_or(default, measure)
     }
 
     #[inline]
-    fn take_flattened(invocation: &mut Invocation<'a>) -> Option<T> {
-        invocation.arguments.take_flattened()
+    fn take_flattened(invocation: &mut Invocation<'a>, measure: Option<Measure<T>>) -> Option<T> {
+        invocation.arguments.take_flattened(measure)
     }
 }
 

@@ -47,10 +47,10 @@ impl Model {
         (rebuilt.fields.len() == self.fields.len()).then_some(rebuilt)
     }
 
-    /// Whether this optional field, whose default the schema does not show, is empty when it is left out.
+    /// Whether this optional field, whose default the schema does not show, counts as empty when it is left out.
     ///
-    /// schemars hides a default that `skip_serializing_if` skips, and what that skips of a list or a map is the
-    /// empty one. [`hidden_default`](Self::hidden_default) keeps every other hidden default out of `once` tools.
+    /// schemars hides a default that `skip_serializing_if` skips. For a list or a map in a `once` tool, each call
+    /// checks that it is the empty one. [`hidden_default`](Self::hidden_default) finds every other hidden default.
     pub(crate) fn defaults_to_empty(&self, field: FieldId) -> bool {
         let is_nullable = self.takes(self.fields[field].slot.node, JsonType::Null);
         !is_nullable && !self.declared.enum_keys.contains(&field)

@@ -1,7 +1,10 @@
 //! Where serde reads a tagged or untagged enum differently from the validator.
 //!
 //! serde gives an untagged value to the first variant that it can build. It ignores unknown keys, and builds a struct
-//! from a list, so that may not be the variant which the validator checked.
+//! from a list, so that may not be the variant which the validator checked. What the schema shows of this is
+//! refused here, when the tool is defined. The rest is caught for each call, in `arguments::typed`.
+
+use std::fmt::Display;
 
 use super::{ArrayRule, JsonType, Kind, Model, NodeId, Number, ObjectRule, Others, Route, Union};
 use crate::text::Echo;
@@ -39,7 +42,9 @@ impl Model {
         let wide = objects
             .flat_map(|object| self.fields_of(object))
             .find(|field| self.is_128_bits(field.slot.node));
-        if let (Some(field), Route::Tagged(..) | Route::Try(_)) = (wide, route) {
+        if let Some(field) = wide
+            && matches!(route, Route::Tagged(..) | Route::Try(_))
+        {
             let name = Echo(&field.name);
             return Err(format!(
                 "serde cannot read the 128-bit integer {name} in an enum with `tag` or `untagged`; use a narrower one or a string"
@@ -90,18 +95,11 @@ impl Comparison<'_> {
         }
         self.open.push((earlier, later));
         let model = self.model;
-        let harmless_if = |overlaps: bool| {
-            if overlaps {
-                Overlap::Harmless
-            } else {
-                Overlap::None
-            }
-        };
         let overlap = match (model.kind(earlier), model.kind(later)) {
             (_, Kind::Union(later)) => {
-                later.branches.iter().fold(Overlap::None, |worst, branch| {
-                    worst.max(self.overlap(earlier, branch.node))
-                })
+                let branches = later.branches.iter();
+                let overlaps = branches.map(|branch| self.overlap(earlier, branch.node));
+                overlaps.max().unwrap_or(Overlap::None)
             }
             (Kind::Union(earlier), _) => {
                 let mut overlaps = earlier
@@ -115,69 +113,71 @@ impl Comparison<'_> {
             (Kind::Object(earlier), Kind::Object(later)) => self.objects(earlier, later),
             (Kind::Object(earlier), Kind::Array(later)) => self.struct_from_list(earlier, later),
             (Kind::Array(earlier), Kind::Array(later)) => self.arrays(earlier, later),
-            _ => harmless_if(match model.choices(earlier).zip(model.choices(later)) {
-                Some(((_, earlier), (_, later))) => {
-                    later.iter().any(|choice| earlier.find(choice).is_some())
-                }
-                None => JsonType::ALL
-                    .into_iter()
-                    .any(|of| model.takes(earlier, of) && model.takes(later, of)),
-            }),
+            _ if self.share_a_value(earlier, later) => Overlap::Harmless,
+            _ => Overlap::None,
         };
         self.open.pop();
         overlap
     }
 
+    /// This goes by JSON types and fixed strings alone, as serde does.
+    fn share_a_value(&self, earlier: NodeId, later: NodeId) -> bool {
+        let model = self.model;
+        if let Some((_, earlier)) = model.choices(earlier)
+            && let Some((_, later)) = model.choices(later)
+        {
+            return later.iter().any(|choice| earlier.find(choice).is_some());
+        }
+        let both_take =
+            |json_type| model.takes(earlier, json_type) && model.takes(later, json_type);
+        JsonType::ALL.into_iter().any(both_take)
+    }
+
     fn objects(&mut self, earlier: &ObjectRule, later: &ObjectRule) -> Overlap {
         let model = self.model;
-        let free = |object: &ObjectRule| {
-            if let Others::Allowed(slot) = &object.others {
-                Some(slot.node)
-            } else {
-                None
-            }
+        let free_values = match &later.others {
+            Others::Allowed(slot) => Some(slot.node),
+            _ => None,
         };
         let mut worst = Overlap::Harmless;
         for wanted in model.fields_of(earlier) {
-            let given = later
-                .names
-                .find(&wanted.name)
-                .map(|position| &model.fields_of(later)[position]);
-            let node = given.map(|given| given.slot.node).or(free(later));
-            match node.map_or(Overlap::None, |node| self.overlap(wanted.slot.node, node)) {
-                Overlap::None if wanted.required || given.is_some_and(|given| given.required) => {
-                    return Overlap::None;
-                }
-                overlap => worst = worst.max(overlap),
-            }
-        }
-        let extras = model
-            .fields_of(later)
-            .iter()
-            .filter(|given| earlier.names.find(&given.name).is_none());
-        let extras = extras.map(|given| {
-            (
-                Echo(&given.name).to_string(),
-                given.slot.node,
-                given.required,
-            )
-        });
-        for (name, node, required) in
-            extras.chain(free(later).map(|node| ("a map's entries".into(), node, false)))
-        {
-            let overlap = match &earlier.others {
-                Others::Unlisted => Overlap::Misread(format!(
-                    "drop {name}, for want of `#[serde(deny_unknown_fields)]`"
-                )),
-                Others::Refused => Overlap::None,
-                Others::Allowed(slot) => self.overlap(slot.node, node),
+            let position = later.names.find(&wanted.name);
+            let given = position.map(|position| &model.fields_of(later)[position]);
+            let overlap = match given.map(|given| given.slot.node).or(free_values) {
+                Some(node) => self.overlap(wanted.slot.node, node),
+                None => Overlap::None,
             };
-            if overlap == Overlap::None && required {
-                return overlap;
+            let is_needed = wanted.required || given.is_some_and(|given| given.required);
+            if overlap == Overlap::None && is_needed {
+                return Overlap::None;
             }
             worst = worst.max(overlap);
         }
+        for given in model.fields_of(later) {
+            if earlier.names.find(&given.name).is_some() {
+                continue;
+            }
+            let overlap = self.unknown_key(earlier, &Echo(&given.name), given.slot.node);
+            if overlap == Overlap::None && given.required {
+                return Overlap::None;
+            }
+            worst = worst.max(overlap);
+        }
+        if let Some(node) = free_values {
+            worst = worst.max(self.unknown_key(earlier, &"a map's entries", node));
+        }
         worst
+    }
+
+    /// What an earlier variant makes of a key that is none of its fields.
+    fn unknown_key(&mut self, earlier: &ObjectRule, name: &dyn Display, value: NodeId) -> Overlap {
+        match &earlier.others {
+            Others::Unlisted => Overlap::Misread(format!(
+                "drop {name}, for want of `#[serde(deny_unknown_fields)]`"
+            )),
+            Others::Refused => Overlap::None,
+            Others::Allowed(slot) => self.overlap(slot.node, value),
+        }
     }
 
     fn arrays(&mut self, earlier: &ArrayRule, later: &ArrayRule) -> Overlap {

@@ -51,12 +51,13 @@ pub fn start(tool: &Tool, callee: &TokenStream) -> TokenStream {
 /// Statements that leave the parameter's value, or `None`, in `local`.
 fn take(parameter: &Parameter, local: &Ident) -> TokenStream {
     let ty = elide_lifetimes(&parameter.input.ty);
+    let measure = quote!((&&&__tool::TypeOf::<#ty>::NEW).__tool_measure());
     let take = if parameter.is_flattened() {
-        quote!(take_flattened(__tool_call))
+        quote!(take_flattened(__tool_call, #measure))
     } else if let Some(default) = default_fn(parameter) {
-        quote!(take_or(__tool_call, #default))
+        quote!(take_or(__tool_call, #default, #measure))
     } else {
-        quote!(take(__tool_call))
+        quote!(take(__tool_call, #measure))
     };
     let mut statements = quote!(let #local = <#ty as __tool::Readable>::#take;);
     if let Some(validate) = &parameter.options.validate {

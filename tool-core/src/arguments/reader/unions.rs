@@ -10,7 +10,7 @@ use super::source::Source;
 use super::{Fail, Mode, Reader, Step};
 use crate::arguments::syntax;
 use crate::arguments::tape::Mark;
-use crate::schema::{NodeId, Route, Table, Union, wording};
+use crate::schema::{JsonType, NodeId, Route, Table, Union, wording};
 
 /// Each takes stack, and a schema can put several around every level of a value.
 const MAX_OPEN_UNIONS: usize = 256;
@@ -55,7 +55,10 @@ impl<'j> Reader<'_, 'j> {
         }
         self.report.open_unions += 1;
         let route = union.route(syntax::type_of(peek));
-        if union.is_any_of && !matches!(route, Route::One(_)) {
+        // serde can also read an object's type from a list.
+        let has_rivals = !matches!(route, Route::One(_))
+            || (peek == Peek::Array && self.model.takes(node, JsonType::Object));
+        if union.is_any_of && has_rivals {
             self.tape.has_untagged = true;
         }
         let step = match route {

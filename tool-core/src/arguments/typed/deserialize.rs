@@ -3,45 +3,62 @@
 //! These methods are compiled again for every user type, so each calls the fewest visitor methods that it can.
 
 use std::cell::Cell;
+use std::ops::Range;
 
 use serde::de::{self, DeserializeSeed, Deserializer, Expected, Unexpected, Visitor};
 
-use super::failures::{self, Error, Failure};
+use super::failures::{self, Error, Recording};
 use crate::arguments::cursor::Cursor;
 use crate::arguments::tape::{Form, Token};
-use crate::schema::Number;
+use crate::schema::{FieldId, Number};
 use crate::text::{ECHO_BYTES, shorten};
 
 /// What the model is told of a field that the schema has and the type does not.
 pub(super) const UNREAD: &str =
     "the tool cannot read this field, since its schema and its type disagree";
 
+/// Whom a value is built for.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Purpose {
+    #[default]
+    Handler,
+    /// A handler whose calls are compared, so that what a left-out field holds must be known.
+    OnceHandler,
+    /// A type that may read only some of the fields, as a policy's does.
+    Inspection,
+}
+
 /// What one build has met so far.
 #[derive(Default)]
 pub(in crate::arguments) struct Progress {
-    /// Whether the type is meant to read only some of the fields, as a policy's may be.
-    is_partial: bool,
+    pub(super) purpose: Purpose,
+    /// The root's fields that the value stands for, if it is a flattened parameter.
+    pub(super) flattened: Range<FieldId>,
     /// Whether the build has met a value that needs an audit, so that its errors are being recorded.
     is_recording: Cell<bool>,
     /// Where the value that serde buffered last ends.
     region_end: Cell<usize>,
+    /// Where the first value that needs an audit starts, and where the last one ends.
+    audited: Cell<(usize, usize)>,
 }
 
 impl Progress {
-    pub(super) fn partial(is_partial: bool) -> Self {
+    /// The start of another build of the same value.
+    pub(super) fn again(&self) -> Self {
         Self {
-            is_partial,
+            purpose: self.purpose,
+            flattened: self.flattened.clone(),
             ..Self::default()
         }
     }
 
     pub(super) fn is_partial(&self) -> bool {
-        self.is_partial
+        self.purpose == Purpose::Inspection
     }
 
     #[inline]
-    pub(super) fn is_recording(&self) -> bool {
-        self.is_recording.get()
+    pub(super) fn needs_audit(&self) -> bool {
+        self.is_recording.get() || self.purpose == Purpose::OnceHandler
     }
 
     pub(super) fn start(&self, max_failures: usize) {
@@ -50,11 +67,24 @@ impl Progress {
         }
     }
 
-    /// Gives the errors that were recorded, and makes ready for the next build.
-    pub(super) fn finish(&self) -> Vec<Failure> {
+    /// Asks for an audit of these tokens.
+    fn audit(&self, tokens: Range<usize>) {
+        self.start(usize::MAX);
+        self.audited.set(match self.audited.get() {
+            (_, 0) => (tokens.start, tokens.end),
+            (start, end) => (start, end.max(tokens.end)),
+        });
+    }
+
+    /// Gives what was recorded, and makes ready for the next build.
+    pub(super) fn finish(&self) -> Recording {
         self.is_recording.set(false);
         self.region_end.set(0);
-        failures::stop()
+        let (start, end) = self.audited.take();
+        Recording {
+            failures: failures::stop(),
+            tokens: start..end,
+        }
     }
 }
 
@@ -74,7 +104,7 @@ impl<'d, 'de> Cursor<'d, 'de> {
         let progress = &self.view.progress;
         if self.at >= progress.region_end.get() {
             let end = self.next().at;
-            progress.start(usize::MAX);
+            progress.audit(self.at..end);
             progress.region_end.set(end);
             failures::enter_region(self.at..end);
         }
@@ -92,7 +122,7 @@ impl<'d, 'de> Cursor<'d, 'de> {
     /// Asks for an audit of a map or a set, whose members serde may merge.
     fn enter_collection(self) {
         if self.len() > 1 {
-            self.view.progress.start(usize::MAX);
+            self.view.progress.audit(self.at..self.next().at);
         }
     }
 
@@ -282,7 +312,7 @@ impl<'de> Deserializer<'de> for Cursor<'_, 'de> {
     }
 
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        if self.view.progress.is_partial || self.is_null() || self.is_poison() {
+        if self.view.progress.is_partial() || self.is_null() || self.is_poison() {
             visitor.visit_unit()
         } else {
             Err(de::Error::custom(UNREAD))

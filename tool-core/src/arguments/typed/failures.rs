@@ -92,6 +92,13 @@ impl de::Error for Error {
         Self::new(&message, Some(Cause::Shape))
     }
 
+    fn duplicate_field(name: &'static str) -> Self {
+        Self::new(
+            &value::Error::duplicate_field(name),
+            Some(Cause::RepeatedField),
+        )
+    }
+
     fn missing_field(name: &'static str) -> Self {
         let cause = Cause::MissingField(name);
         Self::new(&value::Error::missing_field(name), Some(cause))
@@ -110,12 +117,19 @@ pub(super) enum Cause {
     /// The value has another JSON type or other keys than the Rust type wants.
     Shape,
     MissingField(&'static str),
+    RepeatedField,
     /// The name that was sent, and those that the enum has.
     UnknownVariant(String, &'static [&'static str]),
     /// A type was given poison. This holds what it expected instead.
     Poison(String),
     /// The shape is right and the type refuses the value, as `try_from` can. This holds the message.
     Value(String),
+}
+
+impl Cause {
+    pub(super) fn is_value(&self) -> bool {
+        matches!(self, Self::Value(_))
+    }
 }
 
 impl Failure {
@@ -177,10 +191,23 @@ fn note(cause: Cause) {
     }
 }
 
+/// What a build leaves for its audit.
+pub(super) struct Recording {
+    pub(super) failures: Vec<Failure>,
+    /// Outside these tokens, serde has read everything straight from the tape.
+    pub(super) tokens: Range<usize>,
+}
+
 /// One build, with every error that was made during it.
 pub(super) struct Run {
     pub(super) result: Result<(), Error>,
-    pub(super) failures: Vec<Failure>,
+    pub(super) recording: Recording,
+}
+
+impl Run {
+    pub(super) fn failures(&self) -> &[Failure] {
+        &self.recording.failures
+    }
 }
 
 /// Runs a build, and breaks it off after `max_failures`.
@@ -191,7 +218,7 @@ pub(super) fn record<'a>(
 ) -> Run {
     value.view.progress.start(max_failures);
     let outcome = catch_unwind(AssertUnwindSafe(|| build(value)));
-    let failures = value.view.progress.finish();
+    let recording = value.view.progress.finish();
     let result = match outcome {
         Ok(result) => result,
         Err(payload) if payload.is::<TooManyFailures>() => {
@@ -199,5 +226,5 @@ pub(super) fn record<'a>(
         }
         Err(panic) => resume_unwind(panic),
     };
-    Run { result, failures }
+    Run { result, recording }
 }

@@ -38,8 +38,9 @@ pub(super) struct Choice {
     pub(super) earlier: Vec<Breach>,
     /// The same for the first such later variant. serde gets there if the right one refuses the value.
     pub(super) later: Option<Breach>,
-    /// Whether the value is an object, and so is an earlier variant, which could take it through an alias.
-    pub(super) follows_an_object: bool,
+    /// Whether an earlier variant may take the value in a form that its schema does not show:
+    /// an object through an alias, or a list as the tag and the fields of an enum.
+    pub(super) has_rival: bool,
 }
 
 /// A value that has a node's shape and breaks its constraints.
@@ -185,23 +186,55 @@ impl Walk<'_> {
         let Some(winner) = attempts.iter().position(|one| one.fit == Fit::Exact) else {
             return;
         };
-        let takes_objects = |&branch: &NodeId| self.model.takes(branch, JsonType::Object);
-        let choice = Choice {
+        let mut choice = Choice {
             union: node,
             at: value.at,
-            earlier: attempts[..winner]
-                .iter()
-                .filter_map(|one| one.breach)
-                .collect(),
+            earlier: Vec::new(),
             later: attempts[winner..].iter().find_map(|one| one.breach),
-            follows_an_object: value.is_object() && branches[..winner].iter().any(takes_objects),
+            has_rival: false,
         };
-        let is_open =
-            !choice.earlier.is_empty() || choice.later.is_some() || choice.follows_an_object;
+        let sent_tag = branches
+            .iter()
+            .find_map(|&branch| self.tag_sent(branch, value));
+        for (&branch, attempt) in branches.iter().zip(&attempts[..winner]) {
+            // An enum whose last variants are untagged does not try the variants that its tag rules out.
+            if sent_tag.is_some_and(|tag| self.fixed_value(branch, tag).is_some())
+                && self.tag_sent(branch, value).is_none()
+            {
+                continue;
+            }
+            choice.earlier.extend(attempt.breach);
+            let is_enum = matches!(self.model.kind(branch), Kind::Union(_));
+            let is_readable = value.is_object() || (value.form().is_some() && is_enum);
+            choice.has_rival |= is_readable && self.model.takes(branch, JsonType::Object);
+        }
+        let is_open = !choice.earlier.is_empty() || choice.later.is_some() || choice.has_rival;
         if union.is_any_of && is_open {
             self.choices.push(choice);
         }
         self.find_choice(branches[winner], value);
+    }
+
+    /// The key under which the value has the one string that this variant allows there.
+    fn tag_sent<'a>(&self, variant: NodeId, value: Cursor<'_, 'a>) -> Option<&'a str> {
+        value.object_rule()?;
+        value.entries().find_map(|(key, sent)| {
+            let key = key.text()?;
+            (sent.text()? == self.fixed_value(variant, key)?).then_some(key)
+        })
+    }
+
+    /// The one string that a variant allows under this key.
+    fn fixed_value(&self, variant: NodeId, key: &str) -> Option<&str> {
+        let Kind::Object(object) = self.model.kind(variant) else {
+            return None;
+        };
+        let field = &self.model.fields_of(object)[object.names.find(key)?];
+        let Kind::String(rule) = self.model.kind(field.slot.node) else {
+            return None;
+        };
+        let names = rule.choices.as_ref()?;
+        (names.len() == 1).then(|| names.get(0))
     }
 
     fn attempt(&mut self, node: NodeId, value: Cursor) -> Attempt {

@@ -8,14 +8,14 @@
 //! - [`steering`] orders an untagged value's keys, so that the wrong variants fail at once.
 //! - [`forecast`] works out from the schema which variants should fail, and how long trying them takes.
 //! - [`probe`] replaces one value with poison and builds again. If nothing fails, serde does not use that value.
-//! - [`audit`] puts these together, and [`spellings`] looks for keys and set items that serde would merge.
+//! - [`audit`] puts these together after a build that succeeded, and [`explain`](mod@explain) after one that failed.
 
 mod audit;
 mod deserialize;
+mod explain;
 mod failures;
 mod forecast;
 mod probe;
-mod spellings;
 mod steering;
 
 use std::fmt::Display;
@@ -24,14 +24,19 @@ use serde::Deserialize;
 
 pub(crate) use self::audit::FieldUses;
 pub(super) use self::deserialize::Progress;
+use self::deserialize::Purpose;
+use self::explain::explain;
 use self::failures::{Error, Run};
 use self::forecast::Forecast;
-use self::probe::Build;
+use self::probe::Builder;
 use super::Problem;
 use super::cursor::{Cursor, Document, View};
 use super::problem::pointer_step;
 use super::tape::{Form, Token};
 use crate::schema::{FieldId, NodeId, Origin};
+
+/// Gives the length of a value's text, as `Debug` or `Serialize` writes it.
+type Measure<T> = fn(&T) -> usize;
 
 /// Hands out a tool's parameters in the order of their declaration. A parameter that cannot be built gives `None`,
 /// and leaves a problem.
@@ -57,25 +62,36 @@ impl<'a> Arguments<'a> {
         }
     }
 
+    /// Also refuses a call whose `once` key would rest on a wrong default.
+    pub(crate) fn check_defaults(&mut self) {
+        self.view.progress.purpose = Purpose::OnceHandler;
+    }
+
     /// The next parameter. An absent one is built from null.
-    pub fn take<T: Deserialize<'a>>(&mut self) -> Option<T> {
+    pub fn take<T: Deserialize<'a>>(&mut self, measure: Option<Measure<T>>) -> Option<T> {
         let at = self.next_value();
-        self.build_parameter(at.unwrap_or(self.view.tokens.len()))
+        self.build_parameter(at.unwrap_or(self.view.tokens.len()), measure)
     }
 
     /// The next parameter, or its default.
-    pub fn take_or<T: Deserialize<'a>>(&mut self, default: fn() -> T) -> Option<T> {
+    pub fn take_or<T: Deserialize<'a>>(
+        &mut self,
+        default: fn() -> T,
+        measure: Option<Measure<T>>,
+    ) -> Option<T> {
         match self.next_value() {
-            Some(at) => self.build_parameter(at),
+            Some(at) => self.build_parameter(at, measure),
             None => Some(default()),
         }
     }
 
     /// The next parameter, whose fields stand at the top level.
-    pub fn take_flattened<T: Deserialize<'a>>(&mut self) -> Option<T> {
+    pub fn take_flattened<T: Deserialize<'a>>(&mut self, measure: Option<Measure<T>>) -> Option<T> {
         let tokens = self.next_entries();
-        let view = self.document.view_of(&tokens);
-        let built = build(view.at(0), || self.document.model.root);
+        let mut view = self.document.view_of(&tokens);
+        view.progress.purpose = self.view.progress.purpose;
+        view.progress.flattened = self.document.model.parameters[self.taken - 1].clone();
+        let built = build(view.at(0), || self.document.model.root, measure);
         built.map_err(|problem| self.problems.push(problem)).ok()
     }
 
@@ -97,16 +113,20 @@ impl<'a> Arguments<'a> {
 
     /// All the arguments as one value, of a type that may leave some of them out.
     pub(crate) fn whole<T: Deserialize<'a>>(&mut self) -> Option<T> {
-        self.view.progress = Progress::partial(true);
-        let built = build(self.view.at(0), || self.document.model.root);
+        self.view.progress.purpose = Purpose::Inspection;
+        let built = build(self.view.at(0), || self.document.model.root, None);
         built.map_err(|problem| self.problems.push(problem)).ok()
     }
 
     #[inline]
-    fn build_parameter<T: Deserialize<'a>>(&mut self, at: usize) -> Option<T> {
+    fn build_parameter<T: Deserialize<'a>>(
+        &mut self,
+        at: usize,
+        measure: Option<Measure<T>>,
+    ) -> Option<T> {
         let model = self.document.model;
         let node = || model.fields[self.last_field()].slot.node;
-        match build(self.view.at(at), node) {
+        match build(self.view.at(at), node, measure) {
             Ok(value) => Some(value),
             Err(problem) => {
                 self.report(problem);
@@ -166,21 +186,33 @@ impl<'a> Arguments<'a> {
 fn build<'a, T: Deserialize<'a>>(
     value: Cursor<'_, 'a>,
     node: impl FnOnce() -> NodeId,
+    measure: Option<Measure<T>>,
 ) -> Result<T, Problem> {
-    let try_build = |cursor: Cursor<'_, 'a>| T::deserialize(cursor).map(drop);
+    let builder = Builder {
+        build: &|cursor, length| {
+            let built = T::deserialize(cursor)?;
+            if let Some(length) = length
+                && let Some(measure) = measure
+            {
+                *length = measure(&built);
+            }
+            Ok(())
+        },
+        can_measure: measure.is_some(),
+    };
     if value.view.document.tape.has_untagged && needs_steering(value) {
         let mut built = None;
         let mut keep = |cursor: Cursor<'_, 'a>| {
             built = Some(T::deserialize(cursor)?);
             Ok(())
         };
-        build_steered(value, node(), &mut keep, &try_build)?;
+        build_steered(value, node(), &mut keep, builder)?;
         return Ok(built.expect("a build that succeeds leaves its value"));
     }
     match T::deserialize(value) {
-        Ok(built) if !value.view.progress.is_recording() => Ok(built),
-        Ok(built) => review_recording(value, &try_build).map(|()| built),
-        Err(error) => Err(explain_error(value, &error, &try_build)),
+        Ok(built) if !value.view.progress.needs_audit() => Ok(built),
+        Ok(built) => review_recording(value, builder).map(|()| built),
+        Err(error) => Err(explain_error(value, &error, builder)),
     }
 }
 
@@ -188,37 +220,33 @@ fn needs_steering(value: Cursor) -> bool {
     value.model().origin == Origin::Rust && !value.is_null()
 }
 
-fn review_recording<'a>(value: Cursor<'_, 'a>, try_build: Build<'_, 'a>) -> Result<(), Problem> {
-    let failures = value.view.progress.finish();
-    audit::check(value, &failures, &Forecast::default(), try_build)
+fn review_recording<'a>(value: Cursor<'_, 'a>, builder: Builder<'_, 'a>) -> Result<(), Problem> {
+    let recording = value.view.progress.finish();
+    audit::check(value, &recording, &Forecast::default(), builder)
 }
 
 #[cold]
-fn explain_error<'a>(value: Cursor<'_, 'a>, error: &Error, try_build: Build<'_, 'a>) -> Problem {
-    let failures = value.view.progress.finish();
-    audit::explain(value, error, &failures, &Forecast::default(), try_build)
+fn explain_error<'a>(value: Cursor<'_, 'a>, error: &Error, builder: Builder<'_, 'a>) -> Problem {
+    let failures = value.view.progress.finish().failures;
+    explain(value, error, &failures, &Forecast::default(), builder)
 }
 
-/// Builds a value that may hold untagged enums. `keep` builds it for the handler, and `try_build` for a probe.
+/// Builds a value that may hold untagged enums. `keep` builds it for the handler, and `builder` for a probe.
 fn build_steered<'a>(
     value: Cursor<'_, 'a>,
     node: NodeId,
     keep: &mut dyn FnMut(Cursor<'_, 'a>) -> Result<(), Error>,
-    try_build: Build<'_, 'a>,
+    builder: Builder<'_, 'a>,
 ) -> Result<(), Problem> {
     let mut build_from = |tokens: &[Token]| {
         let mut view = value.view.document.view_of(tokens);
-        view.progress = Progress::partial(value.view.progress.is_partial());
+        view.progress = value.view.progress.again();
         let value = view.at(0);
         let forecast = Forecast::of(value, node);
         let max_failures = forecast.max_failures().ok_or_else(audit::too_costly)?;
-        let Run { result, failures } = failures::record(value, max_failures, keep);
-        match result {
-            Ok(()) => audit::check(value, &failures, &forecast, try_build),
-            Err(error) => Err(audit::explain(
-                value, &error, &failures, &forecast, try_build,
-            )),
-        }
+        let Run { result, recording } = failures::record(value, max_failures, keep);
+        result.map_err(|error| explain(value, &error, &recording.failures, &forecast, builder))?;
+        audit::check(value, &recording, &forecast, builder)
     };
     let sorted = steering::sorted(value, node);
     let Err(problem) = build_from(&sorted) else {

@@ -7,13 +7,27 @@ use crate::arguments::Problem;
 use crate::arguments::cursor::Cursor;
 use crate::arguments::tape::Token;
 use crate::schema::Kind;
+use crate::text::prefix;
 
 /// How many tokens and errors the probes of one value may take, besides [`FUEL_PER_TOKEN`] for each of its tokens.
 const FUEL: usize = 1 << 19;
 const FUEL_PER_TOKEN: usize = 512;
 
-/// Builds the user's type from a value, and drops it.
-pub(super) type Build<'b, 'a> = &'b dyn Fn(Cursor<'_, 'a>) -> Result<(), Error>;
+/// Away from its target, a pruned probe keeps only this much of a string.
+const KEPT_BYTES: usize = 256;
+
+/// Copying or printing this many bytes of a string costs as much as one token.
+const BYTES_PER_TOKEN: usize = 64;
+
+/// Builds a value and drops it. If it is given a place for that, it first measures the value's printed text.
+type BuildFn<'b, 'a> = dyn Fn(Cursor<'_, 'a>, Option<&mut usize>) -> Result<(), Error> + 'b;
+
+/// The user's type, as far as probes need it.
+#[derive(Clone, Copy)]
+pub(super) struct Builder<'b, 'a> {
+    pub(super) build: &'b BuildFn<'b, 'a>,
+    pub(super) can_measure: bool,
+}
 
 /// How much of the whole value a probe keeps around its target.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,7 +37,7 @@ pub(super) enum Extent {
     Whole,
 }
 
-/// Two builds that differ only in that the second has poison in place of the target.
+/// Two builds that differ only in that the second has poison.
 pub(super) struct Comparison {
     pub(super) plain: Run,
     pub(super) poisoned: Run,
@@ -33,10 +47,10 @@ impl Comparison {
     /// An error, of those that `select` takes, that the poisoned build made less often than the plain one.
     pub(super) fn vanished(&self, select: fn(&Cause) -> bool) -> Option<&Cause> {
         let count = |run: &Run, cause: &Cause| {
-            let failures = run.failures.iter();
+            let failures = run.failures().iter();
             failures.filter(|failure| failure.cause == *cause).count()
         };
-        let causes = self.plain.failures.iter().map(|failure| &failure.cause);
+        let causes = self.plain.failures().iter().map(|failure| &failure.cause);
         // Counting is quadratic, and the error that explains a loss is among the last.
         let mut last = causes.filter(|cause| select(cause)).rev().take(64);
         last.find(|cause| count(&self.poisoned, cause) < count(&self.plain, cause))
@@ -45,7 +59,7 @@ impl Comparison {
 
 pub(super) struct Prober<'p, 'a> {
     root: Cursor<'p, 'a>,
-    build: Build<'p, 'a>,
+    builder: Builder<'p, 'a>,
     max_failures: usize,
     fuel: usize,
     /// One for each token, from the root's on. It is filled when it is first needed.
@@ -53,10 +67,10 @@ pub(super) struct Prober<'p, 'a> {
 }
 
 impl<'p, 'a> Prober<'p, 'a> {
-    pub(super) fn new(root: Cursor<'p, 'a>, forecast: &Forecast, build: Build<'p, 'a>) -> Self {
+    pub(super) fn new(root: Cursor<'p, 'a>, forecast: &Forecast, builder: Builder<'p, 'a>) -> Self {
         Self {
             root,
-            build,
+            builder,
             max_failures: forecast.max_failures().unwrap_or_default(),
             fuel: FUEL.saturating_add(root.token().size().saturating_mul(FUEL_PER_TOKEN)),
             places: Vec::new(),
@@ -65,8 +79,21 @@ impl<'p, 'a> Prober<'p, 'a> {
 
     pub(super) fn compare(&mut self, target: usize, extent: Extent) -> Result<Comparison, Problem> {
         Ok(Comparison {
-            plain: self.run(target, extent, false)?,
-            poisoned: self.run(target, extent, true)?,
+            plain: self.run(target, extent, Change::None)?,
+            poisoned: self.run(target, extent, Change::Poison)?,
+        })
+    }
+
+    /// Like [`compare`](Self::compare), but the object keeps its entry, and gets the key again with poison.
+    pub(super) fn compare_repeated(
+        &mut self,
+        key: Cursor,
+        extent: Extent,
+    ) -> Result<Comparison, Problem> {
+        let object = self.parent(key.at);
+        Ok(Comparison {
+            plain: self.run(object, extent, Change::None)?,
+            poisoned: self.run(object, extent, Change::Entry([key.token(), Token::Poison]))?,
         })
     }
 
@@ -74,7 +101,7 @@ impl<'p, 'a> Prober<'p, 'a> {
     pub(super) fn readers(&mut self, target: usize) -> Result<Vec<String>, Problem> {
         let mut readers = Vec::new();
         for extent in [Extent::Pruned, Extent::Whole] {
-            for failure in self.run(target, extent, true)?.failures {
+            for failure in self.run(target, extent, Change::Poison)?.recording.failures {
                 if let Cause::Poison(expected) = failure.cause {
                     readers.push(expected);
                 }
@@ -86,18 +113,47 @@ impl<'p, 'a> Prober<'p, 'a> {
         Ok(readers)
     }
 
-    fn run(&mut self, target: usize, extent: Extent, is_poisoned: bool) -> Result<Run, Problem> {
-        let mut copy = ProbeInput {
+    pub(super) fn can_measure(&self) -> bool {
+        self.builder.can_measure
+    }
+
+    /// The length of the printed value after a change, or `None` if the build then fails.
+    pub(super) fn printed_length(
+        &mut self,
+        target: usize,
+        extent: Extent,
+        change: Change,
+    ) -> Result<Option<usize>, Problem> {
+        let mut length = 0;
+        let run = self.run_with(target, extent, change, Some(&mut length))?;
+        Ok(run.result.is_ok().then_some(length))
+    }
+
+    fn run(&mut self, target: usize, extent: Extent, change: Change) -> Result<Run, Problem> {
+        self.run_with(target, extent, change, None)
+    }
+
+    fn run_with(
+        &mut self,
+        target: usize,
+        extent: Extent,
+        change: Change,
+        mut length: Option<&mut usize>,
+    ) -> Result<Run, Problem> {
+        let mut input = ProbeInput {
             tokens: Vec::new(),
+            target,
             extent,
-            poisoned: is_poisoned.then_some(target),
+            change,
         };
-        copy.value(self.root, &self.steps_to(target));
-        let view = self.root.view.document.view_of(&copy.tokens);
+        input.value(self.root, &self.steps_to(target));
+        let view = self.root.view.document.view_of(&input.tokens);
         let run = failures::record(view.at(0), self.max_failures, &mut |value| {
-            (self.build)(value)
+            (self.builder.build)(value, length.as_deref_mut())
         });
-        let spent = copy.tokens.len() + run.failures.len();
+        let texts = view.at(0).descendants().filter_map(Cursor::text);
+        let bytes: usize = texts.map(str::len).sum();
+        let spent = input.tokens.len() + bytes / BYTES_PER_TOKEN + run.failures().len();
         self.fuel = self.fuel.checked_sub(spent).ok_or_else(too_costly)?;
         Ok(run)
     }
@@ -149,25 +205,39 @@ struct Place {
     member: usize,
 }
 
-/// The tokens that one probe builds from.
-struct ProbeInput {
-    tokens: Vec<Token>,
-    extent: Extent,
-    poisoned: Option<usize>,
+/// What a probe does to its target.
+#[derive(Clone, Copy)]
+pub(super) enum Change<'m> {
+    None,
+    Poison,
+    /// Keeps just the items or entries that start at these positions.
+    Members(&'m [usize]),
+    /// Adds an entry, whose key and value are one token each.
+    Entry([Token; 2]),
 }
 
-impl ProbeInput {
+/// The tokens that one probe builds from.
+struct ProbeInput<'m> {
+    tokens: Vec<Token>,
+    target: usize,
+    extent: Extent,
+    change: Change<'m>,
+}
+
+impl ProbeInput<'_> {
     /// `steps` lead to the target, if it is inside this value.
     fn value(&mut self, value: Cursor, steps: &[Place]) {
-        if self.poisoned == Some(value.at) {
-            self.tokens.push(Token::Poison);
-            return;
+        if value.at == self.target {
+            return self.target(value);
         }
         let start = self.tokens.len();
-        self.tokens.push(value.token());
-        let (Some(form), Some(node)) = (value.form(), value.node()) else {
+        self.tokens.push(match self.extent {
+            Extent::Pruned => shortened(value),
+            Extent::Whole => value.token(),
+        });
+        if value.form().is_none() {
             return;
-        };
+        }
         let step = steps.first().filter(|step| step.parent == value.at);
         let further = if step.is_some() { &steps[1..] } else { &[] };
         let members = self.members(value, step.map(|step| step.member));
@@ -178,13 +248,41 @@ impl ProbeInput {
                 self.value(first.next(), further);
             }
         }
-        self.tokens[start] = Token::group(form, node, members.len(), self.tokens.len() - start);
+        self.close(start, members.len());
+    }
+
+    fn target(&mut self, value: Cursor) {
+        match self.change {
+            Change::None => self.tokens.extend_from_slice(value.tokens()),
+            Change::Poison => self.tokens.push(Token::Poison),
+            Change::Entry(entry) => {
+                let start = self.tokens.len();
+                self.tokens.extend_from_slice(value.tokens());
+                self.tokens.extend(entry);
+                self.close(start, value.len() + 1);
+            }
+            Change::Members(members) => {
+                let start = self.tokens.len();
+                self.tokens.push(value.token());
+                for &member in members {
+                    let first = value.view.at(member);
+                    self.tokens.extend_from_slice(first.tokens());
+                    if value.is_object() {
+                        self.tokens.extend_from_slice(first.next().tokens());
+                    }
+                }
+                self.close(start, members.len());
+            }
+        }
+    }
+
+    fn close(&mut self, start: usize, len: usize) {
+        self.tokens[start] = self.tokens[start].resized(len, self.tokens.len() - start);
     }
 
     /// Where the items or entries to copy start. `own` is the one that holds the target.
     fn members(&self, group: Cursor, own: Option<usize>) -> Vec<usize> {
-        let stride = if group.is_object() { 2 } else { 1 };
-        let mut all = group.children().step_by(stride).map(|first| first.at);
+        let mut all = group.heads().map(|head| head.at);
         if self.extent == Extent::Pruned && can_keep_one(group) {
             return own.or_else(|| all.next()).into_iter().collect();
         }
@@ -195,6 +293,12 @@ impl ProbeInput {
         }
         members
     }
+}
+
+/// A value's token, cut short if it is a long string.
+fn shortened(value: Cursor) -> Token {
+    let kept = prefix(value.text().unwrap_or_default(), KEPT_BYTES);
+    value.token().cut_to(kept.len())
 }
 
 /// Whether this is a list or a map that its schema allows to have one member.

@@ -34,7 +34,7 @@ impl Steering {
     }
 
     fn copy(&mut self, value: Cursor, node: Option<NodeId>) {
-        let (Some(node), Some(form), Some(own_node)) = (node, value.form(), value.node()) else {
+        let Some(node) = node.filter(|_| value.form().is_some()) else {
             self.tokens.extend_from_slice(value.tokens());
             return;
         };
@@ -55,7 +55,7 @@ impl Steering {
                 self.copy(item, node);
             }
         }
-        self.tokens[start] = Token::group(form, own_node, len, self.tokens.len() - start);
+        self.tokens[start] = value.token().resized(len, self.tokens.len() - start);
     }
 
     fn copy_entries(&mut self, object: Cursor, variants: &[&ObjectRule]) {

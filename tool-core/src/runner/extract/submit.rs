@@ -5,7 +5,6 @@ use std::marker::PhantomData;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 
-use crate::arguments::Arguments;
 use crate::dispatch::{Handler, Options};
 use crate::schema::Parameter;
 use crate::{Call, DefinitionError, Registry, Tool, ToolError};
@@ -59,9 +58,9 @@ impl<T: DeserializeOwned + JsonSchema, C> Submit<T, C> {
     pub(super) fn parse(&self, call: &Call) -> Result<T, ToolError> {
         let validated = self.registry.validate(call)?;
         if self.is_wrapped {
-            validated.build(Arguments::take)
+            validated.build(|arguments| arguments.take(None))
         } else {
-            validated.build(Arguments::take_flattened)
+            validated.build(|arguments| arguments.take_flattened(None))
         }
     }
 }

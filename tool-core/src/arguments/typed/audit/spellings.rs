@@ -1,4 +1,4 @@
-//! Keys and set items that differ as text and are equal as values, so that a map or a set would keep only one.
+//! Keys and set items of well-known types that differ as text and are equal as values.
 //!
 //! The schema calls a path or a UUID key a plain string. So members are first compared as if they had each such type,
 //! and a probe is run only on two that would then be equal, to learn which type they do have.
@@ -8,11 +8,10 @@ use std::fmt::Write as _;
 use std::net::{Ipv6Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 
-use super::probe::Prober;
 use crate::arguments::Problem;
 use crate::arguments::cursor::Cursor;
 use crate::arguments::normal::{Respell, Style, repeats};
-use crate::arguments::tape::Form;
+use crate::arguments::typed::probe::Prober;
 
 /// A type whose values can be written in several ways.
 struct Spelling {
@@ -48,27 +47,22 @@ const SPELLINGS: [Spelling; 6] = [
     },
 ];
 
-/// Refuses a map or a set in which two members are the same value.
-pub(super) fn check(root: Cursor, group: Cursor, prober: &mut Prober) -> Result<(), Problem> {
-    let (stride, noun) = match group.form() {
-        _ if group.len() < 2 => return Ok(()),
-        Some(Form::Set) => (1, "item"),
-        Some(Form::Object | Form::Pairs) => (2, "key"),
-        _ => return Ok(()),
-    };
-    let members = || group.children().step_by(stride);
-    let mut texts = members().flat_map(strings).filter_map(Cursor::text);
+/// The first of these keys or items that is another spelling of an earlier one.
+pub(super) fn find_repeat<'v, 'a: 'v>(
+    members: impl Iterator<Item = Cursor<'v, 'a>> + Clone,
+    prober: &mut Prober,
+) -> Result<Option<usize>, Problem> {
+    let mut texts = members.clone().flat_map(strings).filter_map(Cursor::text);
     if !texts.any(may_have_other_spellings) {
-        return Ok(());
+        return Ok(None);
     }
-    let members: Vec<Cursor> = members().collect();
+    let members: Vec<Cursor> = members.collect();
     for spelling in &SPELLINGS {
         if let Some(repeat) = spelling.find_repeat(&members, prober)? {
-            let message = format!("is another spelling of an earlier {noun}; send each once");
-            return Err(Problem::new(root.path_to(repeat), &message));
+            return Ok(Some(repeat));
         }
     }
-    Ok(())
+    Ok(None)
 }
 
 /// A quick test that most keys fail. Any two spellings of one value include one that passes it.
