@@ -28,16 +28,14 @@ fn compare(label: &str, bytes: usize, ours: &dyn Fn(), theirs: &dyn Fn()) {
 
 fn bodies(label: &str, provider: Provider, bodies: &[String]) {
     let ours = || {
-        bodies
-            .iter()
-            .for_each(|body| drop(black_box(Reply::parse(provider, body.as_bytes()).unwrap())))
+        for body in bodies {
+            black_box(Reply::parse(provider, body.as_bytes()).unwrap());
+        }
     };
     let theirs = || {
-        bodies.iter().for_each(|body| {
-            drop(black_box(
-                serde_json::from_slice::<Value>(body.as_bytes()).unwrap(),
-            ))
-        })
+        for body in bodies {
+            black_box(serde_json::from_slice::<Value>(body.as_bytes()).unwrap());
+        }
     };
     compare(
         &format!("{provider}: {label}"),
@@ -57,18 +55,16 @@ fn streams(label: &str, provider: Provider, bodies: &[String], chunk: usize) {
     let ours = || {
         for body in bodies {
             let mut stream = ReplyStream::new(provider);
-            body.as_bytes()
-                .chunks(chunk)
-                .for_each(|bytes| stream.push(bytes).unwrap());
+            for bytes in body.as_bytes().chunks(chunk) {
+                stream.push(bytes).unwrap();
+            }
             black_box(stream.finish().unwrap());
         }
     };
     let theirs = || {
-        data.iter().for_each(|data| {
-            drop(black_box(
-                serde_json::from_slice::<Value>(data.as_bytes()).unwrap(),
-            ))
-        })
+        for data in &data {
+            black_box(serde_json::from_slice::<Value>(data.as_bytes()).unwrap());
+        }
     };
     compare(
         &format!("{provider}: {label}"),
@@ -128,7 +124,8 @@ fn body(provider: Provider, calls: usize, arguments: &Value) -> Value {
 
 /// A call whose arguments come four bytes at a time. Gemini sends calls whole, so there it is text.
 fn stream(provider: Provider, arguments: &Value) -> String {
-    let (text, whole) = (arguments.to_string(), body(provider, 1, arguments));
+    let text = arguments.to_string();
+    let whole = body(provider, 1, arguments);
     let pieces = text
         .as_bytes()
         .chunks(4)
@@ -202,6 +199,10 @@ fn recordings(folder: &str) {
                 .map(|row| row["body"].as_str().unwrap().to_owned())
                 .collect()
         };
+        // The newer formats' recordings are in a file of their own.
+        if select(false).is_empty() {
+            continue;
+        }
         bodies("recorded replies", provider, &select(false));
         streams("recorded streams", provider, &select(true), 4096);
     }

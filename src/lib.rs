@@ -15,6 +15,7 @@ pages! {
     results: "../docs/results.md",
     validation: "../docs/validation.md",
     providers: "../docs/providers.md",
+    caching: "../docs/caching.md",
     safety: "../docs/safety.md",
     #[cfg(feature = "http")] the_loop: "../docs/loop.md",
     streaming: "../docs/streaming.md",

@@ -1,5 +1,7 @@
 //! Asking for the cache, and keeping it while the tools change.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 use tool_core::Provider::{self, Anthropic, OpenAiChat, OpenAiResponses};
 use tool_core::{Conversation, Registry, Request, Runner, Script, ToolChoice, tool, tools};
@@ -268,4 +270,49 @@ async fn other_models_get_a_runs_new_tools_as_the_list() {
         let bodies = offers(provider, model, SETS).await;
         assert_eq!(tool_names(&bodies[1]["tools"]), ["read", "email"]);
     }
+}
+
+/// Adds the type and the keys of each object in `value` that has one of these types.
+fn collect_shapes(value: &Value, types: &[&str], shapes: &mut BTreeSet<Vec<String>>) {
+    if let Some(kind) = value["type"].as_str().filter(|kind| types.contains(kind)) {
+        let mut shape: Vec<_> = value.as_object().unwrap().keys().cloned().collect();
+        shape.sort();
+        shape.push(kind.to_owned());
+        shapes.insert(shape);
+    }
+    let members = value
+        .as_object()
+        .into_iter()
+        .flat_map(|members| members.values());
+    for inner in members.chain(value.as_array().into_iter().flatten()) {
+        collect_shapes(inner, types, shapes);
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs TOOL_CORE_CORPUS"]
+async fn late_tools_have_the_shapes_that_providers_accepted() {
+    let types = [
+        "tool_reference",
+        "tool_addition",
+        "additional_tools",
+        "allowed_tools",
+    ];
+    let folder = std::env::var("TOOL_CORE_CORPUS").unwrap();
+    let rows = std::fs::read_to_string(format!("{folder}/accepted-requests.jsonl")).unwrap();
+    let mut accepted = BTreeSet::new();
+    for row in rows.lines() {
+        let row: Value = serde_json::from_str(row).unwrap();
+        collect_shapes(&row["body"], &types, &mut accepted);
+    }
+
+    let mut written = BTreeSet::new();
+    for (provider, model) in [(Anthropic, "claude-opus-5-5"), (OpenAiResponses, "gpt-5.6")] {
+        let bodies = [
+            searches(provider, model).await,
+            offers(provider, model, SETS).await,
+        ];
+        collect_shapes(&json!(bodies), &types, &mut written);
+    }
+    assert_eq!(written, accepted);
 }

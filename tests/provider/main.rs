@@ -13,6 +13,7 @@ mod reasoning;
 mod recordings;
 mod replies;
 mod requests;
+mod sending;
 mod shapes;
 mod stored;
 mod streams;

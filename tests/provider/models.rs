@@ -80,6 +80,7 @@ fn chat_completions_never_gets_tools_while_a_new_gpt_reasons() {
         request("gpt-6-astra"),
         request("gpt-6.2-sol"),
         request("gpt-5.6").effort(Effort::High),
+        request("gpt-5.5").effort(Effort::Medium),
         request("gpt-5.4").effort(Effort::Low),
         request("gpt-5.6").extra("reasoning_effort", "high"),
     ];
@@ -116,128 +117,69 @@ fn a_call_is_not_forced_where_that_is_refused() {
     }
 }
 
+/// What a request with this effort has at `path`.
+fn at_effort(provider: Provider, model: &str, effort: Effort, path: &str) -> Value {
+    let body = with(provider, model, &format!("effort-{effort:?}"), |request| {
+        request.effort(effort)
+    });
+    body.pointer(path).cloned().unwrap_or_default()
+}
+
 #[test]
 fn effort_is_the_nearest_that_the_model_takes() {
-    let level = "/generationConfig/thinkingConfig/thinkingLevel";
-    let budget = "/generationConfig/thinkingConfig/thinkingBudget";
-    let cases = [
-        (
-            OpenAiResponses,
-            "gpt-6-astra",
-            Effort::None,
-            "/reasoning/effort",
-            json!("low"),
-        ),
-        (
-            OpenAiResponses,
-            "gpt-6-astra",
-            Effort::Max,
-            "/reasoning/effort",
-            json!("max"),
-        ),
-        (
-            OpenAiResponses,
-            "gpt-5-mini",
-            Effort::Max,
-            "/reasoning/effort",
-            json!("high"),
-        ),
-        (
-            OpenAiResponses,
-            "gpt-4o",
-            Effort::High,
-            "/reasoning",
-            Value::Null,
-        ),
-        (
-            OpenAiChat,
-            "gpt-5.5",
-            Effort::Minimal,
-            "/reasoning_effort",
-            json!("none"),
-        ),
-        (
-            OpenAiChat,
-            "m",
-            Effort::Max,
-            "/reasoning_effort",
-            json!("xhigh"),
-        ),
-        (
-            Mistral,
-            "magistral-medium",
-            Effort::High,
-            "/reasoning_effort",
-            json!("high"),
-        ),
-        (
-            Anthropic,
-            "claude-opus-5-5",
-            Effort::None,
-            "/output_config/effort",
-            json!("low"),
-        ),
-        (
-            Anthropic,
-            "claude-opus-4-6",
-            Effort::XHigh,
-            "/output_config/effort",
-            json!("high"),
-        ),
-        (
-            Anthropic,
-            "claude-opus-4-7",
-            Effort::Medium,
-            "/thinking",
-            json!({ "type": "adaptive" }),
-        ),
-        (
-            Anthropic,
-            "claude-opus-4-8",
-            Effort::None,
-            "/thinking",
-            Value::Null,
-        ),
-        (
-            Anthropic,
-            "claude-haiku-4-5",
-            Effort::Low,
-            "/thinking/budget_tokens",
-            json!(2048),
-        ),
-        (
+    let responses = |model, effort| at_effort(OpenAiResponses, model, effort, "/reasoning/effort");
+    assert_eq!(responses("gpt-6-astra", Effort::None), "low");
+    assert_eq!(responses("gpt-6-astra", Effort::Max), "max");
+    assert_eq!(responses("gpt-5.5", Effort::None), "none");
+    assert_eq!(responses("gpt-5.5", Effort::Minimal), "low");
+    assert_eq!(responses("gpt-5-mini", Effort::Max), "high");
+    assert_eq!(responses("gpt-4o", Effort::High), Value::Null);
+
+    let chat = |provider, model, effort| at_effort(provider, model, effort, "/reasoning_effort");
+    assert_eq!(chat(OpenAiChat, "m", Effort::Max), "xhigh");
+    assert_eq!(chat(Mistral, "mistral-small-latest", Effort::Low), "high");
+    assert_eq!(chat(Mistral, "devstral-2512", Effort::Low), Value::Null);
+
+    let gemini =
+        |model, effort| at_effort(Gemini, model, effort, "/generationConfig/thinkingConfig");
+    assert_eq!(
+        gemini("gemini-3-pro", Effort::Max),
+        json!({ "thinkingLevel": "HIGH" })
+    );
+    assert_eq!(
+        gemini("gemini-2.5-pro", Effort::Medium),
+        json!({ "thinkingBudget": 8192 })
+    );
+    assert_eq!(gemini("gemini-2.0-flash", Effort::High), Value::Null);
+}
+
+#[test]
+fn claude_takes_its_effort_as_a_word_or_as_a_budget() {
+    let word = |model, effort| at_effort(Anthropic, model, effort, "/output_config/effort");
+    assert_eq!(word("claude-opus-5-5", Effort::None), "low");
+    assert_eq!(word("claude-opus-4-6", Effort::XHigh), "high");
+
+    let thinking = |model, effort| at_effort(Anthropic, model, effort, "/thinking");
+    assert_eq!(
+        thinking("claude-opus-4-7", Effort::Medium)["type"],
+        "adaptive"
+    );
+    assert_eq!(thinking("claude-opus-4-8", Effort::None), Value::Null);
+    assert_eq!(
+        thinking("claude-haiku-4-5", Effort::Low)["budget_tokens"],
+        2048
+    );
+
+    // The limit leaves room for the budget, or else the budget for the answer.
+    assert_eq!(
+        at_effort(
             Anthropic,
             "claude-sonnet-4-0",
             Effort::Medium,
-            "/max_tokens",
-            json!(12_288),
+            "/max_tokens"
         ),
-        (Gemini, "gemini-3-pro", Effort::Max, level, json!("HIGH")),
-        (
-            Gemini,
-            "gemini-2.5-pro",
-            Effort::Medium,
-            budget,
-            json!(8192),
-        ),
-        (
-            Gemini,
-            "gemini-2.0-flash",
-            Effort::High,
-            "/generationConfig",
-            Value::Null,
-        ),
-    ];
-    for (provider, model, effort, path, expected) in cases {
-        let body = with(provider, model, &format!("effort-{effort:?}"), |request| {
-            request.effort(effort)
-        });
-        assert_eq!(
-            *body.pointer(path).unwrap_or(&Value::Null),
-            expected,
-            "{model}"
-        );
-    }
+        12_288
+    );
     let tight = with(Anthropic, "claude-opus-4-5", "tight", |request| {
         request.effort(Effort::Max).max_tokens(4000)
     });

@@ -5,7 +5,7 @@ use tool_core::{Conversation, Provider, Reply, ReplyError, Request, Stop};
 
 use crate::live::listen;
 use crate::shapes::checked_calls;
-use crate::support::{answered, body, history, registry, save_for_judge, streamed};
+use crate::support::{answered, body, history_of, registry, save_for_judge, streamed};
 
 struct Row {
     line: usize,
@@ -129,7 +129,11 @@ fn corpus_turns_go_back_unchanged() {
         if reply.stop() == Stop::Empty || has_broken_call {
             continue;
         }
-        let replayed = history(row.provider, &answered(reply));
+        // Some recorded reasoning is only a reference, which goes back only if responses are stored.
+        let conversation = answered(reply);
+        let request = Request::new(row.provider, "m", &conversation, &registry());
+        let sent = serde_json::to_value(request.extra("store", true)).unwrap();
+        let replayed = history_of(&sent);
         let list = |list: &Value, is_dropped: &dyn Fn(&Value) -> bool| {
             list.as_array()
                 .unwrap()
@@ -159,7 +163,7 @@ fn corpus_turns_go_back_unchanged() {
             }
             Provider::OpenAiResponses => {
                 let items = list(&replayed[1..].into(), &|item| {
-                    item["type"] == "function_call_output"
+                    item["type"] == "function_call_output" || item["role"] == "user"
                 });
                 (items, written["output"].clone())
             }

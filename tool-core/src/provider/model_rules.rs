@@ -57,6 +57,15 @@ pub(crate) enum Reasoning {
     ByDefault,
 }
 
+/// When Chat Completions takes tools for a model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ChatTools {
+    Always,
+    /// Unless the request asks the model to reason.
+    WithDefaultEffort,
+    WithoutReasoning,
+}
+
 /// The rules of one model.
 #[derive(Clone, Debug)]
 #[expect(clippy::struct_excessive_bools, reason = "the rules are independent")]
@@ -78,8 +87,7 @@ pub(crate) struct ModelRules {
     pub(crate) late_tools: bool,
     /// So can any other tool, and a tool can be withdrawn.
     pub(crate) tool_changes: bool,
-    /// Chat Completions takes tools while the model reasons.
-    pub(crate) chat_tools_while_reasoning: bool,
+    pub(crate) chat_tools: ChatTools,
 
     pub(crate) reasoning: Reasoning,
     /// The efforts that it takes, lowest first.
@@ -116,7 +124,7 @@ impl ModelRules {
         structured_output: true,
         late_tools: false,
         tool_changes: false,
-        chat_tools_while_reasoning: true,
+        chat_tools: ChatTools::Always,
         reasoning: Reasoning::Unknown,
         efforts: Effort::ALL,
         thinking_budget: false,
@@ -140,7 +148,7 @@ impl ModelRules {
         if model.contains(['/', ':']) && !model.starts_with("ft:") {
             rules.late_tools = false;
             rules.tool_changes = false;
-            rules.chat_tools_while_reasoning = true;
+            rules.chat_tools = ChatTools::Always;
             rules.needs_reasoning_content = false;
             if rules.family == Family::DeepSeek {
                 rules.forced_calls = Support::Unknown;
@@ -149,7 +157,7 @@ impl ModelRules {
         rules
     }
 
-    /// Whether a call can be forced, where only the table's own word speaks against it.
+    /// Whether a call can be forced in a format that is not Claude's own. There, most unknown models take one.
     pub(crate) fn forced_calls_elsewhere(&self) -> Support {
         match (self.forced_calls, self.family) {
             (Support::Unknown, Family::Claude) => Support::Unknown,
@@ -159,9 +167,14 @@ impl ModelRules {
     }
 
     /// The highest effort that the model takes and that is not above `wanted`, or else its lowest.
+    ///
+    /// Reasoning is turned off only if that is what is wanted.
     pub(crate) fn nearest_effort(&self, wanted: Effort) -> Option<Effort> {
-        let at_most = self.efforts.iter().rfind(|effort| **effort <= wanted);
-        at_most.or(self.efforts.first()).copied()
+        let efforts = self.efforts.iter().copied();
+        let mut efforts =
+            efforts.filter(|effort| *effort != Effort::None || wanted == Effort::None);
+        let lowest = efforts.clone().next();
+        efforts.rfind(|effort| *effort <= wanted).or(lowest)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The one table of what depends on a model's name, each row with its source.
 
 use super::Effort::{self, High, Low, Max, Medium, Minimal, XHigh};
-use super::model_rules::{Family, ModelRules, Reasoning, Support};
+use super::model_rules::{ChatTools, Family, ModelRules, Reasoning, Support};
 
 pub(super) struct Row {
     /// Each matches from the start of a word in a model's name, in which all punctuation reads as `-`.
@@ -70,7 +70,7 @@ const GPT_5: ModelRules = ModelRules {
     ..GPT
 };
 const GPT_5_6: ModelRules = ModelRules {
-    chat_tools_while_reasoning: false,
+    chat_tools: ChatTools::WithoutReasoning,
     tool_changes: true,
     ..GPT_5
 };
@@ -88,6 +88,7 @@ const GEMINI_1: ModelRules = ModelRules {
 const MISTRAL: ModelRules = ModelRules {
     family: Family::Mistral,
     mistral_template: true,
+    efforts: &[],
     takes_reasoning_content: false,
     ..ModelRules::UNKNOWN
 };
@@ -247,7 +248,7 @@ pub(super) const TABLE: &[Row] = &[
             ..CLAUDE
         },
     },
-    // It takes text only, and has its reasoning in `reasoning` (pydantic-ai, `profiles/harmony.py` and `providers/vllm.py`).
+    // It takes text only, and its hosts refuse `reasoning_content` (janhq/jan#8136).
     Row {
         names: &["gpt-oss"],
         rules: ModelRules {
@@ -257,7 +258,7 @@ pub(super) const TABLE: &[Row] = &[
             ..open_model(Family::GptOss)
         },
     },
-    // Reasoning can be turned off, as Chat Completions needs for tools (pydantic-ai, `profiles/openai.py`).
+    // Reasoning can be turned off, as Chat Completions needs for tools (pydantic-ai, `providers/openai.py`).
     Row {
         names: &["gpt-5-6", "gpt-6-sol", "gpt-6-luna", "gpt-6-1-terra"],
         rules: GPT_5_6,
@@ -278,17 +279,20 @@ pub(super) const TABLE: &[Row] = &[
             ..GPT_5
         },
     },
-    // It reasons unasked (pydantic-ai, `profiles/openai.py`).
+    // Chat Completions refuses tools beside an explicit effort (pydantic-ai, `providers/openai.py`).
     Row {
         names: &["gpt-5-5"],
-        rules: GPT_5,
+        rules: ModelRules {
+            chat_tools: ChatTools::WithDefaultEffort,
+            ..GPT_5
+        },
     },
-    // Chat Completions refuses tools once it is asked to reason (pydantic-ai, `profiles/openai.py`).
+    // Chat Completions refuses tools once it is asked to reason (pydantic-ai, `providers/openai.py`).
     Row {
         names: &["gpt-5-4"],
         rules: ModelRules {
             reasoning: Reasoning::OnRequest,
-            chat_tools_while_reasoning: false,
+            chat_tools: ChatTools::WithoutReasoning,
             ..GPT_5
         },
     },
@@ -322,7 +326,7 @@ pub(super) const TABLE: &[Row] = &[
             ..GPT_5
         },
     },
-    // So does the o-series, whose first small models take text only (pydantic-ai, `profiles/openai.py`).
+    // So does the o-series (pydantic-ai, `profiles/openai.py`).
     Row {
         names: &["o1", "o3", "o4"],
         rules: ModelRules {
@@ -375,7 +379,33 @@ pub(super) const TABLE: &[Row] = &[
             ..GEMINI_1
         },
     },
-    // These take images (earendil-works/pi#120).
+    // Reasoning cannot be turned off (pydantic-ai, `providers/mistral.py`).
+    Row {
+        names: &["mistral-large-4", "mistral-large-latest"],
+        rules: ModelRules {
+            efforts: LOW_TO_HIGH,
+            images: Support::Yes,
+            ..MISTRAL
+        },
+    },
+    // Reasoning is on or off (pydantic-ai, `providers/mistral.py`).
+    Row {
+        names: &[
+            "mistral-small-latest",
+            "mistral-small-2603",
+            "mistral-medium-latest",
+            "mistral-medium-3",
+            "mistral-medium-2604",
+            "magistral-small-latest",
+            "magistral-medium-latest",
+        ],
+        rules: ModelRules {
+            efforts: &[Effort::None, High],
+            images: Support::Yes,
+            ..MISTRAL
+        },
+    },
+    // It takes images (earendil-works/pi#120).
     Row {
         names: &["pixtral"],
         rules: ModelRules {
@@ -383,16 +413,22 @@ pub(super) const TABLE: &[Row] = &[
             ..MISTRAL
         },
     },
-    // Ids have nine letters and digits (mistral-common, `protocol/instruct/validator.py`).
+    // These refuse images (pydantic-ai, `providers/mistral.py`).
+    Row {
+        names: &["codestral", "voxtral"],
+        rules: ModelRules {
+            images: Support::No,
+            ..MISTRAL
+        },
+    },
+    // As in all of this family, ids have nine letters and digits (mistral-common, `protocol/instruct/validator.py`).
     Row {
         names: &[
             "mistral",
             "mixtral",
             "ministral",
             "magistral",
-            "codestral",
             "devstral",
-            "voxtral",
             "mathstral",
         ],
         rules: MISTRAL,
@@ -442,7 +478,7 @@ pub(super) const TABLE: &[Row] = &[
         names: &["nova"],
         rules: NOVA,
     },
-    // It has no reasoning to take back (pydantic-ai, `profiles/meta.py`).
+    // It has no reasoning, and hosts refuse any that it is sent (vercel/ai#8057).
     Row {
         names: &["llama"],
         rules: ModelRules {
@@ -450,11 +486,12 @@ pub(super) const TABLE: &[Row] = &[
             ..open_model(Family::Llama)
         },
     },
-    // The rest need nothing but their own reasoning back (pydantic-ai, `profiles/qwen.py` and `profiles/zai.py`).
+    // It needs only to be told from other families. Its rules in pydantic-ai, `profiles/qwen.py`, are for schemas.
     Row {
         names: &["qwen", "qwq"],
         rules: open_model(Family::Qwen),
     },
+    // It reads its own `reasoning_content` back (pydantic-ai, `profiles/zai.py`).
     Row {
         names: &["glm"],
         rules: open_model(Family::Glm),

@@ -1,7 +1,7 @@
 //! The body of a request to Chat Completions or Mistral.
 
 use super::{Chat, messages};
-use crate::provider::model_rules::{Family, Reasoning};
+use crate::provider::model_rules::{ChatTools, Family, Reasoning};
 use crate::provider::wire::common::json::{Json, Object, object};
 use crate::provider::{Effort, Request, ToolChoice};
 use crate::text::Echo;
@@ -48,7 +48,7 @@ pub(super) fn check(request: &Request<'_>) -> Result<(), String> {
         Some(effort) => effort != "none",
         None => effort(request) > Some(Effort::None),
     };
-    if reasons && must_not_reason(request) {
+    if reasons && request.has_tools() && request.rules.chat_tools != ChatTools::Always {
         let model = Echo(request.model());
         return Err(format!(
             "Chat Completions refuses tools while {model} reasons; use `Provider::OpenAiResponses`"
@@ -57,18 +57,15 @@ pub(super) fn check(request: &Request<'_>) -> Result<(), String> {
     Ok(())
 }
 
-fn must_not_reason(request: &Request<'_>) -> bool {
-    request.has_tools() && !request.rules.chat_tools_while_reasoning
-}
-
 fn effort(request: &Request<'_>) -> Option<Effort> {
-    if request.effort.is_none()
-        && must_not_reason(request)
-        && request.rules.reasoning == Reasoning::ByDefault
-    {
-        return request.rules.nearest_effort(Effort::None);
+    let model = &request.rules;
+    let must_turn_off = request.has_tools()
+        && model.chat_tools == ChatTools::WithoutReasoning
+        && model.reasoning == Reasoning::ByDefault;
+    if request.effort.is_none() && must_turn_off {
+        return model.nearest_effort(Effort::None);
     }
-    // This format has no `max` (openai-python, `types/chat/completion_create_params.py`).
+    // Few models take `max` in this format (pydantic-ai, `profiles/openai.py`).
     Some(request.nearest_effort()?.min(Effort::XHigh))
 }
 

@@ -40,12 +40,12 @@ pub(super) fn all<'a>(request: &'a Request<'_>) -> Vec<Json<'a>> {
     input
 }
 
-/// Such an item is a 404 unless its response was stored (pydantic-ai, `_responses_model.py`).
+/// Such an item is a 404 unless its response was stored (pydantic-ai, `models/openai/_responses_model.py`).
 fn is_reference_to_reasoning(part: &PartView<'_>) -> bool {
     matches!(part, PartView::Reasoning(item) if !item.has_value("encrypted_content") && !item.has_value("content"))
 }
 
-/// Removes a turn's reasoning, and the ids by which the API would miss it (pydantic-ai, `_responses_model.py`).
+/// Removes a turn's reasoning, and the ids by which the API would miss it.
 fn detach_from_reasoning(turn: &mut TurnView<'_>) {
     turn.drop_reasoning();
     for part in &mut turn.parts {
@@ -58,7 +58,7 @@ fn detach_from_reasoning(turn: &mut TurnView<'_>) {
 }
 
 pub(super) fn items(mut turn: TurnView<'_>) -> Vec<Json<'_>> {
-    // A reasoning item is refused without the item that followed it (pydantic-ai, `_responses_model.py`).
+    // A reasoning item is refused without the item that followed it (pydantic-ai, `models/openai/_settings.py`).
     turn.trim_end();
     if turn.role == Role::User {
         return vec![user_message(turn)];
