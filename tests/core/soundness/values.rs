@@ -64,6 +64,46 @@ fn an_error_inside_a_tagged_enum_has_the_path_of_its_value() {
 }
 
 #[test]
+fn an_error_about_a_whole_struct_is_not_blamed_on_one_field() {
+    types! {
+        #[serde(tag = "by")]
+        enum Method { Card { last4: String } }
+        struct Unchecked { method: Method, cents: u32 }
+        #[serde(try_from = "Unchecked")]
+        struct Charge(u32);
+    }
+    impl TryFrom<Unchecked> for Charge {
+        type Error = &'static str;
+
+        fn try_from(charge: Unchecked) -> Result<Self, Self::Error> {
+            match charge.cents {
+                0 => Err("nothing to charge"),
+                cents => Ok(Self(cents)),
+            }
+        }
+    }
+    let sent = r#"{"method":{"by":"Card","last4":"1234"},"cents":0}"#;
+    assert_eq!(refusal(&taking!(Charge), sent), "/v: nothing to charge");
+}
+
+#[test]
+fn a_deserializer_that_unwraps_still_works() {
+    fn upper<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+        let text = Option::<String>::deserialize(deserializer).ok().unwrap();
+        text.map(|text| text.to_uppercase())
+            .ok_or_else(|| serde::de::Error::custom("null"))
+    }
+    types! {
+        #[serde(tag = "op")]
+        enum Command { Shout { #[serde(deserialize_with = "upper")] text: String } }
+    }
+    assert_eq!(
+        built(&taking!(Command), r#"{"op":"Shout","text":"a"}"#),
+        r#"Shout { text: "A" }"#
+    );
+}
+
+#[test]
 fn two_spellings_of_one_key_are_refused() {
     types! {
         #[serde(tag = "op")]

@@ -18,14 +18,14 @@ pub(super) fn explain<'a>(
     builder: Builder<'_, 'a>,
 ) -> Problem {
     let at = error.at().unwrap_or(root.at);
-    let mut of_this_value = failures.iter().rev().take_while(|failure| {
-        // A build that was broken off has no position.
-        failure.region.contains(&at) || (error.at().is_none() && !failure.region.is_empty())
-    });
-    // Within a buffered value serde says neither where an error is nor, for an untagged enum, what it is.
-    let last = failures.last().map(|last| &last.region);
-    if let Some(failure) = of_this_value.find(|failure| failure.value_message().is_some())
-        && Some(&failure.region) == last
+    // An untagged enum says only that no variant fits, and the cause is an earlier error.
+    let is_own_cause = failures
+        .last()
+        .is_some_and(|last| last.cause != Cause::Shape);
+    let count = if is_own_cause { 1 } else { failures.len() };
+    let suspects = failures.iter().rev().take(count);
+    let mut of_this_value = suspects.take_while(|failure| failure.region.contains(&at));
+    if let Some(failure) = of_this_value.find(|failure| failure.cause.is_value())
         && !root.view.progress.is_partial()
     {
         let mut prober = Prober::new(root, forecast, builder);

@@ -35,7 +35,7 @@ impl Error {
         error
     }
 
-    fn unrecorded(message: &dyn fmt::Display) -> Self {
+    pub(super) fn unrecorded(message: &dyn fmt::Display) -> Self {
         let message = shorten(&message.to_string(), MAX_MESSAGE_BYTES).into_owned();
         Self(Box::new(ErrorDetails { message, at: None }))
     }
@@ -218,11 +218,19 @@ pub(super) fn record<'a>(
 ) -> Run {
     value.view.progress.start(max_failures);
     let outcome = catch_unwind(AssertUnwindSafe(|| build(value)));
-    let recording = value.view.progress.finish();
+    let mut recording = value.view.progress.finish();
     let result = match outcome {
         Ok(result) => result,
         Err(payload) if payload.is::<TooManyFailures>() => {
-            Err(Error::unrecorded(&"this fits none of the allowed forms"))
+            let region = recording
+                .failures
+                .last()
+                .map_or(0..0, |last| last.region.clone());
+            let mut error = Error::unrecorded(&"this fits none of the allowed forms");
+            error.locate(region.start);
+            let cause = Cause::Shape;
+            recording.failures.push(Failure { cause, region });
+            Err(error)
         }
         Err(panic) => resume_unwind(panic),
     };

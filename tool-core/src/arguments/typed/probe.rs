@@ -1,5 +1,7 @@
 //! Finding out what serde does with one value, by building again with poison in its place.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use super::audit::too_costly;
 use super::failures::{self, Cause, Error, Run};
 use super::forecast::Forecast;
@@ -149,7 +151,10 @@ impl<'p, 'a> Prober<'p, 'a> {
         input.value(self.root, &self.steps_to(target));
         let view = self.root.view.document.view_of(&input.tokens);
         let run = failures::record(view.at(0), self.max_failures, &mut |value| {
-            (self.builder.build)(value, length.as_deref_mut())
+            // A `Deserialize` may unwrap a result that only poison can turn into an error.
+            let build = AssertUnwindSafe(|| (self.builder.build)(value, length.as_deref_mut()));
+            catch_unwind(build)
+                .unwrap_or_else(|_| Err(Error::unrecorded(&"the probe was broken off")))
         });
         let texts = view.at(0).descendants().filter_map(Cursor::text);
         let bytes: usize = texts.map(str::len).sum();

@@ -49,9 +49,11 @@ impl Audit<'_, '_> {
     pub(super) fn check_fields(&mut self, object: Cursor) -> Result<(), Problem> {
         let region = self.region_of(object.at);
         let has_surplus = region.is_some_and(|index| self.regions[index].surplus > 0);
+        let failures = region.map_or(&[][..], |index| self.regions[index].failures);
         // Which fields serde can use depends on the keys alone, unless it has refused a value.
-        let is_new_shape = region.is_some() && {
-            let shape = object.children().filter_map(Cursor::field).collect();
+        let is_new_shape = !failures.is_empty() && {
+            let keys = object.heads().filter_map(Cursor::field).collect();
+            let shape = (keys, failures.len());
             self.probed_shapes.get_or_insert_default().insert(shape)
         };
         let uses = &object.model().declared.field_uses;
@@ -86,7 +88,6 @@ impl Audit<'_, '_> {
         let Some(at) = unexplained else {
             return Ok(());
         };
-        let failures = region.map_or(&[][..], |index| self.regions[index].failures);
         let refusal = failures.iter().rev().find_map(Failure::value_message);
         let message = refusal.filter(|_| has_surplus).unwrap_or(UNREAD);
         Err(Problem::new(self.root.path_to(at), &message))

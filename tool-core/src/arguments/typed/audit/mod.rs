@@ -92,8 +92,8 @@ struct Audit<'p, 'a> {
     prober: Prober<'p, 'a>,
     /// What probes have shown of each union. Few audits need this map or the next one.
     readers: Option<HashMap<(NodeId, Part), Vec<String>>>,
-    /// The keys of each object whose dispensable fields were probed.
-    probed_shapes: Option<HashSet<Vec<FieldId>>>,
+    /// The keys of each object whose dispensable fields were probed, and how many errors its region has.
+    probed_shapes: Option<HashSet<(Vec<FieldId>, usize)>>,
 }
 
 impl Audit<'_, '_> {
