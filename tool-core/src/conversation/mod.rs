@@ -36,7 +36,7 @@ pub use self::outcomes::{Mismatch, NoSuchCall};
 pub(crate) use self::part::split_data_url;
 pub use self::part::{Attachment, Citation, Part};
 pub use self::result::ToolResult;
-pub(crate) use self::shorten::Paging;
+pub(crate) use self::shorten::{MIN_SHOWN_BYTES, Paging};
 use self::turn::{Body, PreviousScope};
 pub use self::turn::{Role, Turn, TurnMut};
 use crate::dispatch::{Content, TurnScope};

@@ -55,6 +55,11 @@ impl Conversation {
         sizes.iter().map(|&(size, _)| size).sum()
     }
 
+    pub(crate) fn can_shorten(&self, paging: Option<&Paging>) -> bool {
+        let sizes = self.sizes_by_age(paging);
+        sizes.iter().any(|&(size, _)| size > MIN_SHOWN_BYTES)
+    }
+
     pub(crate) fn shorten_paged_results(
         &mut self,
         max_bytes: usize,

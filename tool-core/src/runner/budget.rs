@@ -25,6 +25,9 @@ pub struct Budget {
     pub max_error_retries: u32,
     /// The retries of one turn after replies that are empty, or that write a call as text: 1.
     pub max_empty_retries: u32,
+    /// The retries of one request with [shorter results](crate::Conversation::shorten_results), after the context
+    /// overflowed: 4.
+    pub max_overflow_retries: u32,
     /// How often an [extraction](crate::Runner::extract) sends problems back: 2.
     pub max_corrections: usize,
 }
@@ -39,6 +42,7 @@ impl Default for Budget {
             max_repeated_failures: 3,
             max_error_retries: 2,
             max_empty_retries: 1,
+            max_overflow_retries: 4,
             max_corrections: 2,
         }
     }

@@ -1,7 +1,7 @@
 //! Taking up the calls that waited for a person.
 
 use super::calls::{self, Destination};
-use super::{Run, RunErrorKind};
+use super::{Run, RunErrorKind, paging};
 use crate::conversation::Turn;
 use crate::text::Echo;
 use crate::{Batch, Conversation, Decision, Deferred, Outcome, Registry};
@@ -31,6 +31,11 @@ async fn resume<C>(run: &mut Run<'_, C>, registry: &Registry<C>) -> Result<(), R
         return Ok(());
     }
 
+    let resumed: Vec<_> = waiting
+        .iter()
+        .map(|(deferred, _)| deferred.call())
+        .collect();
+    let registry = &paging::bind(run, registry, &resumed);
     let batch = Batch::resuming(waiting, run.conversation.ends_with_user());
     let outcomes = calls::run(run, registry, batch, Destination::Waiting(positions)).await;
     match outcomes.iter().find_map(Outcome::rejected_decision) {

@@ -11,6 +11,8 @@ use super::meter::Meter;
 use super::received::Received;
 use super::settings::{Settings, forces_call};
 use super::{Event, RetryReason, RunErrorKind};
+use crate::conversation::{Conversation, Paging};
+use crate::provider::wire::common::finish_reason::is_out_of_context;
 use crate::text::shorten;
 use crate::transport::TransportError;
 use crate::{Progress, Registry, Reply, Request};
@@ -30,6 +32,8 @@ pub(crate) struct Exchange<'a> {
     pub(crate) meter: Meter<'a>,
     /// The text that observers have had of the attempt in flight. `None` if they have had no event of it.
     heard: Option<String>,
+    /// Whether the step has retries left, should the context overflow.
+    pub(super) may_retry_overflow: bool,
 }
 
 impl<'a> Exchange<'a> {
@@ -39,6 +43,7 @@ impl<'a> Exchange<'a> {
             observers: Observers::default(),
             meter: Meter::new(settings),
             heard: None,
+            may_retry_overflow: false,
         }
     }
 
@@ -125,6 +130,14 @@ impl<'a> Exchange<'a> {
         if let Ok(reply) = &mut result {
             request.adopt(reply);
         }
+        if let Ok(reply) = &result
+            && reply.finish_reason().is_some_and(is_out_of_context)
+            && self.can_make_room(request.conversation, request.paging.as_ref())
+        {
+            let error =
+                TransportError::new("the reply ran out of context").with_context_overflow(true);
+            result = Err(error.with_usage(reply.usage()));
+        }
         self.meter.finish(result.as_ref());
         result
     }
@@ -149,6 +162,15 @@ impl<'a> Exchange<'a> {
         // An observer would hear a broken reply begin again, so the host decides whether to go on.
         let would_repeat = was_heard && error.nudge().is_none();
         (!would_repeat && delay <= LONGEST_RETRY_AFTER).then_some(delay)
+    }
+
+    /// Whether a request that overflowed is worth sending again with shorter results.
+    pub(super) fn can_make_room(
+        &self,
+        conversation: &Conversation,
+        paging: Option<&Paging>,
+    ) -> bool {
+        self.may_retry_overflow && self.can_spend() && conversation.can_shorten(paging)
     }
 
     /// A retry is not a turn, so only tokens and cost can forbid it.

@@ -52,6 +52,8 @@ pub enum RetryReason {
     Correction,
     /// The reply before it had a call written as text.
     CallAsText,
+    /// The request before it did not fit in the model's context, so results were shortened.
+    Overflow,
 }
 
 /// Every attempt of one run, or of many: add ledgers with `+=`, or [record](crate::Run::record) runs in one.
@@ -218,6 +220,7 @@ impl fmt::Display for Attempt {
             None => "",
             Some(RetryReason::Error) => "retry after an error: ",
             Some(RetryReason::Empty) => "retry after an empty reply: ",
+            Some(RetryReason::Overflow) => "retry with shorter results: ",
             Some(RetryReason::Correction) => "correction: ",
             Some(RetryReason::CallAsText) => "retry after a call written as text: ",
         })?;

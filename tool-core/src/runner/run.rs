@@ -6,7 +6,7 @@ use tracing::{Instrument as _, Span};
 
 use super::exchange::Exchange;
 use super::step::{State, Step};
-use super::{Ending, Event, Ledger, Report, RunError, Runner, ask};
+use super::{Ending, Event, Ledger, Report, RunError, Runner, ask, paging};
 use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
 use crate::{CallInfo, Conversation, Decision, Deferred, Registry, ToolChoice};
 
@@ -152,7 +152,7 @@ impl<'a, C> Run<'a, C> {
 
     /// Replaces the runner's registry from the next step on: these tools are offered, and run under its guards.
     ///
-    /// The tool of [`Runner::ask_user`] stays on offer.
+    /// The tools of [`Runner::ask_user`] and [`Runner::page_results`] stay on offer.
     pub fn offer(&mut self, registry: Registry<C>) {
         self.registry = registry;
         // This fails only if the registry has `ask_user` already.
@@ -160,6 +160,9 @@ impl<'a, C> Run<'a, C> {
             && let Ok(registry) = ask::add_to(&self.registry)
         {
             self.registry = registry;
+        }
+        if self.runner.settings.page_bytes.is_some() {
+            self.registry = paging::add_to(&self.registry);
         }
     }
 

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Budget, Prices, RunErrorKind, ask};
+use super::{Budget, Prices, RunErrorKind, ask, paging};
+use crate::conversation::Paging;
 use crate::platform::{MaybeSend, MaybeSync};
 use crate::transport::Transport;
 use crate::{Conversation, DefinitionError, Registry, Request, ToolChoice};
@@ -26,6 +27,7 @@ pub(crate) struct Settings {
     pub(super) budget: Budget,
     pub(super) prices: Option<Prices>,
     pub(super) asks_user: bool,
+    pub(super) page_bytes: Option<usize>,
 }
 
 trait Adjust: Fn(Request<'_>) -> Request<'_> + MaybeSend + MaybeSync {}
@@ -49,6 +51,7 @@ impl<C> Runner<C> {
             budget: Budget::default(),
             prices: None,
             asks_user: false,
+            page_bytes: None,
         };
         Self { registry, settings }
     }
@@ -107,6 +110,13 @@ impl Settings {
         Ok(())
     }
 
+    pub(super) fn paging<C>(&self, registry: &Registry<C>) -> Option<Paging> {
+        self.page_bytes.map(|bytes| Paging {
+            bytes,
+            tool: paging::reader_name(registry),
+        })
+    }
+
     pub(crate) fn request<'a, C>(
         &self,
         conversation: &'a Conversation,
@@ -114,6 +124,7 @@ impl Settings {
     ) -> Request<'a> {
         let provider = self.transport.provider();
         let mut request = Request::new(provider, &*self.model, conversation, registry);
+        request.paging = self.paging(registry);
         for adjust in &self.adjustments {
             request = adjust(request);
         }

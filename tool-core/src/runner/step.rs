@@ -4,7 +4,7 @@ use super::calls::{self, Destination};
 use super::received::Received;
 use super::settings::{Settings, forces_call};
 use super::streak::Streak;
-use super::{Ending, Limit, Run, RunErrorKind, ask, decisions};
+use super::{Ending, Limit, RetryReason, Run, RunErrorKind, ask, decisions, paging};
 use crate::diagnostics::Diagnosis;
 use crate::provider::OfferedTools;
 use crate::{Batch, Conversation, Registry, Reply, Request, Stop, ToolChoice};
@@ -93,7 +93,37 @@ impl<'r, 'a, C> Step<'r, 'a, C> {
         stuck.or_else(|| self.run.exchange.meter.limit_reached(state.turns))
     }
 
+    /// Asks, and asks again with shorter results for as long as the context overflows.
     async fn ask_model(&mut self, registry: &Registry<C>) -> Result<Received, RunErrorKind> {
+        let settings = &self.run.runner.settings;
+        let mut retries = 0;
+        loop {
+            self.run.exchange.may_retry_overflow = retries < settings.budget.max_overflow_retries;
+            let error = match self.ask_once(registry).await {
+                Err(RunErrorKind::Transport(error)) if error.is_context_overflow() => error,
+                other => return other,
+            };
+            let paging = settings.paging(registry);
+            let conversation = &mut *self.run.conversation;
+            if !self
+                .run
+                .exchange
+                .can_make_room(conversation, paging.as_ref())
+            {
+                return Err(RunErrorKind::Transport(error));
+            }
+            retries += 1;
+            // Providers do not say reliably by how much a request is too long, so each retry cuts twice as hard.
+            let max_bytes = conversation
+                .shown_bytes(paging.as_ref())
+                .unbounded_shr(retries);
+            conversation.shorten_paged_results(max_bytes, paging.as_ref());
+            tracing::info!(target: "tool_core", max_bytes, "the context overflowed, so results were shortened");
+            self.run.exchange.meter.next_is_retry(RetryReason::Overflow);
+        }
+    }
+
+    async fn ask_once(&mut self, registry: &Registry<C>) -> Result<Received, RunErrorKind> {
         let run = &mut *self.run;
         let settings = &run.runner.settings;
         let choice = run.tool_choice.clone();
@@ -113,6 +143,7 @@ impl<'r, 'a, C> Step<'r, 'a, C> {
 
     /// Runs the reply's calls, if it has any, and adds the turn to the conversation.
     async fn run_calls(&mut self, registry: &Registry<C>, reply: Reply) {
+        let registry = &paging::bind(self.run, registry, reply.calls());
         let batch = Batch::new(reply.calls());
         let destination = Destination::NewTurn(Box::new(reply));
         let outcomes = calls::run(self.run, registry, batch, destination).await;

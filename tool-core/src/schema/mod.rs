@@ -31,7 +31,7 @@ pub(crate) use model::{
 pub(crate) use names::Names;
 pub(crate) use number::{Number, NumberRule};
 pub use parameters::{DefaultJson, Parameter};
-pub(crate) use pattern::Pattern;
+pub(crate) use pattern::{Pattern, Search as PatternSearch};
 pub(crate) use render::Rendered;
 pub(crate) use texts::TextKind;
 pub(crate) use union::{Route, Table, Union};

@@ -6,7 +6,7 @@ use super::Registry;
 use crate::dispatch::guards::Decided;
 use crate::dispatch::path::Dispatch;
 use crate::dispatch::{
-    Batch, Call, Decision, Deferred, DefinitionError, Outcome, Tool, ToolError, Validated,
+    Batch, Call, Decision, Deferred, DefinitionError, Limits, Outcome, Tool, ToolError, Validated,
 };
 
 /// A registry whose tools take no context.
@@ -115,5 +115,10 @@ impl<C> Registry<C> {
         observe: impl FnMut(&Call, Option<&Outcome>),
     ) {
         batch.run(self, context, observe).await;
+    }
+
+    /// The limits under which calls run.
+    pub(crate) fn current_limits(&self) -> Limits {
+        self.settings.limits
     }
 }

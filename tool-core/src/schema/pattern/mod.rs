@@ -32,6 +32,8 @@ pub(crate) struct Pattern {
 /// The result of matching a text.
 pub(crate) struct Search {
     pub(crate) is_match: bool,
+    /// Where the earliest match ends, if there is one.
+    pub(crate) end: usize,
     /// The work beyond reading the text once, in bytes. It is `usize::MAX` if the search was given up.
     pub(crate) extra_work: usize,
 }
@@ -48,7 +50,7 @@ struct Part {
 
 impl Pattern {
     /// Checks the pattern's syntax and size. The first search compiles it.
-    pub(super) fn new(source: &str) -> Result<Self, String> {
+    pub(crate) fn new(source: &str) -> Result<Self, String> {
         let mut parts = Vec::new();
         let mut size: usize = 0;
         for (translated, must_match) in translate::parts(source) {
@@ -77,11 +79,13 @@ impl Pattern {
     pub(crate) fn search(&self, text: &str) -> Search {
         let mut whole = Search {
             is_match: true,
+            end: 0,
             extra_work: 0,
         };
         for part in self.parts.iter() {
             let search = part.search(text).unwrap_or(Search::GIVEN_UP);
             whole.extra_work = whole.extra_work.saturating_add(search.extra_work);
+            whole.end = search.end;
             whole.is_match = search.is_match && whole.extra_work <= Search::MAX_WORK;
             if !whole.is_match {
                 break;
@@ -94,9 +98,10 @@ impl Pattern {
 impl Search {
     /// Filling the cache takes about as long as reading half as many bytes.
     const WORK_PER_FILL: usize = CACHE_BYTES / 2;
-    const MAX_WORK: usize = MAX_CACHE_FILLS * Self::WORK_PER_FILL;
+    pub(crate) const MAX_WORK: usize = MAX_CACHE_FILLS * Self::WORK_PER_FILL;
     const GIVEN_UP: Self = Self {
         is_match: false,
+        end: 0,
         extra_work: usize::MAX,
     };
 }
@@ -114,8 +119,10 @@ impl Part {
             // The next search must count from zero.
             *pooled = None;
         }
+        let found = found.ok()?;
         Some(Search {
-            is_match: found.ok()?.is_some() == self.must_match,
+            is_match: found.is_some() == self.must_match,
+            end: found.map_or(0, |found| found.offset()),
             extra_work: fills * Search::WORK_PER_FILL,
         })
     }

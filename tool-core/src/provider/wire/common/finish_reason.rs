@@ -5,14 +5,10 @@
 
 use crate::provider::Stop;
 
-const LENGTH: &[&str] = &[
-    "continuation",
-    "length",
-    "max_output_tokens",
-    "max_tokens",
-    "model_context_window_exceeded",
-    "model_length",
-];
+const LENGTH: &[&str] = &["continuation", "length", "max_output_tokens", "max_tokens"];
+
+/// The reply was cut because the context was full, and not at the limit that the request set.
+const OUT_OF_CONTEXT: &[&str] = &["model_context_window_exceeded", "model_length"];
 
 const REFUSED: &[&str] = &[
     "blocklist",
@@ -42,6 +38,10 @@ const DISCARDED: &[&str] = &[
 
 const PAUSED: &[&str] = &["compaction", "pause_turn"];
 
+pub(crate) fn is_out_of_context(reason: &str) -> bool {
+    OUT_OF_CONTEXT.contains(&reason)
+}
+
 /// The ending that a finish reason imposes, or `None` if the reply's content decides.
 pub(crate) fn imposed_stop(reason: &str) -> Option<Stop> {
     if matches!(
@@ -54,7 +54,7 @@ pub(crate) fn imposed_stop(reason: &str) -> Option<Stop> {
     // Some servers add a cause, as in `content_filter: OTHER`.
     let is_filtered = reason.starts_with("content_filter") || reason.starts_with("image_");
     let is_failure = reason.contains("malformed_") || reason.ends_with("error");
-    if LENGTH.contains(&reason) {
+    if LENGTH.contains(&reason) || is_out_of_context(reason) {
         Some(Stop::Length)
     } else if is_filtered || REFUSED.contains(&reason) {
         Some(Stop::Refused)

@@ -1,0 +1,92 @@
+//! Finding the lines of a result that match a model's pattern.
+
+use std::fmt::Write as _;
+
+use crate::schema::{Pattern, PatternSearch};
+use crate::text::prefix;
+
+/// A longer line, such as compact JSON, is shown in windows of this size around its matches.
+const WINDOW_BYTES: usize = 320;
+
+/// The matches from `start` on, each on a line after its offset, in `room` bytes and a last line on how to go on.
+pub(super) fn grep(text: &str, start: usize, pattern: &str, room: usize) -> Result<String, String> {
+    let mut matcher = Matcher::new(text, pattern)?;
+    let mut found = String::new();
+    let mut line_start = start;
+    for whole_line in text[start..].split_inclusive('\n') {
+        let line = whole_line.trim_end_matches(['\r', '\n']);
+        let mut searched = 0;
+        while let Some(match_end) = matcher.find_end(&line[searched..])? {
+            let window = window(&line[searched..], match_end);
+            let offset = line_start + searched + window.start;
+            let entry = format!("{offset}: {}\n", &line[searched..][window.clone()]);
+            if found.len() + entry.len() > room {
+                let _ = write!(
+                    found,
+                    "[There are more matches. Go on from offset {offset}.]"
+                );
+                return Ok(found);
+            }
+            found.push_str(&entry);
+            searched += window.end;
+            if searched == line.len() {
+                break;
+            }
+        }
+        line_start += whole_line.len();
+    }
+    if found.is_empty() {
+        return Ok(format!("[Nothing matches from offset {start} on.]"));
+    }
+    Ok(found + "[There are no more matches.]")
+}
+
+/// The part of a line to show for a match that ends at `match_end`.
+fn window(line: &str, match_end: usize) -> std::ops::Range<usize> {
+    if line.len() <= WINDOW_BYTES {
+        return 0..line.len();
+    }
+    let start = prefix(line, match_end.saturating_sub(WINDOW_BYTES / 2)).len();
+    start..start + prefix(&line[start..], WINDOW_BYTES).len()
+}
+
+enum Matcher<'a> {
+    Exact(&'a str),
+    Expression { pattern: Pattern, extra_work: usize },
+}
+
+impl<'a> Matcher<'a> {
+    /// Models often copy text such as `error[E0308]` without escaping it, so text that occurs as it is means itself.
+    fn new(text: &str, pattern: &'a str) -> Result<Self, String> {
+        if text.contains(pattern) {
+            return Ok(Self::Exact(pattern));
+        }
+        match Pattern::new(pattern) {
+            Ok(pattern) => Ok(Self::Expression {
+                pattern,
+                extra_work: 0,
+            }),
+            Err(reason) => Err(format!(
+                "The result does not have this text, and it is not a usable regular expression: {reason}."
+            )),
+        }
+    }
+
+    /// Where the first match in `line` ends.
+    fn find_end(&mut self, line: &str) -> Result<Option<usize>, String> {
+        match self {
+            Self::Exact(wanted) => Ok(line.find(*wanted).map(|start| start + wanted.len())),
+            Self::Expression {
+                pattern,
+                extra_work,
+            } => {
+                let search = pattern.search(line);
+                *extra_work = extra_work.saturating_add(search.extra_work);
+                if *extra_work > PatternSearch::MAX_WORK {
+                    return Err("This pattern takes too long. Use a simpler one.".to_owned());
+                }
+                Ok(search.is_match.then_some(search.end))
+            }
+        }
+    }
+}
