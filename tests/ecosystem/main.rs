@@ -4,5 +4,3 @@
 mod axum_handler;
 #[cfg(feature = "with-async-openai")]
 mod openai_client;
-#[cfg(feature = "with-redis")]
-mod redis_store;

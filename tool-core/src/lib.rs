@@ -28,6 +28,8 @@
 //! | `preserve_order` (default) | Properties in declaration order. It turns on serde_json's feature of that name. |
 //! | `http` | `Http`, a transport for the runner, on reqwest and rustls |
 //! | `mcp` | The module `mcp`, which serves and imports tools through rmcp |
+//! | `sqlite` | `SqliteStore`, which keeps `once` calls and approvals across restarts |
+//! | `redis` | `RedisStore`, which does the same for replicas |
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 #[doc(hidden)]
@@ -52,6 +54,10 @@ pub mod transport;
 pub use arguments::{Problem, Repair, RepairKind};
 pub use conversation::{Conversation, ImportError, Mismatch, NoSuchCall};
 pub use diagnostics::{Diagnosis, Finding, FindingKind, Probe, Verdict};
+#[cfg(feature = "redis")]
+pub use dispatch::RedisStore;
+#[cfg(feature = "sqlite")]
+pub use dispatch::SqliteStore;
 pub use dispatch::{
     Batch, BoxError, Call, CallInfo, Claim, Content, Decision, Deferred, DefinitionError, Document,
     DynamicOutput, ErrorKind, Image, Limits, MemoryStore, Next, OnceStore, Outcome, Registry, Tool,

@@ -64,13 +64,6 @@ impl Conversation {
         }
     }
 
-    pub(crate) fn turn_id(&mut self) -> &str {
-        if self.scope.id().is_empty() {
-            self.scope.renew(true);
-        }
-        self.scope.id()
-    }
-
     /// Whether the model has given its last answer to the user's latest message, so that no call can be under way.
     pub(super) fn is_answered(&self) -> bool {
         let last = self.turns.last();

@@ -285,8 +285,11 @@ where
         while position < self.calls.len() {
             if let Poll::Ready(outcome) = self.poll_one(position, context) {
                 let finished = self.calls.remove(position);
-                (self.observe)(outcome.call(), Some(&outcome));
+                // The outcome is stored first, so that an observer that panics does not lose it.
                 self.states[finished.index] = State::Done(outcome);
+                if let State::Done(outcome) = &self.states[finished.index] {
+                    (self.observe)(outcome.call(), Some(outcome));
+                }
             } else {
                 position += 1;
             }

@@ -101,14 +101,6 @@ impl Call {
     pub(crate) fn integrity(&self) -> Integrity {
         self.0.integrity
     }
-
-    pub(crate) fn standing(&self) -> Integrity {
-        self.integrity()
-    }
-
-    pub(crate) fn with_standing(id: &str, name: &str, arguments: &str, of: Integrity) -> Self {
-        Self::with_integrity(id, name, arguments, of)
-    }
 }
 
 impl fmt::Debug for Call {

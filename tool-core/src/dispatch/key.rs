@@ -28,10 +28,6 @@ pub(super) fn random() -> String {
     hex(&bytes)
 }
 
-pub(crate) fn fresh() -> String {
-    random()
-}
-
 /// A model chooses part of the input, so the hash must resist collisions.
 pub(super) fn digest(parts: &[&str]) -> String {
     let mut hash = hmac_sha256::Hash::new();

@@ -31,7 +31,7 @@ mod validated;
 
 pub use batch::Batch;
 pub use call::Call;
-pub(crate) use call::{Integrity, Integrity as Standing};
+pub(crate) use call::Integrity;
 pub use call_info::CallInfo;
 pub(crate) use call_info::Reporter;
 pub(crate) use content::image_header;
@@ -44,12 +44,15 @@ pub use error::{BoxError, ErrorKind, ToolError};
 pub use guards::Next;
 pub(crate) use handler::{Handler, Method};
 pub use handler::{Invocation, Running, Start};
-pub(crate) use key::fresh as fresh_key;
 pub use limits::Limits;
 pub(crate) use listing::{ListedTool, Listing, RenderedTools};
 pub use outcome::Outcome;
 pub use output::DynamicOutput;
 pub use registry::Registry;
+#[cfg(feature = "redis")]
+pub use stores::RedisStore;
+#[cfg(feature = "sqlite")]
+pub use stores::SqliteStore;
 pub use stores::{Claim, MemoryStore, OnceStore};
 pub use tool::{Options, SchemaFn, Tool};
 pub(crate) use turn_scope::{TurnScope, UnknownCalls};

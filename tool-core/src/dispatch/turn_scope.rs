@@ -230,19 +230,17 @@ impl<'a> TurnRecord<'a> {
     }
 
     /// Records that the outcome is known, and is on its way to the host as the answer to `call`.
-    pub(super) fn finished(&self, call: &Call) {
+    pub(super) fn finished(&self, attempt: &Attempt, call: &Call) {
         if let Some(mut unknown) = self.lock()
             && let Some(record) = unknown.calls.get_mut(&self.fingerprint)
         {
+            record.store_key.clone_from(&attempt.store_key);
             record.answered = Some(call.clone());
         }
     }
 
-    /// Records that `call` was answered as a repeat.
-    pub(super) fn repeated(&self, attempt: Attempt, is_known: bool, call: &Call) {
-        if is_known {
-            return self.finished(call);
-        }
+    /// Records that a repeat was told that the outcome is unknown.
+    pub(super) fn reported(&self, attempt: Attempt) {
         let stage = if attempt.is_carried {
             Stage::Reported
         } else {

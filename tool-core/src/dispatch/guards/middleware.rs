@@ -1,6 +1,7 @@
 //! The host's own code around every call.
 
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::resume;
 use crate::dispatch::path::Dispatch;
@@ -32,6 +33,8 @@ pub struct Next<'a, C = ()> {
     dispatch: &'a Dispatch<'a, C>,
     /// The position of the middleware to call next.
     position: usize,
+    /// Set when a decision has got past all of the middleware.
+    is_applied: &'a AtomicBool,
 }
 
 impl<'a, C> Next<'a, C> {
@@ -52,12 +55,19 @@ impl<'a, C> Next<'a, C> {
     }
 
     /// Takes a call through all of the middleware.
-    pub(in crate::dispatch) async fn run_outermost(dispatch: &'a Dispatch<'a, C>) -> Outcome {
-        let next = Self {
+    pub(in crate::dispatch) async fn run_outermost(dispatch: &Dispatch<'_, C>) -> Outcome {
+        let is_applied = AtomicBool::new(false);
+        let next = Next {
             dispatch,
             position: 0,
+            is_applied: &is_applied,
         };
         let mut outcome = next.pass(dispatch.call).await;
+        if let Some(decided) = dispatch.decided
+            && !is_applied.load(Ordering::Relaxed)
+        {
+            Box::pin(resume::record_bypassed(dispatch, decided)).await;
+        }
         outcome.call = dispatch.call.clone();
         outcome
     }
@@ -70,8 +80,8 @@ impl<'a, C> Next<'a, C> {
         let mut outcome = Outcome::blank(call.clone());
         if let Some(middleware) = settings.middleware.get(self.position) {
             let next = Self {
-                dispatch,
                 position: self.position + 1,
+                ..self
             };
             let answering = supervise(|| middleware.call(call, dispatch.context, next), None);
             match answering.await {
@@ -80,6 +90,7 @@ impl<'a, C> Next<'a, C> {
             }
             settings.limits.cap(&mut outcome);
         } else if let Some(decided) = dispatch.decided {
+            self.is_applied.store(true, Ordering::Relaxed);
             outcome = Box::pin(resume::run(dispatch, decided)).await;
         } else {
             dispatch.validate_and_run(call, None, &mut outcome).await;

@@ -118,7 +118,11 @@ impl<C> OnceCall<'_, C> {
         };
 
         let call = self.job.dispatch.call;
-        self.record.repeated(attempt, !receipt.is_unknown(), call);
+        if receipt.is_unknown() {
+            self.record.reported(attempt);
+        } else {
+            self.record.finished(&attempt, call);
+        }
         let mut outcome = receipt.repeat(call, &self.job.settings().limits);
         if outcome.error().is_none() {
             outcome.content.text += REPEAT_NOTICE;
@@ -141,7 +145,7 @@ impl<C> OnceCall<'_, C> {
             lease.release().await;
         } else {
             if !Receipt::leaves_unknown(&outcome) {
-                self.record.finished(job.dispatch.call);
+                self.record.finished(&attempt, job.dispatch.call);
             }
             lease.finish(&outcome).await;
         }

@@ -80,6 +80,15 @@ pub(super) async fn run<C>(dispatch: &Dispatch<'_, C>, decided: &Decided) -> Out
     }
 }
 
+/// Records a decision that middleware did not pass on. A denial still holds, and later calls need not wait any longer.
+pub(super) async fn record_bypassed<C>(dispatch: &Dispatch<'_, C>, decided: &Decided) {
+    if decided.is_allowed() {
+        mark_tried(dispatch, &decided.deferred).await;
+    } else {
+        run(dispatch, decided).await;
+    }
+}
+
 /// Gives advice for the host if this registry can never apply the decision.
 fn check<C>(dispatch: &Dispatch<'_, C>, decided: &Decided) -> Result<(), &'static str> {
     let deferred = &decided.deferred;

@@ -282,10 +282,6 @@ impl<C> Registry<C> {
         self.settings.lenient
     }
 
-    pub(crate) fn is_scoped(&self) -> bool {
-        self.scope.is_some()
-    }
-
     /// A view that runs the calls of one conversation, in the scope of its latest message unless the host named one.
     pub(crate) fn in_turn(&self, turn: &mut TurnScope) -> Self {
         Self {
@@ -299,11 +295,6 @@ impl<C> Registry<C> {
         let mut view = self.clone();
         view.reporters.push(reporter);
         view
-    }
-
-    /// These settings around one other tool.
-    pub(crate) fn with_only(&self, tool: Tool<C>) -> Result<Self, DefinitionError> {
-        self.with_tools(vec![tool])
     }
 
     /// These settings around other tools.

@@ -110,6 +110,18 @@ impl StoreKey {
         }
     }
 
+    /// This is called in a drop, where a panic of the store's could abort the process.
+    fn abandon(&self, receipt: &str) {
+        let parts = &*self.0;
+        let _ = catch(|| parts.store.abandon(&parts.key, receipt, parts.keep));
+    }
+
+    fn spawn(&self, task: BoxFuture<'static, ()>) {
+        if let Ok(Some(task)) = catch(|| self.0.store.spawn(task)) {
+            parked::push(&self.0.key, task);
+        }
+    }
+
     /// The key stays taken, which is the safe side. The cause is left out, since it can hold the store's credentials.
     fn warn(&self) {
         tracing::warn!(
@@ -124,7 +136,7 @@ impl StoreKey {
         future: impl Future<Output = T> + MaybeSend + 'static,
     ) -> StoreRequest<'_, T> {
         StoreRequest {
-            store: &*self.0.store,
+            key: self,
             future: Some(Box::pin(future)),
             tick: None,
         }
@@ -181,22 +193,17 @@ impl Drop for Lease {
         if self.is_settled {
             return;
         }
-        let parts = &*self.key.0;
-        let _ = catch(|| match &self.receipt {
-            Some(receipt) => parts.store.abandon(&parts.key, receipt, parts.keep),
-            None if self.has_begun.load(Ordering::Relaxed) => {
-                parts
-                    .store
-                    .abandon(&parts.key, receipt::UNKNOWN, parts.keep);
-            }
-            None => parts.store.spawn(Box::pin(self.key.clone().release_now())),
-        });
+        match &self.receipt {
+            Some(receipt) => self.key.abandon(receipt),
+            None if self.has_begun.load(Ordering::Relaxed) => self.key.abandon(receipt::UNKNOWN),
+            None => self.key.spawn(Box::pin(self.key.clone().release_now())),
+        }
     }
 }
 
 /// A request to a store that goes on in the background if it is dropped. A [`Lease`] that it wins there is dropped too.
 struct StoreRequest<'a, T: MaybeSend + 'static> {
-    store: &'a dyn OnceStore,
+    key: &'a StoreKey,
     /// `None` once it is complete.
     future: Option<BoxFuture<'static, T>>,
     tick: Option<Delay>,
@@ -207,7 +214,7 @@ impl<T: MaybeSend + 'static> Future for StoreRequest<'_, T> {
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<T> {
         loop {
-            parked::poll_all(context);
+            parked::poll(&self.key.0.key, context);
             let future = self.future.as_mut().expect("it is not yet complete");
             if let Poll::Ready(output) = future.as_mut().poll(context) {
                 self.future = None;
@@ -224,8 +231,7 @@ impl<T: MaybeSend + 'static> Future for StoreRequest<'_, T> {
 impl<T: MaybeSend + 'static> Drop for StoreRequest<'_, T> {
     fn drop(&mut self) {
         if let Some(future) = self.future.take() {
-            let task = Box::pin(async move { drop(future.await) });
-            let _ = catch(|| self.store.spawn(task));
+            self.key.spawn(Box::pin(async move { drop(future.await) }));
         }
     }
 }

@@ -245,11 +245,12 @@ impl OnceStore for MemoryStore {
     }
 
     /// This store never waits, so one poll completes the task, unless another store is wrapped around this one.
-    fn spawn(&self, mut task: BoxFuture<'static, ()>) {
+    fn spawn(&self, mut task: BoxFuture<'static, ()>) -> Option<BoxFuture<'static, ()>> {
         let mut context = Context::from_waker(Waker::noop());
-        if task.as_mut().poll(&mut context).is_pending() {
-            super::parked::push(task);
-        }
+        task.as_mut()
+            .poll(&mut context)
+            .is_pending()
+            .then_some(task)
     }
 
     fn instance_id(&self) -> Option<&str> {

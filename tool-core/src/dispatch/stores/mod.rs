@@ -4,6 +4,10 @@ mod lease;
 mod memory;
 mod parked;
 mod receipt;
+#[cfg(feature = "redis")]
+mod redis;
+#[cfg(feature = "sqlite")]
+mod sqlite;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,8 +16,19 @@ pub(super) use self::lease::{Claimed, Lease, PATIENCE, StoreKey};
 pub use self::memory::MemoryStore;
 pub(super) use self::memory::default_store;
 pub(super) use self::receipt::Receipt;
+#[cfg(feature = "redis")]
+pub use self::redis::RedisStore;
+#[cfg(feature = "sqlite")]
+pub use self::sqlite::SqliteStore;
 use super::BoxError;
 use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
+
+/// How often a lasting store tells other processes that its calls are still under way.
+#[cfg(any(feature = "redis", feature = "sqlite"))]
+const HEARTBEAT: Duration = Duration::from_secs(1);
+/// After this much silence, the repeats of those calls stop waiting and are told that the outcome is unknown.
+#[cfg(any(feature = "redis", feature = "sqlite"))]
+const PRESUMED_DEAD: Duration = Duration::from_secs(5);
 
 /// Remembers which `once` calls have run and which approvals are spent.
 ///
@@ -53,12 +68,12 @@ pub trait OnceStore: MaybeSend + MaybeSync {
         self.claim(key)
     }
 
-    /// Runs a task in the background, as `tokio::spawn` does. When a call is dropped in the middle of a request to
-    /// the store, this task completes the request, so that the key is not left taken.
+    /// Runs a task in the background, as `tokio::spawn` does, and returns `None`. When a call is dropped in the middle
+    /// of a request to the store, this task completes the request, so that the key is not left taken.
     ///
-    /// By default the task is run alongside the next request that this process makes to a store.
-    fn spawn(&self, task: BoxFuture<'static, ()>) {
-        parked::push(task);
+    /// By default it gives the task back, which is then run alongside later requests of this process.
+    fn spawn(&self, task: BoxFuture<'static, ()>) -> Option<BoxFuture<'static, ()>> {
+        Some(task)
     }
 
     /// An id for this instance, if the store forgets everything when it is dropped. Such a store cannot know whether
@@ -98,8 +113,8 @@ impl<S: OnceStore + ?Sized> OnceStore for Arc<S> {
         S::claim_in(self, scope, key)
     }
 
-    fn spawn(&self, task: BoxFuture<'static, ()>) {
-        S::spawn(self, task);
+    fn spawn(&self, task: BoxFuture<'static, ()>) -> Option<BoxFuture<'static, ()>> {
+        S::spawn(self, task)
     }
 
     fn instance_id(&self) -> Option<&str> {

@@ -1,24 +1,42 @@
 //! The unfinished requests of dropped calls, for stores that have no way to run a task in the background.
 //!
-//! Such a future may need its runtime, which this crate knows nothing of. So it is polled from the next task that
-//! talks to a store, and not from a thread of our own.
+//! Such a future may need its runtime, which this crate knows nothing of. So it is polled by later calls that talk to a
+//! store, and not by a thread of our own.
 
 use std::task::Context;
+use std::time::Duration;
 
-use crate::platform::BoxFuture;
+use crate::platform::{BoxFuture, Instant};
 
-type Tasks = Vec<BoxFuture<'static, ()>>;
+/// For this long, a task is left to the calls with its own key, which most likely run on its own runtime. After that
+/// any call drives it, since it may hold a connection that others need.
+const RESERVED_FOR: Duration = Duration::from_secs(2);
 
-pub(super) fn push(task: BoxFuture<'static, ()>) {
+struct Task {
+    key: String,
+    parked_at: Instant,
+    future: BoxFuture<'static, ()>,
+}
+
+type Tasks = Vec<Task>;
+
+pub(super) fn push(key: &str, future: BoxFuture<'static, ()>) {
+    let task = Task {
+        key: key.to_owned(),
+        parked_at: Instant::now(),
+        future,
+    };
     with_tasks(|tasks| tasks.push(task));
 }
 
-pub(super) fn poll_all(context: &mut Context<'_>) {
+/// Polls the tasks that a request about this key may drive.
+pub(super) fn poll(key: &str, context: &mut Context<'_>) {
+    let is_due = |task: &mut Task| task.key == key || task.parked_at.elapsed() > RESERVED_FOR;
     // They are taken out first, since a task can park another.
-    let mut taken = with_tasks(std::mem::take);
-    if !taken.is_empty() {
-        taken.retain_mut(|task| task.as_mut().poll(context).is_pending());
-        with_tasks(|tasks| tasks.append(&mut taken));
+    let mut due: Tasks = with_tasks(|tasks| tasks.extract_if(.., is_due).collect());
+    if !due.is_empty() {
+        due.retain_mut(|task| task.future.as_mut().poll(context).is_pending());
+        with_tasks(|tasks| tasks.append(&mut due));
     }
 }
 
