@@ -126,7 +126,8 @@ async fn a_denial_beats_a_deferral_and_a_panic_is_no_approval() {
 
 #[tokio::test]
 async fn a_deferred_call_survives_a_restart_and_runs_once() {
-    let (journal, store) = (Journal::default(), Arc::new(MemoryStore::default()));
+    let journal = Journal::default();
+    let store = Arc::new(MemoryStore::default());
     let waiting = ask(&deferring().once_store(store.clone()), &journal, 5).await;
     let stored = serde_json::to_string_pretty(waiting.deferred().unwrap()).unwrap();
     assert!(journal.entries().is_empty());
@@ -149,7 +150,8 @@ async fn a_deferred_call_survives_a_restart_and_runs_once() {
 
 #[tokio::test]
 async fn waiting_and_resumed_outcomes_answer_the_call_as_it_was_written() {
-    let (registry, journal) = (deferring().lenient(), Journal::default());
+    let registry = deferring().lenient();
+    let journal = Journal::default();
     let call = Call::new("call_1", "Refund", r#"{ "cents": "5" }"#);
     let waiting = registry.dispatch_with(&journal, &call).await;
     let deferred = waiting.deferred().unwrap();
@@ -168,8 +170,10 @@ async fn waiting_and_resumed_outcomes_answer_the_call_as_it_was_written() {
 
 #[tokio::test]
 async fn equal_calls_have_separate_approvals_and_a_denial_spends_one() {
-    let (registry, journal) = (deferring(), Journal::default());
-    let (first, second) = (defer(&journal).await, defer(&journal).await);
+    let registry = deferring();
+    let journal = Journal::default();
+    let first = defer(&journal).await;
+    let second = defer(&journal).await;
     assert_eq!(
         registry
             .resume_with(&journal, &first, Decision::Defer)

@@ -65,13 +65,11 @@ fn errors(outcomes: &[Outcome]) -> Vec<Option<(ErrorKind, bool)>> {
 #[tokio::test(start_paused = true)]
 async fn reads_overlap_up_to_the_limit() {
     for (max_concurrency, seconds) in [(16, 1), (3, 3), (0, 8)] {
-        let (registry, started) = (
-            registry().limits(Limits {
-                max_concurrency,
-                ..Limits::default()
-            }),
-            Instant::now(),
-        );
+        let registry = registry().limits(Limits {
+            max_concurrency,
+            ..Limits::default()
+        });
+        let started = Instant::now();
         let outcomes = registry
             .dispatch_all_with(&Journal::default(), &calls(&["read"; 8]))
             .await;
@@ -134,10 +132,8 @@ async fn after_a_write_times_out_later_writes_do_not_start() {
 
 #[tokio::test(start_paused = true)]
 async fn a_write_never_overtakes_a_deferred_one() {
-    let (registry, journal) = (
-        registry().approver(|_, _| Box::pin(async { Decision::Defer })),
-        Journal::default(),
-    );
+    let registry = registry().approver(|_, _| Box::pin(async { Decision::Defer }));
+    let journal = Journal::default();
     let outcomes = registry
         .dispatch_all_with(&journal, &calls(&["ask", "write", "ask", "read"]))
         .await;
@@ -171,7 +167,8 @@ async fn calls_past_the_cap_are_answered_but_not_run() {
 
 #[tokio::test(start_paused = true)]
 async fn a_batch_that_is_dropped_midway_knows_how_far_it_got() {
-    let (registry, journal) = (registry(), Journal::default());
+    let registry = registry();
+    let journal = Journal::default();
     let mut batch = Batch::new(&calls(&["write", "write", "write", "read"]));
     timeout(
         SECOND * 3 / 2,
@@ -179,10 +176,8 @@ async fn a_batch_that_is_dropped_midway_knows_how_far_it_got() {
     )
     .await
     .unwrap_err();
-    let (may_have_run, did_not_start) = (
-        Some((ErrorKind::Interrupted, false)),
-        Some((ErrorKind::Interrupted, true)),
-    );
+    let may_have_run = Some((ErrorKind::Interrupted, false));
+    let did_not_start = Some((ErrorKind::Interrupted, true));
     assert_eq!(
         errors(&batch.clone().into_outcomes()),
         [None, may_have_run, did_not_start, did_not_start]

@@ -61,10 +61,8 @@ fn a_deadline_needs_no_runtime() {
             self.0.unpark();
         }
     }
-    let (registry, call) = (
-        Registry::new(tools![stuck_write]).unwrap(),
-        Call::new("1", "stuck_write", ""),
-    );
+    let registry = Registry::new(tools![stuck_write]).unwrap();
+    let call = Call::new("1", "stuck_write", "");
     let waker = std::sync::Arc::new(Unpark(std::thread::current())).into();
     let mut future = std::pin::pin!(registry.dispatch(&call));
     loop {

@@ -126,3 +126,15 @@ fn made_up_names_are_short_and_cannot_forge_a_line() {
         );
     }
 }
+
+#[test]
+fn a_waiting_call_is_not_logged_as_denied() {
+    let registry = registry().policy_fn(|_, ()| tool_core::Decision::Defer);
+    let (_, log) = logged(
+        &registry,
+        "sign_in",
+        &json!({ "password": "a", "how": "b" }),
+    );
+    assert!(log.contains(r#"tool_core.status="waiting""#), "{log}");
+    assert!(!log.contains("denied"), "{log}");
+}

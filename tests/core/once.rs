@@ -46,11 +46,14 @@ async fn order(registry: &Registry<Journal>, journal: &Journal, item: &str) -> O
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 4)]
 async fn a_hundred_racing_calls_run_once_and_another_scope_runs_again() {
-    let (registry, journal) = (registry(), Arc::new(Journal::default()));
+    let registry = registry();
+    let journal = Arc::new(Journal::default());
     let barrier = Arc::new(tokio::sync::Barrier::new(100));
     let mut racers = tokio::task::JoinSet::new();
     for _ in 0..100 {
-        let (registry, journal, barrier) = (registry.clone(), journal.clone(), barrier.clone());
+        let registry = registry.clone();
+        let journal = journal.clone();
+        let barrier = barrier.clone();
         racers.spawn(async move {
             barrier.wait().await;
             order(&registry, &journal, "tea").await
@@ -76,7 +79,8 @@ async fn a_hundred_racing_calls_run_once_and_another_scope_runs_again() {
 
 #[tokio::test]
 async fn equal_means_equal_after_validation() {
-    let (registry, journal) = (registry().lenient(), Journal::default());
+    let registry = registry().lenient();
+    let journal = Journal::default();
     let spellings = [
         r#"{"item":"tea","count":2,"extras":["a","b"]}"#,
         r#"{ "extras": ["b", "a"], "count": 2.0, "item": "t\u0065a" }"#,
@@ -131,7 +135,8 @@ async fn without_a_scope_it_does_not_run() {
 
 #[tokio::test]
 async fn only_a_call_without_effect_frees_its_key() {
-    let (registry, journal) = (registry(), Journal::default());
+    let registry = registry();
+    let journal = Journal::default();
     for item in ["busy", "busy", "broken"] {
         assert!(!order(&registry, &journal, item).await.is_repeat());
     }
@@ -145,7 +150,8 @@ async fn only_a_call_without_effect_frees_its_key() {
 
 #[tokio::test]
 async fn after_a_timeout_or_a_drop_the_outcome_is_unknown() {
-    let (journal, soon) = (Journal::default(), Duration::from_millis(5));
+    let journal = Journal::default();
+    let soon = Duration::from_millis(5);
     let timed_out = Registry::with_context([buy::tool().timeout(soon)])
         .unwrap()
         .scoped("s");

@@ -125,3 +125,21 @@ async fn a_failing_context_hook_keeps_its_cause() {
         }
     }
 }
+
+#[tokio::test]
+async fn middleware_redacts_what_a_client_gets() {
+    #[tool(description = "Shows the card.")]
+    fn card() -> serde_json::Value {
+        json!({ "number": "4242" })
+    }
+    let registry = Registry::new(tools![card]).unwrap().wrap(|call, (), next| {
+        Box::pin(async move {
+            let outcome = next.run(call).await;
+            outcome.map_text(|text| text.replace("4242", "****"))
+        })
+    });
+    let (mut client, _) = serve(Server::new(registry));
+    let result = client.call("card", json!({})).await;
+    assert_eq!(text(&result), r#"{"number":"****"}"#);
+    assert!(!result.to_string().contains("4242"), "{result}");
+}

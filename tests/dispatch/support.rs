@@ -1,0 +1,218 @@
+//! A bank that notes what its tools did, and a store that can be slow or down.
+
+use std::future::pending;
+use std::pin::pin;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
+use std::task::{Context, Waker};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tool_core::{
+    BoxError, BoxFuture, Call, CallInfo, Claim, Conversation, Decision, Deferred, ErrorKind,
+    MemoryStore, OnceStore, Outcome, Provider, Registry, Request, Runner, Script, ToolError, tool,
+    toolbox,
+};
+
+#[derive(Default)]
+pub struct Bank {
+    done: Mutex<Vec<String>>,
+    keys: Mutex<Vec<String>>,
+    /// Makes the tools hang once they have had their effect.
+    pub is_stuck: AtomicBool,
+    pub is_closed: AtomicBool,
+}
+
+#[toolbox]
+impl Bank {
+    #[tool(description = "Charges the card.", once)]
+    async fn charge(&self, #[call] call: &CallInfo, cents: u64) -> Result<String, ToolError> {
+        self.act(call, format!("charged {cents}")).await
+    }
+
+    #[tool(description = "Refunds.", confirm)]
+    async fn refund(
+        &self,
+        #[call] call: &CallInfo,
+        #[arg(range(max = 10_000))] cents: u64,
+    ) -> Result<String, ToolError> {
+        self.act(call, format!("refunded {cents}")).await
+    }
+
+    #[tool(description = "Sends money.")]
+    async fn send(&self, #[call] call: &CallInfo, cents: u64) -> Result<String, ToolError> {
+        self.act(call, format!("sent {cents}")).await
+    }
+
+    async fn act(&self, call: &CallInfo, what: String) -> Result<String, ToolError> {
+        if self.is_closed.load(SeqCst) {
+            return Err(ToolError::unavailable("The bank is closed."));
+        }
+        let key = call.idempotency_key().unwrap_or_default();
+        self.keys.lock().unwrap().push(key.to_owned());
+        self.done.lock().unwrap().push(what.clone());
+        if self.is_stuck.load(SeqCst) {
+            pending::<()>().await;
+        }
+        Ok(what)
+    }
+
+    pub fn done(&self) -> Vec<String> {
+        self.done.lock().unwrap().clone()
+    }
+
+    pub fn keys(&self) -> Vec<String> {
+        self.keys.lock().unwrap().clone()
+    }
+}
+
+/// A registry with the default store, in which refunds wait for a person.
+pub fn registry(bank: &Arc<Bank>) -> Registry {
+    let registry = Registry::new(bank.clone().tools()).unwrap();
+    registry.approver(|_, ()| Box::pin(async { Decision::Defer }))
+}
+
+pub fn bank() -> (Arc<Bank>, Registry) {
+    let bank = Arc::new(Bank::default());
+    let registry = registry(&bank);
+    (bank, registry)
+}
+
+pub fn call(tool: &str, cents: u64) -> Call {
+    Call::new(
+        format!("call_{cents}"),
+        tool,
+        format!(r#"{{ "cents": {cents} }}"#),
+    )
+}
+
+pub fn fresh_scope() -> String {
+    format!("{:x}", fastrand::u128(..))
+}
+
+pub async fn defer(registry: &Registry, cents: u64) -> Deferred {
+    let outcome = registry.dispatch(&call("refund", cents)).await;
+    outcome.deferred().unwrap().clone()
+}
+
+#[track_caller]
+pub fn kind(outcome: &Outcome) -> ErrorKind {
+    outcome.error().expect("it is an error").kind()
+}
+
+/// What only the host is told.
+#[track_caller]
+pub fn cause(outcome: &Outcome) -> String {
+    outcome.error().unwrap().source().unwrap().to_string()
+}
+
+/// Polls a future until it has to wait, and drops it there.
+#[track_caller]
+pub fn drop_when_it_waits(future: impl IntoFuture) {
+    let future = pin!(future.into_future());
+    let poll = future.poll(&mut Context::from_waker(Waker::noop()));
+    assert!(poll.is_pending());
+}
+
+pub fn asked(message: &str) -> Conversation {
+    let mut conversation = Conversation::new();
+    conversation.user(message);
+    conversation
+}
+
+pub fn reopened(conversation: &Conversation) -> Conversation {
+    serde_json::from_str(&serde_json::to_string(conversation).unwrap()).unwrap()
+}
+
+/// A runner whose model makes these calls in one reply, and then answers.
+pub fn runner<C>(registry: &Registry<C>, calls: &[(&str, u64)]) -> Runner<C> {
+    let arguments = calls
+        .iter()
+        .map(|(_, cents)| format!(r#"{{ "cents": {cents} }}"#));
+    let arguments: Vec<_> = arguments.collect();
+    let tools = calls.iter().map(|(tool, _)| *tool);
+    let calls: Vec<_> = tools.zip(arguments.iter().map(String::as_str)).collect();
+    let mut script = Script::new(Provider::OpenAiChat);
+    if !calls.is_empty() {
+        script = script.calls(&calls);
+    }
+    Runner::new(script.text("Done."), "a-model", registry.clone())
+}
+
+/// The results that the model is shown.
+pub fn results(conversation: &Conversation) -> Vec<String> {
+    let no_tools = Registry::new([]).unwrap();
+    let request = Request::new(Provider::OpenAiChat, "a-model", conversation, &no_tools);
+    let body: Value = json!(request);
+    let messages = body["messages"].as_array().unwrap().iter();
+    messages
+        .filter(|message| message["role"] == "tool")
+        .map(|message| message["content"].as_str().unwrap().to_owned())
+        .collect()
+}
+
+pub fn last_result(conversation: &Conversation) -> String {
+    results(conversation).pop().unwrap()
+}
+
+/// A host's own lasting store, with only the three methods that a store must have.
+#[derive(Default)]
+pub struct OwnStore {
+    pub keys: MemoryStore,
+    pub is_down: AtomicBool,
+    /// How long a request takes on its way to the store, and again on its way back.
+    pub latency_ms: AtomicU64,
+    /// What each receipt was to be kept for.
+    pub keeps: Mutex<Vec<Option<Duration>>>,
+    /// One request at a time, as with a single connection.
+    connection: tokio::sync::Mutex<()>,
+}
+
+impl OwnStore {
+    async fn request<'a, T>(
+        &self,
+        request: impl FnOnce() -> BoxFuture<'a, Result<T, BoxError>>,
+    ) -> Result<T, BoxError> {
+        if self.is_down.load(SeqCst) {
+            return Err("the store is down".into());
+        }
+        let _connection = self.connection.lock().await;
+        self.travel().await;
+        let answer = request().await;
+        self.travel().await;
+        answer
+    }
+
+    async fn travel(&self) {
+        let latency = Duration::from_millis(self.latency_ms.load(SeqCst));
+        if !latency.is_zero() {
+            tokio::time::sleep(latency).await;
+        }
+    }
+}
+
+impl OnceStore for OwnStore {
+    fn claim<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Claim, BoxError>> {
+        Box::pin(self.request(|| self.keys.claim(key)))
+    }
+
+    fn finish<'a>(
+        &'a self,
+        key: &'a str,
+        receipt: &'a str,
+        keep: Option<Duration>,
+    ) -> BoxFuture<'a, Result<(), BoxError>> {
+        self.keeps.lock().unwrap().push(keep);
+        Box::pin(self.request(move || self.keys.finish(key, receipt, keep)))
+    }
+
+    fn release<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<(), BoxError>> {
+        Box::pin(self.request(|| self.keys.release(key)))
+    }
+}
+
+pub fn bank_with_own_store() -> (Arc<Bank>, Registry, Arc<OwnStore>) {
+    let (bank, registry) = bank();
+    let store = Arc::new(OwnStore::default());
+    (bank, registry.once_store(store.clone()), store)
+}

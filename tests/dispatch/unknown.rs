@@ -1,0 +1,203 @@
+//! A `once` call whose outcome is unknown carries into the next message.
+
+use std::sync::atomic::Ordering::SeqCst;
+use std::time::Duration;
+
+use tool_core::{Conversation, Decision, MemoryStore, Registry};
+
+use crate::support::{
+    Bank, asked, bank, bank_with_own_store, drop_when_it_waits, fresh_scope, last_result, reopened,
+    runner,
+};
+
+/// Adds a message, lets the model charge 5 cents, and gives the result.
+async fn charge_after(
+    registry: &Registry,
+    conversation: &mut Conversation,
+    message: &str,
+) -> String {
+    conversation.user(message);
+    let _ = runner(registry, &[("charge", 5)])
+        .run(conversation)
+        .await
+        .unwrap();
+    last_result(conversation)
+}
+
+fn drop_in_mid_charge(bank: &Bank, registry: &Registry, conversation: &mut Conversation) {
+    bank.is_stuck.store(true, SeqCst);
+    drop_when_it_waits(runner(registry, &[("charge", 5)]).run(conversation));
+    bank.is_stuck.store(false, SeqCst);
+}
+
+/// The model is told to check, the charge then runs under its first key, and the next one is a new charge.
+async fn assert_carried(
+    bank: &Bank,
+    mut conversation: Conversation,
+    registry: impl Fn() -> Registry,
+) {
+    let result = charge_after(&registry(), &mut conversation, "Go on.").await;
+    assert!(
+        result.contains("unknown") && result.contains("check"),
+        "{result}"
+    );
+    assert_eq!(bank.done().len(), 1);
+
+    for message in ["It did not go through. Try again.", "And once more."] {
+        conversation = reopened(&conversation);
+        assert_eq!(
+            charge_after(&registry(), &mut conversation, message).await,
+            "charged 5"
+        );
+    }
+    let keys = bank.keys();
+    assert_eq!(keys[1], keys[0]);
+    assert_ne!(keys[2], keys[0]);
+}
+
+#[tokio::test]
+async fn after_a_drop() {
+    let (bank, registry) = bank();
+    let mut conversation = asked("Pay.");
+    drop_in_mid_charge(&bank, &registry, &mut conversation);
+    assert_carried(&bank, conversation, || registry.clone()).await;
+}
+
+#[tokio::test]
+async fn after_a_drop_and_restarts_that_empty_the_store() {
+    let (bank, registry) = bank();
+    let mut conversation = asked("Pay.");
+    drop_in_mid_charge(&bank, &registry, &mut conversation);
+    let restarted = || registry.clone().once_store(MemoryStore::default());
+    assert_carried(&bank, reopened(&conversation), restarted).await;
+}
+
+#[tokio::test]
+async fn after_a_drop_when_the_host_names_a_scope_for_each_message() {
+    let (bank, registry) = bank();
+    let scoped = || registry.scoped(fresh_scope());
+    let mut conversation = asked("Pay.");
+    drop_in_mid_charge(&bank, &scoped(), &mut conversation);
+    assert_carried(&bank, conversation, scoped).await;
+}
+
+#[tokio::test]
+async fn after_a_crash_that_left_only_the_conversation_from_before_the_run() {
+    let (bank, registry, _) = bank_with_own_store();
+    let stored = asked("Pay.");
+    drop_in_mid_charge(&bank, &registry, &mut stored.clone());
+    assert_carried(&bank, reopened(&stored), || registry.clone()).await;
+}
+
+#[tokio::test]
+async fn after_a_timeout_and_messages_about_other_things() {
+    let (bank, registry) = bank();
+    let tools = registry.tools().iter().cloned();
+    let registry = Registry::new(tools.map(|tool| tool.timeout(Duration::from_millis(5)))).unwrap();
+    let mut conversation = Conversation::new();
+    bank.is_stuck.store(true, SeqCst);
+    assert!(
+        charge_after(&registry, &mut conversation, "Pay.")
+            .await
+            .contains("timeout")
+    );
+    bank.is_stuck.store(false, SeqCst);
+    for _ in 0..6 {
+        conversation.user("How is the weather?");
+        let _ = runner(&registry, &[]).run(&mut conversation).await.unwrap();
+    }
+    assert_carried(&bank, conversation, || registry.clone()).await;
+}
+
+#[tokio::test]
+async fn after_an_approved_call_was_dropped() {
+    let (bank, registry) = bank();
+    let deferring = registry
+        .clone()
+        .policy(|_, ()| Box::pin(async { Decision::Defer }));
+    let mut conversation = Conversation::new();
+    charge_after(&deferring, &mut conversation, "Pay.").await;
+    let waiting = conversation.waiting().next().unwrap().clone();
+    bank.is_stuck.store(true, SeqCst);
+    let runner = runner(&deferring, &[]);
+    drop_when_it_waits(
+        runner
+            .run(&mut conversation)
+            .decide(&waiting, Decision::Allow),
+    );
+    bank.is_stuck.store(false, SeqCst);
+    assert_carried(&bank, conversation, || registry.clone()).await;
+}
+
+#[tokio::test]
+async fn insisting_within_one_message_does_not_run_it() {
+    let (bank, registry) = bank();
+    let mut conversation = asked("Pay.");
+    drop_in_mid_charge(&bank, &registry, &mut conversation);
+    conversation.user("Go on.");
+    for _ in 0..3 {
+        let _ = runner(&registry, &[("charge", 5)])
+            .run(&mut conversation)
+            .await
+            .unwrap();
+    }
+    assert_eq!(bank.done(), ["charged 5"]);
+    let _ = runner(&registry, &[("charge", 6)])
+        .run(&mut conversation)
+        .await
+        .unwrap();
+    assert_eq!(bank.done(), ["charged 5", "charged 6"]);
+}
+
+#[tokio::test]
+async fn it_keeps_its_key_through_a_second_drop_and_a_closed_bank() {
+    let (bank, registry) = bank();
+    let mut conversation = asked("Pay.");
+    drop_in_mid_charge(&bank, &registry, &mut conversation);
+    charge_after(&registry, &mut conversation, "Go on.").await;
+    conversation.user("Try again.");
+    drop_in_mid_charge(&bank, &registry, &mut conversation);
+    assert!(
+        charge_after(&registry, &mut conversation, "Go on.")
+            .await
+            .contains("unknown")
+    );
+
+    bank.is_closed.store(true, SeqCst);
+    assert!(
+        charge_after(&registry, &mut conversation, "Try again.")
+            .await
+            .contains("closed")
+    );
+    bank.is_closed.store(false, SeqCst);
+    charge_after(&registry, &mut conversation, "And now?").await;
+    assert_eq!(bank.keys(), vec![bank.keys()[0].clone(); 3]);
+}
+
+#[tokio::test]
+async fn a_result_that_was_lost_on_its_way_is_recovered_from_the_store() {
+    let (bank, registry, store) = bank_with_own_store();
+    store.latency_ms.store(20, SeqCst);
+    let mut conversation = asked("Pay.");
+    let runner = runner(&registry, &[("charge", 5)]);
+    let charged = async {
+        while bank.done().is_empty() {
+            tokio::task::yield_now().await;
+        }
+    };
+    tokio::select! {
+        biased;
+        _ = runner.run(&mut conversation).into_future() => unreachable!(),
+        () = charged => {}
+    }
+    let result = charge_after(&registry, &mut conversation, "Go on.").await;
+    assert!(
+        result.starts_with("charged 5\n[This is the result"),
+        "{result}"
+    );
+    assert_eq!(
+        charge_after(&registry, &mut conversation, "Again.").await,
+        "charged 5"
+    );
+    assert_eq!(bank.done().len(), 2);
+}
