@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 use tool_core::{
-    Budget, Conversation, Ending, Limit, Provider, Report, RunErrorKind, Runner, Script,
-    ToolChoice, TransportError,
+    Budget, Conversation, Ending, Limit, Provider, Report, RunErrorKind, Script, ToolChoice,
+    TransportError,
 };
 
 use crate::support::{
@@ -11,7 +11,8 @@ use crate::support::{
 };
 
 async fn run(script: &Script) -> (Report, Conversation, Vec<String>) {
-    let (shop, mut conversation) = (Shop::default(), asked("Go."));
+    let shop = Shop::default();
+    let mut conversation = asked("Go.");
     let report = runner(script)
         .run_with(&shop, &mut conversation)
         .await
@@ -46,16 +47,16 @@ async fn a_run_can_be_spawned() {
 #[tokio::test]
 async fn text_is_final_even_where_a_call_was_required() {
     let script = script().text("Which order?").call("track", A17);
-    let (runner, shop, mut conversation) = (runner(&script), Shop::default(), asked("Go."));
+    let runner = runner(&script);
+    let shop = Shop::default();
+    let mut conversation = asked("Go.");
     let report = runner
         .run_with(&shop, &mut conversation)
         .tool_choice(ToolChoice::Required)
         .await
         .unwrap();
-    assert_eq!(
-        (report.answer(), script.requests().len()),
-        (Some("Which order?"), 1)
-    );
+    assert_eq!(report.answer(), Some("Which order?"));
+    assert_eq!(script.requests().len(), 1);
 }
 
 #[tokio::test]
@@ -69,15 +70,10 @@ async fn a_forced_choice_holds_for_the_first_turn_only_and_tools_are_always_sent
         .text("Again.");
     let runner =
         runner(&script).request(|request| request.tool_choice(ToolChoice::Required).unwrap());
-    let (shop, mut conversation) = (Shop::default(), asked("Go."));
-    assert!(
-        runner
-            .run_with(&shop, &mut conversation)
-            .await
-            .unwrap()
-            .answer()
-            .is_some()
-    );
+    let shop = Shop::default();
+    let mut conversation = asked("Go.");
+    let report = runner.run_with(&shop, &mut conversation).await.unwrap();
+    assert!(report.answer().is_some());
     conversation.user("And now?");
     let _ = runner.run_with(&shop, &mut conversation).await.unwrap();
     let requests = script.requests();
@@ -95,20 +91,16 @@ async fn a_forced_choice_holds_for_the_first_turn_only_and_tools_are_always_sent
 
 #[tokio::test]
 async fn a_choice_of_none_holds_even_if_the_server_ignores_it() {
-    let (runner, shop, mut conversation) = (
-        runner(&script().call("ship", A17).text("No.")),
-        Shop::default(),
-        asked("Go."),
-    );
+    let runner = runner(&script().call("ship", A17).text("No."));
+    let shop = Shop::default();
+    let mut conversation = asked("Go.");
     let _ = runner
         .run_with(&shop, &mut conversation)
         .tool_choice(ToolChoice::None)
         .await
         .unwrap();
-    assert_eq!(
-        (shop.done(), gists(&conversation)),
-        (vec![], vec!["unknown_tool".to_owned()])
-    );
+    assert_eq!(shop.done(), vec![]);
+    assert_eq!(gists(&conversation), vec!["unknown_tool".to_owned()]);
 }
 
 #[tokio::test]
@@ -116,7 +108,9 @@ async fn a_refused_or_impossible_choice_is_reported() {
     let refusal = TransportError::new("tool_choice: type \"any\" is not supported for this model.")
         .with_status(400);
     let script = script().error(refusal).text("Unforced.");
-    let (runner, shop, mut conversation) = (runner(&script), Shop::default(), asked("Go."));
+    let runner = runner(&script);
+    let shop = Shop::default();
+    let mut conversation = asked("Go.");
     let error = runner
         .run_with(&shop, &mut conversation)
         .tool_choice(ToolChoice::Required)
@@ -156,10 +150,9 @@ async fn an_empty_reply_is_retried_once_with_a_nudge_that_does_not_stay() {
 
     let never = script().text("").text("").text("Too late.");
     let (report, conversation, _) = run(&never).await;
-    assert_eq!(
-        (report.ending, never.requests().len(), conversation),
-        (Ending::Empty, 2, asked("Go."))
-    );
+    assert_eq!(report.ending, Ending::Empty);
+    assert_eq!(never.requests().len(), 2);
+    assert_eq!(conversation, asked("Go."));
 }
 
 #[tokio::test]
@@ -169,14 +162,11 @@ async fn no_two_retries_of_an_empty_reply_are_the_same_request() {
         max_empty_retries: 3,
         ..Budget::default()
     });
-    assert_eq!(
-        runner
-            .run_with(&Shop::default(), &mut asked("Go."))
-            .await
-            .unwrap()
-            .ending,
-        Ending::Empty
-    );
+    let report = runner
+        .run_with(&Shop::default(), &mut asked("Go."))
+        .await
+        .unwrap();
+    assert_eq!(report.ending, Ending::Empty);
     let bodies: std::collections::HashSet<_> = script.requests().into_iter().collect();
     assert_eq!(bodies.len(), 4);
 }
@@ -211,10 +201,8 @@ async fn a_discarded_reply_with_nothing_in_it_is_retried() {
         &json!({ "candidates": [{ "finishReason": "MALFORMED_FUNCTION_CALL" }] }),
     );
     let (report, ..) = run(&script().reply(malformed).text("Done.")).await;
-    assert_eq!(
-        (report.answer(), report.ledger.retries()),
-        (Some("Done."), 1)
-    );
+    assert_eq!(report.answer(), Some("Done."));
+    assert_eq!(report.ledger.retries(), 1);
 }
 
 #[tokio::test]
@@ -260,10 +248,9 @@ async fn refusals_and_cut_replies_are_endings_of_their_own() {
     ];
     for (message, reason, ending) in cases {
         let (report, _, done) = run(&script().reply(chat(&message, reason))).await;
-        assert_eq!(
-            (report.ending, report.ledger.successes(), done.len()),
-            (ending, 0, 0)
-        );
+        assert_eq!(report.ending, ending);
+        assert_eq!(report.ledger.successes(), 0);
+        assert_eq!(done.len(), 0);
     }
 
     let cut = chat(&json!({ "tool_calls": [call("a"), call("b")] }), "length");
@@ -302,10 +289,8 @@ async fn a_run_that_reached_its_turns_can_go_on() {
         })
         .text("Done.");
     let (report, mut conversation, done) = run(&script).await;
-    assert_eq!(
-        (report.ending, done.len()),
-        (Ending::Limit(Limit::Turns), 16)
-    );
+    assert_eq!(report.ending, Ending::Limit(Limit::Turns));
+    assert_eq!(done.len(), 16);
     let report = runner(&script)
         .run_with(&Shop::default(), &mut conversation)
         .await
@@ -321,71 +306,16 @@ async fn an_error_leaves_the_finished_turns_in_the_conversation() {
         .error(overloaded())
         .error(overloaded())
         .text("Done.");
-    let (runner, shop, mut conversation) = (runner(&script), Shop::default(), asked("Go."));
+    let runner = runner(&script);
+    let shop = Shop::default();
+    let mut conversation = asked("Go.");
     let error = runner.run_with(&shop, &mut conversation).await.unwrap_err();
-    assert_eq!(
-        (error.to_string(), error.ledger().attempts().len()),
-        ("HTTP 529: Overloaded".to_owned(), 4)
-    );
-    assert_eq!(
-        runner
-            .run_with(&shop, &mut conversation)
-            .await
-            .unwrap()
-            .answer(),
-        Some("Done.")
-    );
-    assert_eq!(
-        (results(&conversation), shop.done().len()),
-        (vec!["shipped A17".to_owned()], 1)
-    );
-}
-
-#[tokio::test]
-async fn a_call_written_as_text_runs_only_if_lenient_and_whole() {
-    let call = r#"{"name": "ship", "arguments": {"order_id": "A17"}}"#;
-    let wrapped =
-        |key: &str| format!(r#"{{"type":"function","function":{{"{key}":{A17},"name":"ship"}}}}"#);
-    let whole = [
-        call.to_owned(),
-        format!("```JSON\r\n{call}\r\n```\r\n"),
-        format!("```\n<tool_call>\n{call}\n</tool_call>\n```"),
-        format!("[TOOL_CALLS] [{call}]"),
-        wrapped("parameters"),
-        json!({ "name": "ship", "arguments": A17 }).to_string(),
-    ];
-    let not_whole = [
-        format!("You could send this: {call}"),
-        format!("{call}\nShall I?"),
-        call.replace("ship", "Ada"),
-        call.replace("{\"name\"", "{\"name\": \"track\", \"name\""),
-        call.replace("{\"name\"", "{\"dry_run\": true, \"name\""),
-        json!({ "name": "ship" }).to_string(),
-    ];
-    for (text, is_whole) in whole
-        .iter()
-        .map(|text| (text, true))
-        .chain(not_whole.iter().map(|text| (text, false)))
-    {
-        for (registry, runs) in [(registry(), false), (registry().lenient(), is_whole)] {
-            let (runner, shop) = (
-                Runner::new(script().text(text).text("Done."), "m", registry),
-                Shop::default(),
-            );
-            let mut conversation = asked("Go.");
-            let report = runner.run_with(&shop, &mut conversation).await.unwrap();
-            assert_eq!(
-                report.answer(),
-                Some(if is_whole { "Done." } else { text }),
-                "{text}"
-            );
-            assert_eq!(
-                (shop.done().len(), results(&conversation).len()),
-                (runs.into(), runs.into()),
-                "{text}"
-            );
-        }
-    }
+    assert_eq!(error.to_string(), "HTTP 529: Overloaded".to_owned());
+    assert_eq!(error.ledger().attempts().len(), 4);
+    let report = runner.run_with(&shop, &mut conversation).await.unwrap();
+    assert_eq!(report.answer(), Some("Done."));
+    assert_eq!(results(&conversation), vec!["shipped A17".to_owned()]);
+    assert_eq!(shop.done().len(), 1);
 }
 
 #[tokio::test]

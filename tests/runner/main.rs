@@ -21,7 +21,6 @@ mod retries;
 mod scopes;
 #[cfg(feature = "http")]
 mod server;
-mod spans;
 mod steps;
 mod stuck;
 mod support;

@@ -9,7 +9,7 @@ use tool_core::{
     ToolChoice, TransportError,
 };
 
-use crate::support::{A17, Shop, asked, overloaded, registry, reply, runner, script, texts};
+use crate::support::{A17, Shop, asked, gists, overloaded, registry, reply, runner, script, texts};
 
 const HERMES: &str =
     "<tool_call>\n{\"name\": \"ship\", \"arguments\": {\"order_id\": \"A17\"}}\n</tool_call>";
@@ -104,6 +104,29 @@ async fn a_model_that_only_writes_its_calls_ends_the_run_with_the_cause() {
     assert!(report.ending.to_string().contains("tool parser"));
     assert!(report.diagnosis.unwrap().has(FindingKind::CallAsText));
     assert_eq!(report.ledger.successes(), 0);
+}
+
+#[tokio::test]
+async fn a_lenient_registry_runs_only_a_reply_that_is_nothing_but_whole_calls() {
+    let qwen = "<tool_call>\n<function=ship>\n<parameter=order_id>\n007\n</parameter>\n</function>\n</tool_call>";
+    let cases: [(String, &[&str]); 4] = [
+        (qwen.to_owned(), &["shipped 007"]),
+        (format!("{HERMES}\n{qwen}"), &["shipped A17", "shipped 007"]),
+        (format!("<think>Easy.</think>\n{HERMES}"), &["shipped A17"]),
+        (HERMES[..HERMES.len() - 20].to_owned(), &[]),
+    ];
+    for (text, expected) in cases {
+        let runner = Runner::new(
+            script().text(&text).text("Done."),
+            "m",
+            registry().lenient(),
+        );
+        let mut conversation = asked("Go.");
+        let shop = Shop::default();
+        let report = runner.run_with(&shop, &mut conversation).await.unwrap();
+        assert_eq!(report.answer(), Some("Done."), "{text}");
+        assert_eq!(gists(&conversation), expected, "{text}");
+    }
 }
 
 #[tokio::test]

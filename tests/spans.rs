@@ -1,13 +1,29 @@
 //! The spans of a run.
+//!
+//! These tests have a process of their own. `tracing` remembers for each call site whether anyone listens, so a test
+//! without a subscriber on another thread could switch a span off.
 
 use std::io;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
-use tool_core::TransportError;
+use tool_core::{Conversation, Provider, Registry, Runner, Script, TransportError, tool, tools};
 use tracing::instrument::WithSubscriber as _;
 use tracing_subscriber::fmt::format::FmtSpan;
 
-use crate::support::{A17, Shop, asked, overloaded, runner, script};
+#[tool(description = "Send an order out, by its id.")]
+fn ship(order: &str) -> String {
+    format!("Shipped {order}.")
+}
+
+/// Runs a conversation to its end, inside a span of the host's.
+async fn run(script: Script) {
+    let runner = Runner::new(script, "m", Registry::new(tools![ship]).unwrap());
+    let mut conversation = Conversation::new();
+    conversation.user("A secret question.");
+    let run = runner.run(&mut conversation);
+    let _ = run.instrument(tracing::info_span!("host")).await;
+}
 
 #[derive(Clone, Default)]
 struct Log(Arc<Mutex<Vec<u8>>>);
@@ -45,19 +61,16 @@ fn assert_has(line: &str, pieces: &[&str]) {
 
 #[tokio::test]
 async fn requests_and_calls_are_children_of_the_run_and_hold_no_content() {
-    let script = script()
+    let overloaded = TransportError::new("Overloaded")
+        .with_status(529)
+        .with_retryable(true)
+        .with_retry_after(Duration::ZERO);
+    let script = Script::new(Provider::OpenAiChat)
         .usage(100, 7)
-        .error(overloaded())
-        .call("ship", A17)
+        .error(overloaded)
+        .call("ship", r#"{"order":"A17"}"#)
         .text("A secret answer.");
-    let runner = runner(&script);
-    let lines = closed_spans(async {
-        let shop = Shop::default();
-        let mut conversation = asked("A secret question.");
-        let run = runner.run_with(&shop, &mut conversation);
-        let _ = run.instrument(tracing::info_span!("host")).await.unwrap();
-    })
-    .await;
+    let lines = closed_spans(run(script)).await;
 
     let [failed, first, call, second, run, _host] = &lines[..] else {
         panic!("{lines:#?}");
@@ -89,14 +102,9 @@ async fn requests_and_calls_are_children_of_the_run_and_hold_no_content() {
 #[tokio::test]
 async fn a_failed_run_names_the_providers_code_on_one_line() {
     let error = TransportError::new("Your secret is invalid.").with_code("bad\nrequest");
-    let runner = runner(&script().error(error));
-    let lines = closed_spans(async {
-        let shop = Shop::default();
-        runner.run_with(&shop, &mut asked("Go.")).await.unwrap_err();
-    })
-    .await;
+    let lines = closed_spans(run(Script::new(Provider::OpenAiChat).error(error))).await;
 
-    assert_eq!(lines.len(), 2);
+    assert_eq!(lines.len(), 3);
     assert_has(
         &lines[1],
         &[r#"error.type="bad"#, r#"otel.status_code="error""#],
