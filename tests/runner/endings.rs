@@ -99,7 +99,7 @@ async fn a_choice_of_none_holds_even_if_the_server_ignores_it() {
         .tool_choice(ToolChoice::None)
         .await
         .unwrap();
-    assert_eq!(shop.done(), vec![]);
+    assert!(shop.done().is_empty());
     assert_eq!(gists(&conversation), vec!["unknown_tool".to_owned()]);
 }
 

@@ -3,9 +3,11 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tool_core::{Ending, RetryReason, RunErrorKind, Runner, ToolChoice};
+use tool_core::{
+    Ending, Provider, RetryReason, RunErrorKind, Runner, Script, ToolChoice, TransportError,
+};
 
-use crate::support::{asked, registry, runner, script};
+use crate::support::{Shop, asked, registry, reply, runner, script};
 
 #[derive(Debug, PartialEq, Deserialize, JsonSchema)]
 struct Contact {
@@ -133,4 +135,85 @@ async fn the_runners_leniency_and_an_unforced_choice_are_kept() {
         ada()
     );
     assert_eq!(script.requests()[0]["tool_choice"], "auto");
+}
+
+const UNFORCEABLE: &str = "claude-opus-5-5";
+
+fn claude(script: &Script, model: &str) -> Runner<Shop> {
+    Runner::new(script.clone(), model, registry())
+}
+
+#[tokio::test]
+async fn a_model_that_cannot_be_forced_gives_structured_output_which_is_validated() {
+    let script = Script::new(Provider::Anthropic)
+        .text("Here you are!")
+        .text(TOO_OLD)
+        .text(&format!("\r\n{ADA}\n"));
+    let runner = claude(&script, UNFORCEABLE);
+    let extracted = runner.extract::<Contact>(&asked("Go.")).await.unwrap();
+    assert_eq!(extracted.value, ada());
+    assert_eq!(extracted.ledger.retries(), 2);
+
+    for body in script.requests() {
+        let schema = &body["output_config"]["format"]["schema"];
+        assert!(schema["properties"]["name"].is_object(), "{body}");
+        assert!(body["tool_choice"].is_null() && body["tools"].is_null());
+    }
+    let correction = script.requests()[2]["messages"][4].to_string();
+    assert!(correction.contains("/age") && !correction.contains("submit"));
+}
+
+#[tokio::test]
+async fn structured_output_takes_any_type_and_no_cut_reply() {
+    let text = json!({ "type": "text", "text": ADA });
+    let cut = json!({ "content": [text], "stop_reason": "max_tokens" });
+    let script = Script::new(Provider::Anthropic)
+        .text(&format!(r#"{{"value":[{ADA}]}}"#))
+        .reply(reply(Provider::Anthropic, &cut));
+    let runner = claude(&script, UNFORCEABLE);
+
+    let list = runner.extract::<Vec<Contact>>(&asked("Go.")).await.unwrap();
+    assert_eq!(list.value, [ada()]);
+    let error = runner.extract::<Contact>(&asked("Go.")).await.unwrap_err();
+    assert!(matches!(
+        error.kind(),
+        RunErrorKind::NoCall(Ending::CutOff(_))
+    ));
+}
+
+#[tokio::test]
+async fn the_tools_do_not_change_under_signed_thinking() {
+    let thinking = json!({ "type": "thinking", "thinking": "Hm.", "signature": "c2lnbmVk" });
+    let text = json!({ "type": "text", "text": "Ada is 36." });
+    let body = json!({ "content": [thinking, text], "stop_reason": "end_turn" });
+    // The second model can be forced, so only its thinking calls for structured output.
+    for model in [UNFORCEABLE, "claude-haiku-5-5"] {
+        let script = Script::new(Provider::Anthropic)
+            .reply(reply(Provider::Anthropic, &body))
+            .text(ADA);
+        let runner = claude(&script, model);
+        let mut conversation = asked("Who is it?");
+        let shop = Shop::default();
+        let _ = runner.run_with(&shop, &mut conversation).await.unwrap();
+        let extracted = runner.extract::<Contact>(&conversation).await.unwrap();
+        assert_eq!(extracted.value, ada());
+
+        let [first, second] = script.requests().try_into().unwrap();
+        assert_eq!(second["tools"], first["tools"]);
+        assert_eq!(second["tool_choice"]["type"], "none");
+        assert_eq!(second["messages"][1]["content"][0], thinking);
+        assert_eq!(second["messages"][2]["role"], "user");
+    }
+}
+
+#[tokio::test]
+async fn a_refusal_to_be_forced_falls_back_on_structured_output() {
+    let refusal = TransportError::new("This model does not support tool_choice.").with_status(400);
+    let script = script().error(refusal).text(ADA);
+    let extracted = runner(&script).extract::<Contact>(&asked("Go.")).await;
+    assert_eq!(extracted.unwrap().value, ada());
+    assert_eq!(
+        script.requests()[1]["response_format"]["type"],
+        "json_schema"
+    );
 }

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use serde_json::json;
 use tool_core::{
-    Budget, Ending, Event, FindingKind, Provider, Report, RetryReason, RunError, Runner, Script,
-    ToolChoice, TransportError,
+    Budget, Ending, Event, FindingKind, Provider, Report, RetryReason, RunError, RunErrorKind,
+    Runner, Script, ToolChoice, TransportError,
 };
 
 use crate::support::{A17, Shop, asked, gists, overloaded, registry, reply, runner, script, texts};
@@ -164,4 +164,34 @@ async fn a_call_of_a_kind_that_cannot_run_is_no_answer() {
         let ending = Ending::UnsupportedCall("custom_tool_call".into());
         assert_eq!(report.ending, ending);
     }
+}
+
+#[tokio::test]
+async fn a_continuation_is_continued() {
+    let part = |text: &str, reason: &str| {
+        let content = json!({ "role": "model", "parts": [{ "text": text }] });
+        let mut candidate = json!({ "content": content, "finishReason": reason });
+        if reason == "CONTINUATION" {
+            candidate["continuationToken"] = "dG9rZW4=".into();
+        }
+        reply(Provider::Gemini, &json!({ "candidates": [candidate] }))
+    };
+    let script = Script::new(Provider::Gemini)
+        .reply(part("It has", "CONTINUATION"))
+        .reply(part(" shipped.", "STOP"));
+    let report = run(&runner(&script)).await.unwrap();
+    assert_eq!(report.answer(), Some("It has shipped."));
+    assert_eq!(script.requests()[1]["continuationToken"], "dG9rZW4=");
+}
+
+#[tokio::test]
+async fn a_model_that_is_known_to_refuse_a_forced_call_is_not_sent_one() {
+    let script = Script::new(Provider::Anthropic).text("Done.");
+    let runner = Runner::new(script.clone(), "claude-opus-5-5", registry());
+    let shop = Shop::default();
+    let mut conversation = asked("Go.");
+    let run = runner.run_with(&shop, &mut conversation);
+    let error = run.tool_choice(ToolChoice::Required).await.unwrap_err();
+    assert!(matches!(error.kind(), RunErrorKind::ChoiceRefused(_)));
+    assert!(error.ledger().attempts().is_empty());
 }

@@ -4,7 +4,6 @@ use std::fmt;
 
 use super::{LintKind, clues};
 use crate::markup;
-use crate::runner::{forbids_calls, forces_call};
 use crate::text::{Echo, prefix};
 use crate::{Registry, Reply, Request, Stop};
 
@@ -56,10 +55,10 @@ impl<C> Registry<C> {
         if !reply.calls().is_empty() {
             return diagnosis;
         }
-        if !offers_tools(request) {
+        if !request.offers_tools() {
             let message = "No tools were sent. Check the registry, and any filter on it.";
             diagnosis.fact(FindingKind::NoTools, message);
-        } else if forbids_calls(request) {
+        } else if request.forbids_calls() {
             let message = "The tool choice was none, which forbids every call. Remove it.";
             diagnosis.fact(FindingKind::ChoiceOfNone, message);
         } else {
@@ -70,14 +69,6 @@ impl<C> Registry<C> {
             diagnosis.examine_definitions(self);
         }
         diagnosis
-    }
-}
-
-fn offers_tools(request: &Request<'_>) -> bool {
-    let extra_tools = request.extra.iter().rfind(|(field, _)| field == "tools");
-    match extra_tools {
-        Some((_, tools)) => !tools.is_null(),
-        None => request.tools.names().len() > 0,
     }
 }
 
@@ -114,7 +105,7 @@ impl Diagnosis {
             Stop::Refused => "was refused or filtered",
             Stop::Discarded => "was discarded by the provider",
             Stop::Empty => "was empty",
-            Stop::Answer if forces_call(request) => {
+            Stop::Answer if request.forces_call() => {
                 let message = "A call was required, and the server did not enforce that.";
                 return self.fact(FindingKind::ChoiceIgnored, message);
             }

@@ -101,7 +101,6 @@ impl Request<'_> {
     }
 
     /// Whether the history has reasoning that other tools would invalidate.
-    #[allow(dead_code, reason = "for the runner")]
     pub(crate) fn must_keep_tools(&self) -> bool {
         self.turns_with_bound_reasoning().next().is_some()
     }

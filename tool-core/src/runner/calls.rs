@@ -17,13 +17,14 @@ pub(super) enum Destination {
     Waiting(Vec<usize>),
 }
 
-/// Runs the batch, and gives its outcomes once the conversation has them.
-pub(super) async fn run<C>(
+/// Runs the batch. `inspect` sees its outcomes before they enter the conversation, unless the run is dropped first.
+pub(super) async fn run<C, T>(
     run: &mut Run<'_, C>,
     registry: &Registry<C>,
     batch: Batch,
     destination: Destination,
-) -> Vec<Outcome> {
+    inspect: impl FnOnce(&[Outcome]) -> T,
+) -> T {
     let inbox = Arc::new(Inbox::new(!run.exchange.observers.is_empty()));
     let registry = registry.for_conversation(run.conversation);
     let registry = registry.reporting_to(inbox.clone());
@@ -34,7 +35,7 @@ pub(super) async fn run<C>(
         open: Some((batch, destination)),
     };
     calls.drive(&registry).await;
-    calls.close()
+    calls.close(inspect)
 }
 
 /// Calls under way. Dropping this closes them, whether or not they finished.
@@ -75,15 +76,19 @@ impl<C> Calls<'_, '_, C> {
         .await;
     }
 
-    fn close(&mut self) -> Vec<Outcome> {
+    fn close<T>(&mut self, inspect: impl FnOnce(&[Outcome]) -> T) -> T {
         let Some((batch, destination)) = self.open.take() else {
-            return Vec::new();
+            return inspect(&[]);
         };
         let outcomes = batch.into_outcomes();
+        let inspected = inspect(&outcomes);
+        let is_unfinished = |outcome: &&Outcome| self.unfinished.contains(outcome.call());
+        let interrupted: Vec<Outcome> = outcomes.iter().filter(is_unfinished).cloned().collect();
+
         let conversation = &mut *self.run.conversation;
         match destination {
             Destination::NewTurn(reply) => conversation
-                .push(*reply, outcomes.clone())
+                .push(*reply, outcomes)
                 .expect("a batch has one outcome for each call"),
             Destination::Waiting(positions) => {
                 for (position, outcome) in positions.into_iter().zip(&outcomes) {
@@ -99,16 +104,16 @@ impl<C> Calls<'_, '_, C> {
             unfinished: &mut self.unfinished,
         };
         relay.read_inbox();
-        for outcome in &outcomes {
+        for outcome in &interrupted {
             relay.finished(outcome);
         }
-        outcomes
+        inspected
     }
 }
 
 impl<C> Drop for Calls<'_, '_, C> {
     fn drop(&mut self) {
-        self.close();
+        self.close(|_| ());
     }
 }
 

@@ -37,8 +37,9 @@ async fn resume<C>(run: &mut Run<'_, C>, registry: &Registry<C>) -> Result<(), R
         .collect();
     let registry = &paging::bind(run, registry, &resumed);
     let batch = Batch::resuming(waiting, run.conversation.ends_with_user());
-    let outcomes = calls::run(run, registry, batch, Destination::Waiting(positions)).await;
-    match outcomes.iter().find_map(Outcome::rejected_decision) {
+    let destination = Destination::Waiting(positions);
+    let rejection = |outcomes: &[Outcome]| outcomes.iter().find_map(Outcome::rejected_decision);
+    match calls::run(run, registry, batch, destination, rejection).await {
         Some(advice) => Err(RunErrorKind::Setup(advice)),
         None => Ok(()),
     }

@@ -9,7 +9,7 @@ use tracing::Instrument as _;
 use super::event::Observers;
 use super::meter::Meter;
 use super::received::Received;
-use super::settings::{Settings, forces_call};
+use super::settings::Settings;
 use super::{Event, RetryReason, RunErrorKind};
 use crate::conversation::{Conversation, Paging};
 use crate::provider::wire::common::finish_reason::is_out_of_context;
@@ -77,6 +77,10 @@ impl<'a> Exchange<'a> {
 
     /// Sends a request until it gets a reply, or an error that is not worth a retry.
     pub(crate) async fn send(&mut self, request: &Request<'_>) -> Result<Reply, RunErrorKind> {
+        if request.has_tools() && request.forces_call() && request.refuses_forced_call() {
+            let message = format!("{} cannot be forced to call a tool", request.model());
+            return Err(RunErrorKind::ChoiceRefused(TransportError::new(message)));
+        }
         let mut request = Cow::Borrowed(request);
         let mut retries = 0;
         loop {
@@ -180,19 +184,19 @@ impl<'a> Exchange<'a> {
 
     /// Gives observers what a reply holds, unless it was streamed to them, and then its attempt.
     fn announce(&mut self, received: &Received) {
-        let text = received.reply.text();
-        let heard = self.heard.as_deref();
-        // The text is gone if it was a call, and a lenient registry has made a real one of it.
-        let has_lost_text = heard.is_some_and(|heard| !heard.trim().is_empty()) && text.is_empty();
-        if has_lost_text || !received.belongs_in_conversation() {
+        let reply = &received.reply;
+        let has_heard_text = self.heard.as_ref().is_some_and(|text| !text.is_empty());
+        if !received.belongs_in_conversation() || received.was_rewritten {
             self.retract();
-        } else if self.heard.take().is_none() && !self.observers.is_empty() {
-            let reasoning = received.reply.reasoning();
-            if !reasoning.is_empty() {
-                self.observers.emit(Event::Reasoning(&reasoning));
+        } else if !self.observers.is_empty() {
+            if self.heard.take().is_none() {
+                let reasoning = reply.reasoning();
+                if !reasoning.is_empty() {
+                    self.observers.emit(Event::Reasoning(&reasoning));
+                }
             }
-            if !text.is_empty() {
-                self.observers.emit(Event::Text(text));
+            if !has_heard_text && !reply.text().is_empty() {
+                self.observers.emit(Event::Text(reply.text()));
             }
         }
         self.emit_attempt();
@@ -222,7 +226,7 @@ fn backoff(retries: u32) -> Duration {
 }
 
 fn failure(request: &Request<'_>, error: TransportError) -> RunErrorKind {
-    if forces_call(request) && error.is_choice_refused() {
+    if request.forces_call() && error.is_choice_refused() {
         RunErrorKind::ChoiceRefused(error)
     } else {
         RunErrorKind::Transport(error)

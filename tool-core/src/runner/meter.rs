@@ -19,6 +19,9 @@ pub(crate) struct Meter<'a> {
     /// The call of another run inside which this one happens.
     pub(super) caller: Option<&'a CallInfo>,
     run_span: Option<Span>,
+    /// The name of the latest ending, and the type of the error if that is what it was. A run can go on after either.
+    ending: &'static str,
+    error_type: Option<String>,
     in_flight: Option<InFlight>,
     /// Why the next attempt, or the one in flight, is a retry.
     retry: Option<RetryReason>,
@@ -50,6 +53,8 @@ impl<'a> Meter<'a> {
             records: Vec::new(),
             caller: None,
             run_span: None,
+            ending: "cancelled",
+            error_type: None,
             in_flight: None,
             retry: None,
         }
@@ -156,13 +161,15 @@ impl<'a> Meter<'a> {
     /// Notes how the run has ended, and gives its ledger.
     pub(crate) fn end(&mut self, ending: &'static str, is_success: bool) -> Ledger {
         self.ledger.successes = usize::from(is_success);
-        self.span().record("tool_core.ending", ending);
+        self.ending = ending;
+        self.error_type = None;
         self.ledger.clone()
     }
 
     pub(crate) fn fail(&mut self, kind: RunErrorKind) -> RunError {
-        spans::record_failure(&self.span(), &kind);
-        RunError::new(kind, self.end("error", false))
+        let ledger = self.end("error", false);
+        self.error_type = Some(spans::failure_type(&kind));
+        RunError::new(kind, ledger)
     }
 }
 
@@ -170,7 +177,7 @@ impl Drop for Meter<'_> {
     fn drop(&mut self) {
         self.cancel();
         if let Some(span) = &self.run_span {
-            spans::record_totals(span, &self.ledger);
+            spans::record_run(span, &self.ledger, self.ending, self.error_type.as_deref());
         }
         for record in &mut self.records {
             **record += &self.ledger;

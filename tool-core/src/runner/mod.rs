@@ -67,4 +67,3 @@ pub use prices::Prices;
 pub(crate) use received::Received;
 pub use run::Run;
 pub use settings::Runner;
-pub(crate) use settings::{forbids_calls, forces_call};

@@ -1,6 +1,5 @@
 //! What a reply means for the loop.
 
-use super::settings::forbids_calls;
 use super::{Ending, RetryReason};
 use crate::markup::{self, Markup};
 use crate::{Registry, Reply, Request, Stop};
@@ -10,6 +9,8 @@ pub(crate) struct Received {
     pub(crate) reply: Reply,
     /// Whether the request allowed calls.
     pub(super) may_call: bool,
+    /// Whether its calls were made from its text, which is gone.
+    pub(super) was_rewritten: bool,
     /// The tool that the reply's text tries to call.
     written_call: Option<String>,
 }
@@ -17,12 +18,14 @@ pub(crate) struct Received {
 impl Received {
     /// For a lenient registry, a reply that is nothing but calls written as text becomes those calls.
     pub(crate) fn new<C>(mut reply: Reply, request: &Request<'_>, registry: &Registry<C>) -> Self {
-        let may_call = !forbids_calls(request);
+        let may_call = !request.forbids_calls();
         let mut written_call = None;
+        let mut was_rewritten = false;
         if reply.stop() == Stop::Answer {
             match markup::find(reply.text(), registry) {
                 Some(Markup::Calls(calls)) if may_call && registry.is_lenient() => {
                     reply = reply.into_calls(&calls);
+                    was_rewritten = true;
                 }
                 Some(markup) => written_call = Some(markup.tool().to_owned()),
                 None => {}
@@ -31,6 +34,7 @@ impl Received {
         Self {
             reply,
             may_call,
+            was_rewritten,
             written_call,
         }
     }

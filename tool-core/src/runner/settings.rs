@@ -7,7 +7,7 @@ use super::{Budget, Prices, RunErrorKind, ask, paging};
 use crate::conversation::Paging;
 use crate::platform::{MaybeSend, MaybeSync};
 use crate::transport::Transport;
-use crate::{Conversation, DefinitionError, Registry, Request, ToolChoice};
+use crate::{Conversation, DefinitionError, Registry, Request};
 
 /// Runs the whole loop for a conversation: send, read, run the calls, answer each, send again.
 ///
@@ -130,23 +130,6 @@ impl Settings {
         }
         request
     }
-}
-
-pub(crate) fn forces_call(request: &Request<'_>) -> bool {
-    matches!(
-        request.tool_choice,
-        Some(ToolChoice::Required | ToolChoice::Named(_))
-    )
-}
-
-/// Also true of a choice of none that was set as an extra field, in any provider's spelling.
-pub(crate) fn forbids_calls(request: &Request<'_>) -> bool {
-    request.tool_choice == Some(ToolChoice::None)
-        || request.extra.iter().any(|(field, value)| match &**field {
-            "tool_choice" => value == "none" || value["type"] == "none",
-            "toolConfig" => value["functionCallingConfig"]["mode"] == "NONE",
-            _ => false,
-        })
 }
 
 impl<C> Clone for Runner<C> {

@@ -81,19 +81,24 @@ pub(super) fn record_attempt(span: &Span, attempt: &Attempt) {
     }
 }
 
-pub(super) fn record_failure(span: &Span, kind: &RunErrorKind) {
-    match kind {
-        RunErrorKind::Transport(error) => record_error(span, &error_type(error)),
-        RunErrorKind::ChoiceRefused(_) => record_error(span, "choice_refused"),
-        RunErrorKind::Setup(_) => record_error(span, "setup"),
-        RunErrorKind::NoCall(_) => record_error(span, "no_call"),
-        RunErrorKind::Invalid(_) => record_error(span, "invalid"),
-    }
+pub(super) fn failure_type(kind: &RunErrorKind) -> String {
+    let name = match kind {
+        RunErrorKind::Transport(error) => return error_type(error),
+        RunErrorKind::ChoiceRefused(_) => "choice_refused",
+        RunErrorKind::Setup(_) => "setup",
+        RunErrorKind::NoCall(_) => "no_call",
+        RunErrorKind::Invalid(_) => "invalid",
+    };
+    name.to_owned()
 }
 
-pub(super) fn record_totals(span: &Span, ledger: &Ledger) {
+pub(super) fn record_run(span: &Span, ledger: &Ledger, ending: &str, error_type: Option<&str>) {
     if span.is_disabled() {
         return;
+    }
+    span.record("tool_core.ending", ending);
+    if let Some(error_type) = error_type {
+        record_error(span, error_type);
     }
     let known = |total: Total<u64>| Some(total.known).filter(|&tokens| tokens > 0);
     record_count(

@@ -2,7 +2,7 @@
 
 use super::calls::{self, Destination};
 use super::received::Received;
-use super::settings::{Settings, forces_call};
+use super::settings::Settings;
 use super::streak::Streak;
 use super::{Ending, Limit, RetryReason, Run, RunErrorKind, ask, decisions, paging};
 use crate::diagnostics::Diagnosis;
@@ -146,8 +146,8 @@ impl<'r, 'a, C> Step<'r, 'a, C> {
         let registry = &paging::bind(self.run, registry, reply.calls());
         let batch = Batch::new(reply.calls());
         let destination = Destination::NewTurn(Box::new(reply));
-        let outcomes = calls::run(self.run, registry, batch, destination).await;
-        self.run.state.streak.count(&outcomes);
+        let turn = calls::run(self.run, registry, batch, destination, Streak::of_turn).await;
+        self.run.state.streak.extend(turn);
     }
 }
 
@@ -172,7 +172,7 @@ fn build_request<'a, C>(
         request.tool_choice = Some(choice);
     }
     // A model that must always call something never finishes.
-    if forces_call(&request) && !conversation.ends_with_user() {
+    if request.forces_call() && !conversation.ends_with_user() {
         request.tool_choice = None;
     }
     match request.tool_choice.take() {

@@ -20,20 +20,25 @@ pub(super) struct Streak {
 }
 
 impl Streak {
-    pub(super) fn count(&mut self, outcomes: &[Outcome]) {
+    pub(super) fn of_turn(outcomes: &[Outcome]) -> Self {
         // A turn that waits for a person is no sign of being stuck, and its results are not in yet.
         if outcomes.is_empty() || outcomes.iter().any(Outcome::is_waiting) {
-            *self = Self::default();
-            return;
+            return Self::default();
         }
-        let calls: BTreeSet<u64> = outcomes.iter().map(fingerprint).collect();
-        self.turns = if calls == self.calls {
-            self.turns + 1
+        Self {
+            calls: outcomes.iter().map(fingerprint).collect(),
+            turns: 1,
+            has_failure: outcomes.iter().any(|outcome| outcome.error().is_some()),
+        }
+    }
+
+    /// Adds the next turn. One that differs begins a new streak.
+    pub(super) fn extend(&mut self, next: Self) {
+        if next.calls == self.calls {
+            self.turns += next.turns;
         } else {
-            1
-        };
-        self.calls = calls;
-        self.has_failure = outcomes.iter().any(|outcome| outcome.error().is_some());
+            *self = next;
+        }
     }
 
     pub(super) fn limit_reached(&self, budget: &Budget) -> Option<Limit> {

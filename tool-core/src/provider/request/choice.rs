@@ -82,7 +82,6 @@ impl Request<'_> {
     }
 
     /// Whether the choice is none, also if the host set that as an extra field.
-    #[allow(dead_code, reason = "for the runner")]
     pub(crate) fn forbids_calls(&self) -> bool {
         let is_none = |(field, value): &(String, _)| {
             (self.provider.wire().marks().forbids_calls)(field, value)
@@ -91,7 +90,6 @@ impl Request<'_> {
     }
 
     /// Whether the body has any tools, the host's extra ones included.
-    #[allow(dead_code, reason = "for the runner")]
     pub(crate) fn offers_tools(&self) -> bool {
         match self.extra_field(self.provider.wire().marks().tools_key) {
             Some(tools) => !tools.is_null(),
@@ -100,17 +98,15 @@ impl Request<'_> {
     }
 
     /// Whether it is safe to force a call.
-    #[allow(dead_code, reason = "for the runner")]
     pub(crate) fn can_force_call(&self) -> bool {
         self.provider.wire().forced_calls(self) == Support::Yes
     }
 
-    pub(super) fn refuses_forced_call(&self) -> bool {
+    pub(crate) fn refuses_forced_call(&self) -> bool {
         self.provider.wire().forced_calls(self) == Support::No
     }
 
     /// Asks for an answer that is this tool's arguments, unless the model cannot be given that schema.
-    #[allow(dead_code, reason = "for the runner")]
     pub(crate) fn output<C>(mut self, tool: &Tool<C>) -> Option<Self> {
         if !self.rules.structured_output {
             return None;

@@ -2,14 +2,19 @@
 
 mod submit;
 
+use std::fmt::Write as _;
+
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use tracing::Instrument as _;
 
 use self::submit::{NAME, Submit};
 use super::exchange::Exchange;
+use super::received::Received;
 use super::{Ending, Ledger, RetryReason, RunError, RunErrorKind, Runner};
-use crate::{Conversation, ErrorKind, Outcome, ToolChoice, ToolError};
+use crate::{
+    Call, Conversation, ErrorKind, Outcome, Registry, Reply, Request, ToolChoice, ToolError,
+};
 
 /// A value from [`Runner::extract`].
 #[derive(Clone, Debug)]
@@ -22,11 +27,12 @@ pub struct Extracted<T> {
 }
 
 impl<C> Runner<C> {
-    /// Makes the model call one tool, `submit`, whose parameters are `T`, and gives the validated arguments.
+    /// Asks the model for a `T`, and validates it like the arguments of a call.
     ///
-    /// Problems go back to the model, up to [`max_corrections`](crate::Budget::max_corrections) times. The runner's
-    /// own tools are not offered, and the conversation is unchanged. For a model that cannot be forced, set
-    /// [`ToolChoice::Auto`] through [`request`](Self::request).
+    /// The model is made to call one tool, `submit`, whose parameters are `T`. It is asked for structured output
+    /// instead if it cannot be forced to call, or if its earlier reasoning is bound to the runner's tools. Either way,
+    /// problems go back to it up to [`max_corrections`](crate::Budget::max_corrections) times. No tool runs, and the
+    /// conversation is unchanged.
     ///
     /// ```
     /// # use tool_core::{Conversation, RunError, Runner};
@@ -46,71 +52,172 @@ impl<C> Runner<C> {
     ///
     /// # Errors
     ///
-    /// If `T` cannot be described, a request fails, the model makes no call, or its data stays invalid.
+    /// If `T` cannot be described, a request fails, the model gives no data, or its data stays invalid.
     pub async fn extract<T: DeserializeOwned + JsonSchema>(
         &self,
         conversation: &Conversation,
     ) -> Result<Extracted<T>, RunError> {
         let mut exchange = Exchange::new(&self.settings);
         let span = exchange.meter.span();
-        let asking = self.ask_until_valid(&mut exchange, conversation.clone());
+        let asking = async {
+            let extraction = Extraction::new(self, conversation)?;
+            extraction.ask_until_valid(&mut exchange).await
+        };
         let result = asking.instrument(span).await;
         let value = result.map_err(|kind| exchange.meter.fail(kind))?;
         let ledger = exchange.meter.end("extracted", true);
         Ok(Extracted { value, ledger })
     }
+}
 
-    async fn ask_until_valid<T: DeserializeOwned + JsonSchema>(
-        &self,
-        exchange: &mut Exchange<'_>,
-        mut conversation: Conversation,
-    ) -> Result<T, RunErrorKind> {
-        self.settings.check()?;
-        let submit = Submit::new(&self.registry).map_err(RunErrorKind::setup)?;
-        let registry = &submit.registry;
-        let (mut turns, mut corrections) = (0, 0);
+/// How the model is asked for the data.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Method {
+    ForcedCall,
+    StructuredOutput,
+    /// The tool is only offered, since the host says so or nothing else is possible.
+    UnforcedCall,
+}
+
+struct Extraction<'a, T, C> {
+    runner: &'a Runner<C>,
+    submit: Submit<T, C>,
+    method: Method,
+    /// The tools that go with structured output. They cannot be called.
+    kept_tools: Registry<C>,
+    /// A copy, which also takes the corrections.
+    conversation: Conversation,
+}
+
+impl<'a, T: DeserializeOwned + JsonSchema, C> Extraction<'a, T, C> {
+    fn new(runner: &'a Runner<C>, conversation: &Conversation) -> Result<Self, RunErrorKind> {
+        runner.settings.check()?;
+        let submit = Submit::new(&runner.registry).map_err(RunErrorKind::setup)?;
+        let usual = runner.settings.request(conversation, &runner.registry);
+        let must_keep_tools = usual.must_keep_tools();
+        let mut extraction = Self {
+            runner,
+            submit,
+            method: Method::ForcedCall,
+            kept_tools: runner.registry.filter(|_| must_keep_tools),
+            conversation: conversation.clone(),
+        };
+        if !conversation.ends_with_user() {
+            extraction
+                .conversation
+                .user("Give the data that was asked for.");
+        }
+        if usual.tool_choice == Some(ToolChoice::Auto) && !must_keep_tools {
+            extraction.method = Method::UnforcedCall;
+        } else if must_keep_tools || !usual.can_force_call() {
+            extraction.stop_forcing();
+        }
+        Ok(extraction)
+    }
+
+    fn stop_forcing(&mut self) {
+        if self.output_request().is_some() {
+            self.method = Method::StructuredOutput;
+        } else {
+            self.method = Method::UnforcedCall;
+            self.conversation
+                .user(format!("Give the data by calling {NAME}."));
+        }
+    }
+
+    async fn ask_until_valid(mut self, exchange: &mut Exchange<'_>) -> Result<T, RunErrorKind> {
+        let mut turns = 0;
+        let mut corrections = 0;
+        let mut paused_text = String::new();
         loop {
             if let Some(limit) = exchange.meter.limit_reached(turns) {
                 return Err(RunErrorKind::NoCall(Ending::Limit(limit)));
             }
+            let received = self.ask(exchange).await?;
             turns += 1;
-            let mut request = self.settings.request(&conversation, registry);
-            if request.tool_choice != Some(ToolChoice::Auto) {
-                request.tool_choice = Some(ToolChoice::Named(NAME.to_owned()));
-            }
-            let received = exchange.turn(&request, registry).await?;
-            if let Some(ending) = received.ending("") {
-                return Err(RunErrorKind::NoCall(ending));
-            }
-            let reply = received.reply;
-            let problem = match reply.calls() {
-                [] => None,
-                [call] => match submit.parse(call) {
-                    Ok(value) => return Ok(value),
-                    Err(error) => Some(error),
-                },
-                _ => Some(ToolError::new(
-                    ErrorKind::TooLarge,
-                    "Make one call, with all of the data.",
-                )),
-            };
-            let mut outcomes = Vec::new();
-            if let Some(problem) = problem {
-                if corrections == self.settings.budget.max_corrections {
-                    return Err(RunErrorKind::Invalid(problem));
+
+            let result = match (received.ending(&paused_text), received.reply.calls()) {
+                (Some(Ending::Answer(json)), _) if self.method == Method::StructuredOutput => {
+                    self.submit.parse(&Call::new("", NAME, json))
                 }
-                corrections += 1;
-                exchange.meter.next_is_retry(RetryReason::Correction);
-                outcomes.extend(
-                    reply
-                        .calls()
-                        .iter()
-                        .map(|call| Outcome::new(call, Err(problem.clone()))),
-                );
+                (Some(ending), _) => return Err(RunErrorKind::NoCall(ending)),
+                (None, []) => {
+                    paused_text += received.reply.text();
+                    self.push(received.reply, Vec::new());
+                    continue;
+                }
+                (None, [call]) => self.submit.parse(call),
+                (None, _) => {
+                    let message = "Make one call, with all of the data.";
+                    Err(ToolError::new(ErrorKind::TooLarge, message))
+                }
+            };
+            let problem = match result {
+                Ok(value) => return Ok(value),
+                Err(problem) => problem,
+            };
+            if corrections == self.runner.settings.budget.max_corrections {
+                return Err(RunErrorKind::Invalid(problem));
             }
-            conversation
-                .push(reply, outcomes)
-                .expect("the outcomes were made from the calls");
+            corrections += 1;
+            paused_text.clear();
+            self.correct(received.reply, &problem);
+            exchange.meter.next_is_retry(RetryReason::Correction);
         }
+    }
+
+    async fn ask(&mut self, exchange: &mut Exchange<'_>) -> Result<Received, RunErrorKind> {
+        let result = exchange.turn(&self.request(), &self.submit.registry).await;
+        // The table of models does not know every model that cannot be forced.
+        if !matches!(result, Err(RunErrorKind::ChoiceRefused(_))) {
+            return result;
+        }
+        self.stop_forcing();
+        exchange.meter.next_is_retry(RetryReason::Error);
+        exchange.turn(&self.request(), &self.submit.registry).await
+    }
+
+    fn request(&self) -> Request<'_> {
+        if self.method == Method::StructuredOutput
+            && let Some(request) = self.output_request()
+        {
+            return request;
+        }
+        let settings = &self.runner.settings;
+        let mut request = settings.request(&self.conversation, &self.submit.registry);
+        request.tool_choice = Some(match self.method {
+            Method::ForcedCall => ToolChoice::Named(NAME.to_owned()),
+            Method::StructuredOutput | Method::UnforcedCall => ToolChoice::Auto,
+        });
+        request
+    }
+
+    /// `None` if the provider has no structured output for this model or this schema.
+    fn output_request(&self) -> Option<Request<'_>> {
+        let settings = &self.runner.settings;
+        let mut request = settings.request(&self.conversation, &self.kept_tools);
+        request.tool_choice = Some(ToolChoice::None);
+        request.output(self.submit.registry.tools().first()?)
+    }
+
+    /// Adds the reply to the copy of the conversation, and tells the model what is wrong with it.
+    fn correct(&mut self, reply: Reply, problem: &ToolError) {
+        let refuse = |call| Outcome::new(call, Err(problem.clone()));
+        let outcomes = reply.calls().iter().map(refuse).collect();
+        self.push(reply, outcomes);
+        if self.method == Method::StructuredOutput {
+            // The error's own message asks for another call, which the model cannot make here.
+            let mut text = "That does not fit the schema. Answer again with one JSON object, and nothing else.".to_owned();
+            for problem in problem.problems() {
+                let _ = write!(text, "\n{}", serde_json::json!(problem));
+            }
+            self.conversation.user(text);
+        }
+    }
+
+    fn push(&mut self, reply: Reply, outcomes: Vec<Outcome>) {
+        self.conversation
+            .push(reply, outcomes)
+            .expect("the outcomes were made from the reply's calls");
     }
 }
