@@ -10,7 +10,7 @@ shopt -s failglob
 
 python=$1 judges=$2 bodies=$3
 status=0
-for provider in openai-chat openai-responses anthropic mistral gemini; do
+for provider in openai-chat openai-responses anthropic mistral gemini gemini-interactions bedrock; do
     files=("$bodies/$provider"/*.json)
     if verdicts=$("$python" -B "$judges/judge_${provider//-/_}.py" "${files[@]}"); then
         echo "$provider: ${#files[@]} requests accepted"

@@ -18,6 +18,7 @@ pages! {
     caching: "../docs/caching.md",
     safety: "../docs/safety.md",
     #[cfg(feature = "http")] the_loop: "../docs/loop.md",
+    #[cfg(feature = "http")] hosts: "../docs/hosts.md",
     streaming: "../docs/streaming.md",
     troubleshooting: "../docs/troubleshooting.md",
     #[cfg(feature = "mcp")] mcp: "../docs/mcp.md",

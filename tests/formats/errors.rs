@@ -81,7 +81,17 @@ fn overflows() -> Vec<(Provider, u16, Value)> {
             mistral("invalid_args", "3051", "over the maximum context length"),
         ),
         (Provider::Gemini, 400, json!([gemini])),
-        (Provider::Gemini, 400, gemini),
+        (Provider::GeminiInteractions, 400, gemini),
+        (
+            Provider::Bedrock,
+            400,
+            json!({ "message": "Input is too long for requested model." }),
+        ),
+        (
+            Provider::Bedrock,
+            400,
+            json!({ "message": "The model returned: prompt is too long" }),
+        ),
     ]
 }
 
@@ -216,6 +226,18 @@ fn a_prompt_over_mistrals_budget_for_a_minute_is_an_overflow() {
     assert!(error("5000").is_context_overflow() && !error("5000").retryable());
     assert!(error("12").retryable());
     assert!(refused(429, &body).retryable());
+}
+
+#[test]
+fn bedrock_gives_its_code_in_a_header() {
+    let body = json!({ "message": "Wait." });
+    let error = with_headers(
+        400,
+        &[("X-Amzn-ErrorType", "ThrottlingException:more")],
+        &body,
+    );
+    assert_eq!(error.to_string(), "HTTP 400: Wait. (ThrottlingException)");
+    assert!(error.retryable());
 }
 
 #[test]

@@ -1,4 +1,10 @@
-//! Providers' errors and the scripted model. Nothing here uses a network.
+//! Providers' errors, the scripted model, and the formats of Bedrock and Gemini Interactions. Nothing here uses a network.
 
+mod bedrock_replies;
+mod bedrock_requests;
+mod corpus;
 mod errors;
+mod event_stream;
+mod interactions;
 mod script;
+mod support;

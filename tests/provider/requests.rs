@@ -8,12 +8,18 @@ use crate::support::{
     answered, body, hello, judged, parse, registry, roles, save_for_judge, scripted,
 };
 
+fn tools_of(body: &Value) -> &Value {
+    body.pointer("/toolConfig/tools").unwrap_or(&body["tools"])
+}
+
 /// A body without its history and its tools.
 fn settings(request: &Request<'_>) -> Value {
     let Value::Object(body) = serde_json::to_value(request).unwrap() else {
         panic!("a body is an object")
     };
+    // Bedrock lists its tools inside another member.
     body.into_iter()
+        .filter(|(_, value)| value.get("tools").is_none())
         .filter(|(key, _)| !matches!(&**key, "messages" | "input" | "contents" | "tools"))
         .collect()
 }
@@ -25,14 +31,16 @@ fn little_is_sent_unasked() {
     for &provider in Provider::ALL {
         let expected = match provider {
             Anthropic => json!({ "model": "m", "max_tokens": 4096 }),
-            Gemini => json!({}),
-            OpenAiResponses => json!({ "model": "m", "store": false }),
+            Gemini | Provider::Bedrock => json!({}),
+            OpenAiResponses | Provider::GeminiInteractions => {
+                json!({ "model": "m", "store": false })
+            }
             _ => json!({ "model": "m" }),
         };
         let request = Request::new(provider, "m", &conversation, &registry).cache(false);
         assert_eq!(settings(&request), expected);
         assert_eq!(
-            serde_json::to_value(request).unwrap()["tools"],
+            *tools_of(&serde_json::to_value(request).unwrap()),
             *registry.definitions(provider)
         );
 
@@ -253,11 +261,8 @@ fn examples_go_in_anthropics_field_and_elsewhere_in_the_description() {
     let conversation = hello();
     let registry = Registry::new(tools![run_tests]).unwrap();
     let tool = |provider| {
-        judged(
-            "examples",
-            &Request::new(provider, "m", &conversation, &registry),
-        )["tools"][0]
-            .clone()
+        let request = Request::new(provider, "m", &conversation, &registry);
+        tools_of(&judged("examples", &request))[0].clone()
     };
 
     assert_eq!(tool(Anthropic)["description"], "Runs the tests.");

@@ -38,6 +38,26 @@ pub fn scripted(provider: Provider, text: &str, calls: &[[&str; 3]], cut: bool) 
                 r#"{{"candidates":[{{"content":{{"parts":[{parts}]}},"finishReason":"{reason}"}}]}}"#
             )
         }
+        Provider::GeminiInteractions => {
+            let output =
+                json!({ "type": "model_output", "content": [{ "type": "text", "text": text }] });
+            let steps = list(Some(output), &|id, name, arguments| {
+                format!(
+                    r#"{{"type":"function_call","id":{id},"name":{name},"arguments":{arguments}}}"#
+                )
+            });
+            let status = reason("incomplete", "completed");
+            format!(r#"{{"steps":[{steps}],"status":"{status}"}}"#)
+        }
+        Provider::Bedrock => {
+            let content = list(Some(json!({ "text": text })), &|id, name, input| {
+                format!(r#"{{"toolUse":{{"toolUseId":{id},"name":{name},"input":{input}}}}}"#)
+            });
+            let reason = reason("max_tokens", "end_turn");
+            format!(
+                r#"{{"output":{{"message":{{"content":[{content}]}}}},"stopReason":"{reason}"}}"#
+            )
+        }
         Provider::OpenAiResponses => {
             let content = json!([{ "type": "output_text", "text": text, "annotations": [] }]);
             let message = json!({ "type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": content });
@@ -105,12 +125,15 @@ pub fn checked_calls(provider: Provider, body: &Value) -> Vec<Paired> {
                         "/tool_use_id",
                         "/call_id",
                         "/functionResponse/id",
+                        "/toolResult/toolUseId",
                     ],
                 );
                 assert_eq!(id, calls[answered].id, "in {body}");
                 let paths = [
                     "/content",
                     "/output",
+                    "/result",
+                    "/toolResult/content/0/text",
                     "/functionResponse/response/output",
                     "/functionResponse/response/error",
                 ];
@@ -119,10 +142,21 @@ pub fn checked_calls(provider: Provider, body: &Value) -> Vec<Paired> {
             } else if is_call(item) {
                 check_name(
                     provider,
-                    &text_at(item, &["/function/name", "/functionCall/name", "/name"]),
+                    &text_at(
+                        item,
+                        &[
+                            "/function/name",
+                            "/functionCall/name",
+                            "/toolUse/name",
+                            "/name",
+                        ],
+                    ),
                 );
                 assert!(arguments_of(provider, item).is_object(), "in {body}");
-                let id = text_at(item, &["/call_id", "/functionCall/id", "/id"]);
+                let id = text_at(
+                    item,
+                    &["/call_id", "/functionCall/id", "/toolUse/toolUseId", "/id"],
+                );
                 calls.push(Paired {
                     id,
                     result: String::new(),
@@ -163,22 +197,33 @@ fn is_call(item: &Value) -> bool {
         item["type"].as_str(),
         Some("function" | "tool_use" | "function_call")
     ) || item["functionCall"].is_object()
+        || item["toolUse"].is_object()
 }
 
 fn is_result(item: &Value) -> bool {
     item["role"] == "tool"
         || matches!(
             item["type"].as_str(),
-            Some("tool_result" | "function_call_output")
+            Some("tool_result" | "function_call_output" | "function_result")
         )
         || item["functionResponse"].is_object()
+        || item["toolResult"].is_object()
 }
 
 fn arguments_of(provider: Provider, call: &Value) -> Value {
     if has_arguments_as_text(provider) {
         serde_json::from_str(&text_at(call, &["/function/arguments", "/arguments"])).unwrap()
     } else {
-        value_at(call, &["/input", "/functionCall/args"]).clone()
+        value_at(
+            call,
+            &[
+                "/input",
+                "/functionCall/args",
+                "/toolUse/input",
+                "/arguments",
+            ],
+        )
+        .clone()
     }
 }
 
@@ -189,7 +234,9 @@ fn has_only(text: &str, punctuation: &str) -> bool {
 
 fn check_name(provider: Provider, name: &str) {
     let is_legal = match provider {
-        Provider::Gemini => name.len() <= 128 && has_only(name, "_-.:"),
+        Provider::Gemini | Provider::GeminiInteractions => {
+            name.len() <= 128 && has_only(name, "_-.:")
+        }
         _ => name.len() <= 64 && has_only(name, "_-"),
     };
     assert!(is_legal && !name.is_empty(), "the name {name:?}");
@@ -199,6 +246,7 @@ fn is_legal_id(provider: Provider, id: &str) -> bool {
     let is_legal = match provider {
         Provider::Mistral => id.len() == 9 && has_only(id, ""),
         Provider::Anthropic => has_only(id, "_-"),
+        Provider::Bedrock => id.len() <= 64 && has_only(id, "_-.:"),
         Provider::OpenAiChat => id.len() <= 40,
         _ => id.len() <= 64,
     };

@@ -1,13 +1,17 @@
 //! Each host's URL, headers and body, against a server on loopback.
 
+#[path = "../../formats/event_stream.rs"]
+mod event_stream;
+
 use std::error::Error;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
 use tool_core::provider::Host;
-use tool_core::{Http, HttpBuilder, Provider, RunErrorKind, Runner, TransportError};
+use tool_core::{Http, HttpBuilder, Provider, Report, RunErrorKind, Runner, TransportError};
 
-use crate::server::{KEY, Received, Response, Server, fail};
+use self::event_stream::frame;
+use crate::server::{End, KEY, Received, Response, Server, fail};
 use crate::support::{Shop, asked, registry};
 
 /// A reply that says "Hi.".
@@ -21,6 +25,10 @@ fn greeting(provider: Provider) -> Value {
         Provider::Gemini => {
             json!({ "candidates": [{ "content": { "parts": [{ "text": "Hi." }] }, "finishReason": "STOP" }] })
         }
+        Provider::GeminiInteractions => {
+            json!({ "steps": [{ "type": "model_output", "content": text }] })
+        }
+        Provider::Bedrock => json!({ "output": { "message": { "content": [{ "text": "Hi." }] } } }),
         _ => json!({ "choices": [{ "message": { "content": "Hi." }, "finish_reason": "stop" }] }),
     }
 }
@@ -45,12 +53,13 @@ async fn sent(provider: Provider, host: Option<Host>, model: &str, stream: bool)
     request
 }
 
-async fn ask(http: HttpBuilder, model: &str, stream: bool) {
+async fn ask(http: HttpBuilder, model: &str, stream: bool) -> Report {
     let runner = Runner::new(http.build().unwrap(), model, registry());
     let runner = runner.request(move |request| request.stream(stream));
     let shop = Shop::default();
     let report = runner.run_with(&shop, &mut asked("Go.")).await.unwrap();
     assert_eq!(report.answer(), Some("Hi."));
+    report
 }
 
 fn bearer() -> String {
@@ -85,6 +94,18 @@ async fn each_provider_gets_its_path_and_its_key() {
             "/v1/models/m:generateContent",
             "x-goog-api-key",
             KEY,
+        ),
+        (
+            Provider::GeminiInteractions,
+            "/v1/interactions",
+            "x-goog-api-key",
+            KEY,
+        ),
+        (
+            Provider::Bedrock,
+            "/v1/model/m/converse",
+            "authorization",
+            &bearer,
         ),
     ];
     assert_eq!(cases.len(), Provider::ALL.len());
@@ -184,6 +205,65 @@ async fn gemini_on_vertex_has_the_same_body_at_another_path() {
     }
 }
 
+#[tokio::test]
+async fn bedrock_has_its_model_in_the_url_and_not_in_the_body() {
+    let model = "arn:aws:bedrock:us-east-1:1:inference-profile/us.amazon.nova-micro-v1:0";
+    let escaped =
+        "arn%3Aaws%3Abedrock%3Aus-east-1%3A1%3Ainference-profile%2Fus.amazon.nova-micro-v1%3A0";
+    for (stream, operation) in [(false, "converse"), (true, "converse-stream")] {
+        let request = sent(
+            Provider::Bedrock,
+            Some(Host::aws("us-east-1")),
+            model,
+            stream,
+        )
+        .await;
+        assert_eq!(request.target(), format!("/model/{escaped}/{operation}"));
+        assert_eq!(request.header("authorization"), Some(&*bearer()));
+        let body = request.json();
+        assert_eq!(body["messages"][0]["content"][0], json!({ "text": "Go." }));
+        assert!(body.get("model").is_none() && body.get("stream").is_none());
+    }
+}
+
+#[tokio::test]
+async fn a_binary_stream_ends_with_its_usage_although_the_connection_stays_open() {
+    let events = [
+        (
+            "contentBlockDelta",
+            json!({ "contentBlockIndex": 0, "delta": { "text": "Hi." } }),
+        ),
+        ("messageStop", json!({ "stopReason": "end_turn" })),
+        (
+            "metadata",
+            json!({ "usage": { "inputTokens": 7, "outputTokens": 2 } }),
+        ),
+    ];
+    let frames = events.map(|(name, payload)| frame("event", name, payload.to_string().as_bytes()));
+    let server = Server::start([Response::bytes(200, frames.concat()).then(End::Stall)]).await;
+    let report = ask(server.client(Provider::Bedrock), "m", true).await;
+    assert_eq!(report.ledger.attempts()[0].usage.input_tokens, Some(7));
+}
+
+#[tokio::test]
+async fn a_requests_beta_flags_are_sent_beside_the_builders() {
+    let server = Server::start([Response::new(200, &greeting(Provider::Anthropic))]).await;
+    let http = server
+        .client(Provider::Anthropic)
+        .header("anthropic-beta", "own-flag");
+    let binding = json!({ "block_binding": { "prefix_mismatch_behavior": "drop_block" } });
+    let runner = Runner::new(http.build().unwrap(), "claude-opus-5-5", registry())
+        .request(move |request| request.extra("thinking", binding.clone()));
+    runner
+        .run_with(&Shop::default(), &mut asked("Go."))
+        .await
+        .unwrap();
+    assert_eq!(
+        server.only_request().header("anthropic-beta"),
+        Some("own-flag,thinking-binding-controls-2026-08-01")
+    );
+}
+
 #[test]
 fn each_cloud_has_its_own_address() {
     let vertex = |location| Host::vertex("shop", location);
@@ -207,6 +287,11 @@ fn each_cloud_has_its_own_address() {
             Provider::Gemini,
             vertex("global"),
             "aiplatform.googleapis.com/v1beta1",
+        ),
+        (
+            Provider::Bedrock,
+            Host::aws("eu-west-1"),
+            "bedrock-runtime.eu-west-1.amazonaws.com/",
         ),
     ];
     for (provider, host, address) in cases {

@@ -1,6 +1,8 @@
 //! The HTTP transport against servers that fail. In each test the model first ships an order, which must happen once.
 
 mod hosts;
+#[cfg(feature = "with-sigv4")]
+mod sigv4;
 
 use std::error::Error;
 use std::time::Duration;

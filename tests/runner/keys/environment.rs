@@ -11,12 +11,14 @@ use crate::server::{KEY, Response, Server, fail};
 const CHILD: &str = "TOOL_CORE_TEST_CHILD";
 
 /// Each provider, and the variable of its key.
-const KEYS: [(Provider, &str); 5] = [
+const KEYS: [(Provider, &str); 7] = [
     (Provider::OpenAiChat, "OPENAI_API_KEY"),
     (Provider::OpenAiResponses, "OPENAI_API_KEY"),
     (Provider::Anthropic, "ANTHROPIC_API_KEY"),
     (Provider::Mistral, "MISTRAL_API_KEY"),
     (Provider::Gemini, "GEMINI_API_KEY"),
+    (Provider::GeminiInteractions, "GOOGLE_API_KEY"),
+    (Provider::Bedrock, "AWS_BEARER_TOKEN_BEDROCK"),
 ];
 
 /// Whether this is a process of the test's own, with only these variables. If not, it runs the test in one.
@@ -57,6 +59,8 @@ async fn default_urls_are_the_providers_own() {
         "https://api.anthropic.com/v1",
         "https://api.mistral.ai/v1",
         "https://generativelanguage.googleapis.com/v1beta",
+        "https://generativelanguage.googleapis.com/v1beta",
+        "https://bedrock-runtime.eu-west-1.amazonaws.com/",
     ];
     for ((provider, _), url) in KEYS.into_iter().zip(urls) {
         let http = Http::builder(provider).key(KEY).build().unwrap();
@@ -89,11 +93,21 @@ async fn a_host_takes_its_own_key_and_not_the_providers() {
     // Building sends nothing, and succeeds only where the key is meant for the address.
     let build = |provider, host| Http::builder(provider).host(host).build();
     Http::new(Provider::OpenAiChat).unwrap();
+    build(Provider::Bedrock, Host::aws("us-east-1")).unwrap();
 
     let error = build(Provider::OpenAiChat, Host::azure("shop")).unwrap_err();
     assert!(error.message().contains("AZURE_OPENAI_API_KEY"), "{error}");
     let error = build(Provider::Anthropic, Host::vertex("shop", "global")).unwrap_err();
     assert!(error.message().contains("`.prepare(..)`"), "{error}");
+}
+
+#[tokio::test]
+async fn a_missing_region_is_named() {
+    if !is_in_process(&every_key()).await {
+        return;
+    }
+    let error = Http::new(Provider::Bedrock).unwrap_err().to_string();
+    assert!(error.contains("AWS_REGION"), "{error}");
 }
 
 #[tokio::test]
@@ -144,6 +158,12 @@ async fn a_base_url_in_the_environment_gets_the_key_beside_it() {
             "/v1/models/m:generateContent",
             "x-goog-api-key",
             "gemini-key",
+        ),
+        (
+            Provider::Bedrock,
+            "/model/m/converse",
+            "authorization",
+            "Bearer bedrock-key",
         ),
     ];
     if is_in_process(&variables).await {

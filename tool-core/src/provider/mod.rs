@@ -50,6 +50,10 @@ pub enum Provider {
     Mistral,
     /// Gemini `generateContent`.
     Gemini,
+    /// Gemini Interactions, in its stateless form.
+    GeminiInteractions,
+    /// Amazon Bedrock Converse.
+    Bedrock,
 }
 
 impl Provider {
@@ -60,6 +64,8 @@ impl Provider {
         Self::Anthropic,
         Self::Mistral,
         Self::Gemini,
+        Self::GeminiInteractions,
+        Self::Bedrock,
     ];
 
     /// The name that the provider parses from and prints as.

@@ -1,9 +1,11 @@
 //! The wire formats. Each has a folder, and the rest of the crate reaches it only through [`Wire`].
 
 mod anthropic;
+mod bedrock;
 mod chat;
 pub(crate) mod common;
 mod gemini;
+mod gemini_interactions;
 mod responses;
 
 use serde_json::Value;
@@ -104,6 +106,8 @@ impl Provider {
             Self::Anthropic => &anthropic::Anthropic,
             Self::Mistral => &chat::Chat::Mistral,
             Self::Gemini => &gemini::Gemini,
+            Self::GeminiInteractions => &gemini_interactions::GeminiInteractions,
+            Self::Bedrock => &bedrock::Bedrock,
         }
     }
 }

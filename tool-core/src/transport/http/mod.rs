@@ -12,7 +12,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
-use reqwest::{Client, Method, Url};
+use reqwest::{Client, Url};
 
 use self::address::origin;
 pub use self::builder::HttpBuilder;
@@ -136,15 +136,26 @@ impl Inner {
         let body = serde_json::to_vec(&request)
             .map_err(|error| TransportError::new(&error).with_source(error))?;
 
-        let mut post = self.client.request(Method::POST, url.clone());
-        post = post.headers(self.headers.clone());
-        for (name, value) in request.headers() {
-            post = post.header(name, value);
+        let mut headers = self.headers.clone();
+        for (name, flags) in request.headers() {
+            add_flags(&mut headers, name, &flags)?;
         }
-        post.body(body)
+        let post = self.client.post(url.clone());
+        post.headers(headers)
+            .body(body)
             .build()
             .map_err(|error| client::connection_error(error, &url))
     }
+}
+
+/// Adds flags to a header that lists them. Some servers read only one line of a header that is repeated.
+fn add_flags(headers: &mut HeaderMap, name: &str, flags: &str) -> Result<(), TransportError> {
+    let known = headers.get_all(name).iter();
+    let mut lists: Vec<&str> = known.filter_map(|list| list.to_str().ok()).collect();
+    lists.push(flags);
+    let (name, value) = header(name, &lists.join(","))?;
+    headers.insert(name, value);
+    Ok(())
 }
 
 /// No error repeats its input, which may be a key that was put in the wrong place.

@@ -6,8 +6,8 @@ mod errors;
 mod messages;
 mod reply;
 mod reply_block;
-mod request;
-mod tools;
+pub(super) mod request;
+pub(super) mod tools;
 
 use serde_json::Value;
 

@@ -111,7 +111,7 @@ fn thinking_budget(request: &Request<'_>) -> Option<u32> {
 
 /// A forced call is refused by the newest models, and by any beside a budget for thinking (pydantic-ai,
 /// `profiles/anthropic.py`).
-pub(super) fn forced_calls(request: &Request<'_>) -> Support {
+pub(crate) fn forced_calls(request: &Request<'_>) -> Support {
     if thinking_budget(request).is_some() || hosts_thinking_budget(request).is_some() {
         return Support::No;
     }
@@ -121,7 +121,7 @@ pub(super) fn forced_calls(request: &Request<'_>) -> Support {
     }
 }
 
-fn thinking(request: &Request<'_>) -> Option<Object<'static>> {
+pub(crate) fn thinking(request: &Request<'_>) -> Option<Object<'static>> {
     let hosts_type = request
         .extra_field("thinking")
         .and_then(|thinking| thinking.get("type"));

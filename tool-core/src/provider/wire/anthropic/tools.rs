@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::provider::offer::{Offer, StrictLimits, StrictMode, ToolRules};
 use crate::schema::{Dialect, Strict};
 
-pub(super) static RULES: ToolRules = ToolRules {
+pub(crate) static RULES: ToolRules = ToolRules {
     dialect: PLAIN,
     strict: Some(StrictMode {
         dialect: STRICT,
@@ -14,7 +14,7 @@ pub(super) static RULES: ToolRules = ToolRules {
 };
 
 /// For a model that has no strict mode.
-pub(super) static RULES_WITHOUT_STRICT: ToolRules = ToolRules {
+pub(crate) static RULES_WITHOUT_STRICT: ToolRules = ToolRules {
     dialect: PLAIN,
     strict: None,
 };

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::provider::wire::common::errors::{Cause, ErrorShapes, Failure, duration};
 
-pub(crate) const ERRORS: ErrorShapes = ErrorShapes {
+pub(super) const ERRORS: ErrorShapes = ErrorShapes {
     cause,
     server_faults: &[
         "internal",

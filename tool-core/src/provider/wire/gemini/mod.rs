@@ -2,10 +2,10 @@
 
 #[cfg(feature = "http")]
 pub(super) mod endpoint;
-pub(super) mod errors;
+mod errors;
 
 mod reply;
-mod request;
+pub(super) mod request;
 mod tools;
 
 use serde_json::Value;
@@ -147,7 +147,7 @@ impl Wire for Gemini {
 }
 
 /// The types are those of pydantic-ai's `profiles/google.py`, and the limits those of earendil-works/pi#120.
-pub(super) fn media(model: &ModelRules) -> MediaRules {
+fn media(model: &ModelRules) -> MediaRules {
     MediaRules {
         image_types: &["image/png", "image/jpeg", "image/webp"],
         image_limits: ImageLimits::new(20 << 20, 8000, 2000),
