@@ -561,6 +561,13 @@ fn gemini_is_continued_with_its_token() {
         assert_eq!(body(Provider::Gemini, "m", &conversation), expected);
     }
 
+    let mut interrupted = conversation.clone();
+    interrupted.user("");
+    assert_eq!(
+        roles(&body(Provider::Gemini, "m", &interrupted)),
+        ["user", "model", "user"]
+    );
+
     push(
         &mut conversation,
         chunk(

@@ -1,5 +1,6 @@
 //! Replies, streams, histories and requests, for every provider.
 
+mod binding;
 mod caching;
 mod crossing;
 mod histories;

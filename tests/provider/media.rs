@@ -134,6 +134,21 @@ fn a_text_document_is_text_and_an_odd_one_is_a_note() {
 }
 
 #[test]
+fn a_pdf_that_is_none_is_a_note() {
+    let refused = [
+        Document::new("application/pdf", "<html>Sign in</html>"),
+        Document::new("application/pdf", ""),
+        Document::from_base64("application/pdf", "JVBERi0x?"),
+    ];
+    for document in refused {
+        for &provider in Provider::ALL {
+            let body = text(provider, "m", &from_user(document.clone()));
+            assert!(body.contains("left out") && !body.contains("pdf"), "{body}");
+        }
+    }
+}
+
+#[test]
 fn a_results_document_goes_where_there_is_a_place_for_it() {
     let conversation = from_tool(report());
     for provider in [OpenAiResponses, Anthropic, Gemini] {
@@ -171,6 +186,7 @@ fn an_image_that_would_be_refused_is_a_note() {
         heavy,
         Image::new("image/png", "<html>Not found</html>"),
         Image::new("image/png", ""),
+        Image::from_base64("image/png", &PIXEL[..50]),
         Image::new("image/svg+xml", "<svg></svg>"),
     ];
     for image in refused {

@@ -149,9 +149,17 @@ fn corpus_turns_go_back_unchanged() {
                         .as_str()
                         .is_some_and(|text| text.trim().is_empty())
                 };
+                // A reply that continues a paused turn has a result whose call is not in the recording.
+                let blocks = written["content"].as_array().unwrap();
+                let is_orphan = |block: &Value| {
+                    let call_id = block.get("tool_use_id");
+                    call_id.is_some_and(|id| blocks.iter().all(|call| call["id"] != *id))
+                };
                 (
                     replayed[1]["content"].clone(),
-                    list(&written["content"], &is_blank),
+                    list(&written["content"], &|block| {
+                        is_blank(block) || is_orphan(block)
+                    }),
                 )
             }
             Provider::Gemini => {

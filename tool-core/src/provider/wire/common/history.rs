@@ -102,10 +102,15 @@ impl<'a> History<'a> {
     /// New Claude and Gemini models refuse a history that ends with their own text (anthropic-sdk-python,
     /// `types/message_create_params.py`). Others would continue that text, or say nothing.
     fn end(&mut self) {
-        let can_be_answered = |last: &TurnView<'_>| {
-            last.awaits_model() || last.paused && last.author != Author::Other
-        };
-        if !self.turns.last().is_some_and(can_be_answered) {
+        let last_written = self.request.conversation.turns.last();
+        let is_paused = last_written.is_some_and(|turn| turn.paused);
+        let resumes =
+            |last: &TurnView<'_>| is_paused && last.paused && last.author != Author::Other;
+        if !self
+            .turns
+            .last()
+            .is_some_and(|last| last.awaits_model() || resumes(last))
+        {
             self.push(TurnView::go_on());
         }
         self.place_tool_changes(usize::MAX);

@@ -16,6 +16,12 @@ pub(crate) const PDF: &str = "application/pdf";
 pub(crate) const COMMON_IMAGE_TYPES: &[&str] =
     &["image/png", "image/jpeg", "image/webp", "image/gif"];
 
+/// A larger document fills more than a whole request to Anthropic may hold, in base64.
+const MAX_DOCUMENT_BYTES: usize = 32_000_000;
+
+/// `%PDF` in base64, as far as no later byte affects it.
+const PDF_START: &str = "JVBER";
+
 /// The files that a model takes.
 #[derive(Clone, Copy)]
 pub(crate) struct MediaRules {
@@ -225,7 +231,10 @@ impl MediaFilter {
         let is_taken = match document.source {
             Source::Url(url) => self.rules.document_urls && is_web_url(url),
             Source::Base64(data) => {
-                !data.is_empty() && self.rules.document_types.contains(&document.media_type)
+                self.rules.document_types.contains(&document.media_type)
+                    && (document.media_type != PDF || data.starts_with(PDF_START))
+                    && data.len() <= MAX_DOCUMENT_BYTES
+                    && is_base64(data)
             }
         };
         if has_place && is_taken {
@@ -264,10 +273,19 @@ impl MediaRules {
                 self.image_types.contains(&image.media_type)
                     && data.len() <= self.image_limits.base64_bytes
                     && image.longer_side() <= self.image_limits.side
+                    && is_base64(data)
             }
         };
         is_taken.then_some(image)
     }
+}
+
+/// Whether the text is standard base64 of at least one byte. A file that was cut off usually is not.
+fn is_base64(text: &str) -> bool {
+    let digits = text.trim_end_matches('=');
+    let is_digit = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/');
+    let is_padded = text.len().is_multiple_of(4) && text.len() - digits.len() <= 2;
+    !digits.is_empty() && is_padded && digits.bytes().all(is_digit)
 }
 
 fn is_web_url(url: &str) -> bool {

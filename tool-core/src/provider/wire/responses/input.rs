@@ -26,11 +26,11 @@ pub(super) fn all<'a>(request: &'a Request<'_>) -> Vec<Json<'a>> {
     for mut turn in history::turns(request) {
         let results = take(&mut turn.results);
         let changes = turn.tool_changes;
-        let part_count = turn.parts.len();
-        let outputs = unanswered::answer_or_remove(&mut turn.parts);
-        let lost_an_item = turn.parts.len() < part_count;
-        if lost_an_item || !is_stored && turn.parts.iter().any(is_reference_to_reasoning) {
-            detach_from_reasoning(&mut turn);
+        let lacks_reasoning = !is_stored && turn.parts.iter().any(is_reference_to_reasoning);
+        let mut outputs = Vec::new();
+        match unanswered::outputs(&turn.parts) {
+            Some(failures) if !lacks_reasoning => outputs = failures,
+            _ => keep_only_text_and_calls(&mut turn),
         }
         input.extend(items(turn));
         input.extend(outputs);
@@ -45,9 +45,11 @@ fn is_reference_to_reasoning(part: &PartView<'_>) -> bool {
     matches!(part, PartView::Reasoning(item) if !item.has_value("encrypted_content") && !item.has_value("content"))
 }
 
-/// Removes a turn's reasoning, and the ids by which the API would miss it.
-fn detach_from_reasoning(turn: &mut TurnView<'_>) {
-    turn.drop_reasoning();
+/// The API ties a turn's items together by their ids, and refuses one whose reasoning is missing or the reverse. So if
+/// one must go, only the texts and calls stay, without their ids.
+fn keep_only_text_and_calls(turn: &mut TurnView<'_>) {
+    turn.parts
+        .retain(|part| matches!(part, PartView::Text(..) | PartView::Call(..)));
     for part in &mut turn.parts {
         match part {
             PartView::Call(_, item) => item.remove("id"),

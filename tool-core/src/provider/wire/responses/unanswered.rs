@@ -10,39 +10,28 @@ use crate::provider::wire::common::view::PartView;
 
 const NOT_RUN: &str = "This call was not run: the application does not run tools of this kind.";
 
-/// The outputs for a turn's unanswered calls. A call whose output cannot report a failure is removed.
-pub(super) fn answer_or_remove(parts: &mut Vec<PartView<'_>>) -> Vec<Json<'static>> {
+/// The outputs for a turn's unanswered calls, or `None` if one is of a kind whose output cannot report a failure.
+pub(super) fn outputs(parts: &[PartView<'_>]) -> Option<Vec<Json<'static>>> {
+    let items = || parts.iter().filter_map(opaque);
+    let kind_of = |item: &Object<'_>| item.string("type").unwrap_or_default();
+
     // A call that the server ran itself has its output in the same turn.
-    let is_output = |item: &&Object<'_>| {
-        item.string("type")
-            .is_some_and(|kind| kind.ends_with("_output"))
-    };
-    let outputs = parts.iter().filter_map(opaque).filter(is_output);
-    let answered: HashSet<String> = outputs.filter_map(|item| item.string("call_id")).collect();
+    let given = items().filter(|item| kind_of(item).ends_with("_output"));
+    let answered: HashSet<String> = given.filter_map(|item| item.string("call_id")).collect();
 
     let mut outputs = Vec::new();
-    parts.retain(|part| {
-        let Some(item) = opaque(part) else {
-            return true;
-        };
-        let kind = item.string("type").unwrap_or_default();
+    for item in items() {
+        let kind = kind_of(item);
         let id = match kind.as_str() {
             "mcp_approval_request" => item.string("id"),
-            call if call.ends_with("_call") => {
-                item.string("call_id").filter(|id| !answered.contains(id))
-            }
+            call if call.ends_with("_call") => item.string("call_id"),
             _ => None,
         };
-        let Some(id) = id else {
-            return true;
-        };
-        let Some(output) = failure(&kind, id) else {
-            return false;
-        };
-        outputs.push(output.into());
-        true
-    });
-    outputs
+        if let Some(id) = id.filter(|id| !answered.contains(id)) {
+            outputs.push(failure(&kind, id)?.into());
+        }
+    }
+    Some(outputs)
 }
 
 fn opaque<'p, 'a>(part: &'p PartView<'a>) -> Option<&'p Object<'a>> {
