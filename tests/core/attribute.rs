@@ -3,10 +3,9 @@
 use std::borrow::Cow;
 use std::cell::Cell;
 use std::collections::HashSet;
-use std::sync::Arc;
 
 use serde_json::json;
-use tool_core::{Call, Content, Image, Registry, Tool, ToolError, tool, tools};
+use tool_core::{Call, Registry, Tool, tool, tools};
 
 use crate::case_tools::ping;
 use crate::support::{first_problem, only, parameters, paths, send};
@@ -214,40 +213,6 @@ fn an_example_must_be_a_valid_call() {
         Tool::dynamic("get", "Gets.", schema, |arguments| async { arguments }).unwrap();
     assert!(Registry::new([at_run_time.clone().example(json!({ "id": "a" }))]).is_ok());
     assert!(Registry::new([at_run_time.example(json!({}))]).is_err());
-}
-
-#[test]
-fn every_kind_of_return_value() {
-    macro_rules! returned {
-        ($type:ty: $value:expr) => {{
-            #[tool(description = "Returns.")]
-            fn returns() -> $type {
-                $value
-            }
-            send(&only(returns::tool()), "{}")
-        }};
-    }
-    assert_eq!(returned!(&'static str: "a\"").content(), "a\"");
-    assert_eq!(returned!(Arc<str>: "a".into()).content(), "a");
-    assert_eq!(
-        returned!(std::io::Result<Cow<'static, str>>: Ok("a".into())).content(),
-        "a"
-    );
-    assert_eq!(
-        returned!(Option<String>: Some("a".into())).content(),
-        "\"a\""
-    );
-    assert_eq!(returned!(Result<(), ToolError>: Ok(())).content(), "null");
-    assert_eq!(
-        returned!(Result<Vec<u8>, String>: Ok(vec![1, 2])).content(),
-        "[1,2]"
-    );
-    let outcome =
-        returned!(Content: Content::text("chart").with_image(Image::new("image/png", b"PNG")));
-    assert_eq!(
-        (outcome.content(), outcome.images()[0].base64()),
-        ("chart", "UE5H")
-    );
 }
 
 #[tokio::test]

@@ -1,5 +1,6 @@
 //! What the model and the host get of a tool's return value.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt::Write as _;
 use std::sync::Arc;
@@ -59,6 +60,31 @@ fn build_log() -> String {
         writeln!(log, "Compiling \"step\" {step}, please wait").unwrap();
     }
     log + "error: linking failed"
+}
+
+#[test]
+fn every_kind_of_return_value() {
+    assert_eq!(returned!(&'static str: "a\"").content(), "a\"");
+    assert_eq!(returned!(Arc<str>: "a".into()).content(), "a");
+    assert_eq!(
+        returned!(std::io::Result<Cow<'static, str>>: Ok("a".into())).content(),
+        "a"
+    );
+    assert_eq!(
+        returned!(Option<String>: Some("a".into())).content(),
+        "\"a\""
+    );
+    assert_eq!(returned!(Result<(), ToolError>: Ok(())).content(), "null");
+    assert_eq!(
+        returned!(Result<Vec<u8>, String>: Ok(vec![1, 2])).content(),
+        "[1,2]"
+    );
+    let outcome =
+        returned!(Content: Content::text("chart").with_image(Image::new("image/png", b"PNG")));
+    assert_eq!(
+        (outcome.content(), outcome.images()[0].base64()),
+        ("chart", "UE5H")
+    );
 }
 
 #[test]

@@ -78,8 +78,9 @@ async fn a_return_type_with_a_schema_gives_the_output_schema() {
     fn opaque() -> impl Serialize {
         1
     }
-    let registry = Registry::new(tools![place, list, words, plain, find, opaque]).unwrap();
-    let listed = connect(registry).list().await;
+    let registry = Registry::new(tools![place, list, find, words, plain, opaque]).unwrap();
+    let mut client = connect(registry);
+    let listed = client.list().await;
     let schemas: Vec<_> = (0..6)
         .map(|at| &listed["tools"][at]["outputSchema"])
         .collect();
@@ -90,7 +91,11 @@ async fn a_return_type_with_a_schema_gives_the_output_schema() {
         json!({ "type": "integer", "minimum": 0 })
     );
     assert_eq!(schemas[1]["type"], "array");
-    assert_eq!(schemas[2..], [&Value::Null; 4]);
+    assert_eq!(schemas[3..], [&Value::Null; 3]);
+
+    let nothing = client.call("find", json!({})).await;
+    assert_eq!(nothing.get("structuredContent"), Some(&Value::Null));
+    jsonschema::validate(schemas[2], &Value::Null).unwrap();
 }
 
 #[tokio::test]

@@ -256,6 +256,10 @@ async fn serves_a_client_that_starts_with_a_handshake() {
         response["result"],
         json!({ "content": [{ "type": "text", "text": "4" }], "isError": false })
     );
+    // This client was promised no schema for a number, so one that cannot be structured is still a success.
+    let params = json!({ "name": "double", "arguments": { "amount": u64::MAX } });
+    let request = json!({ "jsonrpc": "2.0", "id": 3, "method": "tools/call", "params": params });
+    assert_eq!(client.ask(request).await["result"]["isError"], false);
     drop(client);
     serving.await.unwrap().unwrap();
 }

@@ -6,8 +6,9 @@ use std::{env, fs};
 
 const CASES: &str = "tests/ui/cases";
 
-#[test]
+// `rustversion` comes first, because `#[test]` does not see an `ignore` that is added after it.
 #[rustversion::attr(not(stable(1.95)), ignore = "the expected output is Rust 1.95's")]
+#[test]
 fn compile_errors() {
     trybuild::TestCases::new().compile_fail(format!("{CASES}/*.rs"));
 }
@@ -16,8 +17,8 @@ fn compile_errors() {
 ///
 /// trybuild accepts any wording only under `TRYBUILD=overwrite`. So this test runs itself again with that variable, on
 /// copies of the cases.
-#[test]
 #[rustversion::attr(stable(1.95), ignore = "`compile_errors` checks this and the wording")]
+#[test]
 fn compile_errors_in_any_wording() {
     if let Some(copies) = env::var_os("TOOL_CORE_UI_COPIES") {
         trybuild::TestCases::new().compile_fail(Path::new(&copies).join("*.rs"));

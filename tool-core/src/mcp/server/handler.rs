@@ -43,6 +43,7 @@ impl<C: Send + Sync + 'static> ServerHandler for Server<C> {
         request: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         reject_cursor(page.as_ref())?;
+        let is_legacy = is_legacy(&request);
         let ticket = Ticket::of(&request);
         let context = self.context(request).await.map_err(refuse_list)?;
         let registry = self.registry(&context);
@@ -56,7 +57,8 @@ impl<C: Send + Sync + 'static> ServerHandler for Server<C> {
         let listed = tools
             .iter()
             .filter(|tool| tool.visibility != Visibility::Search);
-        let list = ListToolsResult::with_all_items(listed.map(describe).collect());
+        let list =
+            ListToolsResult::with_all_items(listed.map(|tool| describe(tool, is_legacy)).collect());
         // The list may depend on who asks, so it must not be cached.
         Ok(list.with_ttl_ms(0).with_cache_scope(CacheScope::Private))
     }
@@ -128,6 +130,7 @@ impl<C: Send + Sync + 'static> Server<C> {
         ticket: Option<&Ticket>,
     ) -> Result<Answer, ToolError> {
         let cancellation = request.ct.clone();
+        let is_legacy = is_legacy(&request);
         let progress = ProgressSender::if_asked_for(&request);
         let context = self.context(request).await?;
         let registry = self.registry(&context);
@@ -160,7 +163,7 @@ impl<C: Send + Sync + 'static> Server<C> {
         }
         Ok(Answer {
             outcome,
-            output_schema: tool.and_then(OutputSchema::of),
+            output_schema: tool.and_then(|tool| OutputSchema::of(tool, is_legacy)),
             slots: Some(slots),
         })
     }
@@ -218,6 +221,12 @@ impl<C: Send + Sync + 'static> Job<C> {
             None => Ok(dispatch.await),
         }
     }
+}
+
+/// Whether the client speaks a revision before 2026-07-28, in which only an object can be a structured result.
+fn is_legacy(request: &RequestContext<RoleServer>) -> bool {
+    let version = request.protocol_version();
+    version.is_none_or(|version| version.has_initialize())
 }
 
 /// The call that a request makes, and whether rmcp may have rounded a number in it.

@@ -11,7 +11,7 @@ use crate::dispatch::SchemaFn;
 use crate::schema::Model;
 use crate::{Tool, arguments};
 
-pub(super) fn describe<C>(tool: &Tool<C>) -> model::Tool {
+pub(super) fn describe<C>(tool: &Tool<C>, is_for_legacy_client: bool) -> model::Tool {
     let mut input_schema = model::object(tool.schema());
     if !tool.examples().is_empty() {
         input_schema.insert("examples".into(), tool.examples().into());
@@ -19,7 +19,8 @@ pub(super) fn describe<C>(tool: &Tool<C>) -> model::Tool {
     let name = tool.name().to_owned();
     let mut entry = model::Tool::new(name, tool.description().to_owned(), input_schema);
     entry.annotations = Some(hints(tool));
-    let output_schema = OutputSchema::of(tool).and_then(OutputSchema::advertised);
+    let output_schema =
+        OutputSchema::of(tool, is_for_legacy_client).and_then(OutputSchema::advertised);
     entry.output_schema = output_schema.map(|schema| Arc::new(model::object(schema)));
     entry
 }
@@ -38,22 +39,25 @@ fn hints<C>(tool: &Tool<C>) -> ToolAnnotations {
 
 /// The schema of a tool's return type.
 #[derive(Clone, Copy)]
-pub(super) struct OutputSchema(SchemaFn);
+pub(super) struct OutputSchema {
+    generate: SchemaFn,
+    is_for_legacy_client: bool,
+}
 
 impl OutputSchema {
-    pub(super) fn of<C>(tool: &Tool<C>) -> Option<Self> {
-        tool.output_schema().map(Self)
+    pub(super) fn of<C>(tool: &Tool<C>, is_for_legacy_client: bool) -> Option<Self> {
+        Some(Self {
+            generate: tool.output_schema()?,
+            is_for_legacy_client,
+        })
     }
 
-    /// The schema that clients are promised.
-    ///
-    /// A type that can be null has none, because the Python SDK takes a null result for a missing one and raises an
-    /// error (mcp, client/session.py).
+    /// The schema that the client is promised, if it says anything and the client's revision can take it.
     pub(super) fn advertised(self) -> Option<Value> {
         let settings = SchemaSettings::draft2020_12().for_serialize();
         let meta_schema = settings.meta_schema.clone()?;
         let mut generator = settings.into_generator();
-        let mut schema = (self.0)(&mut generator);
+        let mut schema = (self.generate)(&mut generator);
         let definitions = generator.take_definitions(true);
         if !definitions.is_empty() {
             schema.insert("$defs".into(), definitions.into());
@@ -64,19 +68,11 @@ impl OutputSchema {
         schema.remove("$schema");
 
         let schema = schema.to_value();
-        (!can_be_null(&schema)).then_some(schema)
-    }
-}
-
-/// Whether a schema from schemars allows null, or says nothing of the type.
-fn can_be_null(schema: &Value) -> bool {
-    match &schema["type"] {
-        Value::String(name) => name == "null",
-        Value::Array(names) => names.contains(&json!("null")),
-        _ => match schema.get("anyOf").or(schema.get("oneOf")) {
-            Some(Value::Array(branches)) => branches.iter().any(can_be_null),
-            _ => schema.get("$ref").is_none(),
-        },
+        let is_unsupported = self.is_for_legacy_client && schema["type"] != "object";
+        if is_unsupported || schema == json!({}) {
+            return None;
+        }
+        Some(schema)
     }
 }
 
