@@ -46,6 +46,17 @@ pub struct Registry<C = ()> {
     pub(super) reporters: Vec<Arc<dyn Reporter>>,
 }
 
+impl Registry {
+    /// A registry of tools that take no context.
+    ///
+    /// # Errors
+    ///
+    /// If two tools have one name, or a tool's parameters cannot be described or enforced.
+    pub fn new(tools: impl IntoIterator<Item = Tool>) -> Result<Self, DefinitionError> {
+        Self::with_context(tools)
+    }
+}
+
 /// Building a registry, its views and its settings.
 impl<C> Registry<C> {
     /// A registry whose tools may take `#[context] context: &C`.

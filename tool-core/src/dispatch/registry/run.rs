@@ -5,21 +5,10 @@ use std::borrow::Cow;
 use super::Registry;
 use crate::dispatch::guards::Decided;
 use crate::dispatch::path::Dispatch;
-use crate::dispatch::{
-    Batch, Call, Decision, Deferred, DefinitionError, Limits, Outcome, Tool, ToolError, Validated,
-};
+use crate::dispatch::{Batch, Call, Decision, Deferred, Limits, Outcome, ToolError, Validated};
 
 /// A registry whose tools take no context.
 impl Registry {
-    /// A registry of tools that take no context.
-    ///
-    /// # Errors
-    ///
-    /// If two tools have one name, or a tool's parameters cannot be described or enforced.
-    pub fn new(tools: impl IntoIterator<Item = Tool>) -> Result<Self, DefinitionError> {
-        Self::with_context(tools)
-    }
-
     /// Validates a call and runs its tool. Whatever goes wrong, a panic included, is an error in the outcome.
     pub fn dispatch<'a>(&'a self, call: &'a Call) -> impl Future<Output = Outcome> + 'a {
         self.dispatch_with(&(), call)
