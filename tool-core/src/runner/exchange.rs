@@ -17,7 +17,7 @@ use crate::text::shorten;
 use crate::transport::TransportError;
 use crate::{Progress, Registry, Reply, Request};
 
-/// The backoff of the OpenAI and Anthropic Python SDKs (`_constants.py` in each).
+/// Providers' own Python SDKs back off like this (`_constants.py`).
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(8);
 /// A run gives up rather than wait longer than this. The error then says how long the server asked for.

@@ -4,21 +4,20 @@
 //! [`Ending`]. Await it, or [step](Run::step) through it to act between requests.
 //!
 //! ```
-//! use tool_core::{Conversation, Provider, Registry, Runner, Script, tool, tools};
+//! use tool_core::{Conversation, Registry, Runner, Transport, tool, tools};
 //!
 //! #[tool(description = "Look up where an order is.", read_only)]
 //! fn track(order: &str) -> String {
 //!     format!("{order} has shipped.")
 //! }
 //!
-//! async fn example() -> Result<(), Box<dyn std::error::Error>> {
-//!     let model = Script::new(Provider::OpenAiChat).call("track", r#"{"order":"A17"}"#).text("It has shipped.");
+//! async fn example(model: impl Transport + 'static) -> Result<(), Box<dyn std::error::Error>> {
 //!     let runner = Runner::new(model, "a-model", Registry::new(tools![track])?);
 //!
 //!     let mut conversation = Conversation::new();
 //!     conversation.user("Where is order A17?");
 //!     let report = runner.run(&mut conversation).await?;
-//!     assert_eq!(report.answer(), Some("It has shipped."));
+//!     println!("{:?}", report.answer());
 //!     Ok(())
 //! }
 //! ```

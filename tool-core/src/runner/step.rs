@@ -37,7 +37,7 @@ impl<'r, 'a, C> Step<'r, 'a, C> {
             self.run.state.streak = Streak::default();
             self.run.state.paused_text.clear();
         }
-        let registry = self.registry();
+        let registry = self.run.registry.clone();
 
         decisions::apply(self.run, &registry).await?;
         if let Some(ending) = self.waiting_for_a_person() {
@@ -67,11 +67,6 @@ impl<'r, 'a, C> Step<'r, 'a, C> {
             }
         }
         Ok(ending.or_else(|| self.waiting_for_a_person()))
-    }
-
-    /// The tools that this step offers and runs.
-    fn registry(&self) -> Registry<C> {
-        self.run.registry.clone()
     }
 
     /// This is read from the conversation alone, so that it holds after a cancelled run or a restart.
