@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
+use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -138,7 +139,10 @@ async fn calls_that_finish_together_do_not_overfill_the_store() {
         assert_eq!(store.claim(key).await.unwrap(), Claim::Won);
     }
     for key in &keys {
-        store.finish(key, &"x".repeat(10_000), None).await.unwrap();
+        store
+            .finish(key, &"x".repeat(10_000), Some(Duration::from_secs(3600)))
+            .await
+            .unwrap();
     }
     let mut bytes = 0;
     for key in &keys {
