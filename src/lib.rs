@@ -17,6 +17,7 @@ pages! {
     providers: "../docs/providers.md",
     caching: "../docs/caching.md",
     safety: "../docs/safety.md",
+    middleware: "../docs/middleware.md",
     #[cfg(feature = "http")] the_loop: "../docs/loop.md",
     #[cfg(feature = "http")] hosts: "../docs/hosts.md",
     streaming: "../docs/streaming.md",
