@@ -265,11 +265,10 @@ fn write_schemas_for_the_judges() {
     let mut conversation = tool_core::Conversation::new();
     conversation.user("Hello.");
     let all = every_tool();
-    let registries = all
-        .tools()
-        .iter()
-        .map(|tool| (tool.name(), only(tool.clone())))
-        .chain([("all", all.clone())]);
+    let mut registries = vec![("all", all.clone())];
+    for tool in all.tools() {
+        registries.push((tool.name(), only(tool.clone())));
+    }
     for (name, registry) in registries {
         assert_eq!(
             registry.definitions(Provider::OpenAiChat)[0]["function"]["strict"],
@@ -277,63 +276,49 @@ fn write_schemas_for_the_judges() {
         );
         write("openai-strict", name, parameters(&registry));
         for &provider in Provider::ALL {
-            write(
-                provider.as_str(),
-                name,
-                json!(tool_core::Request::new(
-                    provider,
-                    "a-model",
-                    &conversation,
-                    &registry
-                )),
-            );
+            let request = tool_core::Request::new(provider, "a-model", &conversation, &registry);
+            write(provider.as_str(), name, json!(request));
         }
     }
 }
 
+/// The tools of one recorded request, or `None` if one of their schemas is refused at definition.
+fn recorded_tools(tools: &[Value]) -> Option<Registry> {
+    let mut defined = Vec::new();
+    for (index, tool) in tools.iter().enumerate() {
+        let name = format!("t{index}");
+        let tool = Tool::dynamic(name, "A tool.", &tool["input_schema"], |_| async { "" });
+        defined.push(tool.ok()?);
+    }
+    Some(Registry::new(defined).unwrap())
+}
+
 #[test]
 #[ignore = "needs the recordings in $TOOL_CORE_CORPUS"]
-fn what_anthropic_refused_is_not_sent_strict() {
-    let path =
-        PathBuf::from(env::var_os("TOOL_CORE_CORPUS").unwrap()).join("anthropic-verdicts.jsonl");
-    let mut refusals = 0;
-    for row in fs::read_to_string(path)
-        .unwrap()
-        .lines()
-        .map(|line| serde_json::from_str::<Value>(line).unwrap())
-    {
-        let Some(sent) = row["tools"].as_array().filter(|_| row["accepted"] == false) else {
-            continue;
-        };
-        refusals += 1;
-        let define = |(n, tool): (usize, &Value)| {
-            Tool::dynamic(
-                format!("t{n}"),
-                "A tool.",
-                &tool["input_schema"],
-                |_| async { "" },
-            )
-        };
-        let Ok(tools) = sent
-            .iter()
-            .enumerate()
-            .map(define)
-            .collect::<Result<Vec<_>, _>>()
-        else {
-            continue;
-        };
-        let registry = Registry::new(tools).unwrap();
-        assert!(
-            strict_flags(&registry).contains(&false),
-            "{}",
-            row["source"]
-        );
-        let schema = &registry.definitions(Provider::Anthropic)[0]["input_schema"];
-        assert!(
-            schema["type"] == "object" && schema.get("anyOf").is_none(),
-            "{}",
-            row["source"]
-        );
+fn strict_mode_is_used_where_anthropic_accepted_it_and_not_where_it_refused() {
+    let corpus = PathBuf::from(env::var_os("TOOL_CORE_CORPUS").unwrap());
+    let lines = fs::read_to_string(corpus.join("anthropic-verdicts.jsonl")).unwrap();
+    let mut accepted = 0;
+    let mut refused = 0;
+    for line in lines.lines() {
+        let row: Value = serde_json::from_str(line).unwrap();
+        let source = &row["source"];
+        let tools = row["tools"].as_array().map_or(&[][..], Vec::as_slice);
+        let registry = recorded_tools(tools);
+        if row["accepted"] == true {
+            let flags = strict_flags(&registry.unwrap_or_else(|| panic!("{source}")));
+            for (tool, is_strict) in tools.iter().zip(flags) {
+                assert!(is_strict || tool["strict"] != true, "{source}");
+            }
+            accepted += 1;
+        } else if let Some(registry) = registry {
+            assert!(strict_flags(&registry).contains(&false), "{source}");
+            let schema = &registry.definitions(Provider::Anthropic)[0]["input_schema"];
+            assert_eq!(schema["type"], "object", "{source}");
+            assert!(schema.get("anyOf").is_none(), "{source}");
+            refused += 1;
+        }
     }
-    assert!(refusals > 10);
+    assert!(accepted > 50, "{accepted}");
+    assert!(refused > 8, "{refused}");
 }

@@ -55,7 +55,7 @@ fn no_invalid_value_runs() {
                 for outcome in outcomes {
                     match (case["valid"] == true, outcome.error()) {
                         (false, None) => {
-                            ran.push(format!("{draft}, {}: {data}", group["description"]))
+                            ran.push(format!("{draft}, {}: {data}", group["description"]));
                         }
                         (false, Some(_)) => refused += 1,
                         (true, error) => {

@@ -89,11 +89,11 @@ fn numbers<const N: usize>(text: &str, separator: char, widths: [usize; N]) -> O
     let mut parts = text.split(separator);
     let mut values = [0; N];
     for (value, width) in values.iter_mut().zip(widths) {
-        *value = parts
-            .next()
-            .filter(|part| part.len() == width && digits(part))?
-            .parse()
-            .ok()?;
+        let part = parts.next()?;
+        if part.len() != width || !digits(part) {
+            return None;
+        }
+        *value = part.parse().ok()?;
     }
     parts.next().is_none().then_some(values)
 }
@@ -103,15 +103,18 @@ fn digits(text: &str) -> bool {
 }
 
 fn date(text: &str) -> bool {
-    numbers(text, '-', [4, 2, 2]).is_some_and(|[year, month, day]| {
-        let days = match month {
-            2 => 28 + i32::from(year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)),
-            4 | 6 | 9 | 11 => 30,
-            1..=12 => 31,
-            _ => 0,
-        };
-        (1..=days).contains(&day)
-    })
+    let Some([year, month, day]) = numbers(text, '-', [4, 2, 2]) else {
+        return false;
+    };
+    let is_leap_year = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+    let days = match month {
+        2 if is_leap_year => 29,
+        2 => 28,
+        4 | 6 | 9 | 11 => 30,
+        1..=12 => 31,
+        _ => return false,
+    };
+    (1..=days).contains(&day)
 }
 
 fn date_and(text: &str, time: fn(&str) -> bool) -> bool {
@@ -119,7 +122,7 @@ fn date_and(text: &str, time: fn(&str) -> bool) -> bool {
         .is_some_and(|(day, clock)| date(day) && time(clock))
 }
 
-/// The minute of the day, and the second.
+/// Reads `09:30:00` or `09:30:00.5` as the minute of the day, and the second.
 fn clock(text: &str) -> Option<(i32, i32)> {
     let (whole, fraction) = text.split_once('.').unwrap_or((text, "0"));
     let [hour, minute, second] = numbers(whole, ':', [2, 2, 2])?;
@@ -134,50 +137,64 @@ fn partial_time(text: &str) -> bool {
 
 fn time(text: &str) -> bool {
     const DAY: i32 = 24 * 60;
-    let Some((local, zone)) = text.find(['Z', 'z', '+', '-']).map(|at| text.split_at(at)) else {
+    let Some(zone_start) = text.find(['Z', 'z', '+', '-']) else {
         return false;
     };
+    let (local, zone) = text.split_at(zone_start);
     let offset = match (&zone[..1], numbers(&zone[1..], ':', [2, 2])) {
         ("Z" | "z", _) if zone.len() == 1 => 0,
         ("+", Some([hours @ ..24, minutes @ ..60])) => hours * 60 + minutes,
         ("-", Some([hours @ ..24, minutes @ ..60])) => -(hours * 60 + minutes),
         _ => return false,
     };
+    let Some((minute, second)) = clock(local) else {
+        return false;
+    };
     // A leap second falls only in the last minute of the UTC day.
-    clock(local)
-        .is_some_and(|(minute, second)| second < 60 || (minute - offset).rem_euclid(DAY) == DAY - 1)
+    second < 60 || (minute - offset).rem_euclid(DAY) == DAY - 1
 }
 
 /// RFC 3339, appendix A: whole numbers, with no unit skipped between two that are given.
 fn duration(text: &str) -> bool {
-    fn run_of(text: &str, order: &str) -> bool {
-        let units: Option<String> = text
-            .split_inclusive(|c: char| !c.is_ascii_digit())
-            .map(|part| {
-                part.chars()
-                    .last()
-                    .filter(|unit| unit.is_ascii_uppercase() && part.len() > 1)
-            })
-            .collect();
-        units.is_some_and(|units| !units.is_empty() && order.contains(&units))
+    let Some(rest) = text.strip_prefix('P') else {
+        return false;
+    };
+    match rest.split_once('T') {
+        Some(("", clock)) => has_units_in_order(clock, "HMS"),
+        Some((days, clock)) => has_units_in_order(days, "YMD") && has_units_in_order(clock, "HMS"),
+        None => has_units_in_order(rest, "YMD") || has_units_in_order(rest, "W"),
     }
-    text.strip_prefix('P')
-        .is_some_and(|rest| match rest.split_once('T') {
-            Some((days, clock)) => (days.is_empty() || run_of(days, "YMD")) && run_of(clock, "HMS"),
-            None => run_of(rest, "YMD") || run_of(rest, "W"),
-        })
+}
+
+/// Whether the text is numbers with units, such as `1Y2M`, whose units stand side by side in `order`.
+fn has_units_in_order(text: &str, order: &str) -> bool {
+    let mut units = String::new();
+    for part in text.split_inclusive(|c: char| !c.is_ascii_digit()) {
+        let unit = part.trim_start_matches(|c: char| c.is_ascii_digit());
+        let has_number = unit.len() < part.len();
+        if unit.is_empty() || !has_number {
+            return false;
+        }
+        units.push_str(unit);
+    }
+    !units.is_empty() && order.contains(&units)
 }
 
 /// RFC 1123. Punycode labels are not decoded.
 fn hostname(text: &str) -> bool {
-    text.len() <= 253
-        && text.split('.').all(|label| {
-            (1..=63).contains(&label.len())
-                && label.trim_matches('-') == label
-                && label
-                    .bytes()
-                    .all(|b| b.is_ascii_alphanumeric() || b == b'-')
-        })
+    text.len() <= 253 && text.split('.').all(is_label)
+}
+
+fn is_label(label: &str) -> bool {
+    (1..=63).contains(&label.len())
+        && !label.starts_with('-')
+        && !label.ends_with('-')
+        && is_alphanumeric_or(label, b"-")
+}
+
+fn is_alphanumeric_or(text: &str, also: &[u8]) -> bool {
+    text.bytes()
+        .all(|b| b.is_ascii_alphanumeric() || also.contains(&b))
 }
 
 /// A mailbox of RFC 5321.
@@ -185,23 +202,13 @@ fn email(text: &str) -> bool {
     let Some((local, domain)) = text.rsplit_once('@') else {
         return false;
     };
-    let local_fits = match local
+    let quoted = local
         .strip_prefix('"')
-        .and_then(|rest| rest.strip_suffix('"'))
-    {
-        Some(quoted) => {
-            let escaped_at_end = quoted.bytes().try_fold(false, |escaped, b| {
-                ((b' '..=b'~').contains(&b) && (escaped || b != b'"'))
-                    .then_some(!escaped && b == b'\\')
-            });
-            escaped_at_end == Some(false)
-        }
-        None => local.split('.').all(|atom| {
-            !atom.is_empty()
-                && atom
-                    .bytes()
-                    .all(|b| b.is_ascii_alphanumeric() || b"!#$%&'*+-/=?^_`{|}~".contains(&b))
-        }),
+        .and_then(|rest| rest.strip_suffix('"'));
+    let is_atom = |atom: &str| !atom.is_empty() && is_alphanumeric_or(atom, b"!#$%&'*+-/=?^_`{|}~");
+    let local_fits = match quoted {
+        Some(inside) => is_quoted_text(inside),
+        None => local.split('.').all(is_atom),
     };
     let domain_fits = match bracketed(domain) {
         Some(address) => match address.strip_prefix("IPv6:") {
@@ -211,6 +218,19 @@ fn email(text: &str) -> bool {
         None => hostname(domain),
     };
     local.len() <= 64 && local_fits && domain_fits
+}
+
+/// Printable ASCII in which each quote is escaped, and no backslash is left over.
+fn is_quoted_text(text: &str) -> bool {
+    let mut is_escaped = false;
+    for byte in text.bytes() {
+        let is_printable = (b' '..=b'~').contains(&byte);
+        if !is_printable || (byte == b'"' && !is_escaped) {
+            return false;
+        }
+        is_escaped = !is_escaped && byte == b'\\';
+    }
+    !is_escaped
 }
 
 fn ip(text: &str) -> bool {
@@ -235,20 +255,17 @@ fn uuid(text: &str) -> bool {
 
 /// RFC 3986.
 fn uri(text: &str) -> bool {
-    text.split_once(':').is_some_and(|(scheme, rest)| {
-        scheme.starts_with(|c: char| c.is_ascii_alphabetic())
-            && scheme
-                .bytes()
-                .all(|b| b.is_ascii_alphanumeric() || b"+-.".contains(&b))
-            && after_scheme(rest)
-    })
+    let Some((scheme, rest)) = text.split_once(':') else {
+        return false;
+    };
+    scheme.starts_with(|c: char| c.is_ascii_alphabetic())
+        && is_alphanumeric_or(scheme, b"+-.")
+        && after_scheme(rest)
 }
 
 fn relative_reference(text: &str) -> bool {
-    text.split(['/', '?', '#'])
-        .next()
-        .is_some_and(|first| !first.contains(':'))
-        && after_scheme(text)
+    let first_segment = text.split(['/', '?', '#']).next().unwrap_or_default();
+    !first_segment.contains(':') && after_scheme(text)
 }
 
 fn after_scheme(text: &str) -> bool {
@@ -262,8 +279,10 @@ fn after_scheme(text: &str) -> bool {
         .rsplit_once(':')
         .filter(|(_, port)| !port.ends_with(']'))
         .unwrap_or((address, ""));
-    let host_fits =
-        bracketed(host).map_or_else(|| uri_text(host, b""), |v6| v6.parse::<Ipv6Addr>().is_ok());
+    let host_fits = match bracketed(host) {
+        Some(v6) => v6.parse::<Ipv6Addr>().is_ok(),
+        None => uri_text(host, b""),
+    };
     host_fits
         && digits(port)
         && uri_text(user, b":")

@@ -108,9 +108,7 @@ pub(super) fn role(keyword: &str, value: &Value, origin: Origin) -> Role {
     let constraint = |fits: bool, form| with_form(Role::Constraint, fits, form);
     let combinator = |fits: bool, form| with_form(Role::Combinator, fits, form);
     match keyword {
-        "enum" | "const" | "default" | "example" | "examples"
-            if is_deeper_than(value, MAX_VALUE_LEVELS) =>
-        {
+        "enum" | "const" | "default" if is_deeper_than(value, MAX_VALUE_LEVELS) => {
             Role::Malformed("less deeply nested")
         }
         "type" => constraint(

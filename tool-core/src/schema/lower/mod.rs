@@ -29,8 +29,9 @@ use crate::text::shorten;
 /// How deep schemas may nest, counting each `$ref` and each branch.
 const MAX_NESTING: usize = 100;
 /// Bounds the time and memory spent on one schema, in about a byte each. Branches multiply when they are merged.
-const MAX_WORK: usize = 16 << 20;
+const MAX_WORK: usize = 24 << 20;
 const WORK_PER_NODE: usize = 128;
+const WORK_PER_TERM: usize = 128;
 const WORK_PER_CHOICE: usize = 16;
 const MAX_STEP_BYTES: usize = 128;
 
@@ -235,6 +236,7 @@ impl<'s> Lowering<'s> {
         if let Some(&node) = self.known.get(&identity) {
             return Ok(node);
         }
+        self.spend(WORK_PER_TERM * all.terms.len())?;
         // The node is known before it is filled, since its own members may refer to it.
         let node = self.add_node(Kind::Never);
         self.known.insert(identity, node);
