@@ -453,6 +453,20 @@ fn a_hostile_schema_is_refused_or_stays_small() {
 }
 
 #[test]
+fn a_large_definition_is_not_repeated_at_each_use() {
+    let address =
+        json!({ "type": "object", "properties": { "city": { "description": "x".repeat(2000) } } });
+    let used = |times: usize| {
+        let uses = (0..times).map(|n| (format!("p{n}"), json!({ "$ref": "#/$defs/address" })));
+        let schema =
+            json!({ "properties": uses.collect::<Value>(), "$defs": { "address": address } });
+        parameters(&echoing(&schema).unwrap())
+    };
+    assert!(used(3).get("$defs").is_none());
+    assert!(used(100).to_string().len() < 8000);
+}
+
+#[test]
 fn a_standalone_schema_keeps_its_layout() {
     let address = json!({ "type": "object", "properties": { "city": { "type": "string" } }, "additionalProperties": false });
     let schema = json!({

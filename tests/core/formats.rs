@@ -4,9 +4,10 @@ use std::env;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
+use tool_core::ErrorKind;
 
 use crate::suite;
-use crate::support::{echoing, holding, send};
+use crate::support::{echoing, holding, kind, send};
 
 fn accepts(schema: &Value, text: &Value) -> bool {
     let registry = echoing(&holding(schema.clone())).unwrap();
@@ -90,6 +91,24 @@ fn each_format() {
 fn a_pattern_is_not_anchored_and_knows_unicode() {
     sorts("pattern", "b", &["abc"], &["ac"]);
     sorts("pattern", r"^\p{Lu}\d$", &["É1"], &["é1", "É١"]);
+}
+
+#[test]
+#[ignore = "it builds hundreds of megabytes of states, which is slow in a debug build"]
+fn a_costly_pattern_takes_a_page_of_text_and_gives_up_on_a_megabyte() {
+    let lines = json!({ "pattern": r"^(.{1,100}\n?){1,100}$" });
+    assert!(accepts(&lines, &json!("a".repeat(8192))));
+
+    // Nearly every position in this text needs a new state of about a thousand parts.
+    let registry = echoing(&holding(json!({ "pattern": "a[ab]{2000}c" }))).unwrap();
+    let mut random = fastrand::Rng::with_seed(1);
+    let text: String = (0..1_000_000)
+        .map(|_| if random.bool() { 'a' } else { 'b' })
+        .collect();
+    assert_eq!(
+        kind(&send(&registry, json!({ "v": text }))),
+        ErrorKind::TooLarge
+    );
 }
 
 #[test]

@@ -7,6 +7,8 @@ use crate::schema::{Kind, Model, Names, NodeId};
 /// Past either of these, writing a shared node at each use could grow without bound.
 const MAX_INLINED_BYTES: usize = 1 << 20;
 const MAX_INLINED_HEIGHT: usize = 40;
+/// Some servers and models never see `$defs`, so up to this size a schema is written out however much that repeats.
+const ALWAYS_INLINED_BYTES: usize = 32 << 10;
 /// A leaf up to this size is no longer than a reference to it would be.
 const SMALL_BYTES: usize = 128;
 
@@ -17,6 +19,8 @@ struct NodeStats {
     is_recursive: bool,
     /// Whether it is a union that has a recursive node among its branches, or theirs.
     has_recursive_branch: bool,
+    /// About how large the node is without its children.
+    own_bytes: usize,
     /// About how large the node is when written out in full.
     bytes: usize,
     height: usize,
@@ -31,9 +35,11 @@ impl Sharing {
     pub(super) fn of(model: &Model) -> Self {
         let mut stats = vec![NodeStats::default(); model.nodes.len()];
         let root = visit(model, model.root, &mut stats);
+        let distinct_bytes: usize = stats.iter().map(|node| node.own_bytes).sum();
+        let max_bytes = (2 * distinct_bytes).clamp(ALWAYS_INLINED_BYTES, MAX_INLINED_BYTES);
         Self {
             stats,
-            is_huge: root.bytes > MAX_INLINED_BYTES || root.height > MAX_INLINED_HEIGHT,
+            is_huge: root.bytes > max_bytes || root.height > MAX_INLINED_HEIGHT,
         }
     }
 
@@ -68,8 +74,9 @@ fn visit(model: &Model, node: NodeId, all: &mut [NodeStats]) -> NodeStats {
         return *stats;
     }
     stats.is_being_visited = true;
+    stats.own_bytes = own_bytes(model, node);
 
-    let mut bytes = own_bytes(model, node);
+    let mut bytes = stats.own_bytes;
     let mut height = 0;
     let mut child_can_recurse = false;
     for child in model.children(node) {
