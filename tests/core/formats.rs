@@ -116,7 +116,7 @@ fn a_costly_pattern_takes_a_page_of_text_and_gives_up_on_a_megabyte() {
 fn the_test_suites_cases() {
     let mut checked = 0;
     let corpus = PathBuf::from(env::var_os("TOOL_CORE_CORPUS").unwrap());
-    for group in suite::groups(&corpus.join("formats")) {
+    for group in suite::files::groups(&corpus.join("formats")) {
         // What a Punycode label decodes to is not checked, which is the one difference.
         let is_punycode = group["description"].as_str().unwrap().contains("punycode");
         for case in group["tests"].as_array().unwrap() {

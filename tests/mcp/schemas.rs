@@ -1,5 +1,8 @@
 //! The schemas that other people's servers list.
 
+#[path = "../core/suite/files.rs"]
+mod suite;
+
 use std::path::PathBuf;
 use std::{env, fs};
 
@@ -268,6 +271,38 @@ async fn only_what_is_no_schema_or_takes_no_call_is_skipped() {
     ];
     let imported = import(&schemas).await;
     assert_eq!(imported.skipped.len(), schemas.len());
+}
+
+#[tokio::test]
+#[ignore = "needs the JSON Schema Test Suite's folder `tests` in $TOOL_CORE_SUITE"]
+async fn every_valid_value_of_the_test_suite_reaches_the_server() {
+    let mut groups = suite::all_groups();
+    // Keywords apply beside a `$ref` in every draft, and a metaschema is never fetched.
+    groups.retain(|group| {
+        let description = group["description"].as_str().unwrap();
+        !description.contains("ref overrides any sibling")
+            && !description.contains("no validation vocabulary")
+    });
+    let mut refused = Vec::new();
+    let mut arrived = 0;
+    for group in &groups {
+        let tool = Remote::new(suite::as_parameter(&group["schema"])).await;
+        let cases = group["tests"].as_array().unwrap();
+        for case in cases.iter().filter(|case| case["valid"] == true) {
+            let outcome = tool.call(&json!({ "v": case["data"] }).to_string()).await;
+            let Some(error) = outcome.error() else {
+                arrived += 1;
+                continue;
+            };
+            // An object that lists properties is closed unless it says otherwise.
+            let mut problems = error.problems().iter();
+            if !problems.any(|problem| problem.message().starts_with("unknown field")) {
+                refused.push(format!("{}: {}", group["description"], outcome.content()));
+            }
+        }
+    }
+    assert!(refused.is_empty(), "{refused:#?}");
+    assert!(arrived > 2000, "{arrived}");
 }
 
 /// Imports the `schema` of each row, and checks that each of its `valid_calls` arrives as it was sent.

@@ -51,7 +51,9 @@ impl<'s> Lowering<'s> {
         for name in names.iter() {
             fields.push(self.field(parts, name, required.find(name).is_some())?);
         }
-        let lists_all = choices.is_none() && self.lists_all_keys(parts, &names);
+        let count = self.count(parts, "minProperties", "maxProperties")?;
+        let needs_other_keys = choices.is_some() || count.min > names.len();
+        let lists_all = !needs_other_keys && self.lists_all_keys(parts, &names);
         let mut keys = self.keys(parts)?;
         let others = if self.is_rust() {
             self.rust_others(parts, lists_all, &mut keys)?
@@ -73,7 +75,7 @@ impl<'s> Lowering<'s> {
         }
         rule.others = others;
         rule.keys = keys;
-        rule.count = self.count(parts, "minProperties", "maxProperties")?;
+        rule.count = count;
         rule.choices = choices;
         Ok(Kind::Object(Box::new(rule)))
     }
