@@ -28,7 +28,8 @@ impl Tool {
     ///
     /// # Errors
     ///
-    /// If the name is illegal, the description is empty, or the schema has a keyword that cannot be enforced.
+    /// If the name is illegal, the description is empty, the schema has a standard keyword that cannot be enforced, or
+    /// no call can fit the schema. An unknown keyword or format is only a [lint](crate::Registry::lint).
     pub fn dynamic<F, R>(
         name: impl AsRef<str>,
         description: impl AsRef<str>,

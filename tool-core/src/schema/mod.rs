@@ -33,5 +33,4 @@ pub(crate) use number::{Number, NumberRule};
 pub use parameters::{DefaultJson, Parameter};
 pub(crate) use pattern::{Pattern, Search as PatternSearch};
 pub(crate) use render::Rendered;
-pub(crate) use texts::TextKind;
 pub(crate) use union::{Route, Table, Union};

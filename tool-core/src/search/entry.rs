@@ -38,7 +38,7 @@ impl Entry {
         match field {
             Field::Name => visit(&self.name),
             Field::Description => visit(self.description()),
-            Field::Parameters => self.definition.model.for_each_text(|_, text| visit(text)),
+            Field::Parameters => self.definition.model.for_each_text(visit),
         }
     }
 }

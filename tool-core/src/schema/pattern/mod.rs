@@ -18,7 +18,7 @@ const MAX_SIZE: usize = 2 << 20;
 /// The room for the states that searches build as they go.
 const CACHE_BYTES: usize = 2 << 20;
 /// An ordinary search never fills the cache. One that fills it this often would otherwise run for seconds.
-const MAX_CACHE_FILLS: usize = 32;
+const MAX_CACHE_FILLS: usize = 64;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Pattern {
@@ -96,8 +96,8 @@ impl Pattern {
 }
 
 impl Search {
-    /// Filling the cache takes about as long as reading half as many bytes.
-    const WORK_PER_FILL: usize = CACHE_BYTES / 2;
+    /// At this rate, the longest search that is not given up spends the whole of one call's budget.
+    const WORK_PER_FILL: usize = CACHE_BYTES / 4;
     pub(crate) const MAX_WORK: usize = MAX_CACHE_FILLS * Self::WORK_PER_FILL;
     const GIVEN_UP: Self = Self {
         is_match: false,
