@@ -94,7 +94,7 @@ fn a_pattern_is_not_anchored_and_knows_unicode() {
 }
 
 #[test]
-#[ignore = "it builds hundreds of megabytes of states, which is slow in a debug build"]
+#[ignore = "takes minutes in a debug build; run it with --release"]
 fn a_costly_pattern_takes_a_page_of_text_and_gives_up_on_a_megabyte() {
     let lines = json!({ "pattern": r"^(.{1,100}\n?){1,100}$" });
     assert!(accepts(&lines, &json!("a".repeat(8192))));

@@ -286,8 +286,12 @@ async fn every_valid_value_of_the_test_suite_reaches_the_server() {
     let mut refused = Vec::new();
     let mut arrived = 0;
     for group in &groups {
-        let tool = Remote::new(suite::as_parameter(&group["schema"])).await;
         let cases = group["tests"].as_array().unwrap();
+        // A schema that nothing fits is not imported.
+        if cases.iter().all(|case| case["valid"] == false) {
+            continue;
+        }
+        let tool = Remote::new(suite::as_parameter(&group["schema"])).await;
         for case in cases.iter().filter(|case| case["valid"] == true) {
             let outcome = tool.call(&json!({ "v": case["data"] }).to_string()).await;
             let Some(error) = outcome.error() else {

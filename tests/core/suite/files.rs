@@ -34,5 +34,5 @@ pub fn as_parameter(schema: &Value) -> Value {
     if let Some(keywords) = schema.as_object_mut() {
         keywords.entry("$id").or_insert("urn:example:case".into());
     }
-    json!({ "type": "object", "properties": { "v": schema } })
+    json!({ "type": "object", "properties": { "v": schema }, "required": ["v"] })
 }
