@@ -8,7 +8,7 @@ use tool_core::Provider;
 
 pub const USAGE: &str = "\
 usage: assistant --provider NAME --model NAME [--base-url URL] [--stream] [--temperature T] [--max-tokens N] PROMPT
-  --provider  openai-chat, openai-responses, anthropic, mistral or gemini
+  --provider  openai-chat, openai-responses, anthropic, mistral, gemini, gemini-interactions or bedrock
   --base-url  ends before /chat/completions, as in http://127.0.0.1:8080/v1";
 
 pub struct Options {

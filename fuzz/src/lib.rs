@@ -11,7 +11,9 @@ mod type_tools;
 use std::sync::LazyLock;
 
 use serde_json::Value;
-use tool_core::{Call, Conversation, Outcome, Provider, Registry, Request, tools};
+use tool_core::{
+    Call, Conversation, Outcome, Provider, Registry, Reply, ReplyStream, Request, tools,
+};
 
 use self::case_tools::{create_order, get_weather, outline, ping, restock, update};
 
@@ -57,5 +59,34 @@ pub fn check_conversation(conversation: &Conversation) {
         let body = serde_json::to_vec(&Request::new(provider, "a-model", conversation, &no_tools))
             .unwrap();
         serde_json::from_slice::<Value>(&body).unwrap();
+    }
+}
+
+/// Checks that a body gives the same reply in chunks as it does whole, and that its conversation is sound.
+pub fn check_stream(provider: Provider, body: &[u8], chunk_bytes: usize) {
+    let read = |size: usize| {
+        let mut stream = ReplyStream::new(provider);
+        body.chunks(size)
+            .try_for_each(|chunk| stream.push(chunk))
+            .ok()?;
+        stream.finish().ok()
+    };
+    let whole = read(usize::MAX);
+    let split = read(chunk_bytes);
+    let parts = |reply: &Reply| {
+        (
+            reply.calls().to_vec(),
+            reply.text().to_owned(),
+            reply.stop(),
+            reply.messages(),
+        )
+    };
+    assert_eq!(whole.as_ref().map(parts), split.as_ref().map(parts));
+
+    for reply in whole.into_iter().chain(Reply::parse(provider, body)) {
+        let mut conversation = Conversation::new();
+        conversation.user("Hello.");
+        conversation.push(reply, Vec::new()).unwrap();
+        check_conversation(&conversation);
     }
 }

@@ -4,11 +4,12 @@ use serde_json::{Value, json};
 use tool_core::Provider::Bedrock;
 use tool_core::provider::Effort;
 use tool_core::{
-    Content, Conversation, Document, Image, Outcome, Registry, Request, ToolChoice, ToolError,
+    Content, Conversation, Document, Image, Outcome, Registry, Request, Runner, Script, ToolChoice,
+    ToolError,
 };
 
 use crate::bedrock_replies::{body, tool_use};
-use crate::support::{PNG, answered, asked, judged, parse, push, request};
+use crate::support::{PNG, answered, asked, judged, parse, push, registry, request};
 
 const CLAUDE: &str = "us.anthropic.claude-sonnet-4-5-20250929-v1:0";
 const NEW_CLAUDE: &str = "global.anthropic.claude-opus-5-5";
@@ -327,5 +328,27 @@ fn unsigned_reasoning_is_not_sent_to_claude() {
     assert_eq!(
         sent("moonshotai.kimi-k2.5", &conversation)["messages"][1]["content"][0],
         thought(None)[0]
+    );
+}
+
+#[tokio::test]
+async fn a_value_is_extracted_by_structured_output_where_no_call_can_be_forced() {
+    #[derive(Debug, PartialEq, serde::Deserialize, schemars::JsonSchema)]
+    struct City {
+        name: String,
+    }
+    let script = Script::new(Bedrock).text(r#"{"name":"Oslo"}"#);
+    let runner = Runner::new(script.clone(), NEW_CLAUDE, registry());
+    let extracted = runner.extract::<City>(&asked()).await.unwrap();
+    assert_eq!(extracted.value.name, "Oslo");
+
+    let format = &script.requests()[0]["outputConfig"]["textFormat"];
+    assert_eq!(format["type"], "json_schema");
+    let schema = format["structure"]["jsonSchema"]["schema"]
+        .as_str()
+        .unwrap();
+    assert_eq!(
+        serde_json::from_str::<Value>(schema).unwrap()["required"],
+        json!(["name"])
     );
 }

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
 use tool_core::provider::Host;
-use tool_core::{Http, HttpBuilder, Provider, Report, RunErrorKind, Runner, TransportError};
+use tool_core::{Http, HttpBuilder, Provider, RunErrorKind, Runner, TransportError, Usage};
 
 use self::event_stream::frame;
 use crate::server::{End, KEY, Received, Response, Server, fail};
@@ -53,13 +53,14 @@ async fn sent(provider: Provider, host: Option<Host>, model: &str, stream: bool)
     request
 }
 
-async fn ask(http: HttpBuilder, model: &str, stream: bool) -> Report {
+/// Asks one question, and gives the usage of the first attempt.
+async fn ask(http: HttpBuilder, model: &str, stream: bool) -> Usage {
     let runner = Runner::new(http.build().unwrap(), model, registry());
     let runner = runner.request(move |request| request.stream(stream));
     let shop = Shop::default();
     let report = runner.run_with(&shop, &mut asked("Go.")).await.unwrap();
     assert_eq!(report.answer(), Some("Hi."));
-    report
+    report.ledger.attempts()[0].usage
 }
 
 fn bearer() -> String {
@@ -241,8 +242,8 @@ async fn a_binary_stream_ends_with_its_usage_although_the_connection_stays_open(
     ];
     let frames = events.map(|(name, payload)| frame("event", name, payload.to_string().as_bytes()));
     let server = Server::start([Response::bytes(200, frames.concat()).then(End::Stall)]).await;
-    let report = ask(server.client(Provider::Bedrock), "m", true).await;
-    assert_eq!(report.ledger.attempts()[0].usage.input_tokens, Some(7));
+    let usage = ask(server.client(Provider::Bedrock), "m", true).await;
+    assert_eq!(usage.input_tokens, Some(7));
 }
 
 #[tokio::test]
@@ -374,6 +375,7 @@ async fn nothing_is_sent_if_prepare_fails() {
         panic!("{error}")
     };
     assert_eq!(error.source().unwrap().to_string(), "bad secret");
+    assert!(!format!("{error:?}").contains("secret"));
 
     let error = fail(client().prepare(|_| {
         let error = TransportError::new("no token yet").with_retryable(true);

@@ -312,6 +312,16 @@ async fn a_model_that_never_stops_calling_is_stopped() {
     );
 }
 
+async fn fail_with_retries(http: HttpBuilder, max_error_retries: u32) -> RunError {
+    let budget = Budget {
+        max_error_retries,
+        ..Budget::default()
+    };
+    let runner = runner(&http.build().unwrap()).budget(budget);
+    let shop = Shop::default();
+    runner.run_with(&shop, &mut asked("Go.")).await.unwrap_err()
+}
+
 #[tokio::test]
 async fn a_refused_connection_names_only_the_origin() {
     // Bound and not listening, so that nothing else can take the port.
@@ -321,14 +331,7 @@ async fn a_refused_connection_names_only_the_origin() {
     let http = Http::builder(Provider::Mistral)
         .base_url(format!("http://ada:hunter2@{address}/t0ken?key=s3cret"))
         .key("");
-    let runner = runner(&http.build().unwrap()).budget(Budget {
-        max_error_retries: 1,
-        ..Budget::default()
-    });
-    let error = runner
-        .run_with(&Shop::default(), &mut asked("Go."))
-        .await
-        .unwrap_err();
+    let error = fail_with_retries(http, 1).await;
     assert!(
         error
             .to_string()
@@ -349,14 +352,7 @@ async fn a_handshake_that_is_never_answered_times_out() {
     let url = format!("https://{}", silent.local_addr().unwrap());
     let http = Http::builder(Provider::Mistral).base_url(&url).key("");
     let http = http.connect_timeout(SHORT / 7).total_timeout(SHORT * 4);
-    let runner = runner(&http.build().unwrap()).budget(Budget {
-        max_error_retries: 0,
-        ..Budget::default()
-    });
-    let error = runner
-        .run_with(&Shop::default(), &mut asked("Go."))
-        .await
-        .unwrap_err();
+    let error = fail_with_retries(http, 0).await;
     assert!(
         error
             .to_string()

@@ -14,7 +14,7 @@ use crate::{BoxError, ReplyError, Usage};
 /// A request that got no reply, or a transport that could not be set up.
 ///
 /// Two errors are equal if everything but their sources is. The source is not serialized.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct TransportError {
     details: Box<Details>,
@@ -205,6 +205,15 @@ impl PartialEq for TransportError {
 }
 
 impl Eq for TransportError {}
+
+// The source is left out, because that of a failed `prepare` may quote a credential.
+impl fmt::Debug for TransportError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("TransportError")
+            .field(&self.details)
+            .finish()
+    }
+}
 
 impl fmt::Display for TransportError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -37,7 +37,7 @@ impl TransportError {
     }
 }
 
-/// The headers are read as openai-python's `_base_client.py` reads them.
+/// Reads the body, and then the hints on retrying that the providers' SDKs look for in the headers.
 fn refusal(status: u16, headers: Headers<'_>, body: &[u8]) -> TransportError {
     let reported = ReplyError::refused(status, headers, body);
     let is_open_to_hints = matches!(reported.cause(), None | Some(Cause::Busy));

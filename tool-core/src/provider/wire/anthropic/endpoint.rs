@@ -2,9 +2,8 @@
 
 use crate::provider::Request;
 use crate::provider::host::{Cloud, Host};
-use crate::provider::wire::common::endpoint::{
-    Endpoint, Found, KeyHeader, Route, not_served, vertex, vertex_models,
-};
+use crate::provider::wire::common::endpoint::{Endpoint, Found, KeyHeader, Route, not_served};
+use crate::provider::wire::gemini::endpoint::{vertex, vertex_models};
 
 /// The newest version refuses a temperature, and compatible servers know only this one.
 const VERSION: &str = "2023-06-01";

@@ -1,9 +1,9 @@
-//! Where Gemini `generateContent` listens.
+//! Where Gemini `generateContent` listens, on Google's own API and on Vertex AI.
 
 use crate::provider::Request;
 use crate::provider::host::{Cloud, Host};
 use crate::provider::wire::common::endpoint::{
-    Endpoint, Found, KeyHeader, Route, not_served, vertex, vertex_models,
+    Endpoint, Found, KeyHeader, Route, host_label, not_served,
 };
 
 /// The `-latest` aliases of models exist only in this version (google-genai, README).
@@ -53,5 +53,45 @@ fn route<'a>(request: &'a Request<'_>) -> Route<'a> {
             method: Some("generateContent"),
             query: None,
         }
+    }
+}
+
+/// Vertex AI, which takes an OAuth token. Its hosts are those of google-genai's `_api_client.py`.
+pub(crate) fn vertex(
+    location: &str,
+    version: &str,
+    route: for<'a> fn(&'a Request<'_>) -> Route<'a>,
+) -> Found {
+    let host = match host_label("location", location)? {
+        "global" => "aiplatform.googleapis.com".to_owned(),
+        "us" | "eu" => format!("aiplatform.{location}.rep.googleapis.com"),
+        _ => format!("{location}-aiplatform.googleapis.com"),
+    };
+    Ok(Endpoint {
+        base_url: Ok(format!("https://{host}/{version}")),
+        base_url_variable: None,
+        version: None,
+        path: "projects",
+        route,
+        key_variables: &[],
+        key_header: KeyHeader::Bearer,
+        headers: &[],
+    })
+}
+
+/// The segments that lead to a publisher's models on Vertex AI. A request for another host has none.
+pub(crate) fn vertex_models<'a>(request: &'a Request<'_>, publisher: &'a str) -> Vec<&'a str> {
+    match &request.host {
+        Some(Host(Cloud::Vertex { project, location })) => {
+            vec![
+                project,
+                "locations",
+                location,
+                "publishers",
+                publisher,
+                "models",
+            ]
+        }
+        _ => Vec::new(),
     }
 }
