@@ -22,7 +22,7 @@ pub(crate) use problem::Refusal;
 pub use problem::{Problem, Repair, RepairKind};
 pub(crate) use reader::{Settings, fits, read};
 pub(crate) use reshape::reshape;
-pub(crate) use syntax::{is_reserved_key, unfence};
+pub(crate) use syntax::is_reserved_key;
 pub(crate) use tape::PooledTape;
 pub use typed::Arguments;
 pub(crate) use typed::FieldUses;

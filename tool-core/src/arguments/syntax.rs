@@ -87,7 +87,7 @@ pub(super) fn or_empty_object(text: &str) -> &str {
 }
 
 /// The inside of a Markdown code fence, if the text is one whole fence. Any language may be named.
-pub(crate) fn unfence(text: &str) -> Option<&str> {
+pub(super) fn unfence(text: &str) -> Option<&str> {
     let text = text.trim_matches(WHITESPACE);
     let opened = text.trim_start_matches('`');
     let fence = &text[..text.len() - opened.len()];
