@@ -89,11 +89,14 @@ impl Request<'_> {
             return Author::Same;
         }
         // The model may have been asked for under an alias, and have given its own name in the reply.
-        let stated_family = ModelRules::of(&turn.model).family;
-        let are_known = stated_family != Family::Unknown && self.rules.family != Family::Unknown;
-        if are_known && stated_family == self.rules.family {
+        let stated_family = match self.rules.family {
+            Family::Unknown => Family::Unknown,
+            _ => ModelRules::of(&turn.model).family,
+        };
+        let is_known = stated_family != Family::Unknown;
+        if is_known && stated_family == self.rules.family {
             Author::Same
-        } else if are_known || asked_family.is_some() {
+        } else if is_known || asked_family.is_some() {
             Author::Other
         } else {
             Author::Unknown

@@ -74,14 +74,12 @@ pub(crate) struct ModelRules {
     /// The limit on a reply's tokens, for a format that requires one.
     pub(crate) max_tokens: Option<u32>,
     /// Bedrock caches its prompts at marked points.
-    #[allow(dead_code, reason = "for Bedrock")]
     pub(crate) cache_points: bool,
 
     pub(crate) forced_calls: Support,
     /// It has strict mode, and can be given a schema for its answer.
     pub(crate) structured_output: bool,
     /// It has those through Bedrock Converse too.
-    #[allow(dead_code, reason = "for Bedrock")]
     pub(crate) converse_structured_output: bool,
     /// Tools that a search finds can be offered without changing the list of tools.
     pub(crate) late_tools: bool,

@@ -92,7 +92,6 @@ impl Request<'_> {
     }
 
     /// For each call of the conversation, in order, the id under which this request tells the model of its result.
-    #[allow(dead_code, reason = "for reading paged results")]
     pub(crate) fn call_ids(&self) -> Vec<String> {
         History::of(self).into_call_ids()
     }
