@@ -150,3 +150,21 @@ async fn a_client_that_does_not_read_is_not_read_either() {
         assert_eq!(client.receive().await.unwrap()["result"]["isError"], false);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_caller_that_the_host_keeps_holds_no_room() {
+    #[tool(description = "Read a large file.", read_only)]
+    async fn read() -> String {
+        "a".repeat(256 << 10)
+    }
+    let callers = Mutex::new(Vec::new());
+    let server = Server::per_request(Registry::new(tools![read]).unwrap(), move |caller| {
+        callers.lock().unwrap().push(caller);
+        async { Ok(()) }
+    });
+    let (mut client, _) = serve(server);
+    for _ in 0..70 {
+        let answer = tokio::time::timeout(SECOND, client.call("read", json!({}))).await;
+        assert_eq!(answer.unwrap()["isError"], false);
+    }
+}

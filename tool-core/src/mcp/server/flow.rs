@@ -45,11 +45,13 @@ impl Ticket {
         }))
     }
 
+    /// Takes it out of the request, which a host's context may keep for any length of time.
+    ///
     /// There is none if the host passed the server to rmcp itself.
-    pub(super) fn of(request: &RequestContext<RoleServer>) -> Option<Self> {
-        match request.extensions.get::<Parts>() {
-            Some(http) => http.extensions.get().cloned(),
-            None => request.extensions.get().cloned(),
+    pub(super) fn take(request: &mut RequestContext<RoleServer>) -> Option<Self> {
+        match request.extensions.get_mut::<Parts>() {
+            Some(http) => http.extensions.remove(),
+            None => request.extensions.remove(),
         }
     }
 

@@ -40,11 +40,11 @@ impl<C: Send + Sync + 'static> ServerHandler for Server<C> {
     async fn list_tools(
         &self,
         page: Option<PaginatedRequestParams>,
-        request: RequestContext<RoleServer>,
+        mut request: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         reject_cursor(page.as_ref())?;
         let is_legacy = is_legacy(&request);
-        let ticket = Ticket::of(&request);
+        let ticket = Ticket::take(&mut request);
         let context = self.context(request).await.map_err(refuse_list)?;
         let registry = self.registry(&context);
         let tools = registry.tools();
@@ -69,7 +69,7 @@ impl<C: Send + Sync + 'static> ServerHandler for Server<C> {
         mut request: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let (call, may_be_rounded) = take_call(params, &mut request)?;
-        let ticket = Ticket::of(&request);
+        let ticket = Ticket::take(&mut request);
         let cancellation = request.ct.clone();
         let answer = match self.answer(&call, request, ticket.as_ref()).await {
             Ok(answer) => answer,
