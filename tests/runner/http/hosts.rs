@@ -255,10 +255,9 @@ async fn a_requests_beta_flags_are_sent_beside_the_builders() {
     let binding = json!({ "block_binding": { "prefix_mismatch_behavior": "drop_block" } });
     let runner = Runner::new(http.build().unwrap(), "claude-opus-5-5", registry())
         .request(move |request| request.extra("thinking", binding.clone()));
-    runner
-        .run_with(&Shop::default(), &mut asked("Go."))
-        .await
-        .unwrap();
+    let shop = Shop::default();
+    let report = runner.run_with(&shop, &mut asked("Go.")).await.unwrap();
+    assert_eq!(report.answer(), Some("Hi."));
     assert_eq!(
         server.only_request().header("anthropic-beta"),
         Some("own-flag,thinking-binding-controls-2026-08-01")
