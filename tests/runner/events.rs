@@ -11,7 +11,7 @@ use tool_core::{
     Reply, Request, Runner, Script, Transport, TransportError, tool, tools,
 };
 
-use crate::support::{A17, B42, Shop, asked, overloaded, poll_times, runner, script, texts};
+use crate::support::{A17, B42, Shop, asked, overloaded, poll_times, reply, runner, script, texts};
 
 /// Runs the conversation, and gives each event as JSON.
 async fn events_of<C: Sync>(runner: &Runner<C>, context: &C) -> Vec<Value> {
@@ -238,4 +238,18 @@ fn an_observer_that_panics_loses_no_result() {
         crate::support::gists(&conversation),
         ["shipped A17", "interrupted"]
     );
+}
+
+#[tokio::test]
+async fn a_reply_that_is_not_streamed_tells_of_the_providers_own_tools() {
+    let content = json!([
+        { "type": "server_tool_use", "id": "srv_1", "name": "web_search", "input": { "query": "A17" } },
+        { "type": "web_search_tool_result", "tool_use_id": "srv_1", "content": [] },
+        { "type": "text", "text": "Nothing." },
+    ]);
+    let body = json!({ "content": content, "stop_reason": "end_turn" });
+    let script = Script::new(Provider::Anthropic).reply(reply(Provider::Anthropic, &body));
+    let events = events_of(&runner(&script), &Shop::default()).await;
+    assert_eq!(types(&events), ["provider_tool", "text", "attempt"]);
+    assert_eq!(events[0]["name"], "web_search");
 }

@@ -4,10 +4,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tool_core::{
-    Ending, Provider, RetryReason, RunErrorKind, Runner, Script, ToolChoice, TransportError,
+    Content, Ending, Outcome, Provider, RetryReason, RunErrorKind, Runner, Script, ToolChoice,
+    TransportError,
 };
 
-use crate::support::{Shop, asked, registry, reply, runner, script};
+use crate::support::{Shop, asked, chat, registry, reply, runner, script};
 
 #[derive(Debug, PartialEq, Deserialize, JsonSchema)]
 struct Contact {
@@ -216,4 +217,24 @@ async fn a_refusal_to_be_forced_falls_back_on_structured_output() {
         script.requests()[1]["response_format"]["type"],
         "json_schema"
     );
+}
+
+#[tokio::test]
+async fn an_overflow_shortens_the_results_of_a_copy() {
+    let call = json!({ "id": "call_1", "function": { "name": "track", "arguments": "{}" } });
+    let calling = chat(&json!({ "tool_calls": [call] }), "tool_calls");
+    let outcome = Outcome::new(&calling.calls()[0], Ok(Content::text("x".repeat(40_000))));
+    let mut conversation = asked("Whose order is it?");
+    conversation.push(calling, vec![outcome]).unwrap();
+    let before = conversation.clone();
+
+    let overflow = TransportError::new("prompt is too long").with_context_overflow(true);
+    let script = script().error(overflow).call("submit", ADA);
+    let runner = runner(&script);
+    let extracted = runner.extract::<Contact>(&conversation).await.unwrap();
+    assert_eq!(extracted.value, ada());
+    let retry = extracted.ledger.attempts()[1].retry;
+    assert_eq!(retry, Some(RetryReason::Overflow));
+    assert!(script.requests()[1].to_string().len() < 25_000);
+    assert_eq!(conversation, before);
 }

@@ -82,6 +82,8 @@ pub struct Reply {
     pub(super) joined: Option<String>,
     pub(super) refusal: String,
     pub(super) unsupported_call: String,
+    /// The id and the name of each use of one of the provider's own tools.
+    pub(crate) provider_tools: Vec<(String, String)>,
     pub(super) stop: Stop,
     pub(super) finish_reason: String,
     pub(super) usage: Usage,

@@ -32,8 +32,8 @@ pub(crate) struct Exchange<'a> {
     pub(crate) meter: Meter<'a>,
     /// The text that observers have had of the attempt in flight. `None` if they have had no event of it.
     heard: Option<String>,
-    /// Whether the step has retries left, should the context overflow.
-    pub(super) may_retry_overflow: bool,
+    /// How often the present turn may still be asked for with shorter results.
+    overflow_retries_left: u32,
 }
 
 impl<'a> Exchange<'a> {
@@ -43,7 +43,7 @@ impl<'a> Exchange<'a> {
             observers: Observers::default(),
             meter: Meter::new(settings),
             heard: None,
-            may_retry_overflow: false,
+            overflow_retries_left: 0,
         }
     }
 
@@ -168,13 +168,34 @@ impl<'a> Exchange<'a> {
         (!would_repeat && delay <= LONGEST_RETRY_AFTER).then_some(delay)
     }
 
-    /// Whether a request that overflowed is worth sending again with shorter results.
-    pub(super) fn can_make_room(
-        &self,
-        conversation: &Conversation,
-        paging: Option<&Paging>,
+    /// Gives the next turn its retries for a context that overflows.
+    pub(super) fn allow_overflow_retries(&mut self) {
+        self.overflow_retries_left = self.settings.budget.max_overflow_retries;
+    }
+
+    /// Shortens the results of a conversation that overflowed. Says whether it is worth sending again.
+    pub(super) fn make_room<C>(
+        &mut self,
+        conversation: &mut Conversation,
+        registry: &Registry<C>,
     ) -> bool {
-        self.may_retry_overflow && self.can_spend() && conversation.can_shorten(paging)
+        let paging = self.settings.paging(registry);
+        let paging = paging.as_ref();
+        if !self.can_make_room(conversation, paging) {
+            return false;
+        }
+        self.overflow_retries_left -= 1;
+        // Providers do not say reliably by how much a request is too long, so each retry cuts twice as hard.
+        let retries = self.settings.budget.max_overflow_retries - self.overflow_retries_left;
+        let max_bytes = conversation.shown_bytes(paging).unbounded_shr(retries);
+        conversation.shorten_paged_results(max_bytes, paging);
+        tracing::info!(target: "tool_core", max_bytes, "the context overflowed, so results were shortened");
+        self.meter.next_is_retry(RetryReason::Overflow);
+        true
+    }
+
+    fn can_make_room(&self, conversation: &Conversation, paging: Option<&Paging>) -> bool {
+        self.overflow_retries_left > 0 && self.can_spend() && conversation.can_shorten(paging)
     }
 
     /// A retry is not a turn, so only tokens and cost can forbid it.
@@ -193,6 +214,10 @@ impl<'a> Exchange<'a> {
                 let reasoning = reply.reasoning();
                 if !reasoning.is_empty() {
                     self.observers.emit(Event::Reasoning(&reasoning));
+                }
+                for (id, name) in &reply.provider_tools {
+                    let progress = Progress::ProviderTool { id, name };
+                    self.observers.emit(progress.into());
                 }
             }
             if !has_heard_text && !reply.text().is_empty() {

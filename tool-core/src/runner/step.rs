@@ -4,7 +4,7 @@ use super::calls::{self, Destination};
 use super::received::Received;
 use super::settings::Settings;
 use super::streak::Streak;
-use super::{Ending, Limit, RetryReason, Run, RunErrorKind, ask, decisions, paging};
+use super::{Ending, Limit, Run, RunErrorKind, ask, decisions, paging};
 use crate::diagnostics::Diagnosis;
 use crate::provider::OfferedTools;
 use crate::{Batch, Conversation, Registry, Reply, Request, Stop, ToolChoice};
@@ -90,31 +90,15 @@ impl<'r, 'a, C> Step<'r, 'a, C> {
 
     /// Asks, and asks again with shorter results for as long as the context overflows.
     async fn ask_model(&mut self, registry: &Registry<C>) -> Result<Received, RunErrorKind> {
-        let settings = &self.run.runner.settings;
-        let mut retries = 0;
+        self.run.exchange.allow_overflow_retries();
         loop {
-            self.run.exchange.may_retry_overflow = retries < settings.budget.max_overflow_retries;
             let error = match self.ask_once(registry).await {
                 Err(RunErrorKind::Transport(error)) if error.is_context_overflow() => error,
                 other => return other,
             };
-            let paging = settings.paging(registry);
-            let conversation = &mut *self.run.conversation;
-            if !self
-                .run
-                .exchange
-                .can_make_room(conversation, paging.as_ref())
-            {
+            if !self.run.exchange.make_room(self.run.conversation, registry) {
                 return Err(RunErrorKind::Transport(error));
             }
-            retries += 1;
-            // Providers do not say reliably by how much a request is too long, so each retry cuts twice as hard.
-            let max_bytes = conversation
-                .shown_bytes(paging.as_ref())
-                .unbounded_shr(retries);
-            conversation.shorten_paged_results(max_bytes, paging.as_ref());
-            tracing::info!(target: "tool_core", max_bytes, "the context overflowed, so results were shortened");
-            self.run.exchange.meter.next_is_retry(RetryReason::Overflow);
         }
     }
 
@@ -138,6 +122,12 @@ impl<'r, 'a, C> Step<'r, 'a, C> {
 
     /// Runs the reply's calls, if it has any, and adds the turn to the conversation.
     async fn run_calls(&mut self, registry: &Registry<C>, reply: Reply) {
+        if reply.calls().is_empty() {
+            let pushed = self.run.conversation.push(reply, Vec::new());
+            pushed.expect("no outcome can be a stray one");
+            self.run.state.streak = Streak::default();
+            return;
+        }
         let registry = &paging::bind(self.run, registry, reply.calls());
         let batch = Batch::new(reply.calls());
         let destination = Destination::NewTurn(Box::new(reply));

@@ -22,7 +22,7 @@ pub(super) struct Streak {
 impl Streak {
     pub(super) fn of_turn(outcomes: &[Outcome]) -> Self {
         // A turn that waits for a person is no sign of being stuck, and its results are not in yet.
-        if outcomes.is_empty() || outcomes.iter().any(Outcome::is_waiting) {
+        if outcomes.iter().any(Outcome::is_waiting) {
             return Self::default();
         }
         Self {

@@ -167,14 +167,23 @@ impl<'a, T: DeserializeOwned + JsonSchema, C> Extraction<'a, T, C> {
     }
 
     async fn ask(&mut self, exchange: &mut Exchange<'_>) -> Result<Received, RunErrorKind> {
-        let result = exchange.turn(&self.request(), &self.submit.registry).await;
-        // The table of models does not know every model that cannot be forced.
-        if !matches!(result, Err(RunErrorKind::ChoiceRefused(_))) {
-            return result;
+        exchange.allow_overflow_retries();
+        loop {
+            let result = exchange.turn(&self.request(), &self.submit.registry).await;
+            match result {
+                // The table of models does not know every model that cannot be forced.
+                Err(RunErrorKind::ChoiceRefused(_)) if self.method == Method::ForcedCall => {
+                    self.stop_forcing();
+                    exchange.meter.next_is_retry(RetryReason::Error);
+                }
+                Err(RunErrorKind::Transport(error)) if error.is_context_overflow() => {
+                    if !exchange.make_room(&mut self.conversation, &self.submit.registry) {
+                        return Err(RunErrorKind::Transport(error));
+                    }
+                }
+                other => return other,
+            }
         }
-        self.stop_forcing();
-        exchange.meter.next_is_retry(RetryReason::Error);
-        exchange.turn(&self.request(), &self.submit.registry).await
     }
 
     fn request(&self) -> Request<'_> {

@@ -27,6 +27,10 @@ pub(crate) fn reply(mut draft: Draft, provider: Provider) -> Reply {
     let text_count = of_kind(&draft.blocks, Kind::Text).count();
     let is_only_text = text_count <= 1 && refusal.is_empty();
     let joined = (!is_only_text).then(|| joined(&draft.blocks, Kind::Text));
+    let provider_tools = of_kind(&draft.blocks, Kind::Opaque)
+        .filter(|block| !block.name.is_empty())
+        .map(|block| (block.id.clone(), block.name.clone()))
+        .collect();
 
     let mut turn = Turn::new(Role::Model, Some(provider), convert(draft.blocks, stop));
     if let Some((position, body)) = thought {
@@ -43,6 +47,7 @@ pub(crate) fn reply(mut draft: Draft, provider: Provider) -> Reply {
         joined,
         refusal,
         unsupported_call: draft.unsupported_call,
+        provider_tools,
         stop,
         finish_reason: draft.finish_reason,
         usage: draft.counts.usage(),
