@@ -58,6 +58,11 @@ enum Matcher<'a> {
 impl<'a> Matcher<'a> {
     /// Models often copy text such as `error[E0308]` without escaping it, so text that occurs as it is means itself.
     fn new(text: &str, pattern: &'a str) -> Result<Self, String> {
+        if pattern.contains('\n') {
+            return Err(
+                "A pattern is matched within one line. Leave out the line break.".to_owned(),
+            );
+        }
         if text.contains(pattern) {
             return Ok(Self::Exact(pattern));
         }
@@ -88,5 +93,16 @@ impl<'a> Matcher<'a> {
                 Ok(search.is_match.then_some(search.end))
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::grep;
+
+    #[test]
+    fn text_that_spans_lines_is_not_reported_as_missing() {
+        let error = grep("one\ntwo\n", 0, "one\ntwo", 1_000).unwrap_err();
+        assert!(error.contains("within one line"), "{error}");
     }
 }
