@@ -1,6 +1,9 @@
 //! Edits, answers and external tools.
 
-use serde_json::json;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+use serde_json::{Value, json};
 use tool_core::{Call, Content, Decision, Ending, ErrorKind, Outcome, Registry, Tool, Validated};
 
 use crate::support::{asked, bank, call, cause, defer, kind, last_result, reopened, runner};
@@ -208,6 +211,10 @@ async fn an_external_tool_that_needs_an_approval_waits_for_that_first() {
     let external = second.deferred().unwrap();
     assert!(external.is_external());
     assert_eq!(external.arguments(), r#"{"cents":4}"#);
+    for late in [Decision::Allow, Decision::deny("No.")] {
+        let again = registry.resume(first.deferred().unwrap(), late).await;
+        assert!(again.is_repeat() && !again.is_waiting());
+    }
     let answered = registry.resume(external, Decision::answer("Paid.")).await;
     assert!(
         answered
@@ -233,4 +240,43 @@ async fn a_host_can_resolve_a_call_in_the_models_own_spelling() {
         .resolve(&Outcome::new(&call, Ok("By hand.".into())))
         .unwrap();
     assert_eq!(last_result(&conversation), "By hand.");
+}
+
+#[tokio::test]
+async fn an_external_call_that_gets_no_answer_may_have_been_carried_out() {
+    let registry = Registry::new([pay_in_browser()]).unwrap();
+    let runner = runner(&registry, &[("pay", 1)]);
+    let mut conversation = asked("Pay.");
+    let _ = runner.run(&mut conversation).await.unwrap();
+    conversation.user("The window closed.");
+    let _ = runner.run(&mut conversation).await.unwrap();
+    let result = last_result(&conversation);
+    assert!(result.contains("unknown"), "{result}");
+    assert!(!result.contains("did not run"), "{result}");
+}
+
+#[tokio::test]
+async fn a_handler_that_passes_on_the_error_of_its_own_call_has_spent_the_approval() {
+    let (_, inner) = bank();
+    for bad_call in [call("fly", 1), call("refund", 99_999)] {
+        for decision in [Decision::Allow, edit(4)] {
+            let error = inner.validate(&bad_call).unwrap_err();
+            let debits = Arc::new(AtomicUsize::new(0));
+            let counter = debits.clone();
+            let handler = move |_: Value| {
+                counter.fetch_add(1, SeqCst);
+                std::future::ready(Err::<String, _>(error.clone()))
+            };
+            let schema = pay_in_browser().schema();
+            let tool = Tool::dynamic("refund", "Refunds.", schema, handler).unwrap();
+            let registry = Registry::new([tool.confirm()]).unwrap();
+            let registry = registry.approver_fn(|_, ()| Decision::Defer);
+
+            let deferred = defer(&registry, 5).await;
+            let first = registry.resume(&deferred, decision.clone()).await;
+            assert!(!first.is_waiting());
+            assert!(registry.resume(&deferred, decision).await.is_repeat());
+            assert_eq!(debits.load(SeqCst), 1);
+        }
+    }
 }

@@ -61,12 +61,14 @@ fn since_epoch() -> Duration {
 }
 
 impl Deferred {
-    /// Defers a call. One that is being resumed keeps its id and its lifetime.
+    /// Defers a call. An external call that has just been approved keeps its lifetime.
     pub(super) fn new<C>(job: &Job<'_, C>) -> Result<Self, ToolError> {
         let dispatch = job.dispatch;
         let arguments = job.validated.normalized_arguments();
         if let Some(resumed) = job.resumed {
             return Ok(Self {
+                // The approval is spent under the old id, and the answer is a decision of its own.
+                id: key::digest(&["answer", resumed.deferred.id()]),
                 arguments,
                 is_edited: job.is_edited,
                 ..resumed.deferred.clone()

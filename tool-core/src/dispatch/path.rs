@@ -91,7 +91,8 @@ impl<'a, C> Dispatch<'a, C> {
             is_edited: resumed.is_some_and(|resumed| resumed.is_edited),
             idempotency_key: None,
         };
-        if guards::any_applies(&job) {
+        // Before the guards the typed arguments are checked, so an invalid edit does not spend its approval.
+        if resumed.is_some() || guards::any_applies(&job) {
             *outcome = Box::pin(guards::run(&job)).await;
         } else {
             guards::run_handler(&job, outcome).await;

@@ -1,5 +1,6 @@
 //! Applying a decision to a deferred call, so that the first decision holds.
 
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use crate::dispatch::log::Advice;
@@ -11,6 +12,9 @@ use crate::dispatch::{BoxError, Call, Decision, Deferred, ErrorKind, Outcome, To
 const CLOCK_MARGIN: Duration = Duration::from_secs(60 * 60);
 
 const LAPSED: &str = "This call did not run: the user wrote again before it was approved. Make it again if it is still needed.";
+const EXPIRED: &str = "This call waited too long for a decision, and has expired. Make it again if it is still needed.";
+/// Whoever carries out an external tool may have done so without answering.
+const UNANSWERED: &str = "This call no longer waits for its result, and whether it took effect is unknown. Check that before you make it again.";
 
 /// A deferred call, with its decision.
 #[derive(Clone, Debug)]
@@ -40,9 +44,10 @@ impl Decided {
     }
 
     pub(in crate::dispatch) fn lapsed(deferred: Deferred) -> Self {
+        let denial = Decision::deny(why_it_ended(&deferred, LAPSED));
         Self {
             is_lapsed: true,
-            ..Self::new(deferred, Decision::deny(LAPSED))
+            ..Self::new(deferred, denial)
         }
     }
 
@@ -65,7 +70,9 @@ pub(super) async fn run<C>(dispatch: &Dispatch<'_, C>, decided: &Decided) -> Out
     match check(dispatch, decided) {
         Ok(()) => {}
         // This registry could never run the call, so the conversation must be able to go on without it.
-        Err(_) if decided.is_lapsed => return dispatch.fail(ToolError::denied(LAPSED)),
+        Err(_) if decided.is_lapsed => {
+            return dispatch.fail(ToolError::denied(why_it_ended(deferred, LAPSED)));
+        }
         Err(advice) => {
             let mut outcome = keep_waiting(dispatch, deferred, Advice(advice).into());
             outcome.details_mut().rejection = Some(advice.to_owned());
@@ -77,6 +84,15 @@ pub(super) async fn run<C>(dispatch: &Dispatch<'_, C>, decided: &Decided) -> Out
         Ok(Claimed::Won(lease)) => spend(dispatch, decided, lease).await,
         Ok(Claimed::Taken(receipt)) => receipt.repeat(dispatch.call, &settings.limits),
         Err(cause) => keep_waiting(dispatch, deferred, cause),
+    }
+}
+
+/// What the model is told of a call that stops waiting without a decision.
+fn why_it_ended(deferred: &Deferred, unapproved: &'static str) -> &'static str {
+    if deferred.is_external() {
+        UNANSWERED
+    } else {
+        unapproved
     }
 }
 
@@ -118,9 +134,7 @@ async fn spend<C>(dispatch: &Dispatch<'_, C>, decided: &Decided, lease: Lease) -
     // This is checked only after the claim, since the store forgets a decision once its call has expired.
     if deferred.time_left() == Some(Duration::ZERO) {
         lease.release().await;
-        return dispatch.fail(ToolError::denied(
-            "This call waited too long for a decision, and has expired. Make it again if it is still needed.",
-        ));
+        return dispatch.fail(ToolError::denied(why_it_ended(deferred, EXPIRED)));
     }
     let result = match &decided.decision {
         Decision::Deny(reason) => Err(ToolError::denied(reason)),
@@ -154,8 +168,11 @@ async fn run_allowed<C>(dispatch: &Dispatch<'_, C>, decided: &Decided, lease: Le
         .validate_and_run(&decided.call, Some(&resumed), &mut outcome)
         .await;
 
+    // A handler can pass on the error of a call of its own, after it has had an effect.
+    let has_begun = resumed.has_begun.load(Ordering::Relaxed);
     if let Some(error) = outcome.error().filter(|error| is_invalid(error))
         && decided.is_edit()
+        && !has_begun
     {
         lease.release().await;
         let mut rejected = deferred.clone().into_outcome_with(error.clone(), limits);
@@ -166,9 +183,9 @@ async fn run_allowed<C>(dispatch: &Dispatch<'_, C>, decided: &Decided, lease: Le
         outcome.note_edit(&decided.call, limits);
     }
     match outcome.error() {
-        // An external tool has been approved, and now waits for its answer.
-        _ if outcome.is_waiting() => lease.release().await,
-        Some(error) if came_to_nothing(error) => {
+        // An approved external call is handed out only this once, and its answer is stored under another key.
+        _ if outcome.is_waiting() => lease.finish_unknown().await,
+        Some(error) if came_to_nothing(error, has_begun) => {
             lease.release().await;
             mark_tried(dispatch, deferred).await;
         }
@@ -185,12 +202,9 @@ fn is_invalid(error: &ToolError) -> bool {
 }
 
 /// Whether nothing happened, so that the decision may be made again.
-fn came_to_nothing(error: &ToolError) -> bool {
-    is_invalid(error)
-        || matches!(
-            error.kind(),
-            ErrorKind::Unavailable | ErrorKind::UnknownTool
-        )
+fn came_to_nothing(error: &ToolError, has_begun: bool) -> bool {
+    let is_bad_call = is_invalid(error) || error.kind() == ErrorKind::UnknownTool;
+    error.kind() == ErrorKind::Unavailable || (is_bad_call && !has_begun)
 }
 
 /// Fails if an earlier call of its reply still waits. A batch knows that itself, and a call alone asks the store.
