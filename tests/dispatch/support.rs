@@ -1,10 +1,10 @@
 //! A bank that notes what its tools did, and a store that can be slow or down.
 
-use std::future::pending;
+use std::future::poll_fn;
 use std::pin::pin;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
-use std::task::{Context, Waker};
+use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -18,7 +18,7 @@ use tool_core::{
 pub struct Bank {
     done: Mutex<Vec<String>>,
     keys: Mutex<Vec<String>>,
-    /// Makes the tools hang once they have had their effect.
+    /// Makes the tools hang once they have had their effect. Clearing it does not wake them.
     pub is_stuck: AtomicBool,
     pub is_closed: AtomicBool,
 }
@@ -51,9 +51,14 @@ impl Bank {
         let key = call.idempotency_key().unwrap_or_default();
         self.keys.lock().unwrap().push(key.to_owned());
         self.done.lock().unwrap().push(what.clone());
-        if self.is_stuck.load(SeqCst) {
-            pending::<()>().await;
-        }
+        poll_fn(|_| {
+            if self.is_stuck.load(SeqCst) {
+                Poll::Pending
+            } else {
+                Poll::Ready(())
+            }
+        })
+        .await;
         Ok(what)
     }
 

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
-use tool_core::{Conversation, Decision, MemoryStore, Registry};
+use tool_core::{Conversation, Decision, MemoryStore, Provider, Registry, Reply};
 
 use crate::support::{
     Bank, asked, bank, bank_with_own_store, drop_when_it_waits, fresh_scope, last_result, reopened,
@@ -200,4 +200,134 @@ async fn a_result_that_was_lost_on_its_way_is_recovered_from_the_store() {
         "charged 5"
     );
     assert_eq!(bank.done().len(), 2);
+}
+
+/// The model gets the result that the conversation lacks, and the message after that is a new charge.
+async fn assert_recovered(bank: &Bank, registry: &Registry, conversation: &mut Conversation) {
+    let result = charge_after(registry, conversation, "Go on.").await;
+    assert!(result.starts_with("charged 5\n[This is"), "{result}");
+    assert_eq!(bank.done().len(), 1);
+    let result = charge_after(registry, conversation, "Again.").await;
+    assert_eq!(result, "charged 5");
+}
+
+#[tokio::test]
+async fn a_result_that_was_lost_in_a_crash_is_recovered() {
+    let (bank, registry, _) = bank_with_own_store();
+    let stored = asked("Pay.");
+    let runner = runner(&registry, &[("charge", 5)]);
+    let _ = runner.run(&mut reopened(&stored)).await.unwrap();
+    assert_recovered(&bank, &registry, &mut reopened(&stored)).await;
+}
+
+#[tokio::test]
+async fn a_result_that_an_edit_removed_is_recovered() {
+    let (bank, registry) = bank();
+    let mut conversation = Conversation::new();
+    charge_after(&registry, &mut conversation, "Pay.").await;
+    conversation.truncate(1);
+    assert_recovered(&bank, &registry, &mut conversation).await;
+}
+
+#[tokio::test]
+async fn a_result_that_the_conversation_has_is_not_carried_even_if_no_answer_followed() {
+    let (bank, registry) = bank();
+    let stored = asked("Pay.");
+    // The second copy gets its result as a repeat.
+    for charges in [2, 3] {
+        let mut conversation = stored.clone();
+        let runner = runner(&registry, &[("charge", 5)]);
+        let report = runner.run(&mut conversation).step().await.unwrap();
+        assert!(report.is_none());
+        charge_after(&registry, &mut reopened(&conversation), "Again.").await;
+        assert_eq!(bank.done().len(), charges);
+    }
+}
+
+#[tokio::test]
+async fn a_result_that_came_after_the_model_was_told_to_check_is_recovered() {
+    let (bank, registry) = bank();
+    let mut conversation = asked("Pay.");
+    let mut elsewhere = conversation.clone();
+    let slow_runner = runner(&registry, &[("charge", 5)]);
+    let mut slow_run = slow_runner.run(&mut elsewhere).into_future();
+    bank.is_stuck.store(true, SeqCst);
+    drop_when_it_waits(&mut slow_run);
+    let result = charge_after(&registry, &mut conversation, "Well?").await;
+    assert!(result.contains("unknown"), "{result}");
+
+    bank.is_stuck.store(false, SeqCst);
+    let _ = slow_run.await.unwrap();
+    assert_recovered(&bank, &registry, &mut conversation).await;
+}
+
+/// A conversation whose charge was dropped, and in which the model has been told to check first.
+async fn reported(bank: &Bank, registry: &Registry) -> Conversation {
+    let mut conversation = asked("Pay.");
+    drop_in_mid_charge(bank, registry, &mut conversation);
+    charge_after(registry, &mut conversation, "Go on.").await;
+    conversation
+}
+
+#[tokio::test]
+async fn a_crash_in_the_repeat_makes_the_outcome_unknown_again() {
+    let (bank, registry) = bank();
+    let mut stored = reported(&bank, &registry).await;
+    stored.user("Try again.");
+    drop_in_mid_charge(&bank, &registry, &mut stored.clone());
+    let result = charge_after(&registry, &mut stored, "Go on.").await;
+    assert!(result.contains("unknown"), "{result}");
+    charge_after(&registry, &mut stored, "Try again.").await;
+    assert_eq!(bank.keys(), vec![bank.keys()[0].clone(); 3]);
+}
+
+#[tokio::test]
+async fn removing_the_message_that_allowed_a_repeat_forbids_it_again() {
+    let (bank, registry) = bank();
+    let mut conversation = reported(&bank, &registry).await;
+    conversation.user("Try again.");
+    conversation.truncate(3);
+    let runner = runner(&registry, &[("charge", 5)]);
+    let _ = runner.run(&mut conversation).await.unwrap();
+    assert!(last_result(&conversation).contains("unknown"));
+    assert_eq!(bank.done().len(), 1);
+}
+
+#[tokio::test]
+async fn after_a_crash_when_the_host_takes_back_the_unanswered_message() {
+    for earlier_messages in 0..2 {
+        let (bank, registry) = bank();
+        let mut stored = Conversation::new();
+        for _ in 0..earlier_messages {
+            stored.user("Hello.");
+            let _ = runner(&registry, &[]).run(&mut stored).await.unwrap();
+        }
+        let len = stored.turns().len();
+        stored.user("Pay.");
+        drop_in_mid_charge(&bank, &registry, &mut stored.clone());
+        stored.truncate(len);
+        assert_carried(&bank, reopened(&stored), || registry.clone()).await;
+    }
+}
+
+#[tokio::test]
+async fn a_result_is_recovered_when_a_failed_run_is_rolled_back() {
+    let (bank, registry) = bank();
+    let mut conversation = asked("Pay.");
+    let runner = runner(&registry, &[("charge", 5)]);
+    let report = runner.run(&mut conversation).step().await.unwrap();
+    assert!(report.is_none());
+    conversation.truncate(0);
+    assert_recovered(&bank, &registry, &mut conversation).await;
+}
+
+#[tokio::test]
+async fn after_a_crash_that_followed_a_paused_reply() {
+    let (bank, registry) = bank();
+    let mut stored = asked("Pay.");
+    let body = br#"{"content":[{"type":"text","text":"Searching."}],"stop_reason":"pause_turn"}"#;
+    let paused = Reply::parse(Provider::Anthropic, body).unwrap();
+    stored.push(paused, Vec::new()).unwrap();
+    drop_in_mid_charge(&bank, &registry, &mut stored.clone());
+    assert_carried(&bank, reopened(&stored), || registry.clone()).await;
 }

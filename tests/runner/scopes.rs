@@ -1,7 +1,7 @@
 //! The scope in which a `once` tool runs.
 
 use serde_json::json;
-use tool_core::{Conversation, Provider, Registry, Runner};
+use tool_core::{Conversation, MemoryStore, Provider, Registry, Runner};
 
 use crate::support::{A17, Shop, asked, registry, restarted, script};
 
@@ -72,10 +72,10 @@ async fn a_stored_conversation_keeps_its_scope_until_the_user_writes() {
             .await,
             1
         );
-        assert_eq!(
-            charges(registry(), [then(&stored, "Again."), stored]).await,
-            1
-        );
+        // This copy lacks the first charge, as after a crash, so the model is given that one's result.
+        assert_eq!(charges(registry(), [then(&stored, "Again.")]).await, 0);
+        let fresh = registry().once_store(MemoryStore::default());
+        assert_eq!(charges(fresh, [then(&stored, "Again."), stored]).await, 2);
     }
 }
 

@@ -1,7 +1,7 @@
 //! Removing turns.
 
 use super::turn::Body;
-use super::{Conversation, Turn};
+use super::{Conversation, Role, Turn};
 use crate::dispatch::Content;
 use crate::text::Echo;
 
@@ -13,10 +13,16 @@ impl Conversation {
     pub fn truncate(&mut self, len: usize) -> Vec<Turn> {
         let len = len.min(self.turns.len());
         self.report_withdrawn_calls(len..self.turns.len());
+        let was_answered = self.is_answered();
         let removed = self.turns.split_off(len);
+        if !was_answered && removed.iter().any(|turn| turn.role == Role::User) {
+            self.scope.leave_unfinished();
+        }
         let mut scopes = removed.iter().map(|turn| &turn.previous_scope.0);
         if let Some(scope) = scopes.find(|scope| !scope.is_empty()) {
             self.scope.go_back_to(scope);
+        } else if removed.iter().flat_map(Turn::calls).next().is_some() {
+            self.scope.forget_results();
         }
         removed
     }

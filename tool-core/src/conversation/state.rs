@@ -67,7 +67,7 @@ impl Conversation {
     /// Whether the model has given its last answer to the user's latest message, so that no call can be under way.
     pub(super) fn is_answered(&self) -> bool {
         let last = self.turns.last();
-        last.is_none_or(|turn| turn.is_reply() && turn.calls().next().is_none())
+        last.is_none_or(|turn| turn.is_reply() && !turn.paused && turn.calls().next().is_none())
     }
 
     /// The position of the last turn that a model wrote. What the host writes after it does not settle its calls.

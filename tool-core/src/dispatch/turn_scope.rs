@@ -35,6 +35,10 @@ pub(crate) struct UnknownCalls {
     /// Earlier messages whose run may have been killed before it could record a call, oldest first.
     #[serde(default)]
     unfinished_turns: Vec<UnfinishedTurn>,
+    /// The fingerprints of the calls whose results have reached the conversation since the user's latest message.
+    /// If that message stays unfinished, any other result that the store has for it was lost.
+    #[serde(default)]
+    delivered: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -67,8 +71,24 @@ enum Stage {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct UnfinishedTurn {
     id: String,
-    /// The fingerprints of the calls that the store has been asked about.
+    /// The fingerprints of the calls that were delivered in it, or that the store has been asked about since.
     searched: BTreeSet<String>,
+}
+
+impl UnknownCalls {
+    fn add_unfinished(&mut self, id: &str, delivered: BTreeSet<String>) {
+        if id.is_empty() {
+            return;
+        }
+        self.unfinished_turns.retain(|turn| turn.id != id);
+        if self.unfinished_turns.len() >= MAX_UNFINISHED_TURNS {
+            self.unfinished_turns.remove(0);
+        }
+        self.unfinished_turns.push(UnfinishedTurn {
+            id: id.to_owned(),
+            searched: delivered,
+        });
+    }
 }
 
 impl TurnScope {
@@ -85,7 +105,10 @@ impl TurnScope {
     /// What has to be stored besides the id, if anything.
     pub(crate) fn unknown_calls(&self) -> Option<UnknownCalls> {
         let unknown = self.0.lock();
-        if unknown.calls.is_empty() && unknown.unfinished_turns.is_empty() {
+        if unknown.calls.is_empty()
+            && unknown.unfinished_turns.is_empty()
+            && unknown.delivered.is_empty()
+        {
             return None;
         }
         Some(unknown.clone())
@@ -94,6 +117,10 @@ impl TurnScope {
     /// Begins the scope of a new message. `is_finished` says that the model gave its last answer to the one before.
     pub(crate) fn renew(&mut self, is_finished: bool) {
         let mut unknown = self.0.lock().clone();
+        let delivered = std::mem::take(&mut unknown.delivered);
+        if !is_finished {
+            unknown.add_unfinished(self.id(), delivered);
+        }
         unknown
             .calls
             .retain(|_, call| call.stage != Stage::Recovered);
@@ -105,22 +132,30 @@ impl TurnScope {
                 other => other,
             };
         }
-        if !is_finished && !self.id().is_empty() {
-            if unknown.unfinished_turns.len() >= MAX_UNFINISHED_TURNS {
-                unknown.unfinished_turns.remove(0);
-            }
-            unknown.unfinished_turns.push(UnfinishedTurn {
-                id: self.id().to_owned(),
-                searched: BTreeSet::new(),
-            });
-        }
         *self = Self::restore(key::random(), unknown);
     }
 
     /// Returns to the scope of an earlier message, because the later ones were removed. Their calls were not undone.
     pub(crate) fn go_back_to(&mut self, id: &str) {
-        let unknown = self.0.lock().clone();
+        let mut unknown = self.0.lock().clone();
+        unknown.delivered.clear();
+        for call in unknown.calls.values_mut() {
+            // The message that allowed a repeat may be among those that were removed.
+            if call.stage == Stage::Repeatable {
+                call.stage = Stage::Carried;
+            }
+        }
         *self = Self::restore(id.to_owned(), unknown);
+    }
+
+    /// Notes that the latest message was removed before it had its answer. Whatever ran for it was not undone.
+    pub(crate) fn leave_unfinished(&mut self) {
+        self.0.lock().add_unfinished(self.id(), BTreeSet::new());
+    }
+
+    /// Notes that results were removed, so that the model no longer knows what ran.
+    pub(crate) fn forget_results(&mut self) {
+        self.0.lock().delivered.clear();
     }
 
     pub(super) fn share(&mut self) -> Arc<TurnState> {
@@ -143,11 +178,13 @@ impl TurnState {
     }
 
     /// Closes the record of a call whose outcome has reached the host.
-    pub(super) fn delivered(&self, delivered: &Call) {
-        self.lock().calls.retain(|_, call| {
-            if call.answered.take_if(|call| call == delivered).is_none() {
+    pub(super) fn delivered(&self, answered: &Call) {
+        let unknown = &mut *self.lock();
+        unknown.calls.retain(|fingerprint, call| {
+            if call.answered.take_if(|call| call == answered).is_none() {
                 return true;
             }
+            unknown.delivered.insert(fingerprint.clone());
             let was_carried = call.stage != Stage::Begun;
             call.stage = Stage::Recovered;
             was_carried
@@ -231,12 +268,15 @@ impl<'a> TurnRecord<'a> {
 
     /// Records that the outcome is known, and is on its way to the host as the answer to `call`.
     pub(super) fn finished(&self, attempt: &Attempt, call: &Call) {
-        if let Some(mut unknown) = self.lock()
-            && let Some(record) = unknown.calls.get_mut(&self.fingerprint)
-        {
-            record.store_key.clone_from(&attempt.store_key);
-            record.answered = Some(call.clone());
+        if self.turn.is_none() {
+            return;
         }
+        self.insert(UnknownCall {
+            idempotency_key: attempt.idempotency_key.clone(),
+            store_key: attempt.store_key.clone(),
+            stage: self.get().map_or(Stage::Begun, |record| record.stage),
+            answered: Some(call.clone()),
+        });
     }
 
     /// Records that a repeat was told that the outcome is unknown.
@@ -254,16 +294,25 @@ impl<'a> TurnRecord<'a> {
         });
     }
 
-    /// Records a call from before this message that only the store knew of.
+    /// Records a call from before this message of which the store knows more than the conversation does.
     pub(super) fn carry(&self, idempotency_key: String, store_key: String) {
-        if self.get().is_none() {
-            self.insert(UnknownCall {
-                idempotency_key,
-                store_key,
-                stage: Stage::Carried,
-                answered: None,
-            });
-        }
+        let idempotency_key = match self.get() {
+            None => idempotency_key,
+            Some(call) if call.stage == Stage::Repeatable => call.idempotency_key,
+            Some(_) => return,
+        };
+        self.insert(UnknownCall {
+            idempotency_key,
+            store_key,
+            stage: Stage::Carried,
+            answered: None,
+        });
+    }
+
+    /// The key under which the call last ran, if it may now run again.
+    pub(super) fn key_before_repeat(&self) -> Option<String> {
+        let call = self.get()?;
+        (call.stage == Stage::Repeatable).then_some(call.store_key)
     }
 
     /// The ids of the unfinished messages in which an equal call has not been looked for.

@@ -100,6 +100,7 @@ struct OnceCall<'a, C> {
 impl<C> OnceCall<'_, C> {
     async fn run<Inner: Layers>(&self) -> Result<Outcome, BoxError> {
         self.search_earlier_turns().await?;
+        self.search_late_result().await?;
         let attempt = self.record.attempt(self.key.in_scope(self.scope));
         let patience = if attempt.is_carried {
             SHORT_PATIENCE
@@ -152,20 +153,22 @@ impl<C> OnceCall<'_, C> {
         outcome
     }
 
-    /// Asks the store about equal calls that the conversation has no record of, as when a process died in one.
+    /// Asks the store about equal calls that the conversation has no record of, as when a process died in or after one.
     async fn search_earlier_turns(&self) -> Result<(), BoxError> {
         let without_owner = CallKey {
             owner: None,
             ..self.key
         };
         for turn in self.record.unsearched_turns() {
-            let key = if is_from_first_release(&turn) {
+            let is_first_release = is_from_first_release(&turn);
+            let key = if is_first_release {
                 without_owner.in_scope(&turn)
             } else {
                 self.key.in_scope(&turn)
             };
             let receipt = self.store_key(key.clone()).look_up(SHORT_PATIENCE).await?;
-            if receipt.is_some_and(|receipt| receipt.is_unknown()) {
+            // Release 0.1.0 did not record which results were delivered, or whose they were.
+            if receipt.is_some_and(|receipt| receipt.is_unknown() || !is_first_release) {
                 self.record.carry(key.clone(), key);
             }
         }
@@ -178,6 +181,18 @@ impl<C> OnceCall<'_, C> {
             if receipt.is_some() {
                 self.record.carry(key, self.key.in_scope(self.scope));
             }
+        }
+        Ok(())
+    }
+
+    /// A call that was still under way when its repeat was told to check first may have finished since.
+    async fn search_late_result(&self) -> Result<(), BoxError> {
+        let Some(key) = self.record.key_before_repeat() else {
+            return Ok(());
+        };
+        let receipt = self.store_key(key.clone()).look_up(Duration::ZERO).await?;
+        if receipt.is_some_and(|receipt| !receipt.is_unknown()) {
+            self.record.carry(key.clone(), key);
         }
         Ok(())
     }
