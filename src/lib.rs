@@ -21,6 +21,8 @@ pages! {
     #[cfg(feature = "http")] the_loop: "../docs/loop.md",
     #[cfg(feature = "http")] hosts: "../docs/hosts.md",
     streaming: "../docs/streaming.md",
+    conversations: "../docs/conversations.md",
+    many_tools: "../docs/many-tools.md",
     troubleshooting: "../docs/troubleshooting.md",
     #[cfg(feature = "mcp")] mcp: "../docs/mcp.md",
 }

@@ -176,6 +176,23 @@ async fn every_match_is_reached_in_many_lines_or_in_one() {
 }
 
 #[tokio::test]
+async fn a_match_is_found_across_the_edge_of_a_window() {
+    let whole = format!("key_1{}key_2{}", " ".repeat(312), " ".repeat(900));
+    assert!(
+        read(&whole, json!({ "pattern": r"key_\d" }))
+            .await
+            .contains("key_2")
+    );
+    assert!(
+        read(&whole, json!({ "pattern": "x*" }))
+            .await
+            .contains("There are more matches")
+    );
+    let found = read("one\ntwo\nthree", json!({ "pattern": "two\nthree" })).await;
+    assert!(found.contains("within one line"), "{found}");
+}
+
+#[tokio::test]
 async fn the_id_in_each_notice_reads_that_result_on_every_provider() {
     let mut conversation = asked("Read them.");
     for (id, word) in [

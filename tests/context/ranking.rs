@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
 use tool_core::search::{Ranker, Search};
-use tool_core::{BoxFuture, Call, Provider, Registry, Tool};
+use tool_core::{BoxFuture, Call, LintKind, Provider, Registry, Tool};
 
 use crate::support::{office, plain, search_tools, with_properties};
 
@@ -160,8 +160,12 @@ async fn a_host_can_rank() {
         r#"["create_event","delete_event"]"#
     );
     assert_eq!(
-        search_tools(&registry, "send_email").await,
+        search_tools(&registry, "use send_email").await,
         r#"["send_email","create_event","delete_event"]"#
+    );
+    assert_eq!(
+        search_tools(&registry, "send_email").await,
+        r#"["send_email"]"#
     );
     assert_eq!(best(&registry, "disk"), ["read_file"]);
 
@@ -188,6 +192,21 @@ async fn hidden_tools_are_not_listed_and_still_run() {
         ["read_file"]
     );
     assert_eq!(offered(&registry.searchable(|_| false)).len(), 5);
+}
+
+#[test]
+fn hidden_tools_are_not_too_many() {
+    let tools = (0..200).map(|number| plain(&format!("report_{number}"), "Prints a report."));
+    let registry = Registry::new(tools).unwrap();
+    let has_too_many = |registry: &Registry| {
+        let report = registry.lint(Provider::OpenAiChat);
+        report
+            .lints()
+            .iter()
+            .any(|lint| lint.kind() == LintKind::TooManyTools)
+    };
+    assert!(has_too_many(&registry));
+    assert!(!has_too_many(&registry.searchable(|_| true)));
 }
 
 #[tokio::test]

@@ -1,6 +1,6 @@
 //! Reading a conversation, and what a host can put in it.
 
-use serde_json::json;
+use serde_json::{Value, json};
 use tool_core::conversation::{Part, Role, Turn};
 use tool_core::{Content, Conversation, Document, Image, Provider};
 
@@ -102,6 +102,32 @@ fn a_users_attachments_are_kept_and_sent() {
         assert!(body.contains(PNG), "{provider}");
         assert!(body.contains(invoice().base64()), "{provider}");
     }
+}
+
+#[test]
+fn imported_documents_reach_other_providers() {
+    let url = format!("data:application/pdf;base64,{}", invoice().base64());
+    let chat = json!({ "type": "file", "file": { "filename": "invoice.pdf", "file_data": url } });
+    let mistral =
+        json!({ "type": "document_url", "document_url": url, "document_name": "invoice.pdf" });
+    for (provider, part) in [(Provider::OpenAiChat, chat), (Provider::Mistral, mistral)] {
+        let messages = json!([{ "role": "user", "content": [part] }]);
+        let conversation = Conversation::import(provider, &messages).unwrap();
+        let sent: Value = serde_json::from_str(&body(provider, &conversation)).unwrap();
+        assert_eq!(sent["messages"], messages);
+        assert!(body(Provider::Anthropic, &conversation).contains(invoice().base64()));
+    }
+}
+
+#[test]
+fn an_imported_text_part_without_its_text_is_not_sent() {
+    let content = json!([{ "type": "text", "text": null }, { "type": "text", "text": "Hello" }]);
+    let conversation = Conversation::import(
+        Provider::OpenAiChat,
+        &json!([{ "role": "user", "content": content }]),
+    )
+    .unwrap();
+    assert!(!body(Provider::OpenAiChat, &conversation).contains(r#""text":null"#));
 }
 
 #[test]

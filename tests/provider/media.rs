@@ -76,7 +76,7 @@ fn a_users_files_reach_every_provider() {
         ),
         (
             Mistral,
-            json!({ "type": "document_url", "document_url": url }),
+            json!({ "type": "document_url", "document_url": url, "document_name": "report.pdf" }),
         ),
         (
             Gemini,

@@ -16,22 +16,29 @@ pub(super) fn grep(text: &str, start: usize, pattern: &str, room: usize) -> Resu
     for whole_line in text[start..].split_inclusive('\n') {
         let line = whole_line.trim_end_matches(['\r', '\n']);
         let mut searched = 0;
-        while let Some(match_end) = matcher.find_end(&line[searched..])? {
-            let window = window(&line[searched..], match_end);
-            let offset = line_start + searched + window.start;
-            let entry = format!("{offset}: {}\n", &line[searched..][window.clone()]);
-            if found.len() + entry.len() > room {
-                let _ = write!(
-                    found,
-                    "[There are more matches. Go on from offset {offset}.]"
-                );
-                return Ok(found);
+        let mut shown = 0;
+        while let Some(length) = matcher.find_end(&line[searched..])? {
+            let match_end = searched + length;
+            if match_end >= shown {
+                let window = window(line, match_end);
+                shown = window.end;
+                let offset = line_start + window.start;
+                let entry = format!("{offset}: {}\n", &line[window]);
+                if found.len() + entry.len() > room {
+                    let _ = write!(
+                        found,
+                        "[There are more matches. Go on from offset {offset}.]"
+                    );
+                    return Ok(found);
+                }
+                found.push_str(&entry);
             }
-            found.push_str(&entry);
-            searched += window.end;
-            if searched == line.len() {
+            if shown == line.len() {
                 break;
             }
+            // The next match may begin inside this window. After an empty match, the search skips to the window's end.
+            let next = prefix(line, match_end).len();
+            searched = if next > searched { next } else { shown };
         }
         line_start += whole_line.len();
     }

@@ -102,7 +102,7 @@ fn folded(name: &str) -> String {
 }
 
 /// Whether this cannot be an ordinary word. A tool named `search` is not meant by every query with that word.
-fn is_identifier(piece: &str) -> bool {
+pub(super) fn is_identifier(piece: &str) -> bool {
     let has_inner_capital = piece.bytes().skip(1).any(|byte| byte.is_ascii_uppercase());
     has_inner_capital || piece.contains(['_', '-'])
 }

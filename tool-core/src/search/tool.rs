@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::library::Library;
+use super::library::{Library, is_identifier};
 use super::topics::topics;
 use super::{Ranker, Search, Visibility};
 use crate::dispatch::Tool;
@@ -70,6 +70,11 @@ impl Searcher {
             query,
             limit: LIMIT,
         };
+        // A model that asks for one tool by its name needs no others loaded beside it.
+        let name = query.trim();
+        if is_identifier(name) && hidden.contains(name) {
+            return json!([name]).to_string();
+        }
         let ranked = self.ranker.rank_async(&search).await;
         let names = search.finish(&ranked);
         if names.is_empty() {

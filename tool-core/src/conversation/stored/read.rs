@@ -10,6 +10,9 @@ use crate::conversation::{Citation, Conversation, Role, ToolResult, Turn};
 use crate::dispatch::{Call, Document, Image, Integrity, TurnScope};
 use crate::provider::Provider;
 use crate::provider::wire::common::cursor::Cursor;
+use crate::text::{OneLine, shorten};
+
+const MAX_ERROR_BYTES: usize = 256;
 
 pub(super) fn conversation(stored: Value) -> Result<Conversation, String> {
     let stored: format::Conversation<'_, Value> = typed(stored)?;
@@ -164,7 +167,9 @@ fn text(stored: Option<Text<'_>>) -> String {
 }
 
 fn typed<T: DeserializeOwned>(stored: Value) -> Result<T, String> {
-    serde_json::from_value(stored).map_err(|error| error.to_string())
+    // serde's message quotes the stored value, which can be a user's whole text.
+    serde_json::from_value(stored)
+        .map_err(|error| OneLine(&shorten(&error.to_string(), MAX_ERROR_BYTES)).to_string())
 }
 
 /// Reads each item of the list `name`, and puts the item's place in front of an error.

@@ -108,13 +108,13 @@ impl<C> Registry<C> {
     /// The lints that bear on whether a model chooses a tool at all. They are cheap, since they render no schema.
     pub(crate) fn lints_on_choice(&self) -> Vec<Lint> {
         let mut lints = Vec::new();
-        let count = self.tools().len();
+        let count = self.tools().iter().filter(|tool| !tool.is_hidden()).count();
         if count > MANY_TOOLS {
             lints.push(Lint {
                 kind: LintKind::TooManyTools,
                 tool: None,
                 message: format!(
-                    "{count} tools are offered, and models choose worse among more than about {MANY_TOOLS}; offer a subset"
+                    "{count} tools are offered, and models choose worse among more than about {MANY_TOOLS}; offer a subset, or make them searchable"
                 ),
             });
         }

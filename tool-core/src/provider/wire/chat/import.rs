@@ -159,6 +159,9 @@ fn image_url(part: &Value) -> Option<&str> {
 }
 
 fn user_block(part: &Value) -> Block {
+    if part["type"] == "text" && part["text"].is_null() {
+        return Body::Text(String::new()).into();
+    }
     if let Some(text) = part.as_str().or(part["text"].as_str()) {
         let native = members(part, |key| !matches!(key, "type" | "text"));
         return Block::new(Body::Text(text.to_owned()), native);
@@ -167,10 +170,26 @@ fn user_block(part: &Value) -> Block {
         let native = members(&part["image_url"], |key| key != "url");
         return Block::new(Body::Image(url.to_owned()), native);
     }
+    if let Some(document) = document(part) {
+        return document.into();
+    }
     if part["type"].is_string() {
         return Block::new(Body::Opaque, part.to_string());
     }
     Body::Text(part.to_string()).into()
+}
+
+/// A document that any provider can be sent. One that is known by a file's id stays with its own provider.
+fn document(part: &Value) -> Option<Body> {
+    let inline = part["file"]["file_data"].as_str();
+    let inline = inline.filter(|url| split_data_url(url).is_some());
+    let url = inline.or(part["document_url"].as_str())?;
+    let name = part["file"]["filename"].as_str();
+    let name = name.or(part["document_name"].as_str());
+    Some(Body::Document {
+        url: url.to_owned(),
+        name: name.unwrap_or_default().to_owned(),
+    })
 }
 
 /// Some of an object's members, as the text of an object, or nothing if there are none.

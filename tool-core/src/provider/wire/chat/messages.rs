@@ -149,7 +149,10 @@ fn chunk(chat: Chat, part: PartView<'_>) -> Option<Object<'_>> {
         PartView::Text(text, native) => object! { "type": "text", "text": text }.and(native),
         PartView::Image(file, native) => image(file, native),
         PartView::Document(file) if chat == Chat::Mistral => {
-            object! { "type": "document_url", "document_url": file.url() }
+            let name = Some(file.name).filter(|name| !name.is_empty());
+            let mut chunk = object! { "type": "document_url", "document_url": file.url() };
+            chunk.push_some("document_name", name);
+            chunk
         }
         PartView::Document(file) => {
             let file = object! { "filename": file.name_or_default(), "file_data": file.url() };
