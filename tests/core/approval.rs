@@ -237,8 +237,48 @@ async fn format_1_opens_and_an_unknown_version_is_named() {
         serde_json::from_str::<serde_json::Value>(stored).unwrap()
     );
     assert_eq!(deferred.arguments(), r#"{"cents":250}"#);
-    let error = serde_json::from_str::<Deferred>(r#"{"other":[],"version":2}"#).unwrap_err();
-    assert!(error.to_string().contains("format version 2"), "{error}");
+    let error = serde_json::from_str::<Deferred>(r#"{"other":[],"version":3}"#).unwrap_err();
+    assert!(error.to_string().contains("format version 3"), "{error}");
+}
+
+/// bincode and postcard write the fields of one struct after another's, with no names and nothing between them.
+#[tokio::test]
+async fn both_formats_open_without_field_names() {
+    use serde::Deserialize as _;
+    use serde::de::value::{SeqAccessDeserializer, SeqDeserializer};
+
+    let names = [
+        "version",
+        "id",
+        "call_id",
+        "call_name",
+        "call_arguments",
+        "tool",
+        "arguments",
+        "scope",
+        "expires_at_ms",
+        "issuer",
+        "owner",
+        "after",
+        "is_edited",
+        "is_external",
+    ];
+    let old: Deferred = serde_json::from_str(include_str!("data/deferred-v1.json")).unwrap();
+    let new = defer(&Journal::default()).await;
+    let stored = [old.clone(), new, old];
+    let mut values = Vec::new();
+    for deferred in &stored {
+        let fields = json!(deferred);
+        values.extend(names.iter().filter_map(|name| fields.get(name).cloned()));
+    }
+    assert_eq!(values.len(), 8 + 14 + 8);
+
+    let mut stream = SeqDeserializer::<_, serde_json::Error>::new(values.into_iter());
+    for deferred in stored {
+        let opened = Deferred::deserialize(SeqAccessDeserializer::new(&mut stream));
+        assert_eq!(opened.unwrap(), deferred);
+    }
+    stream.end().unwrap();
 }
 
 #[tokio::test]

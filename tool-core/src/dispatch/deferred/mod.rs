@@ -1,22 +1,20 @@
 //! Calls that wait for a decision, perhaps across a restart.
 
-use std::time::Duration;
+mod stored;
 
-use serde::{Deserialize, Deserializer, Serialize, de};
+use std::time::Duration;
 
 use super::path::Job;
 use super::{Call, Limits, Outcome, ToolError, key};
 use crate::platform::SystemTime;
 
-const FORMAT_VERSION: u64 = 1;
+const FORMAT_VERSION: u64 = 2;
 
 /// A validated call that waits for a decision. Serialize it, and [resume](crate::Registry::resume) it when you have one.
 ///
-/// Whoever can write a stored one can choose the arguments that run, so keep it where users cannot change it. Store it
-/// as JSON or in another self-describing format.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// Whoever can write a stored one can choose the arguments that run, so keep it where users cannot change it.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Deferred {
-    #[serde(deserialize_with = "known_version")]
     version: u64,
     id: String,
     call_id: String,
@@ -27,32 +25,17 @@ pub struct Deferred {
     /// Text, since not every store keeps a JSON number's digits.
     arguments: String,
     scope: Option<String>,
-    /// Release 0.1.0 stored none of the fields from here on.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    /// Format version 1 has none of the fields from here on.
     expires_at_ms: Option<u64>,
     /// The [instance](crate::OnceStore::instance_id) of the store that issued it, if that store does not last.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) issuer: Option<String>,
     /// A digest of the [identity](crate::Registry::identity) whose call it is.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) owner: Option<String>,
     /// The ids of the earlier calls of its reply that it must not overtake.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) after: Vec<String>,
     /// Whether a decision has changed its arguments.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(super) is_edited: bool,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(super) is_external: bool,
-}
-
-fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
-    match u64::deserialize(deserializer)? {
-        FORMAT_VERSION => Ok(FORMAT_VERSION),
-        other => Err(de::Error::custom(format_args!(
-            "this deferred call has format version {other}, and this release of tool-core reads version {FORMAT_VERSION}"
-        ))),
-    }
 }
 
 fn since_epoch() -> Duration {
@@ -67,6 +50,7 @@ impl Deferred {
         let arguments = job.validated.normalized_arguments();
         if let Some(resumed) = job.resumed {
             return Ok(Self {
+                version: FORMAT_VERSION,
                 // The approval is spent under the old id, and the answer is a decision of its own.
                 id: key::digest(&["answer", resumed.deferred.id()]),
                 arguments,
