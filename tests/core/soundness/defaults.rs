@@ -227,6 +227,76 @@ fn keys_are_equal_just_where_the_handler_gets_the_same() {
     assert_ne!(key_of(&days, r#"{"Monday":[]}"#), key_of(&days, "{}"));
 }
 
+fn present<'de, D: serde::Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<Option<u8>>, D::Error> {
+    Option::deserialize(deserializer).map(Some)
+}
+
+#[test]
+#[expect(dead_code, reason = "the tools give only their keys")]
+fn a_null_that_differs_from_absence_has_its_own_key() {
+    #[derive(Debug, Deserialize, JsonSchema)]
+    enum Speed {
+        Express,
+    }
+    #[expect(clippy::unnecessary_wraps, reason = "it is the default of an `Option`")]
+    fn express() -> Option<Speed> {
+        Some(Speed::Express)
+    }
+    #[derive(Debug, Deserialize, JsonSchema)]
+    #[serde(tag = "op")]
+    enum Ship {
+        Ship {
+            #[serde(default = "express")]
+            speed: Option<Speed>,
+            note: Option<String>,
+        },
+    }
+    #[derive(Deserialize, serde::Serialize, JsonSchema)]
+    struct Written {
+        #[serde(default, deserialize_with = "present")]
+        age: Option<Option<u8>>,
+    }
+    #[derive(Deserialize, JsonSchema)]
+    struct Opaque {
+        #[serde(default, deserialize_with = "present")]
+        age: Option<Option<u8>>,
+        note: Option<String>,
+    }
+    let ship = keyed!(Ship);
+    let plain = key_of(&ship, r#"{"op":"Ship"}"#);
+    assert_ne!(key_of(&ship, r#"{"op":"Ship","speed":null}"#), plain);
+    assert_eq!(key_of(&ship, r#"{"op":"Ship","note":null}"#), plain);
+
+    let written = keyed!(Vec<Written>);
+    assert_ne!(
+        key_of(&written, r#"[{"age":null}]"#),
+        key_of(&written, "[{}]")
+    );
+
+    let opaque = keyed!(Opaque);
+    assert_eq!(key_of(&opaque, r#"{"note":null}"#), key_of(&opaque, "{}"));
+    let cleared = send(&only(opaque).scoped("scope"), r#"{"v":{"age":null}}"#);
+    assert_eq!(paths(&cleared), ["/v/age"]);
+}
+
+#[test]
+fn a_double_option_inside_a_default_stays_absent() {
+    types! {
+        #[derive(Default)]
+        struct Patch { #[serde(default, deserialize_with = "present")] age: Option<Option<u8>> }
+        struct Update { #[serde(default)] patch: Patch }
+    }
+    let (_, answer) = shown_and_run(&taking!(Update), &json!({ "v": {} }));
+    assert_eq!(answer, "Update { patch: Patch { age: None } }");
+    let update = keyed!(Update);
+    assert_ne!(
+        key_of(&update, r#"{"patch":{"age":null}}"#),
+        key_of(&update, "{}")
+    );
+}
+
 /// Stores hold these keys. Each is the SHA-256 of the parts "call", "scope", "key" and the text in its comment.
 #[test]
 fn stored_keys_stay_valid() {

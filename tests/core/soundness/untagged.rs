@@ -256,3 +256,50 @@ fn a_long_list_of_untagged_values_is_taken() {
     let page = format!(r#"{{"tag":"body","children":[{children}{{"text":"end"}}]}}"#);
     assert_eq!(built(&taking!(Ui), page).matches("Link").count(), 3000);
 }
+
+#[test]
+fn a_harmless_error_does_not_hide_a_broken_constraint() {
+    types! {
+        #[serde(untagged)]
+        enum Account { Iban(Iban), Other(String) }
+        #[serde(untagged, deny_unknown_fields)]
+        enum Closed { ById { #[serde(alias = "name")] id: String }, ByName { name: String } }
+        #[serde(tag = "op")]
+        enum Command {
+            Save { account: Account, target: Target },
+            Pair { pair: (Target, Account) },
+            Find { account: Account, find: Closed },
+        }
+        #[serde(untagged)]
+        enum Transfer {
+            Auto { to: Account, #[schemars(range(max = 100))] cents: u32, #[schemars(range(max = 1))] days: u32 },
+            Review { to: Account, cents: u32, days: u32 },
+        }
+    }
+    let command = taking!(Command);
+    let save = |target: &str| json!({ "op": "Save", "account": "XX1", "target": target });
+    assert!(built(&command, save("a.txt")).contains("Other"));
+    assert_eq!(refused_at(&command, save("../x")), "/v/target");
+    let pair = json!({ "op": "Pair", "pair": ["../x", "XX1"] });
+    assert_eq!(refused_at(&command, pair), "/v/pair/0");
+    let find = json!({ "op": "Find", "account": "XX1", "find": { "name": "x" } });
+    assert_eq!(refused_at(&command, find), "/v/find");
+    for days in [1, 2] {
+        let transfer = json!({ "to": "XX1", "cents": 999, "days": days });
+        assert_eq!(refused_at(&taking!(Transfer), transfer), "/v/cents");
+    }
+}
+
+#[test]
+fn variants_that_enforce_their_constraints_work_inside_buffered_values() {
+    types! {
+        #[serde(untagged)]
+        enum Route { Direct { from: IpAddr, to: IpAddr }, Named { from: String, to: String }, Other { from: String, to: u8 } }
+        #[serde(tag = "op")]
+        enum Command { Ping { route: Route, #[schemars(length(min = 2))] hosts: Vec<Host> } }
+    }
+    let ping = json!({ "op": "Ping", "route": { "from": "a", "to": "b" }, "hosts": vec!["example"; 2000] });
+    let command = built(&taking!(Command), ping);
+    assert!(command.contains("Named"));
+    assert_eq!(command.matches("Name(").count(), 2000);
+}

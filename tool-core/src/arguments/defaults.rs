@@ -125,6 +125,18 @@ fn text_of(model: &Model, field: FieldId, default: &Value) -> Option<String> {
         input: &text,
         tape: &tape,
     };
+    // A double `Option` writes `None` as null, and would read that as `Some(None)`.
+    let style = Style {
+        omits_default_nulls: true,
+        ..Style::default()
+    };
+    let text = document.view().at(0).to_json(style);
+    let tape = reader::read_value(model, model.fields[field].slot.node, &text).ok()?;
+    let document = Document {
+        model,
+        input: &text,
+        tape: &tape,
+    };
     // A null inside it may be read as absent, and so as another default.
     let is_same = document.view().at(0).gives_same_as(default);
     is_same.then_some(text)

@@ -17,6 +17,8 @@ pub(super) struct Style<'s> {
     /// Sorts entries and sets, and leaves out the fields that hold their default.
     pub(super) is_canonical: bool,
     pub(super) respell: Option<Respell>,
+    /// Leaves out each null that is its field's default.
+    pub(super) omits_default_nulls: bool,
     /// The JSON text to write for each of these fields where it is absent. Sorted by field.
     pub(super) defaults: &'s [(FieldId, String)],
 }
@@ -25,6 +27,7 @@ impl Style<'_> {
     pub(super) const CANONICAL: Self = Self {
         is_canonical: true,
         respell: None,
+        omits_default_nulls: false,
         defaults: &[],
     };
 }
@@ -131,6 +134,9 @@ impl<'a> Cursor<'_, 'a> {
             write_sorted(entries, out);
         } else {
             for (key, value) in self.entries() {
+                if style.omits_default_nulls && key.has_default_null() {
+                    continue;
+                }
                 separate(out);
                 out.push_str(&label(&key.key()));
                 value.write(style, out);
@@ -160,6 +166,25 @@ impl<'a> Cursor<'_, 'a> {
             .filter(move |&field| self.heads().all(|key| key.field() != Some(field)))
     }
 
+    /// The field that this is the key of, if it is optional and was sent as null.
+    pub(super) fn optional_null(self) -> Option<FieldId> {
+        let field = self.field()?;
+        (self.next().is_null() && !self.model().fields[field].required).then_some(field)
+    }
+
+    /// Whether this key has a null that is known to mean something else than its absence.
+    fn has_distinct_null(self) -> bool {
+        let distinct = &self.model().declared.distinct_nulls;
+        let known = self.optional_null().and_then(|field| distinct.get(field));
+        known.is_some_and(|known| known.get() == Some(&true))
+    }
+
+    /// Whether this key has null, and the schema shows null as its default.
+    fn has_default_null(self) -> bool {
+        self.optional_null()
+            .is_some_and(|field| self.model().fields[field].default == Some(Value::Null))
+    }
+
     /// Whether a Rust handler gets the same if this key and its value are left out.
     fn is_as_if_absent(self) -> bool {
         let model = self.model();
@@ -167,7 +192,7 @@ impl<'a> Cursor<'_, 'a> {
             return false;
         };
         let field = &model.fields[id];
-        if model.origin != Origin::Rust || field.required {
+        if model.origin != Origin::Rust || field.required || self.has_distinct_null() {
             return false;
         }
         let value = self.next();
@@ -221,6 +246,9 @@ impl<'a> Cursor<'_, 'a> {
         let own_agree = self
             .entries()
             .all(|(key, own)| match others.get(&*key.key()) {
+                Some(_) if has_defaults && key.has_distinct_null() && key.has_default_null() => {
+                    false
+                }
                 Some(other) => own.compare(other, equality),
                 None => has_defaults && key.is_as_if_absent(),
             });

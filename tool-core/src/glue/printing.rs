@@ -1,10 +1,11 @@
-//! Measuring a parameter's printed text, which shows whether a map or a set has lost a member.
+//! Measuring a parameter's printed text, which shows whether a map or a set has lost a member, and what a null means.
 
 use std::fmt::Debug;
 
 use serde::Serialize;
 
 use super::TypeOf;
+use crate::dispatch::output;
 
 pub type Measure<T> = fn(&T) -> usize;
 
@@ -20,7 +21,7 @@ impl<T: Debug> Printed<T> for &&TypeOf<T> {
 
 impl<T: Serialize> Printed<T> for &TypeOf<T> {
     fn __tool_measure(&self) -> Option<Measure<T>> {
-        Some(|value| serde_json::to_vec(value).map_or(0, |json| json.len()))
+        Some(output::measure)
     }
 }
 

@@ -1,6 +1,6 @@
 //! From a function's parameters to the model.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use schemars::generate::SchemaSettings;
 use schemars::{Schema, SchemaGenerator};
@@ -100,6 +100,8 @@ pub(crate) struct Declared {
     /// The fields that stand for the keys of a map whose key type is an enum.
     pub(super) enum_keys: Vec<FieldId>,
     pub(crate) field_uses: FieldUses,
+    /// For each field, whether null gives the handler something else than absence. A `once` call finds it out.
+    pub(crate) distinct_nulls: Vec<OnceLock<bool>>,
 }
 
 /// What schemars generates for a function's parameters.
@@ -170,6 +172,7 @@ impl Model {
         model.declared = Declared {
             enum_keys: model.enum_keys(&parameters),
             field_uses: FieldUses::new(model.fields.len()),
+            distinct_nulls: vec![OnceLock::new(); model.fields.len()],
             schemas: has_defaults.then_some(schemas),
             parameters,
         };

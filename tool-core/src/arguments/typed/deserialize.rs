@@ -2,6 +2,7 @@
 //!
 //! These methods are compiled again for every user type, so each calls the fewest visitor methods that it can.
 
+use std::any::type_name;
 use std::cell::Cell;
 use std::ops::Range;
 
@@ -40,6 +41,7 @@ pub(in crate::arguments) struct Progress {
     region_end: Cell<usize>,
     /// Where the first value that needs an audit starts, and where the last one ends.
     audited: Cell<(usize, usize)>,
+    converted_null: Cell<Option<usize>>,
 }
 
 impl Progress {
@@ -84,6 +86,7 @@ impl Progress {
         Recording {
             failures: failures::stop(),
             tokens: start..end,
+            converted_null: self.converted_null.take(),
         }
     }
 }
@@ -123,6 +126,15 @@ impl<'d, 'de> Cursor<'d, 'de> {
     fn enter_collection(self) {
         if self.len() > 1 {
             self.view.progress.audit(self.at..self.next().at);
+        }
+    }
+
+    /// serde_derive reads a field with `deserialize_with` through a type of this name (src/de.rs, `wrap_deserialize_with`).
+    #[cold]
+    fn note_if_converted_null(self, reader: &str) {
+        let key = self.view.at(self.at - 1);
+        if key.optional_null().is_some() && reader.contains("__DeserializeWith") {
+            self.view.progress.converted_null.set(Some(self.at));
         }
     }
 
@@ -379,7 +391,11 @@ impl<'de> de::MapAccess<'de> for Items<'_, 'de> {
 
     #[inline]
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {
-        self.advance().seed(seed)
+        let value = self.advance();
+        if value.view.progress.purpose == Purpose::OnceHandler {
+            value.note_if_converted_null(type_name::<S::Value>());
+        }
+        value.seed(seed)
     }
 
     #[inline]

@@ -36,7 +36,10 @@ pub(super) struct Choice {
     pub(super) at: usize,
     /// One for each earlier variant that only a constraint rules out.
     pub(super) earlier: Vec<Breach>,
-    /// The same for the first such later variant. serde gets there if the right one refuses the value.
+    /// Whether the errors of the whole value show that those variants failed, in place of the errors at each breach.
+    /// A variant with several breaches fails at any one of them. An untagged enum inside it makes harmless errors.
+    pub(super) is_judged_whole: bool,
+    /// The breach of the first such later variant. serde gets there if the right one refuses the value.
     pub(super) later: Option<Breach>,
     /// Whether an earlier variant may take the value in a form that its schema does not show:
     /// an object through an alias, or a list as the tag and the fields of an enum.
@@ -123,6 +126,8 @@ enum Fit {
 struct Attempt {
     fit: Fit,
     breach: Option<Breach>,
+    has_more_breaches: bool,
+    has_untagged: bool,
     cost: Cost,
 }
 
@@ -131,6 +136,8 @@ impl Attempt {
         Self {
             fit,
             breach: None,
+            has_more_breaches: false,
+            has_untagged: false,
             cost: Cost::of(1),
         }
     }
@@ -148,6 +155,9 @@ impl Attempt {
         if self.fit < Fit::UnknownName {
             self.cost.add(member.cost);
         }
+        self.has_untagged |= member.has_untagged;
+        self.has_more_breaches |= member.has_more_breaches;
+        self.has_more_breaches |= self.breach.is_some() && member.breach.is_some();
         if member.fit > self.fit {
             self.fit = member.fit;
             self.breach = member.breach;
@@ -186,17 +196,20 @@ impl Walk<'_> {
         let Some(winner) = attempts.iter().position(|one| one.fit == Fit::Exact) else {
             return;
         };
+        let earlier = &attempts[..winner];
         let mut choice = Choice {
             union: node,
             at: value.at,
             earlier: Vec::new(),
+            is_judged_whole: earlier.iter().any(|one| one.has_more_breaches)
+                && !earlier.iter().any(|one| one.has_untagged),
             later: attempts[winner..].iter().find_map(|one| one.breach),
             has_rival: false,
         };
         let sent_tag = branches
             .iter()
             .find_map(|&branch| self.tag_sent(branch, value));
-        for (&branch, attempt) in branches.iter().zip(&attempts[..winner]) {
+        for (&branch, attempt) in branches.iter().zip(earlier) {
             // An enum whose last variants are untagged does not try the variants that its tag rules out.
             if sent_tag.is_some_and(|tag| self.fixed_value(branch, tag).is_some())
                 && self.tag_sent(branch, value).is_none()
@@ -278,6 +291,12 @@ impl Walk<'_> {
                 best = attempt;
             }
         }
+        let kinds = union
+            .branches
+            .iter()
+            .map(|branch| self.model.kind(branch.node));
+        let variants = kinds.filter(|kind| !matches!(kind, Kind::Null));
+        best.has_untagged |= union.is_any_of && variants.count() > 1;
         // An enum with a tag goes straight to one variant.
         if union.is_any_of || best.fit == Fit::Refused {
             best.cost = cost;

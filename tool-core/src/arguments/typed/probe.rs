@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::audit::too_costly;
-use super::failures::{self, Cause, Error, Run};
+use super::failures::{self, Cause, Error, Failure, Run};
 use super::forecast::Forecast;
 use crate::arguments::Problem;
 use crate::arguments::cursor::Cursor;
@@ -36,6 +36,10 @@ pub(super) struct Builder<'b, 'a> {
 pub(super) enum Extent {
     /// Each list and map keeps one member, so that a probe's cost does not grow with their length.
     Pruned,
+    /// Also pruned, and a tuple or a list that must have several items ends with the target.
+    Isolated,
+    /// Also isolated, with poison after the target, so that no error about a missing item is taken for the target's.
+    Fenced,
     Whole,
 }
 
@@ -57,6 +61,15 @@ impl Comparison {
         let mut last = causes.filter(|cause| select(cause)).rev().take(64);
         last.find(|cause| count(&self.poisoned, cause) < count(&self.plain, cause))
     }
+}
+
+/// What serde does with one value.
+#[derive(Default)]
+pub(super) struct Reading {
+    /// What each type that tries to read the value expects to find there.
+    pub(super) readers: Vec<String>,
+    /// The errors from when the value is first read. No other value has caused them.
+    pub(super) failures: Vec<Failure>,
 }
 
 pub(super) struct Prober<'p, 'a> {
@@ -99,20 +112,44 @@ impl<'p, 'a> Prober<'p, 'a> {
         })
     }
 
-    /// What each type that tried to read the target expected to find there.
-    pub(super) fn readers(&mut self, target: usize) -> Result<Vec<String>, Problem> {
-        let mut readers = Vec::new();
-        for extent in [Extent::Pruned, Extent::Whole] {
-            for failure in self.run(target, extent, Change::Poison)?.recording.failures {
+    /// Both builds make the same errors until they come to the target, so its own start where the two differ.
+    pub(super) fn reading(&mut self, target: usize) -> Result<Reading, Problem> {
+        let has_decoys = self
+            .root
+            .view
+            .at(target)
+            .descendants()
+            .any(Cursor::is_poison);
+        let mut reading = Reading::default();
+        // Pruning can make a type fail before it comes to the target.
+        for extent in [Extent::Isolated, Extent::Whole] {
+            let Comparison {
+                mut plain,
+                poisoned,
+            } = self.compare(target, extent)?;
+            let pairs = plain.failures().iter().zip(poisoned.failures());
+            let shared = pairs
+                .take_while(|(one, other)| one.cause == other.cause)
+                .count();
+            for failure in poisoned.recording.failures.into_iter().skip(shared) {
                 if let Cause::Poison(expected) = failure.cause {
-                    readers.push(expected);
+                    reading.readers.push(expected);
                 }
             }
-            if !readers.is_empty() {
-                break;
+            if reading.readers.is_empty() {
+                continue;
             }
+            if extent == Extent::Isolated && plain.failures().len() > shared {
+                plain = self.run(target, Extent::Fenced, Change::None)?;
+            }
+            // Poison that is no decoy stands for what follows the target.
+            let is_own =
+                |failure: &Failure| has_decoys || !matches!(failure.cause, Cause::Poison(_));
+            let failures = plain.recording.failures.into_iter().skip(shared);
+            reading.failures = failures.take_while(is_own).collect();
+            break;
         }
-        Ok(readers)
+        Ok(reading)
     }
 
     pub(super) fn can_measure(&self) -> bool {
@@ -237,15 +274,24 @@ impl ProbeInput<'_> {
         }
         let start = self.tokens.len();
         self.tokens.push(match self.extent {
-            Extent::Pruned => shortened(value),
             Extent::Whole => value.token(),
+            _ => shortened(value),
         });
         if value.form().is_none() {
             return;
         }
         let step = steps.first().filter(|step| step.parent == value.at);
         let further = if step.is_some() { &steps[1..] } else { &[] };
-        let members = self.members(value, step.map(|step| step.member));
+        let own = step.map(|step| step.member);
+        if let Some(own) = own
+            && matches!(self.extent, Extent::Isolated | Extent::Fenced)
+            && !value.is_object()
+            && !can_keep_one(value)
+        {
+            let len = self.items_up_to(value, own, further);
+            return self.close(start, len);
+        }
+        let members = self.members(value, own);
         for &member in &members {
             let first = value.view.at(member);
             self.value(first, further);
@@ -254,6 +300,23 @@ impl ProbeInput<'_> {
             }
         }
         self.close(start, members.len());
+    }
+
+    /// Copies the item that holds the target, with those before it in a tuple. Gives the number of items written.
+    fn items_up_to(&mut self, array: Cursor, own: usize, steps: &[Place]) -> usize {
+        let mut len = 1;
+        if is_tuple(array) {
+            for earlier in array.children().take_while(|item| item.at < own) {
+                self.value(earlier, &[]);
+                len += 1;
+            }
+        }
+        self.value(array.view.at(own), steps);
+        if self.extent == Extent::Fenced && len < array.len() {
+            self.tokens.push(Token::Poison);
+            len += 1;
+        }
+        len
     }
 
     fn target(&mut self, value: Cursor) {
@@ -288,7 +351,7 @@ impl ProbeInput<'_> {
     /// Where the items or entries to copy start. `own` is the one that holds the target.
     fn members(&self, group: Cursor, own: Option<usize>) -> Vec<usize> {
         let mut all = group.heads().map(|head| head.at);
-        if self.extent == Extent::Pruned && can_keep_one(group) {
+        if self.extent != Extent::Whole && can_keep_one(group) {
             return own.or_else(|| all.next()).into_iter().collect();
         }
         let mut members: Vec<usize> = all.collect();
@@ -304,6 +367,11 @@ impl ProbeInput<'_> {
 fn shortened(value: Cursor) -> Token {
     let kept = prefix(value.text().unwrap_or_default(), KEPT_BYTES);
     value.token().cut_to(kept.len())
+}
+
+fn is_tuple(array: Cursor) -> bool {
+    let kind = array.node().map(|node| array.model().kind(node));
+    matches!(kind, Some(Kind::Array(rule)) if !rule.prefix.is_empty())
 }
 
 /// Whether this is a list or a map that its schema allows to have one member.

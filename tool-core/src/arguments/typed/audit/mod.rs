@@ -3,14 +3,14 @@
 mod empty_defaults;
 mod fields;
 mod merging;
+mod nulls;
 mod spellings;
 mod variants;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::ops::Range;
 
 pub(crate) use self::fields::FieldUses;
-use self::variants::Part;
 use super::deserialize::Purpose;
 use super::failures::{Failure, Recording};
 use super::forecast::Forecast;
@@ -44,7 +44,7 @@ pub(super) fn check<'a>(
             .map(Region::new)
             .collect(),
         prober: Prober::new(root, forecast, builder),
-        readers: None,
+        probed_rivals: None,
         probed_shapes: None,
     };
     audit.check_choices(&forecast.choices)?;
@@ -59,6 +59,7 @@ pub(super) fn check<'a>(
     }
     if root.view.progress.purpose == Purpose::OnceHandler {
         empty_defaults::check(root, &root.view.progress.flattened, &mut audit.prober)?;
+        nulls::check(root, recording, &mut audit.prober)?;
     }
     Ok(())
 }
@@ -90,8 +91,8 @@ struct Audit<'p, 'a> {
     /// Only those with errors, in the order of the tape.
     regions: Vec<Region<'p>>,
     prober: Prober<'p, 'a>,
-    /// What probes have shown of each union. Few audits need this map or the next one.
-    readers: Option<HashMap<(NodeId, Part), Vec<String>>>,
+    /// The union and the keys of each value whose rivals were probed. Few audits need this set or the next one.
+    probed_rivals: Option<HashSet<(NodeId, Vec<FieldId>)>>,
     /// The keys of each object whose dispensable fields were probed, and how many errors its region has.
     probed_shapes: Option<HashSet<(Vec<FieldId>, usize)>>,
 }

@@ -113,7 +113,7 @@ impl Spelling {
         let is_own = |leaf: &Cursor| leaf.text().is_some_and(|text| !shared.contains(text));
         let mut differs = false;
         for leaf in strings(one).filter(is_own) {
-            let readers = prober.readers(leaf.at)?;
+            let readers = prober.reading(leaf.at)?.readers;
             let is_this_type =
                 |reader: &String| self.expects.iter().any(|word| reader.contains(word));
             if !readers.iter().any(is_this_type) {

@@ -1,24 +1,17 @@
 //! Whether serde has given each value of an untagged enum to the variant that the validator chose.
 
-use std::collections::HashSet;
-use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashSet};
 
 use super::{Audit, count_refused};
+use crate::arguments::cursor::Cursor;
 use crate::arguments::typed::failures::{Cause, Failure};
 use crate::arguments::typed::forecast::{Breach, Choice};
-use crate::arguments::typed::probe::Extent;
+use crate::arguments::typed::probe::Reading;
 use crate::arguments::{Problem, Refusal, reader};
-use crate::schema::{Kind, NodeId};
+use crate::schema::Kind;
 
 /// What serde's buffered deserializer says that an externally tagged enum expects.
 const KEYED_ENUM: &str = "string or map";
-
-/// The part of a union's value that is probed.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Part {
-    Whole,
-    Breach,
-}
 
 impl Audit<'_, '_> {
     pub(super) fn check_choices(&mut self, mut choices: &[Choice]) -> Result<(), Problem> {
@@ -39,18 +32,29 @@ impl Audit<'_, '_> {
         let refused_values = count_refused(failures);
         let unknown_names = unknown_names(failures);
 
-        let mut breaches = Vec::new();
+        // For each value, the breaches that its own errors must account for.
+        let mut breaches: BTreeMap<usize, Vec<Breach>> = BTreeMap::new();
         for choice in choices {
             for &breach in &choice.earlier {
                 if !self.is_named(breach, &unknown_names) {
-                    breaches.push((choice.union, breach));
+                    let at = if choice.is_judged_whole {
+                        choice.at
+                    } else {
+                        breach.at
+                    };
+                    breaches.entry(at).or_default().push(breach);
                 }
             }
         }
-        if refused_values < breaches.len() {
-            self.check_breaches(&breaches, refused_values)?;
+        let expected = breaches.values().map(Vec::len).sum();
+        // The errors of a lone scalar are all its own, so counting them is enough.
+        let is_scalar = index.is_some_and(|index| self.regions[index].tokens.len() == 1);
+        if refused_values < expected || !is_scalar {
+            for (&at, breaches) in &breaches {
+                self.check_breaches(at, breaches)?;
+            }
         }
-        let surplus = refused_values.saturating_sub(breaches.len());
+        let surplus = refused_values.saturating_sub(expected);
         if let Some(index) = index {
             self.regions[index].surplus = surplus;
         }
@@ -61,57 +65,44 @@ impl Audit<'_, '_> {
             return Err(Problem::new(self.root.path_to(later.at), &message));
         }
 
-        self.check_rivals(choices, failures.len())
-    }
-
-    /// Refuses a value that an earlier variant has taken, since there is not one error for each value with a rival.
-    fn check_rivals(&mut self, choices: &[Choice], failures: usize) -> Result<(), Problem> {
         let rivalled = choices.iter().filter(|choice| choice.has_rival);
-        if failures >= rivalled.clone().count() {
-            return Ok(());
-        }
-        let mut tried = Vec::new();
+        let lacks_errors = failures.len() < rivalled.clone().count();
         for choice in rivalled {
-            let is_object = self.root.view.at(choice.at).is_object();
-            let readers = self.readers(choice.union, choice.at, Part::Whole)?;
-            // An object's key names its variant, unless the enum is untagged throughout.
-            let is_keyed = is_object && readers.first().is_some_and(|first| first == KEYED_ENUM);
-            if readers.len() > 1 && !is_keyed {
-                tried.push(choice.at);
+            // Which variant takes an object depends on its keys, so one object stands for all with the same keys.
+            let value = self.root.view.at(choice.at);
+            let keys = value.heads().filter_map(Cursor::field).collect();
+            let is_new_shape = self
+                .probed_rivals
+                .get_or_insert_default()
+                .insert((choice.union, keys));
+            if is_new_shape || lacks_errors || !value.is_object() {
+                self.check_rival(value)?;
             }
         }
-        if failures >= tried.len() {
+        Ok(())
+    }
+
+    /// Refuses a value that an earlier variant has taken, since it has caused no error.
+    fn check_rival(&mut self, value: Cursor) -> Result<(), Problem> {
+        let Reading { readers, failures } = self.prober.reading(value.at)?;
+        // An object's key names its variant, unless the enum is untagged throughout.
+        let is_keyed =
+            value.is_object() && readers.first().is_some_and(|first| first == KEYED_ENUM);
+        if readers.len() <= 1 || is_keyed || !failures.is_empty() {
             return Ok(());
         }
         let message = "the tool would take this for another of the allowed forms";
-        Err(Problem::new(self.root.path_to(tried[0]), &message))
+        Err(Problem::new(self.root.path_to(value.at), &message))
     }
 
     /// Refuses a value that serde has given to a variant whose constraint it breaks.
-    fn check_breaches(
-        &mut self,
-        breaches: &[(NodeId, Breach)],
-        refused: usize,
-    ) -> Result<(), Problem> {
-        let mut tried = Vec::new();
-        for &(union, breach) in breaches {
-            if self.readers(union, breach.at, Part::Breach)?.len() > 1 {
-                tried.push(breach);
-            }
+    fn check_breaches(&mut self, at: usize, breaches: &[Breach]) -> Result<(), Problem> {
+        let Reading { readers, failures } = self.prober.reading(at)?;
+        // A `Deserialize` that was written by hand can have an `anyOf` as its schema, and read its value just once.
+        match breaches.get(count_refused(&failures)) {
+            Some(&breach) if readers.len() > 1 => Err(self.problem_of(breach)),
+            _ => Ok(()),
         }
-        if refused >= tried.len() {
-            return Ok(());
-        }
-        // Some were refused as they should be. Poison takes away the errors of one value, which counts them.
-        for same_value in tried.chunk_by(|one, other| one.at == other.at) {
-            let comparison = self.prober.compare(same_value[0].at, Extent::Pruned)?;
-            let with_it = count_refused(comparison.plain.failures());
-            let own = with_it.saturating_sub(count_refused(comparison.poisoned.failures()));
-            if let Some(&breach) = same_value.get(own) {
-                return Err(self.problem_of(breach));
-            }
-        }
-        Err(self.problem_of(tried[0]))
     }
 
     /// Whether every enum whose names the breached node lists has refused the name that was sent.
@@ -126,16 +117,6 @@ impl Audit<'_, '_> {
                 .all(|name| unknown_names.contains(&(sent, name)));
         }
         false
-    }
-
-    /// What reads this part of a union's value. serde tries variants only if there are several readers:
-    /// a `Deserialize` that was written by hand can have an `anyOf` as its schema, and read its value just once.
-    fn readers(&mut self, union: NodeId, at: usize, part: Part) -> Result<&[String], Problem> {
-        let known = self.readers.get_or_insert_default();
-        Ok(match known.entry((union, part)) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(place) => place.insert(self.prober.readers(at)?),
-        })
     }
 
     /// What the validator says of a breach.
