@@ -7,9 +7,12 @@ mod timing;
 
 use std::hint::black_box;
 
+use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde_json::{Value, json};
 use timing::best;
-use tool_core::{Content, Conversation, Outcome, Provider, Registry, Reply, ReplyStream, Request};
+use tool_core::{
+    Content, Conversation, Outcome, Progress, Provider, Registry, Reply, ReplyStream, Request,
+};
 
 const FORMATS: [Provider; 4] = [
     Provider::OpenAiChat,
@@ -26,36 +29,51 @@ fn compare(label: &str, bytes: usize, ours: &dyn Fn(), theirs: &dyn Fn()) {
     );
 }
 
-fn bodies(label: &str, provider: Provider, bodies: &[String]) {
+fn bodies(label: &str, provider: Provider, bodies: &[impl AsRef<[u8]>]) {
     let ours = || {
         for body in bodies {
-            black_box(Reply::parse(provider, body.as_bytes()).unwrap());
+            black_box(Reply::parse(provider, body.as_ref()).unwrap());
         }
     };
     let theirs = || {
         for body in bodies {
-            black_box(serde_json::from_slice::<Value>(body.as_bytes()).unwrap());
+            black_box(serde_json::from_slice::<Value>(body.as_ref()).unwrap());
         }
     };
     compare(
         &format!("{provider}: {label}"),
-        bodies.iter().map(String::len).sum(),
+        bodies.iter().map(|body| body.as_ref().len()).sum(),
         &ours,
         &theirs,
     );
 }
 
+/// The JSON of each event in a stream.
+fn payloads(provider: Provider, body: &[u8]) -> Vec<&[u8]> {
+    if provider != Provider::Bedrock {
+        let lines = body.split(|&byte| byte == b'\n');
+        let data = lines.filter_map(|line| line.strip_prefix(b"data:"));
+        return data.filter(|data| data.trim_ascii() != b"[DONE]").collect();
+    }
+    let mut payloads = Vec::new();
+    let mut rest = body;
+    while !rest.is_empty() {
+        let length = |at: usize| u32::from_be_bytes(rest[at..at + 4].try_into().unwrap()) as usize;
+        payloads.push(&rest[12 + length(4)..length(0) - 4]);
+        rest = &rest[length(0)..];
+    }
+    payloads
+}
+
 /// `Value` is handed each event's data ready cut, while the stream has to find the events too.
-fn streams(label: &str, provider: Provider, bodies: &[String], chunk: usize) {
-    let data = bodies
-        .iter()
-        .flat_map(|body| body.lines())
-        .filter_map(|line| line.strip_prefix("data:"));
-    let data: Vec<_> = data.filter(|data| data.trim() != "[DONE]").collect();
+fn streams(label: &str, provider: Provider, bodies: &[impl AsRef<[u8]>], chunk: usize) {
+    let bodies: Vec<&[u8]> = bodies.iter().map(AsRef::as_ref).collect();
+    let data = bodies.iter().flat_map(|body| payloads(provider, body));
+    let data: Vec<_> = data.collect();
     let ours = || {
-        for body in bodies {
+        for body in &bodies {
             let mut stream = ReplyStream::new(provider);
-            for bytes in body.as_bytes().chunks(chunk) {
+            for bytes in body.chunks(chunk) {
                 stream.push(bytes).unwrap();
             }
             black_box(stream.finish().unwrap());
@@ -63,12 +81,12 @@ fn streams(label: &str, provider: Provider, bodies: &[String], chunk: usize) {
     };
     let theirs = || {
         for data in &data {
-            black_box(serde_json::from_slice::<Value>(data.as_bytes()).unwrap());
+            black_box(serde_json::from_slice::<Value>(data).unwrap());
         }
     };
     compare(
         &format!("{provider}: {label}"),
-        bodies.iter().map(String::len).sum(),
+        bodies.iter().map(|body| body.len()).sum(),
         &ours,
         &theirs,
     );
@@ -182,30 +200,59 @@ fn stream(provider: Provider, arguments: &Value) -> String {
 }
 
 fn recordings(folder: &str) {
-    let text = std::fs::read_to_string(format!("{folder}/replies.jsonl")).unwrap();
-    let rows: Vec<Value> = text
-        .lines()
-        .map(|line| serde_json::from_str(line).unwrap())
-        .collect();
+    let mut rows: Vec<Value> = Vec::new();
+    for file in ["replies.jsonl", "replies-bedrock-interactions.jsonl"] {
+        let text = std::fs::read_to_string(format!("{folder}/{file}")).unwrap();
+        rows.extend(
+            text.lines()
+                .map(|line| serde_json::from_str(line).unwrap())
+                .collect::<Vec<_>>(),
+        );
+    }
+    rows.retain(|row| row["expect"]["error"] != true);
+    let bytes = |row: &Value| match row["body_base64"].as_str() {
+        Some(encoded) => BASE64_STANDARD.decode(encoded).unwrap(),
+        None => row["body"].as_str().unwrap().into(),
+    };
     for &provider in Provider::ALL {
-        let select = |stream: bool| -> Vec<String> {
-            let wanted = |row: &&Value| {
-                row["provider"] == provider.as_str()
-                    && row["stream"] == stream
-                    && row["expect"]["error"] != true
-            };
-            rows.iter()
-                .filter(wanted)
-                .map(|row| row["body"].as_str().unwrap().to_owned())
-                .collect()
+        let select = |is_streamed: bool| -> Vec<Vec<u8>> {
+            let is_wanted =
+                |row: &&Value| row["provider"] == provider.as_str() && row["stream"] == is_streamed;
+            rows.iter().filter(is_wanted).map(bytes).collect()
         };
-        // The newer formats' recordings are in a file of their own.
-        if select(false).is_empty() {
-            continue;
-        }
         bodies("recorded replies", provider, &select(false));
         streams("recorded streams", provider, &select(true), 4096);
     }
+}
+
+/// Times a stream of arguments with and without a listener that keeps the decoded text, at two sizes.
+fn live_events(provider: Provider, bodies: &[String; 2]) {
+    let read = |body: &String, is_live: bool| {
+        let mut stream = ReplyStream::new(provider);
+        let mut shown = String::new();
+        for bytes in body.as_bytes().chunks(4096) {
+            if is_live {
+                let listener = |progress: Progress<'_>| {
+                    if let Progress::Field { text, .. } = progress {
+                        shown.push_str(text);
+                    }
+                };
+                stream.push_with(bytes, listener).unwrap();
+            } else {
+                stream.push(bytes).unwrap();
+            }
+        }
+        black_box((stream.finish().unwrap(), shown));
+    };
+    let [tenth, whole] = bodies;
+    let [small, large, silent] = best([&|| read(tenth, true), &|| read(whole, true), &|| {
+        read(whole, false)
+    }]);
+    println!(
+        "{provider:<24} {large:>9.0} µs {:>12.2} {:>12.2}",
+        large / small,
+        large / silent
+    );
 }
 
 fn histories() {
@@ -290,6 +337,14 @@ fn main() {
     }
     if let Ok(folder) = std::env::var("TOOL_CORE_CORPUS") {
         recordings(&folder);
+    }
+    println!(
+        "\n{:<24} {:>12} {:>12} {:>12}",
+        "live events", "256 KiB", "over a tenth", "over none"
+    );
+    for provider in &FORMATS[..3] {
+        let bodies = [(256 << 10) / 10, 256 << 10].map(|bytes| stream(*provider, &source(bytes)));
+        live_events(*provider, &bodies);
     }
     histories();
 }

@@ -16,6 +16,7 @@ use tool_core::{
 };
 
 use self::case_tools::{create_order, get_weather, outline, ping, restock, update};
+pub use self::timing::now;
 
 pub static TOOLS: LazyLock<Registry> = LazyLock::new(|| {
     Registry::new(tools![
@@ -38,7 +39,7 @@ pub fn call(input: &str) -> Call {
 
 /// Dispatches, and checks what holds of every outcome.
 pub fn dispatch(registry: &Registry, call: &Call) -> Outcome {
-    let outcome = timing::now(registry.dispatch(call));
+    let outcome = now(registry.dispatch(call));
     if let Some(error) = outcome.error() {
         assert!(error.retryable(), "{error}: {:?}", error.source());
         assert!(outcome.content().len() <= 4096);

@@ -44,6 +44,7 @@ fn thinking_alone_is_an_empty_reply() {
         &scripted(OpenAiChat, "<think>Hmm.</think>\n", &[], false),
     );
     assert_eq!(reply.stop(), Stop::Empty);
+    assert!(reply.messages().is_empty());
 }
 
 #[test]
@@ -108,7 +109,7 @@ fn arguments_that_are_sent_again_give_one_call() {
             let reply = streamed(OpenAiChat, &body).unwrap();
             assert_eq!(summary(&reply), [("weather", OSLO)], "{body}");
             let (heard, _) = listen(OpenAiChat, &body);
-            assert_eq!(Vec::from_iter(heard.fields.values()), ["Oslo"], "{body}");
+            assert!(heard.fields.values().eq(["Oslo"]), "{body}");
         }
     }
 }
