@@ -1,31 +1,47 @@
 //! LLM tool calling with strict schemas, validated arguments and each provider's wire format.
 //!
+//! [`#[tool]`](macro@tool) on a function gives it a JSON schema, and a validator that treats the model's output as
+//! untrusted. A [`Runner`] sends a [`Conversation`] to a model and runs its calls until it answers.
+//!
 //! ```
-//! use tool_core::{Call, Provider, Registry, serde_json::json, tool, tools};
+//! use tool_core::{BoxError, Conversation, Provider, Registry, Runner, Script, tool, tools};
 //!
 //! #[tool(description = "Forecast for a city. Call this rather than answering from memory.", read_only)]
 //! async fn get_weather(city: &str, #[arg(range(min = 1, max = 14), default = 3)] days: u8) -> String {
 //!     format!("{city}: sunny for {days} days")
 //! }
 //!
-//! # async fn example() -> Result<(), tool_core::DefinitionError> {
-//! let registry = Registry::new(tools![get_weather])?;
-//! let body = json!({ "model": "a-model", "tools": registry.definitions(Provider::OpenAiChat) });
+//! async fn ask() -> Result<(), BoxError> {
+//!     // A script stands in for the model. `Http::new(provider)?` reaches a real one.
+//!     let model = Script::new(Provider::Anthropic).call("get_weather", r#"{"city":"Paris"}"#).text("It is sunny.");
+//!     let runner = Runner::new(model, "a-model", Registry::new(tools![get_weather])?);
 //!
-//! let outcome = registry.dispatch(&Call::new("call_1", "get_weather", r#"{"city":"Paris"}"#)).await;
-//! let messages = Provider::OpenAiChat.results(&[outcome]);
-//! # Ok(()) }
+//!     let mut conversation = Conversation::new();
+//!     conversation.user("How is the weather in Paris?");
+//!     println!("{:?}", runner.run(&mut conversation).await?.answer());
+//!     Ok(())
+//! }
 //! ```
 //!
-//! Each layer works without the ones after it:
+//! Start with the [walkthrough](manual::walkthrough). The [`manual`] has a page for each task.
 //!
-//! 1. [`macro@tool`] defines a tool. A [`Registry`] offers tools, and turns a [`Call`] into an [`Outcome`].
-//! 2. [`Reply`], [`ReplyStream`], [`Conversation`] and [`Request`] speak each [`Provider`]'s format, with no I/O.
-//! 3. A [`Runner`] is the bounded loop around a model.
+//! # Layers
+//!
+//! Each layer works without the ones after it.
+//!
+//! 1. A [`Registry`] holds [`Tool`]s. It validates a [`Call`], takes it through your policies and approvals, runs it,
+//!    and gives an [`Outcome`].
+//! 2. A [`conversation`] is a history in no provider's format. [`provider`] writes it as a [`Request`] in any of seven
+//!    formats and reads the [`Reply`], with no I/O.
+//! 3. A [`transport`] sends requests, and the [`runner`] is the bounded loop around it.
+//!
+//! # Features
+//!
+//! With the default features, the crate does no I/O, needs no async runtime, and builds for `wasm32-unknown-unknown`.
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `preserve_order` (default) | Properties in declaration order. It turns on serde_json's feature of that name. |
+//! | `preserve_order` (default) | Properties in declaration order. It turns on `serde_json`'s feature of that name. |
 //! | `http` | `Http`, a transport for the runner, on reqwest and rustls |
 //! | `mcp` | The module `mcp`, which serves and imports tools through rmcp |
 //! | `sqlite` | `SqliteStore`, which keeps `once` calls and approvals across restarts |
@@ -40,6 +56,9 @@ pub mod conversation;
 pub mod diagnostics;
 mod dispatch;
 mod excerpt;
+// The root package runs the manual's programs, since they need its dev-dependencies.
+#[cfg(all(doc, not(doctest)))]
+pub mod manual;
 mod markup;
 #[cfg(feature = "mcp")]
 pub mod mcp;
@@ -52,8 +71,6 @@ mod text;
 pub mod transport;
 
 pub use arguments::{Problem, Repair, RepairKind};
-pub use conversation::{Conversation, ImportError, Mismatch, NoSuchCall};
-pub use diagnostics::{Diagnosis, Finding, FindingKind, Probe, Verdict};
 #[cfg(feature = "redis")]
 pub use dispatch::RedisStore;
 #[cfg(feature = "sqlite")]
@@ -64,18 +81,41 @@ pub use dispatch::{
     ToolError, Validated,
 };
 pub use platform::{BoxFuture, MaybeSend, MaybeSync};
-pub use provider::{
-    Definitions, Lint, LintKind, LintReport, NotOffered, Progress, Provider, Reply, ReplyError,
-    ReplyErrorKind, ReplyStream, Request, Stop, ToolChoice, UnknownProvider, Usage,
-};
 #[cfg(feature = "http")]
 pub use reqwest;
-pub use runner::{
-    Attempt, Budget, Ending, Event, Extracted, Ledger, Limit, Prices, Report, RetryReason, Run,
-    RunError, RunErrorKind, Runner, Total,
-};
 pub use tool_core_macros::{tool, toolbox, tools};
-#[cfg(feature = "http")]
-pub use transport::{Http, HttpBuilder};
-pub use transport::{Listener, Script, Transport, TransportError};
 pub use {schemars, serde, serde_json};
+
+// Most programs need these names of the public modules.
+#[doc(inline)]
+pub use conversation::Conversation;
+#[doc(inline)]
+pub use provider::{Provider, Reply, Request};
+#[doc(inline)]
+pub use runner::{Ending, Event, Runner};
+#[cfg(feature = "http")]
+#[doc(inline)]
+pub use transport::Http;
+#[doc(inline)]
+pub use transport::Script;
+
+// These resolve at the root too, and are documented in their modules.
+#[doc(hidden)]
+pub use conversation::{ImportError, Mismatch, NoSuchCall};
+#[doc(hidden)]
+pub use diagnostics::{Diagnosis, Finding, FindingKind, Probe, Verdict};
+#[doc(hidden)]
+pub use provider::{
+    Definitions, Lint, LintKind, LintReport, NotOffered, Progress, ReplyError, ReplyErrorKind,
+    ReplyStream, Stop, ToolChoice, UnknownProvider, Usage,
+};
+#[doc(hidden)]
+pub use runner::{
+    Attempt, Budget, Extracted, Ledger, Limit, Prices, Report, RetryReason, Run, RunError,
+    RunErrorKind, Total,
+};
+#[cfg(feature = "http")]
+#[doc(hidden)]
+pub use transport::HttpBuilder;
+#[doc(hidden)]
+pub use transport::{Listener, Transport, TransportError};

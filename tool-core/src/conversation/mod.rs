@@ -1,5 +1,9 @@
 //! A history that can be read, edited, stored, and sent to any provider.
 //!
+//! A [`Conversation`] is a list of [`Turn`]s, and a turn is a list of [`Part`]s. A call and its result are one part, so
+//! no edit can split them. The manual's page on [long conversations](crate::manual::conversations) shows how to edit,
+//! shorten and store one.
+//!
 //! ```
 //! use tool_core::Conversation;
 //! use tool_core::conversation::{Part, Role};

@@ -1,4 +1,30 @@
-//! Each provider's wire format.
+//! Writing requests and reading replies in each provider's format, with no I/O.
+//!
+//! A [`Request`] serializes to the body that a [`Provider`] takes. Send it with any HTTP client, and read the response
+//! as a [`Reply`]. A [`Runner`](crate::Runner) does this in a loop for you.
+//!
+//! ```
+//! use tool_core::{BoxError, Conversation, Provider, Registry, Reply, Request, serde_json};
+//!
+//! # async fn post(_: Vec<u8>) -> Vec<u8> { Vec::new() }
+//! async fn one_turn(provider: Provider, registry: &Registry, conversation: &mut Conversation) -> Result<(), BoxError> {
+//!     let body = serde_json::to_vec(&Request::new(provider, "a-model", conversation, registry))?;
+//!     let reply = Reply::parse(provider, &post(body).await)?;
+//!     let outcomes = registry.for_conversation(conversation).dispatch_all(reply.calls()).await;
+//!     conversation.push(reply, outcomes)?;
+//!     Ok(())
+//! }
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | Require or forbid a call, or set how hard the model reasons | [`ToolChoice`], [`Effort`] |
+//! | Read a reply while it arrives | [`ReplyStream`], [`Progress`] |
+//! | Learn how a reply ended, and what it used | [`Stop`], [`Usage`] |
+//! | Put the tools into a request that you write yourself | [`Definitions`] |
+//! | Reach a model through Azure, Vertex or AWS | [`Host`] |
+//!
+//! The manual's page on [providers](crate::manual::providers) has the rules for each format and model.
 
 pub(crate) mod binding;
 mod effort;

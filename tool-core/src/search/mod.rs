@@ -1,6 +1,23 @@
 //! Finding tools by keywords, and hiding them from the model until it finds them.
 //!
-//! Start from [`Registry::search`] and [`Registry::searchable`]. This module has what a host needs to replace the ranking.
+//! Every tool's definition is part of every request. [`Registry::searchable`] offers the model one tool, `search_tools`,
+//! in place of the many that it seldom needs. [`Registry::search`] runs the same search for your program.
+//!
+//! ```
+//! use tool_core::{Registry, tool, tools};
+//!
+//! #[tool(description = "Adds an event to the calendar.")]
+//! fn create_event(title: &str) -> String {
+//!     format!("Added {title}.")
+//! }
+//!
+//! let registry = Registry::new(tools![create_event])?.searchable(|_| true);
+//! assert_eq!(registry.search("calendar", 5)[0].name(), "create_event");
+//! # Ok::<(), tool_core::DefinitionError>(())
+//! ```
+//!
+//! The search needs no network or model. To rank in another way, such as by embeddings, implement [`Ranker`]. The
+//! manual's page on [many tools](crate::manual::many_tools) shows both.
 
 mod entry;
 mod found;

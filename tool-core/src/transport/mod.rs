@@ -36,7 +36,7 @@ use crate::{Progress, Provider, Reply, Request};
 
 /// Sends one request and reads its reply. It makes one attempt: the runner retries, so that the ledger misses none.
 ///
-/// [`Script`](crate::Script) is one for tests, and the feature `http` adds `Http`.
+/// [`Script`] is one for tests, and the feature `http` adds `Http`.
 ///
 /// ```
 /// use tool_core::{BoxFuture, Listener, Provider, Reply, Request, Transport, TransportError, serde_json};
