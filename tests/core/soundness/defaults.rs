@@ -1,5 +1,10 @@
 //! Defaults are shown to whoever decides on a call, and are never guessed for a `once` key.
 
+#![expect(
+    clippy::option_option,
+    reason = "users write them to tell null from absence"
+)]
+
 use std::collections::BTreeMap;
 use std::pin::pin;
 use std::sync::atomic::{AtomicU32, Ordering};

@@ -303,3 +303,22 @@ fn variants_that_enforce_their_constraints_work_inside_buffered_values() {
     assert!(command.contains("Named"));
     assert_eq!(command.matches("Name(").count(), 2000);
 }
+
+#[test]
+fn a_harmless_error_is_not_blamed_on_another_value() {
+    types! {
+        #[serde(untagged)]
+        enum Account { Iban(Iban), Other(String) }
+        #[serde(untagged)]
+        enum Numbered { Iban(Iban), Number(#[schemars(pattern("^[0-9]+$"))] String) }
+        #[serde(tag = "op")]
+        enum Command { Pay { from: Account, to: Numbered } }
+    }
+    let command = taking!(Command);
+    let pay = |to: &str| json!({ "op": "Pay", "from": "XX1", "to": to });
+    assert_eq!(
+        built(&command, pay("DE1")),
+        r#"Pay { from: Other("XX1"), to: Iban(Iban("DE1")) }"#
+    );
+    assert_eq!(refusal(&command, pay("XX2")), "/v/to: not a German IBAN");
+}

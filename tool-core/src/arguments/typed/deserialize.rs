@@ -129,7 +129,7 @@ impl<'d, 'de> Cursor<'d, 'de> {
         }
     }
 
-    /// serde_derive reads a field with `deserialize_with` through a type of this name (src/de.rs, `wrap_deserialize_with`).
+    /// serde reads a field with `deserialize_with` through a type of this name (`serde_derive`, `wrap_deserialize_with`).
     #[cold]
     fn note_if_converted_null(self, reader: &str) {
         let key = self.view.at(self.at - 1);

@@ -28,7 +28,6 @@ impl Audit<'_, '_> {
     /// Each earlier variant must have left an error, and the right variant none.
     fn check_region(&mut self, index: Option<usize>, choices: &[Choice]) -> Result<(), Problem> {
         let failures = index.map_or(&[][..], |index| self.regions[index].failures);
-        let mut messages = failures.iter().filter_map(Failure::value_message);
         let refused_values = count_refused(failures);
         let unknown_names = unknown_names(failures);
 
@@ -58,11 +57,10 @@ impl Audit<'_, '_> {
         if let Some(index) = index {
             self.regions[index].surplus = surplus;
         }
-        if surplus > 0
-            && let Some(later) = choices.iter().find_map(|choice| choice.later)
-            && let Some(message) = messages.next_back()
-        {
-            return Err(Problem::new(self.root.path_to(later.at), &message));
+        if surplus > 0 {
+            for choice in choices {
+                self.check_later(choice, &unknown_names)?;
+            }
         }
 
         let rivalled = choices.iter().filter(|choice| choice.has_rival);
@@ -80,6 +78,27 @@ impl Audit<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    /// Refuses a value that the right variant has refused, and that a later one may have taken against its constraint.
+    fn check_later(
+        &mut self,
+        choice: &Choice,
+        unknown_names: &HashSet<(&str, &str)>,
+    ) -> Result<(), Problem> {
+        let Some(later) = choice.later else {
+            return Ok(());
+        };
+        let earlier = choice.earlier.iter();
+        let expected = earlier
+            .filter(|&&breach| !self.is_named(breach, unknown_names))
+            .count();
+        let failures = self.prober.reading(choice.at)?.failures;
+        let messages = failures.iter().filter_map(Failure::value_message);
+        match messages.skip(expected).last() {
+            Some(message) => Err(Problem::new(self.root.path_to(later.at), &message)),
+            None => Ok(()),
+        }
     }
 
     /// Refuses a value that an earlier variant has taken, since it has caused no error.
