@@ -322,3 +322,20 @@ fn a_harmless_error_is_not_blamed_on_another_value() {
     );
     assert_eq!(refusal(&command, pay("XX2")), "/v/to: not a German IBAN");
 }
+
+#[test]
+fn a_harmless_error_does_not_hide_an_alias() {
+    types! {
+        #[serde(untagged, deny_unknown_fields)]
+        enum Shelf {
+            ByRow { row: u8 },
+            ById { #[serde(alias = "name")] id: String, size: Size },
+            ByName { name: String, size: Size },
+            ByTag { tag: String, size: Size },
+        }
+    }
+    let shelf = taking!(Shelf);
+    assert_eq!(refused_at(&shelf, r#"{"name":"x","size":0.5}"#), "/v");
+    assert!(built(&shelf, r#"{"tag":"x","size":0.5}"#).starts_with("ByTag"));
+    assert!(built(&shelf, r#"{"id":"x","size":0.5}"#).starts_with("ById"));
+}

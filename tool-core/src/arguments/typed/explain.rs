@@ -21,7 +21,7 @@ pub(super) fn explain<'a>(
     // An untagged enum says only that no variant fits, and the cause is an earlier error.
     let is_own_cause = failures
         .last()
-        .is_some_and(|last| last.cause != Cause::Shape);
+        .is_some_and(|last| !matches!(last.cause, Cause::Shape | Cause::UnknownField(_)));
     let count = if is_own_cause { 1 } else { failures.len() };
     let suspects = failures.iter().rev().take(count);
     let mut of_this_value = suspects.take_while(|failure| failure.region.contains(&at));

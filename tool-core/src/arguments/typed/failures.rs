@@ -89,7 +89,7 @@ impl de::Error for Error {
 
     fn unknown_field(name: &str, known: &'static [&'static str]) -> Self {
         let message = value::Error::unknown_field(name, known);
-        Self::new(&message, Some(Cause::Shape))
+        Self::new(&message, Some(Cause::UnknownField(known)))
     }
 
     fn duplicate_field(name: &'static str) -> Self {
@@ -114,9 +114,11 @@ pub(super) struct Failure {
 
 #[derive(PartialEq)]
 pub(super) enum Cause {
-    /// The value has another JSON type or other keys than the Rust type wants.
+    /// The value has another JSON type than the Rust type wants.
     Shape,
     MissingField(&'static str),
+    /// This holds the fields that the type has.
+    UnknownField(&'static [&'static str]),
     RepeatedField,
     /// The name that was sent, and those that the enum has.
     UnknownVariant(String, &'static [&'static str]),

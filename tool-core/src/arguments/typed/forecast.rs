@@ -44,6 +44,8 @@ pub(super) struct Choice {
     /// Whether an earlier variant may take the value in a form that its schema does not show:
     /// an object through an alias, or a list as the tag and the fields of an enum.
     pub(super) has_rival: bool,
+    /// The earlier variants that only the object's keys rule out, so that an alias could let one take it.
+    pub(super) key_rivals: Vec<NodeId>,
 }
 
 /// A value that has a node's shape and breaks its constraints.
@@ -205,6 +207,7 @@ impl Walk<'_> {
                 && !earlier.iter().any(|one| one.has_untagged),
             later: attempts[winner..].iter().find_map(|one| one.breach),
             has_rival: false,
+            key_rivals: Vec::new(),
         };
         let sent_tag = branches
             .iter()
@@ -217,6 +220,9 @@ impl Walk<'_> {
                 continue;
             }
             choice.earlier.extend(attempt.breach);
+            if attempt.fit == Fit::Refused && self.shared_fields_fit(branch, value) {
+                choice.key_rivals.push(branch);
+            }
             let is_enum = matches!(self.model.kind(branch), Kind::Union(_));
             let is_readable = value.is_object() || (value.form().is_some() && is_enum);
             choice.has_rival |= is_readable && self.model.takes(branch, JsonType::Object);
@@ -226,6 +232,24 @@ impl Walk<'_> {
             self.choices.push(choice);
         }
         self.find_choice(branches[winner], value);
+    }
+
+    /// Whether the variant is a struct that allows the object's value for each field that both have.
+    fn shared_fields_fit(&mut self, variant: NodeId, object: Cursor) -> bool {
+        let model = self.model;
+        let Kind::Object(rule) = model.kind(variant) else {
+            return false;
+        };
+        if !object.is_object() || matches!(rule.others, Others::Allowed(_)) {
+            return false;
+        }
+        object.entries().all(|(key, value)| {
+            let Some(position) = rule.names.find(&key.key()) else {
+                return true;
+            };
+            let node = model.fields_of(rule)[position].slot.node;
+            self.attempt(node, value).fit == Fit::Exact
+        })
     }
 
     /// The key under which the value has the one string that this variant allows there.

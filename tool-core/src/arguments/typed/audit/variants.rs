@@ -8,7 +8,7 @@ use crate::arguments::typed::failures::{Cause, Failure};
 use crate::arguments::typed::forecast::{Breach, Choice};
 use crate::arguments::typed::probe::Reading;
 use crate::arguments::{Problem, Refusal, reader};
-use crate::schema::Kind;
+use crate::schema::{Kind, NodeId};
 
 /// What serde's buffered deserializer says that an externally tagged enum expects.
 const KEYED_ENUM: &str = "string or map";
@@ -74,7 +74,7 @@ impl Audit<'_, '_> {
                 .get_or_insert_default()
                 .insert((choice.union, keys));
             if is_new_shape || lacks_errors || !value.is_object() {
-                self.check_rival(value)?;
+                self.check_rival(choice)?;
             }
         }
         Ok(())
@@ -102,12 +102,18 @@ impl Audit<'_, '_> {
     }
 
     /// Refuses a value that an earlier variant has taken, since it has caused no error.
-    fn check_rival(&mut self, value: Cursor) -> Result<(), Problem> {
+    fn check_rival(&mut self, choice: &Choice) -> Result<(), Problem> {
+        let value = self.root.view.at(choice.at);
         let Reading { readers, failures } = self.prober.reading(value.at)?;
         // An object's key names its variant, unless the enum is untagged throughout.
         let is_keyed =
             value.is_object() && readers.first().is_some_and(|first| first == KEYED_ENUM);
-        if readers.len() <= 1 || is_keyed || !failures.is_empty() {
+        let has_failed = |&rival: &NodeId| {
+            let mut causes = failures.iter().map(|failure| &failure.cause);
+            causes.any(|cause| is_about_keys(cause, rival, value))
+        };
+        let all_failed = !failures.is_empty() && choice.key_rivals.iter().all(has_failed);
+        if readers.len() <= 1 || is_keyed || all_failed {
             return Ok(());
         }
         let message = "the tool would take this for another of the allowed forms";
@@ -148,6 +154,24 @@ impl Audit<'_, '_> {
             }
             _ => Problem::new(path, &"the tool cannot take this value"),
         }
+    }
+}
+
+/// Whether an error shows that this variant has refused the object's keys.
+fn is_about_keys(cause: &Cause, variant: NodeId, object: Cursor) -> bool {
+    let Kind::Object(rule) = object.model().kind(variant) else {
+        return false;
+    };
+    match cause {
+        Cause::MissingField(name) => rule.names.find(name).is_some(),
+        Cause::UnknownField(known) => rule.names.iter().all(|name| known.contains(&name)),
+        // The variant has met a decoy, or one of its fields under two names.
+        Cause::Poison(_) | Cause::RepeatedField => true,
+        // serde words these itself for a struct with flattened fields, as does a `Deserialize` that wraps another.
+        Cause::Value(message) => {
+            message.contains("unknown field") || message.contains("missing field")
+        }
+        Cause::Shape | Cause::UnknownVariant(..) => false,
     }
 }
 
