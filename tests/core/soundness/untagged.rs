@@ -328,7 +328,7 @@ fn a_harmless_error_does_not_hide_an_alias() {
     types! {
         #[serde(untagged, deny_unknown_fields)]
         enum Shelf {
-            ByRow { row: u8 },
+            Row { row: u8 },
             ById { #[serde(alias = "name")] id: String, size: Size },
             ByName { name: String, size: Size },
             ByTag { tag: String, size: Size },
