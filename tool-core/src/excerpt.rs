@@ -75,9 +75,9 @@ fn suffix(text: &str, max: usize) -> &str {
 /// A start of `text` that fits in `room`, and ends at the best boundary in the second half of that.
 pub(crate) fn head(text: &str, room: usize) -> &str {
     let start = prefix(text, room);
-    let mut scanner = Scanner::new(start, *b"[{", *b"]}");
+    let mut finder = BoundaryFinder::new(start, *b"[{", *b"]}");
     let best = (0..start.len())
-        .filter_map(|position| scanner.boundary_after(position))
+        .filter_map(|position| finder.boundary_after(position))
         .filter(|boundary| boundary.offset >= start.len() / 2)
         .max_by_key(|boundary| boundary.kind);
     &start[..best.map_or(start.len(), |boundary| boundary.offset)]
@@ -86,10 +86,10 @@ pub(crate) fn head(text: &str, room: usize) -> &str {
 /// An end of `text` that fits in `room`, and starts at the best boundary in the first half of that.
 fn tail(text: &str, room: usize) -> &str {
     let end = suffix(text, room);
-    let mut scanner = Scanner::new(end, *b"]}", *b"[{");
+    let mut finder = BoundaryFinder::new(end, *b"]}", *b"[{");
     let best = (0..end.len())
         .rev()
-        .filter_map(|position| scanner.boundary_after(position))
+        .filter_map(|position| finder.boundary_after(position))
         .filter(|boundary| boundary.offset <= end.len() / 2)
         .max_by_key(|boundary| boundary.kind);
     &end[best.map_or(0, |boundary| boundary.offset)..]
@@ -113,7 +113,7 @@ enum BoundaryKind {
 }
 
 /// Reads inward from one end of a text, since only there is it known that no JSON string is open.
-struct Scanner<'a> {
+struct BoundaryFinder<'a> {
     bytes: &'a [u8],
     /// The brackets that lead into a value in the direction of reading.
     entering: [u8; 2],
@@ -122,7 +122,7 @@ struct Scanner<'a> {
     height: isize,
 }
 
-impl<'a> Scanner<'a> {
+impl<'a> BoundaryFinder<'a> {
     fn new(text: &'a str, entering: [u8; 2], leaving: [u8; 2]) -> Self {
         Self {
             bytes: text.as_bytes(),

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::binding::Author;
 use super::wire::common::ids::made_up_id;
 use super::wire::common::json::Json;
-use super::wire::common::reader::Reader;
+use super::wire::common::reader::ReplyReader;
 use super::wire::common::view::Viewer;
 use super::{Provider, ReplyError};
 use crate::conversation::Part;
@@ -96,7 +96,7 @@ impl Reply {
     ///
     /// If the body is the provider's error, ends early, or is not in the provider's format.
     pub fn parse(provider: Provider, body: &[u8]) -> Result<Self, ReplyError> {
-        let mut reader = Reader::new(provider);
+        let mut reader = ReplyReader::new(provider);
         match reader.body(body) {
             Ok(()) => Ok(reader.finish(None)),
             Err(error) => Err(error.with_usage(reader.usage())),

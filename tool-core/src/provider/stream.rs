@@ -1,7 +1,7 @@
 //! Reading a reply as it arrives.
 
 use super::wire::common::framing::{Frame, Framer, too_large};
-use super::wire::common::reader::{Reader, cut_off};
+use super::wire::common::reader::{ReplyReader, cut_off};
 use super::wire::common::report::Listen;
 use super::{Progress, Provider, Reply, ReplyError, ReplyErrorKind};
 
@@ -27,7 +27,7 @@ pub struct ReplyStream {
 
 #[derive(Debug)]
 struct Events {
-    reader: Reader,
+    reader: ReplyReader,
     max_bytes: usize,
     /// The bytes read since the reply was last measured.
     unmeasured: usize,
@@ -38,7 +38,7 @@ struct Events {
 impl ReplyStream {
     /// A stream in this provider's format.
     pub fn new(provider: Provider) -> Self {
-        let reader = Reader::for_stream(provider);
+        let reader = ReplyReader::for_stream(provider);
         let events = Events {
             reader,
             max_bytes: DEFAULT_MAX_BYTES,
@@ -167,7 +167,7 @@ impl Events {
         }
         // A server may break a stream off with an error that is not in an event.
         if is_document
-            && let Err(error) = Reader::new(self.reader.provider()).body(stray)
+            && let Err(error) = ReplyReader::new(self.reader.provider()).body(stray)
             && error.kind() == ReplyErrorKind::Provider
         {
             return Err(error);

@@ -8,11 +8,11 @@ use jiter::Peek;
 
 use super::reply_block;
 use crate::provider::wire::common::citations;
-use crate::provider::wire::common::cursor::{Cursor, Result};
-use crate::provider::wire::common::draft::{Block, Draft, Kind};
+use crate::provider::wire::common::draft::{Draft, DraftBlock, Kind};
 use crate::provider::wire::common::finish_reason::imposed_stop;
 use crate::provider::wire::common::raw::is_blank;
 use crate::provider::wire::common::reader::{FormatReader, StreamEnd, check_error};
+use crate::provider::wire::common::scanner::{Result, Scanner};
 use crate::provider::wire::common::usage::Count;
 use crate::provider::{ReplyError, Stop};
 
@@ -37,7 +37,7 @@ struct Delta<'a> {
 
 impl FormatReader for AnthropicReader {
     /// The members of a message and of an event do not clash, so the type need not come first.
-    fn read(&mut self, _: &str, json: &mut Cursor<'_>, draft: &mut Draft) -> Result {
+    fn read(&mut self, _: &str, json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
         let start = json.mark()?;
         let mut kind = Cow::default();
         let mut index = None;
@@ -92,21 +92,21 @@ impl FormatReader for AnthropicReader {
         // The input of one of Anthropic's own tools is streamed like a call's.
         for block in &mut draft.blocks {
             let input = block.text.trim_ascii();
-            if block.kind == Kind::Opaque && Cursor::new(input).raw() == Ok(input) {
+            if block.kind == Kind::Opaque && Scanner::new(input).raw() == Ok(input) {
                 block.native.set("input", input);
             }
         }
         // The API refuses a use of one of its own tools that has no result, unless the turn is paused.
         if !matches!(draft.imposed_stop, None | Some(Stop::Paused)) {
             let is_tool_use =
-                |last: &mut Block| last.kind == Kind::Opaque && last.native.has("input");
+                |last: &mut DraftBlock| last.kind == Kind::Opaque && last.native.has("input");
             while draft.blocks.pop_if(is_tool_use).is_some() {}
         }
     }
 }
 
 impl AnthropicReader {
-    fn start(&mut self, index: Option<u64>, mut block: Block, draft: &mut Draft) -> Result {
+    fn start(&mut self, index: Option<u64>, mut block: DraftBlock, draft: &mut Draft) -> Result {
         let position = draft.blocks.len();
         if block.kind == Kind::Call && !block.text.is_empty() {
             self.inputs.push((position, take(&mut block.text)));
@@ -128,7 +128,7 @@ impl AnthropicReader {
                 block.append(delta.text);
                 if !is_blank(delta.citation) {
                     block.native.push("citations", delta.citation);
-                    citations::read(&mut Cursor::new(delta.citation), &mut block.citations)?;
+                    citations::read(&mut Scanner::new(delta.citation), &mut block.citations)?;
                 }
             }
             Kind::Call | Kind::Opaque if is_blank(delta.content) => {
@@ -141,7 +141,7 @@ impl AnthropicReader {
                 }
                 if !delta.thinking.is_empty() {
                     block.native.grow("thinking", delta.thinking);
-                    let text = Cursor::new(delta.thinking).text(&mut draft.carried)?;
+                    let text = Scanner::new(delta.thinking).text(&mut draft.carried)?;
                     draft.blocks[position].append(text);
                 }
             }
@@ -170,7 +170,7 @@ impl AnthropicReader {
             // Some relays never start a text block.
             return match found.filter(is_text).or(last.filter(is_text)) {
                 Some(position) => Ok(Some(position)),
-                None => draft.push(Block::new(Kind::Text)).map(Some),
+                None => draft.push(DraftBlock::new(Kind::Text)).map(Some),
             };
         }
         if found.is_none() && !delta.partial_json.is_empty() {
@@ -182,7 +182,7 @@ impl AnthropicReader {
 }
 
 impl<'a> Delta<'a> {
-    fn read(&mut self, json: &mut Cursor<'a>, draft: &mut Draft) -> Result {
+    fn read(&mut self, json: &mut Scanner<'a>, draft: &mut Draft) -> Result {
         json.object(|json, key| {
             match key {
                 "text" => self.text = json.text(&mut draft.carried)?,
@@ -198,12 +198,12 @@ impl<'a> Delta<'a> {
     }
 }
 
-fn message_member(json: &mut Cursor<'_>, key: &str, draft: &mut Draft) -> Result {
+fn message_member(json: &mut Scanner<'_>, key: &str, draft: &mut Draft) -> Result {
     match key {
         "id" => draft.read_response_id(json)?,
         "model" => draft.read_model(json)?,
         "content" if json.peek()? == Peek::String => {
-            let position = draft.push(Block::new(Kind::Text))?;
+            let position = draft.push(DraftBlock::new(Kind::Text))?;
             draft.edit(position).append(json.string()?);
         }
         "content" => {
@@ -227,7 +227,7 @@ fn message_member(json: &mut Cursor<'_>, key: &str, draft: &mut Draft) -> Result
     Ok(())
 }
 
-fn stop_details(json: &mut Cursor<'_>, draft: &mut Draft) -> Result {
+fn stop_details(json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
     let mut explanation = Cow::default();
     let mut is_refusal = true;
     json.object(|json, key| {

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use crate::provider::wire::common::citations;
-use crate::provider::wire::common::cursor::{Cursor, Result};
-use crate::provider::wire::common::draft::{Block, Kind};
+use crate::provider::wire::common::draft::{DraftBlock, Kind};
 use crate::provider::wire::common::raw::{is_blank, quote};
+use crate::provider::wire::common::scanner::{Result, Scanner};
 
 /// The members whose meaning depends on the type, which may come last. A `&str` field is JSON text.
 #[derive(Default)]
@@ -17,8 +17,8 @@ struct Members<'a> {
     text: Option<Cow<'a, str>>,
 }
 
-pub(super) fn read(json: &mut Cursor<'_>) -> Result<Block> {
-    let mut block = Block::default();
+pub(super) fn read(json: &mut Scanner<'_>) -> Result<DraftBlock> {
+    let mut block = DraftBlock::default();
     let mut members = Members::default();
     json.object(|json, key| {
         match key {
@@ -71,12 +71,12 @@ fn decode(id: &str) -> Result<String> {
     if id.is_empty() {
         return Ok(String::new());
     }
-    Ok(Cursor::new(id).id()?.into_owned())
+    Ok(Scanner::new(id).id()?.into_owned())
 }
 
 impl Members<'_> {
     /// A block that is neither text nor a call goes back with all of its members.
-    fn keep_in(self, block: &mut Block) {
+    fn keep_in(self, block: &mut DraftBlock) {
         for (key, value) in [("type", self.kind), ("id", self.id), ("name", self.name)] {
             if !value.is_empty() {
                 block.native.keep(key, value);

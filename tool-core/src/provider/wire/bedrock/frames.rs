@@ -6,9 +6,9 @@
 use serde_json::{Value, json};
 
 use crate::provider::ReplyError;
-use crate::provider::wire::common::cursor::Result;
 use crate::provider::wire::common::framing::{Frame, Framer, Sink, too_large};
 use crate::provider::wire::common::raw::small_value;
+use crate::provider::wire::common::scanner::Result;
 
 const PRELUDE_BYTES: usize = 12;
 const CHECKSUM_BYTES: usize = 4;

@@ -7,11 +7,11 @@ use jiter::Peek;
 
 use crate::provider::ReplyError;
 use crate::provider::wire::common::citations;
-use crate::provider::wire::common::cursor::{Cursor, Result};
-use crate::provider::wire::common::draft::{Block, Draft, Kind};
+use crate::provider::wire::common::draft::{Draft, DraftBlock, Kind};
 use crate::provider::wire::common::finish_reason::imposed_stop;
 use crate::provider::wire::common::raw::{is_blank, quote};
 use crate::provider::wire::common::reader::{FormatReader, StreamEnd, check_error};
+use crate::provider::wire::common::scanner::{Result, Scanner};
 use crate::provider::wire::common::usage::Count;
 
 /// The key of a block, in a reply and in a stream's starts and deltas.
@@ -33,7 +33,7 @@ pub(super) struct BedrockReader {
 }
 
 impl FormatReader for BedrockReader {
-    fn read(&mut self, event: &str, json: &mut Cursor<'_>, draft: &mut Draft) -> Result {
+    fn read(&mut self, event: &str, json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
         match event {
             // A relay that retries must not add a second set of calls to the first.
             "messageStart" if !draft.blocks.is_empty() => return Err(ReplyError::failed()),
@@ -92,7 +92,7 @@ impl FormatReader for BedrockReader {
 
 impl BedrockReader {
     /// Reads the message of a whole reply.
-    fn message(&mut self, json: &mut Cursor<'_>, draft: &mut Draft) -> Result {
+    fn message(&mut self, json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
         json.member("content", |json| {
             draft.recognized |= json.peek()? == Peek::Array;
             json.array(|json| {
@@ -103,7 +103,7 @@ impl BedrockReader {
         })
     }
 
-    fn block_event(&mut self, json: &mut Cursor<'_>, draft: &mut Draft) -> Result {
+    fn block_event(&mut self, json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
         // The index may follow what it is for.
         let mut index = 0;
         let mut start = "{}";
@@ -117,12 +117,18 @@ impl BedrockReader {
             }
             Ok(())
         })?;
-        Cursor::new(start).object(|json, key| self.start(index, key, json, draft))?;
-        Cursor::new(delta).object(|json, key| self.extend(index, key, json, draft))
+        Scanner::new(start).object(|json, key| self.start(index, key, json, draft))?;
+        Scanner::new(delta).object(|json, key| self.extend(index, key, json, draft))
     }
 
     /// Reads the one member of a whole block, or of a block's start in a stream.
-    fn start(&mut self, index: u64, key: &str, json: &mut Cursor<'_>, draft: &mut Draft) -> Result {
+    fn start(
+        &mut self,
+        index: u64,
+        key: &str,
+        json: &mut Scanner<'_>,
+        draft: &mut Draft,
+    ) -> Result {
         let (key, block) = match key {
             _ if json.peek()? == Peek::Null => return json.skip(),
             "toolUse" => (Key::ToolUse, tool_use(json)?),
@@ -130,7 +136,7 @@ impl BedrockReader {
             "text" | "reasoningContent" => return self.extend(index, key, json, draft),
             "citationsContent" => return self.cited_text(index, json, draft),
             _ => {
-                let mut block = Block::new(Kind::Opaque);
+                let mut block = DraftBlock::new(Kind::Opaque);
                 block.native.keep(key, json.raw()?);
                 return draft.push(block).map(drop);
             }
@@ -149,7 +155,7 @@ impl BedrockReader {
         &mut self,
         index: u64,
         key: &str,
-        json: &mut Cursor<'_>,
+        json: &mut Scanner<'_>,
         draft: &mut Draft,
     ) -> Result {
         match key {
@@ -186,7 +192,7 @@ impl BedrockReader {
         &mut self,
         index: u64,
         key: &str,
-        json: &mut Cursor<'_>,
+        json: &mut Scanner<'_>,
         draft: &mut Draft,
     ) -> Result {
         match key {
@@ -204,7 +210,7 @@ impl BedrockReader {
             }
             // Each piece is base64 of its own, so two cannot be joined as text.
             "redactedContent" if json.peek()? == Peek::String => {
-                let mut block = Block::new(Kind::Reasoning);
+                let mut block = DraftBlock::new(Kind::Reasoning);
                 block.native.keep(key, json.raw()?);
                 draft.push(block)?;
             }
@@ -214,7 +220,7 @@ impl BedrockReader {
     }
 
     /// Reads `citationsContent`, which a stream sends as text and citations.
-    fn cited_text(&mut self, index: u64, json: &mut Cursor<'_>, draft: &mut Draft) -> Result {
+    fn cited_text(&mut self, index: u64, json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
         json.object(|json, key| match key {
             "content" => {
                 json.array(|json| json.object(|json, key| self.extend(index, key, json, draft)))
@@ -230,7 +236,7 @@ impl BedrockReader {
         index: u64,
         key: Key,
         draft: &'d mut Draft,
-    ) -> Result<&'d mut Block> {
+    ) -> Result<&'d mut DraftBlock> {
         if let Some(&at) = self.open.get(&(index, key)) {
             return Ok(draft.edit(at));
         }
@@ -239,12 +245,17 @@ impl BedrockReader {
         } else {
             Kind::Reasoning
         };
-        let at = draft.push(Block::new(kind))?;
+        let at = draft.push(DraftBlock::new(kind))?;
         self.open.insert((index, key), at);
         Ok(draft.edit(at))
     }
 
-    fn started<'d>(&self, index: u64, key: Key, draft: &'d mut Draft) -> Result<&'d mut Block> {
+    fn started<'d>(
+        &self,
+        index: u64,
+        key: Key,
+        draft: &'d mut Draft,
+    ) -> Result<&'d mut DraftBlock> {
         match self.open.get(&(index, key)) {
             Some(&at) => Ok(draft.edit(at)),
             None => Err(ReplyError::malformed(
@@ -254,8 +265,8 @@ impl BedrockReader {
     }
 }
 
-fn tool_use(json: &mut Cursor<'_>) -> Result<Block> {
-    let mut block = Block::new(Kind::Call);
+fn tool_use(json: &mut Scanner<'_>) -> Result<DraftBlock> {
+    let mut block = DraftBlock::new(Kind::Call);
     json.object(|json, key| {
         match key {
             "toolUseId" => block.id = json.id()?.into_owned(),
@@ -273,8 +284,8 @@ fn tool_use(json: &mut Cursor<'_>) -> Result<Block> {
     Ok(block)
 }
 
-fn tool_result(json: &mut Cursor<'_>) -> Result<Block> {
-    let mut block = Block::new(Kind::Opaque);
+fn tool_result(json: &mut Scanner<'_>) -> Result<DraftBlock> {
+    let mut block = DraftBlock::new(Kind::Opaque);
     json.object(|json, key| {
         match (key, json.raw()?) {
             (_, value) if is_blank(value) => {}
@@ -287,10 +298,10 @@ fn tool_result(json: &mut Cursor<'_>) -> Result<Block> {
 }
 
 /// A web page's address is under `location`, apart from its title.
-fn read_citation(source: &str, block: &mut Block) -> Result {
+fn read_citation(source: &str, block: &mut DraftBlock) -> Result {
     let known = block.citations.len();
-    citations::read(&mut Cursor::new(source), &mut block.citations)?;
-    Cursor::new(source).member("location", |json| {
+    citations::read(&mut Scanner::new(source), &mut block.citations)?;
+    Scanner::new(source).member("location", |json| {
         citations::read(json, &mut block.citations)
     })?;
     if block.citations.len() == known + 2 {
@@ -311,7 +322,7 @@ fn count_of(key: &str) -> Option<Count> {
 }
 
 /// Gives a call or result of Bedrock's own tools the form in which it goes back.
-fn wrap(block: &mut Block, key: Key) {
+fn wrap(block: &mut DraftBlock, key: Key) {
     let mut members = take(&mut block.native);
     if key == Key::ToolResult {
         members.grow("content", "[]");
@@ -322,7 +333,7 @@ fn wrap(block: &mut Block, key: Key) {
     members.keep("name", &quote(&block.name));
     members.keep("type", "\"server_tool_use\"");
     let input = block.text.trim_ascii();
-    let is_json = Cursor::new(input).raw() == Ok(input);
+    let is_json = Scanner::new(input).raw() == Ok(input);
     members.keep("input", if is_json { input } else { "{}" });
     block.native.keep("toolUse", &members.finish());
 }

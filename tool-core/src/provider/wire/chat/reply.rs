@@ -8,12 +8,12 @@ use super::reply_calls::Calls;
 use super::reply_message::{Choice, Message};
 use super::reply_reasoning::{MessageReasoning, ThinkingChunk, ThinkingChunks};
 use crate::provider::wire::common::citations;
-use crate::provider::wire::common::cursor::{Cursor, Result};
-use crate::provider::wire::common::draft::{Block, Draft, Kind};
+use crate::provider::wire::common::draft::{Draft, DraftBlock, Kind};
 use crate::provider::wire::common::finish_reason::imposed_stop;
 use crate::provider::wire::common::native::Native;
 use crate::provider::wire::common::raw::is_blank;
 use crate::provider::wire::common::reader::{FormatReader, StreamEnd, check_error};
+use crate::provider::wire::common::scanner::{Result, Scanner};
 use crate::provider::wire::common::usage::Count;
 use crate::provider::{ReplyError, Stop};
 
@@ -31,7 +31,7 @@ pub(super) struct ChatReader {
 }
 
 impl FormatReader for ChatReader {
-    fn read(&mut self, _: &str, json: &mut Cursor<'_>, draft: &mut Draft) -> Result {
+    fn read(&mut self, _: &str, json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
         let start = json.mark()?;
         let mut is_error = false;
         json.object(|json, key| match key {
@@ -83,7 +83,7 @@ impl FormatReader for ChatReader {
 }
 
 impl ChatReader {
-    fn choices(&mut self, json: &mut Cursor<'_>, draft: &mut Draft) -> Result {
+    fn choices(&mut self, json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
         draft.recognized |= json.peek()? == Peek::Array;
         let mut has_taken_one = false;
         json.array(|json| {
@@ -148,10 +148,10 @@ impl ChatReader {
             draft.native.set("extra_content", message.extra_content);
         }
         if !is_blank(message.annotations) {
-            citations::read(&mut Cursor::new(message.annotations), &mut draft.citations)?;
+            citations::read(&mut Scanner::new(message.annotations), &mut draft.citations)?;
         }
         if !is_blank(message.chunks) {
-            Cursor::new(message.chunks).array(|json| self.chunk(json, draft))?;
+            Scanner::new(message.chunks).array(|json| self.chunk(json, draft))?;
         }
         self.text(Kind::Text, message.text, draft)?;
         self.text(Kind::Refusal, message.refusal, draft)?;
@@ -173,14 +173,14 @@ impl ChatReader {
     fn continued_block(&mut self, kind: Kind, draft: &mut Draft) -> Result<usize> {
         let position = match self.content {
             Some(last) if draft.blocks[last].kind == kind && kind != Kind::Opaque => last,
-            _ => draft.push(Block::new(kind))?,
+            _ => draft.push(DraftBlock::new(kind))?,
         };
         self.content = Some(position);
         Ok(position)
     }
 
     /// Reads one element of a `content` that is a list, as Mistral's is while the model thinks.
-    fn chunk(&mut self, json: &mut Cursor<'_>, draft: &mut Draft) -> Result {
+    fn chunk(&mut self, json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
         let start = json.mark()?;
         if json.peek()? != Peek::Object {
             return self.text(Kind::Text, json.string()?, draft);

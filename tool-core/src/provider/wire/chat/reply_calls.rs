@@ -7,10 +7,10 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::reply_message::Fragment;
-use crate::provider::wire::common::cursor::Result;
-use crate::provider::wire::common::draft::{Block, Draft, Kind};
+use crate::provider::wire::common::draft::{Draft, DraftBlock, Kind};
 use crate::provider::wire::common::raw::is_blank;
 use crate::provider::wire::common::resent::{is_placeholder, is_same_json};
+use crate::provider::wire::common::scanner::Result;
 
 #[derive(Debug, Default)]
 pub(super) struct Calls {
@@ -56,7 +56,7 @@ impl Calls {
     ) -> Result {
         if is_whole {
             self.has_whole = true;
-            let mut block = Block::new(Kind::Call);
+            let mut block = DraftBlock::new(Kind::Call);
             fill_head(&mut block, &fragment);
             block.append(fragment.arguments);
             draft.push(block)?;
@@ -109,7 +109,7 @@ impl Calls {
     fn start(&mut self, index: Option<u64>, draft: &mut Draft) -> Result<usize> {
         let position = self.open.len();
         self.open.push(OpenCall {
-            block: draft.push(Block::new(Kind::Call))?,
+            block: draft.push(DraftBlock::new(Kind::Call))?,
             index,
             ..OpenCall::default()
         });
@@ -140,7 +140,7 @@ impl Calls {
 }
 
 /// Takes everything but the arguments from a fragment.
-fn fill_head(block: &mut Block, fragment: &Fragment<'_>) {
+fn fill_head(block: &mut DraftBlock, fragment: &Fragment<'_>) {
     if block.id.is_empty() {
         block.id.push_str(&fragment.id);
     }

@@ -6,9 +6,9 @@ use std::borrow::Cow;
 
 use jiter::Peek;
 
-use crate::provider::wire::common::cursor::{Cursor, Result};
 use crate::provider::wire::common::draft::check_count;
 use crate::provider::wire::common::reader::check_error;
+use crate::provider::wire::common::scanner::{Result, Scanner};
 
 /// One element of `choices`.
 #[derive(Default)]
@@ -47,7 +47,7 @@ pub(super) struct Fragment<'a> {
 }
 
 impl<'a> Choice<'a> {
-    pub(super) fn read(&mut self, json: &mut Cursor<'a>, carried: &mut Option<u16>) -> Result {
+    pub(super) fn read(&mut self, json: &mut Scanner<'a>, carried: &mut Option<u16>) -> Result {
         json.object(|json, key| {
             match key {
                 "index" => self.index = json.count()?,
@@ -70,7 +70,7 @@ impl<'a> Choice<'a> {
 }
 
 impl<'a> Message<'a> {
-    fn read(&mut self, json: &mut Cursor<'a>, carried: &mut Option<u16>) -> Result {
+    fn read(&mut self, json: &mut Scanner<'a>, carried: &mut Option<u16>) -> Result {
         let mut legacy_call = None;
         json.object(|json, key| {
             match key {
@@ -105,7 +105,7 @@ impl<'a> Message<'a> {
 }
 
 impl<'a> Fragment<'a> {
-    fn read(json: &mut Cursor<'a>) -> Result<Self> {
+    fn read(json: &mut Scanner<'a>) -> Result<Self> {
         let mut fragment = Self::default();
         json.object(|json, key| {
             match key {
@@ -124,7 +124,7 @@ impl<'a> Fragment<'a> {
         Ok(fragment)
     }
 
-    fn function(&mut self, json: &mut Cursor<'a>, key: &str) -> Result {
+    fn function(&mut self, json: &mut Scanner<'a>, key: &str) -> Result {
         match key {
             "name" if self.name.is_empty() => self.name = json.string()?,
             "arguments" | "input" if self.arguments.is_empty() => {

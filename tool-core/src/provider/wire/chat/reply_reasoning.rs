@@ -8,10 +8,10 @@ use std::mem::take;
 use jiter::Peek;
 
 use super::reply_message::Message;
-use crate::provider::wire::common::cursor::{Cursor, Result};
-use crate::provider::wire::common::draft::{Block, Draft, Kind};
+use crate::provider::wire::common::draft::{Draft, DraftBlock, Kind};
 use crate::provider::wire::common::native::Native;
 use crate::provider::wire::common::raw::{is_blank, quote};
+use crate::provider::wire::common::scanner::{Result, Scanner};
 
 /// The reasoning in a message's own members. They go back as they came, and one block holds their readable text.
 #[derive(Debug, Default)]
@@ -50,7 +50,7 @@ impl MessageReasoning {
             return Ok(());
         }
         let mut members = Vec::new();
-        Cursor::new(message.reasoning_details).array(|json| {
+        Scanner::new(message.reasoning_details).array(|json| {
             members.clear();
             json.object(|json, key| {
                 members.push((key, json.raw()?));
@@ -70,10 +70,10 @@ impl MessageReasoning {
         if is_blank(string) {
             return Ok(());
         }
-        let text = Cursor::new(string).text(&mut draft.carried)?;
+        let text = Scanner::new(string).text(&mut draft.carried)?;
         let position = match self.block {
             Some(position) => position,
-            None => draft.push(Block::new(Kind::Reasoning))?,
+            None => draft.push(DraftBlock::new(Kind::Reasoning))?,
         };
         self.block = Some(position);
         draft.edit(position).append(text);
@@ -140,7 +140,7 @@ pub(super) struct ThinkingChunk<'a> {
 
 impl ThinkingChunk<'_> {
     /// A signature covers the text before it, so text after one is a new thought.
-    pub(super) fn is_new_after(&self, last: &Block) -> bool {
+    pub(super) fn is_new_after(&self, last: &DraftBlock) -> bool {
         last.native.has("signature") && !is_blank(self.content)
     }
 }
@@ -178,7 +178,7 @@ impl ThinkingChunks {
         if chunk.content.is_empty() {
             return Ok(());
         }
-        let mut json = Cursor::new(chunk.content);
+        let mut json = Scanner::new(chunk.content);
         if json.peek()? == Peek::String {
             block.append(json.string()?);
             return Ok(());

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::draft::{Block, Draft, Kind};
+use super::draft::{Draft, DraftBlock, Kind};
 use super::ids::made_up_id;
 use super::think::ThinkSplitter;
 use crate::conversation::turn::{self, Body, Role, ToolResult, Turn};
@@ -54,16 +54,16 @@ pub(crate) fn reply(mut draft: Draft, provider: Provider) -> Reply {
     }
 }
 
-fn of_kind(blocks: &[Block], kind: Kind) -> impl Iterator<Item = &Block> {
+fn of_kind(blocks: &[DraftBlock], kind: Kind) -> impl Iterator<Item = &DraftBlock> {
     blocks.iter().filter(move |block| block.kind == kind)
 }
 
-fn joined(blocks: &[Block], kind: Kind) -> String {
+fn joined(blocks: &[DraftBlock], kind: Kind) -> String {
     of_kind(blocks, kind).map(|block| &*block.text).collect()
 }
 
 /// Some servers pad a reply with calls and texts that have nothing in them.
-fn is_void(block: &Block) -> bool {
+fn is_void(block: &DraftBlock) -> bool {
     match block.kind {
         Kind::Call => block.id.is_empty() && block.name.is_empty() && block.text.is_empty(),
         Kind::Opaque => block.native.is_empty(),
@@ -71,8 +71,8 @@ fn is_void(block: &Block) -> bool {
     }
 }
 
-fn make_up_ids(blocks: &mut [Block]) {
-    let lacks_id = |block: &Block| block.kind == Kind::Call && block.id.is_empty();
+fn make_up_ids(blocks: &mut [DraftBlock]) {
+    let lacks_id = |block: &DraftBlock| block.kind == Kind::Call && block.id.is_empty();
     if !blocks.iter().any(lacks_id) {
         return;
     }
@@ -86,8 +86,8 @@ fn make_up_ids(blocks: &mut [Block]) {
 }
 
 /// Takes a `<think>` block off the start of the first text, and gives it with that text's position.
-fn take_think_block(blocks: &mut [Block]) -> Option<(usize, Body)> {
-    let is_text = |block: &Block| block.kind == Kind::Text && !block.text.is_empty();
+fn take_think_block(blocks: &mut [DraftBlock]) -> Option<(usize, Body)> {
+    let is_text = |block: &DraftBlock| block.kind == Kind::Text && !block.text.is_empty();
     let position = blocks.iter().position(is_text)?;
     let block = &mut blocks[position];
     let mut splitter = ThinkSplitter::default();
@@ -106,7 +106,7 @@ fn take_think_block(blocks: &mut [Block]) -> Option<(usize, Body)> {
     Some((position, body))
 }
 
-fn stop(blocks: &[Block], imposed: Option<Stop>) -> Stop {
+fn stop(blocks: &[DraftBlock], imposed: Option<Stop>) -> Stop {
     let has_calls = of_kind(blocks, Kind::Call).next().is_some();
     let has_text = of_kind(blocks, Kind::Text).any(|block| !block.text.trim().is_empty());
     match imposed {
@@ -117,7 +117,7 @@ fn stop(blocks: &[Block], imposed: Option<Stop>) -> Stop {
     }
 }
 
-fn convert(blocks: Vec<Block>, stop: Stop) -> Vec<turn::Block> {
+fn convert(blocks: Vec<DraftBlock>, stop: Stop) -> Vec<turn::Block> {
     let last_call = blocks.iter().rposition(|block| block.kind == Kind::Call);
     let mut converted = Vec::with_capacity(blocks.len());
     for (position, mut block) in blocks.into_iter().enumerate() {
@@ -137,7 +137,7 @@ fn convert(blocks: Vec<Block>, stop: Stop) -> Vec<turn::Block> {
     converted
 }
 
-fn call(block: &mut Block, stop: Stop, is_last: bool) -> Call {
+fn call(block: &mut DraftBlock, stop: Stop, is_last: bool) -> Call {
     if let Some(snapshots) = &mut block.snapshots {
         snapshots.finish(&mut block.text);
     }

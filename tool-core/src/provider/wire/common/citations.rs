@@ -2,12 +2,12 @@
 
 use jiter::Peek;
 
-use super::cursor::{Cursor, Result};
 use super::draft::check_count;
+use super::scanner::{Result, Scanner};
 use crate::conversation::Citation;
 
 /// Adds the citations in a list, or a single one.
-pub(crate) fn read(json: &mut Cursor<'_>, citations: &mut Vec<Citation>) -> Result {
+pub(crate) fn read(json: &mut Scanner<'_>, citations: &mut Vec<Citation>) -> Result {
     json.array(|json| {
         let mut citation = Citation::default();
         json.object(|json, key| match key {
@@ -24,7 +24,7 @@ pub(crate) fn read(json: &mut Cursor<'_>, citations: &mut Vec<Citation>) -> Resu
     })
 }
 
-fn member(json: &mut Cursor<'_>, key: &str, citation: &mut Citation) -> Result {
+fn member(json: &mut Scanner<'_>, key: &str, citation: &mut Citation) -> Result {
     let field = match key {
         _ if json.peek()? != Peek::String => return json.skip(),
         "url" | "uri" | "source" => &mut citation.url,

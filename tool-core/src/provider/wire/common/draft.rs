@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 
 use super::citations;
-use super::cursor::{Cursor, Result};
 use super::native::Native;
 use super::report::Reported;
 use super::resent::Snapshots;
+use super::scanner::{Result, Scanner};
 use super::usage::Counts;
 use crate::conversation::Citation;
 use crate::provider::{ReplyError, ReplyErrorKind, Stop};
@@ -27,7 +27,7 @@ pub(crate) enum Kind {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Block {
+pub(crate) struct DraftBlock {
     pub(crate) kind: Kind,
     pub(crate) id: String,
     pub(crate) name: String,
@@ -43,7 +43,7 @@ pub(crate) struct Block {
     pub(crate) reported: Reported,
 }
 
-impl Block {
+impl DraftBlock {
     pub(crate) fn new(kind: Kind) -> Self {
         Self {
             kind,
@@ -74,7 +74,7 @@ impl Block {
 
 #[derive(Debug, Default)]
 pub(crate) struct Draft {
-    pub(crate) blocks: Vec<Block>,
+    pub(crate) blocks: Vec<DraftBlock>,
     /// The members of the message itself that go back to the provider.
     pub(crate) native: Native,
     /// Sources that the provider gives for the message, and not for one text in it.
@@ -101,7 +101,7 @@ pub(crate) struct Draft {
 
 impl Draft {
     /// Adds a block, and gives its position.
-    pub(crate) fn push(&mut self, block: Block) -> Result<usize> {
+    pub(crate) fn push(&mut self, block: DraftBlock) -> Result<usize> {
         let position = self.blocks.len();
         check_count(position)?;
         self.blocks.push(block);
@@ -110,7 +110,7 @@ impl Draft {
     }
 
     /// A block, which is marked as changed.
-    pub(crate) fn edit(&mut self, position: usize) -> &mut Block {
+    pub(crate) fn edit(&mut self, position: usize) -> &mut DraftBlock {
         if self.is_streamed && self.changed.last() != Some(&position) {
             self.changed.push(position);
         }
@@ -125,23 +125,23 @@ impl Draft {
         }
     }
 
-    pub(crate) fn read_model(&mut self, json: &mut Cursor<'_>) -> Result {
+    pub(crate) fn read_model(&mut self, json: &mut Scanner<'_>) -> Result {
         read_first(json, &mut self.model)
     }
 
-    pub(crate) fn read_response_id(&mut self, json: &mut Cursor<'_>) -> Result {
+    pub(crate) fn read_response_id(&mut self, json: &mut Scanner<'_>) -> Result {
         read_first(json, &mut self.response_id)
     }
 
     /// Roughly the memory in use.
     pub(crate) fn size(&self) -> usize {
-        let blocks: usize = self.blocks.iter().map(Block::size).sum();
+        let blocks: usize = self.blocks.iter().map(DraftBlock::size).sum();
         blocks + self.native.len() + citations::size(&self.citations)
     }
 }
 
 /// Reads a string that every event repeats, unless it is known.
-fn read_first(json: &mut Cursor<'_>, known: &mut String) -> Result {
+fn read_first(json: &mut Scanner<'_>, known: &mut String) -> Result {
     if !known.is_empty() {
         return json.skip();
     }

@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use super::cursor::Result;
+use super::scanner::Result;
 use crate::provider::{ReplyError, ReplyErrorKind};
 
 /// One event of a stream.

@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use jiter::{Jiter, Peek};
 use serde_json::value::RawValue;
 
-use super::cursor::Cursor;
 use super::json::{Json, Object, object};
 use super::raw::{LoneSurrogate, compact, mend_surrogates};
+use super::scanner::Scanner;
 use crate::arguments::is_reserved_key;
 use crate::text::shorten;
 
@@ -80,7 +80,7 @@ fn stand_in(arguments: &str) -> Json<'_> {
 pub(crate) fn native(object: &str) -> Object<'_> {
     let mut members = Vec::new();
     if !object.is_empty() {
-        let read = Cursor::new(object)
+        let read = Scanner::new(object)
             .object(|json, key| json.raw().map(|value| members.push((key, member(value)))));
         debug_assert!(read.is_ok(), "native text is checked where it enters");
     }

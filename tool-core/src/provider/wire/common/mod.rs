@@ -3,7 +3,6 @@
 pub(crate) mod assemble;
 mod checksum;
 pub(crate) mod citations;
-pub(crate) mod cursor;
 pub(crate) mod draft;
 #[cfg(feature = "http")]
 pub(crate) mod endpoint;
@@ -24,6 +23,7 @@ pub(crate) mod reader;
 pub(crate) mod report;
 pub(crate) mod resent;
 pub(crate) mod results;
+pub(crate) mod scanner;
 pub(crate) mod sse;
 pub(crate) mod think;
 pub(crate) mod usage;

@@ -5,17 +5,17 @@ use std::fmt::Debug;
 use jiter::Peek;
 
 use super::assemble;
-use super::cursor::{Cursor, Result};
 use super::draft::Draft;
 use super::raw::is_blank;
 use super::report::{Listen, Reporter};
+use super::scanner::{Result, Scanner};
 use crate::provider::{Provider, Reply, ReplyError, ReplyErrorKind, Usage};
 use crate::text::Echo;
 
 /// What one format knows about reading a reply.
 pub(crate) trait FormatReader: Debug + Send + Sync {
     /// Reads one JSON object into the draft: a whole body, or an event with the name that its framing gave it.
-    fn read(&mut self, event: &str, json: &mut Cursor<'_>, draft: &mut Draft) -> Result;
+    fn read(&mut self, event: &str, json: &mut Scanner<'_>, draft: &mut Draft) -> Result;
 
     fn stream_end(&self) -> StreamEnd;
 
@@ -38,14 +38,14 @@ pub(crate) enum StreamEnd {
 }
 
 #[derive(Debug)]
-pub(crate) struct Reader {
+pub(crate) struct ReplyReader {
     provider: Provider,
     format: Box<dyn FormatReader>,
     draft: Draft,
     reporter: Reporter,
 }
 
-impl Reader {
+impl ReplyReader {
     pub(crate) fn new(provider: Provider) -> Self {
         Self {
             provider,
@@ -97,7 +97,7 @@ impl Reader {
 
     /// Reads one JSON value, and gives what follows it.
     fn document<'a>(&mut self, event: &str, text: &'a str) -> Result<&'a str> {
-        let mut json = Cursor::new(text);
+        let mut json = Scanner::new(text);
         json.array(|json| {
             if self.has_had_last_event() {
                 json.skip()
@@ -187,7 +187,7 @@ fn utf8(bytes: &[u8]) -> Result<&str> {
 }
 
 /// Reads the value of an `error` key.
-pub(crate) fn check_error(json: &mut Cursor<'_>) -> Result {
+pub(crate) fn check_error(json: &mut Scanner<'_>) -> Result {
     let is_object = json.peek()? == Peek::Object;
     let error = json.raw()?;
     let is_empty = is_object && error[1..].trim_ascii_start() == "}";
@@ -203,7 +203,7 @@ pub(crate) fn check_error(json: &mut Cursor<'_>) -> Result {
 fn unrecognized(provider: Provider, text: &str) -> ReplyError {
     let mut other = None;
     let mut is_error = false;
-    let _ = Cursor::new(text).object(|json, key| {
+    let _ = Scanner::new(text).object(|json, key| {
         let has_key = |provider: &&Provider| provider.wire().marks().reply_key == key;
         if !has_key(&&provider) {
             other = Provider::ALL.iter().find(has_key).or(other);

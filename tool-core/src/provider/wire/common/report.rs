@@ -1,6 +1,6 @@
 //! Telling a listener what is new in a draft. The formats only fill the draft, so they all report alike.
 
-use super::draft::{Block, Draft, Kind};
+use super::draft::{Draft, DraftBlock, Kind};
 use super::fields::Fields;
 use super::ids::made_up_id;
 use super::think::ThinkSplitter;
@@ -65,7 +65,7 @@ impl Reporter {
         }
     }
 
-    fn block(&mut self, block: &mut Block, is_whole: bool, listen: &mut Listen<'_>) {
+    fn block(&mut self, block: &mut DraftBlock, is_whole: bool, listen: &mut Listen<'_>) {
         match block.kind {
             Kind::Text => self.text(block, is_whole, listen),
             Kind::Call => self.call(block, is_whole, listen),
@@ -85,7 +85,7 @@ impl Reporter {
         }
     }
 
-    fn text(&mut self, block: &mut Block, is_whole: bool, listen: &mut Listen<'_>) {
+    fn text(&mut self, block: &mut DraftBlock, is_whole: bool, listen: &mut Listen<'_>) {
         if !self.has_seen_text && !block.text.is_empty() {
             self.has_seen_text = true;
             block.reported.detail = Some(Box::new(Detail::FirstText {
@@ -110,7 +110,7 @@ impl Reporter {
         }
     }
 
-    fn call(&mut self, block: &mut Block, is_whole: bool, listen: &mut Listen<'_>) {
+    fn call(&mut self, block: &mut DraftBlock, is_whole: bool, listen: &mut Listen<'_>) {
         if block.reported.detail.is_none() && !block.name.is_empty() {
             self.announce(block, listen);
         }
@@ -144,7 +144,7 @@ impl Reporter {
         });
     }
 
-    fn announce(&mut self, block: &mut Block, listen: &mut Listen<'_>) {
+    fn announce(&mut self, block: &mut DraftBlock, listen: &mut Listen<'_>) {
         let mut id = prefix(&block.id, MAX_ID_BYTES).to_owned();
         if id.is_empty() {
             // The finished reply numbers such calls in the same way.

@@ -7,8 +7,8 @@
 use jiter::Jiter;
 use serde::de::IgnoredAny;
 
-use super::cursor::is_end_of_input;
 use super::raw::small_value;
+use super::scanner::is_end_of_input;
 
 /// Each doubtful fragment costs a pass over the text, so after this many in a row they are simply appended.
 const MAX_DOUBTS: u8 = 8;

@@ -2,8 +2,8 @@
 
 use memchr::memchr2;
 
-use super::cursor::Result;
 use super::framing::{Frame, Framer, Sink, too_large};
+use super::scanner::Result;
 
 #[derive(Debug, Default)]
 pub(crate) struct SseFramer {

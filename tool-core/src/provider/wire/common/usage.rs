@@ -1,6 +1,6 @@
 //! Token counts, from each format's own way of counting to one [`Usage`].
 
-use super::cursor::{Cursor, Result};
+use super::scanner::{Result, Scanner};
 use crate::provider::Usage;
 
 /// What a member of a format's usage object counts.
@@ -32,7 +32,7 @@ impl Counts {
     /// Reads a usage object. Streams send running totals, so a count replaces the one before it.
     pub(crate) fn read(
         &mut self,
-        json: &mut Cursor<'_>,
+        json: &mut Scanner<'_>,
         count_of: fn(&str) -> Option<Count>,
     ) -> Result {
         json.object(|json, key| match count_of(key) {
@@ -47,7 +47,7 @@ impl Counts {
         })
     }
 
-    fn update(&mut self, count: Count, json: &mut Cursor<'_>) -> Result {
+    fn update(&mut self, count: Count, json: &mut Scanner<'_>) -> Result {
         if let Some(tokens) = json.count()? {
             self.0[count as usize] = Some(tokens);
         }

@@ -6,12 +6,12 @@ use jiter::Peek;
 
 use crate::provider::Stop;
 use crate::provider::wire::common::citations;
-use crate::provider::wire::common::cursor::{Cursor, Result};
-use crate::provider::wire::common::draft::{Block, Draft, Kind, check_count};
+use crate::provider::wire::common::draft::{Draft, DraftBlock, Kind, check_count};
 use crate::provider::wire::common::finish_reason::imposed_stop;
 use crate::provider::wire::common::native::Native;
 use crate::provider::wire::common::raw::{is_blank, quote};
 use crate::provider::wire::common::reader::{FormatReader, StreamEnd, check_error};
+use crate::provider::wire::common::scanner::{Result, Scanner};
 use crate::provider::wire::common::usage::Count;
 
 #[derive(Debug, Default)]
@@ -19,7 +19,7 @@ pub(super) struct GeminiReader {
     /// The index of the first candidate seen. Any other candidate is ignored.
     candidate: Option<u64>,
     /// The parts of the candidate being read, whose index may come last.
-    parts: Vec<Block>,
+    parts: Vec<DraftBlock>,
 }
 
 /// The other members of a candidate. A `&str` field is JSON text.
@@ -32,7 +32,7 @@ struct Candidate<'a> {
 }
 
 impl FormatReader for GeminiReader {
-    fn read(&mut self, _: &str, json: &mut Cursor<'_>, draft: &mut Draft) -> Result {
+    fn read(&mut self, _: &str, json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
         json.object(|json, key| {
             match key {
                 "candidates" => self.candidates(json, draft)?,
@@ -67,7 +67,7 @@ impl FormatReader for GeminiReader {
 }
 
 impl GeminiReader {
-    fn candidates(&mut self, json: &mut Cursor<'_>, draft: &mut Draft) -> Result {
+    fn candidates(&mut self, json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
         let mut position = 0;
         json.array(|json| {
             let candidate = self.read_candidate(json, &mut draft.carried)?;
@@ -83,7 +83,7 @@ impl GeminiReader {
 
     fn read_candidate<'a>(
         &mut self,
-        json: &mut Cursor<'a>,
+        json: &mut Scanner<'a>,
         carried: &mut Option<u16>,
     ) -> Result<Candidate<'a>> {
         let mut candidate = Candidate::default();
@@ -129,7 +129,7 @@ impl GeminiReader {
 impl Candidate<'_> {
     fn add_to(self, draft: &mut Draft) -> Result {
         if !is_blank(self.grounding) {
-            Cursor::new(self.grounding).member("groundingChunks", |json| {
+            Scanner::new(self.grounding).member("groundingChunks", |json| {
                 citations::read(json, &mut draft.citations)
             })?;
         }
@@ -153,7 +153,7 @@ impl Candidate<'_> {
     }
 }
 
-fn prompt_feedback(json: &mut Cursor<'_>, draft: &mut Draft) -> Result {
+fn prompt_feedback(json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
     json.object(|json, key| {
         match key {
             "blockReason" => {
@@ -168,15 +168,15 @@ fn prompt_feedback(json: &mut Cursor<'_>, draft: &mut Draft) -> Result {
     })
 }
 
-fn continues(last: &Block, part: &Block) -> bool {
+fn continues(last: &DraftBlock, part: &DraftBlock) -> bool {
     let has_one_signature = last.native.is_empty() || part.native.is_empty();
     let is_text = matches!(part.kind, Kind::Text | Kind::Reasoning);
     is_text && last.kind == part.kind && has_one_signature
 }
 
-fn read_part(json: &mut Cursor<'_>, carried: &mut Option<u16>) -> Result<Block> {
+fn read_part(json: &mut Scanner<'_>, carried: &mut Option<u16>) -> Result<DraftBlock> {
     let start = json.mark()?;
-    let mut block = Block::default();
+    let mut block = DraftBlock::default();
     let mut text = None;
     let mut is_thought = false;
     json.object(|json, key| {
@@ -210,7 +210,7 @@ fn read_part(json: &mut Cursor<'_>, carried: &mut Option<u16>) -> Result<Block> 
     Ok(block)
 }
 
-fn read_call(json: &mut Cursor<'_>, block: &mut Block) -> Result {
+fn read_call(json: &mut Scanner<'_>, block: &mut DraftBlock) -> Result {
     block.kind = Kind::Call;
     json.object(|json, key| {
         match key {

@@ -6,10 +6,10 @@ use std::collections::BTreeMap;
 use jiter::Peek;
 
 use super::step::{Step, content};
-use crate::provider::wire::common::cursor::{Cursor, Result};
-use crate::provider::wire::common::draft::{Block, Draft, Kind};
+use crate::provider::wire::common::draft::{Draft, DraftBlock, Kind};
 use crate::provider::wire::common::raw::is_blank;
 use crate::provider::wire::common::reader::{FormatReader, StreamEnd, check_error};
+use crate::provider::wire::common::scanner::{Result, Scanner};
 use crate::provider::wire::common::usage::Count;
 use crate::provider::{ReplyError, Stop};
 
@@ -37,7 +37,7 @@ struct Event<'a> {
 
 impl FormatReader for InteractionReader {
     /// Reads an interaction or an event. Their members do not clash, so the type need not come first.
-    fn read(&mut self, _: &str, json: &mut Cursor<'_>, draft: &mut Draft) -> Result {
+    fn read(&mut self, _: &str, json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
         let start = json.mark()?;
         let mut event = Event::default();
         json.object(|json, key| {
@@ -115,7 +115,7 @@ impl InteractionReader {
     fn member<'a>(
         &mut self,
         key: &str,
-        json: &mut Cursor<'a>,
+        json: &mut Scanner<'a>,
         event: &mut Event<'a>,
         draft: &mut Draft,
     ) -> Result {
@@ -195,13 +195,18 @@ impl InteractionReader {
     }
 
     /// The step's block of this kind. It is made if the step has none yet, as output has none at its start.
-    fn block<'d>(&mut self, index: u64, kind: Kind, draft: &'d mut Draft) -> Result<&'d mut Block> {
+    fn block<'d>(
+        &mut self,
+        index: u64,
+        kind: Kind,
+        draft: &'d mut Draft,
+    ) -> Result<&'d mut DraftBlock> {
         if let Some(&at) = self.open.get(&index)
             && draft.blocks[at].kind == kind
         {
             return Ok(draft.edit(at));
         }
-        let at = draft.push(Block::new(kind))?;
+        let at = draft.push(DraftBlock::new(kind))?;
         self.open.insert(index, at);
         Ok(draft.edit(at))
     }

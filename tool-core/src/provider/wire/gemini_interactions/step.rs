@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use crate::provider::wire::common::citations;
-use crate::provider::wire::common::cursor::{Cursor, Result};
-use crate::provider::wire::common::draft::{Block, Draft, Kind, check_count};
+use crate::provider::wire::common::draft::{Draft, DraftBlock, Kind, check_count};
 use crate::provider::wire::common::raw::{is_blank, quote};
+use crate::provider::wire::common::scanner::{Result, Scanner};
 
 /// The members of Google's own tools' steps that a delta can bring.
 const TOOL_MEMBERS: [&str; 6] = ["id", "call_id", "name", "server_name", "result", "is_error"];
@@ -28,12 +28,12 @@ pub(super) struct Step<'a> {
 
 impl<'a> Step<'a> {
     /// `carried` is half a character that the last piece of streamed text ended in.
-    pub(super) fn read(json: &mut Cursor<'a>, carried: &mut Option<u16>) -> Result<Self> {
+    pub(super) fn read(json: &mut Scanner<'a>, carried: &mut Option<u16>) -> Result<Self> {
         Self::read_nested(json, carried, false)
     }
 
     fn read_nested(
-        json: &mut Cursor<'a>,
+        json: &mut Scanner<'a>,
         carried: &mut Option<u16>,
         is_item: bool,
     ) -> Result<Self> {
@@ -69,7 +69,7 @@ impl<'a> Step<'a> {
 
     fn text_of(&self, key: &str) -> Result<String> {
         let value = self.member(key).unwrap_or("null");
-        Ok(Cursor::new(value).id()?.into_owned())
+        Ok(Scanner::new(value).id()?.into_owned())
     }
 
     /// The text of a call's arguments, or of a piece of them.
@@ -77,7 +77,7 @@ impl<'a> Step<'a> {
         if self.arguments.is_empty() {
             return Ok(Cow::default());
         }
-        Cursor::new(self.arguments).arguments()
+        Scanner::new(self.arguments).arguments()
     }
 
     /// Adds the blocks that a whole step, or a step's start, makes.
@@ -92,7 +92,7 @@ impl<'a> Step<'a> {
                 return Ok(());
             }
             "thought" => {
-                let mut block = Block::new(Kind::Reasoning);
+                let mut block = DraftBlock::new(Kind::Reasoning);
                 self.update(&mut block);
                 self.summarize(&mut block);
                 block
@@ -103,8 +103,8 @@ impl<'a> Step<'a> {
         draft.push(block).map(drop)
     }
 
-    fn call(&self) -> Result<Block> {
-        let mut block = Block::new(Kind::Call);
+    fn call(&self) -> Result<DraftBlock> {
+        let mut block = DraftBlock::new(Kind::Call);
         block.id = self.text_of("id")?;
         block.name = self.text_of("name")?;
         block.append(self.arguments()?);
@@ -113,13 +113,13 @@ impl<'a> Step<'a> {
     }
 
     /// A step of one of Google's own tools, such as a search. It goes back with every member that it came with.
-    fn own_tool(&self) -> Result<Block> {
-        let mut block = Block::new(Kind::Opaque);
+    fn own_tool(&self) -> Result<DraftBlock> {
+        let mut block = DraftBlock::new(Kind::Opaque);
         if let Some(name) = self.kind.strip_suffix("_call") {
             name.clone_into(&mut block.name);
             block.id = self.text_of("id")?;
         }
-        Cursor::new(self.source).object(|json, key| {
+        Scanner::new(self.source).object(|json, key| {
             let value = json.raw()?;
             if !TOOL_MEMBERS.contains(&key) && !matches!(key, "signature" | "arguments") {
                 block.native.keep(key, value);
@@ -131,7 +131,7 @@ impl<'a> Step<'a> {
     }
 
     /// Gives a block the members that a later delta may replace.
-    pub(super) fn update(&self, block: &mut Block) {
+    pub(super) fn update(&self, block: &mut DraftBlock) {
         if !is_blank(self.signature) && block.kind != Kind::Text {
             block.native.set("signature", self.signature);
         }
@@ -149,7 +149,7 @@ impl<'a> Step<'a> {
     }
 
     /// Adds the items of a thought's summary to its block.
-    pub(super) fn summarize(self, block: &mut Block) {
+    pub(super) fn summarize(self, block: &mut DraftBlock) {
         for item in self.items {
             block.native.push("summary", item.source);
             block.append(item.text);
@@ -157,24 +157,24 @@ impl<'a> Step<'a> {
     }
 
     /// Adds citations to a block of text.
-    pub(super) fn annotate(&self, block: &mut Block) -> Result {
+    pub(super) fn annotate(&self, block: &mut DraftBlock) -> Result {
         if is_blank(self.annotations) {
             return Ok(());
         }
         block.native.grow("annotations", self.annotations);
-        citations::read(&mut Cursor::new(self.annotations), &mut block.citations)
+        citations::read(&mut Scanner::new(self.annotations), &mut block.citations)
     }
 }
 
 /// The block for one item of the model's output. What is not text is kept as a step of its own.
-pub(super) fn content(item: Step<'_>) -> Result<Block> {
+pub(super) fn content(item: Step<'_>) -> Result<DraftBlock> {
     if item.kind == "text" {
-        let mut block = Block::new(Kind::Text);
+        let mut block = DraftBlock::new(Kind::Text);
         item.annotate(&mut block)?;
         block.append(item.text);
         return Ok(block);
     }
-    let mut block = Block::new(Kind::Opaque);
+    let mut block = DraftBlock::new(Kind::Opaque);
     block.native.keep("type", &quote("model_output"));
     block.native.push("content", item.source);
     Ok(block)

@@ -6,10 +6,10 @@ use jiter::Peek;
 
 use super::reply_item::Item;
 use super::reply_output::{Address, Output};
-use crate::provider::wire::common::cursor::{Cursor, Result};
 use crate::provider::wire::common::draft::{Draft, Kind};
 use crate::provider::wire::common::finish_reason::imposed_stop;
 use crate::provider::wire::common::reader::{FormatReader, StreamEnd, check_error};
+use crate::provider::wire::common::scanner::{Result, Scanner};
 use crate::provider::wire::common::usage::Count;
 use crate::provider::{ReplyError, Stop};
 
@@ -42,7 +42,7 @@ struct Event<'a> {
 
 impl FormatReader for ResponsesReader {
     /// The members of a response and of an event do not clash, so the type need not come first.
-    fn read(&mut self, _: &str, json: &mut Cursor<'_>, draft: &mut Draft) -> Result {
+    fn read(&mut self, _: &str, json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
         let start = json.mark()?;
         let mut event = Event::default();
         let mut response = Response::default();
@@ -101,7 +101,7 @@ impl FormatReader for ResponsesReader {
 impl ResponsesReader {
     fn response_member<'a>(
         &mut self,
-        json: &mut Cursor<'a>,
+        json: &mut Scanner<'a>,
         key: &str,
         response: &mut Response<'a>,
         draft: &mut Draft,

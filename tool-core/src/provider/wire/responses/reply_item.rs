@@ -5,16 +5,16 @@ use std::borrow::Cow;
 use jiter::Peek;
 
 use crate::provider::wire::common::citations;
-use crate::provider::wire::common::cursor::{Cursor, Result};
-use crate::provider::wire::common::draft::{Block, Kind};
+use crate::provider::wire::common::draft::{DraftBlock, Kind};
 use crate::provider::wire::common::native::Native;
 use crate::provider::wire::common::raw::is_blank;
+use crate::provider::wire::common::scanner::{Result, Scanner};
 
 /// Stands between the parts of a reasoning summary, which are paragraphs.
 pub(super) const PARAGRAPH_BREAK: &str = "\n\n";
 
 pub(super) struct Item<'a> {
-    pub(super) block: Block,
+    pub(super) block: DraftBlock,
     /// The id by which events refer to the item, as JSON text.
     pub(super) id: &'a str,
     pub(super) role: ItemRole,
@@ -50,9 +50,9 @@ struct Members<'a> {
 }
 
 impl<'a> Item<'a> {
-    pub(super) fn read(json: &mut Cursor<'a>) -> Result<Self> {
+    pub(super) fn read(json: &mut Scanner<'a>) -> Result<Self> {
         let start = json.mark()?;
-        let mut block = Block::default();
+        let mut block = DraftBlock::default();
         let mut members = Members::default();
         json.object(|json, key| members.read(json, key, &mut block))?;
 
@@ -73,7 +73,7 @@ impl<'a> Item<'a> {
 }
 
 impl<'a> Members<'a> {
-    fn read(&mut self, json: &mut Cursor<'a>, key: &str, block: &mut Block) -> Result {
+    fn read(&mut self, json: &mut Scanner<'a>, key: &str, block: &mut DraftBlock) -> Result {
         match key {
             "type" => self.kind = json.string()?,
             "id" => self.id = json.raw()?,
@@ -101,7 +101,7 @@ impl<'a> Members<'a> {
         Ok(())
     }
 
-    fn content_part(&mut self, json: &mut Cursor<'_>, block: &mut Block) -> Result {
+    fn content_part(&mut self, json: &mut Scanner<'_>, block: &mut DraftBlock) -> Result {
         json.object(|json, key| {
             match key {
                 "text" => self.text += &json.string()?,
@@ -113,7 +113,7 @@ impl<'a> Members<'a> {
         })
     }
 
-    fn role(&self, block: &Block) -> ItemRole {
+    fn role(&self, block: &DraftBlock) -> ItemRole {
         match &*self.kind {
             "reasoning" if !self.is_encrypted && self.text.is_empty() => ItemRole::Reference,
             "" | "function_call" | "message" | "reasoning" => ItemRole::Ordinary,
@@ -129,7 +129,7 @@ impl<'a> Members<'a> {
         }
     }
 
-    fn into_call(self, block: &mut Block) {
+    fn into_call(self, block: &mut DraftBlock) {
         block.kind = Kind::Call;
         block.cut = self.status == "\"incomplete\"";
         block.append(self.arguments);
@@ -142,7 +142,7 @@ impl<'a> Members<'a> {
     }
 
     /// Any item but a function's call goes back exactly as it came.
-    fn into_native(self, item: &str, block: &mut Block) -> Result {
+    fn into_native(self, item: &str, block: &mut DraftBlock) -> Result {
         block.native = Native::whole(item);
         match &*self.kind {
             "message" if self.refusal.is_empty() => {
@@ -163,7 +163,7 @@ impl<'a> Members<'a> {
             }
             kind => match kind.strip_suffix("_call") {
                 Some(tool) if block.id.is_empty() && !is_blank(self.id) => {
-                    block.id = Cursor::new(self.id).id()?.into_owned();
+                    block.id = Scanner::new(self.id).id()?.into_owned();
                     if block.name.is_empty() {
                         tool.clone_into(&mut block.name);
                     }

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::mem::take;
 
 use super::reply_item::{Item, ItemRole, PARAGRAPH_BREAK};
-use crate::provider::wire::common::cursor::{Cursor, Result};
-use crate::provider::wire::common::draft::{Block, Draft, Kind};
+use crate::provider::wire::common::draft::{Draft, DraftBlock, Kind};
 use crate::provider::wire::common::native::Native;
 use crate::provider::wire::common::raw::is_blank;
+use crate::provider::wire::common::scanner::{Result, Scanner};
 
 #[derive(Debug, Default)]
 pub(super) struct Output {
@@ -42,7 +42,7 @@ impl Output {
         self.items.iter().map(|item| 2 * item.id.len()).sum()
     }
 
-    pub(super) fn read_whole(&mut self, json: &mut Cursor<'_>, draft: &mut Draft) -> Result {
+    pub(super) fn read_whole(&mut self, json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
         json.array(|json| {
             let item = Item::read(json)?;
             draft.push(item.block)?;
@@ -63,7 +63,7 @@ impl Output {
         }
         *self = Self::default();
         let mut streamed = take(&mut draft.blocks);
-        self.read_whole(&mut Cursor::new(output), draft)?;
+        self.read_whole(&mut Scanner::new(output), draft)?;
         // A listener must not hear again what it has heard.
         for kind in [Kind::Text, Kind::Call, Kind::Reasoning, Kind::Opaque] {
             let whole = draft.blocks.iter_mut().filter(|block| block.kind == kind);
@@ -131,10 +131,10 @@ impl Output {
         }
         let position = match self.find(address) {
             Some(position) if is_message(&draft.blocks[position]) => position,
-            _ => self.start(Block::new(Kind::Text), address, draft)?,
+            _ => self.start(DraftBlock::new(Kind::Text), address, draft)?,
         };
         if !self.items[position].is_done {
-            let text = Cursor::new(delta).text(&mut draft.carried)?;
+            let text = Scanner::new(delta).text(&mut draft.carried)?;
             let block = draft.edit(position);
             block.append(text);
             if kind == Kind::Refusal {
@@ -153,7 +153,7 @@ impl Output {
         if let Some(position) = self.find_open(Kind::Reasoning, address, draft)
             && !delta.is_empty()
         {
-            let text = Cursor::new(delta).text(&mut draft.carried)?;
+            let text = Scanner::new(delta).text(&mut draft.carried)?;
             draft.edit(position).append(text);
         }
         Ok(())
@@ -180,15 +180,20 @@ impl Output {
         };
         let call = draft.edit(position);
         if !is_blank(whole) {
-            call.text = Cursor::new(whole).arguments()?.into_owned();
+            call.text = Scanner::new(whole).arguments()?.into_owned();
             call.snapshots = None;
         } else if !delta.is_empty() {
-            call.append_arguments(Cursor::new(delta).arguments()?);
+            call.append_arguments(Scanner::new(delta).arguments()?);
         }
         Ok(())
     }
 
-    fn start(&mut self, block: Block, address: Address<'_>, draft: &mut Draft) -> Result<usize> {
+    fn start(
+        &mut self,
+        block: DraftBlock,
+        address: Address<'_>,
+        draft: &mut Draft,
+    ) -> Result<usize> {
         let position = draft.push(block)?;
         self.items.push(ItemState {
             id: address.id.to_owned(),
@@ -243,12 +248,12 @@ impl Output {
     }
 }
 
-fn is_message(block: &Block) -> bool {
+fn is_message(block: &DraftBlock) -> bool {
     matches!(block.kind, Kind::Text | Kind::Refusal)
 }
 
 /// Some servers leave out of the finished item what they have streamed.
-fn replace(streamed: &mut Block, mut whole: Block) {
+fn replace(streamed: &mut DraftBlock, mut whole: DraftBlock) {
     if whole.text.is_empty() && !streamed.text.is_empty() {
         whole.text = take(&mut streamed.text);
         whole.snapshots = streamed.snapshots;

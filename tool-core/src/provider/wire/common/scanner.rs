@@ -11,14 +11,14 @@ use crate::provider::{ReplyError, ReplyErrorKind};
 
 pub(crate) type Result<T = ()> = std::result::Result<T, ReplyError>;
 
-pub(crate) struct Cursor<'a> {
+pub(crate) struct Scanner<'a> {
     text: &'a str,
     /// Where in `text` the parser's own input starts.
     base: usize,
     parser: Jiter<'a>,
 }
 
-impl<'a> Cursor<'a> {
+impl<'a> Scanner<'a> {
     pub(crate) fn new(text: &'a str) -> Self {
         // Servers in Python write `-Infinity` in log probabilities.
         Self {
