@@ -2,7 +2,6 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::host::{Cloud, Host};
 use super::model_rules::{Family, ModelRules};
 use super::wire::common::history::History;
 use super::{Provider, Reply, Request};
@@ -131,8 +130,8 @@ impl Request<'_> {
 
     /// The host, where it decides whether a signature is valid.
     fn origin(&self) -> &'static str {
-        match self.host {
-            Some(Host(Cloud::Vertex { .. })) if self.features().signatures_by_host => "vertex",
+        match &self.host {
+            Some(host) if self.features().signatures_by_host => host.cloud_name(),
             _ => "",
         }
     }

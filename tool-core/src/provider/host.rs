@@ -36,4 +36,13 @@ impl Host {
             region: region.into(),
         })
     }
+
+    /// The name of the constructor. Conversations store it, so it may never change.
+    pub(crate) fn cloud_name(&self) -> &'static str {
+        match self.0 {
+            Cloud::Azure { .. } => "azure",
+            Cloud::Vertex { .. } => "vertex",
+            Cloud::Aws { .. } => "aws",
+        }
+    }
 }

@@ -71,14 +71,17 @@ pub enum Provider {
     /// OpenAI Responses.
     OpenAiResponses,
     /// Anthropic Messages.
+    ///
+    /// It requires a limit on a reply's tokens. The default is all that the model allows from Claude 4.5 on, and
+    /// otherwise 4096. Claude Opus and Sonnet from 5.5 cannot be forced to call a tool.
     Anthropic,
     /// Mistral chat completions.
     Mistral,
-    /// Gemini `generateContent`.
+    /// Gemini `generateContent`. It takes the model and streaming in the URL, and has no setting for parallel calls.
     Gemini,
-    /// Gemini Interactions, in its stateless form.
+    /// Gemini Interactions, in its stateless form. It has no setting for parallel calls.
     GeminiInteractions,
-    /// Amazon Bedrock Converse.
+    /// Amazon Bedrock Converse. It takes the model and streaming in the URL, and has no setting for parallel calls.
     Bedrock,
 }
 

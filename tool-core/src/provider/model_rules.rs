@@ -1,44 +1,8 @@
 //! What a model needs beyond its wire format, and finding that out from its name.
 
 use super::Effort;
+pub(crate) use super::models::Family;
 use super::models::{Row, TABLE};
-
-/// Models that can read each other's reasoning.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Family {
-    Unknown,
-    Claude,
-    DeepSeek,
-    Gemini,
-    Glm,
-    Gpt,
-    GptOss,
-    Kimi,
-    Llama,
-    Mistral,
-    Nova,
-    Qwen,
-}
-
-impl Family {
-    /// The name under which conversations store the family. It may never change.
-    pub(crate) fn stored_name(self) -> Option<&'static str> {
-        match self {
-            Self::Unknown => None,
-            Self::Claude => Some("claude"),
-            Self::DeepSeek => Some("deepseek"),
-            Self::Gemini => Some("gemini"),
-            Self::Glm => Some("glm"),
-            Self::Gpt => Some("gpt"),
-            Self::GptOss => Some("gpt-oss"),
-            Self::Kimi => Some("kimi"),
-            Self::Llama => Some("llama"),
-            Self::Mistral => Some("mistral"),
-            Self::Nova => Some("nova"),
-            Self::Qwen => Some("qwen"),
-        }
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Support {
@@ -73,13 +37,13 @@ pub(crate) struct ModelRules {
     pub(crate) family: Family,
     /// The limit on a reply's tokens, for a format that requires one.
     pub(crate) max_tokens: Option<u32>,
-    /// Bedrock caches its prompts at marked points.
+    /// Converse caches its prompts at marked points.
     pub(crate) cache_points: bool,
 
     pub(crate) forced_calls: Support,
     /// It has strict mode, and can be given a schema for its answer.
     pub(crate) structured_output: bool,
-    /// It has those through Bedrock Converse too.
+    /// It has those through Converse too.
     pub(crate) converse_structured_output: bool,
     /// Tools that a search finds can be offered without changing the list of tools.
     pub(crate) late_tools: bool,
@@ -102,7 +66,7 @@ pub(crate) struct ModelRules {
     pub(crate) needs_call_signature: bool,
 
     /// Ids must be nine letters and digits, and a user's message may not follow a result.
-    pub(crate) mistral_template: bool,
+    pub(crate) strict_template: bool,
     /// Ids must have the form `functions.NAME:N`.
     pub(crate) numbered_ids: bool,
 
@@ -130,7 +94,7 @@ impl ModelRules {
         takes_reasoning_content: true,
         needs_reasoning_content: false,
         needs_call_signature: false,
-        mistral_template: false,
+        strict_template: false,
         numbered_ids: false,
         images: Support::Unknown,
         images_in_results: true,
@@ -141,7 +105,7 @@ impl ModelRules {
             return Self::UNKNOWN;
         };
         let mut rules = row.rules.clone();
-        // A name such as `openai/gpt-6-astra` or `deepseek-r1:8b` is a relay's or a local server's. Those have
+        // A name such as `maker/model` or `deepseek-r1:8b` is a relay's or a local server's. Those have
         // neither the extensions nor the demands of the maker's own API.
         if model.contains(['/', ':']) && !model.starts_with("ft:") {
             rules.late_tools = false;
@@ -153,15 +117,6 @@ impl ModelRules {
             }
         }
         rules
-    }
-
-    /// Whether a call can be forced in a format that is not Claude's own. There, most unknown models take one.
-    pub(crate) fn forced_calls_elsewhere(&self) -> Support {
-        match (self.forced_calls, self.family) {
-            (Support::Unknown, Family::Claude) => Support::Unknown,
-            (Support::Unknown, _) => Support::Yes,
-            (known, _) => known,
-        }
     }
 
     /// The highest effort that the model takes and that is not above `wanted`, or else its lowest.
@@ -176,7 +131,7 @@ impl ModelRules {
     }
 }
 
-fn find_row(model: &str) -> Option<&'static Row> {
+pub(super) fn find_row(model: &str) -> Option<&'static Row> {
     let last_segment = model.rsplit('/').next().unwrap_or(model);
     let mut name = last_segment.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     name.make_ascii_lowercase();
@@ -202,46 +157,5 @@ impl Row {
             Some(rest) => !(name.ends_with(is_digit) && rest.starts_with(is_digit)),
             None => false,
         })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_name_is_read_however_a_host_spells_it() {
-        let cases = [
-            ("claude-opus-5-5", "claude-opus-5-5"),
-            ("anthropic/claude-opus-5.5", "claude-opus-5-5"),
-            (
-                "us.anthropic.claude-sonnet-4-5-20250929-v1:0",
-                "claude-sonnet-4-5",
-            ),
-            ("claude-sonnet-4@20250514", "claude-sonnet-4"),
-            ("claude-opus-4-20250514", "claude-opus-4"),
-            ("gpt-5-2025-08-07", "gpt-5"),
-            ("prod-GPT-5.6", "gpt-5-6"),
-            ("ft:gpt-4o-mini:acme::7p4lURel", "gpt-4o"),
-            ("openai.gpt-oss-120b-1:0", "gpt-oss"),
-            ("mistral.pixtral-large-2502-v1:0", "pixtral"),
-            ("deepseek-r1-distill-llama-70b", "deepseek-r1-distill"),
-            ("/llama.cpp/Qwen3-8B-claude-distill.gguf", "qwen"),
-        ];
-        for (model, name) in cases {
-            assert!(find_row(model).unwrap().names.contains(&name), "{model}");
-        }
-        for model in ["", "my-deployment", "photo1", "ollama", "模型"] {
-            assert!(find_row(model).is_none(), "{model}");
-        }
-    }
-
-    #[test]
-    fn no_row_hides_a_later_one() {
-        for row in TABLE {
-            for name in row.names {
-                assert_eq!(find_row(name).unwrap().names, row.names, "{name}");
-            }
-        }
     }
 }

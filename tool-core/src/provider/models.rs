@@ -1,7 +1,45 @@
 //! The one table of what depends on a model's name, each row with its source.
 
 use super::Effort::{self, High, Low, Max, Medium, Minimal, XHigh};
-use super::model_rules::{ChatTools, Family, ModelRules, Reasoning, Support};
+use super::Request;
+use super::model_rules::{ChatTools, ModelRules, Reasoning, Support};
+
+/// Models that can read each other's reasoning.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Family {
+    Unknown,
+    Claude,
+    DeepSeek,
+    Gemini,
+    Glm,
+    Gpt,
+    GptOss,
+    Kimi,
+    Llama,
+    Mistral,
+    Nova,
+    Qwen,
+}
+
+impl Family {
+    /// The name under which conversations store the family. It may never change.
+    pub(crate) fn stored_name(self) -> Option<&'static str> {
+        match self {
+            Self::Unknown => None,
+            Self::Claude => Some("claude"),
+            Self::DeepSeek => Some("deepseek"),
+            Self::Gemini => Some("gemini"),
+            Self::Glm => Some("glm"),
+            Self::Gpt => Some("gpt"),
+            Self::GptOss => Some("gpt-oss"),
+            Self::Kimi => Some("kimi"),
+            Self::Llama => Some("llama"),
+            Self::Mistral => Some("mistral"),
+            Self::Nova => Some("nova"),
+            Self::Qwen => Some("qwen"),
+        }
+    }
+}
 
 pub(super) struct Row {
     /// Each matches from the start of a word in a model's name, in which all punctuation reads as `-`.
@@ -87,7 +125,7 @@ const GEMINI_1: ModelRules = ModelRules {
 
 const MISTRAL: ModelRules = ModelRules {
     family: Family::Mistral,
-    mistral_template: true,
+    strict_template: true,
     efforts: &[],
     takes_reasoning_content: false,
     ..ModelRules::UNKNOWN
@@ -112,6 +150,9 @@ const fn open_model(family: Family) -> ModelRules {
 }
 
 /// The family that a name mentions first is its family. Of that family's rows, the first that matches applies.
+///
+/// New Claude and Gemini models also refuse a history that ends with their own text (anthropic-sdk-python,
+/// `types/message_create_params.py`). That has no rule, since no model is sent one.
 pub(super) const TABLE: &[Row] = &[
     // Forced calls are refused, and thinking is bound (pydantic-ai, `profiles/anthropic.py`).
     Row {
@@ -497,3 +538,67 @@ pub(super) const TABLE: &[Row] = &[
         rules: open_model(Family::Glm),
     },
 ];
+
+impl ModelRules {
+    /// Whether a call can be forced in a format that is not Claude's own. There, most unknown models take one.
+    pub(crate) fn forced_calls_elsewhere(&self) -> Support {
+        match (self.forced_calls, self.family) {
+            (Support::Unknown, Family::Claude) => Support::Unknown,
+            (Support::Unknown, _) => Support::Yes,
+            (known, _) => known,
+        }
+    }
+}
+
+impl Request<'_> {
+    /// Says whether a Mistral model is behind a relay, and so needs ids of nine letters and digits.
+    ///
+    /// By default this is on for Chat Completions if the model's name is of one of Mistral's families. It is always on
+    /// for [`Provider::Mistral`](super::Provider::Mistral).
+    pub fn mistral_ids(mut self, mistral_ids: bool) -> Self {
+        self.rules.strict_template = mistral_ids;
+        self
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::TABLE;
+    use crate::provider::model_rules::find_row;
+
+    #[test]
+    fn a_name_is_read_however_a_host_spells_it() {
+        let cases = [
+            ("claude-opus-5-5", "claude-opus-5-5"),
+            ("anthropic/claude-opus-5.5", "claude-opus-5-5"),
+            (
+                "us.anthropic.claude-sonnet-4-5-20250929-v1:0",
+                "claude-sonnet-4-5",
+            ),
+            ("claude-sonnet-4@20250514", "claude-sonnet-4"),
+            ("claude-opus-4-20250514", "claude-opus-4"),
+            ("gpt-5-2025-08-07", "gpt-5"),
+            ("prod-GPT-5.6", "gpt-5-6"),
+            ("ft:gpt-4o-mini:acme::7p4lURel", "gpt-4o"),
+            ("openai.gpt-oss-120b-1:0", "gpt-oss"),
+            ("mistral.pixtral-large-2502-v1:0", "pixtral"),
+            ("deepseek-r1-distill-llama-70b", "deepseek-r1-distill"),
+            ("/llama.cpp/Qwen3-8B-claude-distill.gguf", "qwen"),
+        ];
+        for (model, name) in cases {
+            assert!(find_row(model).unwrap().names.contains(&name), "{model}");
+        }
+        for model in ["", "my-deployment", "photo1", "ollama", "模型"] {
+            assert!(find_row(model).is_none(), "{model}");
+        }
+    }
+
+    #[test]
+    fn no_row_hides_a_later_one() {
+        for row in TABLE {
+            for name in row.names {
+                assert_eq!(find_row(name).unwrap().names, row.names, "{name}");
+            }
+        }
+    }
+}

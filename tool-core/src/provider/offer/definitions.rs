@@ -29,7 +29,8 @@ impl<C> Registry<C> {
     /// fn ping() {}
     ///
     /// let registry = Registry::new(tools![ping])?;
-    /// let body = json!({ "model": "a-model", "tools": registry.definitions(Provider::OpenAiChat) });
+    /// let provider = Provider::ALL[0]; // Chat Completions
+    /// let body = json!({ "model": "a-model", "tools": registry.definitions(provider) });
     /// assert_eq!(body["tools"][0]["function"]["strict"], true);
     /// # Ok::<(), tool_core::DefinitionError>(())
     /// ```

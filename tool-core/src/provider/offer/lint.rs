@@ -12,7 +12,7 @@ use crate::{Provider, Registry};
 const THIN_WORDS: usize = 5;
 /// For scripts that are written without spaces.
 const THIN_BYTES: usize = 40;
-/// OpenAI and Google both advise offering no more than about this many tools at once.
+/// The providers' guides to function calling advise offering no more than about this many tools at once.
 const MANY_TOOLS: usize = 20;
 
 /// What [`Registry::lint`] found. It prints as a short report.
@@ -59,8 +59,11 @@ impl<C> Registry<C> {
     ///     order: &str,
     /// ) {}
     ///
-    /// let report = Registry::new(tools![track])?.lint(Provider::Anthropic);
-    /// assert!(report.is_clean(), "{report}");
+    /// let registry = Registry::new(tools![track])?;
+    /// for &provider in Provider::ALL {
+    ///     let report = registry.lint(provider);
+    ///     assert!(report.is_clean(), "{report}");
+    /// }
     /// # Ok::<(), tool_core::DefinitionError>(())
     /// ```
     pub fn lint(&self, provider: Provider) -> LintReport {

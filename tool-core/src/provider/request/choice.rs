@@ -58,7 +58,7 @@ impl OutputSchema {
 impl Request<'_> {
     /// Says whether the model must call a tool. With no tools, no choice is sent.
     ///
-    /// Some models cannot be forced to call one, such as Claude Opus and Sonnet from 5.5. For those, a request with
+    /// Some models cannot be forced to call one, as [`Provider`](crate::Provider) says. For those, a request with
     /// `Required` or `Named` fails to serialize.
     ///
     /// # Errors

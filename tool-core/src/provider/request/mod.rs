@@ -22,20 +22,22 @@ const SYSTEM_FIELDS: &[&str] = &["system", "system_instruction"];
 
 /// The body of a request to a provider. Serialize it as JSON and send it with any HTTP client.
 ///
-/// It holds what you set, and what the provider and the model need. Gemini takes the model and streaming in the URL, so
-/// its body has neither. Serializing fails for settings that the model is known to refuse, and the error says why.
+/// It holds what you set, and what the provider and the model need. Some formats take the model and streaming in the
+/// URL instead, as [`Provider`] says. Serializing fails for settings that the model is known to refuse, and the error
+/// says why.
 ///
 /// ```
 /// use tool_core::serde_json::{self, json};
 /// use tool_core::{Conversation, Provider, Registry, Request};
 ///
+/// let provider = Provider::ALL[0]; // Chat Completions
 /// let registry = Registry::new(Vec::new())?;
 /// let mut conversation = Conversation::new();
 /// conversation.user("Hello");
 ///
-/// let request = Request::new(Provider::Mistral, "mistral-small-latest", &conversation, &registry).max_tokens(200);
+/// let request = Request::new(provider, "a-model", &conversation, &registry).max_tokens(200);
 /// let messages = json!([{ "role": "user", "content": "Hello" }]);
-/// let expected = json!({ "model": "mistral-small-latest", "messages": messages, "max_tokens": 200 });
+/// let expected = json!({ "model": "a-model", "messages": messages, "max_tokens": 200 });
 /// assert_eq!(serde_json::to_value(&request)?, expected);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -115,9 +117,9 @@ impl<'a> Request<'a> {
         request
     }
 
-    /// Says which model is behind a name that does not tell, such as an Azure deployment's.
+    /// Says which model is behind a name that does not tell, such as that of a cloud's deployment.
     ///
-    /// Give the maker's name for it, such as `gpt-5.6`, or just its family, such as `claude` or `kimi`. The request then
+    /// Give the maker's name for it, such as `gpt-5.6`, or just its family, such as `gpt` or `kimi`. The request then
     /// follows that model's rules, and still sends the name that it was made with. A name that is not known here, such
     /// as `""`, gets what is safe for any model.
     pub fn model_family(mut self, name: &str) -> Self {
@@ -127,7 +129,7 @@ impl<'a> Request<'a> {
 
     /// Limits the tokens of the reply, reasoning included.
     ///
-    /// Anthropic requires a limit. By default it gets all that the model allows from Claude 4.5 on, and otherwise 4096.
+    /// A format that requires a limit has a default, which its [`Provider`] states.
     pub fn max_tokens(mut self, max_tokens: u32) -> Self {
         self.max_tokens = Some(max_tokens);
         self
@@ -164,18 +166,9 @@ impl<'a> Request<'a> {
         self
     }
 
-    /// Says whether one reply may hold several calls. Gemini has no such setting.
+    /// Says whether one reply may hold several calls. A format without such a setting ignores this.
     pub fn parallel_calls(mut self, allowed: bool) -> Self {
         self.parallel_calls = Some(allowed);
-        self
-    }
-
-    /// Says whether a Mistral model is behind a relay, and so needs ids of nine letters and digits.
-    ///
-    /// By default this is on for Chat Completions if the model's name is of one of Mistral's families. It is always on
-    /// for [`Provider::Mistral`].
-    pub fn mistral_ids(mut self, mistral_ids: bool) -> Self {
-        self.rules.mistral_template = mistral_ids;
         self
     }
 
@@ -212,12 +205,12 @@ impl<'a> Request<'a> {
         self.provider
     }
 
-    /// The model's name, which Gemini takes in the URL.
+    /// The model's name, which some formats take in the URL.
     pub fn model(&self) -> &str {
         &self.model
     }
 
-    /// Whether a stream was asked for, which Gemini takes in the URL.
+    /// Whether a stream was asked for, which some formats take in the URL.
     pub fn is_streamed(&self) -> bool {
         self.stream
     }

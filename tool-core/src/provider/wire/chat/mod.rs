@@ -51,7 +51,7 @@ pub(super) enum Chat {
 impl Chat {
     /// Whether a Mistral model reads the request, perhaps behind a relay.
     fn has_mistral_rules(self, model: &ModelRules) -> bool {
-        self == Self::Mistral || model.mistral_template
+        self == Self::Mistral || model.strict_template
     }
 
     fn media(self, model: &ModelRules) -> MediaRules {

@@ -1,7 +1,7 @@
 //! Where a provider listens, and how it takes a key.
 
 use crate::provider::Request;
-use crate::provider::host::{Cloud, Host};
+use crate::provider::host::Host;
 
 /// A format's endpoint, or why it has none.
 pub(crate) type Found = Result<Endpoint, String>;
@@ -56,11 +56,7 @@ pub(crate) struct Route<'a> {
 
 /// The error for a host that does not serve a format.
 pub(crate) fn not_served(host: &Host) -> Found {
-    let constructor = match host.0 {
-        Cloud::Azure { .. } => "azure",
-        Cloud::Vertex { .. } => "vertex",
-        Cloud::Aws { .. } => "aws",
-    };
+    let constructor = host.cloud_name();
     Err(format!(
         "`Host::{constructor}` does not serve this provider's format"
     ))

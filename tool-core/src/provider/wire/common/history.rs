@@ -99,8 +99,8 @@ impl<'a> History<'a> {
         self.push(view);
     }
 
-    /// New Claude and Gemini models refuse a history that ends with their own text (anthropic-sdk-python,
-    /// `types/message_create_params.py`). Others would continue that text, or say nothing.
+    /// Some models refuse a history that ends with their own text, as the table of models says. Others would continue
+    /// that text, or say nothing.
     fn end(&mut self) {
         let last_written = self.request.conversation.turns.last();
         let is_paused = last_written.is_some_and(|turn| turn.paused);

@@ -16,7 +16,7 @@ pub(crate) const PDF: &str = "application/pdf";
 pub(crate) const COMMON_IMAGE_TYPES: &[&str] =
     &["image/png", "image/jpeg", "image/webp", "image/gif"];
 
-/// A larger document fills more than a whole request to Anthropic may hold, in base64.
+/// A larger document fills more than a whole request to the Messages API may hold, in base64.
 const MAX_DOCUMENT_BYTES: usize = 32_000_000;
 
 /// `%PDF` in base64, as far as no later byte affects it.
