@@ -197,6 +197,9 @@ async fn hostile_markup_ends_quickly() {
     ] {
         assert_answer(&format!("Look:\n{}", piece.repeat(20_000))).await;
     }
+    for piece in ["```x{}", "<|start|>assistant[x(a="] {
+        assert_answer(&piece.repeat(5_000)).await;
+    }
 }
 
 #[tokio::test]

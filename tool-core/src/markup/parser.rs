@@ -49,10 +49,17 @@ impl<'a> Parser<'a> {
 
     /// Reads as much markup as there is. Gives `None` if there is none.
     pub(super) fn markup(&mut self) -> Option<()> {
+        self.markup_before(None)
+    }
+
+    /// A fence both opens and closes. If it could open here too, each one would cost a pass over the rest of the text.
+    fn markup_before(&mut self, closer: Option<&str>) -> Option<()> {
         self.any_template()?;
         loop {
             while SEPARATORS.iter().any(|token| self.token(token).is_some()) {}
-            if self.any_template().is_none() {
+            let next = self.rest.trim_start();
+            let is_closed = closer.is_some_and(|closer| strip_token(next, closer).is_some());
+            if is_closed || self.any_template().is_none() {
                 return Some(());
             }
         }
@@ -99,7 +106,7 @@ impl<'a> Parser<'a> {
                     self.calls.push(call);
                 }
                 "PYTHON" => self.python_calls()?,
-                "CALLS" => self.nested()?,
+                "CALLS" => self.nested(words.peek().copied())?,
                 _ => match word.strip_suffix('?') {
                     Some(optional) => _ = self.token(optional),
                     None => self.token(word)?,
@@ -109,12 +116,12 @@ impl<'a> Parser<'a> {
         Some(())
     }
 
-    fn nested(&mut self) -> Option<()> {
+    fn nested(&mut self, closer: Option<&str>) -> Option<()> {
         if self.depth == MAX_DEPTH {
             return None;
         }
         self.depth += 1;
-        let matched = self.markup();
+        let matched = self.markup_before(closer);
         self.depth -= 1;
         matched
     }

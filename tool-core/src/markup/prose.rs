@@ -9,6 +9,8 @@ use crate::text::prefix;
 
 /// Reading markup that turns out to be broken can take a pass over the text, so only so many are tried.
 const MAX_BROKEN: usize = 16;
+/// Whole markup can take such a pass too, if broken markup follows it.
+const MAX_QUOTED: usize = 64;
 /// How far after a marker the name of a broken call is looked for.
 const NAME_WINDOW_BYTES: usize = 512;
 
@@ -21,7 +23,8 @@ pub(super) fn attempted_call<'a>(
     let mut rest = text;
     let mut broken_marked = 0;
     let mut broken_unmarked = 0;
-    while !rest.is_empty() && broken_marked < MAX_BROKEN {
+    let mut quoted = 0;
+    while !rest.is_empty() && broken_marked < MAX_BROKEN && quoted < MAX_QUOTED {
         let before = text[..text.len() - rest.len()].trim_end_matches([' ', '\t']);
         let starts_line = before.is_empty() || before.ends_with('\n');
         let is_marked = marker(rest).is_some();
@@ -46,6 +49,7 @@ pub(super) fn attempted_call<'a>(
                 // This was a header or reasoning, so no prose has come yet.
                 text = after;
             }
+            quoted += 1;
             rest = after;
             continue;
         }
