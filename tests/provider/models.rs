@@ -220,3 +220,21 @@ fn a_claude_without_strict_mode_is_not_asked_for_it() {
     assert_eq!(strict("claude-3-5-haiku-latest"), None);
     assert_eq!(strict("claude-haiku-4-5"), Some(json!(true)));
 }
+
+#[test]
+fn a_word_that_only_begins_like_a_models_name_is_not_that_model() {
+    let conversation = crate::support::hello();
+    let sent = |model: &str| {
+        let request = Request::new(OpenAiChat, model, &conversation, &registry());
+        let mut body = serde_json::to_value(request.max_tokens(9).effort(Effort::Low)).unwrap();
+        body["model"].take();
+        body
+    };
+    for (model, same_as) in [
+        ("gpt-5-prod", "gpt-5"),
+        ("novartis-gpt-5", "gpt-5"),
+        ("phi-4-GPTQ", "house-model"),
+    ] {
+        assert_eq!(sent(model), sent(same_as), "{model}");
+    }
+}

@@ -150,11 +150,14 @@ fn word_starts(name: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Row {
-    /// Whether `text` starts with one of the row's names. `gpt-5-2` does not start `gpt-5-2025-08-07`.
+    /// Whether `text` starts with one of the row's names. A name does not end inside a number or a word, so
+    /// `gpt-5-2` does not start `gpt-5-2025-08-07`, and `gpt-5-pro` does not start `gpt-5-prod`.
     fn starts(&self, text: &str) -> bool {
         let is_digit = |c: char| c.is_ascii_digit();
+        let is_letter = |c: char| c.is_ascii_alphabetic();
         self.names.iter().any(|name| match text.strip_prefix(name) {
-            Some(rest) => !(name.ends_with(is_digit) && rest.starts_with(is_digit)),
+            Some(rest) if name.ends_with(is_digit) => !rest.starts_with(is_digit),
+            Some(rest) => !rest.starts_with(is_letter),
             None => false,
         })
     }
