@@ -284,6 +284,9 @@ fn effort_is_a_budget_or_a_level_as_the_model_takes_it() {
     let thinking = json!({ "type": "enabled", "budget_tokens": 8192 });
     assert_eq!(old["additionalModelRequestFields"]["thinking"], thinking);
     assert_eq!(old["inferenceConfig"]["maxTokens"], 64_000);
+    let older = with_effort("us.anthropic.claude-sonnet-4-20250514-v1:0");
+    assert_eq!(older["additionalModelRequestFields"]["thinking"], thinking);
+    assert_eq!(older["inferenceConfig"]["maxTokens"], 8192 + 4096);
     assert_eq!(
         with_effort(NEW_CLAUDE)["outputConfig"],
         json!({ "effort": "medium" })

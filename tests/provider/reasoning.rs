@@ -269,3 +269,21 @@ fn responses_are_not_stored_and_reasoning_is_replayed() {
         hollow
     );
 }
+
+#[test]
+fn imported_reasoning_under_its_other_name_is_kept_from_hosts_that_refuse_it() {
+    let messages = json!([
+        { "role": "user", "content": "Hi." },
+        { "role": "assistant", "content": "Hello.", "reasoning": "PLAN" },
+        { "role": "user", "content": "More." },
+    ]);
+    let conversation = Conversation::import(OpenAiChat, &messages).unwrap();
+    for (model, kept) in [
+        ("llama-3.3-70b-versatile", 0),
+        ("devstral", 0),
+        ("openai/gpt-oss-120b", 1),
+        ("qwen3-32b", 1),
+    ] {
+        assert_eq!(plans_for(OpenAiChat, model, &conversation), kept, "{model}");
+    }
+}

@@ -79,3 +79,16 @@ async fn too_many_tools_fail_before_they_are_sent() {
     }
     assert!(send(OpenAiChat, "qwen3", 129).await.is_ok());
 }
+
+#[tokio::test]
+async fn bedrock_gets_no_setting_that_needs_a_beta_header() {
+    let thought = json!({ "reasoningText": { "text": "Hm.", "signature": "sig" } });
+    let content = json!([{ "reasoningContent": thought }, { "text": "Hi." }]);
+    let reply = json!({ "output": { "message": { "content": content } } });
+    let conversation = answered(parse(Provider::Bedrock, &reply));
+    let model = "global.anthropic.claude-opus-5-5";
+    let request = Request::new(Provider::Bedrock, model, &conversation, &registry());
+    let (_, body) = prepared(&request).await.unwrap();
+    assert_eq!(body["messages"][1]["content"], content);
+    assert_eq!(body.get("additionalModelRequestFields"), None);
+}

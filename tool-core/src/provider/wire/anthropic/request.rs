@@ -4,7 +4,7 @@ use super::messages;
 use crate::provider::host::{Cloud, Host};
 use crate::provider::model_rules::{Family, Reasoning, Support};
 use crate::provider::wire::common::json::{Json, Object, object};
-use crate::provider::{Effort, Request, ToolChoice};
+use crate::provider::{Effort, Provider, Request, ToolChoice};
 
 /// The API requires a limit. Every model allows this much.
 const SAFE_MAX_TOKENS: u32 = 4096;
@@ -80,7 +80,7 @@ fn system<'a>(request: &'a Request<'_>, caches: bool) -> Option<Json<'a>> {
 }
 
 /// The model thinks within this limit, so by default it is all that the model allows.
-fn max_tokens(request: &Request<'_>) -> u32 {
+pub(crate) fn max_tokens(request: &Request<'_>) -> u32 {
     if let Some(limit) = request.max_tokens.or(request.rules.max_tokens) {
         return limit;
     }
@@ -96,7 +96,7 @@ fn hosts_thinking_budget(request: &Request<'_>) -> Option<u64> {
 }
 
 /// The tokens to think in, for a model that takes its effort so.
-fn thinking_budget(request: &Request<'_>) -> Option<u32> {
+pub(crate) fn thinking_budget(request: &Request<'_>) -> Option<u32> {
     if !request.rules.thinking_budget {
         return None;
     }
@@ -165,7 +165,9 @@ pub(crate) fn thinking(request: &Request<'_>) -> Option<Object<'static>> {
 /// Thinking that an older release stored has no checksum, so only the API can tell whether it is still valid. Asking it
 /// to drop what is not needs a beta header (anthropic-sdk-python, `types/beta/beta_thinking_config_adaptive_param.py`).
 fn lets_api_drop_thinking(request: &Request<'_>) -> bool {
-    request.sends_headers
+    // Converse shares this setting, and sends no such header.
+    request.provider == Provider::Anthropic
+        && request.sends_headers
         && request.rules.reasoning == Reasoning::ByDefault
         && request.has_unchecked_reasoning()
 }

@@ -46,9 +46,18 @@ fn system<'a>(request: &'a Request<'_>, caches: bool) -> Option<Json<'a>> {
 
 fn inference_config(request: &Request<'_>) -> Object<'static> {
     let mut config = Object::default();
-    config.push_some("maxTokens", request.max_tokens.or(request.rules.max_tokens));
+    config.push_some("maxTokens", max_tokens(request));
     config.push_some("temperature", request.temperature);
     config
+}
+
+/// A budget for thinking must be below the limit (anthropic-sdk-python, `types/thinking_config_enabled_param.py`), so
+/// with one the limit is not left to Bedrock.
+fn max_tokens(request: &Request<'_>) -> Option<u32> {
+    if is_claude(request) && anthropic::request::thinking_budget(request).is_some() {
+        return Some(anthropic::request::max_tokens(request));
+    }
+    request.max_tokens.or(request.rules.max_tokens)
 }
 
 /// Converse has no choice that forbids calls, and refuses a history with calls unless it lists a tool (pydantic-ai,

@@ -7,7 +7,7 @@ use super::Chat;
 use crate::conversation::turn::Role;
 use crate::provider::Request;
 use crate::provider::binding::Author;
-use crate::provider::model_rules::ModelRules;
+use crate::provider::model_rules::{Family, ModelRules};
 use crate::provider::wire::common::json::{Json, Object, object};
 use crate::provider::wire::common::media::File;
 use crate::provider::wire::common::results::ResultView;
@@ -72,8 +72,13 @@ pub(super) fn message<'a>(chat: Chat, turn: TurnView<'a>, model: &ModelRules) ->
         Chat::OpenAi => turn.native,
         Chat::Mistral => Object::default(),
     };
-    if is_mistral || turn.author == Author::Unknown && !model.takes_reasoning_content {
+    let refuses_reasoning = turn.author == Author::Unknown && !model.takes_reasoning_content;
+    if is_mistral || refuses_reasoning {
         native.remove("reasoning_content");
+    }
+    // Groq refuses this member for a model that does not reason (vercel/ai#8057).
+    if refuses_reasoning && matches!(model.family, Family::Llama | Family::Mistral) {
+        native.remove("reasoning");
     }
 
     // Gemini needs its signatures here too (noho/dayu-agent#57). OpenRouter carries them in `reasoning_details`.
