@@ -2,6 +2,7 @@
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use tool_core::{
@@ -144,6 +145,24 @@ async fn a_registry_holds_an_approved_call_behind_an_undecided_one() {
     registry.resume(&waiting[0], Decision::Allow).await;
     registry.resume(&waiting[2], Decision::Allow).await;
     assert_eq!(bank.done(), ["refunded 1", "refunded 3"]);
+}
+
+#[tokio::test]
+async fn a_registry_holds_an_approved_call_behind_one_that_timed_out() {
+    let (bank, registry) = bank();
+    let tools = registry.tools().iter().cloned();
+    let hasty = Registry::new(tools.map(|tool| tool.timeout(Duration::from_millis(5)))).unwrap();
+    let waiting = defer_all(&registry, &[1, 2]).await;
+    bank.is_stuck.store(true, SeqCst);
+    let first = hasty.resume(&waiting[0], Decision::Allow).await;
+    assert_eq!(kind(&first), ErrorKind::Timeout);
+
+    bank.is_stuck.store(false, SeqCst);
+    let held = registry.resume(&waiting[1], Decision::Allow).await;
+    assert!(held.is_waiting() && cause(&held).contains("deny this call"));
+    let denied = registry.resume(&waiting[1], Decision::deny("No.")).await;
+    assert!(!denied.is_waiting());
+    assert_eq!(bank.done(), ["refunded 1"]);
 }
 
 #[tokio::test]

@@ -280,3 +280,37 @@ async fn a_handler_that_passes_on_the_error_of_its_own_call_has_spent_the_approv
         }
     }
 }
+
+#[tokio::test]
+async fn an_external_call_is_not_handed_out_behind_one_that_waits_for_approval() {
+    let (_, registry) = bank();
+    let browser = Registry::new([pay_in_browser()]).unwrap();
+    let registry = registry.merge(&browser).unwrap();
+    let outcomes = registry
+        .dispatch_all(&[call("refund", 1), call("pay", 2)])
+        .await;
+    assert!(!outcomes[1].is_waiting());
+    assert!(outcomes[1].content().contains("did not start"));
+}
+
+#[tokio::test]
+async fn a_later_call_waits_for_the_answer_of_an_approved_external_call() {
+    let (bank, registry) = bank();
+    let browser = Registry::new([pay_in_browser().confirm()]).unwrap();
+    let registry = registry.merge(&browser).unwrap();
+    let outcomes = registry
+        .dispatch_all(&[call("pay", 1), call("refund", 2)])
+        .await;
+    let payment = outcomes[0].deferred().unwrap();
+    let refund = outcomes[1].deferred().unwrap();
+
+    let handed_out = registry.resume(payment, Decision::Allow).await;
+    let held = registry.resume(refund, Decision::Allow).await;
+    assert!(held.is_waiting() && cause(&held).contains("answer it first"));
+    assert!(bank.done().is_empty());
+
+    let payment = handed_out.deferred().unwrap();
+    registry.resume(payment, Decision::answer("Paid.")).await;
+    registry.resume(refund, Decision::Allow).await;
+    assert_eq!(bank.done(), ["refunded 2"]);
+}

@@ -96,3 +96,18 @@ async fn an_approval_that_is_dropped_while_a_policy_waits_is_not_spent() {
     assert!(!registry.resume(&waiting, Decision::Allow).await.is_repeat());
     assert_eq!(bank.done(), ["refunded 5"]);
 }
+
+#[tokio::test]
+#[ignore = "waits out the minute that a store has to answer"]
+async fn a_claim_that_is_answered_too_late_strands_no_key() {
+    let (bank, registry, store) = bank_with_own_store();
+    let registry = registry.scoped("cy");
+    store.latency_ms.store(32_000, SeqCst);
+    let late = registry.dispatch(&call("charge", 5)).await;
+    assert!(late.content().contains("did not run"), "{late:?}");
+
+    store.latency_ms.store(0, SeqCst);
+    let again = timeout(PROMPTLY, registry.dispatch(&call("charge", 5))).await;
+    assert_eq!(again.unwrap().content(), "charged 5");
+    assert_eq!(bank.done(), ["charged 5"]);
+}

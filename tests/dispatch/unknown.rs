@@ -331,3 +331,27 @@ async fn after_a_crash_that_followed_a_paused_reply() {
     drop_in_mid_charge(&bank, &registry, &mut stored.clone());
     assert_carried(&bank, reopened(&stored), || registry.clone()).await;
 }
+
+#[tokio::test]
+async fn after_a_crash_and_many_unanswered_messages() {
+    let (bank, registry) = bank();
+    let mut stored = asked("Pay.");
+    drop_in_mid_charge(&bank, &registry, &mut reopened(&stored));
+    for _ in 0..20 {
+        stored.user("Hello?");
+        stored = reopened(&stored);
+    }
+    assert_carried(&bank, stored, || registry.clone()).await;
+}
+
+#[test]
+fn messages_for_which_nothing_can_have_run_are_not_searched() {
+    let mut conversation = asked("Hello.");
+    conversation.user("Hello?");
+    let stored = serde_json::to_string(&conversation).unwrap();
+    assert!(!stored.contains("unfinished_turns"), "{stored}");
+
+    conversation.user("Anybody?");
+    let stored = serde_json::to_string(&conversation).unwrap();
+    assert!(stored.contains("unfinished_turns"), "{stored}");
+}

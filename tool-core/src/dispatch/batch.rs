@@ -42,7 +42,7 @@ struct Entry {
 enum State {
     NotStarted,
     Started(Arc<Slot>),
-    Done(Outcome),
+    Done { outcome: Outcome, is_write: bool },
 }
 
 /// What a batch and one of its calls tell each other.
@@ -51,6 +51,10 @@ pub(super) struct Slot {
     pub(super) earlier: Earlier,
     /// The position of a new call in its reply.
     position: usize,
+    /// Whether it runs beside other calls, which only a `read_only` call may.
+    pub(super) overlaps: bool,
+    /// Whether middleware has passed it on to a tool with side effects.
+    pub(super) is_write: AtomicBool,
     /// Whether a handler has been called. Until then, a drop loses nothing.
     has_begun: AtomicBool,
     /// Whether one of those handlers may not be repeated.
@@ -88,6 +92,10 @@ impl Slot {
 
     fn has_begun(&self) -> bool {
         self.has_begun.load(Ordering::Relaxed)
+    }
+
+    fn is_write(&self) -> bool {
+        self.is_write.load(Ordering::Relaxed)
     }
 }
 
@@ -130,7 +138,7 @@ impl Batch {
     /// One outcome a call, in order. A call that did not finish is `interrupted`, and says whether its tool had begun.
     pub fn into_outcomes(self) -> Vec<Outcome> {
         let outcome = |(entry, state): (Entry, State)| match state {
-            State::Done(outcome) => outcome,
+            State::Done { outcome, .. } => outcome,
             State::Started(slot) if slot.has_begun() => {
                 let can_repeat = !slot.has_side_effects.load(Ordering::Relaxed);
                 let error = ToolError::interrupted().with_retryable(can_repeat);
@@ -155,29 +163,40 @@ impl Batch {
             states: &mut self.states,
             observe,
         };
+        let is_read = |index: usize| {
+            let entry = self.entries.get(index);
+            entry.is_some_and(|entry| !entry.has_effects(registry, index))
+        };
         let mut earlier = Earlier::default();
+        let mut follows_read = false;
         for (index, entry) in self.entries.iter().enumerate() {
             let has_effects = entry.has_effects(registry, index);
             if entry.stays_waiting(has_effects, &earlier) {
-                running.states[index] = State::Done(entry.not_started());
+                running.states[index] = State::Done {
+                    outcome: entry.not_started(),
+                    is_write: false,
+                };
             } else if running.states[index].can_start() {
-                let is_alone = has_effects || entry.decided.is_some();
-                let neighbours = if is_alone { 0 } else { max_concurrency - 1 };
+                let may_overlap = !has_effects && entry.decided.is_none() && max_concurrency > 1;
+                let overlaps = may_overlap && (follows_read || is_read(index + 1));
+                let neighbours = if overlaps { max_concurrency - 1 } else { 0 };
                 running.wait_until_at_most(neighbours).await;
 
                 let slot = Arc::new(Slot {
                     earlier: earlier.clone(),
                     position: if entry.decided.is_some() { 0 } else { index },
+                    overlaps,
                     ..Slot::default()
                 });
                 let future = Box::pin(entry.answer(registry, context, slot.clone()));
                 running.start(index, &entry.call, slot, future);
-                let may_go_on = if is_alone { 0 } else { max_concurrency };
+                let may_go_on = if overlaps { max_concurrency } else { 0 };
                 running.wait_until_at_most(may_go_on).await;
             }
-            if has_effects {
+            follows_read = !has_effects;
+            if has_effects || running.states[index].is_write() {
                 match &running.states[index] {
-                    State::Done(outcome) => earlier.add(outcome),
+                    State::Done { outcome, .. } => earlier.add(outcome),
                     _ => earlier.is_unknown = true,
                 }
             }
@@ -191,7 +210,15 @@ impl State {
         match self {
             Self::NotStarted => true,
             Self::Started(slot) => !slot.has_begun(),
-            Self::Done(_) => false,
+            Self::Done { .. } => false,
+        }
+    }
+
+    fn is_write(&self) -> bool {
+        match self {
+            Self::NotStarted => false,
+            Self::Started(slot) => slot.is_write(),
+            Self::Done { is_write, .. } => *is_write,
         }
     }
 }
@@ -285,9 +312,10 @@ where
         while position < self.calls.len() {
             if let Poll::Ready(outcome) = self.poll_one(position, context) {
                 let finished = self.calls.remove(position);
+                let is_write = finished.slot.is_write();
                 // The outcome is stored first, so that an observer that panics does not lose it.
-                self.states[finished.index] = State::Done(outcome);
-                if let State::Done(outcome) = &self.states[finished.index] {
+                self.states[finished.index] = State::Done { outcome, is_write };
+                if let State::Done { outcome, .. } = &self.states[finished.index] {
                     (self.observe)(outcome.call(), Some(outcome));
                 }
             } else {

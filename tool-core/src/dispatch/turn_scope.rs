@@ -4,15 +4,13 @@
 //! have taken effect must not get a fresh start that way, so it is carried from one message to the next.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
 use super::Call;
 use super::key::{self, CallKey};
-
-/// How many messages with an unfinished run are remembered. Each costs a new `once` call a look in the store.
-const MAX_UNFINISHED_TURNS: usize = 4;
 
 /// A conversation's part in `once`. A clone shares nothing with its original.
 #[derive(Debug, Default)]
@@ -23,6 +21,8 @@ pub(crate) struct TurnScope(Arc<TurnState>);
 pub(super) struct TurnState {
     /// Random, and new with each message of the user's. Empty before the first.
     id: String,
+    /// Whether the id has yet to be stored, cloned or given to a registry. Until then no call can have run under it.
+    is_unused: AtomicBool,
     unknown: Mutex<UnknownCalls>,
 }
 
@@ -33,6 +33,7 @@ pub(crate) struct UnknownCalls {
     #[serde(default)]
     calls: BTreeMap<String, UnknownCall>,
     /// Earlier messages whose run may have been killed before it could record a call, oldest first.
+    /// Each costs a `once` call a look in the store.
     #[serde(default)]
     unfinished_turns: Vec<UnfinishedTurn>,
     /// The fingerprints of the calls whose results have reached the conversation since the user's latest message.
@@ -71,7 +72,7 @@ enum Stage {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct UnfinishedTurn {
     id: String,
-    /// The fingerprints of the calls that were delivered in it, or that the store has been asked about since.
+    /// The fingerprints of the calls that were delivered in it, or that have been accounted for since.
     searched: BTreeSet<String>,
 }
 
@@ -81,9 +82,6 @@ impl UnknownCalls {
             return;
         }
         self.unfinished_turns.retain(|turn| turn.id != id);
-        if self.unfinished_turns.len() >= MAX_UNFINISHED_TURNS {
-            self.unfinished_turns.remove(0);
-        }
         self.unfinished_turns.push(UnfinishedTurn {
             id: id.to_owned(),
             searched: delivered,
@@ -94,8 +92,11 @@ impl UnknownCalls {
 impl TurnScope {
     /// One that was stored.
     pub(crate) fn restore(id: String, unknown: UnknownCalls) -> Self {
-        let unknown = Mutex::new(unknown);
-        Self(Arc::new(TurnState { id, unknown }))
+        Self(Arc::new(TurnState {
+            id,
+            is_unused: AtomicBool::new(false),
+            unknown: Mutex::new(unknown),
+        }))
     }
 
     pub(crate) fn id(&self) -> &str {
@@ -104,6 +105,7 @@ impl TurnScope {
 
     /// What has to be stored besides the id, if anything.
     pub(crate) fn unknown_calls(&self) -> Option<UnknownCalls> {
+        self.mark_used();
         let unknown = self.0.lock();
         if unknown.calls.is_empty()
             && unknown.unfinished_turns.is_empty()
@@ -118,7 +120,7 @@ impl TurnScope {
     pub(crate) fn renew(&mut self, is_finished: bool) {
         let mut unknown = self.0.lock().clone();
         let delivered = std::mem::take(&mut unknown.delivered);
-        if !is_finished {
+        if !is_finished && !self.0.is_unused.load(Ordering::Relaxed) {
             unknown.add_unfinished(self.id(), delivered);
         }
         unknown
@@ -133,6 +135,7 @@ impl TurnScope {
             };
         }
         *self = Self::restore(key::random(), unknown);
+        self.0.is_unused.store(true, Ordering::Relaxed);
     }
 
     /// Returns to the scope of an earlier message, because the later ones were removed. Their calls were not undone.
@@ -162,12 +165,18 @@ impl TurnScope {
         if self.id().is_empty() {
             self.renew(true);
         }
+        self.mark_used();
         self.0.clone()
+    }
+
+    fn mark_used(&self) {
+        self.0.is_unused.store(false, Ordering::Relaxed);
     }
 }
 
 impl Clone for TurnScope {
     fn clone(&self) -> Self {
+        self.mark_used();
         Self::restore(self.0.id.clone(), self.0.lock().clone())
     }
 }
@@ -315,7 +324,7 @@ impl<'a> TurnRecord<'a> {
         (call.stage == Stage::Repeatable).then_some(call.store_key)
     }
 
-    /// The ids of the unfinished messages in which an equal call has not been looked for.
+    /// The ids of the unfinished messages that may hold an equal call of which nothing is known.
     pub(super) fn unsearched_turns(&self) -> Vec<String> {
         let Some(unknown) = self.lock() else {
             return Vec::new();
@@ -327,11 +336,14 @@ impl<'a> TurnRecord<'a> {
             .collect()
     }
 
-    pub(super) fn mark_searched(&self) {
-        if let Some(mut unknown) = self.lock() {
-            for turn in &mut unknown.unfinished_turns {
-                turn.searched.insert(self.fingerprint.clone());
-            }
+    pub(super) fn mark_searched(&self, id: &str) {
+        if let Some(mut unknown) = self.lock()
+            && let Some(turn) = unknown
+                .unfinished_turns
+                .iter_mut()
+                .find(|turn| turn.id == id)
+        {
+            turn.searched.insert(self.fingerprint.clone());
         }
     }
 

@@ -51,8 +51,7 @@ impl Deferred {
         if let Some(resumed) = job.resumed {
             return Ok(Self {
                 version: FORMAT_VERSION,
-                // The approval is spent under the old id, and the answer is a decision of its own.
-                id: key::digest(&["answer", resumed.deferred.id()]),
+                id: Self::answer_id(resumed.deferred.id()),
                 arguments,
                 is_edited: job.is_edited,
                 ..resumed.deferred.clone()
@@ -80,6 +79,11 @@ impl Deferred {
             is_edited: job.is_edited,
             is_external: false,
         })
+    }
+
+    /// The id under which an approved external call waits. Its approval is spent, and its answer is a second decision.
+    pub(super) fn answer_id(approval_id: &str) -> String {
+        key::digest(&["answer", approval_id])
     }
 
     /// An id that no other deferred call has.

@@ -5,7 +5,7 @@ use std::future::ready;
 
 use serde_json::Value;
 
-use super::{Guard, Layers};
+use super::{Guard, Layers, order};
 use crate::dispatch::log::Advice;
 use crate::dispatch::path::Job;
 use crate::dispatch::supervise::supervise;
@@ -191,6 +191,10 @@ impl Guard for External {
     }
 
     async fn run<C, Inner: Layers>(job: &Job<'_, C>) -> Outcome {
+        // The host carries out external calls at once and in their order, so only an approval holds one back.
+        if job.earlier().is_some_and(|earlier| earlier.awaits_approval) {
+            return order::behind_waiting(job);
+        }
         defer(job, true)
     }
 }

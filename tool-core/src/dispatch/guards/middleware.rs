@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::resume;
+use super::{order, resume};
 use crate::dispatch::path::Dispatch;
 use crate::dispatch::supervise::supervise;
 use crate::dispatch::{Call, Outcome};
@@ -92,6 +92,8 @@ impl<'a, C> Next<'a, C> {
         } else if let Some(decided) = dispatch.decided {
             self.is_applied.store(true, Ordering::Relaxed);
             outcome = Box::pin(resume::run(dispatch, decided)).await;
+        } else if let Err(error) = order::admit(dispatch, call) {
+            settings.limits.fail(&mut outcome, error);
         } else {
             dispatch.validate_and_run(call, None, &mut outcome).await;
         }

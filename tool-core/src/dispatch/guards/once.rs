@@ -167,12 +167,15 @@ impl<C> OnceCall<'_, C> {
                 self.key.in_scope(&turn)
             };
             let receipt = self.store_key(key.clone()).look_up(SHORT_PATIENCE).await?;
+            // Marking the other messages too would store every call once for each of them.
+            if receipt.is_some() || turn == self.scope {
+                self.record.mark_searched(&turn);
+            }
             // Release 0.1.0 did not record which results were delivered, or whose they were.
             if receipt.is_some_and(|receipt| receipt.is_unknown() || !is_first_release) {
                 self.record.carry(key.clone(), key);
             }
         }
-        self.record.mark_searched();
 
         // Release 0.1.0 had no identities. Its receipt may be another user's, so the call is only known to have run.
         if self.key.owner.is_some() && self.record.is_first_release_turn(self.scope) {

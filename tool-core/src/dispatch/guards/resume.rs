@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::dispatch::log::Advice;
 use crate::dispatch::path::{Dispatch, Resumed};
-use crate::dispatch::stores::{Claimed, Lease, PATIENCE, Receipt, StoreKey};
+use crate::dispatch::stores::{Claimed, Lease, PATIENCE, StoreKey};
 use crate::dispatch::{BoxError, Call, Decision, Deferred, ErrorKind, Outcome, ToolError, key};
 
 /// How long a decision is remembered after its call has expired, since the clocks of replicas differ.
@@ -15,6 +15,10 @@ const LAPSED: &str = "This call did not run: the user wrote again before it was 
 const EXPIRED: &str = "This call waited too long for a decision, and has expired. Make it again if it is still needed.";
 /// Whoever carries out an external tool may have done so without answering.
 const UNANSWERED: &str = "This call no longer waits for its result, and whether it took effect is unknown. Check that before you make it again.";
+
+const EARLIER_WAITS: &str = "an earlier call of the same reply still waits: resume that one first";
+const EARLIER_IS_UNKNOWN: &str = "an earlier call of the same reply has no known result: answer it first if it is external, \
+     or else deny this call, so that the model can check and make it again";
 
 /// A deferred call, with its decision.
 #[derive(Clone, Debug)]
@@ -207,22 +211,34 @@ fn came_to_nothing(error: &ToolError, has_begun: bool) -> bool {
     error.kind() == ErrorKind::Unavailable || (is_bad_call && !has_begun)
 }
 
-/// Fails if an earlier call of its reply still waits. A batch knows that itself, and a call alone asks the store.
+/// Fails if an earlier call of its reply may still take effect. A batch knows that itself, and a call alone asks the store.
 async fn check_order<C>(dispatch: &Dispatch<'_, C>, deferred: &Deferred) -> Result<(), BoxError> {
     if dispatch.slot.is_some() {
         return Ok(());
     }
     for earlier in &deferred.after {
         let approval = store_key(dispatch, deferred, "approval", earlier);
-        let tried = store_key(dispatch, deferred, "tried", earlier);
-        let is_over = match approval.look_up(PATIENCE).await? {
-            Some(Receipt::Pending) => false,
-            Some(_) => true,
-            None => tried.look_up(PATIENCE).await?.is_some(),
-        };
-        if !is_over {
-            let advice = "an earlier call of the same reply still waits: resume that one first";
-            return Err(Advice(advice).into());
+        match approval.look_up(PATIENCE).await? {
+            None => {
+                let tried = store_key(dispatch, deferred, "tried", earlier);
+                if tried.look_up(PATIENCE).await?.is_none() {
+                    return Err(Advice(EARLIER_WAITS).into());
+                }
+            }
+            // An approved external call has this receipt too, and its answer has a key of its own.
+            Some(receipt) if receipt.is_unknown() => {
+                let answer = store_key(
+                    dispatch,
+                    deferred,
+                    "approval",
+                    &Deferred::answer_id(earlier),
+                );
+                let answer = answer.look_up(PATIENCE).await?;
+                if answer.is_none_or(|answer| answer.is_unknown()) {
+                    return Err(Advice(EARLIER_IS_UNKNOWN).into());
+                }
+            }
+            Some(_) => {}
         }
     }
     Ok(())

@@ -36,7 +36,7 @@ impl Registry {
     ///
     /// If the decision cannot be applied, the outcome [is still waiting](Outcome::is_waiting), and its error says why.
     /// That is so if the [store](Registry::once_store) is down or cannot know of the call, if an edit is not valid,
-    /// or if an earlier call of the same reply has yet to be decided.
+    /// or if an earlier call of the same reply has yet to be decided or answered, or may still take effect.
     pub async fn resume(&self, deferred: &Deferred, decision: Decision) -> Outcome {
         self.resume_with(&(), deferred, decision).await
     }

@@ -14,8 +14,10 @@ use crate::dispatch::supervise::{catch, supervise};
 use crate::dispatch::{BoxError, Outcome, key};
 use crate::platform::{BoxFuture, Instant, MaybeSend};
 
-/// How long the store may take to answer, and how long a repeat waits for a first call that has no deadline.
+/// How long a call waits for the store to answer, and how long a repeat waits for a first call that has no deadline.
 pub(in crate::dispatch) const PATIENCE: Duration = Duration::from_secs(60);
+/// How long a request goes on, in the background if its call has stopped waiting, so that a late answer is settled.
+const LONGEST_REQUEST: Duration = Duration::from_secs(10 * 60);
 /// The longest that a waiting call goes without looking at the store or at the parked tasks again.
 const LONGEST_PAUSE: Duration = Duration::from_millis(100);
 
@@ -57,7 +59,7 @@ impl StoreKey {
         let started = Instant::now();
         let mut pause = Duration::from_millis(1);
         loop {
-            match self.request(self.clone().claim_now()).await? {
+            match self.request(self.clone().claim_now()).await?? {
                 Claimed::Taken(Receipt::Pending) if started.elapsed() < patience => {}
                 claimed => return Ok(claimed),
             }
@@ -131,22 +133,24 @@ impl StoreKey {
         );
     }
 
-    fn request<T: MaybeSend + 'static>(
+    /// Fails if the answer is late. The request itself goes on.
+    async fn request<T: MaybeSend + 'static>(
         &self,
         future: impl Future<Output = T> + MaybeSend + 'static,
-    ) -> StoreRequest<'_, T> {
-        StoreRequest {
+    ) -> Result<T, BoxError> {
+        let request = StoreRequest {
             key: self,
             future: Some(Box::pin(future)),
             tick: None,
-        }
+        };
+        Ok(supervise(|| Box::pin(request), Some(PATIENCE)).await?)
     }
 }
 
 async fn ask<'a, T>(
     request: impl FnOnce() -> BoxFuture<'a, Result<T, BoxError>>,
 ) -> Result<T, BoxError> {
-    supervise(request, Some(PATIENCE)).await?
+    supervise(request, Some(LONGEST_REQUEST)).await?
 }
 
 /// A key that this call has taken. If it is dropped, it is given back or marked as unknown.
@@ -178,12 +182,13 @@ impl Lease {
     pub(in crate::dispatch) async fn release(mut self) {
         // A second release could free a key that another call has taken since.
         self.is_settled = true;
-        self.key.request(self.key.clone().release_now()).await;
+        // A late request goes on, and warns by itself if it fails.
+        let _ = self.key.request(self.key.clone().release_now()).await;
     }
 
     async fn finish_with(mut self, receipt: Arc<str>) {
         self.receipt = Some(receipt.clone());
-        self.key.request(self.key.clone().finish_now(receipt)).await;
+        let _ = self.key.request(self.key.clone().finish_now(receipt)).await;
         self.is_settled = true;
     }
 }
