@@ -64,6 +64,7 @@ mod markup;
 pub mod mcp;
 mod platform;
 pub mod provider;
+mod registry;
 pub mod runner;
 mod schema;
 pub mod search;

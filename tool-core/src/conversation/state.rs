@@ -1,24 +1,16 @@
 //! Where a conversation stands: whose turn it is, and what waits for a person.
 
 use super::{Conversation, Role, ToolResult, Turn};
-use crate::dispatch::{Call, Deferred, Outcome, Registry};
-
-impl<C> Registry<C> {
-    /// A view for running this conversation's calls in a loop of your own. A [`Runner`](crate::Runner) does this itself.
-    ///
-    /// The user's latest message is the scope of `once` tools, unless you have [named one](Self::scoped). A call whose
-    /// outcome is unknown is recorded in the conversation, so that it does not start afresh in the next message. Make a
-    /// new view after each message of the user's.
-    #[must_use]
-    pub fn for_conversation(&self, conversation: &mut Conversation) -> Self {
-        self.in_turn(&mut conversation.scope)
-    }
-}
+use crate::dispatch::{Call, Deferred, Outcome, TurnScope};
 
 impl Conversation {
     /// The calls of the model's last reply that wait for a decision. They are stored with the conversation.
     pub fn waiting(&self) -> impl Iterator<Item = &Deferred> {
         self.waiting_calls().map(|(_, _, deferred)| deferred)
+    }
+
+    pub(crate) fn scope_mut(&mut self) -> &mut TurnScope {
+        &mut self.scope
     }
 
     /// The waiting calls, each with its position among the calls of the last reply.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{LintKind, clues};
+use super::{LintKind, LintReport, clues};
 use crate::markup;
 use crate::text::{Echo, prefix};
 use crate::{Registry, Reply, Request, Stop};
@@ -48,10 +48,9 @@ pub enum FindingKind {
     TooManyTools,
 }
 
-impl<C> Registry<C> {
-    /// Why the reply to a request for these tools has no call. It is empty if the reply has one.
-    pub fn diagnose(&self, request: &Request<'_>, reply: &Reply) -> Diagnosis {
-        let mut diagnosis = Diagnosis::default();
+impl Diagnosis {
+    pub(crate) fn of<C>(registry: &Registry<C>, request: &Request<'_>, reply: &Reply) -> Self {
+        let mut diagnosis = Self::default();
         if !reply.calls().is_empty() {
             return diagnosis;
         }
@@ -63,16 +62,14 @@ impl<C> Registry<C> {
             diagnosis.fact(FindingKind::ChoiceOfNone, message);
         } else {
             diagnosis.examine_stop(request, reply);
-            diagnosis.examine_written_call(self, reply.text());
+            diagnosis.examine_written_call(registry, reply.text());
             diagnosis.examine_prompt(request);
-            diagnosis.examine_questions(self, reply.text());
-            diagnosis.examine_definitions(self);
+            diagnosis.examine_questions(registry, reply.text());
+            diagnosis.examine_definitions(registry);
         }
         diagnosis
     }
-}
 
-impl Diagnosis {
     /// The reasons.
     pub fn findings(&self) -> &[Finding] {
         &self.0
@@ -155,7 +152,7 @@ impl Diagnosis {
     }
 
     fn examine_definitions<C>(&mut self, registry: &Registry<C>) {
-        for lint in registry.lints_on_choice() {
+        for lint in LintReport::on_choice(registry) {
             let kind = match lint.kind() {
                 LintKind::TooManyTools => FindingKind::TooManyTools,
                 _ => FindingKind::ThinDescription,

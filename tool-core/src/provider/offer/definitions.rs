@@ -18,28 +18,11 @@ use crate::{Provider, Registry};
 #[derive(Clone, Debug)]
 pub struct Definitions(pub(super) Arc<RenderedTools>);
 
-impl<C> Registry<C> {
-    /// The tools in this provider's format, in strict mode wherever it can take them.
-    ///
-    /// Providers refuse an empty list, so with no tools leave the field out, as [`Request`](crate::Request) does.
-    ///
-    /// ```
-    /// # use tool_core::{Provider, Registry, serde_json::json, tool, tools};
-    /// #[tool(description = "Check that the service is up.")]
-    /// fn ping() {}
-    ///
-    /// let registry = Registry::new(tools![ping])?;
-    /// let provider = Provider::ALL[0]; // Chat Completions
-    /// let body = json!({ "model": "a-model", "tools": registry.definitions(provider) });
-    /// assert_eq!(body["tools"][0]["function"]["strict"], true);
-    /// # Ok::<(), tool_core::DefinitionError>(())
-    /// ```
-    pub fn definitions(&self, provider: Provider) -> Definitions {
-        Planner::new(provider, &ModelRules::UNKNOWN, false).list(self.listing())
-    }
-}
-
 impl Definitions {
+    pub(crate) fn of<C>(registry: &Registry<C>, provider: Provider) -> Self {
+        Planner::new(provider, &ModelRules::UNKNOWN, false).list(registry.listing())
+    }
+
     pub(crate) fn json(&self) -> &str {
         self.0.json.get()
     }

@@ -48,31 +48,26 @@ pub enum LintKind {
     LeftToServer,
 }
 
-impl<C> Registry<C> {
-    /// Advice on the definitions that this provider would get, and the size of each.
-    ///
-    /// ```
-    /// # use tool_core::{Provider, Registry, tool, tools};
-    /// #[tool(description = "Look up where an order is. Call it whenever the user names one.")]
-    /// fn track(
-    ///     /// The order's id, such as "A17".
-    ///     order: &str,
-    /// ) {}
-    ///
-    /// let registry = Registry::new(tools![track])?;
-    /// for &provider in Provider::ALL {
-    ///     let report = registry.lint(provider);
-    ///     assert!(report.is_clean(), "{report}");
-    /// }
-    /// # Ok::<(), tool_core::DefinitionError>(())
-    /// ```
-    pub fn lint(&self, provider: Provider) -> LintReport {
-        let mut report = LintReport {
-            lints: self.lints_on_choice(),
+fn undocumented(model: &Model) -> impl Iterator<Item = &str> {
+    let fields = if let Kind::Object(root) = model.kind(model.root) {
+        model.fields_of(root)
+    } else {
+        &[]
+    };
+    fields
+        .iter()
+        .filter(|field| model.description(&field.slot).is_none())
+        .map(|field| &*field.name)
+}
+
+impl LintReport {
+    pub(crate) fn of<C>(registry: &Registry<C>, provider: Provider) -> Self {
+        let mut report = Self {
+            lints: Self::on_choice(registry),
             sizes: Vec::new(),
         };
         let mut planner = Planner::new(provider, &ModelRules::UNKNOWN, false);
-        for tool in &self.listing().tools {
+        for tool in &registry.listing().tools {
             let offer = planner.offer(tool);
             let mut add = |kind, message| {
                 report.lints.push(Lint {
@@ -109,9 +104,13 @@ impl<C> Registry<C> {
     }
 
     /// The lints that bear on whether a model chooses a tool at all. They are cheap, since they render no schema.
-    pub(crate) fn lints_on_choice(&self) -> Vec<Lint> {
+    pub(crate) fn on_choice<C>(registry: &Registry<C>) -> Vec<Lint> {
         let mut lints = Vec::new();
-        let count = self.tools().iter().filter(|tool| !tool.is_hidden()).count();
+        let count = registry
+            .tools()
+            .iter()
+            .filter(|tool| !tool.is_hidden())
+            .count();
         if count > MANY_TOOLS {
             lints.push(Lint {
                 kind: LintKind::TooManyTools,
@@ -121,7 +120,7 @@ impl<C> Registry<C> {
                 ),
             });
         }
-        for tool in self.tools() {
+        for tool in registry.tools() {
             let description = tool.description();
             if description.len() < THIN_BYTES && description.split_whitespace().count() < THIN_WORDS
             {
@@ -134,21 +133,7 @@ impl<C> Registry<C> {
         }
         lints
     }
-}
 
-fn undocumented(model: &Model) -> impl Iterator<Item = &str> {
-    let fields = if let Kind::Object(root) = model.kind(model.root) {
-        model.fields_of(root)
-    } else {
-        &[]
-    };
-    fields
-        .iter()
-        .filter(|field| model.description(&field.slot).is_none())
-        .map(|field| &*field.name)
-}
-
-impl LintReport {
     /// Whether there is no advice.
     pub fn is_clean(&self) -> bool {
         self.lints.is_empty()
