@@ -188,9 +188,8 @@ fn registries() {
         |size| {
             let registry = build(size);
             Box::new(move || {
-                drop(black_box(
-                    registry.filter(|_| true).definitions(Provider::Anthropic),
-                ))
+                let subset = registry.filter(|_| true);
+                black_box(subset.definitions(Provider::Anthropic));
             })
         },
     );

@@ -220,13 +220,13 @@ pub(super) fn split_word(text: &str) -> (&str, &str) {
 
 /// Removes the one line break on each side that belongs to the markup. Any other white space is the value's own.
 fn unpad(value: &str) -> &str {
-    match value.strip_prefix("\r\n") {
-        Some(value) => value.strip_suffix("\r\n").unwrap_or(value),
-        None => {
-            let value = value.strip_prefix('\n').unwrap_or(value);
-            value.strip_suffix('\n').unwrap_or(value)
-        }
-    }
+    let line_break = if value.starts_with("\r\n") {
+        "\r\n"
+    } else {
+        "\n"
+    };
+    let value = value.strip_prefix(line_break).unwrap_or(value);
+    value.strip_suffix(line_break).unwrap_or(value)
 }
 
 /// Reads a call from a JSON object. One with any other member, such as a tool's definition, is not a call.
