@@ -218,10 +218,8 @@ fn registries() {
         )
     });
     row("Calls in `dispatch_all`", [1, 12, 120], |size| {
-        let (registry, calls) = (
-            build(1),
-            vec![Call::new("1", "search_shelf_0", r#"{"v":"tea"}"#); size],
-        );
+        let registry = build(1);
+        let calls = vec![Call::new("1", "search_shelf_0", r#"{"v":"tea"}"#); size];
         Box::new(move || drop(black_box(now(registry.dispatch_all(&calls)))))
     });
 }
@@ -277,10 +275,8 @@ fn hostile() {
     for (label, name, arguments) in cases {
         let started = Instant::now();
         let outcome = now(registry.dispatch(&Call::new("1", name, arguments)));
-        let (kind, milliseconds) = (
-            outcome.error().unwrap().kind(),
-            started.elapsed().as_secs_f64() * 1e3,
-        );
+        let milliseconds = started.elapsed().as_secs_f64() * 1e3;
+        let kind = outcome.error().unwrap().kind();
         println!(
             "| {label} | `{kind}` | {} | {milliseconds:.1} |",
             outcome.content().len()

@@ -245,9 +245,10 @@ fn live_events(provider: Provider, bodies: &[String; 2]) {
         black_box((stream.finish().unwrap(), shown));
     };
     let [tenth, whole] = bodies;
-    let [small, large, silent] = best([&|| read(tenth, true), &|| read(whole, true), &|| {
-        read(whole, false)
-    }]);
+    let small = || read(tenth, true);
+    let large = || read(whole, true);
+    let silent = || read(whole, false);
+    let [small, large, silent] = best([&small, &large, &silent]);
     println!(
         "{provider:<24} {large:>9.0} µs {:>12.2} {:>12.2}",
         large / small,

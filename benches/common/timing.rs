@@ -17,7 +17,8 @@ pub fn best<const N: usize>(routines: [&dyn Fn(); N]) -> [f64; N] {
             .map(|power| 1 << power)
             .find(|&runs| time(routine, runs) > Duration::from_millis(1))
     });
-    let (mut best, started) = ([f64::MAX; N], Instant::now());
+    let mut best = [f64::MAX; N];
+    let started = Instant::now();
     for round in 0..100 {
         for ((routine, runs), best) in routines.iter().zip(runs).zip(&mut best) {
             let runs = runs.unwrap_or(1 << 20);

@@ -46,8 +46,7 @@ async fn assist(options: Options) -> Result<(), Box<dyn Error>> {
         Some(url) => Http::builder(provider).base_url(url).build()?,
         None => Http::new(provider)?,
     };
-    let registry = Registry::new(shop::tools())?
-        .approver(|call, ()| Box::pin(async { ask_on_terminal(call) }));
+    let registry = Registry::new(shop::tools())?.approver_fn(|call, ()| ask_on_terminal(call));
     let runner = Runner::new(http, model, registry).request(move |mut request| {
         if let Some(temperature) = temperature {
             request = request.temperature(temperature);
@@ -58,7 +57,8 @@ async fn assist(options: Options) -> Result<(), Box<dyn Error>> {
         request.stream(stream)
     });
 
-    let (mut conversation, mut ledger) = (Conversation::new(), Ledger::new());
+    let mut conversation = Conversation::new();
+    let mut ledger = Ledger::new();
     conversation.user(prompt);
     let result = runner
         .run(&mut conversation)

@@ -27,13 +27,18 @@ impl Options {
         let mut arguments = arguments
             .map_err(|_| "an argument is not UTF-8")?
             .into_iter();
-        let (mut provider, mut model, mut base_url, mut temperature, mut max_tokens) =
-            (None, None, None, None, None);
-        let (mut stream, mut words) = (false, Vec::new());
+        let mut provider = None;
+        let mut model = None;
+        let mut base_url = None;
+        let mut temperature = None;
+        let mut max_tokens = None;
+        let mut stream = false;
+        let mut words = Vec::new();
         while let Some(argument) = arguments.next() {
-            let (flag, joined) = argument
-                .split_once('=')
-                .map_or((&*argument, None), |(flag, value)| (flag, Some(value)));
+            let (flag, joined) = match argument.split_once('=') {
+                Some((flag, value)) => (flag, Some(value)),
+                None => (argument.as_str(), None),
+            };
             let mut value = || joined.map(str::to_owned).or_else(|| arguments.next());
             match flag {
                 "--provider" => provider = Some(parse(flag, value())?),

@@ -5,10 +5,8 @@ use tool_core_fuzz::{TOOLS, call, dispatch};
 
 libfuzzer_sys::fuzz_target!(|input: &str| {
     let call = call(input);
-    let (strict, lenient) = (
-        dispatch(&TOOLS, &call),
-        dispatch(&TOOLS.clone().lenient(), &call),
-    );
+    let strict = dispatch(&TOOLS, &call);
+    let lenient = dispatch(&TOOLS.clone().lenient(), &call);
     if strict.error().is_none() {
         assert_eq!(
             (lenient.content(), lenient.repairs()),
