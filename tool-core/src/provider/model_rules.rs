@@ -2,7 +2,7 @@
 
 use super::Effort;
 pub(crate) use super::models::Family;
-use super::models::{Row, TABLE};
+use super::models::{Row, TABLE, tier_before_version};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Support {
@@ -135,6 +135,7 @@ pub(super) fn find_row(model: &str) -> Option<&'static Row> {
     let last_segment = model.rsplit('/').next().unwrap_or(model);
     let mut name = last_segment.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     name.make_ascii_lowercase();
+    let name = tier_before_version(&name).unwrap_or(name);
 
     // A name can mention several families, as `deepseek-r1-distill-llama-70b` does.
     let first = word_starts(&name).find_map(|rest| TABLE.iter().find(|row| row.starts(rest)))?;

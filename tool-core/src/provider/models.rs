@@ -41,6 +41,17 @@ impl Family {
     }
 }
 
+/// Relays also write `claude-4-5-sonnet`, in the order that Anthropic used up to version 3.
+pub(super) fn tier_before_version(name: &str) -> Option<String> {
+    let (before, after) = name.split_once("claude-")?;
+    let from_tier = after.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-');
+    let version = after.strip_suffix(from_tier)?.strip_suffix('-')?;
+    let (tier, rest) = from_tier.split_once('-').unwrap_or((from_tier, ""));
+    let is_tier = ["fable", "haiku", "mythos", "opus", "sonnet"].contains(&tier);
+    let is_reversed = is_tier && !version.starts_with('3');
+    is_reversed.then(|| format!("{before}claude-{tier}-{version}-{rest}"))
+}
+
 pub(super) struct Row {
     /// Each matches from the start of a word in a model's name, in which all punctuation reads as `-`.
     pub(super) names: &'static [&'static str],
@@ -577,6 +588,9 @@ mod tests {
             ),
             ("claude-sonnet-4@20250514", "claude-sonnet-4"),
             ("claude-opus-4-20250514", "claude-opus-4"),
+            ("anthropic/claude-4.7-opus", "claude-opus-4-7"),
+            ("claude-4.5-sonnet-20250929", "claude-sonnet-4-5"),
+            ("claude-3-5-haiku-latest", "claude-3-5-haiku"),
             ("gpt-5-2025-08-07", "gpt-5"),
             ("prod-GPT-5.6", "gpt-5-6"),
             ("ft:gpt-4o-mini:acme::7p4lURel", "gpt-4o"),

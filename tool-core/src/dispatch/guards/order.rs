@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use super::{Guard, Layers};
 use crate::dispatch::log::Advice;
 use crate::dispatch::path::{Dispatch, Job};
-use crate::dispatch::{Call, ErrorKind, Outcome, ToolError};
+use crate::dispatch::{Call, ErrorKind, Outcome, Tool, ToolError};
 
 /// What became of the calls with side effects that came before one call in its reply.
 #[derive(Clone, Debug, Default)]
@@ -77,7 +77,7 @@ pub(super) fn admit<C>(dispatch: &Dispatch<'_, C>, call: &Call) -> Result<(), To
     };
     slot.check_position(&dispatch.registry.settings.limits)?;
     let tool = dispatch.registry.find(call.name());
-    if tool.is_none_or(|tool| tool.is_read_only()) {
+    if tool.is_none_or(Tool::is_read_only) {
         return Ok(());
     }
     if slot.overlaps {
