@@ -20,6 +20,10 @@ const MAX_QUOTED_DEFINITIONS: usize = 8;
 
 impl Model {
     /// The model of a schema that a server lists for one of its tools.
+    #[cfg_attr(
+        not(feature = "mcp"),
+        expect(dead_code, reason = "only the import over MCP calls it")
+    )]
     pub(crate) fn from_imported(schema: &Value) -> Result<Self, SchemaError> {
         let mut schema = schema.clone();
         slips::repair(&mut schema);
