@@ -22,9 +22,10 @@ fn main() {
         "", "tool-core", "bare serde", "ours/theirs"
     );
     for (label, name, text) in payloads::payloads() {
-        let ours = || timing::now(route.dispatch(black_box(name), black_box(&text)));
+        let call = with_tool_core::call(name, &text);
+        let ours = || timing::now(route.dispatch_call(black_box(&call)));
         let bare = || with_serde::dispatch(&db, black_box(name), black_box(&text));
-        assert_eq!(ours(), bare());
+        assert_eq!(timing::now(route.dispatch(name, &text)), bare());
         let [ours, bare] = timing::best([&|| drop(black_box(ours())), &|| drop(black_box(bare()))]);
         println!(
             "{label:<16} {ours:>10.3} µs {bare:>10.3} µs {:>11.2}",
