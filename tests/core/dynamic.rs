@@ -516,3 +516,39 @@ async fn it_joins_a_registry_with_a_context() {
         "a"
     );
 }
+
+#[test]
+fn an_object_is_checked_alike_wherever_it_leaves_the_order_of_its_schema() {
+    let names: Vec<String> = (0..70).map(|index| format!("f{index:02}")).collect();
+    let mut schema = json!({ "type": "object", "properties": {}, "required": ["f01", "f66"] });
+    for name in &names {
+        schema["properties"][name] = json!({ "type": "integer" });
+    }
+    let registry = echoing(&schema).unwrap();
+    let tool = registry.tools()[0].name();
+    let problem_paths = |keys: &[&str]| -> Vec<String> {
+        let entries: Vec<String> = keys.iter().map(|key| format!(r#""{key}":1"#)).collect();
+        let call = tool_core::Call::new("1", tool, format!("{{{}}}", entries.join(",")));
+        match registry.validate(&call) {
+            Ok(validated) => {
+                assert_eq!(validated.arguments().as_object().unwrap().len(), keys.len());
+                Vec::new()
+            }
+            Err(error) => {
+                let problems = error.problems().iter();
+                problems.map(|problem| problem.path().to_owned()).collect()
+            }
+        }
+    };
+
+    let all: Vec<&str> = names.iter().map(String::as_str).collect();
+    assert!(problem_paths(&all).is_empty());
+    assert!(problem_paths(&["f01", "f05", "f66"]).is_empty());
+    assert!(problem_paths(&["f01", "f05", "f00", "f66"]).is_empty());
+    assert_eq!(problem_paths(&["f01", "f05"]), ["/f66"]);
+    assert_eq!(problem_paths(&["f00", "f05", "f66"]), ["/f01"]);
+    for repeated in ["f00", "f63", "f64", "f69"] {
+        let keys = [&all[..], &[repeated]].concat();
+        assert_eq!(problem_paths(&keys), [format!("/{repeated}")]);
+    }
+}

@@ -1,8 +1,8 @@
 //! From a call to a validated call, which is the only thing that can run.
 
 use std::borrow::Cow;
-use std::fmt;
 use std::sync::OnceLock;
+use std::{fmt, mem};
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -194,12 +194,17 @@ impl<'r, C> Validated<'r, C> {
         let limits = self.limits();
         let mut invocation = self.invocation(self.for_handler(), source);
         let started = catch(|| self.tool.handler.start(&mut invocation, Some(context)));
-        let problems = invocation.arguments.problems;
-        match (started, invocation.result) {
-            (Err(panic), _) => limits.fail(outcome, panic),
-            (Ok(_), Some(result)) => limits.fill(outcome, result),
-            (Ok(Some(running)), None) if problems.is_empty() => return Some(running),
-            (Ok(_), None) => limits.fail(outcome, invalid(problems, self.tool.name(), limits)),
+        let problems = &mut invocation.arguments.problems;
+        match started {
+            Err(panic) => limits.fail(outcome, panic),
+            Ok(Some(running)) if problems.is_empty() => return Some(running),
+            Ok(_) => match invocation.result {
+                Some(result) => limits.fill(outcome, result),
+                None => limits.fail(
+                    outcome,
+                    invalid(mem::take(problems), self.tool.name(), limits),
+                ),
+            },
         }
         None
     }

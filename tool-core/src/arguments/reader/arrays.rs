@@ -29,10 +29,9 @@ impl Reader<'_, '_> {
             len += 1;
             more = self.source.more(b']')?;
         }
-        self.levels += 1;
         let is_set = rule.unique && self.model.origin == Origin::Rust;
         let form = if is_set { Form::Set } else { Form::Array };
-        self.tape.close(start, form, node, len);
+        self.close(start, form, node, len);
         validity.add(self.check_count(rule.count, len, "item"))?;
         if rule.unique {
             for (index, _) in self.repeats(&members)? {
@@ -75,8 +74,7 @@ impl Reader<'_, '_> {
             len += 1;
             more = self.source.more(b']')?;
         }
-        self.levels += 1;
-        self.tape.close(start, Form::Pairs, node, len);
+        self.close(start, Form::Pairs, node, len);
         for (index, _) in self.repeats(&keys)? {
             let notes = self.report.len();
             let repeat =

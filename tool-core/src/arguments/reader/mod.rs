@@ -21,7 +21,7 @@ use self::report::Report;
 use self::source::Source;
 use self::unions::Memo;
 use super::cursor::{Document, View};
-use super::tape::Tape;
+use super::tape::{Form, Tape};
 use super::{Refusal, syntax};
 use crate::schema::{Kind, Model, NodeId};
 
@@ -69,7 +69,7 @@ pub(crate) fn read(
     }
 }
 
-#[inline]
+#[inline(always)]
 fn read_text(
     model: &Model,
     node: NodeId,
@@ -138,6 +138,7 @@ struct Reader<'r, 'j> {
 }
 
 impl Reader<'_, '_> {
+    #[inline(always)]
     fn whole(&mut self, node: NodeId) -> Step {
         let peek = self.source.peek()?;
         let step = self.value(node, peek);
@@ -163,12 +164,15 @@ impl Reader<'_, '_> {
         reader.whole(node)
     }
 
-    /// The two commonest cases are inlined into the loops over fields and items.
+    /// The commonest cases are inlined into the loops over fields and items.
     #[inline(always)]
     fn value(&mut self, node: NodeId, peek: Peek) -> Step {
         match self.model.kind(node) {
             Kind::String(rule) if peek == Peek::String => self.string(rule),
             Kind::Number(rule) if peek.is_num() => self.number(rule, peek, false),
+            Kind::Object(rule) if peek == Peek::Object && !self.mode.lenient => {
+                self.object(node, rule)
+            }
             _ => self.other_value(node, peek),
         }
     }
@@ -214,6 +218,13 @@ impl Reader<'_, '_> {
         Ok((self.tape.open(), self.source.enter(close)?))
     }
 
+    /// Leaves the array or object that was opened at `start`.
+    #[inline]
+    fn close(&mut self, start: usize, form: Form, node: NodeId, len: usize) {
+        self.levels += 1;
+        self.tape.close(start, form, node, len);
+    }
+
     #[inline]
     fn view(&self) -> View<'_, '_> {
         let document = Document {
@@ -226,6 +237,7 @@ impl Reader<'_, '_> {
 }
 
 /// Whether every part of an array or an object was valid.
+#[derive(Clone, Copy)]
 struct Validity(Step);
 
 impl Validity {

@@ -11,7 +11,6 @@ use crate::schema::{Field, FieldId, Kind, NodeId, ObjectRule, Origin, Others, wo
 const REPEATED: &str = "repeated key; send each once";
 
 /// What is known of the object that is being read.
-#[derive(Default)]
 struct Tally {
     /// Its entries, without the nulls that stand for absent fields.
     len: usize,
@@ -20,8 +19,18 @@ struct Tally {
     free_keys: Vec<Member>,
 }
 
+/// What is known of an object after its leading fields: those that come in the schema's order.
+struct Leading {
+    len: usize,
+    required: usize,
+    /// One bit for each field that was read.
+    seen: u64,
+    /// Whether another entry follows.
+    more: bool,
+    validity: Validity,
+}
+
 /// Which fields an object had. Only an object with over 64 fields allocates.
-#[derive(Default)]
 struct Seen {
     first_word: u64,
     more_words: Vec<u64>,
@@ -61,13 +70,92 @@ struct FieldKey {
 
 impl Reader<'_, '_> {
     pub(super) fn object(&mut self, node: NodeId, rule: &ObjectRule) -> Step {
-        let (start, mut more) = self.open(b'}')?;
+        let (start, more) = self.open(b'}')?;
+        let mut leading = Leading {
+            len: 0,
+            required: 0,
+            seen: 0,
+            more,
+            validity: Validity::VALID,
+        };
+        if more && rule.keys.is_none() {
+            self.leading_fields(rule, &mut leading)?;
+        }
+        let is_settled = !leading.more
+            && leading.required == rule.required
+            && rule.choices.is_none()
+            && rule.count.allows(leading.len);
+        if !is_settled {
+            return self.rest_of_object(node, rule, start, &leading);
+        }
+        self.close(start, Form::Object, node, leading.len);
+        leading.validity.0
+    }
+
+    /// Reads entries for as long as they keep to the schema's order, as models do.
+    ///
+    /// No key can repeat here, so this needs no [`Tally`], and the position stays in a local variable.
+    /// With the inlining in [`value`](Self::value), that saves a fifth of the instructions for a small object.
+    #[inline(always)]
+    fn leading_fields(&mut self, rule: &ObjectRule, leading: &mut Leading) -> Step {
+        let mut source = self.source;
         let fields = self.model.fields_of(rule);
-        let mut tally = Tally::default();
-        let mut validity = Validity::VALID;
-        let mut expected = 0;
+        let fields = &fields[..fields.len().min(u64::BITS as usize)];
+        for (index, field) in fields.iter().enumerate() {
+            if !source.eat_label(&field.label) {
+                if field.required {
+                    break;
+                }
+                continue;
+            }
+            leading.seen |= 1 << index;
+            leading.required += usize::from(field.required);
+            let id = rule.fields.start + index;
+            let peek = source.peek()?;
+            if let Some((token, rest)) = self.plain_scalar(field.slot.node, peek, source) {
+                self.tape.push(Token::field(id));
+                self.tape.push(token);
+                leading.len += 1;
+                source = rest;
+            } else {
+                self.source = source;
+                let step = self.field(rule, id, &field.name, &mut leading.len);
+                leading.validity.add(step)?;
+                source = self.source;
+            }
+            leading.more = source.more(b'}')?;
+            if !leading.more {
+                break;
+            }
+        }
+        self.source = source;
+        Ok(())
+    }
+
+    /// Reads the entries after the leading fields, in any order, and checks the object as a whole.
+    #[inline(never)]
+    fn rest_of_object(
+        &mut self,
+        node: NodeId,
+        rule: &ObjectRule,
+        start: usize,
+        leading: &Leading,
+    ) -> Step {
+        let fields = self.model.fields_of(rule);
+        let mut tally = Tally {
+            len: leading.len,
+            required: leading.required,
+            seen: Seen {
+                first_word: leading.seen,
+                more_words: Vec::new(),
+            },
+            free_keys: Vec::new(),
+        };
+        let mut validity = leading.validity;
+        let mut more = leading.more;
+        let mut expected = (u64::BITS - leading.seen.leading_zeros()) as usize;
         while more {
-            // Models keep to the schema's order, so the next field is tried first.
+            // The field after the last one is still the likeliest, so it is tried first.
             let in_order = fields
                 .get(expected)
                 .is_some_and(|field| self.source.eat_label(&field.label));
@@ -88,15 +176,8 @@ impl Reader<'_, '_> {
             validity.add(step)?;
             more = self.source.more(b'}')?;
         }
-        self.levels += 1;
-        self.tape.close(start, Form::Object, node, tally.len);
-        let is_settled =
-            tally.required == rule.required && tally.free_keys.is_empty() && rule.choices.is_none();
-        if is_settled && rule.count.allows(tally.len) {
-            validity.0
-        } else {
-            self.check_whole(rule, start, tally, validity)
-        }
+        self.close(start, Form::Object, node, tally.len);
+        self.check_whole(rule, start, tally, validity)
     }
 
     /// Reads a key, and gives its field. Any other key is left on the tape.
@@ -140,22 +221,34 @@ impl Reader<'_, '_> {
         FieldKey { index, is_alias }: FieldKey,
         tally: &mut Tally,
     ) -> Step {
-        let notes = self.report.len();
-        let step = if tally.seen.insert(index) {
-            tally.required += usize::from(field.required);
-            self.field(rule, field, rule.fields.start + index, &mut tally.len)
+        let alias = if is_alias {
+            self.model.alias(&field.name)
         } else {
-            self.refuse_entry(&|_| REPEATED.into())
+            None
         };
+        let key = alias.unwrap_or(&field.name);
+        if tally.seen.insert(index) {
+            tally.required += usize::from(field.required);
+            return self.field(rule, rule.fields.start + index, key, &mut tally.len);
+        }
+        let problem = self.problem_at(key, &|_| REPEATED.into());
+        self.skip_after(problem)
+    }
+
+    /// Reads the value of a field that was sent under `key`.
+    #[inline(never)]
+    fn field(&mut self, rule: &ObjectRule, id: FieldId, key: &str, len: &mut usize) -> Step {
+        let notes = self.report.len();
+        let step = self.field_value(rule, id, len);
         if self.report.len() > notes {
-            let alias = self.model.alias(&field.name).filter(|_| is_alias);
-            self.report.locate(notes, alias.unwrap_or(&field.name));
+            self.report.locate(notes, key);
         }
         step
     }
 
     #[inline]
-    fn field(&mut self, rule: &ObjectRule, field: &Field, id: FieldId, len: &mut usize) -> Step {
+    fn field_value(&mut self, rule: &ObjectRule, id: FieldId, len: &mut usize) -> Step {
+        let field = &self.model.fields[id];
         let peek = self.source.peek()?;
         if field.null_is_absent && !self.mode.literal {
             if peek == Peek::Null {

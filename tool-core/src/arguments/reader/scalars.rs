@@ -4,15 +4,67 @@ use jiter::{Jiter, NumberAny, NumberInt, Peek};
 
 use super::source::Source;
 use super::{Reader, Step};
-use crate::arguments::RepairKind;
 use crate::arguments::tape::{Tape, Token};
-use crate::schema::{Count, Names, Number, NumberRule, Origin, Pattern, StringRule, wording};
+use crate::arguments::{RepairKind, syntax};
+use crate::schema::{
+    Count, Kind, Names, NodeId, Number, NumberRule, Origin, Pattern, Route, StringRule, wording,
+};
 use crate::text::{ECHO_BYTES, Echo, shorten};
 
 /// Every integer below this is exact in an `f32`.
 const EXACT_IN_F32: i64 = 1 << f32::MANTISSA_DIGITS;
 
-impl Reader<'_, '_> {
+impl<'r, 'j> Reader<'r, 'j> {
+    /// The token for a short string or integer that fits the node as it stands, and the text after it.
+    ///
+    /// This reports nothing: any other value is left for [`value`](Self::value). So is every value in lenient mode,
+    /// where one that fits can still be a placeholder.
+    #[inline(always)]
+    pub(super) fn plain_scalar(
+        &self,
+        node: NodeId,
+        peek: Peek,
+        source: Source<'j>,
+    ) -> Option<(Token, Source<'j>)> {
+        if self.mode.lenient {
+            return None;
+        }
+        let mut kind = self.model.kind(node);
+        // An `Option` is a union with one branch for each type.
+        if let Kind::Union(union) = kind
+            && let Route::One(branch) = union.route(syntax::type_of(peek))
+        {
+            kind = self.model.kind(*branch);
+        }
+        match kind {
+            Kind::String(rule) if rule.is_bare() => {
+                let (token, rest) = self.plain_string(source)?;
+                if let Some(choices) = &rule.choices {
+                    choices.find(self.input_text(token)?)?;
+                }
+                Some((token, rest))
+            }
+            Kind::Number(rule) if peek.is_num() => plain_integer(rule, source),
+            _ => None,
+        }
+    }
+
+    /// The token for a short string that stands in the input as it is, and the text after it.
+    #[inline(always)]
+    pub(super) fn plain_string(&self, source: Source<'j>) -> Option<(Token, Source<'j>)> {
+        let (text, rest) = source.plain_string()?;
+        Some((Token::within(text, self.input)?, rest))
+    }
+
+    /// The string that a token of [`plain_string`](Self::plain_string) stands for.
+    #[inline]
+    pub(super) fn input_text(&self, token: Token) -> Option<&'r str> {
+        match token {
+            Token::Input { start, end } => self.input.get(start as usize..end as usize),
+            _ => None,
+        }
+    }
+
     /// `null`, `true` or `false`.
     pub(super) fn literal(&mut self, peek: Peek) -> Step {
         if peek == Peek::Null {
@@ -28,12 +80,9 @@ impl Reader<'_, '_> {
     /// `is_free` means that the number is bound for a `serde_json::Value`, where a huge integer would be rounded.
     #[inline(always)]
     pub(super) fn number(&mut self, rule: &NumberRule, peek: Peek, is_free: bool) -> Step {
-        if let Some((integer, rest)) = self.source.plain_integer()
-            && (rule.integer || integer < EXACT_IN_F32)
-            && rule.allows_integer(integer)
-        {
+        if let Some((token, rest)) = plain_integer(rule, self.source) {
             self.source = rest;
-            self.tape.push(Token::Integer(integer));
+            self.tape.push(token);
             return Ok(());
         }
         self.decoded_number(rule, peek, is_free)
@@ -122,14 +171,10 @@ impl Reader<'_, '_> {
 
     #[inline(always)]
     pub(super) fn push_string(&mut self) -> Step {
-        let mut after = self.source;
-        let Some(token) = after
-            .plain_string()
-            .and_then(|text| Token::within(text, self.input))
-        else {
+        let Some((token, rest)) = self.plain_string(self.source) else {
             return self.push_decoded_string();
         };
-        self.source = after;
+        self.source = rest;
         self.tape.push(token);
         Ok(())
     }
@@ -218,6 +263,14 @@ impl Reader<'_, '_> {
             )
         })
     }
+}
+
+/// The token for a few digits that the rule allows, and the text after them.
+#[inline(always)]
+fn plain_integer<'j>(rule: &NumberRule, source: Source<'j>) -> Option<(Token, Source<'j>)> {
+    let (integer, rest) = source.plain_integer()?;
+    let is_exact = rule.integer || integer < EXACT_IN_F32;
+    (is_exact && rule.allows_integer(integer)).then_some((Token::Integer(integer), rest))
 }
 
 pub(super) fn not_a_choice(choices: &Names, got: &str) -> String {

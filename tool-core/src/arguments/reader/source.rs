@@ -72,23 +72,26 @@ impl<'j> Source<'j> {
     pub(super) fn peek(&mut self) -> Step<Peek> {
         match self.0.first() {
             Some(&next) if next > b' ' => Ok(Peek::new(next)),
-            _ => self.peek_past_space(),
+            _ => {
+                *self = self.past_space();
+                let next = self.0.first().ok_or(Fail::Halt)?;
+                Ok(Peek::new(*next))
+            }
         }
     }
 
+    /// This takes a copy, so that its callers can keep their position in registers.
     #[inline(never)]
-    fn peek_past_space(&mut self) -> Step<Peek> {
+    fn past_space(mut self) -> Self {
         while let [b' ' | b'\n' | b'\r' | b'\t', rest @ ..] = self.0 {
             self.0 = rest;
         }
-        self.0
-            .first()
-            .map(|&next| Peek::new(next))
-            .ok_or(Fail::Halt)
+        self
     }
 
-    pub(super) fn finish(mut self) -> Step {
-        if self.0.is_empty() || self.peek_past_space().is_err() {
+    #[inline]
+    pub(super) fn finish(self) -> Step {
+        if self.0.is_empty() || self.past_space().0.is_empty() {
             Ok(())
         } else {
             Err(Fail::Halt)
@@ -156,10 +159,10 @@ impl<'j> Source<'j> {
         is_label
     }
 
-    /// Steps over the string that was peeked at, if it is short and has no escapes, and gives what it holds.
+    /// What the next string holds, and the text after it, if it is short and has no escapes.
     #[inline(always)]
-    pub(super) fn plain_string(&mut self) -> Option<&'j [u8]> {
-        let inside = self.0.get(1..)?;
+    pub(super) fn plain_string(self) -> Option<(&'j [u8], Self)> {
+        let inside = self.0.strip_prefix(b"\"")?;
         let mut end = 0;
         while end < SHORT_STRING {
             let plain = plain_bytes(word(inside.get(end..)?));
@@ -171,8 +174,7 @@ impl<'j> Source<'j> {
         let (text, [b'"', rest @ ..]) = inside.split_at_checked(end)? else {
             return None;
         };
-        self.0 = rest;
-        Some(text)
+        Some((text, Self(rest)))
     }
 
     /// The number that was peeked at, and the text after it, if it is only a few digits.

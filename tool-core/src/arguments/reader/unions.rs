@@ -85,7 +85,7 @@ impl<'j> Reader<'_, 'j> {
                 format!("expected {}, got {}", expected(), shown(at_tag))
             })
         } else if let Some(position) =
-            scout.string(&mut self.tape.scratch, |name| table.names.find(name))?
+            self.scout_string(&mut scout, |name| table.names.find(name))?
         {
             return self.value(table.branches[position], Peek::Object);
         } else {
@@ -101,14 +101,24 @@ impl<'j> Reader<'_, 'j> {
         self.skip_after(problem)
     }
 
+    /// Hands the scout's next string to `take`. jiter would take 100 instructions for even a short one.
+    #[inline]
+    fn scout_string<T>(&mut self, scout: &mut Source<'j>, take: impl FnOnce(&str) -> T) -> Step<T> {
+        if let Some((token, rest)) = self.plain_string(*scout)
+            && let Some(text) = self.input_text(token)
+        {
+            *scout = rest;
+            return Ok(take(text));
+        }
+        scout.string(&mut self.tape.scratch, take)
+    }
+
     /// Moves into an object, up to the value of this key.
-    fn seek(&mut self, scout: &mut Source, wanted: &str) -> Step<bool> {
+    fn seek(&mut self, scout: &mut Source<'j>, wanted: &str) -> Step<bool> {
         let alias = self.model.alias(wanted);
         let mut more = scout.enter(b'}')?;
         while more {
-            let is_wanted = scout.string(&mut self.tape.scratch, |key| {
-                key == wanted || Some(key) == alias
-            })?;
+            let is_wanted = self.scout_string(scout, |key| key == wanted || Some(key) == alias)?;
             scout.colon()?;
             if is_wanted {
                 return Ok(true);

@@ -68,6 +68,7 @@ impl<'a> Arguments<'a> {
     }
 
     /// The next parameter. An absent one is built from null.
+    #[inline]
     pub fn take<T: Deserialize<'a>>(&mut self, measure: Option<Measure<T>>) -> Option<T> {
         let at = self.next_value();
         self.build_parameter(at.unwrap_or(self.view.tokens.len()), measure)
@@ -135,17 +136,18 @@ impl<'a> Arguments<'a> {
         }
     }
 
+    #[inline]
     fn last_field(&self) -> FieldId {
         self.document.model.parameters[self.taken - 1].start
     }
 
+    #[inline]
     fn next_value(&mut self) -> Option<usize> {
         self.taken += 1;
-        let wanted = Some(self.last_field());
+        let wanted = self.last_field();
         let mut key = self.view.at(self.expected_key);
-        if key.field() != wanted {
-            let mut children = self.view.at(0).children();
-            key = children.find(|child| child.field() == wanted)?;
+        if key.field() != Some(wanted) {
+            key = find_key(self.view.at(0), wanted)?;
         }
         let value = key.next();
         self.expected_key = value.next().at;
@@ -179,6 +181,11 @@ impl<'a> Arguments<'a> {
         }
         self.problems.push(problem);
     }
+}
+
+/// The key of a field, wherever it stands in the object.
+fn find_key<'v, 'a>(object: Cursor<'v, 'a>, field: FieldId) -> Option<Cursor<'v, 'a>> {
+    object.children().find(|child| child.field() == Some(field))
 }
 
 /// Builds a `T` from a value that was checked against `node`. A problem's path starts at that value.

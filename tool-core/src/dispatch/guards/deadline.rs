@@ -1,6 +1,7 @@
 //! The innermost layer: the handler, under its deadline.
 
 use std::future::poll_fn;
+use std::task::{Poll, ready};
 use std::time::Duration;
 
 use crate::dispatch::path::Job;
@@ -17,17 +18,28 @@ pub(super) fn of<C>(job: &Job<'_, C>) -> Option<Duration> {
     }
 }
 
-/// Calls the handler, and fills in the outcome.
-pub(in crate::dispatch) async fn run_handler<C>(job: &Job<'_, C>, outcome: &mut Outcome) {
+/// Calls the handler at once. The future fills in the outcome, unless the handler has done so without one.
+///
+/// As an `async fn`, this would take about 30 instructions more.
+#[inline]
+pub(in crate::dispatch) fn run_handler<'a, C>(
+    job: &'a Job<'_, C>,
+    outcome: &'a mut Outcome,
+) -> impl Future<Output = ()> {
     let limits = &job.settings().limits;
     job.begin();
-    let Some(running) = job.validated.start(job, job.dispatch.context, outcome) else {
-        return;
-    };
-    let mut supervised = Supervised::new(running, of(job)).in_slot(job.dispatch.slot);
-    let finishing = poll_fn(|task| supervised.poll(task, |result| limits.fill(outcome, result)));
-    if let Err(error) = finishing.await {
-        let can_repeat = error.kind() == ErrorKind::Timeout && job.tool().is_idempotent();
-        limits.fail(outcome, error.with_retryable(can_repeat));
-    }
+    let running = job.validated.start(job, job.dispatch.context, outcome);
+    let mut supervised =
+        running.map(|running| Supervised::new(running, of(job)).in_slot(job.dispatch.slot));
+    poll_fn(move |task| {
+        let Some(supervised) = &mut supervised else {
+            return Poll::Ready(());
+        };
+        let finished = ready!(supervised.poll(task, |result| limits.fill(outcome, result)));
+        if let Err(error) = finished {
+            let can_repeat = error.kind() == ErrorKind::Timeout && job.tool().is_idempotent();
+            limits.fail(outcome, error.with_retryable(can_repeat));
+        }
+        Poll::Ready(())
+    })
 }

@@ -39,6 +39,10 @@ impl FieldUses {
         all[usize::from(self.0[field].load(Ordering::Relaxed))]
     }
 
+    pub(super) fn is_known(&self, field: FieldId) -> bool {
+        self.0[field].load(Ordering::Relaxed) != FieldUse::Unknown as u8
+    }
+
     fn set(&self, field: FieldId, usage: FieldUse) {
         self.0[field].store(usage as u8, Ordering::Relaxed);
     }

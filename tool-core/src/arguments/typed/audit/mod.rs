@@ -17,7 +17,7 @@ use super::forecast::Forecast;
 use super::probe::{Builder, Prober};
 use crate::arguments::Problem;
 use crate::arguments::cursor::Cursor;
-use crate::arguments::tape::Form;
+use crate::arguments::tape::{Form, Token};
 use crate::schema::{FieldId, NodeId, ObjectRule, Others};
 
 pub(super) fn too_costly() -> Problem {
@@ -32,7 +32,7 @@ pub(super) fn check<'a>(
     forecast: &Forecast,
     builder: Builder<'_, 'a>,
 ) -> Result<(), Problem> {
-    if root.view.progress.is_partial() {
+    if root.view.progress.is_partial() || is_routine(root, recording, forecast) {
         return Ok(());
     }
     let same_region = |one: &Failure, other: &Failure| one.region == other.region;
@@ -62,6 +62,40 @@ pub(super) fn check<'a>(
         nulls::check(root, recording, &mut audit.prober)?;
     }
     Ok(())
+}
+
+/// Whether [`check`] would have nothing to look into: serde discarded no error and chose among no variants, each
+/// field has been probed before, and there is no map or set.
+///
+/// Most values with a `tag` are like that, and skipping their audit saves about 300 instructions.
+fn is_routine(root: Cursor, recording: &Recording, forecast: &Forecast) -> bool {
+    if !recording.failures.is_empty()
+        || !forecast.choices.is_empty()
+        || root.view.progress.purpose != Purpose::Handler
+    {
+        return false;
+    }
+    let uses = &root.model().declared.field_uses;
+    recording.tokens.clone().all(|at| {
+        let value = root.view.at(at);
+        match value.token() {
+            Token::Field(field) => uses.is_known(field as usize),
+            Token::Group { .. } => member_noun(value).is_none(),
+            _ => true,
+        }
+    })
+}
+
+/// What the members of a set or a map are called. serde merges the members of no other group.
+fn member_noun(group: Cursor) -> Option<&'static str> {
+    let has_free_keys = |rule: &ObjectRule| matches!(rule.others, Others::Allowed(_));
+    if group.form() == Some(Form::Set) {
+        Some("item")
+    } else if group.object_rule().is_some_and(has_free_keys) {
+        Some("key")
+    } else {
+        None
+    }
 }
 
 fn count_refused(failures: &[Failure]) -> usize {
@@ -108,12 +142,7 @@ impl Audit<'_, '_> {
 
     /// Refuses a map or a set that would keep only one of two members.
     fn check_members(&mut self, group: Cursor) -> Result<(), Problem> {
-        let has_free_keys = |rule: &ObjectRule| matches!(rule.others, Others::Allowed(_));
-        let noun = if group.form() == Some(Form::Set) {
-            "item"
-        } else if group.object_rule().is_some_and(has_free_keys) {
-            "key"
-        } else {
+        let Some(noun) = member_noun(group) else {
             return Ok(());
         };
         let mut repeat = spellings::find_repeat(group.heads(), &mut self.prober)?;
