@@ -55,6 +55,6 @@ fn keyboard() -> mpsc::UnboundedReceiver<Input> {
 /// A model's text must not be able to send commands to the terminal.
 fn print(text: &str) {
     let is_command = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
-    print!("{}", text.replace(is_command, "\u{fffd}"));
+    let _ = io::stdout().write_all(text.replace(is_command, "\u{fffd}").as_bytes());
     let _ = io::stdout().flush();
 }

@@ -3,9 +3,7 @@
 use std::env;
 use std::process::{Command, Stdio};
 
-use tool_core::{
-    Budget, Conversation, Event, Http, Provider, Registry, Runner, ToolChoice, tool, tools,
-};
+use tool_core::{Budget, Conversation, Event, Http, Provider, Registry, Runner, tool, tools};
 
 /// The formats that llama.cpp serves.
 const PROVIDERS: [Provider; 3] = [
@@ -69,17 +67,16 @@ async fn a_tool_with_an_unanchored_pattern_and_a_large_length_is_called() {
                 max_turns: 1,
                 ..Budget::default()
             };
-            let runner = Runner::new(http, model(), Registry::new(tools![save_note]).unwrap())
+            // A small model may write the call as text, which only a lenient registry runs.
+            let registry = Registry::new(tools![save_note]).unwrap().lenient();
+            let runner = Runner::new(http, model(), registry)
                 .request(move |request| request.stream(stream).temperature(0.0).max_tokens(200))
                 .budget(one_turn);
 
             let mut conversation = Conversation::new();
             conversation.user("Use the save_note tool to save the note \"fragile\" for order A17.");
             let mut results = Vec::new();
-            let run = runner
-                .run(&mut conversation)
-                .tool_choice(ToolChoice::Required);
-            let run = run.on_event(|event| {
+            let run = runner.run(&mut conversation).on_event(|event| {
                 if let Event::Finished(outcome) = event {
                     results.push(outcome.content().to_owned());
                 }
