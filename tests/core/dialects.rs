@@ -158,8 +158,17 @@ fn chat_completions_gets_only_what_a_grammar_takes() {
                 echoing(&json!({ "properties": { "v": written, "w": extra }, "required": ["v"] }))
                     .unwrap();
             assert_eq!(parameters(&registry)["properties"]["v"], shown);
-            let responses = registry.definitions(Provider::OpenAiResponses);
-            assert_eq!(responses[0]["parameters"]["properties"]["v"], written);
+            let conversation = tool_core::Conversation::new();
+            let to_gpt = tool_core::Request::new(
+                Provider::OpenAiResponses,
+                "gpt-5.6",
+                &conversation,
+                &registry,
+            );
+            assert_eq!(
+                json!(to_gpt)["tools"][0]["parameters"]["properties"]["v"],
+                written
+            );
             assert_eq!(paths(&send(&registry, json!({ "v": invalid }))), ["/v"]);
         }
     }

@@ -288,3 +288,22 @@ fn examples_go_in_anthropics_field_and_elsewhere_in_the_description() {
         assert!(tool(provider).to_string().contains("parser"), "{provider}");
     }
 }
+
+#[test]
+fn an_unanchored_pattern_is_a_keyword_only_where_the_server_cannot_be_llama_cpp() {
+    let schema = json!({ "type": "object", "properties": { "slug": { "type": "string", "pattern": "ab" } } });
+    let tool = tool_core::Tool::dynamic("slug", "Takes a slug.", schema, async |_| "").unwrap();
+    let registry = Registry::new([tool]).unwrap();
+    let conversation = hello();
+    let cases = [
+        (OpenAiResponses, "local", false),
+        (OpenAiResponses, "gpt-5.6", true),
+        (Anthropic, "qwen3", false),
+        (Anthropic, "claude-sonnet-5", true),
+    ];
+    for (provider, model, has_keyword) in cases {
+        let request = Request::new(provider, model, &conversation, &registry);
+        let body = serde_json::to_string(&request).unwrap();
+        assert_eq!(body.contains(r#""pattern":"ab""#), has_keyword, "{body}");
+    }
+}

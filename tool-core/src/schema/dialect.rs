@@ -142,4 +142,16 @@ impl Dialect {
         ],
         ..Self::PLAIN
     };
+
+    /// The part of this dialect that llama.cpp can turn into a grammar (`common/json-schema-to-grammar.cpp`).
+    ///
+    /// It refuses a request over a pattern that is not anchored at both ends, and drops the grammar over `\d`, `\w`
+    /// or a count of 2,000 or more.
+    pub(crate) const fn for_grammar(self) -> Self {
+        Self {
+            patterns: Patterns::Grammar,
+            max_count: 1999,
+            ..self
+        }
+    }
 }

@@ -92,10 +92,10 @@ impl Wire for Anthropic {
     }
 
     fn tool_rules(&self, model: &ModelRules) -> &'static ToolRules {
-        if model.structured_output {
-            &tools::RULES
-        } else {
-            &tools::RULES_WITHOUT_STRICT
+        match model.family {
+            _ if !model.structured_output => &tools::RULES_WITHOUT_STRICT,
+            Family::Claude => &tools::RULES,
+            _ => &tools::RULES_FOR_GRAMMAR,
         }
     }
 

@@ -13,6 +13,15 @@ pub(crate) static RULES: ToolRules = ToolRules {
     }),
 };
 
+/// For a model that is not known to be Claude, whose server may be llama.cpp.
+pub(super) static RULES_FOR_GRAMMAR: ToolRules = ToolRules {
+    dialect: PLAIN.for_grammar(),
+    strict: Some(StrictMode {
+        dialect: STRICT.for_grammar(),
+        limits: STRICT_LIMITS,
+    }),
+};
+
 /// For a model that has no strict mode.
 pub(crate) static RULES_WITHOUT_STRICT: ToolRules = ToolRules {
     dialect: PLAIN,

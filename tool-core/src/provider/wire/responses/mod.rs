@@ -80,8 +80,12 @@ impl Wire for Responses {
         }
     }
 
-    fn tool_rules(&self, _: &ModelRules) -> &'static ToolRules {
-        &tools::RULES
+    fn tool_rules(&self, model: &ModelRules) -> &'static ToolRules {
+        if model.family == Family::Gpt {
+            &tools::RULES
+        } else {
+            &tools::RULES_FOR_GRAMMAR
+        }
     }
 
     fn tool_entry(&self, tool: &Offer<'_>) -> String {

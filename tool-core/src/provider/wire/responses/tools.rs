@@ -12,6 +12,15 @@ pub(super) static RULES: ToolRules = ToolRules {
     }),
 };
 
+/// For a model that is not known to be OpenAI's, whose server may be llama.cpp.
+pub(super) static RULES_FOR_GRAMMAR: ToolRules = ToolRules {
+    dialect: Dialect::PLAIN.for_grammar(),
+    strict: Some(StrictMode {
+        dialect: Dialect::STRICT.for_grammar(),
+        limits: StrictLimits::NONE,
+    }),
+};
+
 pub(super) fn entry(tool: &Offer<'_>) -> String {
     let head = tool.name_and_description();
     let schema = tool.schema;
