@@ -88,8 +88,8 @@ async fn a_tool_with_an_unanchored_pattern_and_a_large_length_is_accepted() {
                 "{provider}, stream {stream}: {results:?}, {:?}",
                 report.ending
             );
-            // Every format must take the request. A tiny model makes the call only with this one's prompt.
-            if provider == Provider::OpenAiChat {
+            // Every format must take the request. On Responses, a tiny model only repeats the definition.
+            if provider != Provider::OpenAiResponses {
                 assert!(results.iter().any(|result| result.starts_with("Saved ")));
             }
         }
