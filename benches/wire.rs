@@ -222,6 +222,7 @@ fn recordings(folder: &str) {
         };
         bodies("recorded replies", provider, &select(false));
         streams("recorded streams", provider, &select(true), 4096);
+        streams("recorded streams, byte by byte", provider, &select(true), 1);
     }
 }
 
@@ -272,20 +273,18 @@ fn histories() {
     });
     let registry = Registry::new(Vec::new()).unwrap();
     println!(
-        "\n{:<24} {:>12} {:>12} {:>12}",
-        "request, one id reused", "100 turns", "1,000", "10,000"
+        "\n{:<24} {:>12} {:>12} {:>12} {:>16}",
+        "request, one id reused", "100 turns", "1,000", "10,000", "1,000 by serde"
     );
     for &provider in Provider::ALL {
-        let render = |at: usize| {
-            drop(black_box(serde_json::to_vec(&Request::new(
-                provider,
-                "m",
-                &conversations[at],
-                &registry,
-            ))));
-        };
-        let [short, long, longest] = best([&|| render(0), &|| render(1), &|| render(2)]);
-        println!("{provider:<24} {short:>9.0} µs {long:>9.0} µs {longest:>9.0} µs");
+        let request = |at: usize| Request::new(provider, "m", &conversations[at], &registry);
+        let write = |at: usize| drop(black_box(request(at).to_json()));
+        let serialize = || drop(black_box(serde_json::to_vec(&request(1))));
+        let [short, long, longest, by_serde] =
+            best([&|| write(0), &|| write(1), &|| write(2), &serialize]);
+        println!(
+            "{provider:<24} {short:>9.0} µs {long:>9.0} µs {longest:>9.0} µs {by_serde:>13.0} µs"
+        );
     }
 }
 
@@ -294,6 +293,8 @@ fn main() {
     let line = "    let total = items.iter().map(|item| item.price).sum(); // \"net\"\n";
     let source =
         |bytes: usize| json!({ "path": "src/main.rs", "text": line.repeat(bytes / line.len()) });
+    let chinese =
+        json!({ "text": "今天巴黎的天气晴朗，气温二十一度，适合外出散步。\n".repeat(500) });
     println!(
         "{:<58} {:>11} {:>13} {:>13} {:>6}",
         "reading", "size", "tool-core", "Value", "ratio"
@@ -313,6 +314,11 @@ fn main() {
             "one call with a 256 KiB file",
             provider,
             &[body(provider, 1, &source(256 << 10)).to_string()],
+        );
+        bodies(
+            "one call with 36 KiB of Chinese",
+            provider,
+            &[body(provider, 1, &chinese).to_string()],
         );
         streams(
             "stream, one small call",

@@ -187,6 +187,29 @@ async fn a_stop_reason_can_keep_a_call_from_running() {
 }
 
 #[test]
+fn an_index_may_follow_its_delta() {
+    let late = br#"{"delta":{"toolUse":{"input":"{\"n\":1}"}},"contentBlockIndex":1}"#;
+    let blocks = [
+        start_call(0, "a"),
+        start_call(1, "b"),
+        frame("event", "contentBlockDelta", late),
+    ];
+    let reply = streamed(Bedrock, &stream(&blocks, "tool_use")).unwrap();
+    assert_eq!(reply.calls()[0].arguments(), "{}");
+    assert_eq!(reply.calls()[1].arguments(), r#"{"n":1}"#);
+}
+
+#[test]
+fn a_frame_is_heard_with_its_last_byte() {
+    let mut stream = ReplyStream::new(Bedrock);
+    let mut heard = 0;
+    for byte in [begin(), delta(0, &json!({ "text": "Hi" }))].concat() {
+        stream.push_with(&[byte], |_| heard += 1).unwrap();
+    }
+    assert_eq!(heard, 1);
+}
+
+#[test]
 fn a_stream_is_no_reply_until_its_stop_has_come() {
     let unfinished = [begin(), start_call(0, "a"), input(0, r#"{"n":1}"#)].concat();
     let stop = event("messageStop", &json!({ "stopReason": "tool_use" }));

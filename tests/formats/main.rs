@@ -6,5 +6,7 @@ mod corpus;
 mod errors;
 mod event_stream;
 mod interactions;
+#[path = "../provider/judges.rs"]
+mod judges;
 mod script;
 mod support;

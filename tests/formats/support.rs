@@ -4,6 +4,8 @@ use tool_core::{
     Request, tool, tools,
 };
 
+use crate::judges::save_body;
+
 #[tool(description = "Adds one to a number.", read_only)]
 fn add(n: u8) -> u16 {
     u16::from(n) + 1
@@ -82,12 +84,9 @@ pub fn request<'a>(provider: Provider, model: &str, conversation: &'a Conversati
 /// A request's body. It is also saved for the provider's SDK to judge, if `TOOL_CORE_JUDGE_OUT` names a folder.
 pub fn judged(request: &Request<'_>) -> Value {
     let text = serde_json::to_string(request).unwrap();
-    if let Some(folder) = std::env::var_os("TOOL_CORE_JUDGE_OUT") {
-        let folder = std::path::Path::new(&folder).join(request.provider().as_str());
-        let name = format!("formats-{:08x}.json", crc32fast::hash(text.as_bytes()));
-        std::fs::create_dir_all(&folder).unwrap();
-        std::fs::write(folder.join(name), &text).unwrap();
-    }
+    assert_eq!(str::from_utf8(&request.to_json().unwrap()), Ok(&*text));
+    let name = format!("formats-{:08x}", crc32fast::hash(text.as_bytes()));
+    save_body(request.provider(), &name, &text);
     serde_json::from_str(&text).unwrap()
 }
 

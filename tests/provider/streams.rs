@@ -378,6 +378,27 @@ fn an_anthropic_call_without_fragments_keeps_its_input() {
 }
 
 #[test]
+fn a_tiny_push_has_its_effect_at_once() {
+    let event = sse([delta(json!({ "content": "Hi" }))]);
+    for size in 1..12 {
+        let mut stream = ReplyStream::new(OpenAiChat).with_max_bytes(1000);
+        let mut heard = 0;
+        for bytes in event.as_bytes().chunks(size) {
+            stream.push_with(bytes, |_| heard += 1).unwrap();
+        }
+        assert_eq!(heard, 1);
+
+        let bytes = vec![b'x'; size];
+        let accepted = (0..2000).take_while(|_| stream.push(&bytes).is_ok());
+        assert_eq!(accepted.count(), 1000 / size);
+        assert_eq!(
+            stream.push(b"x").unwrap_err().kind(),
+            ReplyErrorKind::TooLarge
+        );
+    }
+}
+
+#[test]
 fn endless_streams_hit_the_limit() {
     let text = "x".repeat(100);
     let pieces = [

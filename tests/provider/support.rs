@@ -6,6 +6,7 @@ use tool_core::{
     Request, tool, tools,
 };
 
+pub use crate::judges::save_body;
 pub use crate::shapes::scripted;
 
 /// A PNG of one pixel.
@@ -88,17 +89,11 @@ pub fn summary(reply: &Reply) -> Vec<(&str, &str)> {
         .collect()
 }
 
-/// Saves a request body for the providers' SDKs to judge, if `TOOL_CORE_JUDGE_OUT` names a folder.
-pub fn save_body(provider: Provider, name: &str, body: &str) {
-    if let Some(folder) = std::env::var_os("TOOL_CORE_JUDGE_OUT") {
-        let folder = std::path::Path::new(&folder).join(provider.as_str());
-        std::fs::create_dir_all(&folder).unwrap();
-        std::fs::write(folder.join(format!("{name}.json")), body).unwrap();
-    }
-}
-
+/// Saves a request's body for the judges, and checks that both ways to write it give the same bytes.
 pub fn save_for_judge(provider: Provider, name: &str, request: &Request<'_>) {
-    save_body(provider, name, &serde_json::to_string(request).unwrap());
+    let body = serde_json::to_string(request).unwrap();
+    assert_eq!(str::from_utf8(&request.to_json().unwrap()), Ok(&*body));
+    save_body(provider, name, &body);
 }
 
 pub fn hello() -> Conversation {

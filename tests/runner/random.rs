@@ -1,7 +1,7 @@
 //! Random edits, steps, drops and decisions. Whatever happens, the conversation can be stored and sent.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::Path;
+#[path = "../provider/judges.rs"]
+mod judges;
 
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -198,17 +198,11 @@ fn body(provider: Provider, conversation: &Conversation) -> Value {
     json!(Request::new(provider, "m", conversation, &registry()))
 }
 
-/// Saves a request's body for the providers' SDKs to judge, if `TOOL_CORE_JUDGE_OUT` names a folder.
+/// Saves a body under a name of its own.
 fn save_for_judge(provider: Provider, body: &Value) {
-    let Some(folder) = std::env::var_os("TOOL_CORE_JUDGE_OUT") else {
-        return;
-    };
-    let folder = Path::new(&folder).join(provider.as_str());
-    let mut hasher = DefaultHasher::new();
-    body.hash(&mut hasher);
-    let name = format!("random-run-{:016x}.json", hasher.finish());
-    std::fs::create_dir_all(&folder).unwrap();
-    std::fs::write(folder.join(name), body.to_string()).unwrap();
+    let text = body.to_string();
+    let name = format!("random-run-{:08x}", crc32fast::hash(text.as_bytes()));
+    judges::save_body(provider, &name, &text);
 }
 
 proptest! {

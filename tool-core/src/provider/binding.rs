@@ -49,6 +49,14 @@ impl Binding {
     }
 }
 
+/// Whether [`Request::author_of`] is sure to say the same of both turns.
+pub(crate) fn have_same_author(first: &Turn, second: &Turn) -> bool {
+    first.provider == second.provider
+        && first.model == second.model
+        && first.origin == second.origin
+        && stored_family(first) == stored_family(second)
+}
+
 fn stored_family(turn: &Turn) -> Option<&str> {
     Some(turn.binding.rsplit_once('#')?.0)
 }

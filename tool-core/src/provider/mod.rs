@@ -4,11 +4,11 @@
 //! as a [`Reply`]. A [`Runner`](crate::Runner) does this in a loop for you.
 //!
 //! ```
-//! use tool_core::{BoxError, Conversation, Provider, Registry, Reply, Request, serde_json};
+//! use tool_core::{BoxError, Conversation, Provider, Registry, Reply, Request};
 //!
 //! # async fn post(_: Vec<u8>) -> Vec<u8> { Vec::new() }
 //! async fn one_turn(provider: Provider, registry: &Registry, conversation: &mut Conversation) -> Result<(), BoxError> {
-//!     let body = serde_json::to_vec(&Request::new(provider, "a-model", conversation, registry))?;
+//!     let body = Request::new(provider, "a-model", conversation, registry).to_json()?;
 //!     let reply = Reply::parse(provider, &post(body).await)?;
 //!     let outcomes = registry.for_conversation(conversation).dispatch_all(reply.calls()).await;
 //!     conversation.push(reply, outcomes)?;

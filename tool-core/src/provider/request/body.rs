@@ -12,21 +12,36 @@ use crate::text::Echo;
 
 impl Serialize for Request<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.check().map_err(ser::Error::custom)?;
-        let mut body = self.provider.wire().request(self);
-        for (field, value) in &self.extra {
-            body.overlay(field, value);
-        }
-        Json::from(body).serialize(serializer)
+        let body = self.body().map_err(ser::Error::custom)?;
+        body.serialize(serializer)
     }
 }
 
 impl Request<'_> {
+    /// The body as JSON. These are the bytes of `serde_json::to_vec`, written in less time.
+    ///
+    /// # Errors
+    ///
+    /// If the model is known to refuse the settings.
+    pub fn to_json(&self) -> Result<Vec<u8>, serde_json::Error> {
+        let body = self.body().map_err(ser::Error::custom)?;
+        body.to_bytes().map_err(ser::Error::custom)
+    }
+
     /// The HTTP headers that this body needs, besides those of every request to its provider. `Http` sends them.
     ///
     /// There are none unless you set an [extra](Self::extra) field that is in beta, or a run's tools have changed.
     pub fn headers(&self) -> Vec<(&'static str, String)> {
         self.provider.wire().headers(self)
+    }
+
+    fn body(&self) -> Result<Json<'_>, String> {
+        self.check()?;
+        let mut body = self.provider.wire().request(self);
+        for (field, value) in &self.extra {
+            body.overlay(field, value);
+        }
+        Ok(body.into())
     }
 
     fn check(&self) -> Result<(), String> {

@@ -133,7 +133,8 @@ impl Inner {
         request.host.clone_from(&self.host);
         request.sends_headers = true;
         let url = address::url(&self.base_url, &self.endpoint, &request)?;
-        let body = serde_json::to_vec(&request)
+        let body = request
+            .to_json()
             .map_err(|error| TransportError::new(&error).with_source(error))?;
 
         let mut headers = self.headers.clone();

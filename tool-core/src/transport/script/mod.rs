@@ -34,7 +34,7 @@ pub struct Script {
 #[derive(Debug, Default)]
 struct State {
     steps: VecDeque<Step>,
-    bodies: Vec<String>,
+    bodies: Vec<Vec<u8>>,
     usage: Usage,
     /// The reasoning of the next text or calls that are added.
     reasoning: String,
@@ -127,7 +127,7 @@ impl Script {
     /// The body of each request so far.
     pub fn requests(&self) -> Vec<Value> {
         let state = self.state();
-        let parse = |body: &String| serde_json::from_str(body).unwrap_or_default();
+        let parse = |body: &Vec<u8>| serde_json::from_slice(body).unwrap_or_default();
         state.bodies.iter().map(parse).collect()
     }
 
@@ -155,7 +155,7 @@ impl Script {
 
     /// Keeps a request, and gives the step that answers it.
     fn answer(&self, request: &Request<'_>) -> Result<Step, TransportError> {
-        let body = serde_json::to_string(request).map_err(TransportError::new)?;
+        let body = request.to_json().map_err(TransportError::new)?;
         let mut state = self.state();
         state.bodies.push(body);
         let number = state.bodies.len();

@@ -37,7 +37,7 @@ struct Delta<'a> {
 
 impl FormatReader for AnthropicReader {
     /// The members of a message and of an event do not clash, so the type need not come first.
-    fn read(&mut self, _: &str, json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
+    fn read(&mut self, _: &[u8], json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
         let start = json.mark()?;
         let mut kind = Cow::default();
         let mut index = None;

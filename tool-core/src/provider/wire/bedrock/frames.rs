@@ -28,18 +28,27 @@ pub(super) struct EventStreamFramer {
 impl Framer for EventStreamFramer {
     fn push(&mut self, mut bytes: &[u8], max_bytes: usize, sink: &mut Sink<'_>) -> Result {
         while !bytes.is_empty() {
-            if is_plain(if self.held.is_empty() {
+            let start = if self.held.is_empty() {
                 bytes
             } else {
                 &self.held
-            }) {
+            };
+            if is_plain(start) {
                 if self.held.len() + bytes.len() > max_bytes {
                     return Err(too_large(max_bytes));
                 }
                 self.held.extend_from_slice(bytes);
                 break;
             }
-            let wanted = self.length.unwrap_or(PRELUDE_BYTES) - self.held.len();
+            // A frame that has come in one piece is read where it is.
+            if self.held.is_empty()
+                && let Some(prelude) = bytes.get(..PRELUDE_BYTES)
+                && let Some(frame) = bytes.split_off(..frame_length(prelude, max_bytes)?)
+            {
+                sink(event(frame)?)?;
+                continue;
+            }
+            let wanted = self.bytes_until_due(max_bytes);
             let Some(piece) = bytes.split_off(..wanted) else {
                 self.held.extend_from_slice(bytes);
                 break;
@@ -53,6 +62,13 @@ impl Framer for EventStreamFramer {
             }
         }
         Ok(())
+    }
+
+    fn bytes_until_due(&self, _: usize) -> usize {
+        if is_plain(&self.held) {
+            return 0;
+        }
+        self.length.unwrap_or(PRELUDE_BYTES) - self.held.len()
     }
 
     fn finish(self: Box<Self>, _: &mut Sink<'_>) -> Result<Vec<u8>> {
@@ -90,7 +106,8 @@ fn frame_length(prelude: &[u8], max_bytes: usize) -> Result<usize> {
 }
 
 fn length_at(prelude: &[u8], at: usize) -> usize {
-    u32::from_be_bytes([0, 1, 2, 3].map(|offset| prelude[at + offset])) as usize
+    let bytes = prelude[at..].first_chunk().expect("the prelude is whole");
+    u32::from_be_bytes(*bytes) as usize
 }
 
 /// The bytes before the checksum at the end, if it is theirs.
@@ -109,7 +126,7 @@ fn verified(bytes: &[u8]) -> Result<&[u8]> {
 fn event(frame: &[u8]) -> Result<Frame<'_>> {
     let content = &verified(frame)?[PRELUDE_BYTES..];
     let (mut headers, mut data) = content.split_at(length_at(frame, 4));
-    let mut name = "";
+    let mut name: &[u8] = b"";
     let mut is_error = false;
     while !headers.is_empty() {
         let header = Header::take(&mut headers)
@@ -117,15 +134,14 @@ fn event(frame: &[u8]) -> Result<Frame<'_>> {
         match header.name {
             _ if header.value_type != STRING_TYPE => {}
             b":message-type" => is_error = matches!(header.value, b"exception" | b"error"),
-            b":event-type" | b":exception-type" | b":error-code" => {
-                name = str::from_utf8(header.value).unwrap_or_default();
-            }
+            b":event-type" | b":exception-type" | b":error-code" => name = header.value,
             b":error-message" => data = header.value,
             _ => {}
         }
     }
     if is_error {
-        return Err(exception(name, &String::from_utf8_lossy(data)));
+        let code = str::from_utf8(name).unwrap_or_default();
+        return Err(exception(code, &String::from_utf8_lossy(data)));
     }
     Ok(Frame {
         name,
@@ -204,7 +220,11 @@ mod tests {
         let mut read = Vec::new();
         for chunk in bytes.chunks(chunk_bytes) {
             framer.push(chunk, usize::MAX, &mut |frame| {
-                read.push(format!("{} {}", frame.name, frame.data.escape_ascii()));
+                read.push(format!(
+                    "{} {}",
+                    frame.name.escape_ascii(),
+                    frame.data.escape_ascii()
+                ));
                 Ok(())
             })?;
         }

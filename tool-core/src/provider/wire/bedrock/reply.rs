@@ -33,14 +33,14 @@ pub(super) struct BedrockReader {
 }
 
 impl FormatReader for BedrockReader {
-    fn read(&mut self, event: &str, json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
+    fn read(&mut self, event: &[u8], json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
         match event {
             // A relay that retries must not add a second set of calls to the first.
-            "messageStart" if !draft.blocks.is_empty() => return Err(ReplyError::failed()),
-            "messageStart" => draft.recognized = true,
-            "messageStop" => draft.ended = true,
-            "metadata" => self.has_metadata = true,
-            "contentBlockStart" | "contentBlockDelta" => return self.block_event(json, draft),
+            b"messageStart" if !draft.blocks.is_empty() => return Err(ReplyError::failed()),
+            b"messageStart" => draft.recognized = true,
+            b"messageStop" => draft.ended = true,
+            b"metadata" => self.has_metadata = true,
+            b"contentBlockStart" | b"contentBlockDelta" => return self.block_event(json, draft),
             _ => {}
         }
         json.object(|json, key| match key {
@@ -104,21 +104,32 @@ impl BedrockReader {
     }
 
     fn block_event(&mut self, json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
-        // The index may follow what it is for.
-        let mut index = 0;
-        let mut start = "{}";
-        let mut delta = "{}";
+        let mut index = None;
+        // The index may follow what it is for. Only a delta is frequent enough to be read at once where it can be.
+        let mut start = None;
+        let mut delta = None;
         json.object(|json, key| {
-            match key {
-                "contentBlockIndex" => index = json.count()?.unwrap_or(0),
-                "start" => start = json.raw()?,
-                "delta" => delta = json.raw()?,
+            match (key, index) {
+                ("contentBlockIndex", _) => index = json.count()?,
+                ("start", _) => start = Some(json.raw()?),
+                ("delta", Some(index)) if start.is_none() => self.delta(index, json, draft)?,
+                ("delta", _) => delta = Some(json.raw()?),
                 _ => json.skip()?,
             }
             Ok(())
         })?;
-        Scanner::new(start).object(|json, key| self.start(index, key, json, draft))?;
-        Scanner::new(delta).object(|json, key| self.extend(index, key, json, draft))
+        let index = index.unwrap_or(0);
+        if let Some(start) = start {
+            Scanner::new(start).object(|json, key| self.start(index, key, json, draft))?;
+        }
+        if let Some(delta) = delta {
+            self.delta(index, &mut Scanner::new(delta), draft)?;
+        }
+        Ok(())
+    }
+
+    fn delta(&mut self, index: u64, json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
+        json.object(|json, key| self.extend(index, key, json, draft))
     }
 
     /// Reads the one member of a whole block, or of a block's start in a stream.

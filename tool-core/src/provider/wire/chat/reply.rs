@@ -31,7 +31,7 @@ pub(super) struct ChatReader {
 }
 
 impl FormatReader for ChatReader {
-    fn read(&mut self, _: &str, json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
+    fn read(&mut self, _: &[u8], json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
         let start = json.mark()?;
         let mut is_error = false;
         json.object(|json, key| match key {

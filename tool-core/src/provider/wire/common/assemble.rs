@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::draft::{Draft, DraftBlock, Kind};
-use super::ids::made_up_id;
+use super::ids::{is_made_up, made_up_id};
 use super::think::ThinkSplitter;
 use crate::conversation::turn::{self, Body, Role, ToolResult, Turn};
 use crate::dispatch::{Call, Integrity};
@@ -77,7 +77,8 @@ fn make_up_ids(blocks: &mut [DraftBlock]) {
         return;
     }
     // A model that writes its own ids may copy a made-up one from the history.
-    let taken: HashSet<String> = blocks.iter().map(|block| block.id.clone()).collect();
+    let ids = blocks.iter().map(|block| &block.id);
+    let taken: HashSet<String> = ids.filter(|id| is_made_up(id)).cloned().collect();
     let free_ids = (0..).map(made_up_id).filter(|id| !taken.contains(id));
     let calls = blocks.iter_mut().filter(|block| lacks_id(block));
     for (call, id) in calls.zip(free_ids) {

@@ -48,16 +48,20 @@ pub(crate) fn is_plain(id: &str) -> bool {
 pub(crate) struct Ids<'a> {
     rule: IdRule,
     taken: HashSet<Cow<'a, str>>,
+    /// The ids whose unsalted hash is taken, so that it need not be worked out again.
+    replaced: HashSet<&'a str>,
     keeps_all: bool,
     /// The lowest number that the next numbered id may have.
     next_number: usize,
 }
 
 impl<'a> Ids<'a> {
-    pub(crate) fn new(rule: IdRule) -> Self {
+    /// Makes room for about this many calls.
+    pub(crate) fn new(rule: IdRule, calls: usize) -> Self {
         Self {
             rule,
-            taken: HashSet::new(),
+            taken: HashSet::with_capacity(calls),
+            replaced: HashSet::new(),
             keeps_all: false,
             next_number: 0,
         }
@@ -108,15 +112,20 @@ impl<'a> Ids<'a> {
         }
     }
 
-    fn next_hashed(&mut self, id: &str) -> String {
+    fn next_hashed(&mut self, id: &'a str) -> String {
         // The second try is salted with the position, so that many calls with one id do not queue up.
-        let mut salt = 0;
+        let by_position = (self.taken.len() as u64) << 32;
+        let mut salt = if self.replaced.insert(id) {
+            0
+        } else {
+            by_position
+        };
         loop {
             let hashed = hashed(id, salt);
             if self.taken.insert(hashed.clone().into()) {
                 return hashed;
             }
-            salt = (salt + 1).max((self.taken.len() as u64) << 32);
+            salt = by_position.max(salt + 1);
         }
     }
 }

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 
 use jiter::{Jiter, Peek};
-use serde_json::value::RawValue;
+use memchr::{memchr, memchr2};
 
+use super::escapes::{LoneSurrogate, mend_surrogates};
 use super::json::{Json, Object, object};
-use super::raw::{LoneSurrogate, compact, mend_surrogates};
+use super::raw::compact;
 use super::scanner::Scanner;
 use crate::arguments::is_reserved_key;
 use crate::text::shorten;
@@ -20,7 +21,7 @@ const BROKEN_BYTES: usize = 4096;
 /// The tool names that a provider takes: ASCII letters, digits and some punctuation.
 #[derive(Clone, Copy)]
 pub(crate) struct NameRule {
-    pub(crate) punctuation: &'static str,
+    pub(crate) punctuation: &'static [char],
     pub(crate) max_length: usize,
     /// Whether the first character must be a letter or `_`.
     pub(crate) starts_with_letter: bool,
@@ -29,14 +30,14 @@ pub(crate) struct NameRule {
 impl NameRule {
     /// The rule of most formats.
     pub(crate) const COMMON: Self = Self {
-        punctuation: "_-",
+        punctuation: &['_', '-'],
         max_length: 64,
         starts_with_letter: false,
     };
 
     /// The name, with `_` for each character that the provider refuses.
     pub(crate) fn legalize(self, name: &str) -> Cow<'_, str> {
-        let is_allowed = |c: char| c.is_ascii_alphanumeric() || self.punctuation.contains(c);
+        let is_allowed = |c: char| c.is_ascii_alphanumeric() || self.punctuation.contains(&c);
         let may_start = |c: char| !self.starts_with_letter || c.is_ascii_alphabetic() || c == '_';
         let starts_well = name.starts_with(may_start);
         if starts_well && name.len() <= self.max_length && name.chars().all(is_allowed) {
@@ -62,10 +63,11 @@ pub(crate) fn arguments_text(arguments: &str) -> Cow<'_, str> {
 
 /// Arguments for a provider that takes them as an object. Their digits are kept.
 pub(crate) fn arguments_object(arguments: &str) -> Json<'_> {
-    is_sound_object(arguments)
-        .then(|| raw(arguments))
-        .flatten()
-        .unwrap_or_else(|| stand_in(arguments))
+    if is_sound_object(arguments) {
+        Json::Raw(one_line(arguments))
+    } else {
+        stand_in(arguments)
+    }
 }
 
 /// An object in place of arguments that are none. It shows the model what it wrote, beside the error that it got.
@@ -87,32 +89,32 @@ pub(crate) fn native(object: &str) -> Object<'_> {
     members.into()
 }
 
+/// A member's value, which is known to be JSON.
 fn member(value: &str) -> Json<'_> {
-    let mended = || {
-        let text = mend_surrogates(value, LoneSurrogate::Replace);
-        Some(Json::Raw(Cow::Owned(
-            is_sound(&text).then(|| RawValue::from_string(text).ok())??,
-        )))
-    };
-    let fallback = || match value.as_bytes().first() {
+    // Most are long signatures, in which only an escape could be unsound.
+    if value.starts_with('"') && memchr(b'\\', value.as_bytes()).is_none() {
+        return Json::Raw(value.into());
+    }
+    if is_sound(value) {
+        return Json::Raw(one_line(value));
+    }
+    let mended = mend_surrogates(value, LoneSurrogate::Replace);
+    if is_sound(&mended) {
+        return Json::Raw(mended.into());
+    }
+    match value.as_bytes().first() {
         Some(b'{') => Object::default().into(),
         Some(b'[') => Json::Array(Vec::new()),
         _ => Json::Null,
-    };
-    is_sound(value)
-        .then(|| raw(value))
-        .flatten()
-        .or_else(mended)
-        .unwrap_or_else(fallback)
+    }
 }
 
-fn raw(json: &str) -> Option<Json<'_>> {
-    // A compact request stays on one line.
-    let raw = match memchr::memchr2(b'\n', b'\r', json.as_bytes()) {
-        Some(_) => Cow::Owned(RawValue::from_string(compact(json.trim_ascii())).ok()?),
-        None => Cow::Borrowed(serde_json::from_str(json).ok()?),
-    };
-    Some(Json::Raw(raw))
+/// A compact request stays on one line.
+fn one_line(json: &str) -> Cow<'_, str> {
+    match memchr2(b'\n', b'\r', json.as_bytes()) {
+        Some(_) => compact(json.trim_ascii()).into(),
+        None => json.trim_ascii().into(),
+    }
 }
 
 fn is_sound_object(json: &str) -> bool {

@@ -25,12 +25,18 @@ impl Native {
 
     /// Adds a member that comes once. The key is still escaped.
     pub(crate) fn keep(&mut self, key: &str, value: &str) {
+        self.begin_member(key, value.len());
+        push_compact(&mut self.fixed, value);
+    }
+
+    fn begin_member(&mut self, key: &str, value_length: usize) {
         // The spare room is for the short members that usually follow.
-        self.fixed.reserve(key.len() + value.len() + 48);
+        self.fixed.reserve(key.len() + value_length + 48);
         let separator = if self.fixed.is_empty() { '{' } else { ',' };
         self.fixed.push(separator);
-        self.fixed.extend(["\"", key, "\":"]);
-        push_compact(&mut self.fixed, value);
+        self.fixed.push('"');
+        self.fixed.push_str(key);
+        self.fixed.push_str("\":");
     }
 
     /// Replaces a member, though never with a blank.
@@ -95,7 +101,8 @@ impl Native {
         let mut open = std::mem::take(&mut self.open);
         open.sort_unstable_by_key(|(key, _)| *key);
         for (key, value) in open {
-            self.keep(key, &value);
+            self.begin_member(key, value.len());
+            self.fixed.push_str(&value);
         }
         if !self.fixed.is_empty() {
             self.fixed.push('}');

@@ -15,7 +15,7 @@ use crate::text::Echo;
 /// What one format knows about reading a reply.
 pub(crate) trait FormatReader: Debug + Send + Sync {
     /// Reads one JSON object into the draft: a whole body, or an event with the name that its framing gave it.
-    fn read(&mut self, event: &str, json: &mut Scanner<'_>, draft: &mut Draft) -> Result;
+    fn read(&mut self, event: &[u8], json: &mut Scanner<'_>, draft: &mut Draft) -> Result;
 
     fn stream_end(&self) -> StreamEnd;
 
@@ -65,7 +65,7 @@ impl ReplyReader {
     /// Reads an unstreamed response.
     pub(crate) fn body(&mut self, body: &[u8]) -> Result {
         let text = json_text(body)?;
-        let rest = self.document("", text)?;
+        let rest = self.document(b"", text)?;
         if !rest.is_empty() {
             let message = format!("the reply's JSON is followed by {}", Echo(rest));
             return Err(ReplyError::malformed(message));
@@ -81,7 +81,7 @@ impl ReplyReader {
     }
 
     /// Reads the data of one event. Gives `false` if it says that no more will come.
-    pub(crate) fn event(&mut self, name: &str, data: &[u8]) -> Result<bool> {
+    pub(crate) fn event(&mut self, name: &[u8], data: &[u8]) -> Result<bool> {
         let mut rest = utf8(data)?.trim_ascii();
         // A server that leaves out the blank line between events runs their data together.
         while !rest.is_empty() {
@@ -96,7 +96,7 @@ impl ReplyReader {
     }
 
     /// Reads one JSON value, and gives what follows it.
-    fn document<'a>(&mut self, event: &str, text: &'a str) -> Result<&'a str> {
+    fn document<'a>(&mut self, event: &[u8], text: &'a str) -> Result<&'a str> {
         let mut json = Scanner::new(text);
         json.array(|json| {
             if self.has_had_last_event() {

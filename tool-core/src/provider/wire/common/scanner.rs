@@ -1,55 +1,89 @@
 //! A forgiving pull parser for envelopes: a value of an unexpected type reads as absent.
+//!
+//! It reads punctuation, strings and short integers itself, and lets jiter skip all else. Those are most of an
+//! envelope, and a stream takes about a quarter longer to read if jiter is called for each of them.
 
 use std::borrow::Cow;
 
-use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
+use jiter::{Jiter, JiterError, JiterErrorType, JiterResult, JsonErrorType, Peek};
 use serde::Deserialize as _;
 use serde_json::value::RawValue;
 
-use super::raw::{LoneSurrogate, carry_surrogate, mend_surrogates};
+use super::escapes::{LoneSurrogate, carry_surrogate, mend_surrogates, unescape};
 use crate::provider::{ReplyError, ReplyErrorKind};
+use crate::text::plain_length;
 
 pub(crate) type Result<T = ()> = std::result::Result<T, ReplyError>;
 
+/// Past this many bytes, jiter's vector scan makes up for the cost of calling it.
+const SHORT_STRING: usize = 64;
+
 pub(crate) struct Scanner<'a> {
     text: &'a str,
-    /// Where in `text` the parser's own input starts.
-    base: usize,
-    parser: Jiter<'a>,
+    position: usize,
 }
 
 impl<'a> Scanner<'a> {
     pub(crate) fn new(text: &'a str) -> Self {
-        // Servers in Python write `-Infinity` in log probabilities.
-        Self {
-            text,
-            base: 0,
-            parser: Jiter::new(text.as_bytes()).with_allow_inf_nan(),
-        }
-    }
-
-    fn position(&self) -> usize {
-        self.base + self.parser.current_index()
+        Self { text, position: 0 }
     }
 
     /// The text that has not been read.
     pub(crate) fn rest(&self) -> &'a str {
-        &self.text[self.position()..]
+        &self.text[self.position..]
     }
 
     #[inline]
+    fn bytes(&self) -> &'a [u8] {
+        &self.text.as_bytes()[self.position..]
+    }
+
+    /// Steps over white space, and gives the byte that follows.
+    #[inline]
     pub(crate) fn peek(&mut self) -> Result<Peek> {
-        self.parser.peek().map_err(syntax)
+        loop {
+            match self.text.as_bytes().get(self.position) {
+                Some(&next) if next > b' ' => return Ok(Peek::new(next)),
+                Some(b' ' | b'\n' | b'\r' | b'\t') => self.position += 1,
+                Some(&next) => return Ok(Peek::new(next)),
+                None => return Err(self.fail(JsonErrorType::EofWhileParsingValue)),
+            }
+        }
+    }
+
+    /// Steps over a punctuation mark, if it is next.
+    #[inline]
+    fn eat(&mut self, mark: u8) -> Result<bool> {
+        let is_next = self.peek()? == Peek::new(mark);
+        if is_next {
+            self.position += 1;
+        }
+        Ok(is_next)
+    }
+
+    /// Steps past the end of a member or an element, and says whether another follows.
+    #[inline]
+    fn has_more(&mut self, close: u8) -> Result<bool> {
+        if self.eat(b',')? {
+            return Ok(true);
+        }
+        if self.eat(close)? {
+            return Ok(false);
+        }
+        Err(self.fail(match close {
+            b'}' => JsonErrorType::ExpectedObjectCommaOrEnd,
+            _ => JsonErrorType::ExpectedListCommaOrEnd,
+        }))
     }
 
     /// Where the next value starts, for [`since`](Self::since).
     pub(crate) fn mark(&mut self) -> Result<usize> {
         self.peek()?;
-        Ok(self.position())
+        Ok(self.position)
     }
 
     pub(crate) fn since(&self, mark: usize) -> &'a str {
-        &self.text[mark..self.position()]
+        &self.text[mark..self.position]
     }
 
     /// Calls `member` with each key, still escaped. It must read or skip the value.
@@ -61,27 +95,63 @@ impl<'a> Scanner<'a> {
         if self.peek()? != Peek::Object {
             return self.skip();
         }
-        let mut first = true;
-        while let Some(key) = self.key(first)? {
+        self.position += 1;
+        let mut has_more = !self.eat(b'}')?;
+        while has_more {
+            let key = self.key()?;
             member(self, key)?;
-            first = false;
+            has_more = self.has_more(b'}')?;
         }
         Ok(())
     }
 
+    /// Reads a key and its colon.
+    fn key(&mut self) -> Result<&'a str> {
+        if self.peek()? != Peek::String {
+            return Err(self.fail(JsonErrorType::KeyMustBeAString));
+        }
+        let start = self.position + 1;
+        if !self.eat_plain_string(usize::MAX) {
+            self.skip_by_jiter().map_err(|error| self.error(error))?;
+        }
+        let key = &self.text[start..self.position - 1];
+        if !self.eat(b':')? {
+            return Err(self.fail(JsonErrorType::ExpectedColon));
+        }
+        Ok(key)
+    }
+
+    /// Steps over the string that is next, if it has no escapes and at most `max_bytes`.
     #[inline]
-    fn key(&mut self, first: bool) -> Result<Option<&'a str>> {
-        let key = if first {
-            self.parser.next_object_bytes()
-        } else {
-            self.parser.next_key_bytes()
-        };
-        let Some(key) = key.map_err(syntax)? else {
-            return Ok(None);
-        };
-        // The parser lends the key only until its next step, so the same span is taken from the text.
-        let start = key.as_ptr().addr() - self.text.as_ptr().addr();
-        Ok(Some(&self.text[start..start + key.len()]))
+    fn eat_plain_string(&mut self, max_bytes: usize) -> bool {
+        let inside = &self.text.as_bytes()[self.position + 1..];
+        let length = plain_length(inside.get(..max_bytes).unwrap_or(inside));
+        let is_plain = inside.get(length) == Some(&b'"');
+        if is_plain {
+            self.position += length + 2;
+        }
+        is_plain
+    }
+
+    /// Reads the integer that is next, if it is written plainly and surely fits.
+    #[inline]
+    fn plain_integer(&mut self) -> Option<u64> {
+        let bytes = self.bytes();
+        let mut value = 0;
+        for (length, &byte) in bytes.iter().enumerate().take(u64::MAX.ilog10() as usize) {
+            match byte {
+                // JSON allows no digit after a leading zero.
+                b'0'..=b'9' if length == 0 || value > 0 => {
+                    value = value * 10 + u64::from(byte - b'0');
+                }
+                b',' | b'}' | b'\n' if length > 0 => {
+                    self.position += length;
+                    return Some(value);
+                }
+                _ => break,
+            }
+        }
+        None
     }
 
     /// Calls `read` at the value of one member of an object, and skips the others.
@@ -112,34 +182,52 @@ impl<'a> Scanner<'a> {
     /// Calls `item` at each element. An object counts as a list of one.
     #[inline]
     pub(crate) fn array(&mut self, mut item: impl FnMut(&mut Self) -> Result) -> Result {
-        let listed = match self.peek()? {
+        let is_list = match self.peek()? {
             Peek::Array => true,
             Peek::Object => false,
             _ => return self.skip(),
         };
-        let mut more = !listed || self.parser.known_array().map_err(syntax)?.is_some();
-        while more {
+        let mut has_more = true;
+        if is_list {
+            self.position += 1;
+            has_more = !self.eat(b']')?;
+        }
+        while has_more {
             item(self)?;
-            more = listed && self.parser.array_step().map_err(syntax)?.is_some();
+            has_more = is_list && self.has_more(b']')?;
         }
         Ok(())
     }
 
     pub(crate) fn skip(&mut self) -> Result {
-        let peek = self.peek()?;
-        let start = self.position();
-        self.parser
-            .known_skip(peek)
-            .or_else(|error| self.skip_odd_value(start, error))
+        match self.peek()? {
+            Peek::String if self.eat_plain_string(SHORT_STRING) => {}
+            Peek::Null if self.bytes().starts_with(b"null") => self.position += "null".len(),
+            number if number.is_num() && self.plain_integer().is_some() => {}
+            _ => {
+                return self
+                    .skip_by_jiter()
+                    .or_else(|error| self.skip_odd_value(error));
+            }
+        }
+        Ok(())
     }
 
-    /// Steps over JSON that the parser refuses for its depth or a lone surrogate, so that only its owner is lost.
+    #[inline(never)]
+    fn skip_by_jiter(&mut self) -> JiterResult<()> {
+        // Servers in Python write `-Infinity` in log probabilities.
+        let mut parser = Jiter::new(self.bytes()).with_allow_inf_nan();
+        parser.next_skip()?;
+        self.position += parser.current_index();
+        Ok(())
+    }
+
+    /// Steps over JSON that jiter refuses for its depth or a lone surrogate, so that only its owner is lost.
     #[cold]
-    fn skip_odd_value(&mut self, start: usize, error: JiterError) -> Result {
-        let mut lax = serde_json::Deserializer::from_str(&self.text[start..]);
-        let value = <&RawValue>::deserialize(&mut lax).map_err(|_| syntax(error))?;
-        self.base = start + value.get().len();
-        self.parser = Self::new(&self.text[self.base..]).parser;
+    fn skip_odd_value(&mut self, error: JiterError) -> Result {
+        let mut lax = serde_json::Deserializer::from_str(self.rest());
+        let value = <&RawValue>::deserialize(&mut lax).map_err(|_| self.error(error))?;
+        self.position += value.get().len();
         Ok(())
     }
 
@@ -191,31 +279,59 @@ impl<'a> Scanner<'a> {
         lone: LoneSurrogate,
         carried: Option<&mut Option<u16>>,
     ) -> Result<Cow<'a, str>> {
-        let start = self.position();
-        let rest = &self.text[start + 1..];
-        match self.parser.known_str() {
-            Ok(plain) if plain.as_ptr() == rest.as_ptr() => Ok(rest[..plain.len()].into()),
-            Ok(unescaped) => Ok(unescaped.to_owned().into()),
-            Err(error) => {
-                self.skip_odd_value(start, error)?;
-                let string = match carried {
-                    Some(carried) => carry_surrogate(self.since(start), carried).into(),
-                    None => Cow::Borrowed(self.since(start)),
-                };
-                let mended = mend_surrogates(&string, lone);
-                let mut parser = Jiter::new(mended.as_bytes());
-                Ok(parser.next_str().map_err(syntax)?.to_owned().into())
-            }
+        let mut rest = &self.text[self.position + 1..];
+        if let Some(text) = unescape(&mut rest) {
+            self.position = self.text.len() - rest.len();
+            return Ok(text);
+        }
+        self.decode_odd_string(lone, carried)
+    }
+
+    /// A string that holds half a character, or the error of one that is broken.
+    #[cold]
+    fn decode_odd_string(
+        &mut self,
+        lone: LoneSurrogate,
+        carried: Option<&mut Option<u16>>,
+    ) -> Result<Cow<'a, str>> {
+        let string = match carried {
+            Some(carried) => carry_surrogate(self.raw()?, carried).into(),
+            None => Cow::Borrowed(self.raw()?),
+        };
+        let mended = mend_surrogates(&string, lone);
+        match unescape(&mut &mended[1..]) {
+            Some(text) => Ok(text.into_owned().into()),
+            None => Err(self.fail(JsonErrorType::InvalidEscape)),
         }
     }
 
     /// A whole number, also where it is quoted or ends in `.0`.
     pub(crate) fn count(&mut self) -> Result<Option<u64>> {
-        let text = self.raw()?;
-        if let Ok(count) = text.parse() {
+        self.peek()?;
+        if let Some(count) = self.plain_integer() {
             return Ok(Some(count));
         }
+        let text = self.raw()?;
         Ok(text.trim_matches('"').trim_end_matches(".0").parse().ok())
+    }
+
+    #[cold]
+    fn fail(&self, kind: JsonErrorType) -> ReplyError {
+        self.error(JiterError {
+            error_type: JiterErrorType::JsonError(kind),
+            index: 0,
+        })
+    }
+
+    /// Words an error whose index counts from the present position.
+    #[cold]
+    fn error(&self, mut error: JiterError) -> ReplyError {
+        if is_end_of_input(&error) {
+            let message = "the reply ends in the middle of its JSON";
+            return ReplyError::new(ReplyErrorKind::Interrupted, message);
+        }
+        error.index += self.position;
+        ReplyError::malformed(format_args!("the reply is not valid JSON: {error}"))
     }
 }
 
@@ -230,14 +346,4 @@ pub(crate) fn is_end_of_input(error: &JiterError) -> bool {
                 | JsonErrorType::EofWhileParsingValue
         )
     )
-}
-
-#[cold]
-#[expect(clippy::needless_pass_by_value, reason = "passed to `map_err`")]
-fn syntax(error: JiterError) -> ReplyError {
-    if is_end_of_input(&error) {
-        let message = "the reply ends in the middle of its JSON";
-        return ReplyError::new(ReplyErrorKind::Interrupted, message);
-    }
-    ReplyError::malformed(format_args!("the reply is not valid JSON: {error}"))
 }

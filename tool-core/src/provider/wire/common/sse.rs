@@ -1,5 +1,7 @@
 //! Cutting a byte stream into server-sent events.
 
+use std::mem::take;
+
 use memchr::memchr2;
 
 use super::framing::{Frame, Framer, Sink, too_large};
@@ -17,56 +19,87 @@ pub(crate) struct SseFramer {
 #[derive(Debug, Default)]
 struct Event {
     data: Vec<u8>,
-    is_error: bool,
-    /// The event has a name that no provider gives to a part of a reply, such as `ping`.
-    is_aside: bool,
+    name: Name,
     /// The lines that are no field of an event: a plain JSON error, or a server's answer that is not streamed.
     stray: Vec<u8>,
+}
+
+/// What an event's name says about its data.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Name {
+    /// It has no name, or one that a provider gives to a part of a reply.
+    #[default]
+    Reply,
+    Error,
+    /// Any other name, such as `ping`. Its data is ignored unless it is JSON.
+    Aside,
 }
 
 impl Framer for SseFramer {
     fn push(&mut self, mut bytes: &[u8], max_bytes: usize, sink: &mut Sink<'_>) -> Result {
         while let Some(&first) = bytes.first() {
-            if std::mem::take(&mut self.after_cr) && first == b'\n' {
+            if take(&mut self.after_cr) && first == b'\n' {
                 bytes = &bytes[1..];
                 continue;
             }
-            // Setting up a vector search costs more than it saves on a blank line or a few bytes.
-            let end = if first == b'\n' || bytes.len() < 8 {
-                bytes.iter().position(|byte| matches!(byte, b'\n' | b'\r'))
-            } else {
-                memchr2(b'\n', b'\r', bytes)
+            // Setting up a vector search costs more than it saves on a blank line.
+            let end = match first {
+                b'\n' | b'\r' => Some(0),
+                _ => memchr2(b'\n', b'\r', bytes),
             };
-            let held = self.line.len() + self.event.data.len() + self.event.stray.len();
-            if held + end.unwrap_or(bytes.len()) > max_bytes {
+            if self.held() + end.unwrap_or(bytes.len()) > max_bytes {
                 return Err(too_large(max_bytes));
             }
             let Some(end) = end else {
-                match bytes {
-                    [byte] => self.line.push(*byte),
-                    _ => self.line.extend_from_slice(bytes),
-                }
+                self.line.extend_from_slice(bytes);
                 break;
             };
-            if self.line.is_empty() {
-                self.event.line(&bytes[..end], sink)?;
-            } else {
-                self.line.extend_from_slice(&bytes[..end]);
-                self.event.line(&self.line, sink)?;
-                self.line.clear();
+            let (mut line, rest) = bytes.split_at(end);
+            if !self.line.is_empty() {
+                self.line.extend_from_slice(line);
+                line = &self.line;
             }
-            self.after_cr = bytes[end] == b'\r';
-            bytes = &bytes[end + 1..];
+            // Most events end with their only line of data, which then need not be copied.
+            if self.event.data.is_empty()
+                && let Some(data) = line.strip_prefix(b"data:")
+                && let Some(rest) = after_blank_line(rest)
+            {
+                take(&mut self.event.name).send(data, sink)?;
+                bytes = rest;
+            } else {
+                self.event.line(line, sink)?;
+                self.after_cr = rest[0] == b'\r';
+                bytes = &rest[1..];
+            }
+            self.line.clear();
         }
         Ok(())
     }
 
+    fn bytes_until_due(&self, max_bytes: usize) -> usize {
+        max_bytes.saturating_sub(self.held())
+    }
+
     fn finish(mut self: Box<Self>, sink: &mut Sink<'_>) -> Result<Vec<u8>> {
         self.event.field(&self.line);
-        if self.event.is_error || is_whole(&self.event.data) {
-            sink(self.event.frame())?;
+        if self.event.name == Name::Error || is_whole(&self.event.data) {
+            self.event.name.send(&self.event.data, sink)?;
         }
         Ok(self.event.stray)
+    }
+}
+
+impl SseFramer {
+    fn held(&self) -> usize {
+        self.line.len() + self.event.data.len() + self.event.stray.len()
+    }
+}
+
+/// What follows, if the bytes start with a line's end and a blank line.
+fn after_blank_line(bytes: &[u8]) -> Option<&[u8]> {
+    match bytes {
+        [b'\n', b'\n', rest @ ..] | [b'\r', b'\n', b'\r', b'\n', rest @ ..] => Some(rest),
+        _ => None,
     }
 }
 
@@ -79,28 +112,41 @@ fn is_whole(data: &[u8]) -> bool {
         .all(|value| value.is_ok())
 }
 
-impl Event {
-    fn frame(&self) -> Frame<'_> {
-        Frame {
-            name: "",
-            data: &self.data,
-            is_error: self.is_error,
+impl Name {
+    fn of(name: &[u8]) -> Self {
+        let known: [&[u8]; 4] = [b"content_block", b"response", b"message", b"error"];
+        if name == b"error" {
+            Self::Error
+        } else if name.is_empty() || known.iter().any(|start| name.starts_with(start)) {
+            Self::Reply
+        } else {
+            Self::Aside
         }
     }
 
+    fn send(self, data: &[u8], sink: &mut Sink<'_>) -> Result {
+        if self == Self::Aside && !matches!(data.trim_ascii_start(), [b'{' | b'[', ..]) {
+            return Ok(());
+        }
+        sink(Frame {
+            name: b"",
+            data,
+            is_error: self == Self::Error,
+        })
+    }
+}
+
+impl Event {
     fn line(&mut self, line: &[u8], sink: &mut Sink<'_>) -> Result {
         if !line.trim_ascii_start().is_empty() {
             self.field(line);
             return Ok(());
         }
-        let is_chatter =
-            self.is_aside && !matches!(self.data.trim_ascii_start(), [b'{' | b'[', ..]);
-        if !self.data.is_empty() && !is_chatter {
-            sink(self.frame())?;
+        if !self.data.is_empty() {
+            self.name.send(&self.data, sink)?;
         }
         self.data.clear();
-        self.is_error = false;
-        self.is_aside = false;
+        self.name = Name::default();
         Ok(())
     }
 
@@ -110,14 +156,11 @@ impl Event {
             self.data.extend_from_slice(data);
             self.data.push(b'\n');
         } else if let Some(name) = line.strip_prefix(b"event:") {
-            let name = name.trim_ascii();
-            self.is_error = name == b"error";
-            let known: [&[u8]; 4] = [b"content_block", b"response", b"message", b"error"];
-            self.is_aside = !name.is_empty() && !known.iter().any(|start| name.starts_with(start));
+            self.name = Name::of(name.trim_ascii());
         } else if let Some(data) = line.strip_prefix(b"error:") {
             // Older builds of llama.cpp report a failure in a field of its own.
             self.data.extend_from_slice(data);
-            self.is_error = true;
+            self.name = Name::Error;
         } else if !matches!(line, [] | [b':', ..])
             && !line.starts_with(b"id:")
             && !line.starts_with(b"retry:")

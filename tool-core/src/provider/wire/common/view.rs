@@ -67,7 +67,7 @@ impl<'a> Viewer<'a> {
         Self {
             media: MediaFilter::new(wire.features(model).media, turns),
             names: wire.name_rule(),
-            ids: Ids::new(wire.id_rule(model)),
+            ids: Ids::new(wire.id_rule(model), turns.len()),
             takes_unknown_thoughts: model.takes_reasoning_content,
         }
     }

@@ -86,7 +86,7 @@ impl Wire for Gemini {
     fn name_rule(&self) -> NameRule {
         // google-genai, `FunctionDeclaration` in `types.py`.
         NameRule {
-            punctuation: "_-.:",
+            punctuation: &['_', '-', '.', ':'],
             max_length: 128,
             starts_with_letter: true,
         }

@@ -32,7 +32,7 @@ struct Candidate<'a> {
 }
 
 impl FormatReader for GeminiReader {
-    fn read(&mut self, _: &str, json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
+    fn read(&mut self, _: &[u8], json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
         json.object(|json, key| {
             match key {
                 "candidates" => self.candidates(json, draft)?,

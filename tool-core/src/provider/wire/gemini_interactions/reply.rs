@@ -37,7 +37,7 @@ struct Event<'a> {
 
 impl FormatReader for InteractionReader {
     /// Reads an interaction or an event. Their members do not clash, so the type need not come first.
-    fn read(&mut self, _: &str, json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
+    fn read(&mut self, _: &[u8], json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
         let start = json.mark()?;
         let mut event = Event::default();
         json.object(|json, key| {

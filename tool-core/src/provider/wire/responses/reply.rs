@@ -42,7 +42,7 @@ struct Event<'a> {
 
 impl FormatReader for ResponsesReader {
     /// The members of a response and of an event do not clash, so the type need not come first.
-    fn read(&mut self, _: &str, json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
+    fn read(&mut self, _: &[u8], json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
         let start = json.mark()?;
         let mut event = Event::default();
         let mut response = Response::default();
