@@ -128,6 +128,24 @@ fn the_prompt_and_the_last_two_requests_ends_are_cached() {
 }
 
 #[test]
+fn without_a_prompt_claudes_tools_get_a_point() {
+    let last_tool = |body: Value| {
+        body["toolConfig"]["tools"]
+            .as_array()
+            .unwrap()
+            .last()
+            .cloned()
+    };
+    let point = Some(json!({ "cachePoint": { "type": "default" } }));
+    let mut conversation = asked();
+    assert_eq!(last_tool(sent(CLAUDE, &conversation)), point);
+    assert_ne!(last_tool(sent(NOVA, &conversation)), point);
+    assert_ne!(last_tool(uncached(CLAUDE, &conversation)), point);
+    conversation.system("Be brief.");
+    assert_ne!(last_tool(sent(CLAUDE, &conversation)), point);
+}
+
+#[test]
 fn each_tool_choice_has_its_form() {
     let conversation = called(&Content::text("2"));
     let with = |model, choice| {

@@ -83,6 +83,36 @@ fn claude_is_asked_to_cache_when_tools_are_offered() {
 }
 
 #[test]
+fn without_a_system_prompt_the_last_tool_that_is_not_deferred_is_marked() {
+    let marked = |name, request: Request<'_>| -> Vec<bool> {
+        let body = judged(name, &request);
+        let tools = body["tools"].as_array().unwrap().iter();
+        tools
+            .map(|tool| tool["cache_control"] == json!({ "type": "ephemeral" }))
+            .collect()
+    };
+    let conversation = hello();
+    let request = |registry| Request::new(Anthropic, "claude-opus-5-5", &conversation, &registry);
+
+    assert_eq!(marked("mark", request(all())), [false, false, true]);
+    assert_eq!(
+        marked("mark-deferred", request(searchable())),
+        [false, true, false, false]
+    );
+    assert_eq!(marked("mark-off", request(all()).cache(false)), [false; 3]);
+    assert_eq!(
+        marked("mark-prompt", request(all()).extra("system", "Be brief.")),
+        [false; 3]
+    );
+
+    let search = json!([{ "type": "web_search_20250305", "name": "web_search" }]);
+    assert_eq!(
+        marked("mark-extra", request(all()).extra("tools", search)),
+        [false, false, true, false]
+    );
+}
+
+#[test]
 fn on_responses_the_system_prompt_comes_first() {
     let mut conversation = hello();
     conversation.system("Be brief.");

@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::Planner;
 use crate::dispatch::RenderedTools;
 use crate::provider::model_rules::ModelRules;
+use crate::provider::wire::common::scanner::Scanner;
 use crate::{Provider, Registry};
 
 /// The value of a request's `tools` field. It is rendered once, and its bytes are the same on every run.
@@ -25,6 +26,17 @@ impl Definitions {
 
     pub(crate) fn json(&self) -> &str {
         self.0.json.get()
+    }
+
+    /// The JSON text of each element of the list.
+    pub(crate) fn entries(&self) -> Vec<&str> {
+        let mut entries = Vec::new();
+        let read = Scanner::new(self.json()).array(|json| {
+            entries.push(json.raw()?);
+            Ok(())
+        });
+        read.expect("the list was checked when it was rendered");
+        entries
     }
 
     /// The names of the tools, in order.

@@ -1,6 +1,6 @@
 //! The body and the headers of a request to Anthropic Messages.
 
-use super::messages;
+use super::{messages, tools};
 use crate::provider::host::{Cloud, Host};
 use crate::provider::model_rules::{Family, Reasoning, Support};
 use crate::provider::wire::common::json::{Json, Object, object};
@@ -29,7 +29,7 @@ pub(super) fn body<'a>(request: &'a Request<'_>) -> Object<'a> {
     body.push_some("temperature", request.temperature);
     body.push_flag("stream", request.stream);
     if request.has_tools() {
-        body.push("tools", Json::Tools(&request.tools));
+        body.push("tools", tool_list(request, caches));
         body.push_some("tool_choice", tool_choice(request));
     }
     body.push_some("thinking", thinking(request));
@@ -76,6 +76,15 @@ fn system<'a>(request: &'a Request<'_>, caches: bool) -> Option<Json<'a>> {
         Some([block].into())
     } else {
         Some(prompt.into())
+    }
+}
+
+/// The tools come before the system prompt, whose mark covers them. Without a prompt they need their own.
+fn tool_list<'a>(request: &'a Request<'_>, caches: bool) -> Json<'a> {
+    if caches && request.system_prompt().is_none() {
+        tools::with_cache_mark(&request.tools, &cache_mark().into())
+    } else {
+        Json::Tools(&request.tools)
     }
 }
 
@@ -172,14 +181,17 @@ fn lets_api_drop_thinking(request: &Request<'_>) -> bool {
         && request.has_unchecked_reasoning()
 }
 
+/// The word for how hard to think, for a model that takes its effort so. The lowest is `low`.
+pub(crate) fn effort(request: &Request<'_>) -> Option<&'static str> {
+    if request.rules.thinking_budget {
+        return None;
+    }
+    Some(request.nearest_effort()?.max(Effort::Low).as_str())
+}
+
 fn output_config<'a>(request: &'a Request<'_>) -> Object<'a> {
     let mut config = Object::default();
-    if !request.rules.thinking_budget {
-        let effort = request
-            .nearest_effort()
-            .map(|effort| effort.max(Effort::Low));
-        config.push_some("effort", effort.map(Effort::as_str));
-    }
+    config.push_some("effort", effort(request));
     if let Some(output) = &request.output {
         config.push(
             "format",

@@ -1,8 +1,12 @@
 //! Tools as Anthropic Messages takes them.
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 
+use crate::provider::Definitions;
 use crate::provider::offer::{Offer, StrictLimits, StrictMode, ToolRules};
+use crate::provider::wire::common::json::Json;
 use crate::schema::{Dialect, Strict};
 
 pub(crate) static RULES: ToolRules = ToolRules {
@@ -56,6 +60,9 @@ const STRICT_LIMITS: StrictLimits = StrictLimits {
     choices_per_tool: 12,
 };
 
+/// How the entry of a deferred tool ends, and no other does.
+const DEFERRED_END: &str = r#","defer_loading":true}"#;
+
 /// anthropic-sdk-python, `types/tool_param.py`.
 pub(super) fn entry(tool: &Offer<'_>) -> String {
     let Offer {
@@ -80,7 +87,21 @@ pub(super) fn entry(tool: &Offer<'_>) -> String {
         entry += r#","eager_input_streaming":true"#;
     }
     if tool.is_deferred {
-        entry += r#","defer_loading":true"#;
+        return entry + DEFERRED_END;
     }
     entry + "}"
+}
+
+/// The list with a mark for the cache on its last tool that is not deferred, since a deferred one cannot carry a mark
+/// (pydantic-ai 2.85).
+pub(super) fn with_cache_mark<'a>(tools: &'a Definitions, mark: &Json<'_>) -> Json<'a> {
+    let mut entries: Vec<_> = tools.entries().into_iter().map(Cow::from).collect();
+    if let Some(last) = entries
+        .iter_mut()
+        .rfind(|entry| !entry.ends_with(DEFERRED_END))
+    {
+        let open = &last[..last.len() - 1];
+        *last = format!(r#"{open},"cache_control":{}}}"#, mark.to_value()).into();
+    }
+    entries.into_iter().map(Json::Raw).collect()
 }

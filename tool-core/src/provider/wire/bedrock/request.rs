@@ -5,7 +5,7 @@ use crate::provider::model_rules::{Family, Support};
 use crate::provider::wire::anthropic;
 use crate::provider::wire::common::history;
 use crate::provider::wire::common::json::{Json, Object, object};
-use crate::provider::{Effort, Request, ToolChoice};
+use crate::provider::{Request, ToolChoice};
 
 /// The member for fields that Bedrock hands to the model unread.
 pub(super) const MODEL_FIELDS: &str = "additionalModelRequestFields";
@@ -18,7 +18,7 @@ pub(super) fn body<'a>(request: &'a Request<'_>) -> Object<'a> {
     if caches {
         messages.add_cache_points();
     }
-    let tool_config = tool_config(request, messages.have_calls());
+    let tool_config = tool_config(request, messages.have_calls(), caches);
     let model_fields = model_fields(request, tool_config.is_some());
 
     let mut body = Object::default();
@@ -62,7 +62,11 @@ fn max_tokens(request: &Request<'_>) -> Option<u32> {
 
 /// Converse has no choice that forbids calls, and refuses a history with calls unless it lists a tool (pydantic-ai,
 /// `models/bedrock.py`).
-fn tool_config<'a>(request: &'a Request<'_>, history_has_calls: bool) -> Option<Object<'a>> {
+fn tool_config<'a>(
+    request: &'a Request<'_>,
+    history_has_calls: bool,
+    caches: bool,
+) -> Option<Object<'a>> {
     // Claude has a field of its own to forbid calls, so it keeps its tools and with them its cache.
     let withholds_tools = request.forbids_calls() && !is_claude(request);
     if !request.has_tools() || withholds_tools {
@@ -76,9 +80,20 @@ fn tool_config<'a>(request: &'a Request<'_>, history_has_calls: bool) -> Option<
             Some(object! { "tool": object! { "name": name.as_str() } })
         }
     };
-    let mut config = object! { "tools": Json::Tools(&request.tools) };
+    let mut config = object! { "tools": tool_list(request, caches) };
     config.push_some("toolChoice", choice);
     Some(config)
+}
+
+/// Without a system prompt, the tools need a point of their own. Only Claude is known to take one there.
+fn tool_list<'a>(request: &'a Request<'_>, caches: bool) -> Json<'a> {
+    if !caches || !is_claude(request) || request.system_prompt().is_some() {
+        return Json::Tools(&request.tools);
+    }
+    let entries = request.tools.entries().into_iter();
+    let mut list: Vec<_> = entries.map(|entry| Json::Raw(entry.into())).collect();
+    list.push(cache_point().into());
+    list.into()
 }
 
 fn placeholder_tool() -> Object<'static> {
@@ -94,12 +109,7 @@ fn placeholder_tool() -> Object<'static> {
 /// botocore, `OutputConfig` in `service-2.json`.
 fn output_config<'a>(request: &'a Request<'_>) -> Object<'a> {
     let mut config = Object::default();
-    if !request.rules.thinking_budget {
-        let effort = request
-            .nearest_effort()
-            .map(|effort| effort.max(Effort::Low));
-        config.push_some("effort", effort.map(Effort::as_str));
-    }
+    config.push_some("effort", anthropic::request::effort(request));
     if let Some(output) = &request.output {
         // The schema is a string here, unlike a tool's.
         let schema = object! { "name": &*output.name, "schema": output.schema.get() };
