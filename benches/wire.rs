@@ -257,20 +257,41 @@ fn live_events(provider: Provider, bodies: &[String; 2]) {
     );
 }
 
-fn histories() {
+/// A question and a call with this result, over and over.
+fn history(turns: usize, result: &str) -> Conversation {
     let reply = body(Provider::OpenAiChat, 1, &json!({ "city": "Paris" })).to_string();
     let reply = Reply::parse(Provider::OpenAiChat, reply.as_bytes()).unwrap();
-    let outcome = Outcome::new(&reply.calls()[0], Ok(Content::text("Sunny, 21 degrees.")));
-    let conversations = [100, 1_000, 10_000].map(|turns| {
-        let mut conversation = Conversation::new();
-        for _ in 0..turns / 2 {
-            conversation.user("What is the weather in Paris?");
-            conversation
-                .push(reply.clone(), vec![outcome.clone()])
-                .unwrap();
-        }
+    let outcome = Outcome::new(&reply.calls()[0], Ok(Content::text(result)));
+    let mut conversation = Conversation::new();
+    for _ in 0..turns / 2 {
+        conversation.user("What is the weather in Paris?");
         conversation
-    });
+            .push(reply.clone(), vec![outcome.clone()])
+            .unwrap();
+    }
+    conversation
+}
+
+/// Times a history that fills a context of about 200,000 tokens, mostly with source code.
+fn full_context(line: &str) {
+    let conversation = history(400, &line.repeat((4 << 10) / line.len()));
+    let registry = Registry::new(Vec::new()).unwrap();
+    println!(
+        "\n{:<24} {:>12} {:>12} {:>12}",
+        "request, 4 KiB results", "size", "to_json", "by serde"
+    );
+    for &provider in Provider::ALL {
+        let request = || Request::new(provider, "m", &conversation, &registry);
+        let size = request().to_json().unwrap().len();
+        let write = || drop(black_box(request().to_json()));
+        let serialize = || drop(black_box(serde_json::to_vec(&request())));
+        let [own, by_serde] = best([&write, &serialize]);
+        println!("{provider:<24} {size:>10} B {own:>9.0} µs {by_serde:>9.0} µs");
+    }
+}
+
+fn histories() {
+    let conversations = [100, 1_000, 10_000].map(|turns| history(turns, "Sunny, 21 degrees."));
     let registry = Registry::new(Vec::new()).unwrap();
     println!(
         "\n{:<24} {:>12} {:>12} {:>12} {:>16}",
@@ -354,4 +375,5 @@ fn main() {
         live_events(*provider, &bodies);
     }
     histories();
+    full_context(line);
 }

@@ -15,7 +15,7 @@ use crate::provider::wire::common::scanner::{Result, Scanner};
 use crate::provider::wire::common::usage::Count;
 
 /// The key of a block, in a reply and in a stream's starts and deltas.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Key {
     Text,
     Reasoning,
@@ -25,8 +25,8 @@ enum Key {
 
 #[derive(Debug, Default)]
 pub(super) struct BedrockReader {
-    /// The position in the draft of each block that deltas can extend, by its index in the stream.
-    open: BTreeMap<(u64, Key), usize>,
+    /// The position in the draft of each block that deltas can extend, by its [`Key`] and then its index in the stream.
+    open: [BTreeMap<u64, usize>; Key::ToolResult as usize + 1],
     /// The calls and results of Bedrock's own tools. Their members are put under their key at the end.
     served: Vec<(usize, Key)>,
     has_metadata: bool,
@@ -68,7 +68,8 @@ impl FormatReader for BedrockReader {
     }
 
     fn size(&self) -> usize {
-        (self.open.len() + self.served.len()) * size_of::<((u64, Key), usize)>()
+        let open: usize = self.open.iter().map(BTreeMap::len).sum();
+        (open + self.served.len()) * size_of::<(u64, usize)>()
     }
 
     fn finish(self: Box<Self>, draft: &mut Draft) {
@@ -154,7 +155,7 @@ impl BedrockReader {
         };
         let is_served = block.kind == Kind::Opaque;
         let at = draft.push(block)?;
-        self.open.insert((index, key), at);
+        self.open[key as usize].insert(index, at);
         if is_served {
             self.served.push((at, key));
         }
@@ -248,7 +249,7 @@ impl BedrockReader {
         key: Key,
         draft: &'d mut Draft,
     ) -> Result<&'d mut DraftBlock> {
-        if let Some(&at) = self.open.get(&(index, key)) {
+        if let Some(&at) = self.open[key as usize].get(&index) {
             return Ok(draft.edit(at));
         }
         let kind = if key == Key::Text {
@@ -257,7 +258,7 @@ impl BedrockReader {
             Kind::Reasoning
         };
         let at = draft.push(DraftBlock::new(kind))?;
-        self.open.insert((index, key), at);
+        self.open[key as usize].insert(index, at);
         Ok(draft.edit(at))
     }
 
@@ -267,7 +268,7 @@ impl BedrockReader {
         key: Key,
         draft: &'d mut Draft,
     ) -> Result<&'d mut DraftBlock> {
-        match self.open.get(&(index, key)) {
+        match self.open[key as usize].get(&index) {
             Some(&at) => Ok(draft.edit(at)),
             None => Err(ReplyError::malformed(
                 "the stream extends a call or a result that it never started",

@@ -1,6 +1,7 @@
 //! Replies of Chat Completions, as OpenAI, Mistral and the compatible servers write them.
 
 use std::borrow::Cow;
+use std::mem::take;
 
 use jiter::Peek;
 
@@ -73,7 +74,12 @@ impl FormatReader for ChatReader {
         self.thinking.flush(draft);
         self.reasoning.finish(draft);
         // A message has its content before its calls, in whatever order they were streamed.
-        draft.blocks.sort_by_key(|block| block.kind == Kind::Call);
+        let is_call = |block: &DraftBlock| block.kind == Kind::Call;
+        if !draft.blocks.is_sorted_by_key(is_call) {
+            let (mut calls, content) = take(&mut draft.blocks).into_iter().partition(is_call);
+            draft.blocks = content;
+            draft.blocks.append(&mut calls);
+        }
         if self.was_cut_upstream {
             for (from_end, block) in draft.blocks.iter_mut().rev().enumerate() {
                 block.cut = from_end == 0 || block.text.trim_ascii().is_empty();

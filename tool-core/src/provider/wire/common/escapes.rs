@@ -8,7 +8,7 @@ use crate::text::plain_length;
 /// Decodes a string from after its opening quote, and moves `rest` past its closing one.
 ///
 /// Gives `None` if the string is broken or holds half a character. jiter takes bytes, so it would check the UTF-8 of
-/// a reply again and give the result in a buffer of its own. That takes up to 1.8 times as long for text that is not all ASCII.
+/// a reply again and give the result in a buffer of its own. That takes up to 1.7 times as long for text that is not all ASCII.
 #[inline]
 pub(super) fn unescape<'a>(rest: &mut &'a str) -> Option<Cow<'a, str>> {
     let start = take_plain(rest);

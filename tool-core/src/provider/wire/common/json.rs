@@ -180,11 +180,11 @@ impl<'a> Json<'a> {
                 }
                 writer.end_object()
             }
-            Self::Null => writer.write_null(),
-            Self::Bool(value) => writer.write_bool(*value),
-            Self::Integer(value) => writer.write_u64(*value),
-            Self::Float(value) => writer.write_f64(*value),
-            Self::Value(value) => writer.write_raw(&value.to_string()),
+            Self::Null => writer.write_raw("null"),
+            // These are rare, and each of the writer's own methods for them is much code to compile.
+            Self::Bool(_) | Self::Integer(_) | Self::Float(_) | Self::Value(_) => {
+                writer.write_raw(&serde_json::to_string(self).expect("a value serializes"))
+            }
         }
     }
 }
@@ -223,7 +223,7 @@ impl<'a> From<&'a Value> for Json<'a> {
             Value::Object(members) => Self::Object(Object(
                 members.iter().map(|(k, v)| (&**k, v.into())).collect(),
             )),
-            Value::Array(items) => Self::Array(items.iter().map(Self::Value).collect()),
+            Value::Array(items) => items.iter().map(Self::Value).collect(),
             _ => Self::Value(value),
         }
     }
@@ -231,7 +231,13 @@ impl<'a> From<&'a Value> for Json<'a> {
 
 impl<'a, T: Into<Json<'a>>> FromIterator<T> for Json<'a> {
     fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
-        Self::Array(items.into_iter().map(Into::into).collect())
+        // `collect` would compile a chain of adapters for each caller.
+        let items = items.into_iter();
+        let mut list = Vec::with_capacity(items.size_hint().0);
+        for item in items {
+            list.push(item.into());
+        }
+        Self::Array(list)
     }
 }
 

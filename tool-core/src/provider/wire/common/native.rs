@@ -1,5 +1,7 @@
 //! Collecting the members that only their provider understands.
 
+use std::mem::take;
+
 use super::raw::{compact, is_blank, push_compact};
 
 /// A JSON object under construction. Values are given and kept as JSON text.
@@ -7,7 +9,7 @@ use super::raw::{compact, is_blank, push_compact};
 pub(crate) struct Native {
     /// The members that come once, in an object that is not closed yet.
     fixed: String,
-    /// The members that a stream can extend or replace.
+    /// The members that a stream can extend or replace, sorted by key.
     open: Vec<(&'static str, String)>,
 }
 
@@ -72,10 +74,13 @@ impl Native {
     }
 
     fn slot(&mut self, key: &'static str) -> &mut String {
-        let known = self.open.iter().position(|(known, _)| *known == key);
-        let position = known.unwrap_or(self.open.len());
-        if known.is_none() {
-            self.open.push((key, String::new()));
+        let position = self.open.partition_point(|(known, _)| *known < key);
+        if self
+            .open
+            .get(position)
+            .is_none_or(|(known, _)| *known != key)
+        {
+            self.open.insert(position, (key, String::new()));
         }
         &mut self.open[position].1
     }
@@ -98,9 +103,7 @@ impl Native {
 
     /// The object's text, or nothing if it has no members. It does not depend on the order of a stream's events.
     pub(crate) fn finish(mut self) -> String {
-        let mut open = std::mem::take(&mut self.open);
-        open.sort_unstable_by_key(|(key, _)| *key);
-        for (key, value) in open {
+        for (key, value) in take(&mut self.open) {
             self.begin_member(key, value.len());
             self.fixed.push_str(&value);
         }

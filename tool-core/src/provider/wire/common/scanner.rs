@@ -1,7 +1,7 @@
 //! A forgiving pull parser for envelopes: a value of an unexpected type reads as absent.
 //!
 //! It reads punctuation, strings and short integers itself, and lets jiter skip all else. Those are most of an
-//! envelope, and a stream takes about a quarter longer to read if jiter is called for each of them.
+//! envelope, and a reply takes up to a quarter longer to read if jiter is called for each of them.
 
 use std::borrow::Cow;
 
@@ -64,16 +64,15 @@ impl<'a> Scanner<'a> {
     /// Steps past the end of a member or an element, and says whether another follows.
     #[inline]
     fn has_more(&mut self, close: u8) -> Result<bool> {
-        if self.eat(b',')? {
-            return Ok(true);
+        let next = self.peek()?.into_inner();
+        if next != b',' && next != close {
+            return Err(self.fail(match close {
+                b'}' => JsonErrorType::ExpectedObjectCommaOrEnd,
+                _ => JsonErrorType::ExpectedListCommaOrEnd,
+            }));
         }
-        if self.eat(close)? {
-            return Ok(false);
-        }
-        Err(self.fail(match close {
-            b'}' => JsonErrorType::ExpectedObjectCommaOrEnd,
-            _ => JsonErrorType::ExpectedListCommaOrEnd,
-        }))
+        self.position += 1;
+        Ok(next == b',')
     }
 
     /// Where the next value starts, for [`since`](Self::since).

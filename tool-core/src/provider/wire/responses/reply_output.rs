@@ -238,8 +238,8 @@ impl Output {
             }
             block.cut |= !item.is_done && block.text.is_empty();
             match &item.role {
-                ItemRole::Answer { call_id } => _ = answered.insert(call_id),
-                ItemRole::Request { kind, call_id } if !answered.contains(call_id) => {
+                ItemRole::Answer { call_id } => _ = answered.insert(call_id.as_str()),
+                ItemRole::Request { kind, call_id } if !answered.contains(call_id.as_str()) => {
                     draft.unsupported_call.clone_from(kind);
                 }
                 _ => {}
