@@ -16,6 +16,11 @@ fn double(n: u64) -> u64 {
     2 * n
 }
 
+#[tool(description = "Repeats a text.")]
+fn echo(n: u64, text: &str) -> String {
+    format!("{n}: {text}")
+}
+
 fn layers() {
     let plain = Registry::new(tools![double]).unwrap();
     let wrapped = plain.clone().wrap(|call, (), next| next.run(call));
@@ -35,19 +40,25 @@ fn layers() {
 }
 
 fn store(label: &str, runtime: &Runtime, store: impl OnceStore + 'static) {
-    let registry = Registry::new([double::tool().once()]).unwrap();
+    let registry = Registry::new([double::tool().once(), echo::tool().once()]).unwrap();
     let registry = registry
         .once_store(store)
         .scoped(fastrand::u64(..).to_string());
-    let run = |n: u64| {
-        let call = Call::new("call_1", "double", format!(r#"{{"n":{n}}}"#));
-        let outcome = runtime.block_on(registry.dispatch(&call));
-        assert!(outcome.error().is_none());
-    };
     let count = Cell::new(0);
-    let first = || run(count.replace(count.get() + 1));
-    let [first, repeat] = timing::best([&first, &|| run(0)]);
-    println!("{label:<28} {first:>12.3} µs, and a repeat {repeat:.3} µs");
+    for bytes in [0, 10_000, 100_000] {
+        let text = "a".repeat(bytes);
+        let run = |n: u64| {
+            let call = match bytes {
+                0 => Call::new("call_1", "double", format!(r#"{{"n":{n}}}"#)),
+                _ => Call::new("call_1", "echo", format!(r#"{{"n":{n},"text":"{text}"}}"#)),
+            };
+            let outcome = runtime.block_on(registry.dispatch(&call));
+            assert!(outcome.error().is_none());
+        };
+        let first = || run(count.replace(count.get() + 1));
+        let [first, repeat] = timing::best([&first, &|| run(0)]);
+        println!("{label:<28} {first:>12.3} µs, and a repeat {repeat:.3} µs, with {bytes} bytes of text");
+    }
 }
 
 fn merging() {
