@@ -285,7 +285,7 @@ async fn a_paused_turn_goes_on() {
 async fn a_run_that_reached_its_turns_can_go_on() {
     let script = (0..17)
         .fold(script(), |script, n| {
-            script.call("track", [A17, B42][n % 2])
+            script.call("track", &format!(r#"{{"order_id":"A{n}"}}"#))
         })
         .text("Done.");
     let (report, mut conversation, done) = run(&script).await;

@@ -48,6 +48,62 @@ async fn the_order_of_the_calls_makes_no_difference() {
 }
 
 #[tokio::test]
+async fn turns_that_alternate_are_stuck_too() {
+    let calls = [("track", A17), ("track", B42), ("ship", A17)];
+    for period in [2, 3] {
+        let mut script = script();
+        for &(tool, arguments) in calls[..period].iter().cycle().take(16) {
+            script = script.call(tool, arguments);
+        }
+        assert_eq!(ending(&script).await, Ending::Limit(Limit::RepeatedTurn));
+        let expected = [vec![false; 3 * period], vec![true; 2 * period]].concat();
+        assert_eq!(notices(&script), expected);
+    }
+}
+
+#[tokio::test]
+async fn a_failure_that_alternates_with_another_call_is_stuck() {
+    let mut script = script();
+    for _ in 0..8 {
+        script = script.call("track", "{}").call("track", A17);
+    }
+    assert_eq!(ending(&script).await, Ending::Limit(Limit::RepeatedFailure));
+    assert_eq!(script.requests().len(), 6);
+}
+
+#[tokio::test]
+async fn one_call_between_others_that_differ_is_progress() {
+    let mut script = script();
+    for number in 0..7 {
+        let other = format!(r#"{{"order_id":"C{number}"}}"#);
+        script = script.call("track", A17).call("track", &other);
+    }
+    let script = script.text("Done.");
+    assert_eq!(ending(&script).await, Ending::Answer("Done.".into()));
+    assert!(!notices(&script).contains(&true));
+}
+
+#[tokio::test]
+async fn arguments_that_differ_only_in_their_shape_are_other_calls() {
+    let values = [
+        "[[1],2]",
+        "[[1,2]]",
+        "[1,[2]]",
+        "[12]",
+        r#"["12"]"#,
+        "[12] x",
+    ];
+    for pair in values.windows(2) {
+        let mut script = script();
+        for value in [pair[0], pair[0], pair[1]] {
+            script = script.call("track", &format!(r#"{{"order_id":{value}}}"#));
+        }
+        let script = script.text("Done.");
+        assert_eq!(ending(&script).await, Ending::Answer("Done.".into()));
+    }
+}
+
+#[tokio::test]
 async fn the_same_failure_ends_a_run_however_it_is_spelled() {
     let script = script()
         .call("track", r#"{"a":1,"b":2}"#)

@@ -52,7 +52,6 @@ pub use self::progress::Progress;
 pub use self::reply::{Reply, Stop, Usage};
 pub use self::request::{NotOffered, Request, ToolChoice};
 pub use self::stream::ReplyStream;
-pub(crate) use self::wire::common::raw::small_value;
 use crate::text::Echo;
 
 /// A wire format for talking to a model.

@@ -18,6 +18,8 @@ pub struct Budget {
     /// The cost of all attempts: no limit. It needs [prices](crate::Runner::prices).
     pub max_cost: Option<f64>,
     /// How many turns in a row may have equal calls with equal results: 5. The model is told two turns before that.
+    ///
+    /// A cycle of up to 8 turns counts as one turn, so A, B, A, B is a turn that came twice.
     pub max_repeated_turns: usize,
     /// The same as `max_repeated_turns`, for turns in which a call fails: 3.
     pub max_repeated_failures: usize,

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::exchange::Exchange;
 use super::inbox::{Inbox, Note};
+use super::paging::Pages;
 use super::{Event, Run};
 use crate::{Batch, Call, Outcome, Registry, Reply};
 
@@ -22,10 +23,11 @@ pub(super) async fn run<C, T>(
     run: &mut Run<'_, C>,
     registry: &Registry<C>,
     batch: Batch,
+    pages: Option<Pages>,
     destination: Destination,
     inspect: impl FnOnce(&[Outcome]) -> T,
 ) -> T {
-    let inbox = Arc::new(Inbox::new(!run.exchange.observers.is_empty()));
+    let inbox = Arc::new(Inbox::new(!run.exchange.observers.is_empty(), pages));
     let registry = registry.for_conversation(run.conversation);
     let registry = registry.reporting_to(inbox.clone());
     let mut calls = Calls {

@@ -1,7 +1,8 @@
 //! Taking up the calls that waited for a person.
 
 use super::calls::{self, Destination};
-use super::{Run, RunErrorKind, paging};
+use super::paging::Pages;
+use super::{Run, RunErrorKind};
 use crate::conversation::Turn;
 use crate::text::Echo;
 use crate::{Batch, Conversation, Decision, Deferred, Outcome, Registry};
@@ -35,11 +36,11 @@ async fn resume<C>(run: &mut Run<'_, C>, registry: &Registry<C>) -> Result<(), R
         .iter()
         .map(|(deferred, _)| deferred.call())
         .collect();
-    let registry = &paging::bind(run, registry, &resumed);
+    let pages = Pages::for_calls(run, registry, &resumed);
     let batch = Batch::resuming(waiting, run.conversation.ends_with_user());
     let destination = Destination::Waiting(positions);
     let rejection = |outcomes: &[Outcome]| outcomes.iter().find_map(Outcome::rejected_decision);
-    match calls::run(run, registry, batch, destination, rejection).await {
+    match calls::run(run, registry, batch, pages, destination, rejection).await {
         Some(advice) => Err(RunErrorKind::Setup(advice)),
         None => Ok(()),
     }

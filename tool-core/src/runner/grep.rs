@@ -2,6 +2,8 @@
 
 use std::fmt::Write as _;
 
+use memchr::memmem::Finder;
+
 use crate::schema::{Pattern, PatternSearch};
 use crate::text::prefix;
 
@@ -58,7 +60,7 @@ fn window(line: &str, match_end: usize) -> std::ops::Range<usize> {
 }
 
 enum Matcher<'a> {
-    Exact(&'a str),
+    Exact(Box<Finder<'a>>),
     Expression { pattern: Pattern, extra_work: usize },
 }
 
@@ -70,8 +72,9 @@ impl<'a> Matcher<'a> {
                 "A pattern is matched within one line. Leave out the line break.".to_owned(),
             );
         }
-        if text.contains(pattern) {
-            return Ok(Self::Exact(pattern));
+        let finder = Finder::new(pattern);
+        if finder.find(text.as_bytes()).is_some() {
+            return Ok(Self::Exact(Box::new(finder)));
         }
         match Pattern::new(pattern) {
             Ok(pattern) => Ok(Self::Expression {
@@ -87,7 +90,10 @@ impl<'a> Matcher<'a> {
     /// Where the first match in `line` ends.
     fn find_end(&mut self, line: &str) -> Result<Option<usize>, String> {
         match self {
-            Self::Exact(wanted) => Ok(line.find(*wanted).map(|start| start + wanted.len())),
+            Self::Exact(finder) => {
+                let start = finder.find(line.as_bytes());
+                Ok(start.map(|start| start + finder.needle().len()))
+            }
             Self::Expression {
                 pattern,
                 extra_work,

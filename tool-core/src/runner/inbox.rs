@@ -1,10 +1,13 @@
 //! What running tools tell their run: their progress, and what their own requests cost.
+//!
+//! It is also how `read_result` reaches the conversation of the run that calls it.
 
 use std::any::Any;
 use std::mem;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::task::Waker;
 
+use super::paging::Pages;
 use super::{Attempt, Ledger};
 use crate::dispatch::Reporter;
 use crate::{Call, CallInfo};
@@ -12,6 +15,7 @@ use crate::{Call, CallInfo};
 /// Holds notes until the run reads them. A tool can write from any thread, but only the run may call its observers.
 pub(super) struct Inbox {
     wants_progress: bool,
+    pub(super) pages: Option<Pages>,
     state: Mutex<State>,
 }
 
@@ -28,11 +32,18 @@ pub(super) enum Note {
 }
 
 impl Inbox {
-    pub(super) fn new(wants_progress: bool) -> Self {
+    pub(super) fn new(wants_progress: bool, pages: Option<Pages>) -> Self {
         Self {
             wants_progress,
+            pages,
             state: Mutex::default(),
         }
+    }
+
+    /// The inbox of the run that made this call, if a run did.
+    pub(super) fn of(call: &CallInfo) -> Option<&Self> {
+        let reporter: &dyn Any = call.reporter()?;
+        reporter.downcast_ref()
     }
 
     /// Wakes `reader` when the next note comes.
@@ -103,8 +114,7 @@ impl CallInfo {
     }
 
     pub(super) fn add_attempt(&self, attempt: &Attempt) {
-        let reporter = self.reporter().map(|reporter| reporter as &dyn Any);
-        if let Some(inbox) = reporter.and_then(<dyn Any>::downcast_ref::<Inbox>) {
+        if let Some(inbox) = Inbox::of(self) {
             inbox.post(Note::Attempt(attempt.clone()));
         }
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::grep::grep;
+use super::inbox::Inbox;
 use super::{Run, Runner};
 use crate::conversation::{MIN_SHOWN_BYTES, Turn};
 use crate::search::free_name;
@@ -21,7 +22,14 @@ const KEPT_BYTES: usize = 16 << 20;
 /// Room in a page for the line that says how to go on.
 const FOOTER_BYTES: usize = 100;
 
-/// The results of one conversation, by the ids that the model knows them by.
+/// What `read_result` can read in one conversation.
+pub(super) struct Pages {
+    /// By the ids that the model knows them by.
+    results: Results,
+    /// How many bytes of a result it gives at a time.
+    room: usize,
+}
+
 type Results = HashMap<String, Arc<str>>;
 
 impl<C> Runner<C> {
@@ -40,25 +48,29 @@ impl<C> Runner<C> {
     }
 }
 
-/// The registry with `read_result` on offer. It has nothing to read until it is [bound](bind) to a conversation.
+/// The registry with `read_result` on offer. It reads the [`Pages`] of the run that calls it.
 pub(super) fn add_to<C>(registry: &Registry<C>) -> Registry<C> {
     let mut limits = registry.current_limits();
     if limits.max_result_bytes == Limits::default().max_result_bytes {
         limits.max_result_bytes = KEPT_BYTES;
     }
-    with_reader(registry, Results::new(), 0).limits(limits)
+    with_reader(registry).limits(limits)
 }
 
-/// The registry for these calls of a run, in which `read_result` reads that run's conversation.
-pub(super) fn bind<C>(run: &Run<'_, C>, registry: &Registry<C>, calls: &[Call]) -> Registry<C> {
-    let settings = &run.runner.settings;
-    let mut called = calls.iter().filter_map(|call| registry.find(call.name()));
-    match settings.page_bytes {
-        Some(page_bytes) if called.any(is_reader) => {
-            let results = results_of(&settings.request(run.conversation, registry));
-            with_reader(registry, results, page_bytes - FOOTER_BYTES)
-        }
-        _ => registry.clone(),
+impl Pages {
+    /// The pages of a run's conversation, if one of these calls is to `read_result`.
+    pub(super) fn for_calls<C>(
+        run: &Run<'_, C>,
+        registry: &Registry<C>,
+        calls: &[Call],
+    ) -> Option<Self> {
+        let settings = &run.runner.settings;
+        let page_bytes = settings.page_bytes?;
+        let mut called = calls.iter().filter_map(|call| registry.find(call.name()));
+        called.any(is_reader).then(|| Self {
+            results: results_of(&settings.request(run.conversation, registry)),
+            room: page_bytes - FOOTER_BYTES,
+        })
     }
 }
 
@@ -87,8 +99,7 @@ pub(super) fn reader_name<C>(registry: &Registry<C>) -> String {
     }
 }
 
-/// The registry with a `read_result` that gives `room` bytes of these results at a time.
-fn with_reader<C>(registry: &Registry<C>, results: Results, room: usize) -> Registry<C> {
+fn with_reader<C>(registry: &Registry<C>) -> Registry<C> {
     let schema = json!({
         "type": "object",
         "properties": {
@@ -99,8 +110,10 @@ fn with_reader<C>(registry: &Registry<C>, results: Results, room: usize) -> Regi
         "required": ["call_id"],
     });
     let name = reader_name(registry);
-    let handler = move |arguments: Value| std::future::ready(read(&results, &arguments, room));
-    let tool = Tool::dynamic(&name, DESCRIPTION, schema, handler);
+    let tool = Tool::<()>::dynamic_with(&name, DESCRIPTION, schema, |arguments, (), call| {
+        let pages = Inbox::of(call).and_then(|inbox| inbox.pages.as_ref());
+        Box::pin(std::future::ready(read(pages, &arguments)))
+    });
     let tool = tool.expect("the name and the schema are ours").read_only();
 
     let mut tools = registry.tools().to_vec();
@@ -111,10 +124,11 @@ fn with_reader<C>(registry: &Registry<C>, results: Results, room: usize) -> Regi
     registry.with_checked_tools(tools, registry.search_state().clone())
 }
 
-fn read(results: &Results, arguments: &Value, room: usize) -> Result<String, ToolError> {
+fn read(pages: Option<&Pages>, arguments: &Value) -> Result<String, ToolError> {
     let mendable = |message: String| ToolError::failed(message).with_retryable(true);
     let call_id = arguments["call_id"].as_str().unwrap_or_default();
-    let Some(text) = results.get(call_id) else {
+    let found = pages.and_then(|pages| Some((pages.results.get(call_id)?, pages.room)));
+    let Some((text, room)) = found else {
         return Err(mendable(format!(
             "No earlier result has the call_id {}.",
             Echo(call_id)

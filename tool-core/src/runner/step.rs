@@ -1,10 +1,11 @@
 //! One step of a run: the decisions, one request, and the calls in its reply.
 
 use super::calls::{self, Destination};
+use super::paging::Pages;
 use super::received::Received;
 use super::settings::Settings;
-use super::streak::Streak;
-use super::{Ending, Limit, Run, RunErrorKind, ask, decisions, paging};
+use super::streak::{Streak, TurnHash};
+use super::{Ending, Limit, Run, RunErrorKind, ask, decisions};
 use crate::diagnostics::Diagnosis;
 use crate::provider::OfferedTools;
 use crate::{Batch, Conversation, Registry, Reply, Request, Stop, ToolChoice};
@@ -128,11 +129,11 @@ impl<'r, 'a, C> Step<'r, 'a, C> {
             self.run.state.streak = Streak::default();
             return;
         }
-        let registry = &paging::bind(self.run, registry, reply.calls());
+        let pages = Pages::for_calls(self.run, registry, reply.calls());
         let batch = Batch::new(reply.calls());
         let destination = Destination::NewTurn(Box::new(reply));
-        let turn = calls::run(self.run, registry, batch, destination, Streak::of_turn).await;
-        self.run.state.streak.extend(turn);
+        let turn = calls::run(self.run, registry, batch, pages, destination, TurnHash::of).await;
+        self.run.state.streak.push(turn);
     }
 }
 

@@ -1,70 +1,109 @@
 //! Telling a loop that is stuck from one that makes progress.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::VecDeque;
 use std::hash::{DefaultHasher, Hash, Hasher};
+
+use jiter::{Jiter, Peek};
 
 use super::{Budget, Limit};
 use crate::Outcome;
-use crate::provider::small_value;
 
-/// The model is told this many turns before the limit, so that it can change course.
-const TURNS_OF_NOTICE: usize = 2;
+/// The model is told this many rounds before the limit, so that it can change course.
+const ROUNDS_OF_NOTICE: usize = 2;
+/// The most turns that one round of a cycle can have.
+const MAX_PERIOD: usize = 8;
+/// Objects and arrays that nest deeper are compared as text.
+const MAX_DEPTH: usize = 32;
 
-/// The latest turns, as long as each made the same calls and got the same results.
+/// The latest turns, and for how long they have gone round in a cycle such as A, A, A or A, B, A, B.
 #[derive(Default)]
 pub(super) struct Streak {
-    /// A hash of each call with its result. Ids and the order of the calls make no difference.
-    calls: BTreeSet<u64>,
-    turns: usize,
+    /// The latest first.
+    turns: VecDeque<TurnHash>,
+    /// For each period from 1 on, how many turns in a row have equalled the turn that came so many before them.
+    repeats: [usize; MAX_PERIOD],
+}
+
+/// A hash of a turn's calls and results. Ids and the order of the calls make no difference.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct TurnHash {
+    hash: u64,
     has_failure: bool,
 }
 
-impl Streak {
-    pub(super) fn of_turn(outcomes: &[Outcome]) -> Self {
-        // A turn that waits for a person is no sign of being stuck, and its results are not in yet.
-        if outcomes.iter().any(Outcome::is_waiting) {
-            return Self::default();
-        }
-        Self {
-            calls: outcomes.iter().map(fingerprint).collect(),
-            turns: 1,
-            has_failure: outcomes.iter().any(|outcome| outcome.error().is_some()),
-        }
-    }
+struct Cycle {
+    rounds: usize,
+    max_rounds: usize,
+    limit: Limit,
+}
 
-    /// Adds the next turn. One that differs begins a new streak.
-    pub(super) fn extend(&mut self, next: Self) {
-        if next.calls == self.calls {
-            self.turns += next.turns;
-        } else {
-            *self = next;
+impl Streak {
+    /// Adds the next turn. One that has no hash begins a new streak.
+    pub(super) fn push(&mut self, turn: Option<TurnHash>) {
+        let Some(turn) = turn else {
+            *self = Self::default();
+            return;
+        };
+        for (repeats, earlier) in self.repeats.iter_mut().zip(&self.turns) {
+            *repeats = if *earlier == turn { *repeats + 1 } else { 0 };
         }
+        self.turns.truncate(MAX_PERIOD - 1);
+        self.turns.push_front(turn);
     }
 
     pub(super) fn limit_reached(&self, budget: &Budget) -> Option<Limit> {
-        let (limit, max_turns) = self.limit(budget);
-        (self.turns > 0 && self.turns >= max_turns).then_some(limit)
+        let cycle = self.cycle(budget)?;
+        (cycle.rounds >= cycle.max_rounds).then_some(cycle.limit)
     }
 
     /// What the model is told with the next request, if it is close to the limit.
     pub(super) fn notice(&self, budget: &Budget) -> Option<String> {
-        let (_, max_turns) = self.limit(budget);
-        if self.turns < 2 || self.turns + TURNS_OF_NOTICE < max_turns {
+        let cycle = self.cycle(budget)?;
+        if cycle.rounds < 2 || cycle.rounds + ROUNDS_OF_NOTICE < cycle.max_rounds {
             return None;
         }
         Some(format!(
             "You have repeated the same tool calls {} times in a row, with the same results. Do not make them again. \
              Do something different, or answer with what you have.",
-            self.turns
+            cycle.rounds
         ))
     }
 
-    fn limit(&self, budget: &Budget) -> (Limit, usize) {
-        if self.has_failure {
-            (Limit::RepeatedFailure, budget.max_repeated_failures)
-        } else {
-            (Limit::RepeatedTurn, budget.max_repeated_turns)
+    /// The cycle that has gone round most often, and of several the shortest. A single turn has gone round once.
+    fn cycle(&self, budget: &Budget) -> Option<Cycle> {
+        let rounds_of = |period: usize| 1 + self.repeats[period - 1] / period;
+        let periods = 1..=self.turns.len();
+        let period = periods.min_by_key(|&period| Reverse(rounds_of(period)))?;
+        let rounds = rounds_of(period);
+        if self.turns.range(..period).any(|turn| turn.has_failure) {
+            return Some(Cycle {
+                rounds,
+                max_rounds: budget.max_repeated_failures,
+                limit: Limit::RepeatedFailure,
+            });
         }
+        Some(Cycle {
+            rounds,
+            max_rounds: budget.max_repeated_turns,
+            limit: Limit::RepeatedTurn,
+        })
+    }
+}
+
+impl TurnHash {
+    /// A turn that waits for a person has none. It is no sign of being stuck, and its results are not in yet.
+    pub(super) fn of(outcomes: &[Outcome]) -> Option<Self> {
+        if outcomes.iter().any(Outcome::is_waiting) {
+            return None;
+        }
+        let mut calls: Vec<u64> = outcomes.iter().map(fingerprint).collect();
+        calls.sort_unstable();
+        calls.dedup();
+        Some(Self {
+            hash: calls.into_iter().fold(0, u64::wrapping_add),
+            has_failure: outcomes.iter().any(|outcome| outcome.error().is_some()),
+        })
     }
 }
 
@@ -72,10 +111,9 @@ fn fingerprint(outcome: &Outcome) -> u64 {
     let mut hasher = DefaultHasher::new();
     let call = outcome.call();
     call.name().hash(&mut hasher);
-    // A `Value` hashes alike whatever its spacing and the order of its keys.
-    match small_value(call.arguments()) {
-        Some(arguments) => arguments.hash(&mut hasher),
-        None => call.arguments().hash(&mut hasher),
+    let mut json = Jiter::new(call.arguments().as_bytes());
+    if hash_json(&mut json, 0, &mut hasher).is_none() || json.finish().is_err() {
+        call.arguments().hash(&mut hasher);
     }
     match outcome.error() {
         // Equal arguments have equal problems, but list them in the order of their keys.
@@ -89,4 +127,40 @@ fn fingerprint(outcome: &Outcome) -> u64 {
         document.base64().hash(&mut hasher);
     }
     hasher.finish()
+}
+
+/// Hashes the next value alike whatever its spacing, its escapes and the order of its keys.
+///
+/// This takes about a third of the instructions that building and hashing a `Value` does.
+fn hash_json(json: &mut Jiter<'_>, depth: usize, hasher: &mut DefaultHasher) -> Option<()> {
+    match json.peek().ok()? {
+        Peek::Object if depth < MAX_DEPTH => {
+            let mut sum: u64 = 0;
+            let mut next_key = json.known_object().ok()?;
+            while let Some(key) = next_key {
+                let mut member = DefaultHasher::new();
+                key.hash(&mut member);
+                hash_json(json, depth + 1, &mut member)?;
+                sum = sum.wrapping_add(member.finish());
+                next_key = json.next_key().ok()?;
+            }
+            ('{', sum).hash(hasher);
+        }
+        Peek::Array if depth < MAX_DEPTH => {
+            '['.hash(hasher);
+            let mut next_item = json.known_array().ok()?;
+            while next_item.is_some() {
+                hash_json(json, depth + 1, hasher)?;
+                next_item = json.array_step().ok()?;
+            }
+            ']'.hash(hasher);
+        }
+        Peek::String => json.known_str().ok()?.hash(hasher),
+        other => {
+            let start = json.current_index();
+            json.known_skip(other).ok()?;
+            json.slice_to_current(start).hash(hasher);
+        }
+    }
+    Some(())
 }
