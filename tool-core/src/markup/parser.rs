@@ -75,7 +75,8 @@ impl<'a> Parser<'a> {
     fn any_template(&mut self) -> Option<()> {
         let start = self.rest;
         let count = self.calls.len();
-        for template in TEMPLATES {
+        let text = start.trim_start();
+        for template in TEMPLATES.iter().filter(|template| template.may_match(text)) {
             let mut slots = Slots::default();
             let matched = self.words(template.words, template.parameter, &mut slots);
             if matched.is_some() {
@@ -89,7 +90,7 @@ impl<'a> Parser<'a> {
     }
 
     fn words(&mut self, words: &str, parameter: &str, slots: &mut Slots<'a>) -> Option<()> {
-        let mut words = words.split(' ').peekable();
+        let mut words = words.split_ascii_whitespace().peekable();
         while let Some(word) = words.next() {
             let next = words.peek().copied().unwrap_or_default();
             match word {

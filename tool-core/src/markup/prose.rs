@@ -4,7 +4,7 @@
 //! leads up to it and follows it. Plain JSON can be an example too, so any prose after that makes it a quote.
 
 use super::parser::{Parser, split_word};
-use super::templates::{UNMARKED_STARTS, marker};
+use super::templates::{UNMARKED_STARTS, starts_with_marker};
 use crate::text::prefix;
 
 /// Reading markup that turns out to be broken can take a pass over the text, so only so many are tried.
@@ -27,7 +27,7 @@ pub(super) fn attempted_call<'a>(
     while !rest.is_empty() && broken_marked < MAX_BROKEN && quoted < MAX_QUOTED {
         let before = text[..text.len() - rest.len()].trim_end_matches([' ', '\t']);
         let starts_line = before.is_empty() || before.ends_with('\n');
-        let is_marked = marker(rest).is_some();
+        let is_marked = starts_with_marker(rest);
         let may_be_unmarked =
             starts_line && rest.starts_with(['{', '[']) && broken_unmarked < MAX_BROKEN;
         if !is_marked && !may_be_unmarked {
@@ -94,9 +94,15 @@ fn skip_prose(text: &str, starts_line: bool) -> &str {
             None => after_ticks,
         }
     };
-    let stops = |&(at, c): &(usize, char)| "<>[{`".contains(c) || rest[at..].starts_with("to=");
-    let next = rest.char_indices().find(stops);
-    next.map_or("", |(at, _)| &rest[at..])
+    let bytes = rest.as_bytes();
+    let is_stop = |&at: &usize| {
+        matches!(
+            bytes[at..],
+            [b'<' | b'>' | b'[' | b'{' | b'`', ..] | [b't', b'o', b'=', ..]
+        )
+    };
+    let next = (0..bytes.len()).find(is_stop);
+    next.map_or("", |at| &rest[at..])
 }
 
 /// The first offered name that follows a token of the markup. A name that follows a space is a word of the prose.

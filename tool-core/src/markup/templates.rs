@@ -18,9 +18,23 @@
 //! The forms are those of the models' chat templates, as the crates `dynamo-parsers` 11 and `tool-parser` 1.10 read
 //! them.
 
+use std::sync::LazyLock;
+
+use super::parser::strip_token;
+
 pub(super) struct Template {
     pub(super) words: &'static str,
     pub(super) parameter: &'static str,
+}
+
+impl Template {
+    /// Rules out most templates by the text's first character, which is far quicker than matching them.
+    pub(super) fn may_match(&self, text: &str) -> bool {
+        match self.words.chars().next() {
+            Some(first @ ('<' | '[' | '`')) => text.starts_with(first),
+            _ => true,
+        }
+    }
 }
 
 const fn template(words: &'static str) -> Template {
@@ -118,11 +132,19 @@ pub(super) const UNMARKED_STARTS: &[&str] = &[
     "[ NAME (",
 ];
 
-/// The token that the text starts with, if it stands in the markup of calls and nowhere else.
-pub(super) fn marker(text: &str) -> Option<&'static str> {
-    TEMPLATES
+/// The tokens that stand in the markup of calls and nowhere else.
+static MARKERS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    let first_words = TEMPLATES
         .iter()
-        .filter_map(|template| template.words.split(' ').next())
-        .filter(|word| word.starts_with(['<', 't']) || *word == "[TOOL_CALLS]")
-        .find(|word| super::parser::strip_token(text, word).is_some())
+        .filter_map(|template| template.words.split(' ').next());
+    let is_marker = |word: &&str| word.starts_with(['<', 't']) || *word == "[TOOL_CALLS]";
+    let mut markers: Vec<&str> = first_words.filter(is_marker).collect();
+    markers.dedup();
+    markers
+});
+
+pub(super) fn starts_with_marker(text: &str) -> bool {
+    MARKERS
+        .iter()
+        .any(|marker| strip_token(text, marker).is_some())
 }
