@@ -16,7 +16,7 @@ use crate::platform::{BoxFuture, Instant, MaybeSend};
 
 /// How long a call waits for the store to answer, and how long a repeat waits for a first call that has no deadline.
 pub(in crate::dispatch) const PATIENCE: Duration = Duration::from_secs(60);
-/// How long a request goes on, in the background if its call has stopped waiting, so that a late answer is settled.
+/// How long a request goes on in the background once its call has stopped waiting, so that a late answer is settled.
 const LONGEST_REQUEST: Duration = Duration::from_secs(10 * 60);
 /// The longest that a waiting call goes without looking at the store or at the parked tasks again.
 const LONGEST_PAUSE: Duration = Duration::from_millis(100);
@@ -119,6 +119,12 @@ impl StoreKey {
     }
 
     fn spawn(&self, task: BoxFuture<'static, ()>) {
+        let key = self.clone();
+        let task = Box::pin(async move {
+            if supervise(|| task, Some(LONGEST_REQUEST)).await.is_err() {
+                key.warn();
+            }
+        });
         if let Ok(Some(task)) = catch(|| self.0.store.spawn(task)) {
             parked::push(&self.0.key, task);
         }
@@ -134,23 +140,24 @@ impl StoreKey {
     }
 
     /// Fails if the answer is late. The request itself goes on.
-    async fn request<T: MaybeSend + 'static>(
+    fn request<T: MaybeSend + 'static>(
         &self,
         future: impl Future<Output = T> + MaybeSend + 'static,
-    ) -> Result<T, BoxError> {
-        let request = StoreRequest {
+    ) -> StoreRequest<'_, T> {
+        StoreRequest {
             key: self,
             future: Some(Box::pin(future)),
+            waiting_since: None,
             tick: None,
-        };
-        Ok(supervise(|| Box::pin(request), Some(PATIENCE)).await?)
+        }
     }
 }
 
+/// Turns a panic of the store's into an error.
 async fn ask<'a, T>(
     request: impl FnOnce() -> BoxFuture<'a, Result<T, BoxError>>,
 ) -> Result<T, BoxError> {
-    supervise(request, Some(LONGEST_REQUEST)).await?
+    supervise(request, None).await?
 }
 
 /// A key that this call has taken. If it is dropped, it is given back or marked as unknown.
@@ -211,19 +218,30 @@ struct StoreRequest<'a, T: MaybeSend + 'static> {
     key: &'a StoreKey,
     /// `None` once it is complete.
     future: Option<BoxFuture<'static, T>>,
+    waiting_since: Option<Instant>,
+    /// It also serves for the deadline, since each timer that is set or dropped wakes the timers' thread.
     tick: Option<Delay>,
 }
 
 impl<T: MaybeSend + 'static> Future for StoreRequest<'_, T> {
-    type Output = T;
+    type Output = Result<T, BoxError>;
 
-    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<T> {
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
         loop {
             parked::poll(&self.key.0.key, context);
             let future = self.future.as_mut().expect("it is not yet complete");
             if let Poll::Ready(output) = future.as_mut().poll(context) {
                 self.future = None;
-                return Poll::Ready(output);
+                return Poll::Ready(Ok(output));
+            }
+            if self
+                .waiting_since
+                .get_or_insert_with(Instant::now)
+                .elapsed()
+                >= PATIENCE
+            {
+                let message = format!("the `once` store did not answer in {PATIENCE:?}");
+                return Poll::Ready(Err(message.into()));
             }
             // A task that is parked later may hold the connection that this request waits for.
             let tick = self.tick.get_or_insert_with(|| Delay::new(LONGEST_PAUSE));

@@ -1,6 +1,6 @@
 //! A [`OnceStore`] that replicas share.
 
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 use std::{fmt, io};
 
@@ -21,8 +21,18 @@ const FINISHED: &str = "finished:";
 /// A taken key holds this, the id of the store that took it, a colon and a random number.
 const PENDING: &str = "pending:";
 
-const DELETE_IF_EQUAL: &str =
-    "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end";
+/// Takes the key for a token, unless that token was withdrawn. It gives what the key held before.
+const CLAIM: &str = "
+    if redis.call('EXISTS', KEYS[2]) == 1 then return false end
+    return redis.call('SET', KEYS[1], ARGV[1], 'NX', 'GET')";
+
+/// Undoes a claim. It may still be on its way over an earlier connection, so its token is refused for a day.
+const WITHDRAW: &str = "
+    if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end
+    redis.call('SET', KEYS[2], '', 'EX', 86400)";
+
+/// How many withdrawals wait for the server to be back. The keys of further ones may stay taken, which is the safe side.
+const MAX_WITHDRAWALS: usize = 10_000;
 
 /// A [`OnceStore`] on Redis 7 or later, for replicas on several machines. It runs on tokio. Cloning is cheap.
 ///
@@ -43,6 +53,8 @@ struct Replica {
     connection: ConnectionManager,
     runtime: Handle,
     id: String,
+    /// The commands that undo failed claims, until the server has confirmed them.
+    withdrawals: Mutex<Vec<Cmd>>,
 }
 
 impl RedisStore {
@@ -71,6 +83,7 @@ impl RedisStore {
             connection,
             runtime: Handle::current(),
             id: key::random(),
+            withdrawals: Mutex::default(),
         });
         replica.runtime.spawn(beat(Arc::downgrade(&replica)));
         Self(replica)
@@ -86,22 +99,18 @@ async fn beat(replica: Weak<Replica>) {
         };
         // After missed beats, repeats are told that the outcome is unknown, which is the safe side.
         let _ = replica.execute(replica.sign_of_life()).await;
+        replica.runtime.spawn(replica.clone().send_withdrawals());
     }
 }
 
 impl Replica {
-    async fn claim(&self, key: &str) -> RedisResult<Claim> {
+    async fn claim(self: &Arc<Self>, key: &str) -> RedisResult<Claim> {
         let token = format!("{PENDING}{}:{}", self.id, key::random());
         let earlier = match self.set_if_free(key, &token).await {
             Ok(earlier) => earlier,
             Err(error) => {
-                // The server may have taken the key although its answer was lost.
-                let mut undo = redis::cmd("EVAL");
-                undo.arg(DELETE_IF_EQUAL)
-                    .arg(1)
-                    .arg(once_key(key))
-                    .arg(token);
-                self.runtime.spawn(self.execute(undo));
+                // The server may have taken the key although its answer was lost, or may take it yet.
+                self.withdraw(key, &token);
                 return Err(error);
             }
         };
@@ -125,14 +134,39 @@ impl Replica {
     async fn set_if_free(&self, key: &str, token: &str) -> RedisResult<Option<String>> {
         let mut pipeline = redis::pipe();
         pipeline.add_command(self.sign_of_life()).ignore();
-        pipeline
-            .cmd("SET")
-            .arg(once_key(key))
-            .arg(token)
-            .arg("NX")
-            .arg("GET");
+        pipeline.add_command(script(CLAIM, key, token));
         let (earlier,) = pipeline.query_async(&mut self.connection.clone()).await?;
         Ok(earlier)
+    }
+
+    fn withdraw(self: &Arc<Self>, key: &str, token: &str) {
+        self.queue(script(WITHDRAW, key, token));
+        self.runtime.spawn(self.clone().send_withdrawals());
+    }
+
+    /// Stops at the first failure. The next beat tries again.
+    async fn send_withdrawals(self: Arc<Self>) {
+        loop {
+            let Some(withdrawal) = self.withdrawals().pop() else {
+                return;
+            };
+            if self.execute(withdrawal.clone()).await.is_err() {
+                return self.queue(withdrawal);
+            }
+        }
+    }
+
+    fn queue(&self, withdrawal: Cmd) {
+        let mut withdrawals = self.withdrawals();
+        if withdrawals.len() < MAX_WITHDRAWALS {
+            withdrawals.push(withdrawal);
+        }
+    }
+
+    fn withdrawals(&self) -> MutexGuard<'_, Vec<Cmd>> {
+        self.withdrawals
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 
     async fn is_alive(&self, replica: &str) -> RedisResult<bool> {
@@ -148,6 +182,16 @@ impl Replica {
         let mut connection = self.connection.clone();
         Box::pin(async move { Ok(command.exec_async(&mut connection).await?) })
     }
+}
+
+/// Runs `source` on a key, the mark that says that `token` was withdrawn, and that token.
+fn script(source: &str, key: &str, token: &str) -> Cmd {
+    let key = once_key(key);
+    // The braces keep both keys on one shard, as a script requires.
+    let mark = format!("tool-core:withdrawn:{{{key}}}:{token}");
+    let mut command = redis::cmd("EVAL");
+    command.arg(source).arg(2).arg(key).arg(mark).arg(token);
+    command
 }
 
 fn once_key(key: &str) -> String {

@@ -172,9 +172,11 @@ impl Database {
 
     fn finish(&mut self, key: &str, receipt: &str, keep: Option<Duration>) -> rusqlite::Result<()> {
         self.taken.remove(key);
+        // `REPLACE` would delete the row and insert it again, and so write the index of keys too.
         self.connection
             .prepare_cached(
-                "REPLACE INTO tool_core_once (key, receipt, expires_at) VALUES (?1, ?2, ?3)",
+                "INSERT INTO tool_core_once (key, receipt, expires_at) VALUES (?1, ?2, ?3)
+                 ON CONFLICT (key) DO UPDATE SET receipt = ?2, expires_at = ?3, alive_until = NULL",
             )?
             .execute((key, receipt, keep.map(millis_in)))?;
         Ok(())
