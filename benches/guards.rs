@@ -57,7 +57,9 @@ fn store(label: &str, runtime: &Runtime, store: impl OnceStore + 'static) {
         };
         let first = || run(count.replace(count.get() + 1));
         let [first, repeat] = timing::best([&first, &|| run(0)]);
-        println!("{label:<28} {first:>12.3} µs, and a repeat {repeat:.3} µs, with {bytes} bytes of text");
+        println!(
+            "{label:<28} {first:>12.3} µs, and a repeat {repeat:.3} µs, with {bytes} bytes of text"
+        );
     }
 }
 

@@ -1,9 +1,14 @@
 //! A call through our MCP server beside the same tool on rmcp's own router, over an in-memory pipe.
 //!
 //! Run with `cargo bench --features with-rmcp --bench mcp`. Both sides pay for rmcp's service loop and give structured
-//! content. Only ours enforces the schema's bounds, limits its queues, and moves a plain `fn` to a thread.
+//! content. Only ours enforces the schema's bounds, limits its queues, and moves a plain `fn` to a thread. The client
+//! shares the server's thread.
+//!
+//! The first table has calls that follow each other at once, over `serve_io`. The others show what that leaves out:
+//! threads that have gone to sleep, a tool on rmcp that is as safe to block in as ours, and `serve`, where rmcp reads the
+//! arguments.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rmcp::handler::server::router::tool::ToolRouter;
 use rmcp::handler::server::wrapper::Parameters;
@@ -12,8 +17,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, DuplexStream};
+use tool_core::Registry;
 use tool_core::mcp::Server;
-use tool_core::{Registry, tools};
 
 #[derive(Deserialize, JsonSchema)]
 struct Order {
@@ -66,6 +71,11 @@ impl Peer {
     #[rmcp::tool(description = "Place an order.")]
     async fn place_async(Parameters(order): Parameters<Order>) -> Json<Receipt> {
         Json(place(order))
+    }
+
+    #[rmcp::tool(description = "Place an order.")]
+    async fn place_on_thread(Parameters(order): Parameters<Order>) -> Json<Receipt> {
+        Json(tokio::task::spawn_blocking(|| place(order)).await.unwrap())
     }
 }
 
@@ -127,41 +137,91 @@ async fn main() {
             json!({ "customer": "c1", "items": [], "note": "Leave it at the door.\n".repeat(4500) }),
         ),
     ];
-    let meta = json!({
-        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-        "io.modelcontextprotocol/clientCapabilities": {},
-    });
-    let server = Server::new(Registry::new(tools![place, place_async]).unwrap());
+    let tools = [
+        place::tool(),
+        place_async::tool(),
+        place::tool().renamed("place_on_thread"),
+    ];
+    let server = Server::new(Registry::new(tools).unwrap());
     let mut ours = Client::of(|pipe| {
         let (input, output) = tokio::io::split(pipe);
-        server.serve_io(input, output)
+        server.clone().serve_io(input, output)
     });
+    let mut ours_on_their_transport = Client::of(|pipe| server.serve(pipe));
     let mut theirs = Client::of(|pipe| async {
         let service = rmcp::serve_server(Peer(Peer::tool_router()), pipe).await;
         service.unwrap().waiting().await
     });
 
     println!(
-        "{:<10} {:<16} {:>12} {:>12} {:>6}",
+        "{:<16} {:<16} {:>12} {:>12} {:>6}",
         "tool", "arguments", "tool-core µs", "rmcp µs", "ratio"
     );
-    for (kind, tool) in [("async fn", "place_async"), ("fn", "place")] {
-        for (name, runs, arguments) in &cases {
-            let params = json!({ "name": tool, "arguments": arguments, "_meta": meta });
-            let request =
-                json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
-            let request = format!("{request}\n");
-            // The best of many rounds is taken in turns, so that noise falls on both alike.
-            let mut our_best = f64::MAX;
-            let mut their_best = f64::MAX;
-            for _ in 0..50 {
-                our_best = our_best.min(ours.time(&request, *runs).await);
-                their_best = their_best.min(theirs.time(&request, *runs).await);
-            }
-            assert_eq!(ours.last_result()["isError"], false);
-            assert_eq!(ours.last_result(), theirs.last_result());
-            let ratio = our_best / their_best;
-            println!("{kind:<10} {name:<16} {our_best:>12.1} {their_best:>12.1} {ratio:>6.2}");
+    for tool in ["place_async", "place"] {
+        for case in &cases {
+            compare([&mut ours, &mut theirs], tool, case, Pace::AtOnce).await;
         }
     }
+    println!("After a pause of 1 ms, the median call");
+    for tool in ["place_async", "place", "place_on_thread"] {
+        compare([&mut ours, &mut theirs], tool, &cases[0], Pace::AfterPause).await;
+    }
+    println!("With `spawn_blocking` in rmcp's tool");
+    compare(
+        [&mut ours, &mut theirs],
+        "place_on_thread",
+        &cases[0],
+        Pace::AtOnce,
+    )
+    .await;
+    println!("Over `serve`");
+    for case in &cases {
+        let clients = [&mut ours_on_their_transport, &mut theirs];
+        compare(clients, "place_async", case, Pace::AtOnce).await;
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Pace {
+    AtOnce,
+    AfterPause,
+}
+
+/// Prints a row for our server and theirs. The rounds are taken in turns, so that noise falls on both alike.
+async fn compare(mut clients: [&mut Client; 2], tool: &str, case: &(&str, u32, Value), pace: Pace) {
+    let (name, runs, arguments) = case;
+    let meta = json!({
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {},
+    });
+    let params = json!({ "name": tool, "arguments": arguments, "_meta": meta });
+    let request = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
+    let request = format!("{request}\n");
+
+    let mut times = [Vec::new(), Vec::new()];
+    for _ in 0..50 {
+        for (client, times) in clients.iter_mut().zip(&mut times) {
+            times.push(match pace {
+                Pace::AtOnce => client.time(&request, *runs).await,
+                Pace::AfterPause => {
+                    std::thread::sleep(Duration::from_millis(1));
+                    client.time(&request, 1).await
+                }
+            });
+        }
+    }
+    assert_eq!(clients[0].last_result()["isError"], false);
+    assert_eq!(clients[0].last_result(), clients[1].last_result());
+
+    let [ours, theirs] = times.map(|mut times| {
+        times.sort_by(f64::total_cmp);
+        match pace {
+            Pace::AtOnce => times[0],
+            Pace::AfterPause => times[times.len() / 2],
+        }
+    });
+    println!(
+        "{tool:<16} {name:<16} {ours:>12.1} {theirs:>12.1} {:>6.2}",
+        ours / theirs
+    );
 }

@@ -203,12 +203,29 @@ fn texts() {
         let filled = |text: &str| text.repeat(bytes / text.len());
         let order = filled("A17 B42 ");
         let json = json!({ "name": "track", "arguments": { "order": order } });
-        let tags = format!("<function=track>\n<parameter=order>\n{order}\n</parameter>\n</function>");
+        let tags =
+            format!("<function=track>\n<parameter=order>\n{order}\n</parameter>\n</function>");
         let cases = [
-            ("A call in JSON", 1, format!("<tool_call>\n{json}\n</tool_call>")),
-            ("A call in tags", 1, format!("<tool_call>\n{tags}\n</tool_call>")),
-            ("An answer in prose", 0, filled("It has shipped, and is on its way. ")),
-            ("An answer in HTML", 0, filled("<li><b>A17</b> has shipped.</li>\n")),
+            (
+                "A call in JSON",
+                1,
+                format!("<tool_call>\n{json}\n</tool_call>"),
+            ),
+            (
+                "A call in tags",
+                1,
+                format!("<tool_call>\n{tags}\n</tool_call>"),
+            ),
+            (
+                "An answer in prose",
+                0,
+                filled("It has shipped, and is on its way. "),
+            ),
+            (
+                "An answer in HTML",
+                0,
+                filled("<li><b>A17</b> has shipped.</li>\n"),
+            ),
         ];
         for (label, calls, text) in cases {
             let whole = read_text(&text, calls, false);

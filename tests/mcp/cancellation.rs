@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde_json::json;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 use tool_core::mcp::Server;
 use tool_core::{Registry, tool, tools};
 
@@ -33,6 +33,20 @@ fn server() -> (Server<Steps>, Steps) {
         ),
         steps,
     )
+}
+
+/// Holds the lock on another thread, until the result is dropped.
+async fn hold(steps: &Steps) -> std::sync::mpsc::Sender<()> {
+    let (release, released) = std::sync::mpsc::channel();
+    let (locked, is_locked) = tokio::sync::oneshot::channel();
+    let held = steps.clone();
+    std::thread::spawn(move || {
+        let _guard = held.lock();
+        locked.send(()).unwrap();
+        let _ = released.recv();
+    });
+    is_locked.await.unwrap();
+    release
 }
 
 #[tokio::test(start_paused = true)]
@@ -109,15 +123,7 @@ async fn a_blocked_thread_stalls_neither_other_tools_nor_shutting_down() {
         "pong"
     }
     let steps = Steps::default();
-    let (release, released) = std::sync::mpsc::channel::<()>();
-    let (locked, is_locked) = tokio::sync::oneshot::channel();
-    let held = steps.clone();
-    std::thread::spawn(move || {
-        let _guard = held.lock();
-        locked.send(()).unwrap();
-        let _ = released.recv();
-    });
-    is_locked.await.unwrap();
+    let release = hold(&steps).await;
 
     let registry = Registry::with_context(tools![wait, ping]).unwrap();
     let (mut client, serving) = serve(Server::with_context(registry, steps));
@@ -164,7 +170,71 @@ async fn a_caller_that_the_host_keeps_holds_no_room() {
     });
     let (mut client, _) = serve(server);
     for _ in 0..70 {
-        let answer = tokio::time::timeout(SECOND, client.call("read", json!({}))).await;
+        let answer = timeout(SECOND, client.call("read", json!({}))).await;
         assert_eq!(answer.unwrap()["isError"], false);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_call_that_is_cancelled_while_it_waits_for_room_does_not_run() {
+    let (server, steps) = server();
+    let (mut client, _) = serve(server);
+    for id in 1..=256 {
+        client.send(call(id, "transfer", &json!({}))).await;
+    }
+    sleep(29 * SECOND + SECOND / 2).await;
+    client.send(call(0, "transfer", &json!({}))).await;
+    client
+        .send(json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": 0 } }))
+        .await;
+    sleep(60 * SECOND).await;
+    assert_eq!(steps.lock().unwrap().len(), 2 * 256);
+}
+
+#[tokio::test]
+async fn errors_and_long_ids_count_as_unread_responses() {
+    #[tool(description = "Answer.", read_only)]
+    async fn ping() {}
+
+    for tool in ["ping", "no_such_tool"] {
+        let (mut client, _) = serve(Server::new(Registry::new(tools![ping]).unwrap()));
+        let mut request = call(0, tool, &json!({}));
+        let mut sent = 0;
+        while sent < 200 {
+            request["id"] = format!("{sent}{}", "x".repeat(256 << 10)).into();
+            if timeout(3 * SECOND, client.send(&request)).await.is_err() {
+                break;
+            }
+            sent += 1;
+        }
+        assert!(sent < 128, "{sent} calls of {tool}");
+    }
+}
+
+#[tokio::test]
+async fn a_tool_that_is_usually_quick_may_block_once() {
+    #[tool(description = "Answer, perhaps after taking the lock.", read_only)]
+    fn answer(#[context] steps: &Steps, waits: bool) -> bool {
+        if waits {
+            drop(steps.lock());
+        }
+        waits
+    }
+    let steps = Steps::default();
+    let release = hold(&steps).await;
+    let registry = Registry::with_context(tools![answer]).unwrap();
+    let (mut client, _) = serve(Server::with_context(registry, steps));
+    for id in 1..=5 {
+        for _ in 0..50 {
+            let quick = client.call("answer", json!({ "waits": false }));
+            assert_eq!(text(&timeout(20 * SECOND, quick).await.unwrap()), "false");
+        }
+        client
+            .send(call(id, "answer", &json!({ "waits": true })))
+            .await;
+    }
+    drop(release);
+    for _ in 1..=5 {
+        assert_eq!(text(&client.receive().await.unwrap()["result"]), "true");
     }
 }

@@ -2,12 +2,14 @@
 
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
+use tokio::time::timeout;
 use tool_core::mcp::Server;
 use tool_core::{Registry, ToolError, tool, tools};
 
@@ -49,8 +51,17 @@ pub fn http_head(tool: &str, body_bytes: usize, headers: &[&str]) -> String {
 }
 
 pub async fn send(address: SocketAddr, tool: &str, headers: &[&str]) -> TcpStream {
-    let body = call(1, tool, &json!({})).to_string();
-    let request = http_head(tool, body.len(), headers) + &body;
+    send_body(
+        address,
+        tool,
+        headers,
+        &call(1, tool, &json!({})).to_string(),
+    )
+    .await
+}
+
+async fn send_body(address: SocketAddr, tool: &str, headers: &[&str], body: &str) -> TcpStream {
+    let request = http_head(tool, body.len(), headers) + body;
     let mut stream = TcpStream::connect(address).await.unwrap();
     stream.write_all(request.as_bytes()).await.unwrap();
     stream
@@ -58,12 +69,12 @@ pub async fn send(address: SocketAddr, tool: &str, headers: &[&str]) -> TcpStrea
 
 /// The result, or the status if that is not 200.
 pub async fn post(address: SocketAddr, tool: &str, headers: &[&str]) -> Result<Value, u16> {
+    read_result(send(address, tool, headers).await).await
+}
+
+async fn read_result(mut stream: TcpStream) -> Result<Value, u16> {
     let mut response = String::new();
-    send(address, tool, headers)
-        .await
-        .read_to_string(&mut response)
-        .await
-        .unwrap();
+    stream.read_to_string(&mut response).await.unwrap();
     let status = response[9..12].parse().unwrap();
     if status != 200 {
         return Err(status);
@@ -202,4 +213,41 @@ async fn large_uploads_take_turns_and_an_oversized_one_is_refused_at_once() {
         .collect();
     assert_eq!(uploads.join_all().await, [*b"HTTP/1.1 200"; 8]);
     assert_eq!(upload(5 << 20, String::new()).await, *b"HTTP/1.1 413");
+}
+
+#[tokio::test]
+async fn the_arguments_are_validated_as_written() {
+    #[tool(description = "Show an amount.")]
+    async fn show(amount: u128) -> String {
+        amount.to_string()
+    }
+    let address = listen(Server::new(Registry::new(tools![show]).unwrap())).await;
+    let post = async |name_in_header, arguments| {
+        let body = format!("{:#}", call(1, "show", &json!("HERE"))).replace("\"HERE\"", arguments);
+        read_result(send_body(address, name_in_header, &["Host: localhost"], &body).await).await
+    };
+    let wide = post("show", r#"{"amount":1180591620717411303425}"#).await;
+    assert_eq!(text(&wide.unwrap()), "1180591620717411303425");
+    let repeated = post("show", r#"{"amount":1,"amount":2}"#).await;
+    assert_eq!(error(&repeated.unwrap())["kind"], "invalid_arguments");
+    assert_eq!(post("other", r#"{"amount":1}"#).await, Err(400));
+}
+
+#[tokio::test]
+async fn a_server_that_is_dropped_closes_its_idle_connections() {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let mut stream = TcpStream::connect(listener.local_addr().unwrap())
+        .await
+        .unwrap();
+    let serving = tokio::spawn(server().serve_http(listener));
+    let body = call(1, "whoami", &json!({})).to_string();
+    let head = http_head("whoami", body.len(), &["Host: localhost"]);
+    let request = head.replace("Connection: close\r\n", "") + &body;
+    stream.write_all(request.as_bytes()).await.unwrap();
+    stream.read_u8().await.unwrap();
+
+    serving.abort();
+    let mut rest = Vec::new();
+    let closing = timeout(Duration::from_secs(5), stream.read_to_end(&mut rest));
+    closing.await.unwrap().unwrap();
 }

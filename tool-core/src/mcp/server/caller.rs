@@ -35,6 +35,16 @@ impl Caller {
     }
 }
 
+/// Takes out what a transport of ours has put in a request. Over HTTP, that travels in the HTTP request.
+pub(super) fn take_extension<T: Send + Sync + 'static>(
+    request: &mut RequestContext<RoleServer>,
+) -> Option<T> {
+    match request.extensions.get_mut::<Parts>() {
+        Some(http) => http.extensions.remove(),
+        None => request.extensions.remove(),
+    }
+}
+
 /// Leaves out the headers, which hold credentials.
 impl fmt::Debug for Caller {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -4,7 +4,6 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use axum::http::request::Parts;
 use rmcp::RoleServer;
 use rmcp::model::{
     ClientJsonRpcMessage, ClientNotification, GetExtensions as _, JsonRpcMessage, RequestId,
@@ -13,6 +12,8 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::transport::Transport;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use super::caller::take_extension;
 
 /// How many requests of one stream are read before their calls have started.
 const MAX_WAITING: usize = 32;
@@ -49,10 +50,7 @@ impl Ticket {
     ///
     /// There is none if the host passed the server to rmcp itself.
     pub(super) fn take(request: &mut RequestContext<RoleServer>) -> Option<Self> {
-        match request.extensions.get_mut::<Parts>() {
-            Some(http) => http.extensions.remove(),
-            None => request.extensions.remove(),
-        }
+        take_extension(request)
     }
 
     /// Lets the transport read another request in this one's place.
@@ -109,7 +107,8 @@ impl<T: Transport<RoleServer>> Transport<RoleServer> for Throttled<T> {
             _ => None,
         };
         let ticket = answered.and_then(|id| self.unanswered.remove(id));
-        let writing = self.inner.send(message);
+        // Unboxed, the future below would hold the message twice, and spawning copies it several times.
+        let writing = Box::pin(self.inner.send(message));
         async move {
             let written = writing.await;
             drop(ticket);

@@ -14,10 +14,12 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tokio::sync::OwnedSemaphorePermit;
 use tokio_util::sync::CancellationToken;
 
+use super::caller::take_extension;
 use super::flow::Ticket;
-use super::lanes::{ToolInfo, on_thread};
+use super::lanes::ToolInfo;
 use super::progress::ProgressSender;
 use super::schemas::{OutputSchema, describe};
+use super::threads::on_thread;
 use super::{Caller, ContextSource, Server, numbers, results};
 use crate::search::Visibility;
 use crate::{Call, Deferred, ErrorKind, Outcome, Registry, ToolError};
@@ -27,17 +29,38 @@ const LISTED_TOOL_BYTES: usize = 16 << 10;
 
 struct Answer {
     outcome: Outcome,
+    /// MCP answers such a call with an error of the protocol, and not with a result.
+    is_unknown_tool: bool,
     output_schema: Option<OutputSchema>,
     /// The call's room in its lane, which it keeps until there is room for its response.
     slots: Option<OwnedSemaphorePermit>,
 }
 
+// The futures are boxed because rmcp copies them several times as it spawns a request's task.
 impl<C: Send + Sync + 'static> ServerHandler for Server<C> {
     fn get_info(&self) -> ServerConfig {
         self.0.info.clone()
     }
 
-    async fn list_tools(
+    fn list_tools(
+        &self,
+        page: Option<PaginatedRequestParams>,
+        request: RequestContext<RoleServer>,
+    ) -> impl Future<Output = Result<ListToolsResult, ErrorData>> + Send + '_ {
+        Box::pin(self.list(page, request))
+    }
+
+    fn call_tool(
+        &self,
+        params: CallToolRequestParams,
+        request: RequestContext<RoleServer>,
+    ) -> impl Future<Output = Result<CallToolResponse, ErrorData>> + Send + '_ {
+        Box::pin(self.call(params, request))
+    }
+}
+
+impl<C: Send + Sync + 'static> Server<C> {
+    async fn list(
         &self,
         page: Option<PaginatedRequestParams>,
         mut request: RequestContext<RoleServer>,
@@ -63,7 +86,7 @@ impl<C: Send + Sync + 'static> ServerHandler for Server<C> {
         Ok(list.with_ttl_ms(0).with_cache_scope(CacheScope::Private))
     }
 
-    async fn call_tool(
+    async fn call(
         &self,
         params: CallToolRequestParams,
         mut request: RequestContext<RoleServer>,
@@ -71,17 +94,13 @@ impl<C: Send + Sync + 'static> ServerHandler for Server<C> {
         let (call, may_be_rounded) = take_call(params, &mut request)?;
         let ticket = Ticket::take(&mut request);
         let cancellation = request.ct.clone();
-        let answer = match self.answer(&call, request, ticket.as_ref()).await {
-            Ok(answer) => answer,
-            Err(error) if error.kind() == ErrorKind::UnknownTool => {
-                return Err(ErrorData::invalid_params(error.message().to_owned(), None));
-            }
-            Err(error) => Answer {
-                outcome: Outcome::new(&call, Err(error)),
-                output_schema: None,
-                slots: None,
-            },
-        };
+        let answer = self.answer(&call, request, ticket.as_ref()).await;
+        let answer = answer.unwrap_or_else(|error| Answer {
+            is_unknown_tool: error.kind() == ErrorKind::UnknownTool,
+            outcome: Outcome::new(&call, Err(error)),
+            output_schema: None,
+            slots: None,
+        });
         if let Some(ticket) = ticket {
             let reserving = ticket.reserve_response(results::memory_for(&answer.outcome));
             if cancellation.run_until_cancelled(reserving).await.is_none() {
@@ -93,7 +112,13 @@ impl<C: Send + Sync + 'static> ServerHandler for Server<C> {
         }
         drop(answer.slots);
 
-        let kind = answer.outcome.error().map(ToolError::kind);
+        let error = answer.outcome.error();
+        if answer.is_unknown_tool
+            && let Some(error) = error
+        {
+            return Err(ErrorData::invalid_params(error.message().to_owned(), None));
+        }
+        let kind = error.map(ToolError::kind);
         let mut result = results::from_outcome(answer.outcome, answer.output_schema);
         if may_be_rounded && kind == Some(ErrorKind::InvalidArguments) {
             let advice = "Only an integer of up to 64 bits, in plain digits, arrives exactly.";
@@ -101,9 +126,7 @@ impl<C: Send + Sync + 'static> ServerHandler for Server<C> {
         }
         Ok(result.into())
     }
-}
 
-impl<C: Send + Sync + 'static> Server<C> {
     async fn context(&self, request: RequestContext<RoleServer>) -> Result<Arc<C>, ToolError> {
         match &self.0.context {
             ContextSource::Fixed(context) => Ok(context.clone()),
@@ -136,7 +159,7 @@ impl<C: Send + Sync + 'static> Server<C> {
         let registry = self.registry(&context);
         let tool = registry.find(call.name());
         let info = ToolInfo::of(tool);
-        let slots = self.0.lanes.enter(info, call.arguments().len()).await?;
+        let slots = self.0.lanes.enter(info, call).await?;
         if let Some(ticket) = ticket {
             ticket.release_request();
         }
@@ -152,17 +175,13 @@ impl<C: Send + Sync + 'static> Server<C> {
             Some(progress) => Box::pin(job.run_with_progress(&registry, progress)).await?,
             None => job.run(&registry).await?,
         };
-        if let Some(error) = outcome.error()
-            && error.kind() == ErrorKind::UnknownTool
-            && tool.is_none()
-        {
-            return Err(error.clone());
-        }
         if let Some(deferred) = outcome.deferred() {
             self.store(deferred, &context).await?;
         }
+        let kind = outcome.error().map(ToolError::kind);
         Ok(Answer {
             outcome,
+            is_unknown_tool: tool.is_none() && kind == Some(ErrorKind::UnknownTool),
             output_schema: tool.and_then(|tool| OutputSchema::of(tool, is_legacy)),
             slots: Some(slots),
         })
@@ -209,17 +228,21 @@ impl<C: Send + Sync + 'static> Job<C> {
             return self.dispatch(registry).await;
         }
         let registry = registry.clone();
-        on_thread(Box::pin(async move { self.dispatch(&registry).await })).await?
+        on_thread(async move || self.dispatch(&registry).await).await?
     }
 
     async fn dispatch(&self, registry: &Registry<C>) -> Result<Outcome, ToolError> {
-        let mut dispatch = pin!(registry.dispatch_with(&self.context, &self.call));
-        match self.cancellation.run_until_cancelled(&mut dispatch).await {
-            Some(outcome) => Ok(outcome),
-            None if self.is_idempotent => Err(ToolError::interrupted()),
-            // Dropping the call could stop it between a debit and a credit.
-            None => Ok(dispatch.await),
+        // The client may have given up while the call waited for room.
+        if self.cancellation.is_cancelled() {
+            return Err(ToolError::interrupted());
         }
+        let dispatch = pin!(registry.dispatch_with(&self.context, &self.call));
+        if !self.is_idempotent {
+            // Dropping the call could stop it between a debit and a credit.
+            return Ok(dispatch.await);
+        }
+        let outcome = self.cancellation.run_until_cancelled(dispatch).await;
+        outcome.ok_or_else(ToolError::interrupted)
     }
 }
 
@@ -234,7 +257,7 @@ fn take_call(
     params: CallToolRequestParams,
     request: &mut RequestContext<RoleServer>,
 ) -> Result<(Call, bool), ErrorData> {
-    if let Some(as_written) = request.extensions.remove::<Call>() {
+    if let Some(as_written) = take_extension::<Call>(request) {
         return Ok((as_written, false));
     }
     let arguments = numbers::to_text(params.arguments.unwrap_or_default())

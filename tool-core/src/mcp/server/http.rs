@@ -21,8 +21,10 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
 use tokio::time::{sleep, timeout};
 use tokio_io_timeout::TimeoutWriter;
+use tokio_util::sync::CancellationToken;
 
 use super::Server;
+use super::call_message::CallMessage;
 use super::flow::Ticket;
 use super::upload::Uploads;
 use crate::{BoxError, BoxFuture};
@@ -65,7 +67,7 @@ impl<C: Send + Sync + 'static> Server<C> {
         self.set(|settings| settings.http.allowed_origins.push(origin.into()))
     }
 
-    /// Serves Streamable HTTP at `/mcp` until the future is dropped.
+    /// Serves Streamable HTTP at `/mcp` until the future is dropped. Requests that have begun are still answered.
     ///
     /// There is no TLS, and no authentication except what [`per_request`](Self::per_request) does.
     ///
@@ -76,11 +78,14 @@ impl<C: Send + Sync + 'static> Server<C> {
         let router = Router::new().route_service("/mcp", self.http_service());
         let connections = Arc::new(Semaphore::new(MAX_CONNECTIONS));
         let room_needed = Arc::new(Notify::new());
+        let stopped = CancellationToken::new();
+        let _stop_when_dropped = stopped.clone().drop_guard();
         loop {
             // axum's `accept` waits out errors such as having too many open files.
             let (stream, _) = Listener::accept(&mut listener).await;
             let permit = make_room(&connections, &room_needed).await;
-            let serving = serve_connection(stream, router.clone(), room_needed.clone());
+            let serving =
+                serve_connection(stream, router.clone(), room_needed.clone(), stopped.clone());
             tokio::spawn(async move {
                 serving.await;
                 drop(permit);
@@ -115,7 +120,12 @@ async fn make_room(connections: &Arc<Semaphore>, room_needed: &Notify) -> OwnedS
 }
 
 /// Uses hyper itself, because `axum::serve` sets no time limits.
-async fn serve_connection(stream: TcpStream, router: Router, room_needed: Arc<Notify>) {
+async fn serve_connection(
+    stream: TcpStream,
+    router: Router,
+    room_needed: Arc<Notify>,
+    stopped: CancellationToken,
+) {
     let mut stream = TimeoutWriter::new(stream);
     stream.set_timeout(Some(MAX_IDLE));
     let connection = http1::Builder::new()
@@ -133,7 +143,7 @@ async fn serve_connection(stream: TcpStream, router: Router, room_needed: Arc<No
     };
     let ended = tokio::select! {
         ended = &mut connection => ended,
-        () = asked_to_close => {
+        _ = stopped.run_until_cancelled(asked_to_close) => {
             // A request that has begun is still answered.
             connection.as_mut().graceful_shutdown();
             connection.await
@@ -160,7 +170,12 @@ impl<C: Send + Sync + 'static> HttpService<C> {
         if let Some(permit) = upload.permit {
             parts.extensions.insert(Ticket::new(permit, None));
         }
-        let request = Request::from_parts(parts, Body::from(upload.bytes));
+        let mut bytes = upload.bytes;
+        if let Some(message) = CallMessage::parse(&bytes) {
+            parts.extensions.insert(message.call());
+            bytes = message.to_json_without_arguments();
+        }
+        let request = Request::from_parts(parts, Body::from(bytes));
         self.inner.handle(request).await.into_response()
     }
 }

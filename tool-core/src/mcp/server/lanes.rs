@@ -1,18 +1,16 @@
 //! Keeping the calls of one tool from stalling those of the others.
 //!
-//! Each tool has a lane with its own limit, and a tool that blocks runs on threads outside the runtime.
+//! Each tool has a lane with its own limit.
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use tokio::runtime::{Builder, Handle, Runtime};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, timeout};
-use tracing::instrument::{Instrument as _, WithSubscriber as _};
 
-use crate::{Tool, ToolError};
+use crate::{Call, Tool, ToolError};
 
 /// The room in one lane. A small `async` call takes one slot.
 const SLOTS: u32 = 256;
@@ -20,7 +18,7 @@ const SLOTS: u32 = 256;
 /// A call that blocks takes more, since it also holds a thread.
 const SLOTS_FOR_A_THREAD: u32 = 4;
 
-/// A call takes one more slot for each of these in its arguments.
+/// A call takes one more slot for each of these in its text.
 const BYTES_IN_A_SLOT: usize = 32 << 10;
 
 /// How long a call waits for room in a full lane.
@@ -66,7 +64,7 @@ impl Lanes {
     pub(super) async fn enter(
         &self,
         tool: ToolInfo<'_>,
-        argument_bytes: usize,
+        call: &Call,
     ) -> Result<OwnedSemaphorePermit, ToolError> {
         self.refuse_if_closed()?;
         let lane = self.lane(tool.name);
@@ -78,8 +76,9 @@ impl Lanes {
         } else {
             1
         };
-        let for_arguments = u32::try_from(argument_bytes / BYTES_IN_A_SLOT).unwrap_or(SLOTS);
-        let slots = for_call.saturating_add(for_arguments).min(SLOTS);
+        let bytes = call.id().len() + call.name().len() + call.arguments().len();
+        let for_text = u32::try_from(bytes / BYTES_IN_A_SLOT).unwrap_or(SLOTS);
+        let slots = for_call.saturating_add(for_text).min(SLOTS);
         let permit = lane
             .acquire(slots)
             .await
@@ -145,25 +144,4 @@ impl Lane {
         self.is_stuck.store(permit.is_none(), Ordering::Relaxed);
         permit
     }
-}
-
-/// Drives a future that may block on a thread of its own. The future still uses the caller's runtime.
-pub(super) async fn on_thread<T: Send + 'static>(
-    future: impl Future<Output = T> + Send + 'static,
-) -> Result<T, ToolError> {
-    // Dropping a runtime waits for its blocking threads, so one hung call on the caller's would keep the process from
-    // exiting. This one is never dropped.
-    static THREADS: LazyLock<Runtime> = LazyLock::new(|| {
-        let mut builder = Builder::new_current_thread();
-        builder
-            .thread_name("tool-core-mcp")
-            .max_blocking_threads(4096);
-        builder
-            .build()
-            .expect("a runtime without I/O needs nothing of the system")
-    });
-    let runtime = Handle::current();
-    let future = future.in_current_span().with_current_subscriber();
-    let running = THREADS.spawn_blocking(move || runtime.block_on(future));
-    running.await.map_err(ToolError::internal)
 }

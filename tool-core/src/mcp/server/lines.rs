@@ -1,25 +1,17 @@
 //! A transport over a byte stream that keeps each call's arguments as text.
-//!
-//! rmcp copies a message into several trees before it has a `Value`, which takes most of a call's time, rounds wide
-//! integers and hides repeated keys. So an ordinary `tools/call` is read here, and every other line is passed to rmcp.
 
 use std::io::{self, Cursor};
 
 use rmcp::RoleServer;
-use rmcp::model::{
-    CallToolRequest, CallToolRequestMethod, CallToolRequestParams, ClientJsonRpcMessage,
-    JsonRpcVersion2_0, RequestId, RequestMetaObject, ServerJsonRpcMessage,
-};
+use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::transport::async_rw::{AsyncRwTransport, DEFAULT_MAX_LINE_LENGTH};
-use serde::Deserialize;
-use serde_json::value::RawValue;
 use tokio::io::{
     AsyncBufReadExt as _, AsyncRead, AsyncReadExt as _, AsyncWrite, AsyncWriteExt as _, BufReader,
     DuplexStream,
 };
 
-use crate::Call;
+use super::call_message::CallMessage;
 
 /// The size of the buffers that are kept between messages.
 const BUFFER_BYTES: usize = 64 << 10;
@@ -111,7 +103,8 @@ impl<R: AsyncRead + Unpin> CallReader<R> {
             let has_end = self.line.ends_with(b"\n");
             let is_whole = has_end && !self.is_inside_long_line;
             self.is_inside_long_line = !has_end;
-            if is_whole && let Some(call) = parse_call(&self.line) {
+            if is_whole && let Some(message) = CallMessage::parse(&self.line) {
+                let call = message.into_request();
                 self.line.clear();
                 self.line.shrink_to(BUFFER_BYTES);
                 return Ok(Some(call));
@@ -119,42 +112,4 @@ impl<R: AsyncRead + Unpin> CallReader<R> {
             self.to_pass_on = Cursor::new(std::mem::take(&mut self.line));
         }
     }
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct CallLine<'a> {
-    #[serde(rename = "jsonrpc")]
-    _version: JsonRpcVersion2_0,
-    id: RequestId,
-    #[serde(rename = "method")]
-    _method: CallToolRequestMethod,
-    #[serde(borrow)]
-    params: CallParams<'a>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct CallParams<'a> {
-    name: String,
-    #[serde(borrow)]
-    arguments: &'a RawValue,
-    #[serde(rename = "_meta")]
-    meta: Option<RequestMetaObject>,
-}
-
-/// A request without arguments, whose extensions hold the whole [`Call`].
-fn parse_call(line: &[u8]) -> Option<ClientJsonRpcMessage> {
-    let CallLine { id, params, .. } = serde_json::from_slice(line).ok()?;
-    let arguments = params.arguments.get();
-    if !arguments.starts_with('{') {
-        return None;
-    }
-    let call = Call::new(id.to_string(), &params.name, arguments);
-    let mut request = CallToolRequest::new(CallToolRequestParams::new(params.name));
-    request.extensions.insert(call);
-    if let Some(meta) = params.meta {
-        request.extensions.insert(meta);
-    }
-    Some(ClientJsonRpcMessage::request(request.into(), id))
 }

@@ -1,5 +1,6 @@
 //! A registry as an MCP server.
 
+mod call_message;
 mod caller;
 mod flow;
 mod handler;
@@ -10,6 +11,7 @@ mod numbers;
 mod progress;
 mod results;
 mod schemas;
+mod threads;
 mod upload;
 
 use std::sync::Arc;

@@ -10,7 +10,7 @@ use crate::{Document, Image, Outcome};
 /// About how much more JSON takes as a `Value` than as text.
 const VALUE_GROWTH: usize = 16;
 
-/// About what the result of an outcome takes in memory.
+/// About what the response with an outcome takes in memory. It repeats the request's id, which can be of any length.
 pub(super) fn memory_for(outcome: &Outcome) -> usize {
     let growth = if outcome.content.json {
         VALUE_GROWTH
@@ -20,7 +20,7 @@ pub(super) fn memory_for(outcome: &Outcome) -> usize {
     let images = outcome.images().iter().map(Image::base64);
     let documents = outcome.documents().iter().map(Document::base64);
     let files: usize = images.chain(documents).map(str::len).sum();
-    outcome.content().len().saturating_mul(growth) + files
+    outcome.content().len().saturating_mul(growth) + files + outcome.call().id().len()
 }
 
 pub(super) fn from_outcome(outcome: Outcome, schema: Option<OutputSchema>) -> CallToolResult {
