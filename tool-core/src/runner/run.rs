@@ -1,7 +1,6 @@
 //! One run of the loop, as its host sees it.
 
 use std::fmt;
-use std::pin::pin;
 
 use tracing::{Instrument as _, Span};
 
@@ -126,11 +125,8 @@ impl<'a, C> Run<'a, C> {
     pub async fn step(&mut self) -> Result<Option<Report>, RunError> {
         let host_span = self.host_span.clone();
         let run_span = host_span.in_scope(|| self.exchange.meter.span());
-        let result = {
-            // Pinned first, so that wrapping it does not copy it.
-            let step = pin!(async { Step::new(self).take().await });
-            step.instrument(run_span).instrument(host_span).await
-        };
+        let step = async { Step::new(self).take().await };
+        let result = step.instrument(run_span).instrument(host_span).await;
 
         let meter = &mut self.exchange.meter;
         let Some(ending) = result.map_err(|kind| meter.fail(kind))? else {

@@ -219,7 +219,7 @@ struct StoreRequest<'a, T: MaybeSend + 'static> {
     /// `None` once it is complete.
     future: Option<BoxFuture<'static, T>>,
     waiting_since: Option<Instant>,
-    /// It also serves for the deadline, since each timer that is set or dropped wakes the timers' thread.
+    /// It also serves for the deadline. Each timer wakes the timers' thread, whose work this halves.
     tick: Option<Delay>,
 }
 

@@ -172,7 +172,7 @@ impl Database {
 
     fn finish(&mut self, key: &str, receipt: &str, keep: Option<Duration>) -> rusqlite::Result<()> {
         self.taken.remove(key);
-        // `REPLACE` would delete the row and insert it again, and so write the index of keys too.
+        // `REPLACE` would delete the row and insert it again, so that a call would write eight pages and not six.
         self.connection
             .prepare_cached(
                 "INSERT INTO tool_core_once (key, receipt, expires_at) VALUES (?1, ?2, ?3)

@@ -99,8 +99,9 @@ impl<C: Send + Sync + 'static> Server<C> {
     pub fn http_service(&self) -> HttpService<C> {
         let server = self.clone();
         let factory = move || Ok(server.clone());
+        let inner = StreamableHttpService::new(factory, Arc::default(), self.0.http.clone());
         HttpService {
-            inner: StreamableHttpService::new(factory, Arc::default(), self.0.http.clone()),
+            inner: Arc::new(inner),
             uploads: Uploads::new(),
         }
     }
@@ -156,7 +157,7 @@ async fn serve_connection(
 
 /// A tower service that speaks Streamable HTTP, from [`Server::http_service`].
 pub struct HttpService<C = ()> {
-    inner: StreamableHttpService<Server<C>, NeverSessionManager>,
+    inner: Arc<StreamableHttpService<Server<C>, NeverSessionManager>>,
     uploads: Uploads,
 }
 
@@ -194,8 +195,9 @@ where
     }
 
     fn call(&mut self, request: Request<B>) -> Self::Future {
-        let responding = self.clone().respond(request.map(Body::new));
-        Box::pin(async { Ok(responding.await) })
+        let service = self.clone();
+        let request = request.map(Body::new);
+        Box::pin(async { Ok(service.respond(request).await) })
     }
 }
 
