@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep, timeout};
 use tool_core::mcp::Server;
 use tool_core::{Registry, tool, tools};
 
-use crate::support::{call, error, serve, text};
+use crate::support::{call, error, request, serve, text};
 
 type Steps = Arc<Mutex<Vec<&'static str>>>;
 
@@ -196,9 +196,13 @@ async fn errors_and_long_ids_count_as_unread_responses() {
     #[tool(description = "Answer.", read_only)]
     async fn ping() {}
 
-    for tool in ["ping", "no_such_tool"] {
+    let requests = [
+        call(0, "ping", &json!({})),
+        call(0, "no_such_tool", &json!({})),
+        request(0, "tools/list", json!({})),
+    ];
+    for (case, mut request) in requests.into_iter().enumerate() {
         let (mut client, _) = serve(Server::new(Registry::new(tools![ping]).unwrap()));
-        let mut request = call(0, tool, &json!({}));
         let mut sent = 0;
         while sent < 200 {
             request["id"] = format!("{sent}{}", "x".repeat(256 << 10)).into();
@@ -207,7 +211,7 @@ async fn errors_and_long_ids_count_as_unread_responses() {
             }
             sent += 1;
         }
-        assert!(sent < 128, "{sent} calls of {tool}");
+        assert!(sent < 128, "{sent} requests in case {case}");
     }
 }
 
@@ -237,4 +241,18 @@ async fn a_tool_that_is_usually_quick_may_block_once() {
     for _ in 1..=5 {
         assert_eq!(text(&client.receive().await.unwrap()["result"]), "true");
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_long_progress_token_takes_room_in_its_lane() {
+    let (server, steps) = server();
+    let (mut client, _) = serve(server);
+    for id in 1..=20 {
+        let mut request = call(id, "transfer", &json!({}));
+        request["params"]["_meta"]["progressToken"] =
+            format!("{id}{}", "x".repeat(480 << 10)).into();
+        client.send(request).await;
+    }
+    sleep(2 * SECOND).await;
+    assert_eq!(steps.lock().unwrap().len(), 16);
 }

@@ -69,12 +69,13 @@ impl<C: Send + Sync + 'static> Server<C> {
         reject_cursor(page.as_ref())?;
         let is_legacy = is_legacy(&request);
         let ticket = Ticket::take(&mut request);
+        let id_bytes = request.id.to_string().len();
         let context = self.context(request).await.map_err(refuse_list)?;
         let registry = self.registry(&context);
         let tools = registry.tools();
         if let Some(ticket) = ticket {
             ticket
-                .reserve_response(tools.len() * LISTED_TOOL_BYTES)
+                .reserve_response(id_bytes + tools.len() * LISTED_TOOL_BYTES)
                 .await;
         }
         // Tools are found through a conversation, and MCP has none. So the hidden tools are listed, and the search is not.
@@ -160,7 +161,10 @@ impl<C: Send + Sync + 'static> Server<C> {
         let registry = self.registry(&context);
         let tool = registry.find(call.name());
         let info = ToolInfo::of(tool);
-        let slots = self.0.lanes.enter(info, call).await?;
+        // The client chooses the length of each of these, and they are all kept while the call runs.
+        let call_bytes = call.id().len() + call.name().len() + call.arguments().len();
+        let token_bytes = progress.as_ref().map_or(0, ProgressSender::token_bytes);
+        let slots = self.0.lanes.enter(info, call_bytes + token_bytes).await?;
         if let Some(ticket) = ticket {
             ticket.release_request();
         }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, timeout};
 
-use crate::{Call, Tool, ToolError};
+use crate::{Tool, ToolError};
 
 /// The room in one lane. A small `async` call takes one slot.
 const SLOTS: u32 = 256;
@@ -64,7 +64,7 @@ impl Lanes {
     pub(super) async fn enter(
         &self,
         tool: ToolInfo<'_>,
-        call: &Call,
+        text_bytes: usize,
     ) -> Result<OwnedSemaphorePermit, ToolError> {
         self.refuse_if_closed()?;
         let lane = self.lane(tool.name);
@@ -76,8 +76,7 @@ impl Lanes {
         } else {
             1
         };
-        let bytes = call.id().len() + call.name().len() + call.arguments().len();
-        let for_text = u32::try_from(bytes / BYTES_IN_A_SLOT).unwrap_or(SLOTS);
+        let for_text = u32::try_from(text_bytes / BYTES_IN_A_SLOT).unwrap_or(SLOTS);
         let slots = for_call.saturating_add(for_text).min(SLOTS);
         let permit = lane
             .acquire(slots)

@@ -25,6 +25,10 @@ impl ProgressSender {
         })
     }
 
+    pub(super) fn token_bytes(&self) -> usize {
+        self.token.0.to_string().len()
+    }
+
     /// A view of the registry whose tools report here, and the queue of their reports.
     pub(super) fn listen_to<C>(self, registry: &Registry<C>) -> (Registry<C>, Reports) {
         let (queue, queued) = mpsc::channel(MAX_QUEUED);
