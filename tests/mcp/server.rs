@@ -318,3 +318,32 @@ async fn odd_lines_do_not_disturb_the_calls_around_them() {
     }
     assert_eq!(text(&client.receive().await.unwrap()["result"]), "é");
 }
+
+#[tokio::test]
+async fn a_line_that_is_not_plainly_one_call_runs_nothing() {
+    let mut client = connect();
+    client.list().await;
+    let line = call(1, "say", &json!({ "text": "ran" })).to_string();
+    let lines = [
+        format!("{line} x"),
+        line.replace("2.0", "1.0"),
+        line.replace("tools/call", "tools/other"),
+        line.replace(r#""ran""#, r#""ran","#),
+        line.replace(r#""params":{"#, r#""params":{"name":"add"},"params":{"#),
+        line.replace(r#""id":1"#, r#""id":1,"id":2"#),
+    ];
+    for odd in lines {
+        assert_ne!(odd, line);
+        client.send(&odd).await;
+        client
+            .send(call(9, "say", &json!({ "text": "next" })))
+            .await;
+        loop {
+            let response = client.receive().await.unwrap();
+            if response["id"] == 9 {
+                break;
+            }
+            assert!(response.get("error").is_some(), "{odd} gave {response}");
+        }
+    }
+}

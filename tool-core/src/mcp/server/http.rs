@@ -174,7 +174,7 @@ impl<C: Send + Sync + 'static> HttpService<C> {
         let mut bytes = upload.bytes;
         if let Some(message) = CallMessage::parse(&bytes) {
             parts.extensions.insert(message.call());
-            bytes = message.to_json_without_arguments();
+            bytes = message.with_empty_arguments().into_bytes();
         }
         let request = Request::from_parts(parts, Body::from(bytes));
         self.inner.handle(request).await.into_response()

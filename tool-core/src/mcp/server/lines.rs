@@ -103,8 +103,10 @@ impl<R: AsyncRead + Unpin> CallReader<R> {
             let has_end = self.line.ends_with(b"\n");
             let is_whole = has_end && !self.is_inside_long_line;
             self.is_inside_long_line = !has_end;
-            if is_whole && let Some(message) = CallMessage::parse(&self.line) {
-                let call = message.into_request();
+            if is_whole
+                && let Some(message) = CallMessage::parse(&self.line)
+                && let Some(call) = message.into_request()
+            {
                 self.line.clear();
                 self.line.shrink_to(BUFFER_BYTES);
                 return Ok(Some(call));
