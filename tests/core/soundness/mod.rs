@@ -27,6 +27,7 @@ macro_rules! taking {
 
 mod defaults;
 mod flatten;
+mod order;
 mod round_trip;
 mod untagged;
 mod values;

@@ -37,6 +37,8 @@ pub(super) enum Token {
     /// An array's items, or an object's keys and values in turn, fill the `size - 1` tokens after this one.
     Group {
         form: Form,
+        /// Whether it is an object that has every field of its node in the schema's order, and nothing else.
+        is_complete: bool,
         len: u32,
         size: u32,
         /// The node that the value was checked against, as [`NodeId::to_u32`] gives it.
@@ -67,6 +69,7 @@ impl Token {
     pub(super) fn group(form: Form, node: NodeId, len: usize, size: usize) -> Self {
         Self::Group {
             form,
+            is_complete: false,
             len: len as u32,
             size: size as u32,
             node: node.to_u32(),
@@ -97,12 +100,11 @@ impl Token {
     }
 
     /// The same group with other members.
-    pub(super) fn resized(mut self, new_len: usize, new_size: usize) -> Self {
-        if let Self::Group { len, size, .. } = &mut self {
-            *len = new_len as u32;
-            *size = new_size as u32;
+    pub(super) fn resized(self, len: usize, size: usize) -> Self {
+        match self {
+            Self::Group { form, node, .. } => Self::group(form, NodeId::from_u32(node), len, size),
+            other => other,
         }
-        self
     }
 
     /// The first `len` bytes of a string. Any other token stays as it is.
@@ -150,6 +152,11 @@ impl Tape {
         self.tokens.push(token);
     }
 
+    #[inline]
+    pub(super) fn push_entry(&mut self, field: FieldId, value: Token) {
+        self.tokens.extend_from_slice(&[Token::field(field), value]);
+    }
+
     pub(super) fn push_number(&mut self, number: Number) {
         if let Number::Float(float) = number {
             self.push(Token::Float(float));
@@ -171,6 +178,18 @@ impl Tape {
     #[inline]
     pub(super) fn close(&mut self, start: usize, form: Form, node: NodeId, len: usize) {
         self.tokens[start] = Token::group(form, node, len, self.tokens.len() - start);
+    }
+
+    /// Closes an object that has all of its `len` fields, in the schema's order.
+    #[inline]
+    pub(super) fn close_complete(&mut self, start: usize, node: NodeId, len: usize) {
+        self.tokens[start] = Token::Group {
+            form: Form::Object,
+            is_complete: true,
+            len: len as u32,
+            size: (self.tokens.len() - start) as u32,
+            node: node.to_u32(),
+        };
     }
 
     /// Replaces the last object, which starts at `start`, with its values in the order of their fields.

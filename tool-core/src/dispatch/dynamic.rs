@@ -43,7 +43,7 @@ impl Tool {
         let method = Method(Arc::new(handler), |handler, invocation, context| {
             context?;
             let max_bytes = invocation.max_result_bytes;
-            let arguments = invocation.arguments.document.to_value();
+            let arguments = invocation.arguments.to_value();
             let running: Running<'_> =
                 Box::pin(async move { handler(arguments).await.into_content(max_bytes) });
             Some(running)
@@ -131,7 +131,7 @@ impl<C> Tool<C> {
         let method = Method(Arc::new(handler), |handler, invocation, context| {
             let context = context?;
             let max_bytes = invocation.max_result_bytes;
-            let arguments = invocation.arguments.document.to_value();
+            let arguments = invocation.arguments.to_value();
             let info = invocation.info();
             let running: Running<'_> = Box::pin(async move {
                 let output = handler(arguments, context, &info).await;

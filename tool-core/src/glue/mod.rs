@@ -8,6 +8,7 @@
 mod constraints;
 mod output;
 mod printing;
+mod running;
 
 use std::marker::PhantomData;
 pub use std::option::Option::{None, Some};
@@ -21,6 +22,7 @@ use serde::{Deserialize, Serialize};
 pub use self::constraints::*;
 pub use self::output::*;
 pub use self::printing::*;
+pub use self::running::Converting;
 use crate::dispatch::{Handler, Invocation, Method, Start};
 pub use crate::dispatch::{Options, SchemaFn};
 use crate::platform::{MaybeSend, MaybeSync};

@@ -13,7 +13,7 @@ use super::{SchemaFn, TypeOf};
 use crate::dispatch::output::{Verbatim, serialize};
 use crate::{BoxError, Content, ToolError};
 
-type Converted = Result<Content, ToolError>;
+pub(super) type Converted = Result<Content, ToolError>;
 
 /// Declares a trait whose method gives the strategy for the types that it is implemented for.
 macro_rules! choice {

@@ -11,6 +11,7 @@ use super::format::Format;
 use super::parameters::Declared;
 use super::pattern::Pattern;
 use super::render::RenderCache;
+use super::shortcuts::Shortcuts;
 use super::{Dialect, Names, NumberRule, Route, Union};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -27,6 +28,7 @@ impl NodeId {
         self.0 as u32
     }
 
+    #[inline]
     pub(crate) fn from_u32(index: u32) -> Self {
         Self(index as usize)
     }
@@ -243,6 +245,7 @@ pub(crate) struct ObjectRule {
     pub(crate) choices: Option<Vec<Value>>,
     /// For a Rust map, the `{"key", "value"}` object whose list may stand for it.
     pub(crate) pair: Option<NodeId>,
+    pub(crate) shortcuts: Shortcuts,
 }
 
 /// What becomes of a key that is not a field.
@@ -259,8 +262,6 @@ pub(crate) enum Others {
 #[derive(Clone, Debug)]
 pub(crate) struct Field {
     pub(crate) name: Box<str>,
-    /// The name as a JSON string, and a colon.
-    pub(crate) label: Box<[u8]>,
     pub(crate) slot: Slot,
     pub(crate) required: bool,
     pub(crate) default: Option<Value>,
@@ -270,10 +271,8 @@ pub(crate) struct Field {
 
 impl Field {
     pub(super) fn new(name: &str, slot: Slot, required: bool, default: Option<Value>) -> Self {
-        let label = format!("{}:", Value::from(name)).into_bytes().into();
         Self {
             name: name.into(),
-            label,
             slot,
             required,
             default,

@@ -1,7 +1,9 @@
 //! Unions, and how a value finds its branch.
 
+use std::sync::Arc;
+
 use super::model::Slot;
-use super::{JsonType, Model, Names, NodeId, ObjectRule, Origin, Others};
+use super::{JsonType, Label, Model, Names, NodeId, ObjectRule, Origin, Others};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Union {
@@ -22,12 +24,21 @@ pub(crate) enum Route {
     #[default]
     Refuse,
     One(NodeId),
-    /// By the value of the field with this name.
-    Tagged(Box<str>, Table),
+    /// By the value of one field.
+    Tagged(Box<Tag>, Table),
     /// By the object's only key.
     Keyed(Table),
     /// To the first of these that fits.
     Try(Vec<NodeId>),
+}
+
+/// The field that tells a union's objects apart.
+#[derive(Clone, Debug)]
+pub(crate) struct Tag {
+    pub(crate) name: Box<str>,
+    pub(crate) key: Label,
+    /// The labels of the table's names, at the same positions. A long table has none.
+    pub(crate) values: Arc<[Label]>,
 }
 
 /// The branch for each name, at the same position.
@@ -46,7 +57,7 @@ impl Union {
     /// The field that tells the objects among the branches apart.
     pub(super) fn tag(&self) -> Option<&str> {
         match self.route(JsonType::Object) {
-            Route::Tagged(tag, _) => Some(tag),
+            Route::Tagged(tag, _) => Some(&tag.name),
             _ => None,
         }
     }
@@ -91,7 +102,12 @@ impl Model {
         for key in objects[0].names.iter() {
             let tags = objects.iter().map(|object| self.tag_value(object, key));
             if let Some(table) = Table::of_distinct(tags, branches) {
-                return Some(Route::Tagged(key.into(), table));
+                let tag = Tag {
+                    name: key.into(),
+                    key: Label::of_key(key),
+                    values: Label::of_choices(table.names.iter()),
+                };
+                return Some(Route::Tagged(Box::new(tag), table));
             }
         }
         let only_keys = objects.iter().map(|object| self.only_key(object));

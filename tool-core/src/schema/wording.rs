@@ -58,6 +58,7 @@ fn alternatives(model: &Model, union: &Union) -> String {
                 options.push(expected(model, *branch));
             }
             Route::Tagged(tag, _) => {
+                let tag = &tag.name;
                 options.push(format!("an object with the field {}", Echo(tag)));
             }
             Route::Keyed(_) | Route::Try(_) => options.push(noun(json_type).into()),

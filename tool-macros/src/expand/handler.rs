@@ -80,8 +80,16 @@ fn run(tool: &Tool, call: &TokenStream) -> TokenStream {
     let max_bytes = Ident::new("__tool_max_bytes", output_span);
     let convert = convert(&output, &max_bytes, output_span);
     let run = if tool.signature.asyncness.is_some() {
-        let body = quote!(let #output = #call.await; #convert);
-        let future = quote_spanned!(name_span=> __tool::Box::pin(async move { #body }));
+        let mut parameters = tool.parameters.iter();
+        // A `CallInfo` is borrowed, so the future has to own it.
+        let future = if parameters.any(|parameter| matches!(parameter.source, Source::Call)) {
+            quote!(async move { #call.await })
+        } else {
+            call.clone()
+        };
+        let future =
+            quote!(__tool::Converting::new(#future, #max_bytes, |#output, #max_bytes| #convert));
+        let future = quote_spanned!(name_span=> __tool::Box::pin(#future));
         quote!(__tool::Some(#future))
     } else {
         quote! {

@@ -15,7 +15,8 @@ pub(super) type Member = (usize, usize);
 
 impl Reader<'_, '_> {
     pub(super) fn array(&mut self, node: NodeId, rule: &ArrayRule) -> Step {
-        let (start, mut more) = self.open(b']')?;
+        let start = self.open()?;
+        let mut more = self.source.enter(b']')?;
         let mut validity = Validity::VALID;
         let mut len = 0;
         let mut members = Vec::new();
@@ -59,7 +60,8 @@ impl Reader<'_, '_> {
 
     /// A map, sent as a list of `{"key", "value"}`.
     pub(super) fn pairs(&mut self, node: NodeId, rule: &ObjectRule) -> Step {
-        let (start, mut more) = self.open(b']')?;
+        let start = self.open()?;
+        let mut more = self.source.enter(b']')?;
         let mut validity = Validity::VALID;
         let mut len = 0;
         let mut keys = Vec::new();

@@ -211,11 +211,11 @@ impl Reader<'_, '_> {
         self.source.skip(self.levels)
     }
 
-    /// Enters an array or an object. Gives its place on the tape, and whether it has a member.
+    /// Goes one level down, into an array or an object, and gives its place on the tape.
     #[inline]
-    fn open(&mut self, close: u8) -> Step<(usize, bool)> {
+    fn open(&mut self) -> Step<usize> {
         self.levels = self.levels.checked_sub(1).ok_or(Fail::Halt)?;
-        Ok((self.tape.open(), self.source.enter(close)?))
+        Ok(self.tape.open())
     }
 
     /// Leaves the array or object that was opened at `start`.

@@ -12,21 +12,27 @@ const REPEATED: &str = "repeated key; send each once";
 
 /// What is known of the object that is being read.
 struct Tally {
-    /// Its entries, without the nulls that stand for absent fields.
-    len: usize,
+    entries: usize,
+    /// How many entries have a null that stands for an absent field.
+    absent: usize,
     required: usize,
     seen: Seen,
     free_keys: Vec<Member>,
 }
 
+impl Tally {
+    /// How many entries the handler gets.
+    fn len(&self) -> usize {
+        self.entries - self.absent
+    }
+}
+
 /// What is known of an object after its leading fields: those that come in the schema's order.
 struct Leading {
-    len: usize,
-    required: usize,
     /// One bit for each field that was read.
     seen: u64,
-    /// Whether another entry follows.
-    more: bool,
+    /// How many of those had a null that stands for an absent field.
+    absent: usize,
     validity: Validity,
 }
 
@@ -69,67 +75,58 @@ struct FieldKey {
 }
 
 impl Reader<'_, '_> {
-    pub(super) fn object(&mut self, node: NodeId, rule: &ObjectRule) -> Step {
-        let (start, more) = self.open(b'}')?;
-        let mut leading = Leading {
-            len: 0,
-            required: 0,
-            seen: 0,
-            more,
-            validity: Validity::VALID,
-        };
-        if more && rule.keys.is_none() {
-            self.leading_fields(rule, &mut leading)?;
-        }
-        let is_settled = !leading.more
-            && leading.required == rule.required
-            && rule.choices.is_none()
-            && rule.count.allows(leading.len);
-        if !is_settled {
-            return self.rest_of_object(node, rule, start, &leading);
-        }
-        self.close(start, Form::Object, node, leading.len);
-        leading.validity.0
-    }
-
-    /// Reads entries for as long as they keep to the schema's order, as models do.
+    /// Reads entries for as long as they keep to the schema's order, as models do, and leaves the others to
+    /// [`rest_of_object`](Self::rest_of_object).
     ///
     /// No key can repeat here, so this needs no [`Tally`], and the position stays in a local variable.
-    /// With the inlining in [`value`](Self::value), that saves a fifth of the instructions for a small object.
-    #[inline(always)]
-    fn leading_fields(&mut self, rule: &ObjectRule, leading: &mut Leading) -> Step {
+    pub(super) fn object(&mut self, node: NodeId, rule: &ObjectRule) -> Step {
+        let shortcuts = &rule.shortcuts;
         let mut source = self.source;
-        let fields = self.model.fields_of(rule);
-        let fields = &fields[..fields.len().min(u64::BITS as usize)];
-        for (index, field) in fields.iter().enumerate() {
-            if !source.eat_label(&field.label) {
-                if field.required {
+        let mut more = source.enter(b'}')?;
+        let start = self.open()?;
+        let mut leading = Leading {
+            seen: 0,
+            absent: 0,
+            validity: Validity::VALID,
+        };
+        if more {
+            for field in &shortcuts.leading {
+                if !source.eat_label(&field.key) {
+                    if shortcuts.required & field.bit == 0 {
+                        continue;
+                    }
                     break;
                 }
-                continue;
-            }
-            leading.seen |= 1 << index;
-            leading.required += usize::from(field.required);
-            let id = rule.fields.start + index;
-            let peek = source.peek()?;
-            if let Some((token, rest)) = self.plain_scalar(field.slot.node, peek, source) {
-                self.tape.push(Token::field(id));
-                self.tape.push(token);
-                leading.len += 1;
-                source = rest;
-            } else {
-                self.source = source;
-                let step = self.field(rule, id, &field.name, &mut leading.len);
-                leading.validity.add(step)?;
-                source = self.source;
-            }
-            leading.more = source.more(b'}')?;
-            if !leading.more {
-                break;
+                leading.seen |= field.bit;
+                let peek = source.peek()?;
+                if let Some(rest) = self.plain_entry(field, peek, source) {
+                    source = rest;
+                } else {
+                    self.source = source;
+                    let step = self.field(rule, field.id, None, &mut leading.absent);
+                    leading.validity.add(step)?;
+                    source = self.source;
+                }
+                if !source.more(b'}')? {
+                    more = false;
+                    break;
+                }
             }
         }
         self.source = source;
-        Ok(())
+        let has_required = leading.seen & shortcuts.required == shortcuts.required;
+        if more || !has_required || !shortcuts.required_is_enough {
+            return self.rest_of_object(node, rule, start, &leading, more);
+        }
+        if leading.seen == shortcuts.all && leading.absent == 0 {
+            self.levels += 1;
+            self.tape
+                .close_complete(start, node, shortcuts.leading.len());
+        } else {
+            let len = leading.seen.count_ones() as usize - leading.absent;
+            self.close(start, Form::Object, node, len);
+        }
+        leading.validity.0
     }
 
     /// Reads the entries after the leading fields, in any order, and checks the object as a whole.
@@ -140,11 +137,13 @@ impl Reader<'_, '_> {
         rule: &ObjectRule,
         start: usize,
         leading: &Leading,
+        mut more: bool,
     ) -> Step {
         let fields = self.model.fields_of(rule);
         let mut tally = Tally {
-            len: leading.len,
-            required: leading.required,
+            entries: leading.seen.count_ones() as usize,
+            absent: leading.absent,
+            required: (leading.seen & rule.shortcuts.required).count_ones() as usize,
             seen: Seen {
                 first_word: leading.seen,
                 more_words: Vec::new(),
@@ -152,13 +151,11 @@ impl Reader<'_, '_> {
             free_keys: Vec::new(),
         };
         let mut validity = leading.validity;
-        let mut more = leading.more;
         let mut expected = (u64::BITS - leading.seen.leading_zeros()) as usize;
         while more {
             // The field after the last one is still the likeliest, so it is tried first.
-            let in_order = fields
-                .get(expected)
-                .is_some_and(|field| self.source.eat_label(&field.label));
+            let likeliest = rule.shortcuts.get(expected);
+            let in_order = likeliest.is_some_and(|field| self.source.eat_label(&field.key));
             let key = if in_order {
                 Some(FieldKey {
                     index: expected,
@@ -176,7 +173,7 @@ impl Reader<'_, '_> {
             validity.add(step)?;
             more = self.source.more(b'}')?;
         }
-        self.close(start, Form::Object, node, tally.len);
+        self.close(start, Form::Object, node, tally.len());
         self.check_whole(rule, start, tally, validity)
     }
 
@@ -202,11 +199,14 @@ impl Reader<'_, '_> {
         tally: Tally,
         mut validity: Validity,
     ) -> Step {
+        let len = tally.len();
         if tally.required < rule.required {
             validity.add(self.missing(self.model.fields_of(rule), tally.seen))?;
         }
-        validity.add(self.repeated_keys(&tally.free_keys))?;
-        validity.add(self.check_count(rule.count, tally.len, "key"))?;
+        if tally.free_keys.len() > 1 {
+            validity.add(self.repeated_keys(&tally.free_keys))?;
+        }
+        validity.add(self.check_count(rule.count, len, "key"))?;
         validity.0?;
         rule.choices
             .as_ref()
@@ -226,32 +226,42 @@ impl Reader<'_, '_> {
         } else {
             None
         };
-        let key = alias.unwrap_or(&field.name);
-        if tally.seen.insert(index) {
-            tally.required += usize::from(field.required);
-            return self.field(rule, rule.fields.start + index, key, &mut tally.len);
+        if !tally.seen.insert(index) {
+            let problem = self.problem_at(alias.unwrap_or(&field.name), &|_| REPEATED.into());
+            return self.skip_after(problem);
         }
-        let problem = self.problem_at(key, &|_| REPEATED.into());
-        self.skip_after(problem)
+        tally.required += usize::from(field.required);
+        tally.entries += 1;
+        self.field(rule, rule.fields.start + index, alias, &mut tally.absent)
     }
 
-    /// Reads the value of a field that was sent under `key`.
+    /// Reads the value of a field, which was sent under its name or else under `alias`.
+    ///
+    /// A null that stands for an absent field is counted in `absent`, and leaves nothing on the tape.
     #[inline(never)]
-    fn field(&mut self, rule: &ObjectRule, id: FieldId, key: &str, len: &mut usize) -> Step {
+    fn field(
+        &mut self,
+        rule: &ObjectRule,
+        id: FieldId,
+        alias: Option<&str>,
+        absent: &mut usize,
+    ) -> Step {
         let notes = self.report.len();
-        let step = self.field_value(rule, id, len);
+        let step = self.field_value(rule, id, absent);
         if self.report.len() > notes {
+            let key = alias.unwrap_or(&self.model.fields[id].name);
             self.report.locate(notes, key);
         }
         step
     }
 
     #[inline]
-    fn field_value(&mut self, rule: &ObjectRule, id: FieldId, len: &mut usize) -> Step {
+    fn field_value(&mut self, rule: &ObjectRule, id: FieldId, absent: &mut usize) -> Step {
         let field = &self.model.fields[id];
         let peek = self.source.peek()?;
         if field.null_is_absent && !self.mode.literal {
             if peek == Peek::Null {
+                *absent += 1;
                 self.report.changes += 1;
                 return self.skip();
             }
@@ -259,6 +269,7 @@ impl Reader<'_, '_> {
                 && self.mode.lenient
                 && self.skip_placeholder(field.slot.node)?
             {
+                *absent += 1;
                 return Ok(());
             }
         }
@@ -269,7 +280,6 @@ impl Reader<'_, '_> {
             }
             self.tape.tokens.pop();
         }
-        *len += 1;
         self.tape.push(Token::field(id));
         self.entry_value(field.slot.node, peek)
     }
@@ -289,7 +299,7 @@ impl Reader<'_, '_> {
         let at = self.tape.tokens.len() - 1;
         let notes = self.report.len();
         let sent = self.tape.tokens[at];
-        tally.len += 1;
+        tally.entries += 1;
         let step = self.free_value(rule, at, &mut tally.free_keys);
         if self.report.len() > notes {
             self.tape.push(sent);

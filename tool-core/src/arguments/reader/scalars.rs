@@ -1,67 +1,59 @@
 //! Reading strings, numbers and booleans.
 
+use std::ops::Range;
+
 use jiter::{Jiter, NumberAny, NumberInt, Peek};
 
 use super::source::Source;
 use super::{Reader, Step};
+use crate::arguments::RepairKind;
 use crate::arguments::tape::{Tape, Token};
-use crate::arguments::{RepairKind, syntax};
 use crate::schema::{
-    Count, Kind, Names, NodeId, Number, NumberRule, Origin, Pattern, Route, StringRule, wording,
+    Count, Names, Number, NumberRule, Origin, Pattern, Shortcut, StringRule, Strings, wording,
 };
 use crate::text::{ECHO_BYTES, Echo, shorten};
 
-/// Every integer below this is exact in an `f32`.
-const EXACT_IN_F32: i64 = 1 << f32::MANTISSA_DIGITS;
-
-impl<'r, 'j> Reader<'r, 'j> {
-    /// The token for a short string or integer that fits the node as it stands, and the text after it.
+impl<'j> Reader<'_, 'j> {
+    /// Puts a field on the tape, if its value is one that the shortcut knows to fit. Gives the text after it.
     ///
-    /// This reports nothing: any other value is left for [`value`](Self::value). So is every value in lenient mode,
-    /// where one that fits can still be a placeholder.
+    /// This reports and repairs nothing: any other value is left for [`value`](Self::value).
     #[inline(always)]
-    pub(super) fn plain_scalar(
-        &self,
-        node: NodeId,
+    pub(super) fn plain_entry(
+        &mut self,
+        field: &Shortcut,
         peek: Peek,
-        source: Source<'j>,
-    ) -> Option<(Token, Source<'j>)> {
-        if self.mode.lenient {
-            return None;
-        }
-        let mut kind = self.model.kind(node);
-        // An `Option` is a union with one branch for each type.
-        if let Kind::Union(union) = kind
-            && let Route::One(branch) = union.route(syntax::type_of(peek))
-        {
-            kind = self.model.kind(*branch);
-        }
-        match kind {
-            Kind::String(rule) if rule.is_bare() => {
-                let (token, rest) = self.plain_string(source)?;
-                if let Some(choices) = &rule.choices {
-                    choices.find(self.input_text(token)?)?;
-                }
-                Some((token, rest))
+        mut source: Source<'j>,
+    ) -> Option<Source<'j>> {
+        match peek {
+            Peek::String => {
+                let (text, rest) = match &field.strings {
+                    Strings::Any => source.plain_string()?,
+                    Strings::OneOf(labels) => {
+                        let (_, text, rest) = source.choice(labels)?;
+                        (text, rest)
+                    }
+                };
+                self.tape
+                    .push_entry(field.id, Token::within(text, self.input)?);
+                Some(rest)
             }
-            Kind::Number(rule) if peek.is_num() => plain_integer(rule, source),
-            _ => None,
-        }
-    }
-
-    /// The token for a short string that stands in the input as it is, and the text after it.
-    #[inline(always)]
-    pub(super) fn plain_string(&self, source: Source<'j>) -> Option<(Token, Source<'j>)> {
-        let (text, rest) = source.plain_string()?;
-        Some((Token::within(text, self.input)?, rest))
-    }
-
-    /// The string that a token of [`plain_string`](Self::plain_string) stands for.
-    #[inline]
-    pub(super) fn input_text(&self, token: Token) -> Option<&'r str> {
-        match token {
-            Token::Input { start, end } => self.input.get(start as usize..end as usize),
-            _ => None,
+            Peek::Null if field.takes_null && source.eat_word("null") => {
+                self.tape.push_entry(field.id, Token::Null);
+                Some(source)
+            }
+            Peek::True if field.takes_booleans && source.eat_word("true") => {
+                self.tape.push_entry(field.id, Token::Bool(true));
+                Some(source)
+            }
+            Peek::False if field.takes_booleans && source.eat_word("false") => {
+                self.tape.push_entry(field.id, Token::Bool(false));
+                Some(source)
+            }
+            _ => {
+                let (integer, rest) = plain_integer(&field.integers, source)?;
+                self.tape.push_entry(field.id, integer);
+                Some(rest)
+            }
         }
     }
 
@@ -80,7 +72,7 @@ impl<'r, 'j> Reader<'r, 'j> {
     /// `is_free` means that the number is bound for a `serde_json::Value`, where a huge integer would be rounded.
     #[inline(always)]
     pub(super) fn number(&mut self, rule: &NumberRule, peek: Peek, is_free: bool) -> Step {
-        if let Some((token, rest)) = plain_integer(rule, self.source) {
+        if let Some((token, rest)) = plain_integer(&rule.exact_integers, self.source) {
             self.source = rest;
             self.tape.push(token);
             return Ok(());
@@ -171,12 +163,14 @@ impl<'r, 'j> Reader<'r, 'j> {
 
     #[inline(always)]
     pub(super) fn push_string(&mut self) -> Step {
-        let Some((token, rest)) = self.plain_string(self.source) else {
-            return self.push_decoded_string();
-        };
-        self.source = rest;
-        self.tape.push(token);
-        Ok(())
+        if let Some((text, rest)) = self.source.plain_string()
+            && let Some(token) = Token::within(text, self.input)
+        {
+            self.source = rest;
+            self.tape.push(token);
+            return Ok(());
+        }
+        self.push_decoded_string()
     }
 
     #[inline(never)]
@@ -265,12 +259,13 @@ impl<'r, 'j> Reader<'r, 'j> {
     }
 }
 
-/// The token for a few digits that the rule allows, and the text after them.
+/// The token for a few digits in this range, and the text after them.
 #[inline(always)]
-fn plain_integer<'j>(rule: &NumberRule, source: Source<'j>) -> Option<(Token, Source<'j>)> {
+fn plain_integer<'j>(allowed: &Range<i64>, source: Source<'j>) -> Option<(Token, Source<'j>)> {
     let (integer, rest) = source.plain_integer()?;
-    let is_exact = rule.integer || integer < EXACT_IN_F32;
-    (is_exact && rule.allows_integer(integer)).then_some((Token::Integer(integer), rest))
+    allowed
+        .contains(&integer)
+        .then_some((Token::Integer(integer), rest))
 }
 
 pub(super) fn not_a_choice(choices: &Names, got: &str) -> String {

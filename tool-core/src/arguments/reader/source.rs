@@ -8,6 +8,7 @@ use jiter::{Jiter, JiterError, Peek};
 
 use super::{Fail, Step};
 use crate::arguments::{Refusal, syntax};
+use crate::schema::Label;
 
 impl From<JiterError> for Fail {
     #[cold]
@@ -24,7 +25,7 @@ impl From<Refusal> for Fail {
 }
 
 /// Past this many bytes, jiter's vector scan makes up for the cost of calling it.
-const SHORT_STRING: usize = 24;
+const SHORT_STRING: usize = 40;
 
 /// The next eight bytes, the first one lowest. Past the end of the text they are zero.
 #[inline(always)]
@@ -37,15 +38,16 @@ fn word(bytes: &[u8]) -> u64 {
     }
 }
 
-/// How many of a word's bytes come before its first quote, backslash or control character.
+/// A word whose lowest set bit is in the first quote, backslash or control character of this one.
 #[inline(always)]
-fn plain_bytes(word: u64) -> usize {
-    const EACH: u64 = u64::MAX / 0xFF;
+fn special_bytes(word: u64) -> u64 {
+    let each = |byte: u8| u64::from_le_bytes([byte; 8]);
     // Subtracting borrows from, and so sets, the top bit of the first byte that is below the limit.
-    let below =
-        |word: u64, limit: u8| word.wrapping_sub(EACH * u64::from(limit)) & !word & (EACH << 7);
-    let equal = |byte: u8| below(word ^ (EACH * u64::from(byte)), 1);
-    (below(word, b' ') | equal(b'"') | equal(b'\\')).trailing_zeros() as usize / 8
+    let below = |word: u64, limit: u8| word.wrapping_sub(each(limit));
+    // Flipping this bit swaps the quote with the space, which puts it next to the control characters.
+    let quotes_and_controls = below(word ^ each(b'"' ^ b' '), b' ' + 1);
+    let backslashes = below(word ^ each(b'\\'), 1);
+    (quotes_and_controls | backslashes) & !word & each(0x80)
 }
 
 /// The text that is not read yet.
@@ -68,10 +70,15 @@ impl<'j> Source<'j> {
     }
 
     /// The next byte that is not white space. It fails at the end of the text.
-    #[inline]
+    #[inline(always)]
     pub(super) fn peek(&mut self) -> Step<Peek> {
-        match self.0.first() {
-            Some(&next) if next > b' ' => Ok(Peek::new(next)),
+        match self.0 {
+            [next @ b'!'..=u8::MAX, ..] => Ok(Peek::new(*next)),
+            // Many models put one space after each colon and comma.
+            [b' ', next @ b'!'..=u8::MAX, ..] => {
+                self.0 = &self.0[1..];
+                Ok(Peek::new(*next))
+            }
             _ => {
                 *self = self.past_space();
                 let next = self.0.first().ok_or(Fail::Halt)?;
@@ -98,11 +105,12 @@ impl<'j> Source<'j> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn punctuation(&mut self) -> Step<u8> {
-        let next = self.peek()?;
-        self.0 = self.0.get(1..).unwrap_or_default();
-        Ok(next.into_inner())
+        self.peek()?;
+        let (next, rest) = self.0.split_first().ok_or(Fail::Halt)?;
+        self.0 = rest;
+        Ok(*next)
     }
 
     #[inline]
@@ -115,19 +123,23 @@ impl<'j> Source<'j> {
     }
 
     /// Steps into the array or object that was peeked at, and says whether it has a member.
-    #[inline]
+    #[inline(always)]
     pub(super) fn enter(&mut self, close: u8) -> Step<bool> {
-        self.0 = self.0.get(1..).unwrap_or_default();
-        if self.peek()? == Peek::new(close) {
-            self.punctuation().map(|_| false)
-        } else {
-            Ok(true)
+        self.0 = self.0.split_first().ok_or(Fail::Halt)?.1;
+        if self.peek()? != Peek::new(close) {
+            return Ok(true);
         }
+        self.0 = &self.0[1..];
+        Ok(false)
     }
 
     /// Steps past the end of a member, and says whether there is another.
-    #[inline]
+    #[inline(always)]
     pub(super) fn more(&mut self, close: u8) -> Step<bool> {
+        if let [b',', b'"', ..] = self.0 {
+            self.0 = &self.0[1..];
+            return Ok(true);
+        }
         match self.punctuation()? {
             b',' => self.peek().map(|_| true),
             other if other == close => Ok(false),
@@ -135,28 +147,29 @@ impl<'j> Source<'j> {
         }
     }
 
-    /// Steps over a key and its colon, if they are next and are spelled as in `label`.
+    /// Steps over a label, if it is next.
     #[inline(always)]
-    pub(super) fn eat_label(&mut self, label: &[u8]) -> bool {
-        let Some((head, rest)) = self.0.split_at_checked(label.len()) else {
-            return false;
-        };
-        // Most keys fit in two overlapping pieces, which is faster than a call to `memcmp`.
-        let is_label = match label.len() {
-            4..=8 => {
-                head.first_chunk::<4>() == label.first_chunk()
-                    && head.last_chunk::<4>() == label.last_chunk()
+    pub(super) fn eat_label(&mut self, label: &Label) -> bool {
+        label.strip(self.0).map(|rest| self.0 = rest).is_some()
+    }
+
+    /// Steps over `true`, `false` or `null`, if it is next.
+    #[inline(always)]
+    pub(super) fn eat_word(&mut self, word: &str) -> bool {
+        let rest = self.0.strip_prefix(word.as_bytes());
+        rest.map(|rest| self.0 = rest).is_some()
+    }
+
+    /// Which of these strings is next, what it holds, and the text after it.
+    #[inline(always)]
+    pub(super) fn choice(self, labels: &[Label]) -> Option<(usize, &'j [u8], Self)> {
+        for (position, label) in labels.iter().enumerate() {
+            if let Some(rest) = label.strip(self.0) {
+                let text = self.0.get(1..self.left() - rest.len() - 1)?;
+                return Some((position, text, Self(rest)));
             }
-            9..=16 => {
-                head.first_chunk::<8>() == label.first_chunk()
-                    && head.last_chunk::<8>() == label.last_chunk()
-            }
-            _ => head == label,
-        };
-        if is_label {
-            self.0 = rest;
         }
-        is_label
+        None
     }
 
     /// What the next string holds, and the text after it, if it is short and has no escapes.
@@ -164,11 +177,15 @@ impl<'j> Source<'j> {
     pub(super) fn plain_string(self) -> Option<(&'j [u8], Self)> {
         let inside = self.0.strip_prefix(b"\"")?;
         let mut end = 0;
-        while end < SHORT_STRING {
-            let plain = plain_bytes(word(inside.get(end..)?));
-            end += plain;
-            if plain < 8 {
+        loop {
+            let special = special_bytes(word(inside.get(end..)?));
+            if special != 0 {
+                end += special.trailing_zeros() as usize / 8;
                 break;
+            }
+            end += 8;
+            if end == SHORT_STRING {
+                return None;
             }
         }
         let (text, [b'"', rest @ ..]) = inside.split_at_checked(end)? else {
@@ -177,20 +194,20 @@ impl<'j> Source<'j> {
         Some((text, Self(rest)))
     }
 
-    /// The number that was peeked at, and the text after it, if it is only a few digits.
-    #[inline]
+    /// The next number, and the text after it, if it is only a few digits.
+    #[inline(always)]
     pub(super) fn plain_integer(self) -> Option<(i64, Self)> {
-        let mut value = 0;
-        let mut rest = self.0;
+        let [first @ b'0'..=b'9', rest @ ..] = self.0 else {
+            return None;
+        };
+        let mut value = i64::from(first - b'0');
+        let mut rest = rest;
+        // JSON allows no digit after a leading zero.
         while let [digit @ b'0'..=b'9', after @ ..] = rest
-            && value < i64::MAX / 100
+            && (1..i64::MAX / 100).contains(&value)
         {
             value = value * 10 + i64::from(digit - b'0');
             rest = after;
-            // JSON allows no digit after a leading zero.
-            if value == 0 {
-                break;
-            }
         }
         matches!(rest, [b',' | b'}' | b']' | b' ' | b'\n', ..]).then_some((value, Self(rest)))
     }

@@ -10,7 +10,7 @@ use super::source::Source;
 use super::{Fail, Mode, Reader, Step};
 use crate::arguments::syntax;
 use crate::arguments::tape::Mark;
-use crate::schema::{JsonType, NodeId, Route, Table, Union, wording};
+use crate::schema::{JsonType, NodeId, Route, Table, Tag, Union, wording};
 
 /// Each takes stack, and a schema can put several around every level of a value.
 const MAX_OPEN_UNIONS: usize = 256;
@@ -64,7 +64,10 @@ impl<'j> Reader<'_, 'j> {
         let step = match route {
             Route::One(branch) => self.value(*branch, peek),
             Route::Refuse => self.mismatch(node),
-            Route::Tagged(tag, table) => self.tagged(tag, table),
+            Route::Tagged(tag, table) => match leading_tag(self.source, tag) {
+                Some(position) => self.value(table.branches[position], peek),
+                None => self.tagged(&tag.name, table),
+            },
             Route::Keyed(table) => self.keyed(table),
             Route::Try(branches) => self.untagged(node, branches, union.exclusive, peek),
         };
@@ -72,6 +75,7 @@ impl<'j> Reader<'_, 'j> {
         step
     }
 
+    #[inline(never)]
     fn tagged(&mut self, tag: &str, table: &Table) -> Step {
         let mut scout = self.source;
         let is_found = self.seek(&mut scout, tag)?;
@@ -85,7 +89,7 @@ impl<'j> Reader<'_, 'j> {
                 format!("expected {}, got {}", expected(), shown(at_tag))
             })
         } else if let Some(position) =
-            self.scout_string(&mut scout, |name| table.names.find(name))?
+            scout.string(&mut self.tape.scratch, |name| table.names.find(name))?
         {
             return self.value(table.branches[position], Peek::Object);
         } else {
@@ -101,24 +105,13 @@ impl<'j> Reader<'_, 'j> {
         self.skip_after(problem)
     }
 
-    /// Hands the scout's next string to `take`. jiter would take 100 instructions for even a short one.
-    #[inline]
-    fn scout_string<T>(&mut self, scout: &mut Source<'j>, take: impl FnOnce(&str) -> T) -> Step<T> {
-        if let Some((token, rest)) = self.plain_string(*scout)
-            && let Some(text) = self.input_text(token)
-        {
-            *scout = rest;
-            return Ok(take(text));
-        }
-        scout.string(&mut self.tape.scratch, take)
-    }
-
     /// Moves into an object, up to the value of this key.
     fn seek(&mut self, scout: &mut Source<'j>, wanted: &str) -> Step<bool> {
         let alias = self.model.alias(wanted);
         let mut more = scout.enter(b'}')?;
         while more {
-            let is_wanted = self.scout_string(scout, |key| key == wanted || Some(key) == alias)?;
+            let is_tag = |key: &str| key == wanted || Some(key) == alias;
+            let is_wanted = scout.string(&mut self.tape.scratch, is_tag)?;
             scout.colon()?;
             if is_wanted {
                 return Ok(true);
@@ -129,6 +122,7 @@ impl<'j> Reader<'_, 'j> {
         Ok(false)
     }
 
+    #[inline(never)]
     fn keyed(&mut self, table: &Table) -> Step {
         let mut scout = self.source;
         let message = |_: &Self| {
@@ -149,6 +143,7 @@ impl<'j> Reader<'_, 'j> {
         self.skip_after(problem)
     }
 
+    #[inline(never)]
     fn untagged(&mut self, node: NodeId, branches: &[NodeId], exclusive: bool, peek: Peek) -> Step {
         let is_group = matches!(peek, Peek::Array | Peek::Object);
         let key = MemoKey {
@@ -324,4 +319,16 @@ impl<'j> Reader<'_, 'j> {
         self.report.changes = to.changes;
         Ok(())
     }
+}
+
+/// Which of its values the tag has, if it is the object's first key. That saves 300 instructions over a search.
+#[inline]
+fn leading_tag(mut scout: Source, tag: &Tag) -> Option<usize> {
+    scout.enter(b'}').ok()?;
+    if !scout.eat_label(&tag.key) {
+        return None;
+    }
+    scout.peek().ok()?;
+    let (position, ..) = scout.choice(&tag.values)?;
+    Some(position)
 }

@@ -5,13 +5,14 @@
 use std::any::type_name;
 use std::cell::Cell;
 use std::ops::Range;
+use std::ptr;
 
 use serde::de::{self, DeserializeSeed, Deserializer, Expected, Unexpected, Visitor};
 
 use super::failures::{self, Error, Recording};
 use crate::arguments::cursor::Cursor;
 use crate::arguments::tape::{Form, Token};
-use crate::schema::{FieldId, Number};
+use crate::schema::{FieldId, Number, ObjectRule};
 use crate::text::{ECHO_BYTES, shorten};
 
 /// What the model is told of a field that the schema has and the type does not.
@@ -103,14 +104,19 @@ impl<'d, 'de> Cursor<'d, 'de> {
     }
 
     /// Notes that serde may buffer this value, and then read it out of our sight.
+    #[inline]
     fn enter_region(self) {
-        let progress = &self.view.progress;
-        if self.at >= progress.region_end.get() {
-            let end = self.next().at;
-            progress.audit(self.at..end);
-            progress.region_end.set(end);
-            failures::enter_region(self.at..end);
+        if self.at >= self.view.progress.region_end.get() {
+            self.start_region();
         }
+    }
+
+    fn start_region(self) {
+        let progress = &self.view.progress;
+        let end = self.next().at;
+        progress.audit(self.at..end);
+        progress.region_end.set(end);
+        failures::enter_region(self.at..end);
     }
 
     /// serde asks for a map both for a real one and for a struct with flattened fields.
@@ -165,6 +171,30 @@ impl<'d, 'de> Cursor<'d, 'de> {
         }
     }
 
+    /// This object's values without their keys, if a struct with these fields and this visitor can take them so.
+    ///
+    /// That spares serde the matching of names, which is half of the instructions for a small struct.
+    #[inline]
+    fn values_for(self, fields: &'static [&'static str], visitor: &str) -> Option<Values<'d, 'de>> {
+        let Token::Group {
+            is_complete: true,
+            len,
+            ..
+        } = self.token()
+        else {
+            return None;
+        };
+        if self.view.progress.purpose != Purpose::Handler {
+            return None;
+        }
+        let rule = self.object_rule()?;
+        let Some(known) = rule.shortcuts.struct_fields.get() else {
+            compare_fields(rule, fields, visitor);
+            return None;
+        };
+        ptr::eq((*known)?, fields).then(|| Values(self.inside(len)))
+    }
+
     #[inline]
     fn inside(self, len: u32) -> Items<'d, 'de> {
         Items {
@@ -182,6 +212,20 @@ impl<'d, 'de> Cursor<'d, 'de> {
         }
         built
     }
+}
+
+/// Settles whether the struct that is built from objects of this rule can take their values in order.
+#[cold]
+fn compare_fields(rule: &ObjectRule, fields: &'static [&'static str], visitor: &str) {
+    let is_same = rule.names.iter().eq(fields.iter().copied());
+    let known = (is_same && is_derived(visitor)).then_some(fields);
+    rule.shortcuts.struct_fields.get_or_init(|| known);
+}
+
+/// Whether `serde_derive` wrote the visitor of this name. One that is written by hand may take only a map.
+fn is_derived(visitor: &str) -> bool {
+    let (module, rest) = visitor.split_once('<').unwrap_or_default();
+    module.ends_with("::_::") && rest.contains("::deserialize::__Visitor")
 }
 
 macro_rules! forward {
@@ -293,6 +337,19 @@ impl<'de> Deserializer<'de> for Cursor<'_, 'de> {
     }
 
     #[inline]
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        match self.values_for(fields, type_name::<V>()) {
+            Some(values) => visitor.visit_seq(values),
+            None => self.visit_entries(visitor),
+        }
+    }
+
+    #[inline]
     fn deserialize_newtype_struct<V: Visitor<'de>>(
         self,
         _: &str,
@@ -336,7 +393,6 @@ impl<'de> Deserializer<'de> for Cursor<'_, 'de> {
         deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64() deserialize_u128() => deserialize_f64
     }
     forward! { deserialize_char() deserialize_string() deserialize_identifier() => deserialize_str }
-    forward! { deserialize_struct(&str, &[&str]) => visit_entries }
     forward! {
         deserialize_bytes() deserialize_byte_buf() deserialize_unit() deserialize_unit_struct(&str) => deserialize_any
     }
@@ -401,6 +457,23 @@ impl<'de> de::MapAccess<'de> for Items<'_, 'de> {
     #[inline]
     fn size_hint(&self) -> Option<usize> {
         Some(self.left)
+    }
+}
+
+/// What is left of an object's values.
+struct Values<'d, 'de>(Items<'d, 'de>);
+
+impl<'de> de::SeqAccess<'de> for Values<'_, 'de> {
+    type Error = Error;
+
+    #[inline]
+    fn next_element_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Error> {
+        // A field's key is one token.
+        self.0.next.at += 1;
+        self.0.next_element_seed(seed)
     }
 }
 

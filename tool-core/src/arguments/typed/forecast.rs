@@ -425,7 +425,9 @@ fn candidates(union: &Union, value: Cursor) -> Vec<NodeId> {
     if !union.is_any_of
         && value.is_object()
         && let Route::Tagged(tag, table) = union.route(JsonType::Object)
-        && let Some((_, name)) = value.entries().find(|(key, _)| key.text() == Some(tag))
+        && let Some((_, name)) = value
+            .entries()
+            .find(|(key, _)| key.text() == Some(&tag.name))
         && let Some(position) = name.text().and_then(|name| table.names.find(name))
     {
         return vec![table.branches[position]];

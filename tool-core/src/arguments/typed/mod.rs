@@ -21,6 +21,7 @@ mod steering;
 use std::fmt::Display;
 
 use serde::Deserialize;
+use serde_json::Value;
 
 pub(crate) use self::audit::FieldUses;
 pub(super) use self::deserialize::Progress;
@@ -41,7 +42,6 @@ type Measure<T> = fn(&T) -> usize;
 /// Hands out a tool's parameters in the order of their declaration. A parameter that cannot be built gives `None`,
 /// and leaves a problem.
 pub struct Arguments<'a> {
-    pub(crate) document: Document<'a>,
     view: View<'a, 'a>,
     /// How many parameters were taken.
     taken: usize,
@@ -54,12 +54,16 @@ impl<'a> Arguments<'a> {
     #[inline]
     pub(crate) fn new(document: Document<'a>) -> Self {
         Self {
-            document,
             view: document.view(),
             taken: 0,
             expected_key: 1,
             problems: Vec::new(),
         }
+    }
+
+    /// All the arguments, for a handler that has no types of its own.
+    pub(crate) fn to_value(&self) -> Value {
+        self.view.document.to_value()
     }
 
     /// Also refuses a call whose `once` key would rest on a wrong default.
@@ -89,11 +93,11 @@ impl<'a> Arguments<'a> {
     /// The next parameter, whose fields stand at the top level.
     pub fn take_flattened<T: Deserialize<'a>>(&mut self, measure: Option<Measure<T>>) -> Option<T> {
         let tokens = self.next_entries();
-        let mut view = self.document.view_of(&tokens);
+        let mut view = self.view.document.view_of(&tokens);
         view.progress.purpose = self.view.progress.purpose;
-        view.progress.flattened = self.document.model.parameters[self.taken - 1].clone();
-        let built = build(view.at(0), || self.document.model.root, measure);
-        built.map_err(|problem| self.problems.push(problem)).ok()
+        view.progress.flattened = self.view.document.model.parameters[self.taken - 1].clone();
+        let root = self.view.document.model.root;
+        build(view.at(0), || root, measure, &mut self.problems)
     }
 
     /// Applies a `validate` function's verdict to the parameter that was taken last.
@@ -106,7 +110,8 @@ impl<'a> Arguments<'a> {
         match validate(&value) {
             Ok(()) => Some(value),
             Err(reason) => {
-                self.report(Problem::new(String::new(), &reason));
+                self.problems.push(Problem::new(String::new(), &reason));
+                self.locate_last_problem();
                 None
             }
         }
@@ -115,8 +120,8 @@ impl<'a> Arguments<'a> {
     /// All the arguments as one value, of a type that may leave some of them out.
     pub(crate) fn whole<T: Deserialize<'a>>(&mut self) -> Option<T> {
         self.view.progress.purpose = Purpose::Inspection;
-        let built = build(self.view.at(0), || self.document.model.root, None);
-        built.map_err(|problem| self.problems.push(problem)).ok()
+        let root = self.view.document.model.root;
+        build(self.view.at(0), || root, None, &mut self.problems)
     }
 
     #[inline]
@@ -125,38 +130,35 @@ impl<'a> Arguments<'a> {
         at: usize,
         measure: Option<Measure<T>>,
     ) -> Option<T> {
-        let model = self.document.model;
-        let node = || model.fields[self.last_field()].slot.node;
-        match build(self.view.at(at), node, measure) {
-            Ok(value) => Some(value),
-            Err(problem) => {
-                self.report(problem);
-                None
-            }
+        let model = self.view.document.model;
+        let node = || {
+            model.fields[model.parameters[self.taken - 1].start]
+                .slot
+                .node
+        };
+        let built = build(self.view.at(at), node, measure, &mut self.problems);
+        if built.is_none() {
+            self.locate_last_problem();
         }
-    }
-
-    #[inline]
-    fn last_field(&self) -> FieldId {
-        self.document.model.parameters[self.taken - 1].start
+        built
     }
 
     #[inline]
     fn next_value(&mut self) -> Option<usize> {
+        let wanted = self.view.document.model.parameters[self.taken].start;
         self.taken += 1;
-        let wanted = self.last_field();
-        let mut key = self.view.at(self.expected_key);
-        if key.field() != Some(wanted) {
+        let mut key = self.expected_key;
+        if self.view.at(key).field() != Some(wanted) {
             key = find_key(self.view.at(0), wanted)?;
         }
-        let value = key.next();
+        let value = self.view.at(key + 1);
         self.expected_key = value.next().at;
         Some(value.at)
     }
 
     /// The tokens of an object that holds the entries of the next parameter, which is flattened.
     fn next_entries(&mut self) -> Vec<Token> {
-        let model = self.document.model;
+        let model = self.view.document.model;
         let fields = &model.parameters[self.taken];
         self.taken += 1;
         let mut tokens = vec![Token::Null];
@@ -172,39 +174,48 @@ impl<'a> Arguments<'a> {
         tokens
     }
 
-    /// Adds a problem whose path starts at the parameter that was taken last.
+    /// Puts the name of the parameter that was taken last in front of the last problem's path.
     #[cold]
-    fn report(&mut self, mut problem: Problem) {
-        let model = self.document.model;
-        if let [only] = &model.fields[model.parameters[self.taken - 1].clone()] {
+    fn locate_last_problem(&mut self) {
+        let model = self.view.document.model;
+        if let [only] = &model.fields[model.parameters[self.taken - 1].clone()]
+            && let Some(problem) = self.problems.last_mut()
+        {
             problem.path.insert_str(0, &pointer_step(&only.name));
         }
-        self.problems.push(problem);
     }
 }
 
-/// The key of a field, wherever it stands in the object.
-fn find_key<'v, 'a>(object: Cursor<'v, 'a>, field: FieldId) -> Option<Cursor<'v, 'a>> {
-    object.children().find(|child| child.field() == Some(field))
+/// Where the key of a field stands in the object.
+#[inline(never)]
+fn find_key(object: Cursor, field: FieldId) -> Option<usize> {
+    let key = object
+        .children()
+        .find(|child| child.field() == Some(field))?;
+    Some(key.at)
 }
 
-/// Builds a `T` from a value that was checked against `node`. A problem's path starts at that value.
+/// Builds a `T` from a value that was checked against `node`, or else leaves a problem whose path starts at that value.
+///
+/// The problem is not returned, since a `Result` would cost two more copies of the `T`.
 #[inline]
 fn build<'a, T: Deserialize<'a>>(
     value: Cursor<'_, 'a>,
     node: impl FnOnce() -> NodeId,
     measure: Option<Measure<T>>,
-) -> Result<T, Problem> {
-    let builder = Builder {
-        build: &|cursor, length| {
-            let built = T::deserialize(cursor)?;
-            if let Some(length) = length
-                && let Some(measure) = measure
-            {
-                *length = measure(&built);
-            }
-            Ok(())
-        },
+    problems: &mut Vec<Problem>,
+) -> Option<T> {
+    let rebuild = move |cursor: Cursor<'_, 'a>, length: Option<&mut usize>| {
+        let built = T::deserialize(cursor)?;
+        if let Some(length) = length
+            && let Some(measure) = measure
+        {
+            *length = measure(&built);
+        }
+        Ok(())
+    };
+    let builder = || Builder {
+        build: &rebuild,
         can_measure: measure.is_some(),
     };
     if value.view.document.tape.has_untagged && needs_steering(value) {
@@ -213,23 +224,43 @@ fn build<'a, T: Deserialize<'a>>(
             built = Some(T::deserialize(cursor)?);
             Ok(())
         };
-        build_steered(value, node(), &mut keep, builder)?;
-        return Ok(built.expect("a build that succeeds leaves its value"));
+        let steered = build_steered(value, node(), &mut keep, builder());
+        let is_sound = passes(steered, problems);
+        return built.filter(|_| is_sound);
     }
     match T::deserialize(value) {
-        Ok(built) if !value.view.progress.needs_audit() => Ok(built),
-        Ok(built) => review_recording(value, builder).map(|()| built),
-        Err(error) => Err(explain_error(value, &error, builder)),
+        Ok(built) => {
+            let is_sound = !value.view.progress.needs_audit() || review(value, builder(), problems);
+            is_sound.then_some(built)
+        }
+        Err(error) => {
+            problems.push(explain_error(value, &error, builder()));
+            None
+        }
     }
+}
+
+/// Whether a check passed. If not, its problem is added to the others.
+fn passes(check: Result<(), Problem>, problems: &mut Vec<Problem>) -> bool {
+    check.map_err(|problem| problems.push(problem)).is_ok()
 }
 
 fn needs_steering(value: Cursor) -> bool {
     value.model().origin == Origin::Rust && !value.is_null()
 }
 
-fn review_recording<'a>(value: Cursor<'_, 'a>, builder: Builder<'_, 'a>) -> Result<(), Problem> {
+/// Whether a build that succeeded passes its audit.
+fn review<'a>(
+    value: Cursor<'_, 'a>,
+    builder: Builder<'_, 'a>,
+    problems: &mut Vec<Problem>,
+) -> bool {
     let recording = value.view.progress.finish();
-    audit::check(value, &recording, &Forecast::default(), builder)
+    if audit::is_routine(value, &recording) {
+        return true;
+    }
+    let checked = audit::check(value, &recording, &Forecast::default(), builder);
+    passes(checked, problems)
 }
 
 #[cold]

@@ -20,8 +20,9 @@ pub(super) fn of<C>(job: &Job<'_, C>) -> Option<Duration> {
 
 /// Calls the handler at once. The future fills in the outcome, unless the handler has done so without one.
 ///
-/// As an `async fn`, this would take about 30 instructions more.
-#[inline]
+/// As an `async fn`, this would take about 30 instructions more. Inlining it builds the future in place.
+#[inline(always)]
+#[expect(clippy::inline_always, reason = "it saves two copies of the future")]
 pub(in crate::dispatch) fn run_handler<'a, C>(
     job: &'a Job<'_, C>,
     outcome: &'a mut Outcome,

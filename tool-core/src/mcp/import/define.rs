@@ -56,7 +56,7 @@ impl<'a> Definer<'a> {
         });
         Handler::plain(Method(target, |target, invocation, context| {
             context?;
-            let arguments = invocation.arguments.document.to_value();
+            let arguments = invocation.arguments.to_value();
             let call = target
                 .connection
                 .call(&target.name, arguments, invocation.info());

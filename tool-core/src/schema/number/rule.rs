@@ -1,8 +1,11 @@
 //! The rules that a number must meet.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use super::Number;
+
+/// Every integer below this is exact in an `f32`.
+const EXACT_IN_F32: i64 = 1 << f32::MANTISSA_DIGITS;
 
 /// `f32::MAX` as it is printed, which is a little more than its value and still rounds to it.
 const F32_MAX: f64 = 3.402_823_5e38;
@@ -43,8 +46,8 @@ pub(crate) struct NumberRule {
     pub(crate) nonzero: bool,
     /// In ascending order.
     pub(crate) choices: Option<Vec<Number>>,
-    /// The first and last of a run of integers that all pass, so that most need only two comparisons.
-    passing: Option<(i64, i64)>,
+    /// A run of integers that all pass and are never rounded, so that most need only two comparisons.
+    pub(crate) exact_integers: Range<i64>,
 }
 
 impl NumberRule {
@@ -63,7 +66,7 @@ impl NumberRule {
             steps: Vec::new(),
             nonzero: false,
             choices: None,
-            passing: None,
+            exact_integers: 0..0,
         }
     }
 
@@ -154,7 +157,11 @@ impl NumberRule {
         let passes = |&integer: &i64| self.allows(integer.into());
         let first = [low, low.saturating_add(1)].into_iter().find(passes);
         let last = [high, high.saturating_sub(1)].into_iter().find(passes);
-        self.passing = first.zip(last);
+        let Some((first, last)) = first.zip(last) else {
+            return;
+        };
+        let limit = if self.integer { i64::MAX } else { EXACT_IN_F32 };
+        self.exact_integers = first.max(-limit)..last.saturating_add(1).min(limit);
     }
 
     /// Whether the bounds and the choices leave any number. Steps are not considered.
@@ -182,8 +189,7 @@ impl NumberRule {
 
     #[inline]
     pub(crate) fn allows_integer(&self, integer: i64) -> bool {
-        let is_in_run = |(first, last)| first <= integer && integer <= last;
-        self.passing.is_some_and(is_in_run) || self.allows(integer.into())
+        self.exact_integers.contains(&integer) || self.allows(integer.into())
     }
 
     #[inline]

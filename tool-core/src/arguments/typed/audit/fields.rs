@@ -39,6 +39,7 @@ impl FieldUses {
         all[usize::from(self.0[field].load(Ordering::Relaxed))]
     }
 
+    #[inline]
     pub(super) fn is_known(&self, field: FieldId) -> bool {
         self.0[field].load(Ordering::Relaxed) != FieldUse::Unknown as u8
     }

@@ -32,7 +32,7 @@ pub(super) fn check<'a>(
     forecast: &Forecast,
     builder: Builder<'_, 'a>,
 ) -> Result<(), Problem> {
-    if root.view.progress.is_partial() || is_routine(root, recording, forecast) {
+    if root.view.progress.is_partial() {
         return Ok(());
     }
     let same_region = |one: &Failure, other: &Failure| one.region == other.region;
@@ -64,15 +64,13 @@ pub(super) fn check<'a>(
     Ok(())
 }
 
-/// Whether [`check`] would have nothing to look into: serde discarded no error and chose among no variants, each
-/// field has been probed before, and there is no map or set.
+/// Whether [`check`] would have nothing to look into in a build without variants to choose from: serde discarded no
+/// error, each field has been probed before, and there is no map or set.
 ///
-/// Most values with a `tag` are like that, and skipping their audit saves about 300 instructions.
-fn is_routine(root: Cursor, recording: &Recording, forecast: &Forecast) -> bool {
-    if !recording.failures.is_empty()
-        || !forecast.choices.is_empty()
-        || root.view.progress.purpose != Purpose::Handler
-    {
+/// Most values with a `tag` are like that, and skipping their audit saves about 400 instructions.
+#[inline]
+pub(super) fn is_routine(root: Cursor, recording: &Recording) -> bool {
+    if !recording.failures.is_empty() || root.view.progress.purpose != Purpose::Handler {
         return false;
     }
     let uses = &root.model().declared.field_uses;
@@ -80,7 +78,9 @@ fn is_routine(root: Cursor, recording: &Recording, forecast: &Forecast) -> bool 
         let value = root.view.at(at);
         match value.token() {
             Token::Field(field) => uses.is_known(field as usize),
-            Token::Group { .. } => member_noun(value).is_none(),
+            Token::Group {
+                is_complete: false, ..
+            } => member_noun(value).is_none(),
             _ => true,
         }
     })

@@ -1,0 +1,195 @@
+//! What the validator can expect in an object, worked out once for each schema.
+//!
+//! Models write fields in the schema's order, and most values are short strings and small integers. With these tables
+//! the validator reads such an entry without a visit to the graph of nodes, in half the instructions.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use serde_json::Value;
+
+use super::{Count, FieldId, JsonType, Kind, Model, NodeId, ObjectRule, Route};
+
+/// An enum with more values than this is searched by name.
+const MAX_CHOICES: usize = 12;
+
+/// A piece of JSON text, prepared so that a short one is compared in one step and without a call to `memcmp`.
+#[derive(Clone, Debug)]
+pub(crate) struct Label {
+    text: Box<[u8]>,
+    /// The first bytes of the text, and which bits of this number they fill.
+    head: u128,
+    mask: u128,
+}
+
+impl Label {
+    const HEAD_BYTES: usize = size_of::<u128>();
+
+    fn new(text: String) -> Self {
+        let mut head = [0; Self::HEAD_BYTES];
+        let mut mask = [0; Self::HEAD_BYTES];
+        let len = text.len().min(Self::HEAD_BYTES);
+        head[..len].copy_from_slice(&text.as_bytes()[..len]);
+        mask[..len].fill(u8::MAX);
+        Self {
+            text: text.into_bytes().into(),
+            head: u128::from_le_bytes(head),
+            mask: u128::from_le_bytes(mask),
+        }
+    }
+
+    pub(super) fn of_key(key: &str) -> Self {
+        Self::new(format!("{}:", Value::from(key)))
+    }
+
+    /// The labels of an enum's values, unless it has too many or one needs an escape.
+    pub(super) fn of_choices<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> Arc<[Self]> {
+        if names.len() > MAX_CHOICES {
+            return Arc::default();
+        }
+        let label = |name: &str| {
+            let quoted = Value::from(name).to_string();
+            (quoted.len() == name.len() + 2).then(|| Self::new(quoted))
+        };
+        names.map(label).collect::<Option<_>>().unwrap_or_default()
+    }
+
+    /// What follows this label, if `text` starts with it.
+    #[inline]
+    pub(crate) fn strip<'t>(&self, text: &'t [u8]) -> Option<&'t [u8]> {
+        let len = self.text.len();
+        match text.first_chunk() {
+            Some(head) if len <= Self::HEAD_BYTES => {
+                (u128::from_le_bytes(*head) & self.mask == self.head).then(|| &text[len..])
+            }
+            _ => text.strip_prefix(&*self.text),
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Shortcuts {
+    /// One for each of the first 64 fields, in order. An object with a rule for its keys has none.
+    pub(crate) leading: Vec<Shortcut>,
+    later: Vec<Shortcut>,
+    /// The bits of all the leading fields, and of those that are required.
+    pub(crate) all: u64,
+    pub(crate) required: u64,
+    /// Whether an object that has the required ones needs no check as a whole.
+    pub(crate) required_is_enough: bool,
+    /// The field list of the struct that is built from this object, if it can take the values in order.
+    pub(crate) struct_fields: OnceLock<Option<&'static [&'static str]>>,
+}
+
+impl Shortcuts {
+    pub(crate) fn get(&self, index: usize) -> Option<&Shortcut> {
+        let mut all = self.leading.iter().chain(&self.later);
+        all.nth(index)
+    }
+}
+
+/// A field's key, and the values that fit it with no further check.
+#[derive(Debug)]
+pub(crate) struct Shortcut {
+    pub(crate) id: FieldId,
+    /// What stands for the field in a set, or zero after the first 64.
+    pub(crate) bit: u64,
+    pub(crate) key: Label,
+    pub(crate) strings: Strings,
+    pub(crate) integers: Range<i64>,
+    pub(crate) takes_booleans: bool,
+    pub(crate) takes_null: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Strings {
+    Any,
+    OneOf(Arc<[Label]>),
+}
+
+impl Model {
+    /// This comes last, when every union has its routes.
+    pub(super) fn plan_shortcuts(&mut self) {
+        let strings: Vec<Strings> = self
+            .nodes
+            .iter()
+            .map(|node| strings_of(&node.kind))
+            .collect();
+        for index in 0..self.nodes.len() {
+            let Some(rule) = self.object(NodeId(index)) else {
+                continue;
+            };
+            let shortcuts = self.shortcuts_of(rule, &strings);
+            if let Kind::Object(rule) = &mut self.nodes[index].kind {
+                rule.shortcuts = shortcuts;
+            }
+        }
+    }
+
+    /// `strings` holds what each node takes.
+    fn shortcuts_of(&self, rule: &ObjectRule, strings: &[Strings]) -> Shortcuts {
+        if rule.keys.is_some() {
+            return Shortcuts::default();
+        }
+        let mut shortcuts = Shortcuts::default();
+        let mut bit = 1;
+        for id in rule.fields.clone() {
+            let shortcut = self.shortcut(id, bit, strings);
+            if bit == 0 {
+                shortcuts.later.push(shortcut);
+                continue;
+            }
+            shortcuts.leading.push(shortcut);
+            shortcuts.all |= bit;
+            if self.fields[id].required {
+                shortcuts.required |= bit;
+            }
+            bit <<= 1;
+        }
+        shortcuts.required_is_enough =
+            shortcuts.later.is_empty() && rule.choices.is_none() && rule.count == Count::default();
+        shortcuts
+    }
+
+    fn shortcut(&self, id: FieldId, bit: u64, strings: &[Strings]) -> Shortcut {
+        let field = &self.fields[id];
+        let branch = |json_type| self.only_branch(field.slot.node, json_type);
+        let is_null = matches!(self.kind(branch(JsonType::Null)), Kind::Null);
+        Shortcut {
+            id,
+            bit,
+            key: Label::of_key(&field.name),
+            strings: strings[branch(JsonType::String).0].clone(),
+            integers: integers_of(self.kind(branch(JsonType::Number))),
+            takes_booleans: matches!(self.kind(branch(JsonType::Bool)), Kind::Bool(None)),
+            takes_null: is_null && !field.null_is_absent,
+        }
+    }
+
+    /// Looks into a union that has one branch for this type, as an `Option` does.
+    fn only_branch(&self, node: NodeId, json_type: JsonType) -> NodeId {
+        if let Kind::Union(union) = self.kind(node)
+            && let Route::One(branch) = union.route(json_type)
+        {
+            return *branch;
+        }
+        node
+    }
+}
+
+fn strings_of(kind: &Kind) -> Strings {
+    match kind {
+        Kind::String(rule) if rule.is_bare() => match &rule.choices {
+            Some(choices) => Strings::OneOf(Label::of_choices(choices.iter())),
+            None => Strings::Any,
+        },
+        _ => Strings::OneOf(Arc::default()),
+    }
+}
+
+fn integers_of(kind: &Kind) -> Range<i64> {
+    match kind {
+        Kind::Number(rule) => rule.exact_integers.clone(),
+        _ => 0..0,
+    }
+}
