@@ -7,6 +7,7 @@ mod shop;
 #[path = "../../common/timing.rs"]
 mod timing;
 mod with_jsonschema;
+mod with_jsonschema_macros;
 mod with_rig;
 mod with_rmcp;
 #[path = "../../common/with_serde.rs"]
@@ -25,26 +26,26 @@ type Dispatch<'a> = &'a dyn Fn(&str, &str) -> String;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
-    let (ours, by_hand) = (with_tool_core::Route::new(), with_jsonschema::Route::new());
-    let (rmcp, rig, db) = (
-        with_rmcp::Route::new(),
-        with_rig::Route::new(),
-        shop::Db::default(),
-    );
-    let routes: [Dispatch; 6] = [
+    let ours = with_tool_core::Route::new();
+    let by_hand = with_jsonschema::Route::new();
+    let rmcp = with_rmcp::Route::new();
+    let rig = with_rig::Route::new();
+    let db = shop::Db::default();
+    let routes: [Dispatch; 7] = [
         &|name, text| now(ours.dispatch(name, text)),
         &|name, text| now(by_hand.dispatch_tree(name, text)),
         &|name, text| now(by_hand.dispatch_text(name, text)),
+        &|name, text| now(by_hand.dispatch_compiled(name, text)),
         &|name, text| now(rmcp.dispatch(name, text)),
         &|name, text| now(rig.dispatch(name, text)),
         &|name, text| with_serde::dispatch(&db, name, text),
     ];
 
     println!(
-        "| Their time over ours | tool-core | schemars + jsonschema | rmcp | rig | bare serde |"
+        "| Their time over ours | tool-core | jsonschema: `Value` | text | macro | its fastest | rmcp | rig | bare serde |"
     );
-    println!("|---|--:|--:|--:|--:|--:|");
-    let mut means = [1.0; 4];
+    println!("|---|--:|--:|--:|--:|--:|--:|--:|--:|");
+    let mut means = [1.0; 7];
     for (label, name, text) in &payloads::payloads() {
         assert!(
             routes
@@ -58,8 +59,9 @@ async fn main() {
         let with_ready_call = || drop(black_box(now(ours.dispatch_call(black_box(&call)))));
         let mut routines = timed.each_ref().map(|routine| routine as &dyn Fn());
         routines[0] = &with_ready_call;
-        let [ours, tree, text, rmcp, rig, bare] = best(routines);
-        let ratios = [tree.min(text), rmcp, rig, bare].map(|theirs| theirs / ours);
+        let [ours, tree, text, compiled, rmcp, rig, bare] = best(routines);
+        let fastest = tree.min(text).min(compiled);
+        let ratios = [tree, text, compiled, fastest, rmcp, rig, bare].map(|theirs| theirs / ours);
         means
             .iter_mut()
             .zip(ratios)
@@ -87,7 +89,7 @@ async fn main() {
             r#""quantity":5000"#,
         ),
     ] {
-        let ran = [0, 3, 4].map(|route| {
+        let ran = [0, 4, 5].map(|route| {
             routes[route]("create_order", &order.replace(right, wrong)).starts_with("ordered")
         });
         println!(
@@ -123,6 +125,6 @@ async fn main() {
     );
 }
 
-fn cells(ratios: [f64; 4]) -> String {
+fn cells(ratios: [f64; 7]) -> String {
     ratios.map(|ratio| format!("{ratio:.2}")).join(" | ")
 }

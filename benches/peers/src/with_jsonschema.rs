@@ -1,4 +1,4 @@
-//! The three tools by hand, with schemars and a compiled jsonschema validator, on each of its two routes.
+//! The three tools by hand, with schemars and jsonschema, on each of its three routes.
 
 use std::collections::HashMap;
 use std::pin::Pin;
@@ -13,6 +13,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::shop::{Db, order, weather, write};
+use crate::with_jsonschema_macros::{Compiled, ORDER, WEATHER, WRITE};
 use crate::with_serde::{OrderArgs, WeatherArgs, WriteArgs};
 
 type Started = serde_json::Result<Pin<Box<dyn Future<Output = String> + Send>>>;
@@ -20,6 +21,7 @@ type Started = serde_json::Result<Pin<Box<dyn Future<Output = String> + Send>>>;
 struct Entry {
     tree_validator: Validator,
     text_validator: Validator<JsonText>,
+    compiled: Compiled,
     from_tree: Box<dyn Fn(Value) -> Started>,
     from_text: Box<dyn Fn(&str) -> Started>,
 }
@@ -35,21 +37,22 @@ fn close_object(schema: &mut Schema) {
 }
 
 fn entry<A: DeserializeOwned + JsonSchema, F: Future<Output = String> + Send + 'static>(
+    compiled: Compiled,
     handler: impl Fn(A) -> F + Clone + 'static,
 ) -> Entry {
     let settings = SchemaSettings::draft2020_12().with_transform(RecursiveTransform(close_object));
-    let (schema, twin) = (
-        settings
-            .into_generator()
-            .into_root_schema_for::<A>()
-            .to_value(),
-        handler.clone(),
-    );
+    let mut schema = settings.into_generator().into_root_schema_for::<A>();
+    schema.remove("$schema");
+    schema.remove("title");
+    let schema = schema.to_value();
+    assert_eq!(schema, compiled.schema.parse::<Value>().unwrap());
+    let twin = handler.clone();
     Entry {
         tree_validator: jsonschema::validator_for(&schema).unwrap(),
         text_validator: jsonschema::options_for::<JsonText>()
             .build(&schema)
             .unwrap(),
+        compiled,
         from_tree: Box::new(move |tree| Ok(Box::pin(handler(serde_json::from_value(tree)?)))),
         from_text: Box::new(move |text| Ok(Box::pin(twin(serde_json::from_str(text)?)))),
     }
@@ -65,20 +68,35 @@ impl Route {
         Self(HashMap::from([
             (
                 "get_weather",
-                entry(|a: WeatherArgs| async move { weather(&a.city, a.unit) }),
+                entry(
+                    WEATHER,
+                    |a: WeatherArgs| async move { weather(&a.city, a.unit) },
+                ),
             ),
-            ("create_order", entry(create_order)),
+            ("create_order", entry(ORDER, create_order)),
             (
                 "write_file",
-                entry(|a: WriteArgs| async move { write(&a.path, &a.content) }),
+                entry(
+                    WRITE,
+                    |a: WriteArgs| async move { write(&a.path, &a.content) },
+                ),
             ),
         ]))
     }
 
     /// Parses into a `Value`, validates that, and deserializes from it.
     pub async fn dispatch_tree(&self, name: &str, text: &str) -> String {
-        let (tool, tree) = (&self.0[name], serde_json::from_str(text).unwrap());
+        let tool = &self.0[name];
+        let tree = serde_json::from_str(text).unwrap();
         assert!(tool.tree_validator.is_valid(&tree));
+        (tool.from_tree)(tree).unwrap().await
+    }
+
+    /// The same, with a validator that was generated at compile time.
+    pub async fn dispatch_compiled(&self, name: &str, text: &str) -> String {
+        let tool = &self.0[name];
+        let tree = serde_json::from_str(text).unwrap();
+        assert!((tool.compiled.is_valid)(&tree));
         (tool.from_tree)(tree).unwrap().await
     }
 
