@@ -121,6 +121,11 @@ fn validation() {
         &variants(false),
         variant,
     );
+    let line = "今天巴黎的天气晴朗，气温二十一度，适合外出散步。\n";
+    row("Lines of Chinese in a string", [1, 1000, 10_000], |size| {
+        let registry = holding(&json!({ "type": "string" }));
+        sending(registry, "t", &json!(line.repeat(size)), None)
+    });
     row("Items of a set", [1, 1000, 10_000], |size| {
         sending(
             holding(&json!({ "uniqueItems": true })),
@@ -170,6 +175,19 @@ fn registries() {
     };
     row("Tools: building the registry", sizes, |size| {
         Box::new(move || drop(black_box(build(size))))
+    });
+    row("Defining a tool with a union as its root", sizes, |size| {
+        let branch = |n: usize| {
+            let properties =
+                json!({ "kind": { "const": format!("kind_{n}") }, "v": { "type": "string" } });
+            json!({ "type": "object", "properties": properties, "required": ["kind"] })
+        };
+        let schema = json!({ "oneOf": (0..size).map(branch).collect::<Value>() });
+        Box::new(move || {
+            let tool = Tool::dynamic("t", "A tool for timing.", &schema, |_| async { "" });
+            let registry = Registry::new([tool.unwrap()]).unwrap();
+            black_box(registry.definitions(Provider::Anthropic));
+        })
     });
     row("Tools: one call", sizes, |size| {
         sending(build(size), "search_shelf_2", &json!("tea"), None)

@@ -21,6 +21,7 @@ mod random;
 mod registration;
 mod results;
 mod soundness;
+mod strings;
 mod subsets;
 mod suite;
 mod support;

@@ -56,6 +56,7 @@ pub mod conversation;
 pub mod diagnostics;
 mod dispatch;
 mod excerpt;
+mod json_text;
 // The root package runs the manual's programs, since they need its dev-dependencies.
 #[cfg(all(doc, not(doctest)))]
 pub mod manual;

@@ -21,27 +21,6 @@ pub(crate) fn shorten(text: &str, max: usize) -> Cow<'_, str> {
     }
 }
 
-/// How many bytes come before the first quote, backslash or control character, as in a JSON string without escapes.
-#[inline]
-pub(crate) fn plain_length(bytes: &[u8]) -> usize {
-    const EACH: u64 = u64::MAX / 0xFF;
-    let mut rest = bytes;
-    while let Some((chunk, after)) = rest.split_first_chunk() {
-        let word = u64::from_le_bytes(*chunk);
-        // Subtracting sets the top bit of a byte that is too small. Flipping one bit makes a quote the smallest
-        // printable character, so that one subtraction finds it and the control characters.
-        let quotes_and_controls = (word ^ (EACH * 0x02)).wrapping_sub(EACH * 0x21);
-        let backslashes = (word ^ (EACH * u64::from(b'\\'))).wrapping_sub(EACH);
-        let found = (quotes_and_controls | backslashes) & !word & (EACH << 7);
-        if found != 0 {
-            return bytes.len() - rest.len() + found.trailing_zeros() as usize / 8;
-        }
-        rest = after;
-    }
-    let is_plain = |byte: &&u8| !matches!(byte, b'"' | b'\\' | ..b' ');
-    bytes.len() - rest.len() + rest.iter().take_while(is_plain).count()
-}
-
 /// Displays untrusted text quoted, cut short and with control characters escaped.
 pub(crate) struct Echo<'a>(pub(crate) &'a str);
 

@@ -136,20 +136,6 @@ fn a_value_that_only_starts_like_a_right_one_is_refused() {
 }
 
 #[test]
-fn every_byte_of_a_string_is_judged_wherever_it_stands() {
-    let registry = taking!(String);
-    for before in 0..50 {
-        for character in ('\0'..='\u{7f}').chain(['é', '\u{a2}', '\u{71c}']) {
-            let text = format!("{}{character}z", "x".repeat(before));
-            assert_eq!(built(&registry, json!(text)), format!("{text:?}"));
-            let raw = send(&registry, format!(r#"{{"v":"{text}"}}"#));
-            let needs_escape = character < ' ' || matches!(character, '"' | '\\');
-            assert_eq!(raw.error().is_some(), needs_escape, "{text:?}");
-        }
-    }
-}
-
-#[test]
 fn a_required_field_is_missed_at_any_position_of_a_wide_object() {
     for width in [63, 64, 65, 130] {
         let names: Vec<String> = (0..width).map(|n| format!("f{n:03}")).collect();

@@ -93,8 +93,14 @@ impl Token {
             return position;
         }
         decoded.push_str(text);
+        Self::decoded(decoded.len() - text.len(), decoded)
+    }
+
+    /// The string that fills `decoded` from `start` on.
+    #[inline]
+    pub(super) fn decoded(start: usize, decoded: &str) -> Self {
         Self::Decoded {
-            start: (decoded.len() - text.len()) as u32,
+            start: start as u32,
             end: decoded.len() as u32,
         }
     }
@@ -134,8 +140,6 @@ pub(crate) struct Tape {
     pub(super) has_untagged: bool,
     /// What lenient mode changed on the way here.
     pub(crate) repairs: Vec<Repair>,
-    /// jiter's buffer for decoding escapes, kept for its capacity.
-    pub(super) scratch: Vec<u8>,
 }
 
 /// A length of the tape to go back to.
@@ -268,8 +272,7 @@ impl Drop for PooledTape {
     fn drop(&mut self) {
         let bytes = self.tokens.capacity() * size_of::<Token>()
             + self.wide.capacity() * size_of::<Number>()
-            + self.text.capacity()
-            + self.scratch.capacity();
+            + self.text.capacity();
         if bytes <= KEPT_BYTES {
             // This fails only while the thread is ending.
             let _ = SPARE.try_with(|spare| spare.set(self.0.take()));

@@ -84,6 +84,7 @@ fn read_text(
     let mut reader = Reader {
         model,
         input,
+        text,
         source: Source::new(text),
         tape,
         report: &mut report,
@@ -126,8 +127,10 @@ struct Mode {
 
 struct Reader<'r, 'j> {
     model: &'r Model,
-    /// The call's own text. `source` may be reading something else, such as a string that held JSON.
+    /// The call's own text. `text` may be something else, such as a string that held JSON.
     input: &'r str,
+    /// The text that is being read, and what is left of it.
+    text: &'j str,
     source: Source<'j>,
     tape: &'r mut Tape,
     report: &'r mut Report,
@@ -154,6 +157,7 @@ impl Reader<'_, '_> {
         let mut reader = Reader {
             model: self.model,
             input: self.input,
+            text,
             source: Source::new(text),
             tape: self.tape,
             report: self.report,

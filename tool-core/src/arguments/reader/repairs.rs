@@ -37,8 +37,8 @@ impl<'j> Reader<'_, 'j> {
             return None;
         }
         let mut scout = self.source;
-        let text = scout.owned_string().ok()?;
-        let json = match text.as_str() {
+        let text = scout.string(self.text).ok()?;
+        let json = match &*text {
             "True" => "true",
             "False" => "false",
             other => other,
@@ -64,9 +64,9 @@ impl<'j> Reader<'_, 'j> {
             return Ok(false);
         }
         let mut scout = self.source;
-        let is_placeholder = scout.string(&mut Vec::new(), |text| {
-            PLACEHOLDERS.contains(&text) && !can_be_string(self.model, node, Some(text))
-        })?;
+        let text = &*scout.string(self.text)?;
+        let is_placeholder =
+            PLACEHOLDERS.contains(&text) && !can_be_string(self.model, node, Some(text));
         if is_placeholder {
             self.source = scout;
             self.repaired(RepairKind::Placeholder);
@@ -93,7 +93,7 @@ impl<'j> Reader<'_, 'j> {
             return Ok(false);
         }
         let mut scout = self.source;
-        if sent == JsonType::String && scout.string(&mut Vec::new(), may_mean_a_list)? {
+        if sent == JsonType::String && may_mean_a_list(&scout.string(self.text)?) {
             return Ok(false);
         }
         // A union may also take what the string spells, such as a number, and that would be a second reading.
@@ -120,7 +120,7 @@ impl<'j> Reader<'_, 'j> {
 
     fn spells_other_type(&self, node: NodeId) -> Step<bool> {
         let mut scout = self.source;
-        let held = scout.string(&mut Vec::new(), |text| syntax::check(text, self.levels))?;
+        let held = syntax::check(&scout.string(self.text)?, self.levels);
         Ok(held.is_ok_and(|held| self.model.takes_any_form(node, held)))
     }
 

@@ -98,7 +98,7 @@ impl Report {
     }
 }
 
-impl Reader<'_, '_> {
+impl<'j> Reader<'_, 'j> {
     /// A problem with the value that was just read.
     #[cold]
     pub(super) fn problem(&mut self, message: &dyn Fn(&Self) -> String) -> Step {
@@ -151,7 +151,7 @@ impl Reader<'_, '_> {
             format!(
                 "expected {}, got {}",
                 wording::expected(this.model, node),
-                shown(this.source)
+                this.shown(this.source)
             )
         });
         self.skip_after(problem)
@@ -164,17 +164,17 @@ impl Reader<'_, '_> {
         }
         self.problem(&|_| format!("expected {}, got {count}", wording::count(allowed, unit)))
     }
-}
 
-/// The next value, short enough for a message.
-pub(super) fn shown(mut source: Source) -> String {
-    let peek = source.peek();
-    let start = source;
-    match peek.map_or(JsonType::Null, syntax::type_of) {
-        JsonType::String => Echo(&source.owned_string().unwrap_or_default()).to_string(),
-        JsonType::Number | JsonType::Bool if source.skip(0).is_ok() => {
-            shorten(source.since(start), ECHO_BYTES).into_owned()
+    /// The value that is next in `source`, short enough for a message.
+    pub(super) fn shown(&self, mut source: Source<'j>) -> String {
+        let peek = source.peek();
+        let start = source;
+        match peek.map_or(JsonType::Null, syntax::type_of) {
+            JsonType::String => Echo(&source.string(self.text).unwrap_or_default()).to_string(),
+            JsonType::Number | JsonType::Bool if source.skip(0).is_ok() => {
+                shorten(source.since(start), ECHO_BYTES).into_owned()
+            }
+            other => wording::noun(other).to_owned(),
         }
-        other => wording::noun(other).to_owned(),
     }
 }

@@ -5,9 +5,10 @@ use std::ops::Range;
 use jiter::{Jiter, NumberAny, NumberInt, Peek};
 
 use super::source::Source;
-use super::{Reader, Step};
+use super::{Fail, Reader, Step};
 use crate::arguments::RepairKind;
-use crate::arguments::tape::{Tape, Token};
+use crate::arguments::tape::Token;
+use crate::json_text::{self, Text};
 use crate::schema::{
     Count, Names, Number, NumberRule, Origin, Pattern, Shortcut, StringRule, Strings, wording,
 };
@@ -175,15 +176,17 @@ impl<'j> Reader<'_, 'j> {
 
     #[inline(never)]
     fn push_decoded_string(&mut self) -> Step {
-        let Tape {
-            tokens,
-            text,
-            scratch,
-            ..
-        } = &mut *self.tape;
-        self.source.string(scratch, |string| {
-            tokens.push(Token::text(string, self.input, text));
-        })
+        let json = self.source.in_text(self.text);
+        let decoded = &mut self.tape.text;
+        let start = decoded.len();
+        let (text, rest) = json_text::string_into(json, decoded).ok_or(Fail::Halt)?;
+        let token = match text {
+            Text::Plain(text) => Token::text(text, self.input, decoded),
+            Text::Decoded => Token::decoded(start, decoded),
+        };
+        self.source = Source::new(rest);
+        self.tape.push(token);
+        Ok(())
     }
 
     #[inline]

@@ -1,13 +1,16 @@
 //! A position in the argument text.
 //!
-//! jiter reads strings, numbers and literals. This steps over the punctuation between them, and over the tokens that
-//! need no decoding: a key that the schema predicts, a short string without escapes, a short run of digits. Broken text
-//! just halts the reading. jiter then scans it from the start, and says what is wrong.
+//! This steps over punctuation, and over a key or a value that the schema predicts. Strings and short integers are read
+//! with [`json_text`], and all else with jiter. Broken text just halts the reading. jiter then scans it from the start,
+//! and says what is wrong.
+
+use std::borrow::Cow;
 
 use jiter::{Jiter, JiterError, Peek};
 
 use super::{Fail, Step};
 use crate::arguments::{Refusal, syntax};
+use crate::json_text;
 use crate::schema::Label;
 
 impl From<JiterError> for Fail {
@@ -24,31 +27,8 @@ impl From<Refusal> for Fail {
     }
 }
 
-/// Past this many bytes, jiter's vector scan makes up for the cost of calling it.
-const SHORT_STRING: usize = 40;
-
-/// The next eight bytes, the first one lowest. Past the end of the text they are zero.
-#[inline(always)]
-fn word(bytes: &[u8]) -> u64 {
-    match bytes.first_chunk() {
-        Some(chunk) => u64::from_le_bytes(*chunk),
-        None => bytes
-            .iter()
-            .rfold(0, |word, &byte| word << 8 | u64::from(byte)),
-    }
-}
-
-/// A word whose lowest set bit is in the first quote, backslash or control character of this one.
-#[inline(always)]
-fn special_bytes(word: u64) -> u64 {
-    let each = |byte: u8| u64::from_le_bytes([byte; 8]);
-    // Subtracting borrows from, and so sets, the top bit of the first byte that is below the limit.
-    let below = |word: u64, limit: u8| word.wrapping_sub(each(limit));
-    // Flipping this bit swaps the quote with the space, which puts it next to the control characters.
-    let quotes_and_controls = below(word ^ each(b'"' ^ b' '), b' ' + 1);
-    let backslashes = below(word ^ each(b'\\'), 1);
-    (quotes_and_controls | backslashes) & !word & each(0x80)
-}
+/// A longer string often has an escape, and would then be scanned twice up to there.
+const SHORT_STRING: usize = 64;
 
 /// The text that is not read yet.
 #[derive(Clone, Copy)]
@@ -62,6 +42,11 @@ impl<'j> Source<'j> {
     /// How many bytes are left, which also names the position.
     pub(super) fn left(self) -> usize {
         self.0.len()
+    }
+
+    /// The same place in `text`, which this is the end of.
+    pub(super) fn in_text(self, text: &'j str) -> &'j str {
+        &text[text.len() - self.left()..]
     }
 
     /// What was read since `earlier`.
@@ -175,41 +160,15 @@ impl<'j> Source<'j> {
     /// What the next string holds, and the text after it, if it is short and has no escapes.
     #[inline(always)]
     pub(super) fn plain_string(self) -> Option<(&'j [u8], Self)> {
-        let inside = self.0.strip_prefix(b"\"")?;
-        let mut end = 0;
-        loop {
-            let special = special_bytes(word(inside.get(end..)?));
-            if special != 0 {
-                end += special.trailing_zeros() as usize / 8;
-                break;
-            }
-            end += 8;
-            if end == SHORT_STRING {
-                return None;
-            }
-        }
-        let (text, [b'"', rest @ ..]) = inside.split_at_checked(end)? else {
-            return None;
-        };
+        let (text, rest) = json_text::plain_string(self.0, SHORT_STRING)?;
         Some((text, Self(rest)))
     }
 
     /// The next number, and the text after it, if it is only a few digits.
     #[inline(always)]
     pub(super) fn plain_integer(self) -> Option<(i64, Self)> {
-        let [first @ b'0'..=b'9', rest @ ..] = self.0 else {
-            return None;
-        };
-        let mut value = i64::from(first - b'0');
-        let mut rest = rest;
-        // JSON allows no digit after a leading zero.
-        while let [digit @ b'0'..=b'9', after @ ..] = rest
-            && (1..i64::MAX / 100).contains(&value)
-        {
-            value = value * 10 + i64::from(digit - b'0');
-            rest = after;
-        }
-        matches!(rest, [b',' | b'}' | b']' | b' ' | b'\n', ..]).then_some((value, Self(rest)))
+        let (integer, rest) = json_text::plain_integer(self.0)?;
+        Some((integer, Self(rest)))
     }
 
     /// Lets jiter read from here, and moves on as far as it did.
@@ -221,25 +180,12 @@ impl<'j> Source<'j> {
         value
     }
 
-    /// Hands the next string to `take`. One with escapes is decoded in `scratch`.
-    #[inline(always)]
-    pub(super) fn string<T>(
-        &mut self,
-        scratch: &mut Vec<u8>,
-        take: impl FnOnce(&str) -> T,
-    ) -> Step<T> {
-        if self.peek()? != Peek::String {
-            return Err(Fail::Halt);
-        }
-        let mut json = Jiter::with_tape(self.0, std::mem::take(scratch));
-        let value = take(json.known_str()?);
-        self.0 = self.0.get(json.current_index()..).unwrap_or_default();
-        *scratch = json.into_tape();
-        Ok(value)
-    }
-
-    pub(super) fn owned_string(&mut self) -> Step<String> {
-        self.string(&mut Vec::new(), str::to_owned)
+    /// Reads the next string. `text` is the whole of which this is the end.
+    pub(super) fn string(&mut self, text: &'j str) -> Step<Cow<'j, str>> {
+        self.peek()?;
+        let (string, rest) = json_text::string(self.in_text(text)).ok_or(Fail::Halt)?;
+        *self = Self::new(rest);
+        Ok(string)
     }
 
     pub(super) fn skip(&mut self, levels: usize) -> Step {

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use jiter::Peek;
 
-use super::report::shown;
 use super::scalars::not_a_choice;
 use super::source::Source;
 use super::{Fail, Mode, Reader, Step};
@@ -80,20 +79,18 @@ impl<'j> Reader<'_, 'j> {
         let mut scout = self.source;
         let is_found = self.seek(&mut scout, tag)?;
         self.report.spend(self.source.left() - scout.left())?;
-        let mut at_tag = scout;
         let expected = || wording::one_of_names(&table.names);
         let problem = if !is_found {
             self.problem_at(tag, &|_| format!("missing field; expected {}", expected()))
         } else if scout.peek()? != Peek::String {
-            self.problem_at(tag, &|_| {
-                format!("expected {}, got {}", expected(), shown(at_tag))
+            self.problem_at(tag, &|this| {
+                format!("expected {}, got {}", expected(), this.shown(scout))
             })
-        } else if let Some(position) =
-            scout.string(&mut self.tape.scratch, |name| table.names.find(name))?
-        {
-            return self.value(table.branches[position], Peek::Object);
         } else {
-            let name = at_tag.owned_string()?;
+            let name = scout.string(self.text)?;
+            if let Some(position) = table.names.find(&name) {
+                return self.value(table.branches[position], Peek::Object);
+            }
             self.report.spend(table.names.len())?;
             if self.mode.lenient
                 && let Some(position) = table.names.find_ignoring_case(&name)
@@ -106,14 +103,13 @@ impl<'j> Reader<'_, 'j> {
     }
 
     /// Moves into an object, up to the value of this key.
-    fn seek(&mut self, scout: &mut Source<'j>, wanted: &str) -> Step<bool> {
+    fn seek(&self, scout: &mut Source<'j>, wanted: &str) -> Step<bool> {
         let alias = self.model.alias(wanted);
         let mut more = scout.enter(b'}')?;
         while more {
-            let is_tag = |key: &str| key == wanted || Some(key) == alias;
-            let is_wanted = scout.string(&mut self.tape.scratch, is_tag)?;
+            let key = scout.string(self.text)?;
             scout.colon()?;
-            if is_wanted {
+            if key == wanted || Some(&*key) == alias {
                 return Ok(true);
             }
             scout.skip(self.levels.saturating_sub(1))?;
@@ -133,12 +129,12 @@ impl<'j> Reader<'_, 'j> {
         };
         let problem = if !scout.enter(b'}')? {
             self.problem(&message)
-        } else if let Some(position) =
-            { scout }.string(&mut self.tape.scratch, |key| table.names.find(key))?
-        {
-            return self.value(table.branches[position], Peek::Object);
         } else {
-            self.problem_at(&scout.owned_string()?, &message)
+            let key = scout.string(self.text)?;
+            if let Some(position) = table.names.find(&key) {
+                return self.value(table.branches[position], Peek::Object);
+            }
+            self.problem_at(&key, &message)
         };
         self.skip_after(problem)
     }

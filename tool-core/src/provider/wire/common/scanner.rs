@@ -1,7 +1,7 @@
 //! A forgiving pull parser for envelopes: a value of an unexpected type reads as absent.
 //!
-//! It reads punctuation, strings and short integers itself, and lets jiter skip all else. Those are most of an
-//! envelope, and a reply takes up to a quarter longer to read if jiter is called for each of them.
+//! It steps over punctuation itself, reads strings and short integers with [`json_text`], and lets jiter skip all else.
+//! A reply takes up to a quarter longer to read if jiter is called for every token.
 
 use std::borrow::Cow;
 
@@ -9,9 +9,9 @@ use jiter::{Jiter, JiterError, JiterErrorType, JiterResult, JsonErrorType, Peek}
 use serde::Deserialize as _;
 use serde_json::value::RawValue;
 
-use super::escapes::{LoneSurrogate, carry_surrogate, mend_surrogates, unescape};
+use super::escapes::{LoneSurrogate, carry_surrogate, mend_surrogates};
+use crate::json_text;
 use crate::provider::{ReplyError, ReplyErrorKind};
-use crate::text::plain_length;
 
 pub(crate) type Result<T = ()> = std::result::Result<T, ReplyError>;
 
@@ -120,37 +120,22 @@ impl<'a> Scanner<'a> {
         Ok(key)
     }
 
-    /// Steps over the string that is next, if it has no escapes and at most `max_bytes`.
+    /// Steps over the string that is next, if it has no escapes and is not too long.
     #[inline]
     fn eat_plain_string(&mut self, max_bytes: usize) -> bool {
-        let inside = &self.text.as_bytes()[self.position + 1..];
-        let length = plain_length(inside.get(..max_bytes).unwrap_or(inside));
-        let is_plain = inside.get(length) == Some(&b'"');
-        if is_plain {
-            self.position += length + 2;
-        }
-        is_plain
+        let Some((_, rest)) = json_text::plain_string(self.bytes(), max_bytes) else {
+            return false;
+        };
+        self.position = self.text.len() - rest.len();
+        true
     }
 
-    /// Reads the integer that is next, if it is written plainly and surely fits.
+    /// Reads the integer that is next, if it is only a few digits.
     #[inline]
     fn plain_integer(&mut self) -> Option<u64> {
-        let bytes = self.bytes();
-        let mut value = 0;
-        for (length, &byte) in bytes.iter().enumerate().take(u64::MAX.ilog10() as usize) {
-            match byte {
-                // JSON allows no digit after a leading zero.
-                b'0'..=b'9' if length == 0 || value > 0 => {
-                    value = value * 10 + u64::from(byte - b'0');
-                }
-                b',' | b'}' | b'\n' if length > 0 => {
-                    self.position += length;
-                    return Some(value);
-                }
-                _ => break,
-            }
-        }
-        None
+        let (integer, rest) = json_text::plain_integer(self.bytes())?;
+        self.position = self.text.len() - rest.len();
+        Some(integer.unsigned_abs())
     }
 
     /// Calls `read` at the value of one member of an object, and skips the others.
@@ -278,12 +263,11 @@ impl<'a> Scanner<'a> {
         lone: LoneSurrogate,
         carried: Option<&mut Option<u16>>,
     ) -> Result<Cow<'a, str>> {
-        let mut rest = &self.text[self.position + 1..];
-        if let Some(text) = unescape(&mut rest) {
-            self.position = self.text.len() - rest.len();
-            return Ok(text);
-        }
-        self.decode_odd_string(lone, carried)
+        let Some((text, rest)) = json_text::string(self.rest()) else {
+            return self.decode_odd_string(lone, carried);
+        };
+        self.position = self.text.len() - rest.len();
+        Ok(text)
     }
 
     /// A string that holds half a character, or the error of one that is broken.
@@ -293,13 +277,13 @@ impl<'a> Scanner<'a> {
         lone: LoneSurrogate,
         carried: Option<&mut Option<u16>>,
     ) -> Result<Cow<'a, str>> {
-        let string = match carried {
+        let raw = match carried {
             Some(carried) => carry_surrogate(self.raw()?, carried).into(),
             None => Cow::Borrowed(self.raw()?),
         };
-        let mended = mend_surrogates(&string, lone);
-        match unescape(&mut &mended[1..]) {
-            Some(text) => Ok(text.into_owned().into()),
+        let mended = mend_surrogates(&raw, lone);
+        match json_text::string(&mended) {
+            Some((text, _)) => Ok(text.into_owned().into()),
             None => Err(self.fail(JsonErrorType::InvalidEscape)),
         }
     }

@@ -1,0 +1,157 @@
+//! The strings and small integers in JSON text, which are most of what arguments and replies hold.
+//!
+//! jiter reads everything else, and words every syntax error. A call to it costs 100 instructions more than reading a
+//! short value here. It also takes bytes and checks their UTF-8 again, so that Chinese text takes it four times as long.
+
+#![expect(
+    clippy::inline_always,
+    reason = "the loops over fields keep their position in registers"
+)]
+
+use std::borrow::Cow;
+
+/// The length of an escape such as `\u00e9`.
+const UNIT_BYTES: usize = 6;
+
+/// Where [`string_into`] has left a string's text.
+pub(crate) enum Text<'j> {
+    /// It has no escapes, and is a part of the JSON.
+    Plain(&'j str),
+    /// It is at the end of the buffer.
+    Decoded,
+}
+
+/// Reads the string at the start of `json`, and gives the text after it.
+///
+/// Gives `None` if it is broken or holds half a character.
+#[inline]
+pub(crate) fn string(json: &str) -> Option<(Cow<'_, str>, &str)> {
+    let mut decoded = String::new();
+    match string_into(json, &mut decoded)? {
+        (Text::Plain(text), rest) => Some((text.into(), rest)),
+        (Text::Decoded, rest) => Some((decoded.into(), rest)),
+    }
+}
+
+/// Like [`string`], with a buffer for a string that has escapes.
+#[inline]
+pub(crate) fn string_into<'j>(json: &'j str, buffer: &mut String) -> Option<(Text<'j>, &'j str)> {
+    let inside = json.strip_prefix('"')?;
+    let bytes = inside.as_bytes();
+    let mut start = 0;
+    let mut end = plain_length(bytes);
+    if bytes.get(end) == Some(&b'"') {
+        return Some((Text::Plain(&inside[..end]), &inside[end + 1..]));
+    }
+    // The spare room holds most small calls' arguments.
+    buffer.reserve(end + 64);
+    loop {
+        if start < end {
+            buffer.push_str(&inside[start..end]);
+        }
+        match bytes[end..] {
+            [b'\\', b'u', ..] => {
+                let decoded = unicode_escape(&inside[end..])?;
+                buffer.push(decoded);
+                start = end + UNIT_BYTES * decoded.len_utf16();
+            }
+            [b'\\', letter, ..] => {
+                buffer.push(short_escape(letter)?);
+                start = end + 2;
+            }
+            [b'"', ..] => return Some((Text::Decoded, &inside[end + 1..])),
+            _ => return None,
+        }
+        end = start + plain_length(&bytes[start..]);
+    }
+}
+
+/// What the string at the start of `json` holds, and the text after it, if it has no escapes and at most `max_bytes`.
+#[inline(always)]
+pub(crate) fn plain_string(json: &[u8], max_bytes: usize) -> Option<(&[u8], &[u8])> {
+    let inside = json.strip_prefix(b"\"")?;
+    let len = plain_length(&inside[..inside.len().min(max_bytes)]);
+    let (text, rest) = inside.split_at_checked(len)?;
+    Some((text, rest.strip_prefix(b"\"")?))
+}
+
+/// The number at the start of `json`, and the text after it, if it is only a few digits.
+#[inline]
+pub(crate) fn plain_integer(json: &[u8]) -> Option<(i64, &[u8])> {
+    let [first @ b'0'..=b'9', rest @ ..] = json else {
+        return None;
+    };
+    let mut value = i64::from(first - b'0');
+    let mut rest = rest;
+    // JSON allows no digit after a leading zero.
+    while let [digit @ b'0'..=b'9', after @ ..] = rest
+        && (1..i64::MAX / 100).contains(&value)
+    {
+        value = value * 10 + i64::from(digit - b'0');
+        rest = after;
+    }
+    matches!(rest, [b',' | b'}' | b']' | b' ' | b'\n', ..]).then_some((value, rest))
+}
+
+/// The UTF-16 unit of the escape that `text` starts with.
+pub(crate) fn unit(text: &str) -> Option<u16> {
+    let digits: &[u8; 4] = text.as_bytes().strip_prefix(b"\\u")?.first_chunk()?;
+    let mut unit = 0;
+    for &digit in digits {
+        unit = unit * 16 + char::from(digit).to_digit(16)?;
+    }
+    u16::try_from(unit).ok()
+}
+
+#[inline]
+fn short_escape(letter: u8) -> Option<char> {
+    Some(match letter {
+        b'"' => '"',
+        b'\\' => '\\',
+        b'/' => '/',
+        b'b' => '\u{8}',
+        b'f' => '\u{c}',
+        b'n' => '\n',
+        b'r' => '\r',
+        b't' => '\t',
+        _ => return None,
+    })
+}
+
+/// The character of an escape such as `\u00e9`, or of the pair for one outside the basic plane.
+fn unicode_escape(text: &str) -> Option<char> {
+    let first = unit(text)?;
+    if let Some(decoded) = char::from_u32(first.into()) {
+        return Some(decoded);
+    }
+    let second = unit(&text[UNIT_BYTES..])?;
+    char::decode_utf16([first, second]).next()?.ok()
+}
+
+/// How many bytes come before the first quote, backslash or control character.
+#[inline(always)]
+fn plain_length(bytes: &[u8]) -> usize {
+    let (words, tail) = bytes.as_chunks();
+    let mut len = 0;
+    for &word in words {
+        let special = special_bytes(u64::from_le_bytes(word));
+        if special != 0 {
+            return len + special.trailing_zeros() as usize / 8;
+        }
+        len += 8;
+    }
+    let is_plain = |byte: &&u8| !matches!(byte, b'"' | b'\\' | ..b' ');
+    len + tail.iter().take_while(is_plain).count()
+}
+
+/// A word whose lowest set bit is in the first quote, backslash or control character of these eight bytes.
+#[inline]
+fn special_bytes(word: u64) -> u64 {
+    let each = |byte: u8| u64::from_le_bytes([byte; 8]);
+    // Subtracting borrows from, and so sets, the top bit of the first byte that is below the limit.
+    let below = |word: u64, limit: u8| word.wrapping_sub(each(limit));
+    // Flipping this bit swaps the quote with the space, which puts it next to the control characters.
+    let quotes_and_controls = below(word ^ each(b'"' ^ b' '), b' ' + 1);
+    let backslashes = below(word ^ each(b'\\'), 1);
+    (quotes_and_controls | backslashes) & !word & each(0x80)
+}
