@@ -195,12 +195,6 @@ fn a_wait_in_the_body_holds_unless_a_header_gives_one() {
 
     let error = with_headers(429, &[("Retry-After", " 2 ")], &body);
     assert_eq!(error.retry_after(), Some(Duration::from_secs(2)));
-    let error = with_headers(
-        429,
-        &[("retry-after", "Fri, 01 Jan 2100 00:00:00 GMT")],
-        &body,
-    );
-    assert!(error.retry_after().unwrap() > Duration::from_secs(3600));
 
     for delay in ["-1s", "NaNs", "14", "s"] {
         let body = google(

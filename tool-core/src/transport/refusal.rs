@@ -1,10 +1,9 @@
 //! Reading a response whose status is one of failure.
 
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::Duration;
 
 use super::TransportError;
 use crate::ReplyError;
-use crate::platform::SystemTime;
 use crate::provider::wire::common::errors::{Cause, Headers, duration};
 
 impl TransportError {
@@ -13,7 +12,8 @@ impl TransportError {
     ///
     /// The body outranks the status, so a spent quota is not retried although it comes as a 429. Headers are pairs of a
     /// name and a value; a reference to the crate `http`'s `HeaderMap` will do. A server may echo a credential, and
-    /// nothing here hides it.
+    /// nothing here hides it. A `Retry-After` is read as seconds; pass the time until a date to
+    /// [`with_retry_after`](Self::with_retry_after), as `Http` does.
     ///
     /// ```
     /// use tool_core::TransportError;
@@ -59,14 +59,5 @@ fn retry_after(headers: Headers<'_>) -> Option<Duration> {
     {
         return Some(delay);
     }
-    let seconds_or_date = headers.get("retry-after")?;
-    duration(seconds_or_date, 1.0).or_else(|| time_until(seconds_or_date))
-}
-
-fn time_until(date: &str) -> Option<Duration> {
-    // On wasm the clock's type is not that of the date, so both are measured from the epoch.
-    let then = httpdate::parse_http_date(date).ok()?;
-    let then = then.duration_since(UNIX_EPOCH).ok()?;
-    let now = SystemTime::UNIX_EPOCH.elapsed().ok()?;
-    then.checked_sub(now)
+    duration(headers.get("retry-after")?, 1.0)
 }

@@ -1,11 +1,14 @@
 //! Reading a response into a reply or an error.
 
-use reqwest::header::LOCATION;
+use std::time::{Duration, UNIX_EPOCH};
+
+use reqwest::header::{LOCATION, RETRY_AFTER};
 use reqwest::{Response, StatusCode};
 
 use super::address::origin;
 use super::client::connection_error;
 use super::{Inner, Key};
+use crate::platform::SystemTime;
 use crate::{Listener, Reply, ReplyStream, TransportError};
 
 /// How much of the body of a failed response is read.
@@ -73,7 +76,10 @@ impl Inner {
         // The start of a body that breaks off or never ends says more than the error of reading it would.
         let _ = read_body(response, ERROR_BODY_BYTES, &mut body).await;
         let status = response.status().as_u16();
-        let error = TransportError::from_response(status, response.headers(), &body);
+        let mut error = TransportError::from_response(status, response.headers(), &body);
+        if let Some(delay) = time_until_retry_date(response) {
+            error = error.with_retry_after(delay);
+        }
         match self.advice(response) {
             Some(advice) => error.with_advice(&advice),
             None => error,
@@ -125,4 +131,13 @@ fn too_large(max_bytes: usize) -> TransportError {
     TransportError::new(format_args!(
         "the response is larger than {max_bytes} bytes"
     ))
+}
+
+fn time_until_retry_date(response: &Response) -> Option<Duration> {
+    let date = response.headers().get(RETRY_AFTER)?.to_str().ok()?;
+    // On wasm the clock's type is not that of the date, so both are measured from the epoch.
+    let then = httpdate::parse_http_date(date).ok()?;
+    let then = then.duration_since(UNIX_EPOCH).ok()?;
+    let now = SystemTime::UNIX_EPOCH.elapsed().ok()?;
+    then.checked_sub(now)
 }
