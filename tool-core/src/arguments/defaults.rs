@@ -1,7 +1,5 @@
 //! Writing defaults into a call's arguments, so that whoever decides on the call sees what it will run with.
 
-use std::collections::BTreeMap;
-
 use serde_json::Value;
 
 use super::cursor::{Cursor, Document};
@@ -71,16 +69,17 @@ impl Document<'_> {
             return Vec::new();
         }
         let view = self.view();
-        let mut absences: BTreeMap<FieldId, usize> = BTreeMap::new();
+        let mut absences = vec![0; self.model.fields.len()];
         for field in view.at(0).descendants().flat_map(Cursor::absent_fields) {
             if self.model.fields[field].default.is_some() {
-                *absences.entry(field).or_default() += 1;
+                absences[field] += 1;
             }
         }
         let mut texts = Vec::new();
-        for (field, default) in self.model.current_defaults(absences.keys().copied()) {
+        let absent = (0..absences.len()).filter(|&field| absences[field] > 0);
+        for (field, default) in self.model.current_defaults(absent) {
             if let Some(text) = text_of(self.model, field, &default)
-                && text.len().saturating_mul(absences[&field]) <= MAX_ADDED_BYTES
+                && text.len().saturating_mul(absences[field]) <= MAX_ADDED_BYTES
             {
                 texts.push((field, text));
             }

@@ -304,7 +304,7 @@ fn separate(out: &mut String) {
 
 fn write_sorted(members: impl Iterator<Item = String>, out: &mut String) {
     let mut members: Vec<String> = members.collect();
-    members.sort();
+    members.sort_unstable();
     for member in &members {
         separate(out);
         out.push_str(member);

@@ -204,11 +204,12 @@ impl Tape {
         while let Some(&Token::Field(field)) = self.tokens.get(key) {
             let value = key + 1;
             key = value + self.tokens[value].size();
-            values.push((field, value..key));
+            values.push((field as usize, value));
         }
-        values.sort_by_key(|&(field, _)| field);
-        for (_, tokens) in values {
-            self.tokens.extend_from_within(tokens);
+        values.sort_unstable();
+        for (_, value) in values {
+            let size = self.tokens[value].size();
+            self.tokens.extend_from_within(value..value + size);
         }
         self.tokens.drain(start..end);
     }

@@ -1,7 +1,5 @@
 //! The keys under which calls and approvals are claimed. Stores and payment APIs hold them, so they must never change.
 
-use std::fmt::Write as _;
-
 /// What makes two calls equal, whatever their scope.
 #[derive(Clone, Copy)]
 pub(super) struct CallKey<'a> {
@@ -41,7 +39,9 @@ pub(super) fn digest(parts: &[&str]) -> String {
 fn hex(bytes: &[u8]) -> String {
     let mut hex = String::with_capacity(2 * bytes.len());
     for byte in bytes {
-        let _ = write!(hex, "{byte:02x}");
+        for digit in [byte >> 4, byte & 0xF] {
+            hex.extend(char::from_digit(digit.into(), 16));
+        }
     }
     hex
 }

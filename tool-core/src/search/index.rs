@@ -7,8 +7,6 @@
     reason = "counts of words and tools only weigh scores"
 )]
 
-use std::collections::BTreeMap;
-
 use super::entry::{Entry, Field};
 use super::vocabulary::{TermId, Vocabulary, stem};
 use super::words::for_each_word;
@@ -110,11 +108,16 @@ impl Score {
 }
 
 /// The stems of a query and how often each occurs. Their order is fixed, so that sums round the same way each time.
-fn stems_of(query: &str) -> BTreeMap<String, f32> {
-    let mut stems = BTreeMap::new();
+fn stems_of(query: &str) -> Vec<(String, f32)> {
+    let mut stems: Vec<(String, f32)> = Vec::new();
     for_each_word(query, &mut |word| {
-        if stems.len() < MAX_QUERY_TERMS {
-            *stems.entry(stem(word).into_owned()).or_default() += 1.0;
+        if stems.len() == MAX_QUERY_TERMS {
+            return;
+        }
+        let stem = stem(word);
+        match stems.binary_search_by(|(known, _)| known.as_str().cmp(&stem)) {
+            Ok(position) => stems[position].1 += 1.0,
+            Err(position) => stems.insert(position, (stem.into_owned(), 1.0)),
         }
     });
     stems

@@ -62,7 +62,10 @@ impl Library {
     pub(super) fn named<'a>(&'a self, query: &str) -> Vec<&'a str> {
         let query = query.trim();
         let mut names = self.spelled_like(query);
-        names.sort_by_key(|&name| name != query);
+        if let Some(position) = names.iter().position(|&name| name == query) {
+            let exact = names.remove(position);
+            names.insert(0, exact);
+        }
         let pieces = query.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-');
         for piece in pieces.filter(|piece| is_identifier(piece)) {
             names.extend(

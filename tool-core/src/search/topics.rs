@@ -1,7 +1,7 @@
 //! A few words that say what kinds of tools there are.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use super::words::for_each_word;
 
@@ -18,14 +18,14 @@ pub(super) fn topics<'a>(names: impl Iterator<Item = &'a str>) -> String {
     for word in names.iter().flatten() {
         *uses.entry(word).or_default() += 1;
     }
-    let mut votes: BTreeMap<&str, usize> = BTreeMap::new();
+    let mut votes: HashMap<&str, usize> = HashMap::new();
     for words in &names {
         if let Some(word) = words.iter().min_by_key(|word| Reverse(uses[word.as_str()])) {
             *votes.entry(word).or_default() += 1;
         }
     }
     let mut topics: Vec<&str> = votes.keys().copied().collect();
-    topics.sort_by_key(|topic| Reverse(votes[topic]));
+    topics.sort_unstable_by_key(|&topic| (Reverse(votes[topic]), topic));
     if topics.len() > MAX_TOPICS {
         topics.truncate(MAX_TOPICS);
         topics.push("and more");

@@ -355,9 +355,12 @@ impl ProbeInput<'_> {
             return own.or_else(|| all.next()).into_iter().collect();
         }
         let mut members: Vec<usize> = all.collect();
-        if group.is_object() {
+        if group.is_object()
+            && let Some(own) = own
+        {
             // The target's entry comes last, so that the poison hides no error of another entry.
-            members.sort_by_key(|&member| Some(member) == own);
+            members.retain(|&member| member != own);
+            members.push(own);
         }
         members
     }

@@ -117,7 +117,7 @@ impl Deferred {
         self.is_external
     }
 
-    /// When its [lifetime](Limits::deferred_lifetime) ends. A call that release 0.1.0 deferred has none.
+    /// When its [lifetime](Limits::deferred_lifetime) ends. A call that was stored in format version 1 has none.
     pub fn expires_at(&self) -> Option<std::time::SystemTime> {
         std::time::UNIX_EPOCH.checked_add(Duration::from_millis(self.expires_at_ms?))
     }

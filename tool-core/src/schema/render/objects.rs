@@ -98,7 +98,10 @@ impl<'a> Renderer<'a> {
             fields.retain(|field| !self.model.is_forbidden(field));
         }
         // A model writes fields in order, and the tag decides which of the others it may write.
-        fields.sort_by_key(|field| Some(&*field.name) != tag);
+        if let Some(position) = fields.iter().position(|field| Some(&*field.name) == tag) {
+            let tag = fields.remove(position);
+            fields.insert(0, tag);
+        }
 
         let mut properties = Map::new();
         let mut required = Vec::new();
