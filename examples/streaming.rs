@@ -4,9 +4,7 @@
 
 use std::error::Error;
 
-use tool_core::{
-    Conversation, Progress, Provider, Registry, ReplyStream, Request, serde_json, tool, tools,
-};
+use tool_core::{Conversation, Progress, Provider, Registry, ReplyStream, Request, tool, tools};
 
 #[tool(
     description = "Forecast for a city. Call this rather than answering from memory.",
@@ -63,7 +61,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
 
     print!("scripted model: ");
     let mut stream = ReplyStream::new(Provider::Anthropic);
-    for bytes in post(&serde_json::to_vec(&request)?) {
+    for bytes in post(&request.to_json()?) {
         stream.push_with(bytes, show)?;
     }
     // Had the connection dropped, this would be a retryable error, and nothing would run.
