@@ -121,7 +121,8 @@ impl<'j> Source<'j> {
     /// Steps past the end of a member, and says whether there is another.
     #[inline(always)]
     pub(super) fn more(&mut self, close: u8) -> Step<bool> {
-        if let [b',', b'"', ..] = self.0 {
+        // Compact text has no space after a comma, and testing for that first saves ten instructions.
+        if let [b',', b'!'..=u8::MAX, ..] = self.0 {
             self.0 = &self.0[1..];
             return Ok(true);
         }

@@ -205,12 +205,10 @@ impl<'d, 'de> Cursor<'d, 'de> {
 
     #[inline]
     fn seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Error> {
-        // The error is changed in place, so that a large value is not copied.
-        let mut built = seed.deserialize(self);
-        if let Err(error) = &mut built {
+        seed.deserialize(self).map_err(|mut error| {
             error.locate(self.at);
-        }
-        built
+            error
+        })
     }
 }
 
