@@ -233,7 +233,7 @@ impl<C: Send + Sync + 'static> Job<C> {
             return self.dispatch(registry).await;
         }
         let registry = registry.clone();
-        on_thread(async move || self.dispatch(&registry).await).await?
+        on_thread(Box::pin(async move { self.dispatch(&registry).await })).await?
     }
 
     async fn dispatch(&self, registry: &Registry<C>) -> Result<Outcome, ToolError> {
