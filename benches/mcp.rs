@@ -4,14 +4,14 @@
 //! content. Only ours enforces the schema's bounds, limits its queues, and moves a plain `fn` to a thread. The client
 //! shares the server's thread.
 //!
-//! The first table has calls that follow each other at once, over `serve_io`. The others show what that leaves out:
-//! threads that have gone to sleep, a tool on rmcp that is as safe to block in as ours, and `serve`, where rmcp reads the
-//! arguments.
+//! The first table has calls that follow each other at once. The others show what that leaves out: threads that have gone
+//! to sleep, a tool on rmcp that is as safe to block in as ours, and a transport of rmcp's, which parses the arguments.
 
 use std::time::{Duration, Instant};
 
 use rmcp::handler::server::router::tool::ToolRouter;
 use rmcp::handler::server::wrapper::Parameters;
+use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{Json, ServerHandler};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -143,11 +143,11 @@ async fn main() {
         place::tool().renamed("place_on_thread"),
     ];
     let server = Server::new(Registry::new(tools).unwrap());
-    let mut ours = Client::of(|pipe| {
+    let mut ours = Client::of(|pipe| server.clone().serve(pipe));
+    let mut ours_on_their_transport = Client::of(|pipe| {
         let (input, output) = tokio::io::split(pipe);
-        server.clone().serve_io(input, output)
+        server.serve(AsyncRwTransport::new(input, output))
     });
-    let mut ours_on_their_transport = Client::of(|pipe| server.serve(pipe));
     let mut theirs = Client::of(|pipe| async {
         let service = rmcp::serve_server(Peer(Peer::tool_router()), pipe).await;
         service.unwrap().waiting().await
@@ -174,7 +174,7 @@ async fn main() {
         Pace::AtOnce,
     )
     .await;
-    println!("Over `serve`");
+    println!("Over a transport of rmcp's");
     for case in &cases {
         let clients = [&mut ours_on_their_transport, &mut theirs];
         compare(clients, "place_async", case, Pace::AtOnce).await;

@@ -65,7 +65,7 @@ async fn the_server() {
     tokio::spawn(async move {
         while let Ok((stream, _)) = streams.accept().await {
             let (input, output) = stream.into_split();
-            tokio::spawn(for_streams.clone().serve_io(input, output));
+            tokio::spawn(for_streams.clone().serve((input, output)));
         }
     });
     let input = tokio::task::spawn_blocking(|| std::io::stdin().lines().count());

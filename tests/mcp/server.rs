@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 use tool_core::mcp::Server;
+use tool_core::mcp::rmcp::transport::async_rw::AsyncRwTransport;
 use tool_core::{Content, Image, Limits, Registry, Tool, tool, tools};
 
 use crate::support::{Line, call, error, request, serve, text};
@@ -193,6 +194,8 @@ async fn internal_text_never_reaches_the_client() {
 #[tokio::test]
 async fn over_rmcps_own_transports_no_number_is_silently_rounded() {
     let (mut client, transport) = Line::pair();
+    let (input, output) = tokio::io::split(transport);
+    let transport = AsyncRwTransport::new(input, output);
     tokio::spawn(Server::new(registry()).serve(transport));
     let mut send = async |tool, field: &str, number| {
         let message = call(1, tool, &json!({ field: "NUMBER" }))

@@ -49,8 +49,7 @@ pub fn serve<C: Send + Sync + 'static>(
     server: Server<C>,
 ) -> (Line, JoinHandle<std::io::Result<()>>) {
     let (line, transport) = Line::pair();
-    let (input, output) = tokio::io::split(transport);
-    (line, tokio::spawn(server.serve_io(input, output)))
+    (line, tokio::spawn(server.serve(transport)))
 }
 
 /// A request of revision 2026-07-28, which needs no handshake.

@@ -23,7 +23,7 @@ mod server;
 pub use import::ConnectError as ImportError;
 pub use import::{ConnectError, Import, Imported};
 pub use rmcp;
-pub use server::{Caller, HttpService, Server};
+pub use server::{Caller, HttpService, Server, ServerTransport};
 
 /// How much of one progress message is passed on, in either direction.
 const MAX_PROGRESS_BYTES: usize = 1024;

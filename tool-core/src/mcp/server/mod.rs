@@ -12,23 +12,22 @@ mod progress;
 mod results;
 mod schemas;
 mod threads;
+mod transport;
 mod upload;
 
 use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, io};
 
-use rmcp::RoleServer;
 use rmcp::model::{Implementation, ServerCapabilities, ServerConfig};
 use rmcp::service::{QuitReason, ServerInitializeError};
-use rmcp::transport::{IntoTransport, StreamableHttpServerConfig};
-use tokio::io::{AsyncRead, AsyncWrite};
+use rmcp::transport::StreamableHttpServerConfig;
 
 pub use self::caller::Caller;
 use self::flow::Throttled;
 pub use self::http::HttpService;
 use self::lanes::Lanes;
-use self::lines::Lines;
+pub use self::transport::ServerTransport;
 use crate::{BoxError, BoxFuture, Deferred, Registry, ToolError};
 
 /// Offers a [`Registry`] to MCP clients. Every call passes the registry's validation and guards. Cloning is cheap.
@@ -160,45 +159,29 @@ impl<C: Send + Sync + 'static> Server<C> {
         self.set(|settings| settings.shutdown_grace = grace)
     }
 
-    /// Serves one client over standard input and output, as [`serve_io`](Self::serve_io) does. Print nothing else there.
+    /// Serves one client over standard input and output, as [`serve`](Self::serve) does. Print nothing else there.
     ///
     /// # Errors
     ///
     /// As [`serve`](Self::serve).
     pub async fn serve_stdio(self) -> io::Result<()> {
-        let (input, output) = rmcp::transport::io::stdio_pipes();
-        self.serve_io(input, output).await
+        self.serve(rmcp::transport::io::stdio_pipes()).await
     }
 
-    /// Serves one client over a stream of bytes with a message on each line, such as a socket.
-    ///
-    /// Prefer it to [`serve`](Self::serve) for such a stream: it is faster, and validates the arguments exactly as the
-    /// client wrote them.
-    ///
-    /// # Errors
-    ///
-    /// As [`serve`](Self::serve).
-    pub async fn serve_io(
-        self,
-        input: impl AsyncRead + Send + Unpin + 'static,
-        output: impl AsyncWrite + Send + Unpin + 'static,
-    ) -> io::Result<()> {
-        self.serve(Lines::new(input, output)).await
-    }
-
-    /// Serves one client over any rmcp transport, until it has left. Then it [shuts down](Self::shut_down).
+    /// Serves one client over a socket, a pair of a reader and a writer, or any other rmcp transport, until it has
+    /// left. Then it [shuts down](Self::shut_down).
     ///
     /// # Errors
     ///
     /// If the handshake fails.
     pub async fn serve<T, E, A>(self, transport: T) -> io::Result<()>
     where
-        T: IntoTransport<RoleServer, E, A>,
+        T: ServerTransport<E, A>,
         E: std::error::Error + Send + Sync + 'static,
     {
         // It gets lanes of its own, so that shutting down leaves alone the clones that serve other clients.
         let server = self.set(|settings| settings.lanes = Arc::default());
-        let transport = Throttled::new(transport.into_transport());
+        let transport = Throttled::new(transport.open());
         let ended = match Box::pin(rmcp::serve_server(server.clone(), transport)).await {
             Ok(service) => match service.waiting().await {
                 Ok(QuitReason::JoinError(error)) | Err(error) => Err(io::Error::other(error)),
