@@ -50,11 +50,7 @@ pub(crate) fn string_into<'j>(json: &'j str, buffer: &mut String) -> Option<(Tex
             buffer.push_str(&inside[start..end]);
         }
         match bytes[end..] {
-            [b'\\', b'u', ..] => {
-                let decoded = unicode_escape(&inside[end..])?;
-                buffer.push(decoded);
-                start = end + UNIT_BYTES * decoded.len_utf16();
-            }
+            [b'\\', b'u', ..] => start = end + unicode_escapes(&inside[end..], buffer)?,
             [b'\\', letter, ..] => {
                 buffer.push(short_escape(letter)?);
                 start = end + 2;
@@ -116,6 +112,20 @@ fn short_escape(letter: u8) -> Option<char> {
         b't' => '\t',
         _ => return None,
     })
+}
+
+/// Decodes the `\u` escapes that `text` starts with, and gives their length.
+///
+/// Some servers escape all but ASCII, and reading those in a run halves the time.
+#[inline(never)]
+fn unicode_escapes(text: &str, buffer: &mut String) -> Option<usize> {
+    let mut rest = text;
+    while rest.starts_with("\\u") {
+        let decoded = unicode_escape(rest)?;
+        buffer.push(decoded);
+        rest = &rest[UNIT_BYTES * decoded.len_utf16()..];
+    }
+    Some(text.len() - rest.len())
 }
 
 /// The character of an escape such as `\u00e9`, or of the pair for one outside the basic plane.

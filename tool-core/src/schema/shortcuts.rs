@@ -82,9 +82,12 @@ pub(crate) struct Shortcuts {
 }
 
 impl Shortcuts {
+    #[inline]
     pub(crate) fn get(&self, index: usize) -> Option<&Shortcut> {
-        let mut all = self.leading.iter().chain(&self.later);
-        all.nth(index)
+        match index.checked_sub(self.leading.len()) {
+            None => self.leading.get(index),
+            Some(later) => self.later.get(later),
+        }
     }
 }
 

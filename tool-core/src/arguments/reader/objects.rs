@@ -1,5 +1,7 @@
 //! Reading objects.
 
+use std::iter::once;
+
 use jiter::Peek;
 
 use super::arrays::Member;
@@ -9,6 +11,9 @@ use crate::arguments::tape::{Form, Token};
 use crate::schema::{Field, FieldId, Kind, NodeId, ObjectRule, Origin, Others, wording};
 
 const REPEATED: &str = "repeated key; send each once";
+
+/// The keys of an object with more fields are looked up by name.
+const MAX_COMPARED_LABELS: usize = 16;
 
 /// What is known of the object that is being read.
 struct Tally {
@@ -153,17 +158,7 @@ impl Reader<'_, '_> {
         let mut validity = leading.validity;
         let mut expected = (u64::BITS - leading.seen.leading_zeros()) as usize;
         while more {
-            // The field after the last one is still the likeliest, so it is tried first.
-            let likeliest = rule.shortcuts.get(expected);
-            let in_order = likeliest.is_some_and(|field| self.source.eat_label(&field.key));
-            let key = if in_order {
-                Some(FieldKey {
-                    index: expected,
-                    is_alias: false,
-                })
-            } else {
-                self.find_key(rule)?
-            };
+            let key = self.find_key(rule, expected)?;
             let step = if let Some(key) = key {
                 expected = key.index + 1;
                 self.known_entry(rule, &fields[key.index], key, &mut tally)
@@ -177,8 +172,23 @@ impl Reader<'_, '_> {
         self.check_whole(rule, start, tally, validity)
     }
 
-    /// Reads a key, and gives its field. Any other key is left on the tape.
-    fn find_key(&mut self, rule: &ObjectRule) -> Step<Option<FieldKey>> {
+    /// Reads a key, and gives its field, of which the one at `expected` is the likeliest. Any other key is left on the tape.
+    fn find_key(&mut self, rule: &ObjectRule, expected: usize) -> Step<Option<FieldKey>> {
+        // Comparing a few labels takes half the time of reading the key and looking it up.
+        let field_count = rule.fields.len();
+        let others = if field_count <= MAX_COMPARED_LABELS {
+            0..field_count
+        } else {
+            0..0
+        };
+        for index in once(expected).chain(others) {
+            if let Some(field) = rule.shortcuts.get(index)
+                && self.source.eat_label(&field.key)
+            {
+                let is_alias = false;
+                return Ok(Some(FieldKey { index, is_alias }));
+            }
+        }
         if self.source.peek()? != Peek::String {
             return Err(Fail::Halt);
         }
@@ -232,6 +242,13 @@ impl Reader<'_, '_> {
         }
         tally.required += usize::from(field.required);
         tally.entries += 1;
+        let peek = self.source.peek()?;
+        if let Some(shortcut) = rule.shortcuts.get(index)
+            && let Some(rest) = self.plain_entry(shortcut, peek, self.source)
+        {
+            self.source = rest;
+            return Ok(());
+        }
         self.field(rule, rule.fields.start + index, alias, &mut tally.absent)
     }
 
@@ -263,7 +280,7 @@ impl Reader<'_, '_> {
             if peek == Peek::Null {
                 *absent += 1;
                 self.report.changes += 1;
-                return self.skip();
+                return self.source.null();
             }
             if peek == Peek::String
                 && self.mode.lenient

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use jiter::{Jiter, NumberAny, NumberInt, Peek};
+use jiter::{NumberAny, NumberInt, Peek};
 
 use super::source::Source;
 use super::{Fail, Reader, Step};
@@ -61,7 +61,7 @@ impl<'j> Reader<'_, 'j> {
     /// `null`, `true` or `false`.
     pub(super) fn literal(&mut self, peek: Peek) -> Step {
         if peek == Peek::Null {
-            self.source.read(Jiter::known_null)?;
+            self.source.null()?;
             self.tape.push(Token::Null);
         } else {
             let boolean = self.source.read(|json| json.known_bool(peek))?;

@@ -146,6 +146,14 @@ impl<'j> Source<'j> {
         rest.map(|rest| self.0 = rest).is_some()
     }
 
+    pub(super) fn null(&mut self) -> Step {
+        if self.eat_word("null") {
+            Ok(())
+        } else {
+            Err(Fail::Halt)
+        }
+    }
+
     /// Which of these strings is next, what it holds, and the text after it.
     #[inline(always)]
     pub(super) fn choice(self, labels: &[Label]) -> Option<(usize, &'j [u8], Self)> {

@@ -149,7 +149,7 @@ impl<'a> Arguments<'a> {
         self.taken += 1;
         let mut key = self.expected_key;
         if self.view.at(key).field() != Some(wanted) {
-            key = find_key(self.view.at(0), wanted)?;
+            key = find_key(&self.view, wanted)?;
         }
         let value = self.view.at(key + 1);
         self.expected_key = value.next().at;
@@ -186,12 +186,13 @@ impl<'a> Arguments<'a> {
     }
 }
 
-/// Where the key of a field stands in the object.
+/// Where the key of a parameter stands in the root, whose keys are all fields.
 #[inline(never)]
-fn find_key(object: Cursor, field: FieldId) -> Option<usize> {
-    let key = object
-        .children()
-        .find(|child| child.field() == Some(field))?;
+fn find_key(view: &View, field: FieldId) -> Option<usize> {
+    let mut key = view.at(1);
+    while key.field()? != field {
+        key = view.at(key.at + 1).next();
+    }
     Some(key.at)
 }
 

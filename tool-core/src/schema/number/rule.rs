@@ -48,6 +48,8 @@ pub(crate) struct NumberRule {
     pub(crate) choices: Option<Vec<Number>>,
     /// A run of integers that all pass and are never rounded, so that most need only two comparisons.
     pub(crate) exact_integers: Range<i64>,
+    /// Every float strictly between these two passes.
+    inner_floats: (f64, f64),
 }
 
 impl NumberRule {
@@ -67,6 +69,7 @@ impl NumberRule {
             nonzero: false,
             choices: None,
             exact_integers: 0..0,
+            inner_floats: (0.0, 0.0),
         }
     }
 
@@ -137,7 +140,7 @@ impl NumberRule {
         self.max.unwrap_or(Bound::inclusive(*self.width.end()))
     }
 
-    /// Pulls the bounds into the width, and finds the run of integers that pass.
+    /// Pulls the bounds into the width, and finds the runs of integers and of floats that pass.
     #[expect(
         clippy::cast_possible_truncation,
         reason = "the cast saturates, and `allows` checks both ends"
@@ -152,8 +155,9 @@ impl NumberRule {
         if self.nonzero || self.choices.is_some() || !self.steps.is_empty() {
             return;
         }
-        let low = self.lowest().value.to_f64().ceil() as i64;
-        let high = self.highest().value.to_f64().floor() as i64;
+        self.inner_floats = (self.lowest().value.to_f64(), self.highest().value.to_f64());
+        let low = self.inner_floats.0.ceil() as i64;
+        let high = self.inner_floats.1.floor() as i64;
         let passes = |&integer: &i64| self.allows(integer.into());
         let first = [low, low.saturating_add(1)].into_iter().find(passes);
         let last = [high, high.saturating_sub(1)].into_iter().find(passes);
@@ -194,7 +198,8 @@ impl NumberRule {
 
     #[inline]
     pub(crate) fn allows_float(&self, float: f64) -> bool {
-        !self.integer && self.allows(Number::Float(float))
+        let (low, high) = self.inner_floats;
+        !self.integer && ((low < float && float < high) || self.allows(Number::Float(float)))
     }
 
     /// What an allowed number becomes in an `f32`, if this is the rule of one and rounding breaks it or gives zero.
