@@ -279,3 +279,20 @@ fn bounds_and_defaults_mean_what_was_written() {
         json!([1, 2, 3, 4])
     );
 }
+
+#[test]
+fn an_output_may_borrow_from_the_call() {
+    #[tool(description = "Gives its call's id.")]
+    async fn own_id(#[call] call: &tool_core::CallInfo) -> &str {
+        call.id()
+    }
+
+    #[tool(description = "Gives its argument back.")]
+    async fn opaque(#[call] call: &tool_core::CallInfo, n: u8) -> impl serde::Serialize {
+        call.progress("Nearly there.");
+        n
+    }
+
+    assert_eq!(send(&only(own_id::tool()), "{}").content(), "call_1");
+    assert_eq!(send(&only(opaque::tool()), r#"{"n":7}"#).content(), "7");
+}

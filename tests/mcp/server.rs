@@ -311,6 +311,9 @@ async fn odd_lines_do_not_disturb_the_calls_around_them() {
     let too_long = " ".repeat(16 << 20) + &say(1, "hidden");
     let mut with_more = call(3, "say", &json!({ "text": "more" }));
     with_more["params"]["requestState"] = json!("unused");
+    client
+        .send(say(4, "followed by a form feed") + "\u{c}")
+        .await;
     client.send(format_args!("not json\n\n{too_long}")).await;
     assert_eq!(text(&client.ask(with_more).await["result"]), "more");
 

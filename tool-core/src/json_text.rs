@@ -1,6 +1,6 @@
 //! The strings and small integers in JSON text, which are most of what arguments and replies hold.
 //!
-//! jiter reads everything else, and words every syntax error. A call to it costs 100 instructions more than reading a
+//! jiter reads other numbers, skips values and words syntax errors. A call to it costs 100 instructions more than reading a
 //! short value here. It also takes bytes and checks their UTF-8 again, so that Chinese text takes it four times as long.
 
 #![expect(
@@ -11,7 +11,7 @@
 use std::borrow::Cow;
 
 /// The length of an escape such as `\u00e9`.
-const UNIT_BYTES: usize = 6;
+pub(crate) const UNIT_BYTES: usize = 6;
 
 /// Where [`string_into`] has left a string's text.
 pub(crate) enum Text<'j> {

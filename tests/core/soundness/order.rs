@@ -7,7 +7,7 @@ use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value, json};
 
-use super::built;
+use super::{built, refused_at};
 use crate::support::{echoing, paths, result, send};
 
 /// A type's first call settles whether it can take that way, so each is sent twice.
@@ -68,6 +68,30 @@ fn each_value_reaches_the_field_of_its_name() {
     let short = r#"Skipping { cache: 0, from: "a", note: None, to: Some("b") }"#;
     assert_builds(&skipping, sent, short);
     assert_builds(&skipping, r#"{"from":"a","note":null,"to":"b"}"#, short);
+}
+
+types! {
+    struct WithAlias {
+        amount: u32,
+        cents: u32,
+        to: u32,
+    }
+
+    #[schemars(with = "WithAlias")]
+    struct Payment {
+        #[serde(alias = "cents")]
+        amount: u32,
+        to: u32,
+    }
+}
+
+#[test]
+fn an_alias_that_the_schema_lists_is_no_field_of_its_own() {
+    let registry = taking!(Payment);
+    for _ in 0..2 {
+        let path = refused_at(&registry, r#"{"amount":1,"cents":2,"to":3}"#);
+        assert_eq!(path, "/v");
+    }
 }
 
 #[derive(Debug, schemars::JsonSchema)]

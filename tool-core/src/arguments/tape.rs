@@ -184,16 +184,12 @@ impl Tape {
         self.tokens[start] = Token::group(form, node, len, self.tokens.len() - start);
     }
 
-    /// Closes an object that has all of its `len` fields, in the schema's order.
+    /// Notes that the object at `start` has all of its fields, in the schema's order.
     #[inline]
-    pub(super) fn close_complete(&mut self, start: usize, node: NodeId, len: usize) {
-        self.tokens[start] = Token::Group {
-            form: Form::Object,
-            is_complete: true,
-            len: len as u32,
-            size: (self.tokens.len() - start) as u32,
-            node: node.to_u32(),
-        };
+    pub(super) fn mark_complete(&mut self, start: usize) {
+        if let Token::Group { is_complete, .. } = &mut self.tokens[start] {
+            *is_complete = true;
+        }
     }
 
     /// Replaces the last object, which starts at `start`, with its values in the order of their fields.

@@ -8,6 +8,8 @@ use pin_project_lite::pin_project;
 use super::output::Converted;
 
 pin_project! {
+    /// Awaits a tool's future, and converts its output.
+    ///
     /// An `async` block would hold the arguments twice more, and copying them is a twentieth of a nested call's time.
     pub struct Converting<F, C> {
         #[pin]

@@ -34,5 +34,5 @@ pub(crate) use number::{Number, NumberRule};
 pub use parameters::{DefaultJson, Parameter};
 pub(crate) use pattern::{Pattern, Search as PatternSearch};
 pub(crate) use render::Rendered;
-pub(crate) use shortcuts::{Label, Shortcut, Strings};
+pub(crate) use shortcuts::{Label, Shortcut, Strings, StructReader};
 pub(crate) use union::{Route, Table, Tag, Union};

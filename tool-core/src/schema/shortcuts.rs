@@ -77,8 +77,16 @@ pub(crate) struct Shortcuts {
     pub(crate) required: u64,
     /// Whether an object that has the required ones needs no check as a whole.
     pub(crate) required_is_enough: bool,
-    /// The field list of the struct that is built from this object, if it can take the values in order.
-    pub(crate) struct_fields: OnceLock<Option<&'static [&'static str]>>,
+    /// The struct that is built from this object, if it can take the values in order. Its first call finds that out.
+    pub(crate) struct_reader: OnceLock<Option<StructReader>>,
+}
+
+/// What serde tells of a struct as it starts to read one.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct StructReader {
+    pub(crate) fields: &'static [&'static str],
+    /// The name of its visitor's type.
+    pub(crate) visitor: &'static str,
 }
 
 impl Shortcuts {

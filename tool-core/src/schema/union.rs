@@ -37,7 +37,7 @@ pub(crate) enum Route {
 pub(crate) struct Tag {
     pub(crate) name: Box<str>,
     pub(crate) key: Label,
-    /// The labels of the table's names, at the same positions. A long table has none.
+    /// The labels of the table's names, at the same positions. There are none if it is long, or a name needs an escape.
     pub(crate) values: Arc<[Label]>,
 }
 

@@ -81,14 +81,12 @@ fn run(tool: &Tool, call: &TokenStream) -> TokenStream {
     let convert = convert(&output, &max_bytes, output_span);
     let run = if tool.signature.asyncness.is_some() {
         let mut parameters = tool.parameters.iter();
-        // A `CallInfo` is borrowed, so the future has to own it.
+        // The function borrows its `CallInfo`, and its output may too, so a block has to own that.
         let future = if parameters.any(|parameter| matches!(parameter.source, Source::Call)) {
-            quote!(async move { #call.await })
+            quote_spanned!(name_span=> async move { let #output = #call.await; #convert })
         } else {
-            call.clone()
+            quote!(__tool::Converting::new(#call, #max_bytes, |#output, #max_bytes| #convert))
         };
-        let future =
-            quote!(__tool::Converting::new(#future, #max_bytes, |#output, #max_bytes| #convert));
         let future = quote_spanned!(name_span=> __tool::Box::pin(#future));
         quote!(__tool::Some(#future))
     } else {

@@ -124,9 +124,8 @@ impl Reader<'_, '_> {
             return self.rest_of_object(node, rule, start, &leading, more);
         }
         if leading.seen == shortcuts.all && leading.absent == 0 {
-            self.levels += 1;
-            self.tape
-                .close_complete(start, node, shortcuts.leading.len());
+            self.close(start, Form::Object, node, shortcuts.leading.len());
+            self.tape.mark_complete(start);
         } else {
             let len = leading.seen.count_ones() as usize - leading.absent;
             self.close(start, Form::Object, node, len);
@@ -172,9 +171,9 @@ impl Reader<'_, '_> {
         self.check_whole(rule, start, tally, validity)
     }
 
-    /// Reads a key, and gives its field, of which the one at `expected` is the likeliest. Any other key is left on the tape.
+    /// Reads a key, and gives its field. Any other key is left on the tape. The field at `expected` is tried first.
     fn find_key(&mut self, rule: &ObjectRule, expected: usize) -> Step<Option<FieldKey>> {
-        // Comparing a few labels takes half the time of reading the key and looking it up.
+        // Comparing a few labels takes half the instructions of reading the key and looking it up.
         let field_count = rule.fields.len();
         let others = if field_count <= MAX_COMPARED_LABELS {
             0..field_count

@@ -28,7 +28,7 @@ impl From<Refusal> for Fail {
 }
 
 /// A longer string often has an escape, and would then be scanned twice up to there.
-const SHORT_STRING: usize = 64;
+const MAX_PLAIN_BYTES: usize = 64;
 
 /// The text that is not read yet.
 #[derive(Clone, Copy)]
@@ -44,7 +44,7 @@ impl<'j> Source<'j> {
         self.0.len()
     }
 
-    /// The same place in `text`, which this is the end of.
+    /// The unread part as a `str`. `text` is the whole text.
     pub(super) fn in_text(self, text: &'j str) -> &'j str {
         &text[text.len() - self.left()..]
     }
@@ -169,7 +169,7 @@ impl<'j> Source<'j> {
     /// What the next string holds, and the text after it, if it is short and has no escapes.
     #[inline(always)]
     pub(super) fn plain_string(self) -> Option<(&'j [u8], Self)> {
-        let (text, rest) = json_text::plain_string(self.0, SHORT_STRING)?;
+        let (text, rest) = json_text::plain_string(self.0, MAX_PLAIN_BYTES)?;
         Some((text, Self(rest)))
     }
 
@@ -189,7 +189,7 @@ impl<'j> Source<'j> {
         value
     }
 
-    /// Reads the next string. `text` is the whole of which this is the end.
+    /// Reads the next string. `text` is the whole text.
     pub(super) fn string(&mut self, text: &'j str) -> Step<Cow<'j, str>> {
         self.peek()?;
         let (string, rest) = json_text::string(self.in_text(text)).ok_or(Fail::Halt)?;

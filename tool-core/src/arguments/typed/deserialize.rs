@@ -12,7 +12,7 @@ use serde::de::{self, DeserializeSeed, Deserializer, Expected, Unexpected, Visit
 use super::failures::{self, Error, Recording};
 use crate::arguments::cursor::Cursor;
 use crate::arguments::tape::{Form, Token};
-use crate::schema::{FieldId, Number, ObjectRule};
+use crate::schema::{FieldId, Number, ObjectRule, StructReader};
 use crate::text::{ECHO_BYTES, shorten};
 
 /// What the model is told of a field that the schema has and the type does not.
@@ -171,11 +171,11 @@ impl<'d, 'de> Cursor<'d, 'de> {
         }
     }
 
-    /// This object's values without their keys, if a struct with these fields and this visitor can take them so.
+    /// This object's values without their keys, if this struct can take them so.
     ///
     /// That spares serde the matching of names, which is half of the instructions for a small struct.
     #[inline]
-    fn values_for(self, fields: &'static [&'static str], visitor: &str) -> Option<Values<'d, 'de>> {
+    fn values_for(self, reader: StructReader) -> Option<Values<'d, 'de>> {
         let Token::Group {
             is_complete: true,
             len,
@@ -188,11 +188,15 @@ impl<'d, 'de> Cursor<'d, 'de> {
             return None;
         }
         let rule = self.object_rule()?;
-        let Some(known) = rule.shortcuts.struct_fields.get() else {
-            compare_fields(rule, fields, visitor);
+        let Some(known) = rule.shortcuts.struct_reader.get() else {
+            compare_fields(rule, reader);
             return None;
         };
-        ptr::eq((*known)?, fields).then(|| Values(self.inside(len)))
+        // Several types can share one schema.
+        let known = (*known)?;
+        let is_same =
+            ptr::eq(known.fields, reader.fields) && ptr::eq(known.visitor, reader.visitor);
+        is_same.then(|| Values(self.inside(len)))
     }
 
     #[inline]
@@ -214,10 +218,10 @@ impl<'d, 'de> Cursor<'d, 'de> {
 
 /// Settles whether the struct that is built from objects of this rule can take their values in order.
 #[cold]
-fn compare_fields(rule: &ObjectRule, fields: &'static [&'static str], visitor: &str) {
-    let is_same = rule.names.iter().eq(fields.iter().copied());
-    let known = (is_same && is_derived(visitor)).then_some(fields);
-    rule.shortcuts.struct_fields.get_or_init(|| known);
+fn compare_fields(rule: &ObjectRule, reader: StructReader) {
+    let is_same = rule.names.iter().eq(reader.fields.iter().copied());
+    let known = (is_same && is_derived(reader.visitor)).then_some(reader);
+    rule.shortcuts.struct_reader.get_or_init(|| known);
 }
 
 /// Whether `serde_derive` wrote the visitor of this name. One that is written by hand may take only a map.
@@ -341,10 +345,19 @@ impl<'de> Deserializer<'de> for Cursor<'_, 'de> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Error> {
-        match self.values_for(fields, type_name::<V>()) {
-            Some(values) => visitor.visit_seq(values),
-            None => self.visit_entries(visitor),
+        let reader = StructReader {
+            fields,
+            visitor: type_name::<V>(),
+        };
+        let Some(mut values) = self.values_for(reader) else {
+            return self.visit_entries(visitor);
+        };
+        let built = visitor.visit_seq(&mut values)?;
+        // serde lists aliases among the fields. If the schema does too, the struct has fewer fields than values.
+        if values.0.left > 0 {
+            return Err(de::Error::custom(UNREAD));
         }
+        Ok(built)
     }
 
     #[inline]

@@ -34,7 +34,7 @@ impl<'a> CallMessage<'a> {
             && members.jsonrpc == Some(r#""2.0""#)
             && members.method == Some(r#""tools/call""#)
             && arguments.starts_with('{')
-            && json.rest().trim_ascii().is_empty();
+            && json.rest().trim_matches([' ', '\t', '\r', '\n']).is_empty();
         if !is_ordinary_call {
             return None;
         }

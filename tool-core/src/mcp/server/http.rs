@@ -173,6 +173,7 @@ impl<C: Send + Sync + 'static> HttpService<C> {
         }
         let mut bytes = upload.bytes;
         if let Some(message) = CallMessage::parse(&bytes) {
+            // rmcp looks at arguments only for a server that implements `get_tool`, which ours does not.
             parts.extensions.insert(message.call());
             bytes = message.with_empty_arguments().into_bytes();
         }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write as _;
 
-use crate::json_text::unit;
+use crate::json_text::{UNIT_BYTES, unit};
 
 /// What becomes of an escape for half a character, which no Rust string can hold.
 #[derive(Clone, Copy)]
@@ -20,7 +20,7 @@ pub(super) fn carry_surrogate(string: &str, carried: &mut Option<u16>) -> String
         .take()
         .map(|half| format!("\\u{half:x}"))
         .unwrap_or_default();
-    if let Some((before, end)) = inside.split_at_checked(inside.len().saturating_sub(6))
+    if let Some((before, end)) = inside.split_at_checked(inside.len().saturating_sub(UNIT_BYTES))
         && let Some(half @ 0xD800..=0xDBFF) = unit(end)
         && !ends_in_escape(before)
     {
@@ -43,13 +43,15 @@ pub(super) fn mend_surrogates(json: &str, lone: LoneSurrogate) -> String {
         mended.push_str(&rest[..at]);
         rest = &rest[at..];
         let length = match unit(rest) {
-            Some(0xD800..=0xDBFF) if matches!(unit(&rest[6..]), Some(0xDC00..=0xDFFF)) => 12,
+            Some(0xD800..=0xDBFF) if matches!(unit(&rest[UNIT_BYTES..]), Some(0xDC00..=0xDFFF)) => {
+                2 * UNIT_BYTES
+            }
             Some(half @ 0xD800..=0xDFFF) => {
                 let _ = match lone {
                     LoneSurrogate::Replace => write!(mended, "\\ufffd"),
                     LoneSurrogate::Spell => write!(mended, "\\\\u{half:x}"),
                 };
-                rest = &rest[6..];
+                rest = &rest[UNIT_BYTES..];
                 0
             }
             _ if rest.starts_with("\\\\") => 2,
