@@ -127,14 +127,14 @@ impl<'j> Reader<'_, 'j> {
                 wording::one_of_names(&table.names)
             )
         };
-        let problem = if !scout.enter(b'}')? {
-            self.problem(&message)
-        } else {
+        let problem = if scout.enter(b'}')? {
             let key = scout.string(self.text)?;
             if let Some(position) = table.names.find(&key) {
                 return self.value(table.branches[position], Peek::Object);
             }
             self.problem_at(&key, &message)
+        } else {
+            self.problem(&message)
         };
         self.skip_after(problem)
     }
