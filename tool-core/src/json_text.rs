@@ -37,28 +37,31 @@ pub(crate) fn string(json: &str) -> Option<(Cow<'_, str>, &str)> {
 #[inline]
 pub(crate) fn string_into<'j>(json: &'j str, buffer: &mut String) -> Option<(Text<'j>, &'j str)> {
     let inside = json.strip_prefix('"')?;
-    let bytes = inside.as_bytes();
-    let mut start = 0;
-    let mut end = plain_length(bytes);
-    if bytes.get(end) == Some(&b'"') {
-        return Some((Text::Plain(&inside[..end]), &inside[end + 1..]));
+    let (mut plain, mut rest) = split_plain(inside);
+    if let Some(after) = rest.strip_prefix('"') {
+        return Some((Text::Plain(plain), after));
     }
     // The spare room holds most small calls' arguments.
-    buffer.reserve(end + 64);
+    buffer.reserve(plain.len() + 64);
     loop {
-        if start < end {
-            buffer.push_str(&inside[start..end]);
+        if !plain.is_empty() {
+            buffer.push_str(plain);
         }
-        match bytes[end..] {
-            [b'\\', b'u', ..] => start = end + unicode_escapes(&inside[end..], buffer)?,
+        let escape_bytes = match *rest.as_bytes() {
+            // Most escapes are line breaks. Sparing them the jump of a `match` saves a seventh on source code.
+            [b'\\', b'n', ..] => {
+                buffer.push('\n');
+                2
+            }
+            [b'\\', b'u', ..] => unicode_escapes(rest, buffer)?,
             [b'\\', letter, ..] => {
                 buffer.push(short_escape(letter)?);
-                start = end + 2;
+                2
             }
-            [b'"', ..] => return Some((Text::Decoded, &inside[end + 1..])),
+            [b'"', ..] => return Some((Text::Decoded, &rest[1..])),
             _ => return None,
-        }
-        end = start + plain_length(&bytes[start..]);
+        };
+        (plain, rest) = split_plain(&rest[escape_bytes..]);
     }
 }
 
@@ -99,6 +102,7 @@ pub(crate) fn unit(text: &str) -> Option<u16> {
     u16::try_from(unit).ok()
 }
 
+/// The character of an escape other than `\n` and `\u`.
 #[inline]
 fn short_escape(letter: u8) -> Option<char> {
     Some(match letter {
@@ -107,7 +111,6 @@ fn short_escape(letter: u8) -> Option<char> {
         b'/' => '/',
         b'b' => '\u{8}',
         b'f' => '\u{c}',
-        b'n' => '\n',
         b'r' => '\r',
         b't' => '\t',
         _ => return None,
@@ -136,6 +139,11 @@ fn unicode_escape(text: &str) -> Option<char> {
     }
     let second = unit(&text[UNIT_BYTES..])?;
     char::decode_utf16([first, second]).next()?.ok()
+}
+
+#[inline(always)]
+fn split_plain(text: &str) -> (&str, &str) {
+    text.split_at(plain_length(text.as_bytes()))
 }
 
 /// How many bytes come before the first quote, backslash or control character.

@@ -184,12 +184,14 @@ impl Tape {
         self.tokens[start] = Token::group(form, node, len, self.tokens.len() - start);
     }
 
-    /// Notes that the object at `start` has all of its fields, in the schema's order.
+    /// Closes an object that has all of its `len` fields, in the schema's order.
     #[inline]
-    pub(super) fn mark_complete(&mut self, start: usize) {
-        if let Token::Group { is_complete, .. } = &mut self.tokens[start] {
+    pub(super) fn close_complete(&mut self, start: usize, node: NodeId, len: usize) {
+        let mut group = Token::group(Form::Object, node, len, self.tokens.len() - start);
+        if let Token::Group { is_complete, .. } = &mut group {
             *is_complete = true;
         }
+        self.tokens[start] = group;
     }
 
     /// Replaces the last object, which starts at `start`, with its values in the order of their fields.

@@ -230,6 +230,12 @@ impl Reader<'_, '_> {
     }
 
     #[inline]
+    fn close_complete(&mut self, start: usize, node: NodeId, len: usize) {
+        self.levels += 1;
+        self.tape.close_complete(start, node, len);
+    }
+
+    #[inline]
     fn view(&self) -> View<'_, '_> {
         let document = Document {
             model: self.model,

@@ -124,8 +124,7 @@ impl Reader<'_, '_> {
             return self.rest_of_object(node, rule, start, &leading, more);
         }
         if leading.seen == shortcuts.all && leading.absent == 0 {
-            self.close(start, Form::Object, node, shortcuts.leading.len());
-            self.tape.mark_complete(start);
+            self.close_complete(start, node, shortcuts.leading.len());
         } else {
             let len = leading.seen.count_ones() as usize - leading.absent;
             self.close(start, Form::Object, node, len);
