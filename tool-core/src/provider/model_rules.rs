@@ -156,10 +156,7 @@ impl Row {
     fn starts(&self, text: &str) -> bool {
         let is_digit = |c: char| c.is_ascii_digit();
         let is_letter = |c: char| c.is_ascii_alphabetic();
-        // Comparing the first letters first takes two thirds off the time of a look-up.
-        let names = self.names.iter();
-        let mut names = names.filter(|name| name.as_bytes().first() == text.as_bytes().first());
-        names.any(|name| match text.strip_prefix(name) {
+        self.names.iter().any(|name| match text.strip_prefix(name) {
             Some(rest) if name.ends_with(is_digit) => !rest.starts_with(is_digit),
             Some(rest) => !rest.starts_with(is_letter),
             None => false,
