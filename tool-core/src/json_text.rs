@@ -48,14 +48,18 @@ pub(crate) fn string_into<'j>(json: &'j str, buffer: &mut String) -> Option<(Tex
             buffer.push_str(plain);
         }
         let escape_bytes = match *rest.as_bytes() {
-            // Most escapes are line breaks. Sparing them the jump of a `match` saves a seventh on source code.
+            // Most escapes are line breaks and quotes. Sparing them a jump table saves a fifth on source code.
             [b'\\', b'n', ..] => {
                 buffer.push('\n');
                 2
             }
+            [b'\\', b'"', ..] => {
+                buffer.push('"');
+                2
+            }
             [b'\\', b'u', ..] => unicode_escapes(rest, buffer)?,
             [b'\\', letter, ..] => {
-                buffer.push(short_escape(letter)?);
+                buffer.push(rare_escape(letter)?);
                 2
             }
             [b'"', ..] => return Some((Text::Decoded, &rest[1..])),
@@ -102,11 +106,9 @@ pub(crate) fn unit(text: &str) -> Option<u16> {
     u16::try_from(unit).ok()
 }
 
-/// The character of an escape other than `\n` and `\u`.
-#[inline]
-fn short_escape(letter: u8) -> Option<char> {
+#[inline(never)]
+fn rare_escape(letter: u8) -> Option<char> {
     Some(match letter {
-        b'"' => '"',
         b'\\' => '\\',
         b'/' => '/',
         b'b' => '\u{8}',
