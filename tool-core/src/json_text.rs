@@ -1,7 +1,7 @@
 //! The strings and small integers in JSON text, which are most of what arguments and replies hold.
 //!
-//! jiter reads other numbers, skips values and words syntax errors. A call to it costs 100 instructions more than reading a
-//! short value here. It also takes bytes and checks their UTF-8 again, so that Chinese text takes it four times as long.
+//! jiter reads other numbers, skips values and words syntax errors. A call to it costs 100 instructions more than
+//! reading a short value here. It also checks the UTF-8 of a string again, so Chinese text takes it four times as long.
 
 #![expect(
     clippy::inline_always,

@@ -317,7 +317,7 @@ impl<'j> Reader<'_, 'j> {
     }
 }
 
-/// Which of its values the tag has, if it is the object's first key. That saves 300 instructions over a search.
+/// Which of its values the tag has, if it is the object's first key. That saves about 200 instructions over a search.
 #[inline]
 fn leading_tag(mut scout: Source, tag: &Tag) -> Option<usize> {
     scout.enter(b'}').ok()?;

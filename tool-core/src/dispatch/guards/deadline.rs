@@ -20,9 +20,9 @@ pub(super) fn of<C>(job: &Job<'_, C>) -> Option<Duration> {
 
 /// Calls the handler at once. The future fills in the outcome, unless the handler has done so without one.
 ///
-/// As an `async fn`, this would take about 30 instructions more. Inlining it builds the future in place.
+/// As an `async fn`, this would take about 30 instructions more. Inlining it saves as many again.
 #[inline(always)]
-#[expect(clippy::inline_always, reason = "it saves two copies of the future")]
+#[expect(clippy::inline_always, reason = "the future is then built in place")]
 pub(in crate::dispatch) fn run_handler<'a, C>(
     job: &'a Job<'_, C>,
     outcome: &'a mut Outcome,

@@ -67,7 +67,7 @@ pub(super) fn check<'a>(
 /// Whether [`check`] would have nothing to look into in a build without variants to choose from: serde discarded no
 /// error, each field has been probed before, and there is no map or set.
 ///
-/// Most values with a `tag` are like that, and skipping their audit saves about 400 instructions.
+/// Most values with a `tag` are like that, and skipping their audit saves about 300 instructions.
 #[inline]
 pub(super) fn is_routine(root: Cursor, recording: &Recording) -> bool {
     if !recording.failures.is_empty() || root.view.progress.purpose != Purpose::Handler {
