@@ -5,20 +5,29 @@
 //! shares the server's thread.
 //!
 //! The first table has calls that follow each other at once. The others show what that leaves out: threads that have gone
-//! to sleep, a tool on rmcp that is as safe to block in as ours, and a transport of rmcp's, which parses the arguments.
+//! to sleep, a tool on rmcp that is as safe to block in as ours, a transport of rmcp's, which parses the arguments, and
+//! HTTP on loopback.
 
-use std::time::{Duration, Instant};
+#[path = "common/mcp_client.rs"]
+mod client;
+
+use std::sync::Arc;
+use std::time::Duration;
 
 use rmcp::handler::server::router::tool::ToolRouter;
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::transport::async_rw::AsyncRwTransport;
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{Json, ServerHandler};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, DuplexStream};
+use tokio::net::TcpListener;
 use tool_core::Registry;
 use tool_core::mcp::Server;
+
+use crate::client::Client;
 
 #[derive(Deserialize, JsonSchema)]
 struct Order {
@@ -59,7 +68,8 @@ async fn place_async(#[arg(flatten)] order: Order) -> Receipt {
     place(order)
 }
 
-struct Peer(ToolRouter<Self>);
+#[derive(Clone)]
+struct Peer(Arc<ToolRouter<Self>>);
 
 #[rmcp::tool_router]
 impl Peer {
@@ -82,34 +92,19 @@ impl Peer {
 #[rmcp::tool_handler(router = self.0)]
 impl ServerHandler for Peer {}
 
-struct Client {
-    pipe: BufReader<DuplexStream>,
-    response: String,
-}
-
-impl Client {
-    fn of<F: Future<Output: Send> + Send + 'static>(serve: impl FnOnce(DuplexStream) -> F) -> Self {
-        let (near, far) = tokio::io::duplex(1 << 20);
-        tokio::spawn(serve(far));
-        Self {
-            pipe: BufReader::new(near),
-            response: String::new(),
-        }
+impl Peer {
+    fn new() -> Self {
+        Self(Arc::new(Self::tool_router()))
     }
 
-    /// The mean time of a call in microseconds.
-    async fn time(&mut self, request: &str, runs: u32) -> f64 {
-        let start = Instant::now();
-        for _ in 0..runs {
-            self.response.clear();
-            self.pipe.write_all(request.as_bytes()).await.unwrap();
-            self.pipe.read_line(&mut self.response).await.unwrap();
-        }
-        start.elapsed().as_secs_f64() * 1e6 / f64::from(runs)
-    }
-
-    fn last_result(&self) -> Value {
-        serde_json::from_str::<Value>(&self.response).unwrap()["result"].take()
+    /// Serves without sessions and answers in JSON, as tool-core does.
+    async fn serve_http(self, listener: TcpListener) -> std::io::Result<()> {
+        let config = StreamableHttpServerConfig::default()
+            .with_legacy_session_mode(false)
+            .with_json_response(true);
+        let sessions = Arc::<NeverSessionManager>::default();
+        let service = StreamableHttpService::new(move || Ok(self.clone()), sessions, config);
+        axum::serve(listener, axum::Router::new().route_service("/mcp", service)).await
     }
 }
 
@@ -143,13 +138,13 @@ async fn main() {
         place::tool().renamed("place_on_thread"),
     ];
     let server = Server::new(Registry::new(tools).unwrap());
-    let mut ours = Client::of(|pipe| server.clone().serve(pipe));
-    let mut ours_on_their_transport = Client::of(|pipe| {
+    let mut ours = Client::over_pipe(|pipe| server.clone().serve(pipe));
+    let mut ours_on_their_transport = Client::over_pipe(|pipe| {
         let (input, output) = tokio::io::split(pipe);
-        server.serve(AsyncRwTransport::new(input, output))
+        server.clone().serve(AsyncRwTransport::new(input, output))
     });
-    let mut theirs = Client::of(|pipe| async {
-        let service = rmcp::serve_server(Peer(Peer::tool_router()), pipe).await;
+    let mut theirs = Client::over_pipe(|pipe| async {
+        let service = rmcp::serve_server(Peer::new(), pipe).await;
         service.unwrap().waiting().await
     });
 
@@ -179,6 +174,12 @@ async fn main() {
         let clients = [&mut ours_on_their_transport, &mut theirs];
         compare(clients, "place_async", case, Pace::AtOnce).await;
     }
+    println!("Over HTTP");
+    let mut ours = Client::over_http(|listener| server.serve_http(listener)).await;
+    let mut theirs = Client::over_http(|listener| Peer::new().serve_http(listener)).await;
+    for case in &cases {
+        compare([&mut ours, &mut theirs], "place_async", case, Pace::AtOnce).await;
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -190,14 +191,7 @@ enum Pace {
 /// Prints a row for our server and theirs. The rounds are taken in turns, so that noise falls on both alike.
 async fn compare(mut clients: [&mut Client; 2], tool: &str, case: &(&str, u32, Value), pace: Pace) {
     let (name, runs, arguments) = case;
-    let meta = json!({
-        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-        "io.modelcontextprotocol/clientCapabilities": {},
-    });
-    let params = json!({ "name": tool, "arguments": arguments, "_meta": meta });
-    let request = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
-    let request = format!("{request}\n");
-
+    let request = clients[0].request(tool, arguments);
     let mut times = [Vec::new(), Vec::new()];
     for _ in 0..50 {
         for (client, times) in clients.iter_mut().zip(&mut times) {
