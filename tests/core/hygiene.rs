@@ -1,5 +1,9 @@
 //! The expansion depends on nothing in the user's scope.
 
+use std::sync::Arc;
+
+use tool_core::{tool, toolbox};
+
 use crate::support::{only, send};
 
 mod reexport {
@@ -65,4 +69,40 @@ fn use_brings_the_function_and_its_entry() {
     use shadowed::double as twice;
     drop(twice(1, ""));
     assert_eq!(only(twice::tool()).tools()[0].name(), "double");
+}
+
+#[test]
+fn an_expression_from_macro_rules_keeps_its_precedence() {
+    macro_rules! define {
+        ($sum:expr, $negative:literal) => {
+            #[tool(description = "Takes a list.")]
+            fn function(
+                #[arg(range(min = $negative, max = $sum * 2), default = $sum * 2)] number: i8,
+                #[arg(default = $negative)] optional: Option<i8>,
+                #[arg(default)] list: [u8; $sum * 2],
+            ) -> String {
+                format!("{number} {optional:?} {}", list.len())
+            }
+
+            struct Methods;
+
+            #[toolbox]
+            impl Methods {
+                const DOUBLE: u8 = $sum * 2;
+
+                #[tool(description = "Multiplies.")]
+                fn method() -> [u8; 2] {
+                    [$sum * 2, Self::DOUBLE]
+                }
+            }
+        };
+    }
+    define!(1 + 2, -1);
+
+    let schema = function::tool::<()>().schema();
+    assert_eq!(schema["properties"]["number"]["maximum"], 6);
+    let outcome = send(&only(function::tool()), "{}");
+    assert_eq!(outcome.content(), "6 Some(-1) 6");
+    let method = Arc::new(Methods).tools().remove(0);
+    assert_eq!(send(&only(method), "{}").content(), "[6,6]");
 }

@@ -1,32 +1,48 @@
 //! Reading `#[tool(..)]`, `#[arg(..)]`, `#[toolbox(..)]` and doc comments.
-//!
-//! A value is a `PreservedStrExpr` wherever a string must stay a string, since darling reads a quoted `Expr` as code.
 
 use darling::FromMeta;
 use darling::ast::NestedMeta;
-use darling::util::{Override, PreservedStrExpr, SpannedValue, WithOriginal};
+use darling::util::{Override, SpannedValue, WithOriginal};
 use proc_macro2::TokenStream;
-use quote::quote;
-use syn::{Attribute, Ident, LitStr, Meta, Path, parse_quote};
+use quote::{ToTokens, quote};
+use syn::visit_mut::VisitMut;
+use syn::{Attribute, Expr, Ident, LitStr, Meta, Path, parse_quote};
 
 use crate::errors::Errors;
-use crate::syntax::string_literal;
+use crate::syntax::{KeepPrecedence, string_literal};
 
 /// An option's value, with the syntax that an error can point at.
 pub type Written<T> = WithOriginal<T, Meta>;
 
+/// An option's expression. A string stays a string, whereas darling reads a quoted `Expr` as code.
+pub struct Value(pub Expr);
+
+impl FromMeta for Value {
+    fn from_expr(expr: &Expr) -> darling::Result<Self> {
+        let mut expr = expr.clone();
+        KeepPrecedence.visit_expr_mut(&mut expr);
+        Ok(Self(expr))
+    }
+}
+
+impl ToTokens for Value {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        self.0.to_tokens(tokens);
+    }
+}
+
 #[derive(Default, FromMeta)]
 pub struct ToolOptions {
-    pub description: Option<PreservedStrExpr>,
+    pub description: Option<Value>,
     pub name: Option<LitStr>,
     pub read_only: Option<bool>,
     pub idempotent: Option<bool>,
     pub confirm: Option<bool>,
     pub once: Option<bool>,
-    pub timeout: Option<Written<PreservedStrExpr>>,
+    pub timeout: Option<Written<Value>>,
     pub strict: Option<bool>,
     #[darling(multiple, rename = "example")]
-    pub examples: Vec<PreservedStrExpr>,
+    pub examples: Vec<Value>,
     #[darling(skip)]
     pub krate: Option<Path>,
 }
@@ -49,9 +65,9 @@ pub struct ToolboxOptions {
 pub struct ArgOptions {
     pub range: Option<Written<Range>>,
     pub length: Option<Written<Length>>,
-    pub pattern: Option<Written<PreservedStrExpr>>,
-    pub format: Option<Written<PreservedStrExpr>>,
-    pub default: Option<SpannedValue<Override<PreservedStrExpr>>>,
+    pub pattern: Option<Written<Value>>,
+    pub format: Option<Written<Value>>,
+    pub default: Option<SpannedValue<Override<Value>>>,
     pub rename: Option<LitStr>,
     pub validate: Option<Path>,
     pub flatten: Option<Written<()>>,
@@ -59,15 +75,15 @@ pub struct ArgOptions {
 
 #[derive(FromMeta)]
 pub struct Range {
-    pub min: Option<PreservedStrExpr>,
-    pub max: Option<PreservedStrExpr>,
+    pub min: Option<Value>,
+    pub max: Option<Value>,
 }
 
 #[derive(FromMeta)]
 pub struct Length {
-    pub min: Option<PreservedStrExpr>,
-    pub max: Option<PreservedStrExpr>,
-    pub equal: Option<PreservedStrExpr>,
+    pub min: Option<Value>,
+    pub max: Option<Value>,
+    pub equal: Option<Value>,
 }
 
 impl ToolOptions {

@@ -2,11 +2,10 @@
 
 use std::collections::HashSet;
 
-use darling::util::PreservedStrExpr;
 use quote::ToTokens;
 use syn::{GenericParam, ReceiverKind, Safety, Signature, Type};
 
-use crate::attributes::{ArgOptions, named};
+use crate::attributes::{ArgOptions, Value, named};
 use crate::errors::Errors;
 use crate::model::{Parameter, Source, Tool, Toolbox};
 use crate::syntax::{find_impl, is_unsized, string_literal, ungrouped};
@@ -202,11 +201,7 @@ fn check_bounds(options: &ArgOptions, errors: &mut Errors) {
 }
 
 /// Only literals can be compared here. Constants are compared when the tool is registered.
-fn check_order(
-    min: Option<&PreservedStrExpr>,
-    max: Option<&PreservedStrExpr>,
-    errors: &mut Errors,
-) {
+fn check_order(min: Option<&Value>, max: Option<&Value>, errors: &mut Errors) {
     if let Some(lowest) = min.and_then(literal_number)
         && let Some(highest) = max.and_then(literal_number)
         && lowest > highest
@@ -215,7 +210,7 @@ fn check_order(
     }
 }
 
-fn literal_number(expr: &PreservedStrExpr) -> Option<f64> {
+fn literal_number(expr: &Value) -> Option<f64> {
     let text = expr.to_token_stream().to_string();
     text.replace([' ', '_'], "").parse().ok()
 }

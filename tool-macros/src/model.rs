@@ -5,6 +5,7 @@ use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
 use syn::{
     Attribute, FnArg, ImplItem, ItemImpl, LitStr, Pat, PatType, Path, Signature, Type, Visibility,
     parse_quote,
@@ -12,7 +13,7 @@ use syn::{
 
 use crate::attributes::{self, ArgOptions, ToolOptions, ToolboxOptions};
 use crate::errors::Errors;
-use crate::syntax::{is_unsized, ungrouped};
+use crate::syntax::{KeepPrecedence, is_unsized, ungrouped};
 
 /// A function whose body stays tokens, which is cheaper and survives unfinished code.
 pub struct Function {
@@ -24,12 +25,14 @@ pub struct Function {
 
 impl Parse for Function {
     fn parse(input: ParseStream) -> syn::Result<Self> {
-        Ok(Self {
+        let mut function = Self {
             attributes: input.call(Attribute::parse_outer)?,
             visibility: input.parse()?,
             signature: input.parse()?,
             body: input.parse()?,
-        })
+        };
+        KeepPrecedence.visit_signature_mut(&mut function.signature);
+        Ok(function)
     }
 }
 
@@ -53,6 +56,7 @@ pub struct Toolbox {
 
 impl Toolbox {
     pub fn new(options: TokenStream, mut block: ItemImpl, errors: &mut Errors) -> Self {
+        KeepPrecedence.visit_item_impl_mut(&mut block);
         let options = ToolboxOptions::read(options, errors);
         let mut tools = Vec::new();
         for item in &mut block.items {

@@ -2,7 +2,25 @@
 
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::ToTokens;
+use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, ExprLit, Ident, Lit, LitStr, Type, UnOp};
+
+/// Removes the invisible groups around expressions that came through `macro_rules!`.
+///
+/// rustc ignores such a group in a macro's output, so `$sum * 2` would become `a + b * 2`. Without the group, syn prints
+/// the parentheses that are needed.
+pub struct KeepPrecedence;
+
+impl VisitMut for KeepPrecedence {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        visit_mut::visit_expr_mut(self, expr);
+        if let Expr::Group(group) = expr
+            && group.attrs.is_empty()
+        {
+            *expr = std::mem::replace(&mut group.expr, Expr::PLACEHOLDER);
+        }
+    }
+}
 
 pub fn string_literal(expr: &Expr) -> Option<&LitStr> {
     match expr {
@@ -68,7 +86,6 @@ pub fn is_literal(expr: &Expr) -> bool {
     match expr {
         Expr::Lit(_) => true,
         Expr::Unary(unary) => matches!(unary.op, UnOp::Neg(_)) && is_literal(&unary.expr),
-        Expr::Group(group) => is_literal(&group.expr),
         _ => false,
     }
 }

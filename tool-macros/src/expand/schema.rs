@@ -1,13 +1,12 @@
 //! The code that describes a tool's parameters and its result.
 
-use darling::util::PreservedStrExpr;
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Ident, LitInt, Meta, ReturnType, Type};
 
 use super::default_fn;
-use crate::attributes::{ArgOptions, doc_text};
+use crate::attributes::{ArgOptions, Value, doc_text};
 use crate::model::{Parameter, Source, Tool};
 use crate::syntax::{elide_lifetimes, find_impl, ungrouped};
 
@@ -109,7 +108,7 @@ fn assert_constraints_fit(options: &ArgOptions, ty: &TokenStream) -> TokenStream
 }
 
 /// An expression made only of unsuffixed integers would be an `i32`, in which `1 << 31` wraps. It becomes an `i128`.
-fn widened(bound: &PreservedStrExpr) -> TokenStream {
+fn widened(bound: &Value) -> TokenStream {
     let tokens = bound.to_token_stream();
     widen_integers(tokens.clone()).unwrap_or(tokens)
 }
