@@ -242,3 +242,22 @@ proptest! {
         prop_assert_eq!(best(&registry, &description)[0], "wanted");
     }
 }
+
+/// A view with an index of its own would find the two words equally rare, and put the earlier tool first.
+#[tokio::test]
+async fn views_share_an_index_whichever_searches_first() {
+    let registry = || {
+        let tools = [("a", "Mail."), ("b", "Fax."), ("c", "Mail.")];
+        Registry::new(tools.map(|(name, description)| plain(name, description))).unwrap()
+    };
+    let view = |registry: &Registry| registry.only(["a", "b"]).unwrap();
+
+    let searched = registry();
+    assert_eq!(best(&searched, "mail fax"), ["b", "a", "c"]);
+    assert_eq!(best(&view(&searched), "mail fax"), ["b", "a"]);
+    assert_eq!(best(&view(&registry()), "mail fax"), ["b", "a"]);
+
+    let hidden = view(&registry()).searchable(|_| true);
+    let call = Call::new("1", "search_tools", r#"{"query":"mail fax"}"#);
+    assert_eq!(hidden.dispatch(&call).await.content(), r#"["b","a"]"#);
+}

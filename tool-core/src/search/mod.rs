@@ -66,12 +66,13 @@ impl SearchState {
     /// Replaces the search tool among `tools` with one that finds just the hidden ones of these.
     pub(crate) fn renew_search_tool<C>(&self, tools: &mut Vec<Tool<C>>) {
         remove_search_tool(tools);
+        // It is made even if nothing is hidden, so that views which search or hide later still share one index.
+        let library = self.library(tools).clone();
         let hidden = tools.iter().filter(|tool| tool.is_hidden());
         let hidden: Vec<&str> = hidden.map(Tool::name).collect();
         if hidden.is_empty() {
             return;
         }
-        let library = self.library(tools).clone();
         // The library also has the tools that a view left out, so every view gives the tool the same name.
         let is_taken = |name: &str| library.entries().iter().any(|entry| *entry.name == *name);
         let name = free_name(tool::NAME, is_taken);
@@ -109,7 +110,7 @@ impl<C> Registry<C> {
     /// The tools that best match `query`, best first, and at most `limit` of them. Hidden tools are among them.
     ///
     /// It reads names, descriptions and parameters, in any language, and a tool that the query names exactly is first.
-    /// It needs no network or model. The first search builds an index, which later views of this registry share.
+    /// It needs no network or model. The first search builds an index, which this registry and its views share.
     ///
     /// ```
     /// use tool_core::{Registry, tool, tools};
@@ -190,10 +191,11 @@ impl<C> Registry<C> {
     /// ```
     #[must_use]
     pub fn ranker(&self, ranker: impl Ranker + 'static) -> Self {
+        let tools = self.tools().to_vec();
         let search = SearchState {
             library: self.search_state().library.clone(),
             ranker: Some(Arc::new(ranker)),
         };
-        self.with_checked_tools(self.tools().to_vec(), search)
+        self.with_checked_tools(tools, search)
     }
 }
