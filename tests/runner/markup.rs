@@ -55,6 +55,8 @@ fn calls() -> Vec<String> {
         "[find(code='007', limit=7, tags=None)]",
         "<function_calls>\n<invoke name=\"find\">\n<parameter name=\"code\">007</parameter>\n<parameter name=\"limit\">7</parameter>\n</invoke>\n</function_calls>",
         "{\"name\": \"find\", \"arguments\": $}",
+        "{\"type\": \"function\", \"name\": \"find\", \"parameters\": $}",
+        "<function=find>\n<parameter=code>007\n</parameter>\n<parameter=limit>7\n</parameter>\n</function>",
     ];
     let arguments = r#"{"code": "007", "limit": 7}"#;
     markup
@@ -117,6 +119,14 @@ async fn values_keep_their_own_white_space_and_escapes() {
         run(python, true).await.1,
         [json!(["it's\né, (1)", 1, ["x", "y"]])]
     );
+}
+
+#[tokio::test]
+async fn a_fences_language_is_not_cut_from_a_name() {
+    let call = r#"find{"code": "007", "limit": 7}"#;
+    let (_, ran) = run(&format!("```json\n{call}\n```"), true).await;
+    assert_eq!(ran, [json!(["007", 7, null])]);
+    assert_answer(&format!("```\njson{call}\n```")).await;
 }
 
 #[tokio::test]

@@ -96,6 +96,7 @@ impl<'a> Parser<'a> {
             match word {
                 "NAME" => slots.name = Some(self.word()?),
                 "WORD" => _ = self.word()?,
+                "LANGUAGE" => self.language(),
                 "JSON" => slots.json = Some(self.object()?),
                 "KEY" => slots.key = self.key(next)?,
                 "VALUE" => slots.parameters.push((slots.key, self.until(next)?)),
@@ -165,6 +166,14 @@ impl<'a> Parser<'a> {
         Some(word).filter(|word| !word.is_empty())
     }
 
+    /// Only a whole word is a language, since a tool's name may start with one.
+    fn language(&mut self) {
+        let (word, rest) = split_word(self.rest.trim_start());
+        if word.eq_ignore_ascii_case("json") || word.eq_ignore_ascii_case("xml") {
+            self.rest = rest;
+        }
+    }
+
     fn key(&mut self, end: &str) -> Option<&'a str> {
         let key = self.until(end)?.trim();
         Some(key).filter(|key| !key.is_empty() && key.len() <= MAX_WORD_BYTES)
@@ -221,13 +230,13 @@ pub(super) fn split_word(text: &str) -> (&str, &str) {
 
 /// Removes the one line break on each side that belongs to the markup. Any other white space is the value's own.
 fn unpad(value: &str) -> &str {
-    let line_break = if value.starts_with("\r\n") {
-        "\r\n"
-    } else {
-        "\n"
-    };
-    let value = value.strip_prefix(line_break).unwrap_or(value);
-    value.strip_suffix(line_break).unwrap_or(value)
+    // The first break shows how the markup ends its lines, so a `\r` before the last one is the value's.
+    if let Some(value) = value.strip_prefix('\n') {
+        return value.strip_suffix('\n').unwrap_or(value);
+    }
+    let value = value.strip_prefix("\r\n").unwrap_or(value);
+    let stripped = value.strip_suffix("\r\n").or(value.strip_suffix('\n'));
+    stripped.unwrap_or(value)
 }
 
 /// Reads a call from a JSON object. One with any other member, such as a tool's definition, is not a call.

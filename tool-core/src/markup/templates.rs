@@ -13,6 +13,7 @@
 //! | `ENVELOPE` | A whole call as JSON: `{"name": .., "arguments": ..}` |
 //! | `PYTHON` | Whole calls in Python's syntax: `weather(city="Oslo"), ..` |
 //! | `CALLS` | One or more of any template |
+//! | `LANGUAGE` | The `json` or `xml` of a code fence, or nothing |
 //! | `WORD`, `TEXT` | A word, or any text up to the word that follows, of which nothing is kept |
 //!
 //! The forms are those of the models' chat templates, as the crates `dynamo-parsers` 11 and `tool-parser` 1.10 read
@@ -108,7 +109,7 @@ pub(super) const TEMPLATES: &[Template] = &[
         parameter: r#"<parameter name=" KEY " > VALUE </parameter>"#,
     },
     // What is left where a server strips all special tokens.
-    template("``` json? xml? CALLS ```"),
+    template("``` LANGUAGE CALLS ```"),
     template("[ CALLS ]"),
     template("ENVELOPE"),
     template("NAME [ARGS]? JSON"),
@@ -129,6 +130,7 @@ pub(super) const SEPARATORS: &[&str] = &[
 pub(super) const UNMARKED_STARTS: &[&str] = &[
     r#"[? { "name" : " NAME " , "arguments""#,
     r#"[? { "name" : " NAME " , "parameters""#,
+    r#"[? { "type" : "function" , "name" : " NAME " , "parameters""#,
     "[ NAME (",
 ];
 
