@@ -262,6 +262,19 @@ async fn follows_pages() {
     );
 }
 
+#[tokio::test]
+async fn a_list_ends_where_an_empty_cursor_starts_it_over() {
+    for (first_cursor, expected) in [("", &["a"][..]), ("more", &["a", "b"])] {
+        let (transport, _) = scripted(move |request| match request["params"]["cursor"].as_str() {
+            Some("more") => json!({ "result": { "tools": [entry("b")], "nextCursor": "" } }),
+            _ => json!({ "result": { "tools": [entry("a")], "nextCursor": first_cursor } }),
+        });
+        let imported = Import::new().connect(transport).await.unwrap();
+        assert_eq!(names(&imported), expected);
+        assert!(imported.skipped.is_empty());
+    }
+}
+
 #[tokio::test(start_paused = true)]
 async fn an_endless_list_is_an_error() {
     for tools in [
@@ -421,6 +434,28 @@ async fn every_block_is_shown_or_owned_up_to() {
 }
 
 #[tokio::test]
+async fn a_bad_block_costs_only_itself() {
+    let dated =
+        json!({ "type": "text", "text": "Paid.", "annotations": { "lastModified": "2025-01-12" } });
+    let outcome = outcome_of(json!({ "result": { "content": [dated] } })).await;
+    assert_eq!(outcome.content(), "Paid.");
+
+    let expected = "Paid.\n[A part of the result was left out: it cannot be read.]";
+    for bad in [
+        json!({ "type": "video", "data": "UE5H" }),
+        json!({ "type": "image", "data": "UE5H" }),
+        json!({ "type": "text", "text": null }),
+        json!(7),
+    ] {
+        let outcome = outcome_of(json!({ "result": { "content": [bad, dated] } })).await;
+        assert_eq!(outcome.content(), expected);
+        let failed = json!({ "result": { "content": [bad, dated], "isError": true } });
+        let outcome = outcome_of(failed).await;
+        assert_eq!(outcome.error().unwrap().message(), expected);
+    }
+}
+
+#[tokio::test]
 async fn a_changed_call_can_mend_invalid_params_and_a_tools_error() {
     let message = "start must be before end";
     let invalid = json!({ "error": { "code": -32602, "message": message } });
@@ -462,6 +497,17 @@ async fn structured_content_is_read_unless_the_text_holds_it() {
             "a \"line\"",
         ),
         (vec!["1", "two"], json!({ "result": [1, "two"] }), "1\ntwo"),
+        (vec!["done"], json!(null), "done"),
+        (
+            vec!["Hi."],
+            json!({ "content": [{ "type": "text", "text": "Hi." }] }),
+            "Hi.",
+        ),
+        (
+            vec!["Hi."],
+            json!({ "posts": [{ "by": "ada", "text": "Hi." }] }),
+            "Hi.\n{\"posts\":[{\"by\":\"ada\",\"text\":\"Hi.\"}]}",
+        ),
     ];
     for (texts, structured, expected) in cases {
         let blocks: Value = texts

@@ -13,7 +13,8 @@ use rmcp::transport::IntoTransport;
 use rmcp::{ClientLifecycleMode, Peer, RoleClient, ServiceError};
 use serde_json::Value;
 
-use super::progress::{Subscribers, WithProgress};
+use super::progress::Subscribers;
+use super::transport::Intercepted;
 use super::{ConnectError, results};
 use crate::{CallInfo, Content, ErrorKind, ToolError};
 
@@ -45,7 +46,7 @@ impl Connection {
             }
         };
         let subscribers = Arc::<Subscribers>::default();
-        let transport = WithProgress {
+        let transport = Intercepted {
             inner: transport.into_transport(),
             subscribers: subscribers.clone(),
         };

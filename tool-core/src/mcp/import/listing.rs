@@ -15,9 +15,17 @@ pub(super) async fn fetch(peer: &Peer<RoleClient>) -> Result<Vec<Value>, Connect
     let mut entries = Vec::new();
     let mut bytes = 0;
     let mut cursor = None;
+    let mut first_page = None;
     for _ in 0..MAX_PAGES {
+        let is_cursor_empty = cursor.as_deref() == Some("");
         let mut page = fetch_page(peer, cursor).await?;
-        bytes += page.to_string().len();
+        let text = page.to_string();
+        // MCP makes an empty cursor a cursor like any other. Some servers end with one, and start over when given it.
+        if is_cursor_empty && first_page.as_ref() == Some(&text) {
+            return Ok(entries);
+        }
+        bytes += text.len();
+        first_page.get_or_insert(text);
         let Some(Value::Array(listed)) = page.get_mut("tools") else {
             return Err(ConnectError::failed("its answer has no list of tools"));
         };

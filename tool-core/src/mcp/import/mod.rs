@@ -8,6 +8,7 @@ mod names;
 mod process;
 mod progress;
 mod results;
+mod transport;
 
 use std::error::Error;
 use std::sync::Arc;

@@ -5,15 +5,9 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use rmcp::RoleClient;
-use rmcp::model::{
-    ClientJsonRpcMessage, ClientRequest, GetMeta as _, JsonRpcMessage, NumberOrString,
-    ProgressNotificationParam, ProgressToken, RequestParamsMeta as _, ServerJsonRpcMessage,
-    ServerNotification,
-};
-use rmcp::transport::Transport;
+use rmcp::model::{NumberOrString, ProgressNotificationParam, ProgressToken};
 
 use crate::CallInfo;
 use crate::mcp::MAX_PROGRESS_BYTES;
@@ -43,7 +37,7 @@ impl Subscribers {
         }
     }
 
-    fn notify(&self, report: &ProgressNotificationParam) {
+    pub(super) fn notify(&self, report: &ProgressNotificationParam) {
         let Some(call) = self.lock().get(&report.progress_token).cloned() else {
             return;
         };
@@ -62,46 +56,5 @@ impl Subscribers {
 impl Drop for Subscription<'_> {
     fn drop(&mut self) {
         self.subscribers.lock().remove(&self.token);
-    }
-}
-
-/// A transport that takes the reports out of what it receives.
-pub(super) struct WithProgress<T> {
-    pub(super) inner: T,
-    pub(super) subscribers: Arc<Subscribers>,
-}
-
-impl<T: Transport<RoleClient>> Transport<RoleClient> for WithProgress<T> {
-    type Error = T::Error;
-
-    fn send(
-        &mut self,
-        mut message: ClientJsonRpcMessage,
-    ) -> impl Future<Output = Result<(), T::Error>> + Send + 'static {
-        // rmcp gives each request a token of its own, which would replace the subscription's.
-        if let JsonRpcMessage::Request(request) = &mut message
-            && let ClientRequest::CallToolRequest(call) = &request.request
-            && let Some(token) = call.params.progress_token()
-        {
-            request.request.get_meta_mut().set_progress_token(token);
-        }
-        self.inner.send(message)
-    }
-
-    async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
-        loop {
-            let message = self.inner.receive().await?;
-            if let JsonRpcMessage::Notification(notification) = &message
-                && let ServerNotification::ProgressNotification(report) = &notification.notification
-            {
-                self.subscribers.notify(&report.params);
-            } else {
-                return Some(message);
-            }
-        }
-    }
-
-    fn close(&mut self) -> impl Future<Output = Result<(), T::Error>> + Send {
-        self.inner.close()
     }
 }

@@ -2,8 +2,9 @@
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
-use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
-use serde_json::Value;
+use rmcp::model::{CallToolResult, ContentBlock, CustomResult, ResourceContents, ServerResult};
+use serde::Deserialize as _;
+use serde_json::{Value, json};
 
 use crate::text::Echo;
 use crate::{Content, Image, ToolError};
@@ -15,8 +16,9 @@ pub(super) fn to_content(result: CallToolResult) -> Result<Content, ToolError> {
         parts.add(block);
     }
     parts.texts.retain(|text| !text.is_empty());
-    // Beside a file, structured content usually repeats the file in base64.
+    // Beside a file, structured content usually repeats the file in base64. Some servers write null for none.
     if let Some(structured) = &result.structured_content
+        && !structured.is_null()
         && !parts.has_file
         && !is_repeated(structured, &parts.texts)
     {
@@ -41,6 +43,29 @@ pub(super) fn to_content(result: CallToolResult) -> Result<Content, ToolError> {
     Ok(content)
 }
 
+/// Keeps what can be read of a call's result. rmcp would lose it all over one block that is malformed or of a new type.
+pub(super) fn salvage(result: &mut ServerResult) {
+    let ServerResult::CustomResult(CustomResult(json)) = result else {
+        return;
+    };
+    let Some(Value::Array(blocks)) = json.get_mut("content") else {
+        return;
+    };
+    // Nothing here reads annotations, and rmcp refuses a date in them that has no time zone.
+    for block in blocks.iter_mut().filter_map(Value::as_object_mut) {
+        block.remove("annotations");
+    }
+    let count = blocks.len();
+    blocks.retain(|block| ContentBlock::deserialize(block).is_ok());
+    if blocks.len() < count {
+        let notice = "[A part of the result was left out: it cannot be read.]";
+        blocks.push(json!({ "type": "text", "text": notice }));
+    }
+    if let Ok(salvaged) = CallToolResult::deserialize(&*json) {
+        *result = ServerResult::CallToolResult(salvaged);
+    }
+}
+
 /// Whether the texts already hold the value, as MCP says they should. Sending both would double the tokens.
 fn is_repeated(value: &Value, texts: &[String]) -> bool {
     if texts.is_empty() {
@@ -61,8 +86,19 @@ fn is_repeated(value: &Value, texts: &[String]) -> bool {
 
 /// Whether each item has a text of its own, which is how the Python SDK sends a list.
 fn are_one_each(items: &[Value], texts: &[String]) -> bool {
-    let is_same = |(item, text): (&Value, &String)| holds(text, item) || item["text"] == **text;
+    let is_same = |(item, text): (&Value, &String)| holds(text, item) || is_block_of(text, item);
     items.len() == texts.len() && items.iter().zip(texts).all(is_same)
+}
+
+/// Whether the item is just this text as a content block. An item with other members says more than its text.
+fn is_block_of(text: &str, item: &Value) -> bool {
+    let is_block_member = |(key, value): (&String, &Value)| match key.as_str() {
+        "type" => value == "text",
+        "text" | "annotations" | "_meta" => true,
+        _ => value.is_null(),
+    };
+    let members = item.as_object();
+    item["text"] == text && members.is_some_and(|members| members.iter().all(is_block_member))
 }
 
 /// Whether the text is this string, or this value as JSON in any layout, perhaps after a caption.
