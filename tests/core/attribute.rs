@@ -296,3 +296,22 @@ fn an_output_may_borrow_from_the_call() {
     assert_eq!(send(&only(own_id::tool()), "{}").content(), "call_1");
     assert_eq!(send(&only(opaque::tool()), r#"{"n":7}"#).content(), "7");
 }
+
+#[test]
+fn a_block_comment_loses_its_column_of_stars() {
+    /**
+     * Takes one of these:
+     *
+     *   * a city
+     */
+    #[tool]
+    fn block() {}
+
+    #[doc = "Takes:\n* a city"]
+    #[tool]
+    fn list() {}
+
+    let block = block::tool::<()>();
+    assert_eq!(block.description(), "Takes one of these:\n\n  * a city");
+    assert_eq!(list::tool::<()>().description(), "Takes:\n* a city");
+}

@@ -13,10 +13,13 @@ mod reexport {
 #[no_implicit_prelude]
 #[deny(
     warnings,
+    missing_copy_implementations,
+    missing_debug_implementations,
     missing_docs,
     unused_qualifications,
     unused_results,
-    clippy::pedantic
+    clippy::pedantic,
+    clippy::shadow_reuse
 )]
 pub mod shadowed {
     //! Every usual name means something else here.
@@ -49,6 +52,11 @@ pub mod shadowed {
     ) -> u8 {
         if tool.is_empty() { 0 } else { double * 2 }
     }
+
+    /// The user's own lint attributes hold.
+    #[::tool_core::tool(crate = crate::hygiene::reexport::renamed)]
+    #[expect(clippy::unused_async)]
+    pub async fn idle() {}
 
     /// The list.
     pub fn list() -> ::std::vec::Vec<::tool_core::Tool> {

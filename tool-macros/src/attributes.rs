@@ -204,7 +204,7 @@ pub fn doc_text(attributes: &[Attribute]) -> Option<TokenStream> {
             continue;
         };
         if let Some(literal) = string_literal(&doc.value) {
-            let line = literal.value();
+            let line = without_stars(literal.value());
             let line = line.strip_prefix(' ').unwrap_or(&line).trim_end();
             has_text |= !line.is_empty();
             lines.push(quote!(#line));
@@ -219,4 +219,22 @@ pub fn doc_text(attributes: &[Attribute]) -> Option<TokenStream> {
     }
     let (first, rest) = lines.split_first()?;
     Some(quote!(::core::concat!(#first #(, "\n", #rest)*)))
+}
+
+/// Removes the column of stars from a `/** .. */` comment, if each line after its first has one.
+fn without_stars(comment: String) -> String {
+    let mut lines = comment.trim_end().lines();
+    let mut text = lines.next().unwrap_or_default().to_owned();
+    for line in lines {
+        // A star with no space before it is an item of a list.
+        let is_indented = line.starts_with([' ', '\t']);
+        match line.trim_start().strip_prefix('*') {
+            Some(rest) if is_indented => {
+                text.push('\n');
+                text += rest.strip_prefix(' ').unwrap_or(rest);
+            }
+            _ => return comment,
+        }
+    }
+    text
 }

@@ -117,9 +117,11 @@ impl Tool {
             }
         }
         // A tool's signature is its schema, so advice to change it does not apply.
-        attributes.push(parse_quote! {
+        let allowed_lints = parse_quote! {
             #[allow(clippy::needless_pass_by_value, clippy::too_many_arguments, clippy::unnecessary_wraps, clippy::unused_async)]
-        });
+        };
+        // Later attributes win, so the user's own `expect` or `deny` still holds.
+        attributes.insert(0, allowed_lints);
         Self {
             options,
             has_bad_options,

@@ -79,26 +79,27 @@ fn run(tool: &Tool, call: &TokenStream) -> TokenStream {
     let output = Ident::new("__tool_output", output_span);
     let max_bytes = Ident::new("__tool_max_bytes", output_span);
     let convert = convert(&output, &max_bytes, output_span);
-    let run = if tool.signature.asyncness.is_some() {
+    let read_max_bytes = quote!(let #max_bytes = __tool_call.max_result_bytes;);
+    if tool.signature.asyncness.is_some() {
         let mut parameters = tool.parameters.iter();
         // The function borrows its `CallInfo`, and its output may too, so a block has to own that.
         let future = if parameters.any(|parameter| matches!(parameter.source, Source::Call)) {
-            quote_spanned!(name_span=> async move { let #output = #call.await; #convert })
+            quote_spanned!(name_span=> {
+                #read_max_bytes
+                async move { let #output = #call.await; #convert }
+            })
         } else {
-            quote!(__tool::Converting::new(#call, #max_bytes, |#output, #max_bytes| #convert))
+            quote!(__tool::Converting::new(#call, __tool_call.max_result_bytes, |#output, #max_bytes| #convert))
         };
         let future = quote_spanned!(name_span=> __tool::Box::pin(#future));
         quote!(__tool::Some(#future))
     } else {
         quote! {
+            #read_max_bytes
             let #output = #call;
             let __tool_result = #convert;
             __tool_call.finish(__tool_result)
         }
-    };
-    quote! {
-        let #max_bytes = __tool_call.max_result_bytes;
-        #run
     }
 }
 

@@ -7,7 +7,7 @@ use darling::util::Override;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Ident, Path, Type};
+use syn::{Ident, Path, Type, Visibility};
 
 use crate::checks::EMPTY_DESCRIPTION;
 use crate::model::{Function, Parameter, Tool, Toolbox};
@@ -47,7 +47,11 @@ pub fn toolbox(toolbox: &Toolbox) -> TokenStream {
 /// The function, and `function::tool()` with this body.
 pub fn function_items(function: &Function, tool: &Tool, body: &TokenStream) -> TokenStream {
     let ident = &tool.signature.ident;
-    let visibility = &function.visibility;
+    let visibility = match &function.visibility {
+        // With a `pub` from the user's `macro_rules!`, lints would ask them to derive `Debug` on the struct.
+        Visibility::Public(_) => quote!(pub),
+        other => other.to_token_stream(),
+    };
     let krate = crate_path(tool.options.krate.as_ref());
     let (generics, context) = context_generics(tool.context_type());
     let allowed_lints = allowed_lints();
