@@ -58,7 +58,17 @@ pub mod shadowed {
     #[expect(clippy::unused_async)]
     pub async fn idle() {}
 
+    macro_rules! define {
+        () => {
+            /// Lints ask nothing of its struct.
+            #[::tool_core::tool(crate = crate::hygiene::reexport::renamed)]
+            pub fn made() {}
+        };
+    }
+    define!();
+
     /// The list.
+    #[must_use]
     pub fn list() -> ::std::vec::Vec<::tool_core::Tool> {
         ::tool_core::tools![double]
     }
@@ -113,4 +123,27 @@ fn an_expression_from_macro_rules_keeps_its_precedence() {
     assert_eq!(outcome.content(), "6 Some(-1) 6");
     let method = Arc::new(Methods).tools().remove(0);
     assert_eq!(send(&only(method), "{}").content(), "[6,6]");
+}
+
+/// syn cannot parse this body, just as it cannot one that is half typed.
+#[test]
+fn a_methods_body_is_left_to_the_compiler() {
+    macro_rules! define {
+        ($statement:stmt, $result:expr) => {
+            struct Methods;
+
+            #[toolbox]
+            impl Methods {
+                #[tool(description = "Counts.")]
+                fn method() -> u8 {
+                    $statement
+                    $result
+                }
+            }
+        };
+    }
+    define!(let count = 3, count + 1);
+
+    let method = Arc::new(Methods).tools().remove(0);
+    assert_eq!(send(&only(method), "{}").content(), "4");
 }

@@ -11,7 +11,7 @@ mod dialects;
 mod dynamic;
 mod errors;
 mod formats;
-mod hygiene;
+pub mod hygiene;
 mod lenient;
 mod limits;
 mod logs;

@@ -2,16 +2,17 @@
 //!
 //! The user's item is kept and the dispatch entry gets a stub, so that code which uses either gives no second error.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::TokenStream;
 use quote::quote;
 
 use crate::errors::Errors;
 use crate::expand;
-use crate::model::{Function, Tool, Toolbox};
+use crate::items::Function;
+use crate::model::{Tool, Toolbox};
 
-/// For an attribute on the wrong kind of item.
-pub fn misplaced(item: &TokenStream, message: &str) -> TokenStream {
-    let error = syn::Error::new(Span::call_site(), message).into_compile_error();
+/// For an attribute on the wrong kind of item, or on one that cannot be parsed.
+pub fn unparsed(item: &TokenStream, error: syn::Error) -> TokenStream {
+    let error = error.into_compile_error();
     quote!(#error #item)
 }
 

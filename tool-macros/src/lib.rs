@@ -1,23 +1,27 @@
 //! The macros of `tool-core`. Use them through that crate.
 //!
-//! Each stage has a file. `attributes` reads the options, `model` holds what the user wrote, `checks` refuses misuse, and
-//! `expand` emits the glue. After an error `fallback` emits stubs, so that one mistake gives one error.
+//! Each stage has a file. `items` parses the item, `attributes` reads the options, `model` holds what the user wrote,
+//! `checks` refuses misuse, and `expand` emits the glue. After an error `fallback` emits stubs, so that one mistake gives
+//! one error.
 
 mod attributes;
 mod checks;
 mod errors;
 mod expand;
 mod fallback;
+mod items;
 mod list;
 mod model;
 mod syntax;
 
 use proc_macro::TokenStream;
+use proc_macro2::Span;
 use syn::parse_macro_input;
 
 use crate::errors::Errors;
+use crate::items::{Function, ImplBlock};
 use crate::list::List;
-use crate::model::{Function, Tool, Toolbox};
+use crate::model::{Tool, Toolbox};
 
 /// Makes a function a tool, with a strict schema, a validator and the dispatch entry `name::tool()`.
 ///
@@ -57,15 +61,11 @@ pub fn tool(options: TokenStream, item: TokenStream) -> TokenStream {
     let Ok(mut function) = syn::parse::<Function>(item.clone()) else {
         let message =
             "`#[tool]` goes on a function; for methods, also put `#[toolbox]` on the `impl` block";
-        return fallback::misplaced(&item.into(), message).into();
+        let error = syn::Error::new(Span::call_site(), message);
+        return fallback::unparsed(&item.into(), error).into();
     };
     let mut errors = Errors::default();
-    let tool = Tool::new(
-        options,
-        &mut function.attributes,
-        &mut function.signature,
-        &mut errors,
-    );
+    let tool = Tool::new(options, &mut function, &mut errors);
     checks::function(&tool, &mut errors);
     if errors.is_empty() {
         expand::function(&function, &tool).into()
@@ -80,8 +80,9 @@ pub fn tool(options: TokenStream, item: TokenStream) -> TokenStream {
 /// `#[toolbox(name = "admin_tools")]`. `crate = PATH` is as on `#[tool]`.
 #[proc_macro_attribute]
 pub fn toolbox(options: TokenStream, item: TokenStream) -> TokenStream {
-    let Ok(block) = syn::parse(item.clone()) else {
-        return fallback::misplaced(&item.into(), "`#[toolbox]` goes on an `impl` block").into();
+    let block = match ImplBlock::read(item.clone().into()) {
+        Ok(block) => block,
+        Err(error) => return fallback::unparsed(&item.into(), error).into(),
     };
     let mut errors = Errors::default();
     let toolbox = Toolbox::new(options.into(), block, &mut errors);

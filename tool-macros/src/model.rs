@@ -3,49 +3,15 @@
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::ext::IdentExt;
-use syn::parse::{Parse, ParseStream};
 use syn::spanned::Spanned;
-use syn::visit_mut::VisitMut;
 use syn::{
-    Attribute, FnArg, ImplItem, ItemImpl, LitStr, Pat, PatType, Path, Signature, Type, Visibility,
-    parse_quote,
+    Attribute, FnArg, ImplItem, ItemImpl, LitStr, Pat, PatType, Path, Signature, Type, parse_quote,
 };
 
 use crate::attributes::{self, ArgOptions, ToolOptions, ToolboxOptions};
 use crate::errors::Errors;
-use crate::syntax::{KeepPrecedence, is_unsized, ungrouped};
-
-/// A function whose body stays tokens, which is cheaper and survives unfinished code.
-pub struct Function {
-    pub attributes: Vec<Attribute>,
-    pub visibility: Visibility,
-    pub signature: Signature,
-    pub body: TokenStream,
-}
-
-impl Parse for Function {
-    fn parse(input: ParseStream) -> syn::Result<Self> {
-        let mut function = Self {
-            attributes: input.call(Attribute::parse_outer)?,
-            visibility: input.parse()?,
-            signature: input.parse()?,
-            body: input.parse()?,
-        };
-        KeepPrecedence.visit_signature_mut(&mut function.signature);
-        Ok(function)
-    }
-}
-
-impl ToTokens for Function {
-    fn to_tokens(&self, tokens: &mut TokenStream) {
-        for attribute in &self.attributes {
-            attribute.to_tokens(tokens);
-        }
-        self.visibility.to_tokens(tokens);
-        self.signature.to_tokens(tokens);
-        self.body.to_tokens(tokens);
-    }
-}
+use crate::items::{Function, ImplBlock, Member};
+use crate::syntax::{is_unsized, ungrouped};
 
 /// An `impl` block with `#[toolbox]`. A method's attribute cannot see its block, so the block's reads each method.
 pub struct Toolbox {
@@ -55,16 +21,21 @@ pub struct Toolbox {
 }
 
 impl Toolbox {
-    pub fn new(options: TokenStream, mut block: ItemImpl, errors: &mut Errors) -> Self {
-        KeepPrecedence.visit_item_impl_mut(&mut block);
+    pub fn new(options: TokenStream, parsed: ImplBlock, errors: &mut Errors) -> Self {
         let options = ToolboxOptions::read(options, errors);
         let mut tools = Vec::new();
-        for item in &mut block.items {
-            if let ImplItem::Fn(method) = item
-                && let Some(options) = attributes::take_from_method(&mut method.attrs)
-            {
-                let tool = Tool::new(options, &mut method.attrs, &mut method.sig, errors);
-                tools.push(tool);
+        let mut block = parsed.header;
+        for member in parsed.members {
+            match member {
+                Member::Method(mut method) => {
+                    if let Some(options) = attributes::take_from_method(&mut method.attributes) {
+                        tools.push(Tool::new(options, &mut method, errors));
+                    }
+                    block
+                        .items
+                        .push(ImplItem::Verbatim(method.into_token_stream()));
+                }
+                Member::Other(item) => block.items.push(*item),
             }
         }
         Self {
@@ -96,12 +67,12 @@ pub struct Tool {
 
 impl Tool {
     /// Reads a function or a method, and leaves it as rustc should see it.
-    pub fn new(
-        options: TokenStream,
-        attributes: &mut Vec<Attribute>,
-        signature: &mut Signature,
-        errors: &mut Errors,
-    ) -> Self {
+    pub fn new(options: TokenStream, function: &mut Function, errors: &mut Errors) -> Self {
+        let Function {
+            attributes,
+            signature,
+            ..
+        } = function;
         let earlier_errors = errors.len();
         let options = ToolOptions::read(options, errors);
         let has_bad_options = errors.len() > earlier_errors;

@@ -10,7 +10,8 @@ use syn::spanned::Spanned;
 use syn::{Ident, Path, Type, Visibility};
 
 use crate::checks::EMPTY_DESCRIPTION;
-use crate::model::{Function, Parameter, Tool, Toolbox};
+use crate::items::Function;
+use crate::model::{Parameter, Tool, Toolbox};
 use crate::syntax::{is_literal, string_literal};
 
 pub fn function(function: &Function, tool: &Tool) -> TokenStream {
