@@ -5,6 +5,7 @@ mod attribute;
 mod batch;
 mod case_tools;
 mod cases;
+mod costly_schemas;
 mod deadlines;
 mod definitions;
 mod dialects;

@@ -16,6 +16,17 @@ pub(super) fn is_deeper_than(value: &Value, levels: usize) -> bool {
     }
 }
 
+/// About how long a value's text is, without the time that it takes to write it.
+pub(super) fn size(value: &Value) -> usize {
+    let member_size = |(key, member): (&String, &Value)| key.len() + size(member);
+    1 + match value {
+        Value::String(text) => text.len(),
+        Value::Array(items) => items.iter().map(size).sum(),
+        Value::Object(members) => members.iter().map(member_size).sum(),
+        _ => 0,
+    }
+}
+
 /// Equality as JSON Schema has it, where 1 and 1.0 are the same.
 pub(super) fn same_value(a: &Value, b: &Value) -> bool {
     match (a, b) {

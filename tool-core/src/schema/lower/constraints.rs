@@ -79,7 +79,6 @@ impl<'s> Lowering<'s> {
             in_all_of: false,
         };
         for (keyword, value) in schema {
-            self.spend(1 + value.as_array().map_or(0, Vec::len))?;
             self.read_keyword((keyword, value), &mut read, all)?;
         }
         if self.is_imported {
@@ -112,9 +111,9 @@ impl<'s> Lowering<'s> {
             }
             Role::Constraint if keyword == "format" => return self.read_format(entry, read, all),
             Role::Constraint if keyword == "pattern" => match self.check_pattern(text) {
-                Ok(pattern) => {
+                Ok(_) => {
                     read.enforced.push(entry);
-                    return self.spend(pattern.source.len());
+                    return Ok(());
                 }
                 Err(why) => why,
             },
@@ -197,18 +196,26 @@ impl<'s> Lowering<'s> {
 
     /// Parses a pattern, once however often it is used. The error is the whole message.
     pub(super) fn check_pattern(&mut self, source: &'s str) -> Result<Pattern, String> {
-        if let Some(pattern) = self.patterns.get(source) {
-            return Ok(pattern.clone());
+        if let Some(known) = self.patterns.get(source) {
+            return known.clone();
         }
-        self.work = self.work.saturating_add(source.len());
-        let pattern = Pattern::new(source)
-            .map_err(|why| format!("the `pattern` {} cannot be enforced: {why}", Echo(source)))?;
+        let parsed = self.parse_pattern(source);
+        let parsed = parsed
+            .map_err(|why| format!("the `pattern` {} cannot be enforced: {why}", Echo(source)));
+        self.patterns.insert(source, parsed.clone());
+        parsed
+    }
+
+    fn parse_pattern(&mut self, source: &str) -> Result<Pattern, String> {
+        let parsing = Pattern::parsing_work(source);
+        self.spend(parsing).map_err(|error| error.message)?;
+        let pattern = Pattern::new(source)?;
         self.work = self.work.saturating_add(pattern.size);
-        self.patterns.insert(source, pattern.clone());
         Ok(pattern)
     }
 
     pub(super) fn lint(&mut self, kind: SchemaLintKind, message: String) {
+        self.work = self.work.saturating_add(message.len());
         self.model.add_lint(kind, &self.path, message);
     }
 }

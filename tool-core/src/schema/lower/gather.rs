@@ -6,9 +6,9 @@ use std::rc::Rc;
 use serde_json::Value;
 
 use super::constraints::Constraints;
-use super::keywords::{Keywords, Types};
+use super::keywords::{self, Keywords, Types};
 use super::{Lowering, PathStep};
-use crate::schema::SchemaError;
+use crate::schema::{SchemaError, json};
 
 /// The keywords under which forms, editors and OpenAPI generators name each value of an `enum`.
 const CHOICE_TITLES: &[&str] = &[
@@ -58,6 +58,18 @@ impl Term<'_> {
                 ..
             } => TermId::Union(branches.as_ptr(), in_all_of),
             Self::OrNull { schema, in_all_of } => TermId::OrNull(ptr::from_ref(schema), in_all_of),
+        }
+    }
+
+    /// The work of merging it into one node. Each branch of a union beside it does that again.
+    pub(super) fn work(&self) -> usize {
+        match self {
+            Self::Plain(plain) => {
+                let unenforced = plain.unenforced.iter().map(|(_, value)| json::size(value));
+                keywords::work(plain.schema) + unenforced.sum::<usize>()
+            }
+            Self::OrNull { schema, .. } => keywords::work(schema),
+            Self::Only(_) | Self::Union { .. } => 0,
         }
     }
 }
@@ -120,6 +132,7 @@ impl<'s> Lowering<'s> {
             }
             _ => return Err(self.error("a schema must be an object or a boolean")),
         };
+        self.spend(keywords::work(schema))?;
         all.annotate(schema);
         all.default = all.default.or(schema.get("default"));
         for note in annotation_notes(schema) {

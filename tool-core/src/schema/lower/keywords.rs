@@ -2,11 +2,12 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::schema::json::is_deeper_than;
+use crate::schema::json::{is_deeper_than, size};
 use crate::schema::{JsonType, Number, Origin};
 
 /// How deep a value in a schema may nest, so that the schema stays readable for a JSON parser.
 const MAX_VALUE_LEVELS: usize = 16;
+const WORK_PER_KEYWORD: usize = 8;
 
 pub(super) type Keywords = Map<String, Value>;
 
@@ -180,6 +181,19 @@ pub(super) fn count(value: &Value) -> Option<usize> {
         Number::Natural(count) => Some(count.try_into().unwrap_or(usize::MAX)),
         _ => None,
     }
+}
+
+/// The work of reading a schema's own keywords once. The schemas inside it count when they are read in turn.
+pub(super) fn work(schema: &Keywords) -> usize {
+    let mut work = 0;
+    for (keyword, value) in schema {
+        work += WORK_PER_KEYWORD;
+        work += match keyword.as_str() {
+            "$ref" | "const" | "default" | "enum" | "pattern" | "required" | "type" => size(value),
+            _ => value.as_array().map_or(0, Vec::len),
+        };
+    }
+    work
 }
 
 /// The schemas directly inside one, whether or not they can be enforced.

@@ -17,6 +17,7 @@ impl Lowering<'_> {
             self.link_union(union, 0, &mut heights)?;
         }
         self.path = outside;
+        self.spend(self.repeated_description_bytes())?;
 
         for index in 0..self.model.fields.len() {
             let field = &self.model.fields[index];
@@ -28,6 +29,17 @@ impl Lowering<'_> {
             }
         }
         Ok(())
+    }
+
+    /// A node is lowered once, but its description is written at each use that has none of its own.
+    fn repeated_description_bytes(&self) -> usize {
+        let model = &self.model;
+        let slots = (0..model.nodes.len()).flat_map(|index| model.slots(NodeId(index)));
+        slots
+            .filter(|slot| slot.description.is_none())
+            .filter_map(|slot| model.description(slot))
+            .map(str::len)
+            .fold(0, usize::saturating_add)
     }
 
     /// Links a union after those among its branches, and gives the number of unions in its longest such chain.

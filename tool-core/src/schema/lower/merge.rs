@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::constraints::Constraints;
 use super::keywords::{self, Types};
-use super::{Lowering, PathStep, WORK_PER_CHOICE};
+use super::{Lowering, PathStep, WORK_PER_CHOICE, WORK_PER_TERM};
 use crate::schema::format::Format;
 use crate::schema::json::same_value;
 use crate::schema::model::Slot;
@@ -112,7 +112,7 @@ impl<'s> Lowering<'s> {
     }
 
     fn number(
-        &self,
+        &mut self,
         integer: bool,
         parts: Parts,
         choices: Option<Vec<Value>>,
@@ -146,6 +146,9 @@ impl<'s> Lowering<'s> {
             let mut sorted: Vec<Number> = choices.iter().filter_map(Number::from_json).collect();
             sorted.sort();
             sorted.dedup();
+            // Each choice is divided by each step, to see whether any number fits.
+            let divisions = sorted.len().saturating_mul(rule.steps.len());
+            self.spend(divisions.saturating_mul(WORK_PER_TERM))?;
             rule.choices = Some(sorted);
         }
         rule.finish();
@@ -181,7 +184,6 @@ impl<'s> Lowering<'s> {
         };
         for source in each_text(parts, "pattern") {
             let pattern = self.check_pattern(source).map_err(|why| self.error(why))?;
-            self.spend(source.len())?;
             rule.patterns.push(pattern);
         }
         let formats = each_text(parts, "format").filter_map(Format::named);
@@ -238,6 +240,7 @@ impl<'s> Lowering<'s> {
         index: usize,
         step: PathStep,
     ) -> Result<Slot, SchemaError> {
+        self.spend(layouts.len())?;
         let mut schemas = Vec::new();
         let mut members = 0;
         for layout in layouts {

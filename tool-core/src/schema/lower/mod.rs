@@ -43,7 +43,7 @@ pub(super) struct Lowering<'s> {
     references: References<'s>,
     /// The node for each list of terms, and for each level if there is a `max_level`.
     known: HashMap<(Vec<TermId>, usize), NodeId>,
-    patterns: HashMap<&'s str, Pattern>,
+    patterns: HashMap<&'s str, Result<Pattern, String>>,
     /// Whether the schema is a server's, which checks each call itself. What cannot be enforced is then no error.
     is_imported: bool,
     /// Whether something was left to the server, so that the model takes more than the schema does.
@@ -237,13 +237,16 @@ impl<'s> Lowering<'s> {
         if let Some(&node) = self.known.get(&identity) {
             return Ok(node);
         }
-        self.spend(WORK_PER_TERM * all.terms.len())?;
+        for term in &all.terms {
+            self.spend(WORK_PER_TERM + term.work())?;
+        }
         // The node is known before it is filled, since its own members may refer to it.
         let node = self.add_node(Kind::Never);
         self.known.insert(identity, node);
         self.model.nodes[node.0].name = all.name.map(Arc::from);
         let kind = self.kind_of(node, &all.terms)?;
         if matches!(kind, Kind::Union(_)) {
+            self.spend(self.path.len())?;
             self.unions.push((node, self.path.clone()));
         }
         self.model.nodes[node.0].kind = kind;

@@ -1,6 +1,8 @@
 //! Merging what any number of schemas say of an object.
 
-use serde_json::Value;
+use std::sync::LazyLock;
+
+use serde_json::{Value, json};
 
 use super::imported::may_allow_other_keys;
 use super::merge::{Parts, each};
@@ -20,6 +22,8 @@ const KEYS: PathStep = PathStep {
     rust: " (keys)",
     json: "/propertyNames",
 };
+
+static ANY_STRING: LazyLock<Value> = LazyLock::new(|| json!({ "type": "string" }));
 
 impl<'s> Lowering<'s> {
     pub(super) fn object(
@@ -86,6 +90,7 @@ impl<'s> Lowering<'s> {
         name: &str,
         required: bool,
     ) -> Result<Field, SchemaError> {
+        self.spend(parts.len().saturating_mul(1 + name.len()))?;
         let declared_by = |part: usize| parts[part].get("properties")?.get(name);
         let declaring = (0..parts.len()).filter(|&part| declared_by(part).is_some());
         let is_declared = declaring.clone().next().is_some();
@@ -112,7 +117,7 @@ impl<'s> Lowering<'s> {
         };
         let (slot, default) = self.member_slot(step, &schemas, members > 1)?;
         let default_bytes = default.map_or(0, |default| default.to_string().len());
-        self.spend(name.len() + parts.len() + default_bytes)?;
+        self.spend(default_bytes)?;
         Ok(Field::new(name, slot, required, default.cloned()))
     }
 
@@ -142,10 +147,12 @@ impl<'s> Lowering<'s> {
     fn keys(&mut self, parts: Parts<'_, 's>) -> Result<Option<NodeId>, SchemaError> {
         let mut schemas = each(parts, "propertyNames");
         // zod writes this on every record, and it says nothing.
-        schemas.retain(|schema| **schema != serde_json::json!({ "type": "string" }));
+        schemas.retain(|schema| **schema != *ANY_STRING);
         if schemas.is_empty() {
             return Ok(None);
         }
+        // A key is a string, so what the schemas say of other types is neither lowered nor shown.
+        schemas.push(&ANY_STRING);
         let (slot, _) = self.member_slot(KEYS, &schemas, false)?;
         Ok(Some(slot.node))
     }

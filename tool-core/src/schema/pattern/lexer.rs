@@ -21,9 +21,12 @@ impl<'a> Lexeme<'a> {
 
     /// Whether it stands for several characters, as `\d` does.
     pub(super) fn is_shorthand(self) -> bool {
-        matches!(self.text, r"\d" | r"\w" | r"\s" | r"\D" | r"\W" | r"\S")
-            || self.text.starts_with(r"\p")
-            || self.text.starts_with(r"\P")
+        matches!(self.text, r"\d" | r"\w" | r"\s" | r"\D" | r"\W" | r"\S") || self.is_property()
+    }
+
+    /// Whether it names a Unicode property, as `\p{L}` does.
+    pub(super) fn is_property(self) -> bool {
+        self.text.starts_with(r"\p") || self.text.starts_with(r"\P")
     }
 
     pub(super) fn opens_class(self) -> bool {
@@ -146,4 +149,12 @@ pub(super) fn outermost(lexemes: &[Lexeme]) -> impl Iterator<Item = usize> {
 pub(super) fn is_anchored(lexemes: &[Lexeme]) -> bool {
     let has_alternatives = outermost(lexemes).any(|position| lexemes[position].is("|"));
     lexemes.first().is_some_and(|first| first.is("^")) && !has_alternatives
+}
+
+/// Whether an inline flag has this letter, as `(?s)` and `(?is)` have `s`.
+pub(super) fn has_flag(lexemes: &[Lexeme], letter: &str) -> bool {
+    lexemes.split(|lexeme| lexeme.is("(?")).skip(1).any(|rest| {
+        let is_flag = |lexeme: &&Lexeme| lexeme.text.starts_with(char::is_alphabetic);
+        rest.iter().take_while(is_flag).any(|flag| flag.is(letter))
+    })
 }

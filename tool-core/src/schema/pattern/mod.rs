@@ -3,6 +3,7 @@
 mod lexer;
 mod portable;
 mod translate;
+mod work;
 
 use std::sync::{Arc, OnceLock};
 

@@ -36,7 +36,7 @@ pub(super) fn parts(source: &str) -> Vec<(String, bool)> {
 }
 
 fn translate(lexemes: &[Lexeme]) -> String {
-    let dot_takes_all = has_dot_all_flag(lexemes);
+    let dot_takes_all = lexer::has_flag(lexemes, "s");
     let mut out = String::new();
     let mut range = RangeState::NoStart;
     for (position, &lexeme) in lexemes.iter().enumerate() {
@@ -111,12 +111,4 @@ fn code_point(lexeme: Lexeme) -> Option<u32> {
     }
     let decoded = char::decode_utf16(lexer::code_units(lexeme.text)).next()?;
     decoded.ok().map(u32::from)
-}
-
-/// Whether an inline flag, such as `(?s)` or `(?is)`, lets `.` match a line break.
-fn has_dot_all_flag(lexemes: &[Lexeme]) -> bool {
-    lexemes.split(|lexeme| lexeme.is("(?")).skip(1).any(|rest| {
-        let is_flag = |lexeme: &&Lexeme| matches!(lexeme.text, "i" | "m" | "s" | "x");
-        rest.iter().take_while(is_flag).any(|flag| flag.is("s"))
-    })
 }

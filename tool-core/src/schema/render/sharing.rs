@@ -107,8 +107,12 @@ fn own_bytes(model: &Model, node: NodeId) -> usize {
         bytes += slot.notes.iter().map(String::len).sum::<usize>();
     }
     match model.kind(node) {
-        Kind::Number(rule) => bytes += PER_CHOICE * rule.choices.as_ref().map_or(0, Vec::len),
+        Kind::Number(rule) => {
+            bytes += PER_CHOICE * rule.choices.as_ref().map_or(0, Vec::len);
+            bytes += PER_CHOICE * rule.steps.len();
+        }
         Kind::String(rule) => {
+            bytes += PER_CHOICE * (rule.formats.len() + rule.unchecked_formats.len());
             for choice in rule.choices.iter().flat_map(Names::iter) {
                 bytes += PER_CHOICE + choice.len();
             }
