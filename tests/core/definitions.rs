@@ -169,9 +169,11 @@ fn a_free_value_needs_strict_off_and_the_rest_is_still_validated() {
 fn a_run_time_schema_is_never_reshaped() {
     let map = json!({ "type": "object", "additionalProperties": { "type": "integer" } });
     let tuple = json!({ "type": "array", "prefixItems": [{ "type": "string" }], "maxItems": 1 });
-    for schema in [map, tuple] {
-        let registry = echoing(&holding(schema.clone())).unwrap();
-        assert_eq!(parameters(&registry)["properties"]["v"], schema);
+    let mut tuple_with_items = tuple.clone();
+    tuple_with_items["items"] = json!({ "type": "string" });
+    for (schema, shown) in [(map.clone(), map), (tuple, tuple_with_items)] {
+        let registry = echoing(&holding(schema)).unwrap();
+        assert_eq!(parameters(&registry)["properties"]["v"], shown);
         assert_eq!(
             registry.definitions(Provider::OpenAiChat)[0]["function"]["strict"],
             false

@@ -197,3 +197,69 @@ fn gemini_gets_no_loop_through_a_list_that_needs_an_item() {
     );
     assert_eq!(paths(&send(&registry, json!({ "v": [[]] }))), ["/v/0"]);
 }
+
+#[test]
+fn a_nullable_one_of_is_shown_as_nullable() {
+    // pydantic writes this for an optional union whose tags have defaults.
+    let pet = |tag| json!({ "type": "object", "properties": { "kind": { "const": tag, "default": tag } } });
+    let pets = json!({ "oneOf": [pet("cat"), pet("dog")] });
+    let registry = echoing(&holding(json!({ "anyOf": [pets, { "type": "null" }] }))).unwrap();
+    let null = json!({ "v": null });
+    assert_eq!(result(&send(&registry, &null)), null);
+    let standalone = registry.tools()[0].schema();
+    for schema in [standalone, parameters(&registry), anthropic(&registry)] {
+        assert!(jsonschema::is_valid(&schema, &null), "{schema}");
+        assert!(!jsonschema::is_valid(&schema, &json!({ "v": {} })));
+    }
+}
+
+#[test]
+fn a_tuple_has_items_that_allow_each_position() {
+    let tuple = |items: Value| json!({ "type": "array", "prefixItems": items, "items": false });
+    let point = tuple(json!([{ "type": "number", "maximum": 90 }, { "type": "number" }]));
+    let registry = echoing(&holding(tuple(json!([{ "enum": ["a"] }, point])))).unwrap();
+    let shown = &parameters(&registry)["properties"]["v"];
+    let numbers = json!({ "type": "array", "items": { "type": "number" } });
+    assert_eq!(
+        shown["items"],
+        json!({ "anyOf": [{ "type": "string" }, numbers] })
+    );
+    assert_eq!(shown["prefixItems"][1]["items"], numbers["items"]);
+    assert!(jsonschema::is_valid(shown, &json!(["a", [1, 2]])));
+    assert!(!jsonschema::is_valid(shown, &json!(["a", [1, 2], "a"])));
+
+    let nested = (0..30).fold(point, |inner, _| tuple(json!([inner])));
+    let registry = echoing(&holding(nested)).unwrap();
+    assert!(parameters(&registry).to_string().len() < 20_000);
+}
+
+#[test]
+fn openai_gets_choices_with_a_quote_or_a_line_break_in_words() {
+    for choices in [json!(["12\"", "1m"]), json!(["\n", ","])] {
+        let registry = echoing(&holding(json!({ "enum": choices }))).unwrap();
+        let function = &registry.definitions(Provider::OpenAiChat)[0]["function"];
+        assert_eq!(function["strict"], true);
+        assert_eq!(
+            function["parameters"]["properties"]["v"],
+            json!({ "type": "string", "description": format!("One of {choices}.") })
+        );
+        assert_eq!(anthropic(&registry)["properties"]["v"]["enum"], choices);
+        assert_eq!(paths(&send(&registry, json!({ "v": "12" }))), ["/v"]);
+    }
+}
+
+#[test]
+fn choices_at_the_root_are_in_words() {
+    let registry = echoing(&json!({ "enum": [{ "a": 1 }] })).unwrap();
+    let schema = parameters(&registry);
+    assert_eq!(schema.get("enum"), None);
+    assert_eq!(schema["description"], r#"One of [{"a":1}]."#);
+    assert_eq!(paths(&send(&registry, json!({ "a": 2 }))), [""]);
+}
+
+#[test]
+fn the_free_values_of_a_map_keep_their_description() {
+    let map = json!({ "type": "object", "additionalProperties": { "description": "A setting." } });
+    let registry = echoing(&holding(map.clone())).unwrap();
+    assert_eq!(parameters(&registry)["properties"]["v"], map);
+}

@@ -27,6 +27,8 @@ pub(crate) struct Strict {
     /// Whether an optional field must be written as required and nullable.
     pub(crate) requires_all: bool,
     pub(crate) recursion: bool,
+    /// The characters that no value of an `enum` may have.
+    pub(crate) refused_in_choices: &'static [char],
     pub(crate) max_properties: usize,
     pub(crate) max_object_levels: usize,
     pub(crate) max_enum_values: usize,
@@ -51,6 +53,7 @@ impl Strict {
     pub(crate) const UNLIMITED: Self = Self {
         requires_all: false,
         recursion: true,
+        refused_in_choices: &[],
         max_properties: usize::MAX,
         max_object_levels: usize::MAX,
         max_enum_values: usize::MAX,
@@ -111,6 +114,8 @@ impl Dialect {
         strict: Some(Strict {
             requires_all: true,
             recursion: true,
+            // OpenAI fails the request (community.openai.com/t/limitations-on-enum-values-in-structured-outputs/984464).
+            refused_in_choices: &['"', '\n', '\0'],
             max_properties: 5000,
             max_object_levels: 10,
             max_enum_values: 1000,

@@ -2,6 +2,8 @@
 
 use std::fmt::{Display, Write as _};
 
+use serde_json::Value;
+
 use super::number::Bound;
 use super::{Count, JsonType, Kind, Model, Names, NodeId, Number, NumberRule, Route, Union};
 use crate::text::{Echo, shorten};
@@ -133,6 +135,11 @@ pub(super) fn pattern_note(source: &str) -> String {
 /// A sentence for a description, about a format that is not checked.
 pub(super) fn format_note(name: &str) -> String {
     format!("Format: {name}.")
+}
+
+/// Words for a description, in place of an `enum`. Unlike a problem, they list every value.
+pub(super) fn all_choices(choices: &Value) -> String {
+    format!("one of {choices}")
 }
 
 pub(super) fn multiple_of(step: Number) -> String {

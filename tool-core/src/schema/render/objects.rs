@@ -1,6 +1,8 @@
 //! Writing arrays and objects.
 
-use serde_json::{Map, Value};
+use std::collections::HashSet;
+
+use serde_json::{Map, Value, json};
 
 use super::{Nullability, Renderer, Subschema};
 use crate::schema::model::Slot;
@@ -9,6 +11,8 @@ use crate::schema::{
 };
 
 const ITEM_COUNT: [&str; 2] = ["minItems", "maxItems"];
+/// How many levels of arrays and unions the outline of a tuple's items has.
+const OUTLINE_LEVELS: usize = 4;
 
 impl<'a> Renderer<'a> {
     pub(super) fn array(&mut self, rule: &ArrayRule) -> Subschema {
@@ -32,6 +36,11 @@ impl<'a> Renderer<'a> {
         }
         if rule.prefix.is_empty() || count.max > rule.prefix.len() {
             schema.set("items", self.item(&rule.rest));
+        } else if !self.dialect.keeps_layout {
+            // OpenAI refuses an array without `items`, strict or not (AnswerDotAI/fastcore#798). It applies to no item
+            // here, but a server that reads it in place of `prefixItems` must find every item allowed.
+            let items = outline_of_any(&schema.keywords["prefixItems"], OUTLINE_LEVELS);
+            schema.set("items", items);
         }
 
         let mut items = rule.prefix.iter().chain([&rule.rest]);
@@ -134,7 +143,8 @@ impl<'a> Renderer<'a> {
         self.not_strict(
             "a strict schema cannot describe an object with free keys; list its fields, or make the map a field",
         );
-        if matches!(self.model.kind(slot.node), Kind::Any(_)) && slot.notes.is_empty() {
+        let is_described = slot.description.is_some() || !slot.notes.is_empty();
+        if matches!(self.model.kind(slot.node), Kind::Any(_)) && !is_described {
             true.into()
         } else {
             self.item(slot)
@@ -197,4 +207,37 @@ impl<'a> Renderer<'a> {
         }
         Nullability::Added
     }
+}
+
+/// A schema that allows all that any in this list does, and gives only types. A copy would double at each level.
+fn outline_of_any(schemas: &Value, levels: usize) -> Value {
+    let mut outlines = Vec::new();
+    let mut seen = HashSet::new();
+    for schema in schemas.as_array().into_iter().flatten() {
+        let outline = outline(schema, levels);
+        if seen.insert(outline.to_string()) {
+            outlines.push(outline);
+        }
+    }
+    if outlines.len() == 1 {
+        return outlines.remove(0);
+    }
+    json!({ "anyOf": outlines })
+}
+
+fn outline(schema: &Value, levels: usize) -> Value {
+    let Some(below) = levels.checked_sub(1) else {
+        return json!({});
+    };
+    if let Some(branches) = schema.get("anyOf").or(schema.get("oneOf")) {
+        return outline_of_any(branches, below);
+    }
+    let mut kept = Map::new();
+    if let Some(types) = schema.get("type") {
+        kept.insert("type".into(), types.clone());
+    }
+    if let Some(items) = schema.get("items") {
+        kept.insert("items".into(), outline(items, below));
+    }
+    kept.into()
 }

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Nullability, Renderer, Subschema};
 use crate::schema::model::Slot;
-use crate::schema::{Field, Kind, Names, ObjectRule, Others};
+use crate::schema::{Field, Kind, Names, ObjectRule, Others, wording};
 
 /// One of the objects that a union at the root allows.
 struct Branch<'a> {
@@ -41,6 +41,12 @@ impl<'a> Renderer<'a> {
             let written = self.inline(root, Nullability::AsDeclared, None);
             schema.keywords.extend(written.keywords);
             schema.notes = written.notes;
+        }
+        // OpenAI refuses this keyword at the root, as it does a union.
+        if !self.dialect.keeps_layout
+            && let Some(choices) = schema.keywords.remove("enum")
+        {
+            schema.note(&wording::all_choices(&choices));
         }
         // Servers that check a tool's parameters expect this keyword, even of a free object.
         if !self.dialect.keeps_layout && schema.keywords["type"] == "object" {

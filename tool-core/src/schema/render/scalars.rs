@@ -8,6 +8,12 @@ use crate::schema::{NumberRule, Origin, Pattern, StringRule, wording};
 
 impl Renderer<'_> {
     pub(super) fn choices(&mut self, schema: &mut Subschema, choices: Vec<Value>) {
+        let refused = self.dialect.strict.map(|mode| mode.refused_in_choices);
+        let mut texts = choices.iter().filter_map(Value::as_str);
+        if refused.is_some_and(|refused| texts.any(|text| text.contains(refused))) {
+            schema.note(&wording::all_choices(&choices.into()));
+            return;
+        }
         self.check_enum(&choices);
         // Some servers drop `const`, and all of them read `enum`.
         schema.set("enum", choices);

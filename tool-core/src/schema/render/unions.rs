@@ -13,7 +13,7 @@ impl Renderer<'_> {
                 "a strict schema cannot have a `oneOf` whose branches overlap; give them a tag, or use `anyOf`",
             );
             let branches: Vec<Value> = union.branches.iter().map(|one| self.slot(one)).collect();
-            return Subschema::with("oneOf", branches);
+            return self.with_null(Subschema::with("oneOf", branches), null);
         }
         let is_null = |branch: &Slot| matches!(self.model.kind(branch.node), Kind::Null);
         let values: Vec<&Slot> = union.branches.iter().filter(|one| !is_null(one)).collect();
