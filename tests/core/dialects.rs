@@ -263,3 +263,15 @@ fn the_free_values_of_a_map_keep_their_description() {
     let registry = echoing(&holding(map.clone())).unwrap();
     assert_eq!(parameters(&registry)["properties"]["v"], map);
 }
+
+#[test]
+fn an_alias_means_the_same_in_any_order_of_properties() {
+    let shown = |names| anthropic(&echoing(&object_of(names)).unwrap())["properties"].clone();
+    let properties = shown(&["date<", "date>", "price>="]);
+    assert_eq!(properties, shown(&["price>=", "date>", "date<"]));
+    assert_eq!(properties.get("date"), None);
+    assert_eq!(
+        properties["price"]["description"],
+        r#"Stands for "price>="."#
+    );
+}

@@ -2,7 +2,7 @@
 //!
 //! A call may use either name. The validator knows a field by its position, so everything after it sees the original.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::{Kind, Model, Others};
 use crate::text::prefix;
@@ -39,15 +39,20 @@ impl Model {
         let mut taken: HashSet<Box<str>> = HashSet::new();
         taken.extend(self.fields.iter().map(|field| field.name.clone()));
 
+        // A server may list its properties in another order each time, and an alias must keep its meaning.
+        let names = self.fields.iter().map(|field| &*field.name);
+        let names: BTreeSet<&str> = names.filter(|name| !is_plain(name)).collect();
+        let mut stem_uses: HashMap<String, usize> = HashMap::new();
+        for name in &names {
+            *stem_uses.entry(stem(name)).or_default() += 1;
+        }
+
         let mut aliases = HashMap::new();
-        for field in &self.fields {
-            let name = &field.name;
-            if is_plain(name) || aliases.contains_key(name) {
-                continue;
-            }
+        for name in names {
             let stem = stem(name);
             // The bare stem could be a free key that the caller means as itself.
-            let stem_will_do = is_plain(&stem) && !beside_free_keys.contains(&**name);
+            let stem_will_do =
+                is_plain(&stem) && stem_uses[&stem] == 1 && !beside_free_keys.contains(name);
             let mut checksum = crc32fast::hash(name.as_bytes());
             let mut alias = if stem_will_do {
                 stem.as_str().into()
@@ -58,7 +63,7 @@ impl Model {
                 alias = with_checksum(&stem, checksum);
                 checksum = crc32fast::hash(format!("{name}{checksum}").as_bytes());
             }
-            aliases.insert(name.clone(), alias);
+            aliases.insert(name.into(), alias);
         }
         aliases
     }
@@ -84,9 +89,10 @@ fn is_plain(name: &str) -> bool {
     (1..=MAX_KEY_BYTES).contains(&name.len()) && name.chars().all(is_plain_char)
 }
 
-/// Whether a reader can tell from the alias which name it stands for.
+/// Whether a reader can tell from the alias which name it stands for. A sign such as the `<` of `date<` has a meaning.
 pub(super) fn is_self_evident(name: &str, alias: &str) -> bool {
-    name.is_ascii() && stem(name) == alias
+    let keeps_meaning = |c| is_plain_char(c) || "$@[]:/ ".contains(c);
+    name.chars().all(keeps_meaning) && stem(name) == alias
 }
 
 /// The plain parts of a name, joined by `_`.
