@@ -5,7 +5,7 @@
     reason = "users write them to tell null from absence"
 )]
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::pin::pin;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::task::{Context, Poll, Waker};
@@ -332,4 +332,70 @@ fn stored_keys_stay_valid() {
         key_of(&post, full),
         "eb8771b4035b8add61f6928485b0eec02b81c6741db84ade4c0527571d89c9ae"
     );
+}
+
+fn gibibyte() -> f64 {
+    1_073_741_824.0
+}
+
+fn hashed() -> Vec<HashMap<char, Option<HashSet<u8>>>> {
+    let digits = || Some((0..8).collect());
+    vec![('a'..='h').map(|key| (key, digits())).collect()]
+}
+
+types! {
+    struct Quota { #[serde(default = "gibibyte")] bytes: f64 }
+    struct Hashed { #[serde(default = "hashed")] sets: Vec<HashMap<char, Option<HashSet<u8>>>> }
+}
+
+#[test]
+fn a_float_default_keeps_its_digits() {
+    #[tool(description = "Sets a quota.")]
+    fn limit(quota: Quota, #[arg(default = 0.1)] share: f32) -> String {
+        format!("{} {share}", quota.bytes)
+    }
+    let registry = only(limit::tool());
+    let properties = &registry.tools()[0].schema()["properties"];
+    assert_eq!(
+        properties["quota"]["properties"]["bytes"]["default"],
+        gibibyte()
+    );
+    assert_eq!(properties["share"]["default"], 0.1);
+    let (shown, answer) = shown_and_run(&registry, &json!({ "quota": {} }));
+    assert_eq!(shown["share"], 0.1);
+    assert_eq!(answer, "1073741824 0.1");
+}
+
+#[test]
+fn a_bound_on_an_f64_keeps_its_digits() {
+    #[tool(description = "Pays.")]
+    fn pay(#[arg(range(max = 2_500_000.25))] amount: f64) -> f64 {
+        amount
+    }
+    let registry = only(pay::tool());
+    let most = json!({ "amount": 2_500_000.25 });
+    assert_eq!(result(&send(&registry, &most)), most["amount"]);
+    let more = json!({ "amount": 2_500_000.26 });
+    assert_eq!(paths(&send(&registry, more)), ["/amount"]);
+}
+
+#[test]
+fn maps_and_sets_are_sorted_at_any_depth_of_a_default() {
+    let schema = taking!(Hashed).tools()[0].schema();
+    let digits: Value = (0..8).collect();
+    let sorted: Value = ('a'..='h').map(|key| (key, digits.clone())).collect();
+    let default = &schema["properties"]["v"]["properties"]["sets"]["default"];
+    assert_eq!(default.to_string(), json!([sorted]).to_string());
+}
+
+#[test]
+fn a_default_reaches_the_handler_in_its_own_order() {
+    fn ranked() -> Vec<u8> {
+        vec![2, 1]
+    }
+    types! {
+        struct Ranking { #[serde(default = "ranked")] #[schemars(with = "HashSet<u8>")] ids: Vec<u8> }
+    }
+    let (_, answer) = shown_and_run(&taking!(Ranking), &json!({ "v": {} }));
+    assert_eq!(answer, "Ranking { ids: [2, 1] }");
 }

@@ -6,7 +6,8 @@ use schemars::generate::SchemaSettings;
 use serde_json::Value;
 
 use super::parameters::Schemas;
-use super::{Field, FieldId, JsonType, Kind, Model, NodeId, Number, Others};
+use super::{Field, FieldId, JsonType, Kind, Model, NodeId, Number, Origin, Others};
+use crate::arguments;
 
 const DERIVE_SERIALIZE: &str = "`once` must know this default to tell that two calls are equal; derive `Serialize` on its type";
 const SHOW_DEFAULT: &str = "`once` must know what leaving this out means, to tell that two calls are equal; \
@@ -27,9 +28,16 @@ impl Model {
             } else {
                 let changed = rebuilt.get_or_insert_with(|| self.rebuild_if_changed());
                 let model = changed.as_ref().unwrap_or(self);
-                model.fields[field].default.clone()
+                model.fields[field].written_default.clone()
             };
-            if let Some(default) = default {
+            let Some(mut default) = default else {
+                continue;
+            };
+            self.edit_parts(self.fields[field].slot.node, &mut default, shorten_f32);
+            // A `once` key would not recognize a default that it knows only rounded, so that is left to serde.
+            let mut rounded = default.clone();
+            shorten_floats(&mut rounded);
+            if rounded == default {
                 defaults.push((field, default));
             }
         }
@@ -75,21 +83,71 @@ impl Model {
         Some((path.trim_start_matches('.').to_owned(), advice))
     }
 
-    /// Makes defaults read as they were written, and the same on every run, whatever order a `HashSet` is in.
-    pub(super) fn tidy_defaults(&mut self) {
-        for index in 0..self.fields.len() {
-            let kind = self.kind(self.fields[index].slot.node);
-            let is_set = matches!(kind, Kind::Array(rule) if rule.unique);
-            let Some(default) = &mut self.fields[index].default else {
-                continue;
-            };
-            shorten_floats(default);
-            match default {
-                Value::Array(items) if is_set => items.sort_by_cached_key(Value::to_string),
-                Value::Object(map) => map.sort_keys(),
-                _ => {}
+    /// A field's default as it was written, and the same on every run, whatever order a `HashSet` is in.
+    pub(crate) fn shown_default(&self, field: &Field) -> Option<Value> {
+        let mut default = field.written_default.clone()?;
+        if self.origin == Origin::Rust {
+            default.sort_all_objects();
+            self.edit_parts(field.slot.node, &mut default, shorten_f32);
+            self.edit_parts(field.slot.node, &mut default, sort_set);
+        }
+        Some(default)
+    }
+
+    /// Puts the defaults into the form that calls are compared with. Stored `once` keys depend on it.
+    pub(super) fn normalize_defaults(&mut self) {
+        for field in &mut self.fields {
+            if let Some(default) = &mut field.default {
+                shorten_floats(default);
+                sort_set(&self.nodes[field.slot.node.0].kind, default);
             }
         }
+    }
+
+    /// Edits each part of a value of this node, from the inside out.
+    fn edit_parts(&self, node: NodeId, value: &mut Value, edit: fn(&Kind, &mut Value)) {
+        match (self.kind(node), &mut *value) {
+            (Kind::Array(rule), Value::Array(items)) => {
+                for (index, item) in items.iter_mut().enumerate() {
+                    self.edit_parts(rule.item(index), item, edit);
+                }
+            }
+            (Kind::Object(rule), Value::Object(members)) => {
+                for (key, member) in members {
+                    if let Some(position) = rule.names.find(key) {
+                        self.edit_parts(self.fields_of(rule)[position].slot.node, member, edit);
+                    } else if let Others::Allowed(slot) = &rule.others {
+                        self.edit_parts(slot.node, member, edit);
+                    }
+                }
+            }
+            (Kind::Union(union), value) => {
+                for branch in &union.branches {
+                    let mut edited = value.clone();
+                    self.edit_parts(branch.node, &mut edited, edit);
+                    if arguments::fits(self, branch.node, &edited) {
+                        *value = edited;
+                        break;
+                    }
+                }
+            }
+            _ => {}
+        }
+        edit(self.kind(node), value);
+    }
+}
+
+fn sort_set(kind: &Kind, value: &mut Value) {
+    if let (Kind::Array(rule), Value::Array(items)) = (kind, value)
+        && rule.unique
+    {
+        items.sort_by_cached_key(Value::to_string);
+    }
+}
+
+fn shorten_f32(kind: &Kind, value: &mut Value) {
+    if matches!(kind, Kind::Number(rule) if rule.is_f32()) {
+        shorten_floats(value);
     }
 }
 

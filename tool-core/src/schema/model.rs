@@ -264,7 +264,10 @@ pub(crate) struct Field {
     pub(crate) name: Box<str>,
     pub(crate) slot: Slot,
     pub(crate) required: bool,
+    /// For a Rust tool, this is in the form on which stored `once` keys depend, which may have rounded an `f64`.
     pub(crate) default: Option<Value>,
+    /// The default as it stands in the source schema.
+    pub(crate) written_default: Option<Value>,
     /// Whether a null is read as if the field had been left out.
     pub(crate) null_is_absent: bool,
 }
@@ -275,6 +278,7 @@ impl Field {
             name: name.into(),
             slot,
             required,
+            written_default: default.clone(),
             default,
             null_is_absent: false,
         }

@@ -167,7 +167,7 @@ impl Model {
         lowering.add_root(&parameters, &added, slots)?;
 
         let mut model = lowering.finish();
-        model.tidy_defaults();
+        model.normalize_defaults();
         let has_defaults = model.fields.iter().any(|field| field.default.is_some());
         model.declared = Declared {
             enum_keys: model.enum_keys(&parameters),

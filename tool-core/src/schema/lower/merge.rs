@@ -128,11 +128,12 @@ impl<'s> Lowering<'s> {
         for width in widths {
             rule.narrow_width(&width);
         }
+        let is_widened = self.is_rust() && rule.is_f32();
         for part in parts {
-            for bound in self.bounds(part, "minimum", "exclusiveMinimum") {
+            for bound in Self::bounds(part, "minimum", "exclusiveMinimum", is_widened) {
                 rule.raise_min(bound);
             }
-            for bound in self.bounds(part, "maximum", "exclusiveMaximum") {
+            for bound in Self::bounds(part, "maximum", "exclusiveMaximum", is_widened) {
                 rule.lower_max(bound);
             }
         }
@@ -156,15 +157,20 @@ impl<'s> Lowering<'s> {
         Ok(Kind::Number(Box::new(rule)))
     }
 
-    /// The bounds that one schema sets on one side.
-    fn bounds(&self, part: &Constraints, inclusive: &str, exclusive: &str) -> Vec<Bound> {
+    /// The bounds that one schema sets on one side. `is_widened` says that they were `f32`s.
+    fn bounds(
+        part: &Constraints,
+        inclusive: &str,
+        exclusive: &str,
+        is_widened: bool,
+    ) -> Vec<Bound> {
         let is_flagged = part.get(exclusive) == Some(&Value::Bool(true));
         let mut bounds = Vec::new();
         for (keyword, exclusive) in [(inclusive, is_flagged), (exclusive, true)] {
             let Some(mut value) = part.get(keyword).and_then(Number::from_json) else {
                 continue;
             };
-            if self.is_rust() {
+            if is_widened {
                 value = value.as_written();
             }
             bounds.push(Bound { value, exclusive });

@@ -202,13 +202,18 @@ impl NumberRule {
         !self.integer && ((low < float && float < high) || self.allows(Number::Float(float)))
     }
 
+    #[inline]
+    pub(crate) fn is_f32(&self) -> bool {
+        !self.integer && *self.width.end() == Number::Float(F32_MAX)
+    }
+
     /// What an allowed number becomes in an `f32`, if this is the rule of one and rounding breaks it or gives zero.
     #[expect(
         clippy::cast_possible_truncation,
         reason = "the nearest `f32` is wanted"
     )]
     pub(crate) fn spoiled_by_f32(&self, number: Number) -> Option<f32> {
-        if self.integer || *self.width.end() != Number::Float(F32_MAX) {
+        if !self.is_f32() {
             return None;
         }
         let exact = number.to_f64();

@@ -168,11 +168,11 @@ impl<'a> Renderer<'a> {
         let mut schema = self.node(field.slot.node, null, None);
         self.path.truncate(outside);
 
-        if let Some(default) = &field.default
+        if let Some(default) = self.model.shown_default(field)
             && !default.is_null()
         {
             let words = format!("default: {default}");
-            self.constrain(&mut schema, vec![("default", default.clone())], &words);
+            self.constrain(&mut schema, vec![("default", default)], &words);
         }
         if field.required && self.must_be_optional(field.slot.node) {
             schema.note("required");
