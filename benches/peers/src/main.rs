@@ -20,9 +20,11 @@ use std::sync::Arc;
 
 use rig_core::completion::ToolDefinition;
 use rig_core::providers::openai::responses_api::ResponsesToolDefinition;
+use serde_json::Value;
 use timing::{best, now};
 
 type Dispatch<'a> = &'a dyn Fn(&str, &str) -> String;
+type Respell = fn(&str) -> String;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
@@ -45,33 +47,34 @@ async fn main() {
         "| Their time over ours | tool-core | jsonschema: `Value` | text | macro | its fastest | rmcp | rig | bare serde |"
     );
     println!("|---|--:|--:|--:|--:|--:|--:|--:|--:|");
-    let mut means = [1.0; 7];
-    for (label, name, text) in &payloads::payloads() {
-        assert!(
-            routes
-                .iter()
-                .all(|route| route(name, text) == routes[0](name, text)),
-            "the routes disagree on {label}"
-        );
-        let timed =
-            routes.map(|route| move || drop(black_box(route(black_box(name), black_box(text)))));
-        let call = with_tool_core::call(name, text);
-        let with_ready_call = || drop(black_box(now(ours.dispatch_call(black_box(&call)))));
-        let mut routines = timed.each_ref().map(|routine| routine as &dyn Fn());
-        routines[0] = &with_ready_call;
-        let [ours, tree, text, compiled, rmcp, rig, bare] = best(routines);
-        let fastest = tree.min(text).min(compiled);
-        let ratios = [tree, text, compiled, fastest, rmcp, rig, bare].map(|theirs| theirs / ours);
-        means
-            .iter_mut()
-            .zip(ratios)
-            .for_each(|(mean, ratio)| *mean *= ratio.powf(1.0 / 5.0));
-        println!("| {label} | {ours:.2} µs | {} |", cells(ratios));
+    let payloads = payloads::payloads();
+    let mut rows = Vec::new();
+    for (label, name, text) in &payloads {
+        let (time, ratios) = compare(&ours, routes, name, text);
+        println!("| {label} | {time:.2} µs | {} |", cells(ratios));
+        rows.push(ratios);
     }
-    println!("| Geometric mean | | {} |", cells(means));
+    println!("| Geometric mean | | {} |", cells(means(&rows)));
+
+    let spellings: [(&str, Respell); 3] = [
+        ("with spaces", |text| {
+            text.replace(r#"":"#, r#"": "#).replace(r#",""#, r#", ""#)
+        }),
+        ("with sorted keys", |text| sorted(text).to_string()),
+        ("sorted and indented", |text| format!("{:#}", sorted(text))),
+    ];
+    for (spelling, respell) in spellings {
+        let mut rows = Vec::new();
+        for (label, name, text) in &payloads {
+            let (time, ratios) = compare(&ours, routes, name, &respell(text));
+            println!("| {label}, {spelling} | {time:.2} µs | {} |", cells(ratios));
+            rows.push(ratios);
+        }
+        println!("| Geometric mean, {spelling} | | {} |", cells(means(&rows)));
+    }
 
     println!("\n| Reaches the handler | tool-core | rmcp | rig |\n|---|---|---|---|");
-    let order = &payloads::payloads()[1].2;
+    let order = &payloads[1].2;
     for (mistake, right, wrong) in [
         (
             "An unknown field",
@@ -123,6 +126,44 @@ async fn main() {
         ours.len(),
         theirs.len()
     );
+}
+
+/// Our time in microseconds, and each peer's time over it. The first route is ours.
+fn compare(
+    ours: &with_tool_core::Route,
+    routes: [Dispatch; 7],
+    name: &str,
+    text: &str,
+) -> (f64, [f64; 7]) {
+    let answer = routes[0](name, text);
+    assert!(
+        routes.iter().all(|route| route(name, text) == answer),
+        "the routes disagree on a call of {name}"
+    );
+    let timed =
+        routes.map(|route| move || drop(black_box(route(black_box(name), black_box(text)))));
+    let call = with_tool_core::call(name, text);
+    let with_ready_call = || drop(black_box(now(ours.dispatch_call(black_box(&call)))));
+    let mut routines = timed.each_ref().map(|routine| routine as &dyn Fn());
+    routines[0] = &with_ready_call;
+    let [ours, tree, text, compiled, rmcp, rig, bare] = best(routines);
+    let fastest = tree.min(text).min(compiled);
+    let ratios = [tree, text, compiled, fastest, rmcp, rig, bare].map(|theirs| theirs / ours);
+    (ours, ratios)
+}
+
+/// The geometric mean of each column.
+fn means(rows: &[[f64; 7]]) -> [f64; 7] {
+    std::array::from_fn(|column| {
+        let product: f64 = rows.iter().map(|row| row[column]).product();
+        product.powf(1.0 / rows.len() as f64)
+    })
+}
+
+fn sorted(text: &str) -> Value {
+    let mut value: Value = serde_json::from_str(text).unwrap();
+    value.sort_all_objects();
+    value
 }
 
 fn cells(ratios: [f64; 7]) -> String {
