@@ -50,7 +50,7 @@ pub fn scripted(
     (transport, seen)
 }
 
-fn entry(name: &str) -> Value {
+pub fn entry(name: &str) -> Value {
     let schema =
         json!({ "type": "object", "properties": { "n": { "type": "integer", "maximum": 9 } } });
     json!({ "name": name, "description": "A tool.", "inputSchema": schema })
@@ -85,7 +85,7 @@ fn done() -> Value {
     json!({ "result": { "content": [{ "type": "text", "text": "done" }] } })
 }
 
-fn names(imported: &Imported) -> Vec<&str> {
+pub fn names(imported: &Imported) -> Vec<&str> {
     imported.tools.iter().map(Tool::name).collect()
 }
 
@@ -584,32 +584,6 @@ async fn a_server_that_hangs_up_at_discovery_is_reached_with_a_setting() {
             .connect::<(), _, _>(transport),
     );
     assert_eq!(line.receive().await.unwrap()["method"], "initialize");
-}
-
-#[cfg(unix)]
-#[tokio::test]
-async fn an_older_process_is_started_again_and_its_task_tools_are_skipped() {
-    let hello = json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "serverInfo": { "name": "old", "version": "1" } });
-    let mut research = entry("research");
-    research["execution"] = json!({ "taskSupport": "required" });
-    let script = r#"
-        answer() { id=${line#*'"id":'}; printf '{"jsonrpc":"2.0","id":%s,"result":%s}\n' "${id%%,*}" "$1"; }
-        while read -r line; do
-            case $line in
-                *server/discover*) exit 1 ;;
-                *'"initialize"'*) answer "$HELLO" ;;
-                *tools/list*) answer "$LIST" ;;
-            esac
-        done"#;
-    let mut command = tokio::process::Command::new("sh");
-    command.args(["-c", script]).env("HELLO", hello.to_string());
-    command.env(
-        "LIST",
-        json!({ "tools": [entry("f"), research] }).to_string(),
-    );
-    let imported = Import::new().spawn(&mut command).await.unwrap();
-    assert_eq!(names(&imported), ["f"]);
-    assert_eq!(imported.skipped[0].tool(), "research");
 }
 
 #[tokio::test]

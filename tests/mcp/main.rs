@@ -9,4 +9,6 @@ mod official;
 mod output;
 mod schemas;
 mod server;
+#[cfg(unix)]
+mod spawn;
 mod support;

@@ -17,6 +17,7 @@
 //! [MCP](crate::manual::mcp) covers HTTP, a context for each [`Caller`], the limits, and servers that misbehave.
 
 mod import;
+mod lines;
 mod server;
 
 #[doc(hidden)]

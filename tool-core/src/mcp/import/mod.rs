@@ -7,6 +7,7 @@ mod listing;
 mod names;
 mod process;
 mod progress;
+mod response;
 mod results;
 mod transport;
 
@@ -24,6 +25,7 @@ pub use self::error::ConnectError;
 use self::error::brief;
 use self::names::Namer;
 use self::process::Transcript;
+use super::lines::Lines;
 use crate::{DefinitionError, Tool};
 
 /// Turns an MCP server's tools into [`Tool`]s, so that validation and guards apply before a call leaves.
@@ -163,8 +165,10 @@ impl Import {
 
     async fn spawn_once<C>(self, command: &mut Command) -> Result<Imported<C>, ConnectError> {
         let transcript = Transcript::new();
-        let pipes = process::spawn(command, transcript.clone()).map_err(ConnectError::failed)?;
-        let connection = Connection::open(pipes, self.starts_with_initialize).await?;
+        let pipes = process::spawn(command, transcript.clone());
+        let (output, input) = pipes.map_err(ConnectError::failed)?;
+        let transport = Lines::new(output, input, response::parse);
+        let connection = Connection::open(transport, self.starts_with_initialize).await?;
         self.import(connection, Some(transcript)).await
     }
 

@@ -6,7 +6,6 @@ mod flow;
 mod handler;
 mod http;
 mod lanes;
-mod lines;
 mod numbers;
 mod progress;
 mod results;

@@ -9,7 +9,8 @@ use rmcp::transport::{
 };
 use tokio::io::{AsyncRead, AsyncWrite};
 
-use super::lines::Lines;
+use super::call_message::CallMessage;
+use crate::mcp::lines::Lines;
 
 /// What [`Server::serve`](super::Server::serve) takes: all that rmcp's [`IntoTransport`] does.
 ///
@@ -27,7 +28,9 @@ where
     W: AsyncWrite + Send + Unpin + 'static,
 {
     fn open(self) -> impl Transport<RoleServer, Error = io::Error> + 'static {
-        Lines::new(self.0, self.1)
+        Lines::new(self.0, self.1, |line| {
+            CallMessage::parse(line)?.into_request()
+        })
     }
 }
 
@@ -36,8 +39,7 @@ where
     S: AsyncRead + AsyncWrite + Send + 'static,
 {
     fn open(self) -> impl Transport<RoleServer, Error = io::Error> + 'static {
-        let (input, output) = tokio::io::split(self);
-        Lines::new(input, output)
+        tokio::io::split(self).open()
     }
 }
 

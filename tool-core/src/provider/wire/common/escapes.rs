@@ -6,7 +6,7 @@ use crate::json_text::{UNIT_BYTES, unit};
 
 /// What becomes of an escape for half a character, which no Rust string can hold.
 #[derive(Clone, Copy)]
-pub(super) enum LoneSurrogate {
+pub(crate) enum LoneSurrogate {
     /// U+FFFD.
     Replace,
     /// The six characters of the escape. In arguments, the other half may follow; if not, they are invalid JSON.
@@ -36,7 +36,7 @@ fn ends_in_escape(text: &str) -> bool {
 }
 
 /// Rewrites each escape for half a character whose other half is missing.
-pub(super) fn mend_surrogates(json: &str, lone: LoneSurrogate) -> String {
+pub(crate) fn mend_surrogates(json: &str, lone: LoneSurrogate) -> String {
     let mut mended = String::with_capacity(json.len());
     let mut rest = json;
     while let Some(at) = rest.find('\\') {

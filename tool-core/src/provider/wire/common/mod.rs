@@ -7,7 +7,7 @@ pub(crate) mod draft;
 #[cfg(feature = "http")]
 pub(crate) mod endpoint;
 pub(crate) mod errors;
-mod escapes;
+pub(crate) mod escapes;
 pub(crate) mod features;
 pub(crate) mod fields;
 pub(crate) mod finish_reason;

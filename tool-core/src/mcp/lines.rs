@@ -1,9 +1,8 @@
-//! A transport over a byte stream that keeps each call's arguments as text.
+//! A transport over a byte stream that reads some lines itself, and leaves the others to rmcp.
 
 use std::io::{self, Cursor};
 
-use rmcp::RoleServer;
-use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::service::{RxJsonRpcMessage, ServiceRole, TxJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::transport::async_rw::{AsyncRwTransport, DEFAULT_MAX_LINE_LENGTH};
 use tokio::io::{
@@ -11,22 +10,24 @@ use tokio::io::{
     DuplexStream,
 };
 
-use super::call_message::CallMessage;
-
 /// The size of the buffers that are kept between messages.
 const BUFFER_BYTES: usize = 64 << 10;
 
-pub(super) struct Lines<R, W: AsyncWrite> {
-    calls: CallReader<R>,
-    /// It writes every message, and reads the lines that `calls` passes on.
-    rmcp: AsyncRwTransport<RoleServer, DuplexStream, W>,
+/// Gives the message on a whole line, or `None` to leave the line to rmcp.
+type Parse<Role> = fn(&[u8]) -> Option<RxJsonRpcMessage<Role>>;
+
+pub(super) struct Lines<Role: ServiceRole, R, W: AsyncWrite> {
+    reader: LineReader<Role, R>,
+    /// It writes every message, and reads the lines that `reader` passes on.
+    rmcp: AsyncRwTransport<Role, DuplexStream, W>,
 }
 
-impl<R: AsyncRead, W: AsyncWrite + Send + Unpin + 'static> Lines<R, W> {
-    pub(super) fn new(input: R, output: W) -> Self {
+impl<Role: ServiceRole, R: AsyncRead, W: AsyncWrite + Send + Unpin + 'static> Lines<Role, R, W> {
+    pub(super) fn new(input: R, output: W, parse: Parse<Role>) -> Self {
         let (to_rmcp, from_us) = tokio::io::duplex(BUFFER_BYTES);
         Self {
-            calls: CallReader {
+            reader: LineReader {
+                parse,
                 input: BufReader::with_capacity(BUFFER_BYTES, input),
                 line: Vec::new(),
                 is_inside_long_line: false,
@@ -38,8 +39,9 @@ impl<R: AsyncRead, W: AsyncWrite + Send + Unpin + 'static> Lines<R, W> {
     }
 }
 
-impl<R, W> Transport<RoleServer> for Lines<R, W>
+impl<Role, R, W> Transport<Role> for Lines<Role, R, W>
 where
+    Role: ServiceRole,
     R: AsyncRead + Send + Unpin,
     W: AsyncWrite + Send + Unpin + 'static,
 {
@@ -47,17 +49,17 @@ where
 
     fn send(
         &mut self,
-        message: ServerJsonRpcMessage,
+        message: TxJsonRpcMessage<Role>,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
         self.rmcp.send(message)
     }
 
-    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+    async fn receive(&mut self) -> Option<RxJsonRpcMessage<Role>> {
         // rmcp is asked first, since what it holds arrived earlier. It also reports the end of the input.
         tokio::select! {
             biased;
             message = self.rmcp.receive() => message,
-            Some(call) = self.calls.next() => Some(call),
+            Some(message) = self.reader.next() => Some(message),
         }
     }
 
@@ -67,7 +69,8 @@ where
 }
 
 /// Its state is all in its fields, because rmcp drops a pending `receive` whenever it has something to send.
-struct CallReader<R> {
+struct LineReader<Role: ServiceRole, R> {
+    parse: Parse<Role>,
     input: BufReader<R>,
     line: Vec<u8>,
     /// Whether `line` is a later piece of a line that is over rmcp's limit.
@@ -76,17 +79,17 @@ struct CallReader<R> {
     to_rmcp: DuplexStream,
 }
 
-impl<R: AsyncRead + Unpin> CallReader<R> {
-    /// The next call, or `None` once the input has ended or failed.
-    async fn next(&mut self) -> Option<ClientJsonRpcMessage> {
-        let call = self.read_to_call().await.ok().flatten();
-        if call.is_none() {
+impl<Role: ServiceRole, R: AsyncRead + Unpin> LineReader<Role, R> {
+    /// The next message that `parse` takes, or `None` once the input has ended or failed.
+    async fn next(&mut self) -> Option<RxJsonRpcMessage<Role>> {
+        let message = self.read_to_message().await.ok().flatten();
+        if message.is_none() {
             let _ = self.to_rmcp.shutdown().await;
         }
-        call
+        message
     }
 
-    async fn read_to_call(&mut self) -> io::Result<Option<ClientJsonRpcMessage>> {
+    async fn read_to_message(&mut self) -> io::Result<Option<RxJsonRpcMessage<Role>>> {
         loop {
             if !self.to_pass_on.get_ref().is_empty() {
                 self.to_rmcp.write_all_buf(&mut self.to_pass_on).await?;
@@ -103,13 +106,10 @@ impl<R: AsyncRead + Unpin> CallReader<R> {
             let has_end = self.line.ends_with(b"\n");
             let is_whole = has_end && !self.is_inside_long_line;
             self.is_inside_long_line = !has_end;
-            if is_whole
-                && let Some(message) = CallMessage::parse(&self.line)
-                && let Some(call) = message.into_request()
-            {
+            if is_whole && let Some(message) = (self.parse)(&self.line) {
                 self.line.clear();
                 self.line.shrink_to(BUFFER_BYTES);
-                return Ok(Some(call));
+                return Ok(Some(message));
             }
             self.to_pass_on = Cursor::new(std::mem::take(&mut self.line));
         }

@@ -1,0 +1,88 @@
+//! Importing from a child process, which is a shell script.
+
+use serde_json::{Value, json};
+use tokio::process::Command;
+use tool_core::mcp::{Import, Imported};
+use tool_core::{Call, ErrorKind, Outcome, Registry};
+
+use crate::import::{entry, names};
+
+/// It exits at `server/discover`, as an older server does. `RESPONSE` is a format of `printf`, which gets the call's id.
+const SERVER: &str = r#"
+    answer() { printf '{"jsonrpc":"2.0","id":%s,"result":%s}\n' "$id" "$1"; }
+    while read -r line; do
+        id=${line#*'"id":'}
+        id=${id%%,*}
+        case $line in
+            *server/discover*) exit 1 ;;
+            *'"initialize"'*) answer "$HELLO" ;;
+            *tools/list*) answer "$LIST" ;;
+            *tools/call*) printf '{"id":%s,"error":"a line of the log"}\n'"$RESPONSE"'\n' "$id" "$id" ;;
+        esac
+    done"#;
+
+async fn spawn(entries: &[Value], response: &str) -> Imported {
+    let hello = json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "serverInfo": { "name": "old", "version": "1" } });
+    let mut command = Command::new("sh");
+    command.args(["-c", SERVER]);
+    command.env("HELLO", hello.to_string());
+    command.env("LIST", json!({ "tools": entries }).to_string());
+    command.env("RESPONSE", response);
+    Import::new().spawn(&mut command).await.unwrap()
+}
+
+async fn outcome_of(members: &str) -> Outcome {
+    let response = format!(r#"{{"jsonrpc":"2.0","id":%s,{members}}}"#);
+    let registry = Registry::new(spawn(&[entry("f")], &response).await.tools).unwrap();
+    registry.dispatch(&Call::new("1", "f", "{}")).await
+}
+
+fn result(text: &str) -> String {
+    format!(r#""result":{{"content":[{{"type":"text","text":"{text}"}}]}}"#)
+}
+
+#[tokio::test]
+async fn an_older_process_is_started_again_and_its_task_tools_are_skipped() {
+    let mut research = entry("research");
+    research["execution"] = json!({ "taskSupport": "required" });
+    let imported = spawn(&[entry("f"), research], "").await;
+    assert_eq!(names(&imported), ["f"]);
+    assert_eq!(imported.skipped[0].tool(), "research");
+}
+
+#[tokio::test]
+async fn a_response_that_rmcp_would_drop_is_mended() {
+    for (members, expected) in [
+        (result("done"), "done"),
+        (result(r"cut \\ud83d"), "cut \u{fffd}"),
+        (result(r"caf\351"), "caf\u{fffd}"),
+        (result("done") + r#","error":null"#, "done"),
+    ] {
+        assert_eq!(outcome_of(&members).await.content(), expected, "{members}");
+    }
+    let refusal =
+        outcome_of(r#""result":null,"error":{"code":-32602,"message":"No such row."}"#).await;
+    assert_eq!(refusal.error().unwrap().message(), "No such row.");
+}
+
+#[tokio::test]
+async fn a_response_that_cannot_be_read_fails_its_call_before_the_deadline() {
+    for members in [
+        format!(
+            r#""result":{{"content":{}{}}}"#,
+            "[".repeat(300),
+            "]".repeat(300)
+        ),
+        r#""result":{"content":[],"structuredContent":{"mean":NaN}}"#.to_owned(),
+        r#""result":{"content":[{"type":"text","text":"cut"#.to_owned(),
+        r#""error":"boom""#.to_owned(),
+        result("done") + r#","error":{"code":1,"message":"Not done."}"#,
+    ] {
+        let outcome = outcome_of(&members).await;
+        assert_eq!(
+            outcome.error().unwrap().kind(),
+            ErrorKind::Internal,
+            "{members}"
+        );
+    }
+}
