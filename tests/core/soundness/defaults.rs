@@ -369,12 +369,13 @@ fn a_float_default_keeps_its_digits() {
 #[test]
 fn a_bound_on_an_f64_keeps_its_digits() {
     #[tool(description = "Pays.")]
-    fn pay(#[arg(range(max = 2_500_000.25))] amount: f64) -> f64 {
+    fn pay(#[arg(range(max = 2_500_000.25), default = 2_500_000.25)] amount: f64) -> f64 {
         amount
     }
     let registry = only(pay::tool());
     let most = json!({ "amount": 2_500_000.25 });
     assert_eq!(result(&send(&registry, &most)), most["amount"]);
+    assert_eq!(result(&send(&registry, json!({}))), most["amount"]);
     let more = json!({ "amount": 2_500_000.26 });
     assert_eq!(paths(&send(&registry, more)), ["/amount"]);
 }
