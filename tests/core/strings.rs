@@ -56,11 +56,14 @@ fn assert_agrees(registry: &tool_core::Registry, inside: &str) {
 #[test]
 fn every_character_at_every_position() {
     let registry = only(echo::tool());
+    // Long text is scanned in blocks, and its end in words.
+    let long_end = "z".repeat(64);
     for before in 0..80 {
         let start = "x".repeat(before);
         for character in ('\0'..='\u{7f}').chain(['é', '\u{a2}', '\u{71c}']) {
             assert_agrees(&registry, &format!("{start}{character}z"));
             assert_agrees(&registry, &format!(r"\n{start}{character}z"));
+            assert_agrees(&registry, &format!(r"\n{start}{character}{long_end}"));
         }
     }
 }

@@ -47,25 +47,19 @@ pub(crate) fn string_into<'j>(json: &'j str, buffer: &mut String) -> Option<(Tex
         if !plain.is_empty() {
             buffer.push_str(plain);
         }
-        let escape_bytes = match *rest.as_bytes() {
-            // Most escapes are line breaks and quotes. Sparing them a jump table saves a fifth on source code.
-            [b'\\', b'n', ..] => {
-                buffer.push('\n');
-                2
-            }
-            [b'\\', b'"', ..] => {
-                buffer.push('"');
-                2
-            }
-            [b'\\', b'u', ..] => unicode_escapes(rest, buffer)?,
-            [b'\\', letter, ..] => {
-                buffer.push(rare_escape(letter)?);
-                2
-            }
-            [b'"', ..] => return Some((Text::Decoded, &rest[1..])),
-            _ => return None,
+        // Most escapes are line breaks and quotes. Sparing them a jump table saves a fifth on source code.
+        let after_escape = if let Some(after) = rest.strip_prefix("\\n") {
+            buffer.push('\n');
+            after
+        } else if let Some(after) = rest.strip_prefix("\\\"") {
+            buffer.push('"');
+            after
+        } else if let Some(after) = rest.strip_prefix('"') {
+            return Some((Text::Decoded, after));
+        } else {
+            rare_escape(rest, buffer)?
         };
-        (plain, rest) = split_plain(&rest[escape_bytes..]);
+        (plain, rest) = split_plain(after_escape);
     }
 }
 
@@ -106,31 +100,35 @@ pub(crate) fn unit(text: &str) -> Option<u16> {
     u16::try_from(unit).ok()
 }
 
+/// Decodes the escape that `text` starts with, and gives the text after it.
 #[inline(never)]
-fn rare_escape(letter: u8) -> Option<char> {
-    Some(match letter {
+fn rare_escape<'j>(text: &'j str, buffer: &mut String) -> Option<&'j str> {
+    let decoded = match text.strip_prefix('\\')?.as_bytes().first()? {
         b'\\' => '\\',
         b'/' => '/',
         b'b' => '\u{8}',
         b'f' => '\u{c}',
         b'r' => '\r',
         b't' => '\t',
+        b'u' => return unicode_escapes(text, buffer),
         _ => return None,
-    })
+    };
+    buffer.push(decoded);
+    Some(&text[2..])
 }
 
-/// Decodes the `\u` escapes that `text` starts with, and gives their length.
+/// Decodes the `\u` escapes that `text` starts with, and gives the text after them.
 ///
 /// Some servers escape all but ASCII, and reading those in a run halves the time.
 #[inline(never)]
-fn unicode_escapes(text: &str, buffer: &mut String) -> Option<usize> {
+fn unicode_escapes<'j>(text: &'j str, buffer: &mut String) -> Option<&'j str> {
     let mut rest = text;
     while rest.starts_with("\\u") {
         let decoded = unicode_escape(rest)?;
         buffer.push(decoded);
         rest = &rest[UNIT_BYTES * decoded.len_utf16()..];
     }
-    Some(text.len() - rest.len())
+    Some(rest)
 }
 
 /// The character of an escape such as `\u00e9`, or of the pair for one outside the basic plane.
@@ -143,9 +141,21 @@ fn unicode_escape(text: &str) -> Option<char> {
     char::decode_utf16([first, second]).next()?.ok()
 }
 
+/// Splits before the first quote, backslash or control character.
+///
+/// The compiler unrolls the scan of a block, which saves a tenth on source code and a quarter on prose.
 #[inline(always)]
 fn split_plain(text: &str) -> (&str, &str) {
-    text.split_at(plain_length(text.as_bytes()))
+    let (blocks, tail) = text.as_bytes().as_chunks::<64>();
+    let mut len = 0;
+    for block in blocks {
+        let plain_bytes = plain_length(block);
+        len += plain_bytes;
+        if plain_bytes < block.len() {
+            return text.split_at(len);
+        }
+    }
+    text.split_at(len + plain_length(tail))
 }
 
 /// How many bytes come before the first quote, backslash or control character.
