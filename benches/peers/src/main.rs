@@ -15,6 +15,7 @@ mod with_serde;
 #[path = "../../common/with_tool_core.rs"]
 mod with_tool_core;
 
+use std::borrow::Cow;
 use std::hint::black_box;
 use std::sync::Arc;
 
@@ -24,7 +25,7 @@ use serde_json::Value;
 use timing::{best, now};
 
 type Dispatch<'a> = &'a dyn Fn(&str, &str) -> String;
-type Respell = fn(&str) -> String;
+type Respell = fn(&str) -> Cow<'_, str>;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
@@ -48,20 +49,16 @@ async fn main() {
     );
     println!("|---|--:|--:|--:|--:|--:|--:|--:|--:|");
     let payloads = payloads::payloads();
-    let mut rows = Vec::new();
-    for (label, name, text) in &payloads {
-        let (time, ratios) = compare(&ours, routes, name, text);
-        println!("| {label} | {time:.2} µs | {} |", cells(ratios));
-        rows.push(ratios);
-    }
-    println!("| Geometric mean | | {} |", cells(means(&rows)));
-
-    let spellings: [(&str, Respell); 3] = [
+    let spellings: [(&str, Respell); 4] = [
+        ("compact", |text| text.into()),
         ("with spaces", |text| {
-            text.replace(r#"":"#, r#"": "#).replace(r#",""#, r#", ""#)
+            let spaced = text.replace(r#"":"#, r#"": "#);
+            spaced.replace(r#",""#, r#", ""#).into()
         }),
-        ("with sorted keys", |text| sorted(text).to_string()),
-        ("sorted and indented", |text| format!("{:#}", sorted(text))),
+        ("with sorted keys", |text| sorted(text).to_string().into()),
+        ("sorted and indented", |text| {
+            format!("{:#}", sorted(text)).into()
+        }),
     ];
     for (spelling, respell) in spellings {
         let mut rows = Vec::new();
