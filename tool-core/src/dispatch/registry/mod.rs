@@ -419,6 +419,8 @@ impl<C> Registry<C> {
         self.with_catalog(Catalog::of_checked(tools, search))
     }
 
+    /// A view must call [`tools`](Self::tools) before it copies this, since only then has a merged registry a library
+    /// to share. Doing so here would make a chain of merges quadratic.
     pub(crate) fn search_state(&self) -> &SearchState {
         &self.catalog.search
     }
