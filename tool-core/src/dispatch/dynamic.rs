@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{CallInfo, DefinitionError, DynamicOutput, Handler, Method, Running, Tool};
+use super::{CallInfo, DefinitionError, DynamicOutput, Handler, Method, Tool};
 use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
 use crate::schema::Model;
 
@@ -40,13 +40,14 @@ impl Tool {
         F: Fn(Value) -> R + MaybeSend + MaybeSync + 'static,
         R: Future<Output: DynamicOutput> + MaybeSend,
     {
-        let method = Method(Arc::new(handler), |handler, invocation, context| {
-            context?;
-            let max_bytes = invocation.max_result_bytes;
-            let arguments = invocation.arguments.to_value();
-            let running: Running<'_> =
-                Box::pin(async move { handler(arguments).await.into_content(max_bytes) });
-            Some(running)
+        let method = Method(Arc::new(handler), |handler, arguments, launch| {
+            let arguments = arguments.to_value();
+            launch.with(move |invocation, ()| {
+                let max_bytes = invocation.max_result_bytes;
+                Some(Box::pin(async move {
+                    handler(arguments).await.into_content(max_bytes)
+                }))
+            })
         });
         let handler = Handler::plain(method);
         Self::from_schema(
@@ -128,16 +129,16 @@ impl<C> Tool<C> {
             + 'static,
         O: DynamicOutput,
     {
-        let method = Method(Arc::new(handler), |handler, invocation, context| {
-            let context = context?;
-            let max_bytes = invocation.max_result_bytes;
-            let arguments = invocation.arguments.to_value();
-            let info = invocation.info();
-            let running: Running<'_> = Box::pin(async move {
-                let output = handler(arguments, context, &info).await;
-                output.into_content(max_bytes)
-            });
-            Some(running)
+        let method = Method(Arc::new(handler), |handler, arguments, launch| {
+            let arguments = arguments.to_value();
+            launch.with(move |invocation, context| {
+                let max_bytes = invocation.max_result_bytes;
+                let info = invocation.info();
+                Some(Box::pin(async move {
+                    let output = handler(arguments, context, &info).await;
+                    output.into_content(max_bytes)
+                }))
+            })
         });
         let handler = Handler::contextual(method);
         Self::from_schema(

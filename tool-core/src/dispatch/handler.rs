@@ -9,11 +9,49 @@ use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
 /// The future of an `async` handler.
 pub type Running<'a> = BoxFuture<'a, Result<Content, ToolError>>;
 
-/// Builds the typed arguments. Without a context, that only checks them.
-///
-/// A context is given once every guard has passed. An `async` handler then returns its future, and a plain one runs at
-/// once and hands its result to [`Invocation::finish`].
-pub type Start<S, C> = for<'a> fn(&'a S, &mut Invocation<'a>, Option<&'a C>) -> Option<Running<'a>>;
+/// Builds the typed arguments, and gives [`Launch::with`] a closure that calls the handler with them.
+pub type Start<S, C> =
+    for<'a> fn(&'a S, &mut Arguments<'a>, Launch<'_, '_, 'a, C>) -> Option<Running<'a>>;
+
+/// A handler with its typed arguments. An `async` one gives its future, and a plain one runs at once and hands its
+/// result to [`Invocation::finish`].
+pub trait Bound<'a, C: 'a>:
+    FnOnce(&mut Invocation<'_>, &'a C) -> Option<Running<'a>> + MaybeSend + 'a
+{
+}
+
+impl<'a, C: 'a, F> Bound<'a, C> for F where
+    F: FnOnce(&mut Invocation<'_>, &'a C) -> Option<Running<'a>> + MaybeSend + 'a
+{
+}
+
+/// A handler that holds its typed arguments while the guards decide.
+pub(crate) type Ready<'a, C> = Box<dyn Bound<'a, C>>;
+
+/// When a handler is called, once its arguments are built.
+pub enum Launch<'l, 'i, 'a, C> {
+    /// At once, since no guard applies.
+    Now(&'l mut Invocation<'i>, &'a C),
+    /// After the guards. Until then it is kept here.
+    Later(&'l mut Option<Ready<'a, C>>),
+}
+
+impl<'a, C> Launch<'_, '_, 'a, C> {
+    /// Calls the handler, or keeps it.
+    #[inline]
+    pub fn with(
+        self,
+        handler: impl FnOnce(&mut Invocation<'_>, &'a C) -> Option<Running<'a>> + MaybeSend + 'a,
+    ) -> Option<Running<'a>> {
+        match self {
+            Self::Now(invocation, context) => handler(invocation, context),
+            Self::Later(ready) => {
+                *ready = Some(Box::new(handler));
+                None
+            }
+        }
+    }
+}
 
 /// A function, with the instance that it is a method of.
 pub(crate) struct Method<S, C>(pub(crate) Arc<S>, pub(crate) Start<S, C>);
@@ -22,19 +60,25 @@ pub(crate) struct Method<S, C>(pub(crate) Arc<S>, pub(crate) Start<S, C>);
 trait AnyMethod<C>: MaybeSend + MaybeSync {
     fn start<'a>(
         &'a self,
-        invocation: &mut Invocation<'a>,
-        context: Option<&'a C>,
+        arguments: &mut Arguments<'a>,
+        launch: Launch<'_, '_, 'a, C>,
     ) -> Option<Running<'a>>;
+
+    fn has_state(&self) -> bool;
 }
 
 impl<S: MaybeSend + MaybeSync, C> AnyMethod<C> for Method<S, C> {
     fn start<'a>(
         &'a self,
-        invocation: &mut Invocation<'a>,
-        context: Option<&'a C>,
+        arguments: &mut Arguments<'a>,
+        launch: Launch<'_, '_, 'a, C>,
     ) -> Option<Running<'a>> {
         let Self(instance, start) = self;
-        start(instance, invocation, context)
+        start(instance, arguments, launch)
+    }
+
+    fn has_state(&self) -> bool {
+        size_of::<C>() > 0
     }
 }
 
@@ -64,10 +108,13 @@ impl<C> Handler<C> {
         Self(HandlerKind::External)
     }
 
-    /// Whether it gets a context that can differ from one caller to the next.
-    pub(super) fn takes_context(&self) -> bool {
-        // `TypeId` would ask for `C: 'static`. A context without a size holds nothing, so all callers are alike.
-        matches!(self.0, HandlerKind::Contextual(_)) && size_of::<C>() > 0
+    /// Whether its context, its `self` or its closure holds anything, which may belong to one user.
+    pub(super) fn has_state(&self) -> bool {
+        match &self.0 {
+            HandlerKind::Plain(method) => method.has_state(),
+            HandlerKind::Contextual(method) => method.has_state(),
+            HandlerKind::External => false,
+        }
     }
 
     #[inline]
@@ -75,18 +122,43 @@ impl<C> Handler<C> {
         matches!(self.0, HandlerKind::External)
     }
 
+    /// Builds the typed arguments, and calls the handler with them.
     #[inline]
     pub(super) fn start<'a>(
         &'a self,
-        invocation: &mut Invocation<'a>,
-        context: Option<&'a C>,
+        arguments: &mut Arguments<'a>,
+        invocation: &mut Invocation<'_>,
+        context: &'a C,
     ) -> Option<Running<'a>> {
         match &self.0 {
-            HandlerKind::Plain(method) => method.start(invocation, context.map(|_| &())),
-            HandlerKind::Contextual(method) => method.start(invocation, context),
+            HandlerKind::Plain(method) => method.start(arguments, Launch::Now(invocation, &())),
+            HandlerKind::Contextual(method) => {
+                method.start(arguments, Launch::Now(invocation, context))
+            }
             HandlerKind::External => None,
         }
     }
+
+    /// Builds the typed arguments, for a handler that is called later.
+    pub(super) fn prepare<'a>(&'a self, arguments: &mut Arguments<'a>) -> Option<Ready<'a, C>> {
+        match &self.0 {
+            HandlerKind::Plain(method) => {
+                let ready = prepare(&**method, arguments)?;
+                Some(Box::new(|invocation, _| ready(invocation, &())))
+            }
+            HandlerKind::Contextual(method) => prepare(&**method, arguments),
+            HandlerKind::External => Some(Box::new(|_, _| None)),
+        }
+    }
+}
+
+fn prepare<'a, C>(
+    method: &'a dyn AnyMethod<C>,
+    arguments: &mut Arguments<'a>,
+) -> Option<Ready<'a, C>> {
+    let mut ready = None;
+    method.start(arguments, Launch::Later(&mut ready));
+    ready
 }
 
 impl Handler<()> {
@@ -115,17 +187,15 @@ pub(super) trait CallSource {
     fn info(&self) -> CallInfo;
 }
 
-/// What a handler is built from.
+/// What a handler is called with, besides its arguments and its context.
 pub struct Invocation<'a> {
-    /// The tool's parameters.
-    pub arguments: Arguments<'a>,
     /// Where serializing the result may stop.
     pub max_result_bytes: usize,
     pub(super) source: &'a dyn CallSource,
     pub(super) result: Option<Result<Content, ToolError>>,
 }
 
-impl<'a> Invocation<'a> {
+impl Invocation<'_> {
     /// The value of a `#[call]` parameter.
     pub fn info(&self) -> CallInfo {
         self.source.info()
@@ -133,7 +203,7 @@ impl<'a> Invocation<'a> {
 
     /// Takes the result of a handler that is not `async`, which saves boxing a future for it.
     #[inline]
-    pub fn finish(&mut self, result: Result<Content, ToolError>) -> Option<Running<'a>> {
+    pub fn finish<'a>(&mut self, result: Result<Content, ToolError>) -> Option<Running<'a>> {
         self.result = Some(result);
         None
     }

@@ -95,7 +95,7 @@ impl<'a, C> Dispatch<'a, C> {
         if resumed.is_some() || guards::any_applies(&job) {
             *outcome = Box::pin(guards::run(&job)).await;
         } else {
-            guards::run_handler(&job, outcome).await;
+            guards::run_handler(&job, None, outcome).await;
         }
         if !validated.repairs().is_empty() {
             outcome.details_mut().repairs = validated.repairs().to_vec();
@@ -146,7 +146,7 @@ pub(super) struct Job<'a, C> {
     /// Whether a decision has changed the model's arguments.
     pub(super) is_edited: bool,
     /// The key that the `once` guard chose.
-    pub(super) idempotency_key: Option<&'a str>,
+    pub(super) idempotency_key: Option<String>,
 }
 
 impl<'a, C> Job<'a, C> {
@@ -198,15 +198,15 @@ impl<'a, C> Job<'a, C> {
     }
 
     fn key(&self) -> Option<String> {
-        if let Some(key) = self.idempotency_key {
-            return Some(key.to_owned());
+        if let Some(key) = &self.idempotency_key {
+            return Some(key.clone());
         }
         let scope = self.scope()?;
         // A key that lacked the identity could be another user's, so there is none if the host's function fails.
         let owner = self.dispatch.owner().ok()?;
         let key = CallKey {
             tool: self.tool().name(),
-            arguments: &self.validated.document().canonical(),
+            arguments: &self.validated.canonical(),
             owner: owner.as_deref(),
         };
         Some(key.in_scope(scope))

@@ -1,19 +1,16 @@
 //! From a call to a validated call, which is the only thing that can run.
 
 use std::borrow::Cow;
+use std::fmt;
 use std::sync::OnceLock;
-use std::{fmt, mem};
 
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::handler::CallSource;
+use super::handler::Ready;
 use super::path::Dispatch;
 use super::supervise::catch;
-use super::{
-    Call, CallInfo, ErrorKind, Integrity, Invocation, Limits, Outcome, Registry, Running, Tool,
-    ToolError,
-};
+use super::{Call, ErrorKind, Integrity, Limits, Outcome, Registry, Tool, ToolError};
 use crate::arguments::{
     self, Arguments, Document, Filled, PooledTape, Problem, Refusal, Repair, RepairKind,
 };
@@ -25,8 +22,10 @@ pub struct Validated<'r, C = ()> {
     pub(super) tool: &'r Tool<C>,
     pub(super) call: Cow<'r, Call>,
     tape: PooledTape,
-    /// The arguments with their defaults, once somebody has asked to see them. The handler then gets these.
+    /// The arguments with all their defaults written in.
     filled: OnceLock<Option<Box<Filled>>>,
+    /// The arguments with the defaults that apply, if the handler's types refuse some of the others.
+    refilled: OnceLock<Option<Box<Filled>>>,
 }
 
 impl Validated<'_> {
@@ -66,6 +65,7 @@ impl<'r, C> Validated<'r, C> {
             call,
             tape,
             filled: OnceLock::new(),
+            refilled: OnceLock::new(),
         })
     }
 
@@ -92,7 +92,7 @@ impl<'r, C> Validated<'r, C> {
     /// and with every default that the schema of a `#[tool]` shows.
     /// A `Value` rounds an integer past 64 bits; [`parse`](Self::parse) does not.
     pub fn arguments(&self) -> Value {
-        self.with_defaults().to_value()
+        self.shown().to_value()
     }
 
     /// The same arguments as a type of your own, such as a struct with the one field that a policy cares about.
@@ -109,9 +109,9 @@ impl<'r, C> Validated<'r, C> {
         &'a self,
         take: fn(&mut Arguments<'a>) -> Option<T>,
     ) -> Result<T, ToolError> {
-        let mut arguments = Arguments::new(self.with_defaults());
+        let mut arguments = Arguments::new(self.shown());
         let built = catch(|| take(&mut arguments))?;
-        built.ok_or_else(|| invalid(arguments.problems, self.tool.name(), self.limits()))
+        built.ok_or_else(|| self.invalid(arguments.problems))
     }
 
     /// What a lenient registry repaired.
@@ -126,7 +126,7 @@ impl<'r, C> Validated<'r, C> {
 
     /// The arguments as they were sent. Keys are made from these, since a default may differ from call to call.
     #[inline]
-    pub(super) fn document(&self) -> Document<'_> {
+    fn document(&self) -> Document<'_> {
         Document {
             model: self.tool.model(),
             input: self.call.arguments(),
@@ -134,96 +134,68 @@ impl<'r, C> Validated<'r, C> {
         }
     }
 
-    /// The arguments as they are shown to policies and approvers.
-    fn with_defaults(&self) -> Document<'_> {
-        self.filled.get_or_init(|| {
-            let limits = self.limits();
-            // A deferred call is read again from this text, under the same limits.
-            let can_run = |filled: Document| {
-                filled.input.len() <= limits.max_argument_bytes
-                    && self.check_types_of(filled).is_ok()
-            };
-            let filled = self
-                .document()
-                .with_defaults(limits.settings(false), &can_run);
-            filled.map(Box::new)
-        });
-        self.for_handler()
-    }
-
+    /// The arguments as they are shown to policies and approvers, and as the handler's are built from.
     #[inline]
-    fn for_handler(&self) -> Document<'_> {
-        match self.filled.get() {
+    pub(super) fn shown(&self) -> Document<'_> {
+        match self.refilled.get().or(self.filled.get()) {
             Some(Some(filled)) => filled.document(self.tool.model()),
             _ => self.document(),
         }
     }
 
-    /// The arguments with their defaults, as JSON text that validates to the same values.
-    pub(super) fn normalized_arguments(&self) -> String {
-        self.with_defaults().normalized()
+    /// Builds the typed arguments, which ends validation.
+    pub(super) fn prepare(&self) -> Result<Ready<'_, C>, ToolError> {
+        self.prepare_from(self.shown())
     }
 
-    /// Builds the typed arguments, only to see whether they can be built.
-    pub(super) fn check_types(&self) -> Result<(), ToolError> {
-        self.check_types_of(self.document())
-    }
-
-    fn check_types_of(&self, document: Document) -> Result<(), ToolError> {
-        let mut invocation = self.invocation(document, self);
-        if self.tool.options.once {
-            invocation.arguments.check_defaults();
+    /// Like [`prepare`](Self::prepare), for a call that somebody will see. Its defaults are written in first, since
+    /// one can differ each time that it is worked out.
+    pub(super) fn prepare_to_show(&self) -> Result<Ready<'_, C>, ToolError> {
+        let has_defaults = self.fill_defaults();
+        let ready = self.prepare();
+        if ready.is_ok() || !has_defaults {
+            return ready;
         }
-        catch(|| self.tool.handler.start(&mut invocation, None))?;
-        let problems = invocation.arguments.problems;
-        if problems.is_empty() {
-            Ok(())
-        } else {
-            Err(invalid(problems, self.tool.name(), self.limits()))
-        }
+        // A default may not apply, as one inside a flattened `Option` that is `None`.
+        self.prepare_from(self.document()).map(drop)?;
+        let applies = |filled: Document| self.prepare_from(filled).is_ok();
+        self.refilled.get_or_init(|| self.fill(&applies));
+        self.prepare()
     }
 
-    /// Builds the typed arguments and calls the handler. This gives its future, or else fills in the outcome.
-    #[inline]
-    pub(super) fn start<'a>(
-        &'a self,
-        source: &'a dyn CallSource,
-        context: &'a C,
-        outcome: &mut Outcome,
-    ) -> Option<Running<'a>> {
+    /// Writes the defaults into the arguments that are shown, and says whether there are any.
+    pub(super) fn fill_defaults(&self) -> bool {
+        self.filled.get_or_init(|| self.fill(&|_| true)).is_some()
+    }
+
+    fn fill(&self, applies: &dyn Fn(Document) -> bool) -> Option<Box<Filled>> {
         let limits = self.limits();
-        let mut invocation = self.invocation(self.for_handler(), source);
-        let started = catch(|| self.tool.handler.start(&mut invocation, Some(context)));
-        let problems = &mut invocation.arguments.problems;
-        match started {
-            Err(panic) => limits.fail(outcome, panic),
-            Ok(Some(running)) if problems.is_empty() => return Some(running),
-            Ok(_) => match invocation.result {
-                Some(result) => limits.fill(outcome, result),
-                None => limits.fail(
-                    outcome,
-                    invalid(mem::take(problems), self.tool.name(), limits),
-                ),
-            },
-        }
-        None
+        // A deferred call is read again from this text, under the same limits.
+        let can_run =
+            |filled: Document| filled.input.len() <= limits.max_argument_bytes && applies(filled);
+        let filled = self
+            .document()
+            .with_defaults(limits.settings(false), &can_run);
+        filled.map(Box::new)
     }
 
-    #[inline]
-    fn invocation<'a>(&self, document: Document<'a>, source: &'a dyn CallSource) -> Invocation<'a> {
-        Invocation {
-            arguments: Arguments::new(document),
-            max_result_bytes: self.limits().max_result_bytes,
-            source,
-            result: None,
+    fn prepare_from<'a>(&'a self, document: Document<'a>) -> Result<Ready<'a, C>, ToolError> {
+        let mut arguments = Arguments::new(document);
+        if self.tool.options.once {
+            arguments.check_defaults();
         }
+        let ready = catch(|| self.tool.handler.prepare(&mut arguments))?;
+        ready.ok_or_else(|| self.invalid(arguments.problems))
     }
-}
 
-/// For [`check_types`](Validated::check_types), where no handler sees the result.
-impl<C> CallSource for Validated<'_, C> {
-    fn info(&self) -> CallInfo {
-        CallInfo::of(self.call().clone())
+    /// The error for arguments that the handler's types refuse.
+    pub(super) fn invalid(&self, problems: Vec<Problem>) -> ToolError {
+        invalid(problems, self.tool.name(), self.limits())
+    }
+
+    /// What the keys of equal calls are made from.
+    pub(super) fn canonical(&self) -> String {
+        self.document().canonical()
     }
 }
 

@@ -23,7 +23,7 @@ pub use self::constraints::*;
 pub use self::output::*;
 pub use self::printing::*;
 pub use self::running::Converting;
-use crate::dispatch::{Handler, Invocation, Method, Start};
+use crate::dispatch::{Handler, Method, Start};
 pub use crate::dispatch::{Options, SchemaFn};
 use crate::platform::{MaybeSend, MaybeSync};
 use crate::schema::{DefaultJson, Parameter};
@@ -130,14 +130,14 @@ impl<T: JsonSchema> Described for T {
     note = "derive `serde::Deserialize` on your type; in place of a reference other than `&str`, take the owned type"
 )]
 pub trait Readable<'a>: Sized {
-    fn take(invocation: &mut Invocation<'a>, measure: Option<Measure<Self>>) -> Option<Self>;
+    fn take(arguments: &mut Arguments<'a>, measure: Option<Measure<Self>>) -> Option<Self>;
     fn take_or(
-        invocation: &mut Invocation<'a>,
+        arguments: &mut Arguments<'a>,
         default: fn() -> Self,
         measure: Option<Measure<Self>>,
     ) -> Option<Self>;
     fn take_flattened(
-        invocation: &mut Invocation<'a>,
+        arguments: &mut Arguments<'a>,
         measure: Option<Measure<Self>>,
     ) -> Option<Self>;
 }
@@ -145,22 +145,22 @@ pub trait Readable<'a>: Sized {
 #[diagnostic::do_not_recommend]
 impl<'a, T: Deserialize<'a>> Readable<'a> for T {
     #[inline]
-    fn take(invocation: &mut Invocation<'a>, measure: Option<Measure<T>>) -> Option<T> {
-        Arguments::take(&mut invocation.arguments, measure)
+    fn take(arguments: &mut Arguments<'a>, measure: Option<Measure<T>>) -> Option<T> {
+        arguments.take(measure)
     }
 
     #[inline]
     fn take_or(
-        invocation: &mut Invocation<'a>,
+        arguments: &mut Arguments<'a>,
         default: fn() -> T,
         measure: Option<Measure<T>>,
     ) -> Option<T> {
-        invocation.arguments.take_or(default, measure)
+        arguments.take_or(default, measure)
     }
 
     #[inline]
-    fn take_flattened(invocation: &mut Invocation<'a>, measure: Option<Measure<T>>) -> Option<T> {
-        invocation.arguments.take_flattened(measure)
+    fn take_flattened(arguments: &mut Arguments<'a>, measure: Option<Measure<T>>) -> Option<T> {
+        arguments.take_flattened(measure)
     }
 }
 

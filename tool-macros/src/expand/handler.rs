@@ -9,10 +9,10 @@ use super::default_fn;
 use crate::model::{Parameter, Source, Tool};
 use crate::syntax::elide_lifetimes;
 
-/// A closure of type `Start`. Without a context it only checks the arguments.
+/// A closure of type `Start`.
 pub fn start(tool: &Tool, callee: &TokenStream) -> TokenStream {
     let mut takes = Vec::new();
-    let mut required = vec![format_ident!("__tool_context")];
+    let mut required = Vec::new();
     let mut infos = Vec::new();
     let mut arguments = Vec::new();
     if tool.signature.receiver().is_some() {
@@ -39,11 +39,13 @@ pub fn start(tool: &Tool, callee: &TokenStream) -> TokenStream {
     let run = run(tool, &quote!(#callee(#(#arguments),*)));
     // Every argument is taken before any is missed, so that the model hears of all its mistakes at once.
     quote! {
-        |__tool_self, __tool_call, __tool_context| {
+        |__tool_self, __tool_arguments, __tool_launch| {
             #(#takes)*
             #(let __tool::Some(#required) = #required else { return __tool::None };)*
-            #(#infos)*
-            #run
+            __tool_launch.with(move |__tool_call, __tool_context| {
+                #(#infos)*
+                #run
+            })
         }
     }
 }
@@ -53,17 +55,17 @@ fn take(parameter: &Parameter, local: &Ident) -> TokenStream {
     let ty = elide_lifetimes(&parameter.input.ty);
     let measure = quote!((&&&__tool::TypeOf::<#ty>::NEW).__tool_measure());
     let take = if parameter.is_flattened() {
-        quote!(take_flattened(__tool_call, #measure))
+        quote!(take_flattened(__tool_arguments, #measure))
     } else if let Some(default) = default_fn(parameter) {
-        quote!(take_or(__tool_call, #default, #measure))
+        quote!(take_or(__tool_arguments, #default, #measure))
     } else {
-        quote!(take(__tool_call, #measure))
+        quote!(take(__tool_arguments, #measure))
     };
     let mut statements = quote!(let #local = <#ty as __tool::Readable>::#take;);
     if let Some(validate) = &parameter.options.validate {
         // The closure lets a `fn(&str)` check a `String`.
         let closure = quote_spanned!(validate.span()=> |__tool_value| #validate(__tool_value));
-        statements.extend(quote!(let #local = __tool_call.arguments.check(#local, #closure);));
+        statements.extend(quote!(let #local = __tool_arguments.check(#local, #closure);));
     }
     statements
 }

@@ -47,7 +47,7 @@ impl Deferred {
     /// Defers a call. An external call that has just been approved keeps its lifetime.
     pub(super) fn new<C>(job: &Job<'_, C>) -> Result<Self, ToolError> {
         let dispatch = job.dispatch;
-        let arguments = job.validated.normalized_arguments();
+        let arguments = job.validated.shown().normalized();
         if let Some(resumed) = job.resumed {
             return Ok(Self {
                 version: FORMAT_VERSION,

@@ -2,12 +2,14 @@
 
 use std::borrow::Cow;
 use std::future::ready;
+use std::ops::ControlFlow::{self, Break, Continue};
 
 use serde_json::Value;
 
 use super::{Guard, Layers, order};
+use crate::dispatch::handler::Ready;
 use crate::dispatch::log::Advice;
-use crate::dispatch::path::Job;
+use crate::dispatch::path::{Dispatch, Job};
 use crate::dispatch::supervise::supervise;
 use crate::dispatch::{Call, Content, Decision, Deferred, Outcome, ToolError, Validated};
 use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
@@ -50,59 +52,77 @@ impl Guard for Approval {
         job.tool().options.confirm || !job.settings().policies.is_empty()
     }
 
-    async fn run<C, Inner: Layers>(job: &Job<'_, C>) -> Outcome {
-        let mut edit: Option<Edit<'_, C>> = None;
-        for _ in 0..=MAX_EDITS {
-            let current = Job {
-                validated: edit.as_ref().map_or(job.validated, |edit| &edit.validated),
-                is_edited: job.is_edited || edit.is_some(),
+    async fn run<'a, C, Inner: Layers>(job: &Job<'a, C>, ready: Ready<'a, C>) -> Outcome {
+        let mut edit = match decide::<C, Inner>(job.dispatch, job, ready, None).await {
+            Break(outcome) => return outcome,
+            Continue(edit) => edit,
+        };
+        for _ in 0..MAX_EDITS {
+            let Edit { validated, hook } = edit;
+            let edited = Job {
+                validated: &validated,
+                is_edited: true,
+                idempotency_key: None,
                 ..*job
             };
-            let editor = edit.as_ref().map(|edit| edit.hook);
-            let mut outcome = match ask_hooks(job, current.validated, editor).await {
-                Ok(Agreement::Edit(newer)) => {
-                    edit = Some(newer);
-                    continue;
-                }
-                Ok(Agreement::Run) => Inner::run(&current).await,
-                Ok(Agreement::Defer) => defer(&current, false),
-                Ok(Agreement::Answer(content)) => {
-                    let limits = &job.settings().limits;
-                    limits.outcome(job.dispatch.call.clone(), Ok(content))
-                }
-                Err(error) => job.dispatch.fail(error),
+            let ready = match validated.prepare_to_show() {
+                Ok(ready) => ready,
+                Err(error) => return job.dispatch.fail(error),
             };
-            if let Some(edit) = &edit {
-                outcome.note_edit(edit.validated.call(), &job.settings().limits);
-            }
-            return outcome;
+            let decided = decide::<C, Inner>(job.dispatch, &edited, ready, Some(hook));
+            edit = match decided.await {
+                Break(mut outcome) => {
+                    outcome.note_edit(validated.call(), &job.settings().limits);
+                    return outcome;
+                }
+                Continue(newer) => newer,
+            };
         }
         let advice = "the policies and the approver keep changing each other's edits";
         job.dispatch.fail(ToolError::internal(Advice(advice)))
     }
 }
 
-/// What the hooks say together, if none of them denies the call.
-enum Agreement<'a, C> {
-    Run,
-    Defer,
-    Answer(Content),
-    /// The other hooks have yet to see the new arguments.
-    Edit(Edit<'a, C>),
-}
-
-struct Edit<'a, C> {
-    validated: Validated<'a, C>,
+/// Arguments that the other hooks have yet to see.
+struct Edit<'d, C> {
+    validated: Validated<'d, C>,
     /// The position of the hook that made it. The approver comes after the policies.
     hook: usize,
 }
 
-/// Asks every hook but the `editor` of these arguments, so that one's `Defer` cannot hide another's `Deny`.
-async fn ask_hooks<'a, C>(
+/// What the hooks say together, if none of them denies the call.
+enum Agreement<'d, C> {
+    Run,
+    Defer,
+    Answer(Content),
+    Edit(Edit<'d, C>),
+}
+
+/// Asks the hooks, and does what they say unless one of them edits the call.
+async fn decide<'d, 'a, C, Inner: Layers>(
+    dispatch: &Dispatch<'d, C>,
     job: &Job<'a, C>,
-    validated: &Validated<'_, C>,
+    ready: Ready<'a, C>,
     editor: Option<usize>,
-) -> Result<Agreement<'a, C>, ToolError> {
+) -> ControlFlow<Outcome, Edit<'d, C>> {
+    Break(match ask_hooks(dispatch, job, editor).await {
+        Ok(Agreement::Edit(edit)) => return Continue(edit),
+        Ok(Agreement::Run) => Inner::run(job, ready).await,
+        Ok(Agreement::Defer) => defer(job, false),
+        Ok(Agreement::Answer(content)) => {
+            let limits = &job.settings().limits;
+            limits.outcome(dispatch.call.clone(), Ok(content))
+        }
+        Err(error) => dispatch.fail(error),
+    })
+}
+
+/// Asks every hook but the `editor` of these arguments, so that one's `Defer` cannot hide another's `Deny`.
+async fn ask_hooks<'d, C>(
+    dispatch: &Dispatch<'d, C>,
+    job: &Job<'_, C>,
+    editor: Option<usize>,
+) -> Result<Agreement<'d, C>, ToolError> {
     let policies = &job.settings().policies;
     let mut is_deferred = false;
     let mut answer = None;
@@ -118,14 +138,14 @@ async fn ask_hooks<'a, C>(
             },
         };
         // There is no deadline, since a hook may be waiting for a person.
-        match supervise(|| hook.decide(validated, job.dispatch.context), None).await? {
+        match supervise(|| hook.decide(job.validated, dispatch.context), None).await? {
             Decision::Allow => {}
             Decision::Deny(reason) => return Err(ToolError::denied(reason)),
             // A resumed call has had its wait.
             Decision::Defer => is_deferred = job.resumed.is_none(),
             Decision::Answer(content) => answer = Some(content),
             Decision::Edit(arguments) => {
-                if let Some(validated) = apply_edit(job, validated, &arguments)? {
+                if let Some(validated) = apply_edit(dispatch, job, &arguments)? {
                     return Ok(Agreement::Edit(Edit {
                         validated,
                         hook: position,
@@ -161,16 +181,15 @@ fn approver<'a, C>(job: &Job<'a, C>) -> Result<Option<&'a dyn Hook<C>>, ToolErro
 }
 
 /// Validates a hook's arguments. It gives `None` if they change nothing.
-fn apply_edit<'a, C>(
-    job: &Job<'a, C>,
-    current: &Validated<'_, C>,
+fn apply_edit<'d, C>(
+    dispatch: &Dispatch<'d, C>,
+    job: &Job<'_, C>,
     arguments: &Value,
-) -> Result<Option<Validated<'a, C>>, ToolError> {
-    let dispatch = job.dispatch;
+) -> Result<Option<Validated<'d, C>>, ToolError> {
     let call = Call::new(dispatch.call.id(), job.tool().name(), arguments.to_string());
     let edited = Validated::read(dispatch.registry, Cow::Owned(call))?;
-    edited.check_types()?;
-    if edited.document().canonical() == current.document().canonical() {
+    edited.fill_defaults();
+    if edited.arguments() == job.validated.arguments() {
         return Ok(None);
     }
     if job.resumed.is_some() {
@@ -190,7 +209,7 @@ impl Guard for External {
         job.tool().is_external()
     }
 
-    async fn run<C, Inner: Layers>(job: &Job<'_, C>) -> Outcome {
+    async fn run<'a, C, Inner: Layers>(job: &Job<'a, C>, _: Ready<'a, C>) -> Outcome {
         // The host carries out external calls at once and in their order, so only an approval holds one back.
         if job.earlier().is_some_and(|earlier| earlier.awaits_approval) {
             return order::behind_waiting(job);

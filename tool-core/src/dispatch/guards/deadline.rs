@@ -4,8 +4,10 @@ use std::future::poll_fn;
 use std::task::{Poll, ready};
 use std::time::Duration;
 
+use crate::arguments::Arguments;
+use crate::dispatch::handler::{Invocation, Ready, Running};
 use crate::dispatch::path::Job;
-use crate::dispatch::supervise::Supervised;
+use crate::dispatch::supervise::{Supervised, catch};
 use crate::dispatch::{ErrorKind, Outcome};
 
 /// The tool's own deadline. Only a tool that may be repeated falls back on the registry's.
@@ -23,13 +25,14 @@ pub(super) fn of<C>(job: &Job<'_, C>) -> Option<Duration> {
 /// As an `async fn`, this would take about 30 instructions more. Inlining it saves as many again.
 #[inline(always)]
 #[expect(clippy::inline_always, reason = "the future is then built in place")]
-pub(in crate::dispatch) fn run_handler<'a, C>(
-    job: &'a Job<'_, C>,
+pub(in crate::dispatch) fn run_handler<'a, 'r, C>(
+    job: &'a Job<'r, C>,
+    ready: Option<Ready<'r, C>>,
     outcome: &'a mut Outcome,
 ) -> impl Future<Output = ()> {
     let limits = &job.settings().limits;
     job.begin();
-    let running = job.validated.start(job, job.dispatch.context, outcome);
+    let running = start(job, ready, outcome);
     let mut supervised =
         running.map(|running| Supervised::new(running, of(job)).in_slot(job.dispatch.slot));
     poll_fn(move |task| {
@@ -43,4 +46,33 @@ pub(in crate::dispatch) fn run_handler<'a, C>(
         }
         Poll::Ready(())
     })
+}
+
+/// Calls the handler, whose arguments are built here unless they are `ready`. This gives its future, or else fills in
+/// the outcome.
+#[inline]
+fn start<'a, C>(
+    job: &Job<'a, C>,
+    ready: Option<Ready<'a, C>>,
+    outcome: &mut Outcome,
+) -> Option<Running<'a>> {
+    let limits = &job.settings().limits;
+    let context = job.dispatch.context;
+    let mut arguments = Arguments::new(job.validated.shown());
+    let mut invocation = Invocation {
+        max_result_bytes: limits.max_result_bytes,
+        source: job,
+        result: None,
+    };
+    let started = catch(|| match ready {
+        Some(ready) => ready(&mut invocation, context),
+        None => (job.tool().handler).start(&mut arguments, &mut invocation, context),
+    });
+    match (started, invocation.result) {
+        (Ok(Some(running)), _) => return Some(running),
+        (Ok(None), Some(result)) => limits.fill(outcome, result),
+        (Ok(None), None) => limits.fail(outcome, job.validated.invalid(arguments.problems)),
+        (Err(panic), _) => limits.fail(outcome, panic),
+    }
+    None
 }

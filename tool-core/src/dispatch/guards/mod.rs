@@ -21,6 +21,7 @@ pub(super) use self::order::Earlier;
 use self::order::{BehindUnknown, BehindWaiting};
 pub(super) use self::resume::Decided;
 use super::Outcome;
+use super::handler::Ready;
 use super::path::Job;
 
 /// Every guard, outermost first. Both [`any_applies`] and [`run`] are derived from this one list.
@@ -35,14 +36,14 @@ trait Guard {
     fn applies<C>(job: &Job<'_, C>) -> bool;
 
     /// Answers the call itself, or lets `Inner` answer it.
-    async fn run<C, Inner: Layers>(job: &Job<'_, C>) -> Outcome;
+    async fn run<'a, C, Inner: Layers>(job: &Job<'a, C>, ready: Ready<'a, C>) -> Outcome;
 }
 
 /// Some guards, with the handler inside them.
 trait Layers {
     fn any_applies<C>(job: &Job<'_, C>) -> bool;
 
-    async fn run<C>(job: &Job<'_, C>) -> Outcome;
+    async fn run<'a, C>(job: &Job<'a, C>, ready: Ready<'a, C>) -> Outcome;
 }
 
 impl<Outer: Guard, Inner: Layers> Layers for (Outer, Inner) {
@@ -51,11 +52,11 @@ impl<Outer: Guard, Inner: Layers> Layers for (Outer, Inner) {
         Outer::applies(job) || Inner::any_applies(job)
     }
 
-    async fn run<C>(job: &Job<'_, C>) -> Outcome {
+    async fn run<'a, C>(job: &Job<'a, C>, ready: Ready<'a, C>) -> Outcome {
         if Outer::applies(job) {
-            Outer::run::<C, Inner>(job).await
+            Outer::run::<C, Inner>(job, ready).await
         } else {
-            Inner::run(job).await
+            Inner::run(job, ready).await
         }
     }
 }
@@ -68,9 +69,9 @@ impl Layers for TheHandler {
         false
     }
 
-    async fn run<C>(job: &Job<'_, C>) -> Outcome {
+    async fn run<'a, C>(job: &Job<'a, C>, ready: Ready<'a, C>) -> Outcome {
         let mut outcome = Outcome::blank(job.dispatch.call.clone());
-        run_handler(job, &mut outcome).await;
+        run_handler(job, Some(ready), &mut outcome).await;
         outcome
     }
 }
@@ -83,8 +84,13 @@ pub(super) fn any_applies<C>(job: &Job<'_, C>) -> bool {
 /// Takes a call through the guards to its handler.
 pub(super) async fn run<C>(job: &Job<'_, C>) -> Outcome {
     // Guards see only valid calls, and validation ends with building the typed arguments.
-    match job.validated.check_types() {
-        Ok(()) => Guards::run(job).await,
+    let ready = if Approval::applies(job) || External::applies(job) {
+        job.validated.prepare_to_show()
+    } else {
+        job.validated.prepare()
+    };
+    match ready {
+        Ok(ready) => Guards::run(job, ready).await,
         Err(error) => job.dispatch.fail(error),
     }
 }

@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use super::{Guard, Layers, deadline};
+use crate::dispatch::handler::Ready;
 use crate::dispatch::key::CallKey;
 use crate::dispatch::log::Advice;
 use crate::dispatch::path::Job;
@@ -40,12 +41,12 @@ impl Guard for RequireScope {
         }
         let registry = job.dispatch.registry;
         // A conversation can be cloned for another user, so its scope alone does not tell contexts apart.
-        let turn_is_enough = registry.turn.is_some() && !job.tool().handler.takes_context();
+        let turn_is_enough = registry.turn.is_some() && !job.tool().handler.has_state();
         registry.scope.is_none() && job.settings().identity.is_none() && !turn_is_enough
     }
 
-    async fn run<C, Inner: Layers>(job: &Job<'_, C>) -> Outcome {
-        let advice = if job.tool().handler.takes_context() {
+    async fn run<'a, C, Inner: Layers>(job: &Job<'a, C>, _: Ready<'a, C>) -> Outcome {
+        let advice = if job.tool().handler.has_state() {
             "a `once` tool that takes a context runs only if users can be told apart: \
              set `registry.identity(..)`, or dispatch through `registry.scoped(..)`"
         } else {
@@ -64,12 +65,12 @@ impl Guard for Once {
         job.tool().options.once
     }
 
-    async fn run<C, Inner: Layers>(job: &Job<'_, C>) -> Outcome {
+    async fn run<'a, C, Inner: Layers>(job: &Job<'a, C>, ready: Ready<'a, C>) -> Outcome {
         let owner = match job.dispatch.owner() {
             Ok(owner) => owner,
             Err(panic) => return job.dispatch.fail(panic),
         };
-        let arguments = job.validated.document().canonical();
+        let arguments = job.validated.canonical();
         let key = CallKey {
             tool: job.tool().name(),
             arguments: &arguments,
@@ -81,7 +82,7 @@ impl Guard for Once {
             scope: job.scope().unwrap_or_default(),
             record: TurnRecord::new(job.dispatch.registry.turn.as_deref(), key),
         };
-        once.run::<Inner>().await.unwrap_or_else(|cause| {
+        once.run::<Inner>(ready).await.unwrap_or_else(|cause| {
             let message = "This call did not run: it could not be checked against earlier ones.";
             job.dispatch
                 .fail(ToolError::unavailable(message).with_source(cause))
@@ -89,16 +90,16 @@ impl Guard for Once {
     }
 }
 
-struct OnceCall<'a, C> {
-    job: &'a Job<'a, C>,
+struct OnceCall<'a, 'j, C> {
+    job: &'a Job<'j, C>,
     key: CallKey<'a>,
     scope: &'a str,
     /// What the conversation, if there is one, remembers of equal calls.
     record: TurnRecord<'a>,
 }
 
-impl<C> OnceCall<'_, C> {
-    async fn run<Inner: Layers>(&self) -> Result<Outcome, BoxError> {
+impl<'j, C> OnceCall<'_, 'j, C> {
+    async fn run<Inner: Layers>(&self, ready: Ready<'j, C>) -> Result<Outcome, BoxError> {
         self.search_earlier_turns().await?;
         self.search_late_result().await?;
         let attempt = self.record.attempt(self.key.in_scope(self.scope));
@@ -115,7 +116,7 @@ impl<C> OnceCall<'_, C> {
                 lease.release().await;
                 Receipt::Unknown
             }
-            Claimed::Won(lease) => return Ok(self.run_first::<Inner>(attempt, lease).await),
+            Claimed::Won(lease) => return Ok(self.run_first::<Inner>(attempt, lease, ready).await),
         };
 
         let call = self.job.dispatch.call;
@@ -131,14 +132,19 @@ impl<C> OnceCall<'_, C> {
         Ok(outcome)
     }
 
-    async fn run_first<Inner: Layers>(&self, attempt: Attempt, lease: Lease) -> Outcome {
+    async fn run_first<Inner: Layers>(
+        &self,
+        attempt: Attempt,
+        lease: Lease,
+        ready: Ready<'j, C>,
+    ) -> Outcome {
         let job = Job {
-            idempotency_key: Some(&attempt.idempotency_key),
+            idempotency_key: Some(attempt.idempotency_key.clone()),
             ..*self.job
         };
         let replaced = self.record.begin(&attempt);
         lease.begun_flag().store(true, Ordering::Relaxed);
-        let outcome = Inner::run(&job).await;
+        let outcome = Inner::run(&job, ready).await;
 
         let kind = outcome.error().map(ToolError::kind);
         if matches!(kind, Some(ErrorKind::Unavailable | ErrorKind::Denied)) {

@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use super::{Guard, Layers};
+use crate::dispatch::handler::Ready;
 use crate::dispatch::log::Advice;
 use crate::dispatch::path::{Dispatch, Job};
 use crate::dispatch::{Call, ErrorKind, Outcome, Tool, ToolError};
@@ -42,7 +43,7 @@ impl Guard for BehindUnknown {
         job.earlier().is_some_and(|earlier| earlier.is_unknown)
     }
 
-    async fn run<C, Inner: Layers>(job: &Job<'_, C>) -> Outcome {
+    async fn run<'a, C, Inner: Layers>(job: &Job<'a, C>, _: Ready<'a, C>) -> Outcome {
         held_back(job, "may or may not have taken effect. Check that first")
     }
 }
@@ -56,7 +57,7 @@ impl Guard for BehindWaiting {
         job.earlier().is_some_and(Earlier::holds_back)
     }
 
-    async fn run<C, Inner: Layers>(job: &Job<'_, C>) -> Outcome {
+    async fn run<'a, C, Inner: Layers>(job: &Job<'a, C>, _: Ready<'a, C>) -> Outcome {
         behind_waiting(job)
     }
 }

@@ -371,7 +371,7 @@ impl<C> Registry<C> {
             error
         };
         let validated = Validated::read(self, Cow::Owned(call.clone())).map_err(within_limits)?;
-        validated.check_types().map_err(within_limits)?;
+        drop(validated.prepare_to_show().map_err(within_limits)?);
         Ok(validated)
     }
 

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::connection::Connection;
 use super::names::Namer;
 use super::{Import, listing};
-use crate::dispatch::{Handler, Method, Running};
+use crate::dispatch::{Handler, Method};
 use crate::schema::Model;
 use crate::{DefinitionError, Tool};
 
@@ -54,14 +54,16 @@ impl<'a> Definer<'a> {
             connection: self.connection.clone(),
             name: remote.to_owned(),
         });
-        Handler::plain(Method(target, |target, invocation, context| {
-            context?;
-            let arguments = invocation.arguments.to_value();
-            let call = target
-                .connection
-                .call(&target.name, arguments, invocation.info());
-            let running: Running<'_> = Box::pin(call);
-            Some(running)
+        Handler::plain(Method(target, |target, arguments, launch| {
+            let arguments = arguments.to_value();
+            launch.with(move |invocation, ()| {
+                let RemoteTool { connection, name } = target;
+                Some(Box::pin(connection.call(
+                    name,
+                    arguments,
+                    invocation.info(),
+                )))
+            })
         }))
     }
 }
