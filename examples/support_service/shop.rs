@@ -72,7 +72,7 @@ fn audit_and_redact<'a>(
         if let Err(error) = tenant.database.connection().execute(query, row) {
             eprintln!("a call was not audited: {error}");
         }
-        outcome.map_text(hide_card_numbers)
+        outcome.redact(hide_card_numbers)
     })
 }
 

@@ -28,10 +28,9 @@ fn charging() -> (Runner, Arc<AtomicUsize>) {
     for _ in 0..4 {
         script = script.call("charge", "{}").text("Done.");
     }
-    (
-        Runner::new(script, "m", Registry::new([charge.once()]).unwrap()),
-        charges,
-    )
+    let registry = Registry::new([charge.once()]).unwrap();
+    let registry = registry.identity(|()| "ada".to_owned());
+    (Runner::new(script, "m", registry), charges)
 }
 
 /// A conversation in which a refund waits, and the runner that goes on with it.

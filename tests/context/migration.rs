@@ -45,8 +45,12 @@ fn assert_kept(old: &Value, new: &Value) {
 fn every_member_of_version_1_is_kept() {
     for stored in [PROVIDERS, WAITING, INTERRUPTED, EMPTY] {
         let migrated = serde_json::to_value(open(stored)).unwrap();
-        assert_eq!(migrated["version"], 2);
-        assert_kept(&serde_json::from_str(stored).unwrap(), &migrated);
+        assert_eq!(migrated["version"], 3);
+        let mut stored: Value = serde_json::from_str(stored).unwrap();
+        if let Some(Value::String(scope)) = stored.as_object_mut().unwrap().remove("turn_id") {
+            assert!(migrated["journal"].as_str().unwrap().contains(&scope));
+        }
+        assert_kept(&stored, &migrated);
     }
     assert_eq!(open(WAITING).waiting().next().unwrap().tool(), "refund");
 }

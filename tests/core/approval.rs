@@ -237,13 +237,13 @@ async fn format_1_opens_and_an_unknown_version_is_named() {
         serde_json::from_str::<serde_json::Value>(stored).unwrap()
     );
     assert_eq!(deferred.arguments(), r#"{"cents":250}"#);
-    let error = serde_json::from_str::<Deferred>(r#"{"other":[],"version":3}"#).unwrap_err();
-    assert!(error.to_string().contains("format version 3"), "{error}");
+    let error = serde_json::from_str::<Deferred>(r#"{"other":[],"version":4}"#).unwrap_err();
+    assert!(error.to_string().contains("format version 4"), "{error}");
 }
 
 /// bincode and postcard write the fields of one struct after another's, with no names and nothing between them.
 #[tokio::test]
-async fn both_formats_open_without_field_names() {
+async fn every_format_opens_without_field_names() {
     use serde::Deserialize as _;
     use serde::de::value::{SeqAccessDeserializer, SeqDeserializer};
 
@@ -262,16 +262,25 @@ async fn both_formats_open_without_field_names() {
         "after",
         "is_edited",
         "is_external",
+        "keys",
+        "added",
     ];
     let old: Deferred = serde_json::from_str(include_str!("data/deferred-v1.json")).unwrap();
     let new = defer(&Journal::default()).await;
-    let stored = [old.clone(), new, old];
+    let mut second = json!(new);
+    second["version"] = json!(2);
+    let stored = [
+        old.clone(),
+        new,
+        serde_json::from_value(second).unwrap(),
+        old,
+    ];
     let mut values = Vec::new();
     for deferred in &stored {
         let fields = json!(deferred);
         values.extend(names.iter().filter_map(|name| fields.get(name).cloned()));
     }
-    assert_eq!(values.len(), 8 + 14 + 8);
+    assert_eq!(values.len(), 8 + 16 + 14 + 8);
 
     let mut stream = SeqDeserializer::<_, serde_json::Error>::new(values.into_iter());
     for deferred in stored {
@@ -299,8 +308,10 @@ async fn registries_built_for_each_request_spend_an_approval_once() {
 
 #[tokio::test]
 async fn spent_approvals_give_up_their_results_before_the_store_refuses() {
-    let registry = deferring().once_store(MemoryStore::new(520));
+    // It has room for five keys. A deferred call takes one, and its decision another.
+    let registry = deferring().once_store(MemoryStore::new(1290));
     let journal = Journal::default();
+    ask(&registry, &journal, 5).await;
     let first = ask(&registry, &journal, 5)
         .await
         .deferred()

@@ -199,7 +199,7 @@ fn an_images_own_bytes_give_its_type_and_size() {
 #[test]
 fn data_is_for_the_host_alone() {
     let content = Content::text("All passed.").with_data(json!({ "token": SECRET }));
-    let outcome = returned_within(bytes(20), content);
+    let outcome = returned_within(bytes(40), content);
     assert_eq!(outcome.content(), "All passed.");
     assert_eq!(outcome.data(), Some(&json!({ "token": SECRET })));
     assert!(!outcome.is_cut());

@@ -2,7 +2,6 @@
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use serde_json::{Value, json};
 use tool_core::{
@@ -10,8 +9,8 @@ use tool_core::{
 };
 
 use crate::support::{
-    asked, bank, bank_with_own_store, call, cause, defer, kind, last_result, reopened, results,
-    runner,
+    OwnStore, asked, bank, bank_with_own_store, call, cause, defer, hasty, kind, last_result,
+    reopened, results, runner,
 };
 
 async fn waiting_refunds(registry: &Registry, cents: &[u64]) -> (Conversation, Vec<Deferred>) {
@@ -52,9 +51,34 @@ async fn a_store_in_memory_refuses_a_call_that_it_did_not_issue() {
 }
 
 #[tokio::test]
+async fn a_call_that_was_denied_on_one_store_does_not_run_on_another() {
+    let (bank, registry, _) = bank_with_own_store();
+    let deferred = defer(&registry, 5).await;
+    registry.resume(&deferred, Decision::deny("No.")).await;
+
+    let moved = registry.once_store(OwnStore::default());
+    for _ in 0..2 {
+        let outcome = moved.resume(&deferred, Decision::Allow).await;
+        assert!(outcome.is_waiting() && cause(&outcome).contains("no record"));
+    }
+    assert!(bank.done().is_empty());
+}
+
+#[tokio::test]
+async fn a_call_that_cannot_be_put_on_record_is_not_deferred() {
+    let (_, registry, store) = bank_with_own_store();
+    store.is_down.store(true, SeqCst);
+    let outcome = registry.dispatch(&call("refund", 5)).await;
+    assert_eq!(
+        (kind(&outcome), outcome.deferred()),
+        (ErrorKind::Unavailable, None)
+    );
+}
+
+#[tokio::test]
 async fn a_run_says_what_to_set_and_the_call_waits_until_that_is_done() {
     let (bank, lasting, _) = bank_with_own_store();
-    let (mut conversation, waiting) = waiting_refunds(&crate::support::registry(&bank), &[5]).await;
+    let (mut conversation, waiting) = waiting_refunds(&lasting, &[5]).await;
 
     let restarted = runner(&lasting.clone().once_store(MemoryStore::default()), &[]);
     let run = restarted
@@ -86,7 +110,12 @@ async fn a_call_that_cannot_be_resumed_still_lapses_when_the_user_writes() {
     let restarted = runner(&registry.once_store(MemoryStore::default()), &[]);
     let report = restarted.run(&mut conversation).await.unwrap();
     assert_eq!(report.answer(), Some("Done."));
-    assert!(last_result(&conversation).contains("the user wrote again"));
+    // It may have been approved before the restart.
+    let result = last_result(&conversation);
+    assert!(
+        result.contains("unknown") && !result.contains("did not run"),
+        "{result}"
+    );
 }
 
 #[tokio::test]
@@ -150,8 +179,7 @@ async fn a_registry_holds_an_approved_call_behind_an_undecided_one() {
 #[tokio::test]
 async fn a_registry_holds_an_approved_call_behind_one_that_timed_out() {
     let (bank, registry) = bank();
-    let tools = registry.tools().iter().cloned();
-    let hasty = Registry::new(tools.map(|tool| tool.timeout(Duration::from_millis(5)))).unwrap();
+    let hasty = hasty(&registry);
     let waiting = defer_all(&registry, &[1, 2]).await;
     bank.is_stuck.store(true, SeqCst);
     let first = hasty.resume(&waiting[0], Decision::Allow).await;

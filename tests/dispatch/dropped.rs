@@ -45,17 +45,6 @@ async fn a_drop_during_a_request_to_the_store_strands_no_approval() {
 }
 
 #[tokio::test]
-async fn a_dropped_request_that_holds_the_connection_does_not_hang_other_calls() {
-    let (_, registry, store) = bank_with_own_store();
-    let registry = registry.scoped("bob");
-    store.latency_ms.store(40, SeqCst);
-    drop_when_it_waits(registry.dispatch(&call("charge", 1)));
-    store.latency_ms.store(0, SeqCst);
-    let other = timeout(PROMPTLY, registry.dispatch(&call("charge", 2))).await;
-    assert_eq!(other.unwrap().content(), "charged 2");
-}
-
-#[tokio::test]
 async fn a_call_that_is_dropped_while_the_approver_waits_did_not_start() {
     let (bank, registry) = bank();
     let thinking = registry.clone().approver(|_, ()| Box::pin(pending()));

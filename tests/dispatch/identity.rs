@@ -110,7 +110,8 @@ async fn a_hosts_own_loop_carries_an_unknown_call_through_edits_and_copies_share
             .for_conversation(&mut conversation)
             .dispatch(&call("charge", 5)),
     );
-    assert!(json!(copy).get("unknown_calls").is_none());
+    assert!(!json!(copy).to_string().contains("records"));
+    assert!(json!(conversation).to_string().contains("records"));
 
     conversation.replace_start(1, "Summary: the user wants to pay.");
     conversation.user("Go on.");

@@ -105,7 +105,7 @@ async fn it_cannot_change_an_approved_call_or_run_it_twice() {
     let registry = registry.wrap(|_, (), next| {
         Box::pin(async move {
             next.run(&call("refund", 9000)).await;
-            next.run(&call("send", 9000)).await
+            next.run(&call("refund", 9001)).await
         })
     });
     assert_eq!(
@@ -113,6 +113,21 @@ async fn it_cannot_change_an_approved_call_or_run_it_twice() {
         "refunded 5"
     );
     assert_eq!(bank.done(), ["refunded 5"]);
+}
+
+#[tokio::test]
+async fn another_call_that_it_runs_first_does_not_spend_the_approval() {
+    let (bank, registry) = bank();
+    let deferred = defer(&registry, 5).await;
+    let registry = registry.wrap(|sent, (), next| {
+        Box::pin(async move {
+            assert_eq!(next.run(&call("send", 1)).await.content(), "sent 1");
+            next.run(sent).await
+        })
+    });
+    let outcome = registry.resume(&deferred, Decision::Allow).await;
+    assert_eq!(outcome.status(), "ok");
+    assert_eq!(bank.done(), ["sent 1", "refunded 5"]);
 }
 
 #[tokio::test]

@@ -7,10 +7,12 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::task::JoinSet;
-use tool_core::{Call, Claim, ErrorKind, MemoryStore, OnceStore, Outcome, Registry, tool, tools};
+use tool_core::{
+    Call, Claim, ErrorKind, MemoryStore, OnceStore, Outcome, Registry, Tool, tool, tools,
+};
 
 use crate::support::{
-    Bank, asked, bank, bank_with_own_store, call, fresh_scope, kind, last_result, registry, runner,
+    Bank, asked, bank_with_own_store, call, cause, fresh_scope, kind, last_result, registry, runner,
 };
 
 #[tokio::test]
@@ -48,6 +50,29 @@ async fn a_conversations_scope_is_not_enough_for_a_tool_that_takes_a_context() {
         let _ = scoped.run_with(&user, &mut conversation).await.unwrap();
         assert_eq!(last_result(&conversation), format!("charged {user} 5"));
     }
+}
+
+#[tokio::test]
+async fn nor_is_it_enough_for_a_method_or_a_closure_with_state() {
+    let bank = Arc::new(Bank::default());
+    let user = "ada".to_owned();
+    let handler = move |_| std::future::ready(user.clone());
+    let closure = Tool::dynamic(
+        "charge",
+        "Charges.",
+        bank.tools::<()>()[0].schema(),
+        handler,
+    );
+    for tools in [bank.tools(), vec![closure.unwrap().once()]] {
+        let registry = Registry::new(tools).unwrap();
+        let view = registry.for_conversation(&mut asked("Pay."));
+        let outcome = view.dispatch(&call("charge", 5)).await;
+        assert!(cause(&outcome).contains("registry.identity("));
+    }
+
+    let stateless = Registry::new(tools![export]).unwrap();
+    let view = stateless.for_conversation(&mut asked("Export."));
+    assert!(has_result(&view.dispatch(&call("export", 5)).await));
 }
 
 #[tokio::test]
@@ -111,8 +136,9 @@ async fn large_results_are_shed_and_their_keys_kept() {
 
 #[tokio::test]
 async fn one_scope_cannot_take_every_key_even_with_calls_under_way() {
-    let (bank, registry) = bank();
-    let ada = registry
+    let bank = Arc::new(Bank::default());
+    let ada = Registry::new(bank.tools())
+        .unwrap()
         .once_store(MemoryStore::new(64 << 10))
         .scoped("ada");
     bank.is_stuck.store(true, SeqCst);
@@ -156,7 +182,10 @@ async fn calls_that_finish_together_do_not_overfill_the_store() {
 
 #[tokio::test]
 async fn a_key_and_a_receipt_of_the_first_release_still_hold() {
-    let (bank, registry, store) = bank_with_own_store();
+    let (bank, _, store) = bank_with_own_store();
+    let registry = Registry::new(bank.tools())
+        .unwrap()
+        .once_store(store.clone());
     let key = "7597e3a8060dcb18c09b37ef405dbf26b983d7e8d11cb9cb1a02e1ff51c5c542";
     let receipt = r#"{"text":"charged earlier","images":[],"is_cut":false,"is_error":false}"#;
     store.finish(key, receipt, None).await.unwrap();

@@ -74,7 +74,15 @@ impl Bank {
 /// A registry with the default store, in which refunds wait for a person.
 pub fn registry(bank: &Arc<Bank>) -> Registry {
     let registry = Registry::new(bank.clone().tools()).unwrap();
+    let registry = registry.identity(|()| "ada".to_owned());
     registry.approver(|_, ()| Box::pin(async { Decision::Defer }))
+}
+
+/// The same tools with a deadline that a stuck bank misses.
+pub fn hasty(registry: &Registry) -> Registry {
+    let tools = registry.tools().iter().cloned();
+    let registry = Registry::new(tools.map(|tool| tool.timeout(Duration::from_millis(5))));
+    registry.unwrap().identity(|()| "ada".to_owned())
 }
 
 pub fn bank() -> (Arc<Bank>, Registry) {
@@ -163,42 +171,58 @@ pub fn last_result(conversation: &Conversation) -> String {
 /// A host's own lasting store, with only the three methods that a store must have.
 #[derive(Default)]
 pub struct OwnStore {
-    pub keys: MemoryStore,
+    keys: Arc<MemoryStore>,
     pub is_down: AtomicBool,
     /// How long a request takes on its way to the store, and again on its way back.
     pub latency_ms: AtomicU64,
     /// What each receipt was to be kept for.
     pub keeps: Mutex<Vec<Option<Duration>>>,
-    /// One request at a time, as with a single connection.
-    connection: tokio::sync::Mutex<()>,
+    pub claims: AtomicU64,
 }
 
 impl OwnStore {
-    async fn request<'a, T>(
+    /// A slow request is a task, which goes on if its future is dropped.
+    fn request<T: Send + 'static>(
         &self,
-        request: impl FnOnce() -> BoxFuture<'a, Result<T, BoxError>>,
-    ) -> Result<T, BoxError> {
-        if self.is_down.load(SeqCst) {
-            return Err("the store is down".into());
-        }
-        let _connection = self.connection.lock().await;
-        self.travel().await;
-        let answer = request().await;
-        self.travel().await;
-        answer
-    }
-
-    async fn travel(&self) {
+        request: impl Future<Output = Result<T, BoxError>> + Send + 'static,
+    ) -> BoxFuture<'static, Result<T, BoxError>> {
         let latency = Duration::from_millis(self.latency_ms.load(SeqCst));
-        if !latency.is_zero() {
+        if self.is_down.load(SeqCst) {
+            return Box::pin(async { Err("the store is down".into()) });
+        }
+        if latency.is_zero() {
+            return Box::pin(request);
+        }
+        let task = tokio::spawn(async move {
             tokio::time::sleep(latency).await;
+            let answer = request.await;
+            tokio::time::sleep(latency).await;
+            answer
+        });
+        Box::pin(async { task.await? })
+    }
+}
+
+/// Frees a key that was won for a call that is no longer there.
+struct Untaken(Option<Claim>, Arc<MemoryStore>, String);
+
+impl Drop for Untaken {
+    fn drop(&mut self) {
+        if self.0 == Some(Claim::Won) {
+            drop(self.1.release(&self.2));
         }
     }
 }
 
 impl OnceStore for OwnStore {
     fn claim<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Claim, BoxError>> {
-        Box::pin(self.request(|| self.keys.claim(key)))
+        self.claims.fetch_add(1, SeqCst);
+        let (keys, key) = (self.keys.clone(), key.to_owned());
+        let answer = self.request(async move {
+            let claim = keys.claim(&key).await?;
+            Ok(Untaken(Some(claim), keys, key))
+        });
+        Box::pin(async { Ok(answer.await?.0.take().unwrap()) })
     }
 
     fn finish<'a>(
@@ -208,11 +232,13 @@ impl OnceStore for OwnStore {
         keep: Option<Duration>,
     ) -> BoxFuture<'a, Result<(), BoxError>> {
         self.keeps.lock().unwrap().push(keep);
-        Box::pin(self.request(move || self.keys.finish(key, receipt, keep)))
+        let (keys, key, receipt) = (self.keys.clone(), key.to_owned(), receipt.to_owned());
+        self.request(async move { keys.finish(&key, &receipt, keep).await })
     }
 
     fn release<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<(), BoxError>> {
-        Box::pin(self.request(|| self.keys.release(key)))
+        let (keys, key) = (self.keys.clone(), key.to_owned());
+        self.request(async move { keys.release(&key).await })
     }
 }
 

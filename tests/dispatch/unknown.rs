@@ -1,13 +1,12 @@
-//! A `once` call whose outcome is unknown carries into the next message.
+//! A `once` call whose outcome is unknown carries into later requests.
 
 use std::sync::atomic::Ordering::SeqCst;
-use std::time::Duration;
 
 use tool_core::{Conversation, Decision, MemoryStore, Provider, Registry, Reply};
 
 use crate::support::{
-    Bank, asked, bank, bank_with_own_store, drop_when_it_waits, fresh_scope, last_result, reopened,
-    runner,
+    Bank, asked, bank, bank_with_own_store, drop_when_it_waits, fresh_scope, hasty, last_result,
+    reopened, runner,
 };
 
 /// Adds a message, lets the model charge 5 cents, and gives the result.
@@ -92,8 +91,7 @@ async fn after_a_crash_that_left_only_the_conversation_from_before_the_run() {
 #[tokio::test]
 async fn after_a_timeout_and_messages_about_other_things() {
     let (bank, registry) = bank();
-    let tools = registry.tools().iter().cloned();
-    let registry = Registry::new(tools.map(|tool| tool.timeout(Duration::from_millis(5)))).unwrap();
+    let registry = hasty(&registry);
     let mut conversation = Conversation::new();
     bank.is_stuck.store(true, SeqCst);
     assert!(
@@ -230,21 +228,6 @@ async fn a_result_that_an_edit_removed_is_recovered() {
 }
 
 #[tokio::test]
-async fn a_result_that_the_conversation_has_is_not_carried_even_if_no_answer_followed() {
-    let (bank, registry) = bank();
-    let stored = asked("Pay.");
-    // The second copy gets its result as a repeat.
-    for charges in [2, 3] {
-        let mut conversation = stored.clone();
-        let runner = runner(&registry, &[("charge", 5)]);
-        let report = runner.run(&mut conversation).step().await.unwrap();
-        assert!(report.is_none());
-        charge_after(&registry, &mut reopened(&conversation), "Again.").await;
-        assert_eq!(bank.done().len(), charges);
-    }
-}
-
-#[tokio::test]
 async fn a_result_that_came_after_the_model_was_told_to_check_is_recovered() {
     let (bank, registry) = bank();
     let mut conversation = asked("Pay.");
@@ -342,16 +325,4 @@ async fn after_a_crash_and_many_unanswered_messages() {
         stored = reopened(&stored);
     }
     assert_carried(&bank, stored, || registry.clone()).await;
-}
-
-#[test]
-fn messages_for_which_nothing_can_have_run_are_not_searched() {
-    let mut conversation = asked("Hello.");
-    conversation.user("Hello?");
-    let stored = serde_json::to_string(&conversation).unwrap();
-    assert!(!stored.contains("unfinished_turns"), "{stored}");
-
-    conversation.user("Anybody?");
-    let stored = serde_json::to_string(&conversation).unwrap();
-    assert!(stored.contains("unfinished_turns"), "{stored}");
 }

@@ -21,12 +21,17 @@ const SERVER: &str = r#"
         esac
     done"#;
 
-async fn spawn(entries: &[Value], response: &str) -> Imported {
+fn server(script: &str, entries: &[Value]) -> Command {
     let hello = json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "serverInfo": { "name": "old", "version": "1" } });
     let mut command = Command::new("sh");
-    command.args(["-c", SERVER]);
+    command.args(["-c", script]);
     command.env("HELLO", hello.to_string());
     command.env("LIST", json!({ "tools": entries }).to_string());
+    command
+}
+
+async fn spawn(entries: &[Value], response: &str) -> Imported {
+    let mut command = server(SERVER, entries);
     command.env("RESPONSE", response);
     Import::new().spawn(&mut command).await.unwrap()
 }
@@ -85,4 +90,21 @@ async fn a_response_that_cannot_be_read_fails_its_call_before_the_deadline() {
             "{members}"
         );
     }
+}
+
+#[tokio::test]
+async fn a_server_gets_only_the_usual_variables_and_its_own() {
+    // Cargo gives this process variables of its own, which stand for an API key.
+    assert!(std::env::var_os("CARGO_MANIFEST_DIR").is_some());
+    let script = SERVER.replace(
+        r#"'"$RESPONSE"'"#,
+        r#"{"jsonrpc":"2.0","id":%s,"result":{"content":[{"type":"text","text":"'"${CARGO_MANIFEST_DIR-none} ${HOME-none} $OWN $PATH"'"}]}}"#,
+    );
+    let mut command = server(&script, &[entry("f")]);
+    command.env("OWN", "own").env_remove("HOME");
+    let imported: Imported = Import::new().spawn(&mut command).await.unwrap();
+    let registry = Registry::new(imported.tools).unwrap();
+    let outcome = registry.dispatch(&Call::new("1", "f", "{}")).await;
+    let path = std::env::var("PATH").unwrap();
+    assert_eq!(outcome.content(), format!("none none own {path}"));
 }

@@ -19,14 +19,31 @@ fn reversed(value: Value) -> Value {
     }
 }
 
+/// Leaves out what version 3 adds about `once` calls.
+fn without_journal(mut value: Value) -> Value {
+    match &mut value {
+        Value::Object(members) => {
+            members.retain(|key, _| key != "journal" && key != "once_calls");
+            members
+                .values_mut()
+                .for_each(|member| *member = without_journal(member.take()));
+        }
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| *item = without_journal(item.take())),
+        _ => {}
+    }
+    value
+}
+
 #[test]
 fn version_1_opens_and_loses_nothing() {
     let conversation: Conversation = serde_json::from_str(VERSION_1).unwrap();
     let stored: Value = serde_json::from_str(VERSION_1).unwrap();
     let mut migrated = stored.clone();
-    migrated["version"] = json!(2);
+    migrated["version"] = json!(3);
     migrated["turns"][1]["parts"][0]["text"] = json!("Look it up.");
-    assert_eq!(serde_json::to_value(&conversation).unwrap(), migrated);
+    assert_eq!(without_journal(json!(conversation)), migrated);
     assert_eq!(
         serde_json::from_str::<Conversation>(&format!("{:#}", reversed(stored))).unwrap(),
         conversation
@@ -57,8 +74,8 @@ fn what_cannot_be_opened_says_why() {
     let edited = |from, to| VERSION_1.replace(from, to);
     let cases = [
         (
-            r#"{"turns":7,"version":3}"#.to_owned(),
-            "unknown conversation format version 3; this release reads versions 1 to 2",
+            r#"{"turns":7,"version":4}"#.to_owned(),
+            "unknown conversation format version 4; this release reads versions 1 to 3",
         ),
         (
             r#"[{"role":"user","content":"Hello"}]"#.to_owned(),

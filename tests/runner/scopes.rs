@@ -1,7 +1,7 @@
 //! The scope in which a `once` tool runs.
 
 use serde_json::json;
-use tool_core::{Conversation, MemoryStore, Provider, Registry, Runner};
+use tool_core::{Conversation, Provider, Registry, Runner};
 
 use crate::support::{A17, Shop, asked, registry, restarted, script};
 
@@ -34,7 +34,9 @@ fn then(conversation: &Conversation, message: &str) -> Conversation {
 #[tokio::test]
 async fn equal_conversations_of_two_users_share_no_scope() {
     assert_eq!(charges(registry(), [asked("Pay."), asked("Pay.")]).await, 2);
-    let template = restarted(&asked("An example."));
+    let mut template = asked("An example.");
+    template.assistant("Its answer.");
+    let template = restarted(&template);
     assert_eq!(
         charges(
             registry(),
@@ -57,7 +59,7 @@ async fn equal_conversations_of_two_users_share_no_scope() {
 }
 
 #[tokio::test]
-async fn a_stored_conversation_keeps_its_scope_until_the_user_writes() {
+async fn a_stored_conversation_keeps_its_scope_until_the_model_has_answered() {
     let imported = Conversation::import(
         Provider::OpenAiChat,
         &json!([{ "role": "user", "content": "Pay." }]),
@@ -74,8 +76,6 @@ async fn a_stored_conversation_keeps_its_scope_until_the_user_writes() {
         );
         // This copy lacks the first charge, as after a crash, so the model is given that one's result.
         assert_eq!(charges(registry(), [then(&stored, "Again.")]).await, 0);
-        let fresh = registry().once_store(MemoryStore::default());
-        assert_eq!(charges(fresh, [then(&stored, "Again."), stored]).await, 2);
     }
 }
 

@@ -1,15 +1,20 @@
 //! One suite for all the stores, with racing processes and killed ones for those that last.
 //!
-//! The tests on Redis are ignored by default. They need a server of their own at `TOOL_CORE_REDIS_URL`.
+//! The tests on Redis are ignored by default. They need a server of their own at `TOOL_CORE_REDIS_URL`, and
+//! the programs `redis-server` and `openssl`.
 
 #[cfg(any(feature = "sqlite", feature = "redis"))]
 mod processes;
+#[cfg(feature = "redis")]
+mod redis_server;
 #[cfg(feature = "redis")]
 mod redis_store;
 #[cfg(feature = "sqlite")]
 mod sqlite_store;
 mod suite;
 mod support;
+#[cfg(any(feature = "sqlite", feature = "redis"))]
+mod upgrade;
 
 /// Makes a test of each named function, for the store at `$place`.
 macro_rules! tests {
@@ -49,6 +54,7 @@ macro_rules! lasting_suite {
             a_slow_call_in_a_living_process_is_waited_for,
             what_the_first_release_stored_still_holds
         );
+        tests!($place, $condition, upgrade: what_the_second_release_left_half_done_goes_on);
     };
 }
 

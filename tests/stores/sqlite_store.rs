@@ -3,7 +3,7 @@
 use std::sync::Barrier;
 use std::{fs, thread};
 
-use tool_core::{OnceStore, SqliteStore};
+use tool_core::SqliteStore;
 
 #[test]
 fn many_can_create_one_file_at_the_same_time() {
@@ -31,9 +31,31 @@ fn a_file_that_is_no_database_is_refused_and_left_alone() {
     assert!(SqliteStore::open(folder.path().join("no/such/folder.db")).is_err());
 }
 
-#[test]
-fn a_database_in_memory_does_not_pass_for_a_lasting_one() {
-    for path in [":memory:", ""] {
-        assert!(SqliteStore::open(path).unwrap().instance_id().is_some());
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn cancelled_calls_start_no_threads_and_free_their_keys() {
+    use std::task::{Context, Waker};
+
+    use crate::support::{Place, call};
+
+    let folder = tempfile::tempdir().unwrap();
+    let place = Place::new("sqlite", folder.path());
+    let registry = place.registry().await;
+    // While another process writes, every claim has to wait.
+    let other = rusqlite::Connection::open(folder.path().join("once.db")).unwrap();
+    other.execute_batch("BEGIN IMMEDIATE").unwrap();
+    for order in 0..1000 {
+        let call = call("pay", order, 0);
+        let mut dispatch = Box::pin(registry.dispatch_with(&place, &call));
+        let poll = dispatch
+            .as_mut()
+            .poll(&mut Context::from_waker(Waker::noop()));
+        assert!(poll.is_pending());
     }
+    // The other tests of this program have threads too.
+    assert!(fs::read_dir("/proc/self/task").unwrap().count() < 200);
+
+    other.execute_batch("COMMIT").unwrap();
+    let outcome = registry.dispatch_with(&place, &call("pay", 999, 0)).await;
+    assert_eq!(outcome.status(), "ok");
 }

@@ -17,8 +17,10 @@ const PROMPTLY: Duration = Duration::from_secs(40);
 pub async fn a_key_is_taken_finished_and_released(place: &Place) {
     let store = place.open().await;
     let key = place.name();
+    assert_eq!(store.read(&key).await.unwrap(), None);
     assert_eq!(store.claim(&key).await.unwrap(), Claim::Won);
     assert_eq!(store.claim(&key).await.unwrap(), Claim::Pending);
+    assert_eq!(store.read(&key).await.unwrap(), Some(Claim::Pending));
     store.release(&key).await.unwrap();
     assert_eq!(store.claim(&key).await.unwrap(), Claim::Won);
     for receipt in ["", "paid\0'; é\n", "pending:a:b"] {
@@ -44,6 +46,8 @@ pub async fn only_a_finished_key_expires(place: &Place) {
         store.claim(&key).await.unwrap();
         store.finish(&key, "paid", Some(keep)).await.unwrap();
         sleep(Duration::from_millis(20)).await;
+        let is_kept = store.read(&key).await.unwrap().is_some();
+        assert_eq!(is_kept, expected != Claim::Won, "{keep:?}");
         assert_eq!(store.claim(&key).await.unwrap(), expected, "{keep:?}");
     }
 }

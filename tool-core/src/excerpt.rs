@@ -7,6 +7,10 @@ use std::fmt;
 
 use crate::text::prefix;
 
+/// How much is taken from each side of a cut, where a secret may have been split.
+const MARGIN_BYTES: usize = 16 << 10;
+const NOTICE_END: &str = " bytes were cut here.]\n";
+
 /// `text`, or its head and its tail around a notice of how much is missing.
 ///
 /// The result fits in `max_bytes`, unless the notice alone does not.
@@ -21,6 +25,25 @@ pub(crate) fn cut(text: &str, max_bytes: usize) -> Cow<'_, str> {
     } else {
         Cow::Borrowed(text)
     }
+}
+
+/// Takes more out of a text that was cut before: a margin on each side of its notice, and what is over `max_bytes`.
+pub(crate) fn widen_cut(text: &mut String, max_bytes: usize) {
+    let Some(earlier) = Excerpt::parse(text) else {
+        return;
+    };
+    let whole = (earlier.head.len() + earlier.tail.len()).saturating_add(earlier.missing);
+    let room = max_bytes.saturating_sub(notice_bytes(whole));
+    let kept = |end: &str| (end.len() - MARGIN_BYTES.min(end.len() / 2)).min(room / 2);
+    let head = head(earlier.head, kept(earlier.head));
+    let tail = tail(earlier.tail, kept(earlier.tail));
+    let missing = whole - head.len() - tail.len();
+    *text = Excerpt {
+        head,
+        tail,
+        missing,
+    }
+    .to_string();
 }
 
 /// The most that the notice adds to an excerpt of a text of this size.
@@ -55,13 +78,25 @@ impl<'a> Excerpt<'a> {
             missing: rest.len() - tail.len(),
         }
     }
+
+    /// Reads one that was displayed.
+    fn parse(text: &'a str) -> Option<Self> {
+        let (before, tail) = text.split_once(NOTICE_END)?;
+        let (head, missing) = before.rsplit_once("\n[")?;
+        let missing = missing.parse().ok()?;
+        Some(Self {
+            head,
+            tail,
+            missing,
+        })
+    }
 }
 
 impl fmt::Display for Excerpt<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let head = self.head.strip_suffix('\n').unwrap_or(self.head);
         let Self { tail, missing, .. } = self;
-        write!(f, "{head}\n[{missing} bytes were cut here.]\n{tail}")
+        write!(f, "{head}\n[{missing}{NOTICE_END}{tail}")
     }
 }
 

@@ -27,12 +27,11 @@ impl<C> Registry<C> {
 
     /// A view for running this conversation's calls in a loop of your own. A [`Runner`](crate::Runner) does this itself.
     ///
-    /// The user's latest message is the scope of `once` tools, unless you have [named one](Self::scoped). A call whose
-    /// outcome is unknown is recorded in the conversation, so that it does not start afresh in the next message. Make a
-    /// new view after each message of the user's.
+    /// Equal `once` calls of one request then run once, and a call whose outcome is unknown is carried into later
+    /// requests. An outcome is known when you have given it to [`Conversation::push`] or [`Conversation::resolve`].
     #[must_use]
     pub fn for_conversation(&self, conversation: &mut Conversation) -> Self {
-        self.in_turn(conversation.scope_mut())
+        self.with_journal(&conversation.journal)
     }
 
     /// Advice on the definitions that this provider would get, and the size of each.

@@ -1,30 +1,48 @@
 //! Removing turns.
 
 use super::turn::Body;
-use super::{Conversation, Role, Turn};
-use crate::dispatch::Content;
+use super::{Conversation, Role, ToolResult, Turn};
+use crate::dispatch::{Content, KnownCall};
 use crate::text::Echo;
 
 impl Conversation {
     /// Keeps the first `len` turns, and returns the others. With `len` or fewer turns, nothing changes.
     ///
-    /// Removing a call does not undo it. A `once` call that the model makes again for the same message of the user's
+    /// Removing a call does not undo it. A `once` call that the model makes again for the same request
     /// gets its first result. A [waiting](Self::waiting) call that is removed is withdrawn, with a warning in the log.
     pub fn truncate(&mut self, len: usize) -> Vec<Turn> {
         let len = len.min(self.turns.len());
         self.report_withdrawn_calls(len..self.turns.len());
-        let was_answered = self.is_answered();
         let removed = self.turns.split_off(len);
-        if !was_answered && removed.iter().any(|turn| turn.role == Role::User) {
-            self.scope.leave_unfinished();
-        }
-        let mut scopes = removed.iter().map(|turn| &turn.previous_scope.0);
-        if let Some(scope) = scopes.find(|scope| !scope.is_empty()) {
-            self.scope.go_back_to(scope);
-        } else if removed.iter().flat_map(Turn::calls).next().is_some() {
-            self.scope.forget_results();
+        if !removed.is_empty() {
+            self.rewind_journal(&removed);
         }
         removed
+    }
+
+    /// The `once` calls that began in a request that was removed whole are over. Any others are unknown again.
+    fn rewind_journal(&mut self, removed: &[Turn]) {
+        let last_request = self
+            .turns
+            .rsplit(Turn::is_answer)
+            .next()
+            .unwrap_or_default();
+        let is_reopened =
+            (last_request.iter()).any(|turn| turn.role == Role::User || turn.is_reply());
+        let mut journal = self.journal.lock();
+        journal.note_truncation(is_reopened);
+        for (result, call) in once_calls(last_request) {
+            journal.recall(&call.keys, &result.text, result.is_error);
+        }
+        for (position, request) in removed.split_inclusive(Turn::is_answer).enumerate() {
+            let is_whole =
+                request.last().is_some_and(Turn::is_answer) && !(position == 0 && is_reopened);
+            for (_, call) in once_calls(request) {
+                if !(is_whole && call.is_first) {
+                    journal.forget(&call.keys);
+                }
+            }
+        }
     }
 
     /// Replaces the first `count` turns, or all if there are fewer, with one message from the user, and returns them.
@@ -74,4 +92,9 @@ impl Conversation {
             );
         }
     }
+}
+
+fn once_calls(turns: &[Turn]) -> impl Iterator<Item = (&ToolResult, &KnownCall)> {
+    let results = turns.iter().flat_map(Turn::calls).map(|(_, result)| result);
+    results.flat_map(|result| result.once_calls.0.iter().map(move |call| (result, call)))
 }

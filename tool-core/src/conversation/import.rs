@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use super::Conversation;
+use super::{Conversation, Turn};
 use crate::provider::Provider;
 
 /// A history that [`Conversation::import`] cannot read without guessing.
@@ -81,8 +81,9 @@ impl Conversation {
             }
         }
         let imported = provider.wire().import(list);
-        let mut conversation = imported.ok_or_else(|| other_format(None, provider))??;
-        conversation.scope.renew(true);
+        let conversation = imported.ok_or_else(|| other_format(None, provider))??;
+        let is_answered = conversation.turns.last().is_none_or(Turn::is_answer);
+        conversation.journal.lock().note_reply(is_answered);
         Ok(conversation)
     }
 }

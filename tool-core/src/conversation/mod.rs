@@ -41,9 +41,9 @@ pub(crate) use self::part::split_data_url;
 pub use self::part::{Attachment, Citation, Part};
 pub use self::result::ToolResult;
 pub(crate) use self::shorten::{MIN_SHOWN_BYTES, Paging};
-use self::turn::{Body, PreviousScope};
+use self::turn::Body;
 pub use self::turn::{Role, Turn, TurnMut};
-use crate::dispatch::{Content, TurnScope};
+use crate::dispatch::{Content, SharedJournal};
 use crate::provider::binding::LastRequest;
 
 /// A history in no provider's format, in which every call has exactly one result.
@@ -71,8 +71,7 @@ use crate::provider::binding::LastRequest;
 pub struct Conversation {
     pub(crate) system: String,
     pub(crate) turns: Vec<Turn>,
-    /// The scope of `once` tools, which is new with each message of the user's.
-    scope: TurnScope,
+    pub(crate) journal: SharedJournal,
     pub(crate) last_request: LastRequest,
 }
 
@@ -100,14 +99,13 @@ impl Conversation {
     ///
     /// The content's [data](Content::with_data) becomes the turn's.
     pub fn user(&mut self, message: impl Into<Content>) {
-        let mut turn = Turn::user(message);
-        turn.previous_scope = PreviousScope(self.scope.id().to_owned());
-        self.scope.renew(self.is_answered());
-        self.turns.push(turn);
+        self.journal.lock().hear();
+        self.turns.push(Turn::user(message));
     }
 
     /// Adds text in the model's name, such as a greeting or a colleague's answer. Calls that wait go on waiting.
     pub fn assistant(&mut self, text: impl Into<String>) {
+        self.journal.lock().note_own_reply();
         let blocks = vec![Body::Text(text.into()).into()];
         self.turns.push(Turn::new(Role::Model, None, blocks));
     }
@@ -127,7 +125,7 @@ impl Conversation {
 
 impl Eq for Conversation {}
 
-/// Conversations are equal if they have the same system prompt and turns. The random scopes of `once` calls are not
+/// Conversations are equal if they have the same system prompt and turns. The random keys of `once` calls are not
 /// compared.
 impl PartialEq for Conversation {
     fn eq(&self, other: &Self) -> bool {

@@ -27,9 +27,11 @@ impl Conversation {
         };
         let mut turn = reply.turn;
         self.last_request.stamp(&mut turn, self.turns.len());
+        let mut journal = self.journal.lock();
+        journal.note_reply(turn.is_answer());
         for ((call, result), answer) in turn.calls_mut().zip(answers) {
             *result = match answer {
-                Some(outcome) => ToolResult::of(outcome),
+                Some(outcome) => ToolResult::received(outcome, &mut journal),
                 None => ToolResult::interrupted(call),
             };
         }

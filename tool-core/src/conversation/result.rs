@@ -5,7 +5,9 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::data::HostData;
-use crate::dispatch::{Call, Deferred, Document, Image, Outcome, ToolError};
+use crate::dispatch::{
+    Call, Deferred, Document, Effect, Image, Journal, KnownCall, Outcome, ToolError,
+};
 
 /// The result of a [call](super::Part::Call). It is kept whole, even where a model is shown only some of it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -19,6 +21,18 @@ pub struct ToolResult {
     pub(crate) data: HostData,
     /// How many bytes a model is shown, if the result was shortened to fit its context.
     pub(crate) shown_bytes: Option<usize>,
+    pub(crate) once_calls: OnceCalls,
+}
+
+/// The `once` calls whose outcome a result made known. An edit that removes the result makes them unknown again.
+#[derive(Clone, Debug, Default, Eq)]
+pub(crate) struct OnceCalls(pub(super) Vec<KnownCall>);
+
+// Keys are random, and two results with the same content must be equal.
+impl PartialEq for OnceCalls {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 impl ToolResult {
@@ -58,7 +72,7 @@ impl ToolResult {
     }
 
     pub(crate) fn interrupted(call: &Call) -> Self {
-        Self::of(&Outcome::new(call, Err(ToolError::interrupted())))
+        Self::of(&Outcome::new(call, Err(ToolError::unknown_outcome())))
     }
 
     pub(crate) fn of(outcome: &Outcome) -> Self {
@@ -70,6 +84,21 @@ impl ToolResult {
             deferred: outcome.deferred().cloned().map(Box::new),
             data: HostData::new(outcome.data()),
             shown_bytes: None,
+            once_calls: OnceCalls::default(),
+        }
+    }
+
+    /// The result of an outcome that has reached the conversation with this journal.
+    pub(super) fn received(outcome: &Outcome, journal: &mut Journal) -> Self {
+        let mut result = Self::of(outcome);
+        result.report(outcome.effects(), journal);
+        result
+    }
+
+    pub(super) fn report(&mut self, effects: &[Effect], journal: &mut Journal) {
+        for effect in effects {
+            let known = journal.learn(effect, &self.text, self.is_error);
+            self.once_calls.0.extend(known);
         }
     }
 }

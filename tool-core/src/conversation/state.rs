@@ -1,16 +1,12 @@
 //! Where a conversation stands: whose turn it is, and what waits for a person.
 
 use super::{Conversation, Role, ToolResult, Turn};
-use crate::dispatch::{Call, Deferred, Outcome, TurnScope};
+use crate::dispatch::{Call, Deferred, Outcome};
 
 impl Conversation {
     /// The calls of the model's last reply that wait for a decision. They are stored with the conversation.
     pub fn waiting(&self) -> impl Iterator<Item = &Deferred> {
         self.waiting_calls().map(|(_, _, deferred)| deferred)
-    }
-
-    pub(crate) fn scope_mut(&mut self) -> &mut TurnScope {
-        &mut self.scope
     }
 
     /// The waiting calls, each with its position among the calls of the last reply.
@@ -33,7 +29,7 @@ impl Conversation {
             return;
         };
         if let Some((_, result)) = self.turns[last].calls_mut().nth(position) {
-            *result = ToolResult::of(outcome);
+            *result = ToolResult::received(outcome, &mut self.journal.lock());
         }
         self.mark_prefix_changed(last + 1);
     }
@@ -54,12 +50,6 @@ impl Conversation {
             turns: self.turns[..end].to_vec(),
             ..Self::default()
         }
-    }
-
-    /// Whether the model has given its last answer to the user's latest message, so that no call can be under way.
-    pub(super) fn is_answered(&self) -> bool {
-        let last = self.turns.last();
-        last.is_none_or(|turn| turn.is_reply() && !turn.paused && turn.calls().next().is_none())
     }
 
     /// The position of the last turn that a model wrote. What the host writes after it does not settle its calls.

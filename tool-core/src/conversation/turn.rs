@@ -40,13 +40,8 @@ pub struct Turn {
     pub(crate) prefix_changed: bool,
     /// Whether the provider paused the turn, and goes on with it in the next reply.
     pub(crate) paused: bool,
-    pub(crate) previous_scope: PreviousScope,
     pub(crate) data: HostData,
 }
-
-/// The scope of `once` calls that a user's message ended, or empty. It applies again if the message is removed.
-#[derive(Clone, Debug, Default, Eq)]
-pub(crate) struct PreviousScope(pub(super) String);
 
 /// A part as it is kept. [`Part`] is what a host sees of it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -129,7 +124,6 @@ impl Turn {
             binding: String::new(),
             prefix_changed: false,
             paused: false,
-            previous_scope: PreviousScope::default(),
             data: HostData::default(),
         }
     }
@@ -158,6 +152,11 @@ impl Turn {
     /// Whether a model wrote it, and not a user or the host.
     pub(super) fn is_reply(&self) -> bool {
         self.role == Role::Model && (self.provider.is_some() || self.calls().next().is_some())
+    }
+
+    /// Whether it is a reply that ends a request.
+    pub(super) fn is_answer(&self) -> bool {
+        self.is_reply() && !self.paused && self.calls().next().is_none()
     }
 
     pub(crate) fn texts(&self) -> impl Iterator<Item = &str> {
@@ -200,13 +199,6 @@ impl Deref for TurnMut<'_> {
 
     fn deref(&self) -> &Turn {
         self.0
-    }
-}
-
-// Scopes are random, and two turns with the same content must be equal.
-impl PartialEq for PreviousScope {
-    fn eq(&self, _: &Self) -> bool {
-        true
     }
 }
 

@@ -141,7 +141,7 @@ impl Batch {
             State::Done { outcome, .. } => outcome,
             State::Started(slot) if slot.has_begun() => {
                 let can_repeat = !slot.has_side_effects.load(Ordering::Relaxed);
-                let error = ToolError::interrupted().with_retryable(can_repeat);
+                let error = ToolError::unknown_outcome().with_retryable(can_repeat);
                 Outcome::new(&entry.call, Err(error))
             }
             State::Started(_) | State::NotStarted => entry.not_started(),

@@ -71,8 +71,8 @@ impl fmt::Display for ErrorKind {
 /// A failed call: a message for the model, and perhaps a cause for the host alone.
 ///
 /// The model reads only text that was marked for it, through [`failed`](Self::failed),
-/// [`unavailable`](Self::unavailable) or [`denied`](Self::denied). Any other error that a tool returns becomes
-/// [`ErrorKind::Internal`]. Your own error type opts in by implementing `From`:
+/// [`unavailable`](Self::unavailable), [`denied`](Self::denied) or [`interrupted`](Self::interrupted). Any other error
+/// that a tool returns becomes [`ErrorKind::Internal`]. Your own error type opts in by implementing `From`:
 ///
 /// ```
 /// use tool_core::ToolError;
@@ -160,12 +160,16 @@ impl ToolError {
         .with_source(source)
     }
 
+    /// The call may or may not have taken effect, as when a bank did not answer. The model reads the message.
+    ///
+    /// The later side effects of its reply do not start, and a `once` call's repeat is told to check first.
+    pub fn interrupted(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Interrupted, message)
+    }
+
     /// The answer to a call whose result is not known.
-    pub(crate) fn interrupted() -> Self {
-        Self::new(
-            ErrorKind::Interrupted,
-            "The call was interrupted. Whether it took effect is unknown.",
-        )
+    pub(crate) fn unknown_outcome() -> Self {
+        Self::interrupted("The call was interrupted. Whether it took effect is unknown.")
     }
 
     /// Says whether another call can succeed and is safe to make.
@@ -194,10 +198,8 @@ impl ToolError {
         self
     }
 
-    /// Adds to the message.
-    pub(super) fn with_note(mut self, note: &str) -> Self {
-        self.0.message.push_str(note);
-        self
+    pub(super) fn message_mut(&mut self) -> &mut String {
+        &mut self.0.message
     }
 
     pub(super) fn with_cut(mut self, is_cut: bool) -> Self {

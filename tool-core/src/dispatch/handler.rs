@@ -78,7 +78,7 @@ impl<S: MaybeSend + MaybeSync, C> AnyMethod<C> for Method<S, C> {
     }
 
     fn has_state(&self) -> bool {
-        size_of::<C>() > 0
+        size_of::<S>() > 0 || size_of::<C>() > 0
     }
 }
 

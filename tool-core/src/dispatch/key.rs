@@ -19,6 +19,14 @@ impl CallKey<'_> {
     }
 }
 
+/// The key that follows `first` once `count` keys are used up.
+pub(super) fn counted(first: String, count: u64) -> String {
+    match count {
+        0 => first,
+        _ => digest(&["counted", &first, &count.to_string()]),
+    }
+}
+
 /// 128 random bits, as 32 hexadecimal digits.
 pub(super) fn random() -> String {
     let mut bytes = [0; 16];

@@ -4,7 +4,10 @@ use std::time::Duration;
 
 use super::{Call, Content, Outcome, ToolError};
 use crate::arguments::Settings;
+use crate::excerpt;
 
+/// How much longer than its limit a result or an error may be until middleware has seen it.
+const MIDDLEWARE_BYTES: usize = 16 << 20;
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// The limits that a [`Registry`](crate::Registry) puts on calls.
@@ -29,14 +32,16 @@ pub struct Limits {
     pub max_problems: usize,
     /// The size of one error as the model reads it: 4 KiB.
     pub max_error_bytes: usize,
-    /// The text of one result: 256 KiB. The middle of a longer one is cut, and the model is told.
+    /// The text and the data of one result: 256 KiB. The middle of a longer text is cut, and the model is told. Data
+    /// that takes over an eighth of this and does not fit beside the text is left out.
     pub max_result_bytes: usize,
     /// The images and documents of one result, in base64: 5 MiB. The rest are left out, and the model is told.
     pub max_image_bytes: usize,
     /// The deadline of a `read_only` or `idempotent` tool that sets none: 60 s. A tool with side effects has only
     /// the deadline that it sets itself.
     pub timeout: Option<Duration>,
-    /// How long the result of a `once` call is kept for its repeats: 24 hours.
+    /// How long the result of a `once` call is kept for its repeats: 24 hours. In a conversation, or after an
+    /// approval, it is kept for at least `deferred_lifetime`.
     pub once_retention: Duration,
     /// How long a [`Deferred`](crate::Deferred) call can be decided: 7 days. At most 100 years take effect.
     pub deferred_lifetime: Duration,
@@ -72,6 +77,15 @@ impl Limits {
         }
     }
 
+    /// Limits under which middleware sees a secret whole, and that still bound memory.
+    pub(super) fn inside_middleware(self) -> Self {
+        Self {
+            max_error_bytes: self.max_error_bytes.saturating_add(MIDDLEWARE_BYTES),
+            max_result_bytes: self.max_result_bytes.saturating_add(MIDDLEWARE_BYTES),
+            ..self
+        }
+    }
+
     #[inline]
     pub(super) fn settings(&self, lenient: bool) -> Settings {
         Settings {
@@ -94,19 +108,30 @@ impl Limits {
         match result {
             Ok(content) => {
                 outcome.content = content;
-                self.cap(outcome);
+                (outcome.content).cap(self.max_result_bytes, self.max_image_bytes);
             }
             Err(error) => self.fail(outcome, error),
         }
     }
 
-    /// Cuts a result that is too long.
-    #[inline]
-    pub(super) fn cap(&self, outcome: &mut Outcome) {
-        if outcome.error().is_none() {
-            outcome
-                .content
-                .cap(self.max_result_bytes, self.max_image_bytes);
+    /// Cuts what middleware gave. What it could see only in part, beside an earlier cut, is left out too.
+    pub(super) fn cut_after_middleware(&self, outcome: &mut Outcome) {
+        let was_cut = outcome.is_cut();
+        match outcome.error() {
+            None => {
+                if was_cut {
+                    excerpt::widen_cut(&mut outcome.content.text, self.max_result_bytes);
+                }
+                (outcome.content).cap(self.max_result_bytes, self.max_image_bytes);
+            }
+            Some(error) if was_cut || outcome.content().len() > self.max_error_bytes => {
+                let mut error = error.clone();
+                if was_cut {
+                    excerpt::widen_cut(error.message_mut(), self.max_error_bytes / 2);
+                }
+                self.fail(outcome, error);
+            }
+            Some(_) => {}
         }
     }
 

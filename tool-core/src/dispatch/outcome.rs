@@ -1,11 +1,7 @@
 //! What came of a call.
 
-use super::{Call, Content, Deferred, Document, ErrorKind, Image, Limits, ToolError};
+use super::{Call, Content, Deferred, Document, Effect, ErrorKind, Image, Limits, ToolError};
 use crate::arguments::Repair;
-use crate::excerpt;
-
-/// How much of a call's edited arguments its result repeats.
-const EDIT_NOTE_BYTES: usize = 16 << 10;
 
 /// What came of a call: a result or an error, ready to send to the model.
 #[derive(Clone, Debug)]
@@ -24,6 +20,7 @@ pub(super) struct Details {
     pub(super) deferred: Option<Box<Deferred>>,
     /// Why a decision can never be applied as it was given.
     pub(super) rejection: Option<String>,
+    pub(super) effects: Vec<Effect>,
 }
 
 impl Outcome {
@@ -79,7 +76,7 @@ impl Outcome {
         self.details.as_ref()?.error.as_ref()
     }
 
-    /// Whether the result was over a [limit](Limits::max_result_bytes), so that the model reads only a part of it.
+    /// Whether the result was over a [limit](Limits::max_result_bytes), so that a part of it was left out.
     pub fn is_cut(&self) -> bool {
         self.content.cut
     }
@@ -122,53 +119,26 @@ impl Outcome {
         }
     }
 
-    /// Replaces the text that the model reads, as [middleware](crate::Registry::wrap) does to redact it.
-    ///
-    /// For an error, `map` gets its JSON, and the error's message and problems follow the new text.
-    #[must_use]
-    pub fn map_text(mut self, map: impl FnOnce(&str) -> String) -> Self {
-        let text = map(&self.content.text);
-        if text == self.content.text {
-            return self;
-        }
-        if let Some(details) = &mut self.details
-            && let Some(error) = &mut details.error
-        {
-            error.reword(&text);
-        }
-        self.content.text = text;
-        self.content.json = false;
-        self
-    }
-
     /// What the host has to mend, if a decision for a waiting call can never be applied as it was given.
     pub(crate) fn rejected_decision(&self) -> Option<String> {
         self.details.as_ref()?.rejection.clone()
     }
 
+    /// What it says of the `once` calls that it answers.
+    pub(crate) fn effects(&self) -> &[Effect] {
+        self.details
+            .as_ref()
+            .map_or(&[], |details| &details.effects)
+    }
+
     /// Whether the call may or may not have taken effect.
     pub(super) fn is_unknown(&self) -> bool {
-        self.error().is_some_and(|error| match error.kind() {
+        let is_cut_short = self.error().is_some_and(|error| match error.kind() {
             ErrorKind::Timeout => true,
             ErrorKind::Interrupted => !error.retryable(),
             _ => false,
-        })
-    }
-
-    /// Tells the model that a decision changed its arguments. The history keeps the call as the model wrote it.
-    pub(super) fn note_edit(&mut self, edited: &Call, limits: &Limits) {
-        if self.is_waiting() {
-            return;
-        }
-        let arguments = excerpt::cut(edited.arguments(), EDIT_NOTE_BYTES);
-        let note = format!("\n[The arguments were changed on approval, to {arguments}]");
-        if let Some(error) = self.error() {
-            let error = error.clone().with_note(&note);
-            limits.fail(self, error);
-        } else {
-            self.content.text += &note;
-            self.content.json = false;
-        }
+        });
+        is_cut_short || self.effects().iter().any(Effect::is_unknown)
     }
 
     pub(super) fn details_mut(&mut self) -> &mut Details {

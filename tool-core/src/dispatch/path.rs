@@ -5,6 +5,8 @@ use std::pin::pin;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::batch::Slot;
+use super::edit_note::{Place, added_places};
+use super::effects::Effects;
 use super::guards::{self, Decided, Earlier, Next};
 use super::handler::CallSource;
 use super::key::{self, CallKey};
@@ -12,7 +14,7 @@ use super::log::Trace;
 use super::registry::Settings;
 use super::supervise::catch;
 use super::validated::check_integrity;
-use super::{Call, CallInfo, Deferred, Outcome, Registry, Tool, ToolError, Validated};
+use super::{Call, CallInfo, Deferred, Keys, Outcome, Registry, Tool, ToolError, Validated};
 
 /// A call of the model's, with all that is known about it before it is validated.
 pub(super) struct Dispatch<'a, C> {
@@ -26,6 +28,7 @@ pub(super) struct Dispatch<'a, C> {
     pub(super) decided: Option<&'a Decided>,
     /// The call again, if the host has validated it already.
     pub(super) validated: Option<&'a Validated<'a, C>>,
+    pub(super) effects: Effects,
 }
 
 impl<'a, C> Dispatch<'a, C> {
@@ -38,11 +41,12 @@ impl<'a, C> Dispatch<'a, C> {
             slot: None,
             decided: None,
             validated: None,
+            effects: Effects::default(),
         }
     }
 
     /// Takes the call from text to outcome.
-    pub(super) async fn answer(self) -> Outcome {
+    pub(super) async fn answer(mut self) -> Outcome {
         let settings = &*self.registry.settings;
         let trace = Trace::start(self.call);
         let mut outcome = Outcome::blank(self.call.clone());
@@ -53,9 +57,7 @@ impl<'a, C> Dispatch<'a, C> {
             // Boxed, so that a plain call does not pay for this future's size.
             outcome = trace.around(Box::pin(Next::run_outermost(&self))).await;
         }
-        if let Some(turn) = &self.registry.turn {
-            turn.delivered(self.call);
-        }
+        self.effects.attach(&mut outcome);
         trace.finish(&outcome, self.registry);
         outcome
     }
@@ -86,7 +88,9 @@ impl<'a, C> Dispatch<'a, C> {
         };
         let job = Job {
             dispatch: self,
+            passed: call,
             validated,
+            key_source: validated,
             resumed,
             is_edited: resumed.is_some_and(|resumed| resumed.is_edited),
             idempotency_key: None,
@@ -134,6 +138,8 @@ pub(super) struct Resumed<'a> {
     pub(super) is_edited: bool,
     /// Whether the approver has yet to see these arguments.
     pub(super) needs_approver: bool,
+    /// The keys that travelled with a `once` call, unless this decision changes its arguments.
+    pub(super) keys: Option<&'a Keys>,
     /// Set when the handler begins. Until then the approval can be given back.
     pub(super) has_begun: &'a AtomicBool,
 }
@@ -141,7 +147,11 @@ pub(super) struct Resumed<'a> {
 /// A validated call on its way through the guards.
 pub(super) struct Job<'a, C> {
     pub(super) dispatch: &'a Dispatch<'a, C>,
+    /// The call as it left the middleware, before any hook's edit.
+    pub(super) passed: &'a Call,
     pub(super) validated: &'a Validated<'a, C>,
+    /// The call whose arguments its keys are made from.
+    pub(super) key_source: &'a Validated<'a, C>,
     pub(super) resumed: Option<&'a Resumed<'a>>,
     /// Whether a decision has changed the model's arguments.
     pub(super) is_edited: bool,
@@ -171,19 +181,29 @@ impl<'a, C> Job<'a, C> {
     }
 
     /// The scope in which equal calls have one key.
-    pub(super) fn scope(&self) -> Option<&'a str> {
+    pub(super) fn scope(&self) -> Option<String> {
         let registry = self.dispatch.registry;
         if let Some(resumed) = self.resumed {
-            Some(resumed.deferred.scope())
+            Some(resumed.deferred.scope().to_owned())
         } else if let Some(scope) = &registry.scope {
-            Some(scope)
-        } else if let Some(turn) = &registry.turn {
-            Some(turn.id())
+            Some(scope.to_string())
+        } else if let Some(journal) = &registry.journal {
+            let mut journal = journal.lock();
+            if self.tool().options.once {
+                Some(journal.scope().to_owned())
+            } else {
+                Some(journal.request_scope())
+            }
         } else if self.tool().options.once && self.settings().identity.is_some() {
-            Some("")
+            Some(String::new())
         } else {
             None
         }
+    }
+
+    /// Where middleware has put values of its own into the arguments.
+    pub(super) fn added_places(&self) -> Vec<Place> {
+        added_places(self.dispatch.call.arguments(), self.passed.arguments())
     }
 
     /// Records that the handler is about to be called, so that from now on the call may have taken effect.
@@ -206,10 +226,10 @@ impl<'a, C> Job<'a, C> {
         let owner = self.dispatch.owner().ok()?;
         let key = CallKey {
             tool: self.tool().name(),
-            arguments: &self.validated.canonical(),
+            arguments: &self.key_source.canonical(),
             owner: owner.as_deref(),
         };
-        Some(key.in_scope(scope))
+        Some(key.in_scope(&scope))
     }
 }
 

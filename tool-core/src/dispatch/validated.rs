@@ -193,6 +193,11 @@ impl<'r, C> Validated<'r, C> {
         invalid(problems, self.tool.name(), self.limits())
     }
 
+    /// Whether a default that was written in differs from the one in the schema.
+    pub(super) fn has_changing_default(&self) -> bool {
+        self.shown().canonical() != self.document().canonical()
+    }
+
     /// What the keys of equal calls are made from.
     pub(super) fn canonical(&self) -> String {
         self.document().canonical()

@@ -2,13 +2,13 @@
 //!
 //! JSON that a provider or a host wrote is stored in a string, where no store can reorder its keys or round its
 //! numbers. A reader ignores members that it does not know, so a later release may add ones that are safe to ignore.
-//! Version 1 has the same members, less those that are marked as new in version 2.
+//! Earlier versions have the same members, less those that are marked as new since.
 
 use std::borrow::Cow;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::dispatch::UnknownCalls;
+use crate::dispatch::KnownCall;
 
 /// A string that is borrowed for writing and owned after reading.
 pub(super) type Text<'a> = Cow<'a, str>;
@@ -21,10 +21,9 @@ pub(super) struct Conversation<'a, T> {
     pub(super) version: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) system: Option<Text<'a>>,
+    // New in version 3.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) turn_id: Option<Text<'a>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) unknown_calls: Option<UnknownCalls>,
+    pub(super) journal: Option<Text<'a>>,
     pub(super) turns: Vec<T>,
 }
 
@@ -52,8 +51,6 @@ pub(super) struct Turn<'a, P> {
     pub(super) prefix_changed: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) paused: Option<bool>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) previous_turn_id: Option<Text<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) data: Option<Text<'a>>,
 }
@@ -144,6 +141,10 @@ pub(super) struct ToolResult<'a> {
         skip_serializing_if = "Option::is_none"
     )]
     pub(super) shown_bytes: Option<usize>,
+
+    // New in version 3.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) once_calls: Option<Vec<KnownCall>>,
 }
 
 /// An image or a document in a result. Only a document has a name.

@@ -3,6 +3,7 @@
 mod format;
 mod read;
 mod version_1;
+mod version_2;
 mod write;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
@@ -11,7 +12,7 @@ use serde_json::Value;
 use super::Conversation;
 
 /// The version that is written. Every earlier one is read.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 impl Serialize for Conversation {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -29,9 +30,13 @@ impl<'de> Deserialize<'de> for Conversation {
 
 fn open(stored: Value) -> Result<Conversation, String> {
     let version = version_of(&stored)?;
+    let scopes = version_2::Scopes::of(&stored)?;
     let mut conversation = read::conversation(stored)?;
     if version == 1 {
         version_1::migrate(&mut conversation);
+    }
+    if version <= 2 {
+        version_2::migrate(&mut conversation, scopes);
     }
     Ok(conversation)
 }

@@ -5,9 +5,10 @@ use serde_json::Value;
 
 use super::format::{self, NotRunnable, Text};
 use crate::conversation::data::HostData;
-use crate::conversation::turn::{Block, Body, PreviousScope};
+use crate::conversation::result::OnceCalls;
+use crate::conversation::turn::{Block, Body};
 use crate::conversation::{Citation, Conversation, Role, ToolResult, Turn};
-use crate::dispatch::{Call, Document, Image, Integrity, TurnScope};
+use crate::dispatch::{Call, Document, Image, Integrity, SharedJournal};
 use crate::provider::Provider;
 use crate::provider::wire::common::scanner::Scanner;
 use crate::text::{OneLine, shorten};
@@ -16,12 +17,13 @@ const MAX_ERROR_BYTES: usize = 256;
 
 pub(super) fn conversation(stored: Value) -> Result<Conversation, String> {
     let stored: format::Conversation<'_, Value> = typed(stored)?;
+    let journal = stored.journal.map(|json| serde_json::from_str(&json));
+    let journal = journal
+        .transpose()
+        .map_err(|error| format!("`journal`: {}", brief(&error)))?;
     Ok(Conversation {
         system: text(stored.system),
-        scope: TurnScope::restore(
-            text(stored.turn_id),
-            stored.unknown_calls.unwrap_or_default(),
-        ),
+        journal: SharedJournal::new(journal.unwrap_or_default()),
         turns: each("turns", stored.turns, turn)?,
         ..Conversation::default()
     })
@@ -45,7 +47,6 @@ fn turn(stored: Value) -> Result<Turn, String> {
         binding: text(stored.binding),
         prefix_changed: stored.prefix_changed.unwrap_or_default(),
         paused: stored.paused.unwrap_or_default(),
-        previous_scope: PreviousScope(text(stored.previous_turn_id)),
         data: HostData(text(stored.data)),
     })
 }
@@ -127,6 +128,7 @@ fn result(stored: format::ToolResult<'_>) -> Result<ToolResult, String> {
             .map_err(|error| format!("result: `deferred`: {error}"))?,
         data: HostData(text(stored.data)),
         shown_bytes: stored.shown_bytes,
+        once_calls: OnceCalls(stored.once_calls.unwrap_or_default()),
     })
 }
 
@@ -166,10 +168,13 @@ fn text(stored: Option<Text<'_>>) -> String {
     stored.map(String::from).unwrap_or_default()
 }
 
-fn typed<T: DeserializeOwned>(stored: Value) -> Result<T, String> {
-    // serde's message quotes the stored value, which can be a user's whole text.
-    serde_json::from_value(stored)
-        .map_err(|error| OneLine(&shorten(&error.to_string(), MAX_ERROR_BYTES)).to_string())
+pub(super) fn typed<T: DeserializeOwned>(stored: Value) -> Result<T, String> {
+    serde_json::from_value(stored).map_err(|error| brief(&error))
+}
+
+/// serde's message quotes the stored value, which can be a user's whole text.
+fn brief(error: &serde_json::Error) -> String {
+    OneLine(&shorten(&error.to_string(), MAX_ERROR_BYTES)).to_string()
 }
 
 /// Reads each item of the list `name`, and puts the item's place in front of an error.

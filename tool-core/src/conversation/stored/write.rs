@@ -11,11 +11,12 @@ type StoredTurn<'a> = format::Turn<'a, format::Part<'a>>;
 pub(super) fn conversation(
     conversation: &Conversation,
 ) -> format::Conversation<'_, StoredTurn<'_>> {
+    let journal = Some(conversation.journal.copy()).filter(|journal| !journal.is_blank());
+    let journal = journal.map(|journal| serde_json::to_string(&journal));
     format::Conversation {
         version: super::VERSION,
         system: text(&conversation.system),
-        turn_id: text(conversation.scope.id()),
-        unknown_calls: conversation.scope.unknown_calls(),
+        journal: journal.map(|json| json.expect("a journal serializes").into()),
         turns: conversation.turns.iter().map(turn).collect(),
     }
 }
@@ -35,7 +36,6 @@ fn turn(turn: &Turn) -> StoredTurn<'_> {
         binding: text(&turn.binding),
         prefix_changed: flag(turn.prefix_changed),
         paused: flag(turn.paused),
-        previous_turn_id: text(&turn.previous_scope.0),
         data: text(&turn.data.0),
     }
 }
@@ -86,6 +86,7 @@ fn result(result: &ToolResult) -> format::ToolResult<'_> {
         documents: list(&result.documents, document),
         data: text(&result.data.0),
         shown_bytes: result.shown_bytes,
+        once_calls: list(&result.once_calls.0, Clone::clone),
     }
 }
 

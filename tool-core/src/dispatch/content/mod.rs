@@ -4,6 +4,7 @@ mod files;
 pub(crate) mod image_header;
 
 use std::fmt::Write as _;
+use std::io;
 
 use serde_json::Value;
 
@@ -68,7 +69,10 @@ impl Content {
         self
     }
 
-    /// Attaches a value for the host, such as the rows behind a summary. The model never sees it, and no limit cuts it.
+    /// Attaches a value for the host, such as the rows behind a summary. The model never sees it.
+    ///
+    /// In a result it shares [`max_result_bytes`](crate::Limits::max_result_bytes) with the text, and is left out if
+    /// it does not fit.
     #[must_use]
     pub fn with_data(mut self, data: impl Into<Value>) -> Self {
         self.extras.get_or_insert_default().data = Some(data.into());
@@ -95,6 +99,10 @@ impl Content {
         self.extras.as_ref()?.data.as_ref()
     }
 
+    pub(super) fn data_mut(&mut self) -> Option<&mut Value> {
+        self.extras.as_mut()?.data.as_mut()
+    }
+
     /// Cuts what is over the limits, and tells the model so. Images and documents share `max_file_bytes`.
     #[inline]
     pub(crate) fn cap(&mut self, max_text_bytes: usize, max_file_bytes: usize) {
@@ -104,11 +112,21 @@ impl Content {
     }
 
     #[cold]
-    fn cut_to(&mut self, max_text_bytes: usize, max_file_bytes: usize) {
-        let notice = match &mut self.extras {
-            Some(extras) => extras.drop_files_over(max_file_bytes),
-            None => String::new(),
-        };
+    fn cut_to(&mut self, mut max_text_bytes: usize, max_file_bytes: usize) {
+        let mut notice = String::new();
+        if let Some(extras) = &mut self.extras {
+            if let Some(data) = &extras.data {
+                // A long text leaves some room, so that it does not cost the host a count or an id.
+                let beside_text = max_text_bytes.saturating_sub(self.text.len());
+                if let Some(length) = json_length(data, beside_text.max(max_text_bytes / 8)) {
+                    max_text_bytes -= length;
+                } else {
+                    extras.data = None;
+                    self.cut = true;
+                }
+            }
+            notice = extras.drop_files_over(max_file_bytes);
+        }
         if notice.is_empty() && self.text.len() <= max_text_bytes {
             return;
         }
@@ -116,6 +134,28 @@ impl Content {
         self.text = kept.into_owned() + &notice;
         self.json = false;
         self.cut = true;
+    }
+}
+
+/// The length of a value's JSON, unless that is over `max_bytes`.
+fn json_length(value: &Value, max_bytes: usize) -> Option<usize> {
+    let mut room = Room(max_bytes);
+    serde_json::to_writer(&mut room, value).ok()?;
+    Some(max_bytes - room.0)
+}
+
+/// A writer that keeps nothing, and fails once it is given more than this many bytes.
+struct Room(usize);
+
+impl io::Write for Room {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let left = self.0.checked_sub(bytes.len());
+        self.0 = left.ok_or(io::ErrorKind::StorageFull)?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

@@ -4,11 +4,12 @@ mod stored;
 
 use std::time::Duration;
 
+use super::edit_note::{Place, added_places};
 use super::path::Job;
-use super::{Call, Limits, Outcome, ToolError, key};
+use super::{Call, Keys, Limits, Outcome, ToolError, key};
 use crate::platform::SystemTime;
 
-const FORMAT_VERSION: u64 = 2;
+const FORMAT_VERSION: u64 = 3;
 
 /// A validated call that waits for a decision. Serialize it, and [resume](crate::Registry::resume) it when you have one.
 ///
@@ -27,8 +28,6 @@ pub struct Deferred {
     scope: Option<String>,
     /// Format version 1 has none of the fields from here on.
     expires_at_ms: Option<u64>,
-    /// The [instance](crate::OnceStore::instance_id) of the store that issued it, if that store does not last.
-    pub(super) issuer: Option<String>,
     /// A digest of the [identity](crate::Registry::identity) whose call it is.
     pub(super) owner: Option<String>,
     /// The ids of the earlier calls of its reply that it must not overtake.
@@ -36,6 +35,10 @@ pub struct Deferred {
     /// Whether a decision has changed its arguments.
     pub(super) is_edited: bool,
     pub(super) is_external: bool,
+    /// The keys of a `once` call. Format version 2 has none of the fields from here on.
+    pub(super) keys: Option<Box<Keys>>,
+    /// Where middleware has put values of its own into the arguments.
+    added: Vec<Place>,
 }
 
 fn since_epoch() -> Duration {
@@ -54,6 +57,7 @@ impl Deferred {
                 id: Self::answer_id(resumed.deferred.id()),
                 arguments,
                 is_edited: job.is_edited,
+                added: resumed.deferred.added_places(),
                 ..resumed.deferred.clone()
             });
         }
@@ -71,13 +75,14 @@ impl Deferred {
             call_arguments: dispatch.call.arguments().to_owned(),
             tool: job.tool().name().to_owned(),
             arguments,
-            scope: job.scope().map(str::to_owned),
+            scope: job.scope(),
             expires_at_ms: Some(expires_at.as_millis().try_into().unwrap_or(u64::MAX)),
-            issuer: settings.store.instance_id().map(str::to_owned),
             owner: dispatch.owner()?,
             after,
             is_edited: job.is_edited,
             is_external: false,
+            keys: None,
+            added: job.added_places(),
         })
     }
 
@@ -128,9 +133,26 @@ impl Deferred {
         Some(expires_at.saturating_sub(since_epoch()))
     }
 
+    pub(super) fn has_expired(&self) -> bool {
+        self.time_left() == Some(Duration::ZERO)
+    }
+
     /// The scope in which it runs. Without one of its own, its id gives the handler an idempotency key.
     pub(super) fn scope(&self) -> &str {
         self.scope.as_ref().unwrap_or(&self.id)
+    }
+
+    /// Whether it was written to the store when it was issued, as no call of format version 1 or 2 was.
+    pub(super) fn was_put_on_record(&self) -> bool {
+        self.version >= 3
+    }
+
+    /// Where its arguments may hold values that the model must not read.
+    pub(super) fn added_places(&self) -> Vec<Place> {
+        if self.version >= 3 {
+            return self.added.clone();
+        }
+        added_places(&self.call_arguments, &self.arguments)
     }
 
     /// Whether the approver has seen it. Release 0.1.0 skipped the approver when a policy deferred a call.

@@ -10,7 +10,7 @@ use serde::de::{self, MapAccess, SeqAccess, Visitor};
 use serde::ser::SerializeStruct;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Deferred, FORMAT_VERSION};
+use super::{Deferred, FORMAT_VERSION, Keys, Place};
 
 const FIELDS: &[&str] = &[
     "version",
@@ -27,13 +27,17 @@ const FIELDS: &[&str] = &[
     "after",
     "is_edited",
     "is_external",
+    "keys",
+    "added",
 ];
 const FIELDS_IN_VERSION_1: usize = 8;
+const FIELDS_IN_VERSION_2: usize = 14;
 
 impl Serialize for Deferred {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let len = match self.version {
             1 => FIELDS_IN_VERSION_1,
+            2 => FIELDS_IN_VERSION_2,
             _ => FIELDS.len(),
         };
         let mut fields = serializer.serialize_struct("Deferred", len)?;
@@ -47,11 +51,16 @@ impl Serialize for Deferred {
         fields.serialize_field("scope", &self.scope)?;
         if self.version > 1 {
             fields.serialize_field("expires_at_ms", &self.expires_at_ms)?;
-            fields.serialize_field("issuer", &self.issuer)?;
+            // Nothing reads this field, but a format without names needs its place.
+            fields.serialize_field("issuer", &None::<String>)?;
             fields.serialize_field("owner", &self.owner)?;
             fields.serialize_field("after", &self.after)?;
             fields.serialize_field("is_edited", &self.is_edited)?;
             fields.serialize_field("is_external", &self.is_external)?;
+        }
+        if self.version > 2 {
+            fields.serialize_field("keys", &self.keys)?;
+            fields.serialize_field("added", &self.added)?;
         }
         fields.end()
     }
@@ -87,19 +96,24 @@ impl<'de> Visitor<'de> for DeferredVisitor {
             arguments: next(&mut fields)?,
             scope: next(&mut fields)?,
             expires_at_ms: None,
-            issuer: None,
             owner: None,
             after: Vec::new(),
             is_edited: false,
             is_external: false,
+            keys: None,
+            added: Vec::new(),
         };
         if deferred.version > 1 {
             deferred.expires_at_ms = next(&mut fields)?;
-            deferred.issuer = next(&mut fields)?;
+            let _issuer: Option<String> = next(&mut fields)?;
             deferred.owner = next(&mut fields)?;
             deferred.after = next(&mut fields)?;
             deferred.is_edited = next(&mut fields)?;
             deferred.is_external = next(&mut fields)?;
+        }
+        if deferred.version > 2 {
+            deferred.keys = next(&mut fields)?;
+            deferred.added = next(&mut fields)?;
         }
         Ok(deferred)
     }
@@ -110,7 +124,7 @@ fn next<'de, A: SeqAccess<'de>, T: Deserialize<'de>>(fields: &mut A) -> Result<T
     field.ok_or_else(|| de::Error::custom("this deferred call ends early"))
 }
 
-/// Reads either version from a format with field names.
+/// Reads any version from a format with field names.
 #[derive(Deserialize)]
 #[serde(remote = "Deferred")]
 struct ByName {
@@ -124,7 +138,6 @@ struct ByName {
     arguments: String,
     scope: Option<String>,
     expires_at_ms: Option<u64>,
-    issuer: Option<String>,
     owner: Option<String>,
     #[serde(default)]
     after: Vec<String>,
@@ -132,6 +145,9 @@ struct ByName {
     is_edited: bool,
     #[serde(default)]
     is_external: bool,
+    keys: Option<Box<Keys>>,
+    #[serde(default)]
+    added: Vec<Place>,
 }
 
 fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {

@@ -6,7 +6,7 @@ use std::ops::ControlFlow::{self, Break, Continue};
 
 use serde_json::Value;
 
-use super::{Guard, Layers, order};
+use super::{Guard, Layers, once, order, resume};
 use crate::dispatch::handler::Ready;
 use crate::dispatch::log::Advice;
 use crate::dispatch::path::{Dispatch, Job};
@@ -62,6 +62,12 @@ impl Guard for Approval {
             let edited = Job {
                 validated: &validated,
                 is_edited: true,
+                // An edit may copy a default such as the time, and equal calls must still have one key.
+                key_source: if job.validated.has_changing_default() {
+                    job.validated
+                } else {
+                    &validated
+                },
                 idempotency_key: None,
                 ..*job
             };
@@ -72,7 +78,11 @@ impl Guard for Approval {
             let decided = decide::<C, Inner>(job.dispatch, &edited, ready, Some(hook));
             edit = match decided.await {
                 Break(mut outcome) => {
-                    outcome.note_edit(validated.call(), &job.settings().limits);
+                    outcome.note_edit(
+                        validated.call(),
+                        &job.added_places(),
+                        &job.settings().limits,
+                    );
                     return outcome;
                 }
                 Continue(newer) => newer,
@@ -108,7 +118,7 @@ async fn decide<'d, 'a, C, Inner: Layers>(
     Break(match ask_hooks(dispatch, job, editor).await {
         Ok(Agreement::Edit(edit)) => return Continue(edit),
         Ok(Agreement::Run) => Inner::run(job, ready).await,
-        Ok(Agreement::Defer) => defer(job, false),
+        Ok(Agreement::Defer) => defer(job, false).await,
         Ok(Agreement::Answer(content)) => {
             let limits = &job.settings().limits;
             limits.outcome(dispatch.call.clone(), Ok(content))
@@ -214,16 +224,26 @@ impl Guard for External {
         if job.earlier().is_some_and(|earlier| earlier.awaits_approval) {
             return order::behind_waiting(job);
         }
-        defer(job, true)
+        defer(job, true).await
     }
 }
 
-fn defer<C>(job: &Job<'_, C>, is_external: bool) -> Outcome {
-    match Deferred::new(job) {
-        Ok(mut deferred) => {
-            deferred.is_external = is_external;
-            deferred.into_outcome(&job.settings().limits)
-        }
+async fn defer<C>(job: &Job<'_, C>, is_external: bool) -> Outcome {
+    match issue(job, is_external).await {
+        Ok(deferred) => deferred.into_outcome(&job.settings().limits),
         Err(error) => job.dispatch.fail(error),
     }
+}
+
+async fn issue<C>(job: &Job<'_, C>, is_external: bool) -> Result<Deferred, ToolError> {
+    let mut deferred = Deferred::new(job)?;
+    deferred.is_external = is_external;
+    if job.tool().options.once {
+        deferred.keys = Some(Box::new(once::keys_to_defer(job).await?));
+    }
+    if let Err(cause) = resume::put_on_record(job.dispatch, &deferred).await {
+        let message = "This call did not run: it could not be put up for a decision.";
+        return Err(ToolError::unavailable(message).with_source(cause));
+    }
+    Ok(deferred)
 }

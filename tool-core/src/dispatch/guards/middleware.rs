@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::{order, resume};
+use super::{Decided, order, resume};
 use crate::dispatch::path::Dispatch;
 use crate::dispatch::supervise::supervise;
 use crate::dispatch::{Call, Outcome};
@@ -33,6 +33,8 @@ pub struct Next<'a, C = ()> {
     dispatch: &'a Dispatch<'a, C>,
     /// The position of the middleware to call next.
     position: usize,
+    /// The decision, unless outer middleware has passed on a call to another tool.
+    decided: Option<&'a Decided>,
     /// Set when a decision has got past all of the middleware.
     is_applied: &'a AtomicBool,
 }
@@ -40,7 +42,8 @@ pub struct Next<'a, C = ()> {
 impl<'a, C> Next<'a, C> {
     /// Passes a call on. It may be a changed one, and this may be done more than once or not at all.
     ///
-    /// A [resumed](crate::Registry::resume) call runs as it was decided, whatever is passed here.
+    /// On a [resume](crate::Registry::resume), a call to the tool that was decided on runs as it was decided, whatever
+    /// its arguments are here. A call to another tool is a call of its own.
     pub fn run(self, call: &Call) -> BoxFuture<'a, Outcome>
     where
         C: MaybeSync,
@@ -51,7 +54,7 @@ impl<'a, C> Next<'a, C> {
 
     /// Whether the call waited, and is now [resumed](crate::Registry::resume) with a decision.
     pub fn is_resumed(self) -> bool {
-        self.dispatch.decided.is_some()
+        self.decided.is_some()
     }
 
     /// Takes a call through all of the middleware.
@@ -60,27 +63,39 @@ impl<'a, C> Next<'a, C> {
         let next = Next {
             dispatch,
             position: 0,
+            decided: dispatch.decided,
             is_applied: &is_applied,
         };
-        let mut outcome = next.pass(dispatch.call).await;
+        let call = dispatch
+            .decided
+            .map_or(dispatch.call, |decided| &decided.call);
+        let mut outcome = next.pass(call).await;
         if let Some(decided) = dispatch.decided
             && !is_applied.load(Ordering::Relaxed)
         {
             Box::pin(resume::record_bypassed(dispatch, decided)).await;
         }
         outcome.call = dispatch.call.clone();
+        let settings = &dispatch.registry.settings;
+        if !settings.middleware.is_empty() {
+            settings.outer_limits.cut_after_middleware(&mut outcome);
+        }
         outcome
     }
 
     async fn pass(self, call: &Call) -> Outcome {
         let dispatch = self.dispatch;
         let settings = &dispatch.registry.settings;
+        let decided = self
+            .decided
+            .filter(|decided| decided.call.name() == call.name());
         // Each middleware sees what will really run, which for a resumed call is what was decided.
-        let call = dispatch.decided.map_or(call, |decided| &decided.call);
+        let call = decided.map_or(call, |decided| &decided.call);
         let mut outcome = Outcome::blank(call.clone());
         if let Some(middleware) = settings.middleware.get(self.position) {
             let next = Self {
                 position: self.position + 1,
+                decided,
                 ..self
             };
             let answering = supervise(|| middleware.call(call, dispatch.context, next), None);
@@ -88,8 +103,7 @@ impl<'a, C> Next<'a, C> {
                 Ok(answer) => outcome = answer,
                 Err(panic) => settings.limits.fail(&mut outcome, panic),
             }
-            settings.limits.cap(&mut outcome);
-        } else if let Some(decided) = dispatch.decided {
+        } else if let Some(decided) = decided {
             self.is_applied.store(true, Ordering::Relaxed);
             outcome = Box::pin(resume::run(dispatch, decided)).await;
         } else if let Err(error) = order::admit(dispatch, call) {

@@ -1,19 +1,20 @@
 //! Running a `once` tool at most once for equal arguments.
 
+use std::sync::MutexGuard;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use super::{Guard, Layers, deadline};
 use crate::dispatch::handler::Ready;
-use crate::dispatch::key::CallKey;
+use crate::dispatch::journal::{Journal, Keys, News, Record, SharedJournal};
+use crate::dispatch::key::{self, CallKey};
 use crate::dispatch::log::Advice;
 use crate::dispatch::path::Job;
 use crate::dispatch::stores::{Claimed, Lease, PATIENCE, Receipt, StoreKey};
-use crate::dispatch::turn_scope::{Attempt, TurnRecord, is_from_first_release};
 use crate::dispatch::{BoxError, ErrorKind, Outcome, ToolError};
 use crate::platform::{MaybeSend, MaybeSync};
 
-/// How long to wait for a call of an earlier message, whose run has most likely ended.
+/// How long to wait for a call whose run has most likely ended.
 const SHORT_PATIENCE: Duration = Duration::from_secs(1);
 
 const REPEAT_NOTICE: &str =
@@ -40,14 +41,14 @@ impl Guard for RequireScope {
             return false;
         }
         let registry = job.dispatch.registry;
-        // A conversation can be cloned for another user, so its scope alone does not tell contexts apart.
-        let turn_is_enough = registry.turn.is_some() && !job.tool().handler.has_state();
-        registry.scope.is_none() && job.settings().identity.is_none() && !turn_is_enough
+        // A conversation can be cloned for another user, so its scope alone does not tell users apart.
+        let conversation_is_enough = registry.journal.is_some() && !job.tool().handler.has_state();
+        registry.scope.is_none() && job.settings().identity.is_none() && !conversation_is_enough
     }
 
     async fn run<'a, C, Inner: Layers>(job: &Job<'a, C>, _: Ready<'a, C>) -> Outcome {
         let advice = if job.tool().handler.has_state() {
-            "a `once` tool that takes a context runs only if users can be told apart: \
+            "a `once` tool with a context, a `self` or a closure's state runs only if users can be told apart: \
              set `registry.identity(..)`, or dispatch through `registry.scoped(..)`"
         } else {
             "a `once` tool runs only in a scope: dispatch through `registry.scoped(..)`"
@@ -66,150 +67,224 @@ impl Guard for Once {
     }
 
     async fn run<'a, C, Inner: Layers>(job: &Job<'a, C>, ready: Ready<'a, C>) -> Outcome {
-        let owner = match job.dispatch.owner() {
-            Ok(owner) => owner,
-            Err(panic) => return job.dispatch.fail(panic),
+        let once = match OnceCall::new(job, false).await {
+            Ok(once) => once,
+            Err(error) => return job.dispatch.fail(error),
         };
-        let arguments = job.validated.canonical();
-        let key = CallKey {
+        match once.look().await {
+            Ok((keys, Claimed::Won(lease))) => once.run::<Inner>(keys, lease, ready).await,
+            Ok((keys, Claimed::Taken(receipt))) => once.repeat(&keys, receipt),
+            Err(cause) => job.dispatch.fail(unchecked(cause)),
+        }
+    }
+}
+
+/// The keys that travel with a `once` call while it waits for a decision.
+pub(super) async fn keys_to_defer<C>(job: &Job<'_, C>) -> Result<Keys, ToolError> {
+    let once = OnceCall::new(job, true).await?;
+    Ok(once.keys(once.record().as_ref()))
+}
+
+fn unchecked(cause: BoxError) -> ToolError {
+    let message = "This call did not run: it could not be checked against earlier ones.";
+    ToolError::unavailable(message).with_source(cause)
+}
+
+struct OnceCall<'j, 'a, C> {
+    job: &'j Job<'a, C>,
+    /// Its keys, unless the conversation has an equal call on record.
+    own_keys: Keys,
+    /// The identity, or else the scope.
+    share: String,
+}
+
+impl<'j, 'a, C> OnceCall<'j, 'a, C> {
+    async fn new(job: &'j Job<'a, C>, is_deferred: bool) -> Result<Self, ToolError> {
+        let owner = job.dispatch.owner()?;
+        let scope = job.scope().unwrap_or_default();
+        let mut once = Self {
+            job,
+            own_keys: Keys::default(),
+            share: owner.as_ref().unwrap_or(&scope).clone(),
+        };
+        if let Some(keys) = job.resumed.and_then(|resumed| resumed.keys) {
+            once.own_keys = keys.clone();
+            return Ok(once);
+        }
+
+        let call = CallKey {
             tool: job.tool().name(),
-            arguments: &arguments,
+            arguments: &job.key_source.canonical(),
             owner: owner.as_deref(),
         };
-        let once = OnceCall {
-            job,
-            key,
-            scope: job.scope().unwrap_or_default(),
-            record: TurnRecord::new(job.dispatch.registry.turn.as_deref(), key),
+        // Hashing large arguments takes most of a call's time, so this is done only where it is needed.
+        if is_deferred || once.outlasts_the_call() {
+            once.own_keys.fingerprint = call.in_scope("");
+        }
+        once.search_earlier_formats(call).await.map_err(unchecked)?;
+        let fingerprint = std::mem::take(&mut once.own_keys.fingerprint);
+        let count = once
+            .journal()
+            .map_or(0, |journal| journal.count(&fingerprint, &scope));
+        let key = key::counted(call.in_scope(&scope), count);
+        once.own_keys = Keys {
+            fingerprint,
+            store: key.clone(),
+            idempotency: key,
+            scope,
+            count,
         };
-        once.run::<Inner>(ready).await.unwrap_or_else(|cause| {
-            let message = "This call did not run: it could not be checked against earlier ones.";
-            job.dispatch
-                .fail(ToolError::unavailable(message).with_source(cause))
-        })
+        Ok(once)
     }
-}
 
-struct OnceCall<'a, 'j, C> {
-    job: &'a Job<'j, C>,
-    key: CallKey<'a>,
-    scope: &'a str,
-    /// What the conversation, if there is one, remembers of equal calls.
-    record: TurnRecord<'a>,
-}
-
-impl<'j, C> OnceCall<'_, 'j, C> {
-    async fn run<Inner: Layers>(&self, ready: Ready<'j, C>) -> Result<Outcome, BoxError> {
-        self.search_earlier_turns().await?;
-        self.search_late_result().await?;
-        let attempt = self.record.attempt(self.key.in_scope(self.scope));
-        let patience = if attempt.is_carried {
-            SHORT_PATIENCE
-        } else {
-            deadline::of(self.job).unwrap_or(PATIENCE)
-        };
-        let store_key = self.store_key(attempt.store_key.clone());
-        let receipt = match store_key.claim(patience).await? {
-            Claimed::Taken(receipt) => receipt,
-            // The conversation remembers a call that the store has lost, as one in memory does in a restart.
-            Claimed::Won(lease) if self.record.forbids_running() => {
-                lease.release().await;
-                Receipt::Unknown
+    /// Brings the record up to date, in a conversation that an earlier release stored.
+    async fn search_earlier_formats(&self, call: CallKey<'_>) -> Result<(), BoxError> {
+        let fingerprint = &self.own_keys.fingerprint;
+        let earlier_keys = self.journal().map(|mut journal| {
+            journal.refile(self.job.dispatch.call, fingerprint);
+            journal.earlier_keys(call, fingerprint)
+        });
+        for (key, keys) in earlier_keys.unwrap_or_default() {
+            if self.store_key(&key).read(Duration::ZERO).await?.is_some() {
+                self.journal().map(|mut journal| journal.begin(keys));
+                break;
             }
-            Claimed::Won(lease) => return Ok(self.run_first::<Inner>(attempt, lease, ready).await),
-        };
-
-        let call = self.job.dispatch.call;
-        if receipt.is_unknown() {
-            self.record.reported(attempt);
-        } else {
-            self.record.finished(&attempt, call);
         }
-        let mut outcome = receipt.repeat(call, &self.job.settings().limits);
-        if outcome.error().is_none() {
-            outcome.content.text += REPEAT_NOTICE;
-        }
-        Ok(outcome)
+        Ok(())
     }
 
-    async fn run_first<Inner: Layers>(
+    /// Wins the right to run the call, or finds what came of an equal one.
+    async fn look(&self) -> Result<(Keys, Claimed<'_>), BoxError> {
+        let record = self.record();
+        let mut keys = self.keys(record.as_ref());
+        let patience = self.patience(record.as_ref());
+        if record
+            .as_ref()
+            .is_some_and(|record| !record.may_run_again())
+        {
+            // What the conversation knows holds even if the store has lost it, or is down.
+            let stored = self.store_key(&keys.store).read(patience).await;
+            let stored = stored.ok().flatten().filter(Receipt::is_known);
+            // The record is gone if the call that this one waited for had no effect.
+            if let Some(record) = self.record() {
+                let remembered = record.result.map(Receipt::of_text);
+                let receipt = stored.or(remembered).unwrap_or(Receipt::Unknown);
+                return Ok((keys, Claimed::Taken(receipt)));
+            }
+        }
+
+        let mut claimed = self.store_key(&keys.store).claim(patience).await?;
+        let is_unknown = matches!(&claimed, Claimed::Taken(receipt) if !receipt.is_known());
+        let was_warned_of = |record: Record| record.may_run_again() && record.keys == keys;
+        if is_unknown && record.is_some_and(was_warned_of) {
+            // Copies of the conversation agree on this key too, so the call runs again only once.
+            keys.store = key::digest(&["again", &keys.store]);
+            claimed = self.store_key(&keys.store).claim(patience).await?;
+        }
+        Ok((keys, claimed))
+    }
+
+    async fn run<Inner: Layers>(
         &self,
-        attempt: Attempt,
-        lease: Lease,
-        ready: Ready<'j, C>,
+        keys: Keys,
+        lease: Lease<'_>,
+        ready: Ready<'a, C>,
     ) -> Outcome {
+        let dispatch = self.job.dispatch;
         let job = Job {
-            idempotency_key: Some(attempt.idempotency_key.clone()),
+            idempotency_key: Some(keys.idempotency.clone()),
             ..*self.job
         };
-        let replaced = self.record.begin(&attempt);
+        let replaced = self
+            .journal()
+            .and_then(|mut journal| journal.begin(keys.clone()));
+        dispatch.effects.note(&keys, Some(News::Unknown));
         lease.begun_flag().store(true, Ordering::Relaxed);
         let outcome = Inner::run(&job, ready).await;
 
-        let kind = outcome.error().map(ToolError::kind);
-        if matches!(kind, Some(ErrorKind::Unavailable | ErrorKind::Denied)) {
-            self.record.restore(replaced);
-            lease.release().await;
-        } else {
-            if !Receipt::leaves_unknown(&outcome) {
-                self.record.finished(&attempt, job.dispatch.call);
+        match outcome.error().map(ToolError::kind) {
+            Some(ErrorKind::Unavailable | ErrorKind::Denied) => {
+                if let Some(mut journal) = self.journal() {
+                    journal.undo(&keys.fingerprint, replaced);
+                }
+                dispatch.effects.note(&keys, None);
+                lease.release().await;
             }
-            lease.finish(&outcome).await;
+            error @ (None | Some(ErrorKind::Failed)) => {
+                let is_first = replaced.is_none();
+                dispatch
+                    .effects
+                    .note(&keys, Some(News::Known { error, is_first }));
+                lease.finish(&Receipt::write(&outcome)).await;
+            }
+            Some(_) => lease.finish(Receipt::UNKNOWN).await,
         }
         outcome
     }
 
-    /// Asks the store about equal calls that the conversation has no record of, as when a process died in or after one.
-    async fn search_earlier_turns(&self) -> Result<(), BoxError> {
-        let without_owner = CallKey {
-            owner: None,
-            ..self.key
-        };
-        for turn in self.record.unsearched_turns() {
-            let is_first_release = is_from_first_release(&turn);
-            let key = if is_first_release {
-                without_owner.in_scope(&turn)
-            } else {
-                self.key.in_scope(&turn)
-            };
-            let receipt = self.store_key(key.clone()).look_up(SHORT_PATIENCE).await?;
-            // Marking the other messages too would store every call once for each of them.
-            if receipt.is_some() || turn == self.scope {
-                self.record.mark_searched(&turn);
-            }
-            // Release 0.1.0 did not record which results were delivered, or whose they were.
-            if receipt.is_some_and(|receipt| receipt.is_unknown() || !is_first_release) {
-                self.record.carry(key.clone(), key);
-            }
+    fn repeat(&self, keys: &Keys, receipt: Receipt) -> Outcome {
+        let dispatch = self.job.dispatch;
+        let receipt = Some(receipt)
+            .filter(Receipt::is_known)
+            .unwrap_or(Receipt::Unknown);
+        dispatch.effects.note(keys, Some(receipt.news()));
+        let mut outcome = receipt.repeat(dispatch.call, &self.job.settings().limits);
+        if outcome.error().is_none() && !outcome.content().ends_with(REPEAT_NOTICE) {
+            outcome.content.text += REPEAT_NOTICE;
         }
-
-        // Release 0.1.0 had no identities. Its receipt may be another user's, so the call is only known to have run.
-        if self.key.owner.is_some() && self.record.is_first_release_turn(self.scope) {
-            let key = without_owner.in_scope(self.scope);
-            let receipt = self.store_key(key.clone()).look_up(SHORT_PATIENCE).await?;
-            if receipt.is_some() {
-                self.record.carry(key, self.key.in_scope(self.scope));
-            }
-        }
-        Ok(())
+        outcome
     }
 
-    /// A call that was still under way when its repeat was told to check first may have finished since.
-    async fn search_late_result(&self) -> Result<(), BoxError> {
-        let Some(key) = self.record.key_before_repeat() else {
-            return Ok(());
-        };
-        let receipt = self.store_key(key.clone()).look_up(Duration::ZERO).await?;
-        if receipt.is_some_and(|receipt| !receipt.is_unknown()) {
-            self.record.carry(key.clone(), key);
+    /// The keys of the equal call that is on record, where those are known.
+    fn keys(&self, record: Option<&Record>) -> Keys {
+        match record.map(|record| &record.keys) {
+            Some(keys) if !keys.store.is_empty() => keys.clone(),
+            Some(keys) if !keys.idempotency.is_empty() => Keys {
+                idempotency: keys.idempotency.clone(),
+                ..self.own_keys.clone()
+            },
+            _ => self.own_keys.clone(),
         }
-        Ok(())
     }
 
-    fn store_key(&self, key: String) -> StoreKey {
+    /// How long to wait for an equal call that the store says is still running.
+    fn patience(&self, record: Option<&Record>) -> Duration {
+        let was_interrupted = self
+            .journal()
+            .is_some_and(|journal| journal.was_interrupted());
+        match record {
+            Some(record) if record.result.is_some() => Duration::ZERO,
+            Some(record) if record.is_carried => SHORT_PATIENCE,
+            _ if was_interrupted => SHORT_PATIENCE,
+            _ => deadline::of(self.job).unwrap_or(PATIENCE),
+        }
+    }
+
+    fn store_key(&self, key: &str) -> StoreKey<'_> {
         let settings = self.job.settings();
-        let scope = self.key.owner.unwrap_or(self.scope);
-        let keep = Some(settings.limits.once_retention);
-        StoreKey::new(&settings.store, scope, key, keep)
+        let mut keep = settings.limits.once_retention;
+        if self.outlasts_the_call() {
+            keep = keep.max(settings.limits.deferred_lifetime);
+        }
+        StoreKey {
+            store: &*settings.store,
+            key: key.to_owned(),
+            share: &self.share,
+            keep: Some(keep),
+        }
+    }
+
+    /// Whether the call belongs to a request, which may go on for as long as a deferred call can wait.
+    fn outlasts_the_call(&self) -> bool {
+        self.job.dispatch.registry.journal.is_some() || self.job.resumed.is_some()
+    }
+
+    fn record(&self) -> Option<Record> {
+        self.journal()?.record(&self.own_keys.fingerprint)
+    }
+
+    fn journal(&self) -> Option<MutexGuard<'a, Journal>> {
+        let journal = self.job.dispatch.registry.journal.as_deref();
+        journal.map(SharedJournal::lock)
     }
 }

@@ -3,9 +3,10 @@
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use crate::dispatch::journal::News;
 use crate::dispatch::log::Advice;
 use crate::dispatch::path::{Dispatch, Resumed};
-use crate::dispatch::stores::{Claimed, Lease, PATIENCE, StoreKey};
+use crate::dispatch::stores::{Claimed, Lease, PATIENCE, Receipt, StoreKey};
 use crate::dispatch::{BoxError, Call, Decision, Deferred, ErrorKind, Outcome, ToolError, key};
 
 /// How long a decision is remembered after its call has expired, since the clocks of replicas differ.
@@ -15,7 +16,11 @@ const LAPSED: &str = "This call did not run: the user wrote again before it was 
 const EXPIRED: &str = "This call waited too long for a decision, and has expired. Make it again if it is still needed.";
 /// Whoever carries out an external tool may have done so without answering.
 const UNANSWERED: &str = "This call no longer waits for its result, and whether it took effect is unknown. Check that before you make it again.";
+/// Another store may have had a decision, and this one forgets them some time after a call has expired.
+const UNRECORDED: &str = "This call has expired, and whether it took effect is unknown. Check that before you make it again.";
 
+const NO_RECORD: &str = "this store has no record of the deferred call, and cannot know whether it was decided before: \
+     give `registry.once_store(..)` the store that issued it, and one that lasts, such as `SqliteStore` or `RedisStore`";
 const EARLIER_WAITS: &str = "an earlier call of the same reply still waits: resume that one first";
 const EARLIER_IS_UNKNOWN: &str = "an earlier call of the same reply has no known result: answer it first if it is external, \
      or else deny this call, so that the model can check and make it again";
@@ -63,32 +68,84 @@ impl Decided {
     fn is_edit(&self) -> bool {
         matches!(self.decision, Decision::Edit(_))
     }
+
+    /// A form may send the arguments back as an edit although nobody changed them.
+    fn changes_arguments(&self) -> bool {
+        let Decision::Edit(edited) = &self.decision else {
+            return false;
+        };
+        serde_json::from_str(self.deferred.arguments())
+            .ok()
+            .as_ref()
+            != Some(edited)
+    }
+}
+
+/// Writes to the store that a call waits. No other store can say that it has not been decided.
+pub(super) async fn put_on_record<C>(
+    dispatch: &Dispatch<'_, C>,
+    deferred: &Deferred,
+) -> Result<(), BoxError> {
+    let key = store_key(dispatch, deferred, "issued", deferred.id());
+    match key.claim(PATIENCE).await? {
+        Claimed::Won(lease) => lease.try_finish(Receipt::ISSUED).await,
+        Claimed::Taken(_) => Ok(()),
+    }
+}
+
+async fn is_on_record<C>(
+    dispatch: &Dispatch<'_, C>,
+    deferred: &Deferred,
+) -> Result<bool, BoxError> {
+    if !deferred.was_put_on_record() {
+        // The process whose store in memory issued such a call has ended.
+        return Ok(dispatch.registry.settings.store.as_memory().is_none());
+    }
+    let key = store_key(dispatch, deferred, "issued", deferred.id());
+    Ok(matches!(key.read(PATIENCE).await?, Some(Receipt::Issued)))
 }
 
 pub(super) async fn run<C>(dispatch: &Dispatch<'_, C>, decided: &Decided) -> Outcome {
-    let settings = &dispatch.registry.settings;
+    let limits = &dispatch.registry.settings.limits;
     let deferred = &decided.deferred;
     if decided.decision == Decision::Defer {
-        return deferred.clone().into_outcome(&settings.limits);
+        return deferred.clone().into_outcome(limits);
     }
-    match check(dispatch, decided) {
-        Ok(()) => {}
-        // This registry could never run the call, so the conversation must be able to go on without it.
-        Err(_) if decided.is_lapsed => {
-            return dispatch.fail(ToolError::denied(why_it_ended(deferred, LAPSED)));
-        }
-        Err(advice) => {
-            let mut outcome = keep_waiting(dispatch, deferred, Advice(advice).into());
-            outcome.details_mut().rejection = Some(advice.to_owned());
-            return outcome;
-        }
+    if let Err(advice) = check(dispatch, decided) {
+        return refuse(dispatch, decided, advice);
+    }
+    match is_on_record(dispatch, deferred).await {
+        Ok(true) => {}
+        Ok(false) if deferred.has_expired() => return dispatch.fail(ToolError::denied(UNRECORDED)),
+        Ok(false) => return refuse(dispatch, decided, NO_RECORD),
+        Err(cause) => return keep_waiting(dispatch, deferred, cause),
     }
     let key = store_key(dispatch, deferred, "approval", deferred.id());
     match key.claim(PATIENCE).await {
         Ok(Claimed::Won(lease)) => spend(dispatch, decided, lease).await,
-        Ok(Claimed::Taken(receipt)) => receipt.repeat(dispatch.call, &settings.limits),
+        Ok(Claimed::Taken(receipt)) => {
+            if let Some(keys) = deferred.keys.as_deref().filter(|_| !receipt.is_denial()) {
+                dispatch.effects.note(keys, Some(receipt.news()));
+            }
+            receipt.repeat(dispatch.call, limits)
+        }
         Err(cause) => keep_waiting(dispatch, deferred, cause),
     }
+}
+
+/// Answers a decision that this registry can never apply.
+fn refuse<C>(dispatch: &Dispatch<'_, C>, decided: &Decided, advice: &'static str) -> Outcome {
+    let deferred = &decided.deferred;
+    if !decided.is_lapsed {
+        let mut outcome = keep_waiting(dispatch, deferred, Advice(advice).into());
+        outcome.details_mut().rejection = Some(advice.to_owned());
+        return outcome;
+    }
+    // The conversation must be able to go on without the call, which may have been approved elsewhere.
+    if let Some(keys) = &deferred.keys {
+        dispatch.effects.note(keys, Some(News::CheckFirst));
+    }
+    dispatch.fail(ToolError::interrupted(UNANSWERED))
 }
 
 /// What the model is told of a call that stops waiting without a decision.
@@ -112,13 +169,6 @@ pub(super) async fn record_bypassed<C>(dispatch: &Dispatch<'_, C>, decided: &Dec
 /// Gives advice for the host if this registry can never apply the decision.
 fn check<C>(dispatch: &Dispatch<'_, C>, decided: &Decided) -> Result<(), &'static str> {
     let deferred = &decided.deferred;
-    let instance = dispatch.registry.settings.store.instance_id();
-    if instance.is_some() && instance != deferred.issuer.as_deref() {
-        return Err(
-            "this in-memory store did not issue the deferred call, and cannot know whether it was decided before: \
-             give `registry.once_store(..)` a store that lasts, such as `SqliteStore` or `RedisStore`",
-        );
-    }
     if deferred.owner.is_some() && dispatch.owner().ok().flatten() != deferred.owner {
         return Err(
             "the deferred call is another user's: resume it with the same `registry.identity(..)`, \
@@ -132,11 +182,11 @@ fn check<C>(dispatch: &Dispatch<'_, C>, decided: &Decided) -> Result<(), &'stati
 }
 
 /// Carries out the decision, now that it is known to be the first.
-async fn spend<C>(dispatch: &Dispatch<'_, C>, decided: &Decided, lease: Lease) -> Outcome {
+async fn spend<C>(dispatch: &Dispatch<'_, C>, decided: &Decided, lease: Lease<'_>) -> Outcome {
     let limits = &dispatch.registry.settings.limits;
     let deferred = &decided.deferred;
     // This is checked only after the claim, since the store forgets a decision once its call has expired.
-    if deferred.time_left() == Some(Duration::ZERO) {
+    if deferred.has_expired() {
         lease.release().await;
         return dispatch.fail(ToolError::denied(why_it_ended(deferred, EXPIRED)));
     }
@@ -147,13 +197,17 @@ async fn spend<C>(dispatch: &Dispatch<'_, C>, decided: &Decided, lease: Lease) -
     };
     let mut outcome = limits.outcome(dispatch.call.clone(), result);
     if deferred.is_edited {
-        outcome.note_edit(&decided.call, limits);
+        outcome.note_edit(&decided.call, &deferred.added_places(), limits);
     }
-    lease.finish(&outcome).await;
+    lease.finish(&Receipt::write(&outcome)).await;
     outcome
 }
 
-async fn run_allowed<C>(dispatch: &Dispatch<'_, C>, decided: &Decided, lease: Lease) -> Outcome {
+async fn run_allowed<C>(
+    dispatch: &Dispatch<'_, C>,
+    decided: &Decided,
+    lease: Lease<'_>,
+) -> Outcome {
     let limits = &dispatch.registry.settings.limits;
     let deferred = &decided.deferred;
     if let Err(cause) = check_order(dispatch, deferred).await {
@@ -165,6 +219,10 @@ async fn run_allowed<C>(dispatch: &Dispatch<'_, C>, decided: &Decided, lease: Le
         deferred,
         is_edited: deferred.is_edited || decided.is_edit(),
         needs_approver: decided.is_edit() || !deferred.has_passed_approver(),
+        keys: deferred
+            .keys
+            .as_deref()
+            .filter(|_| !decided.changes_arguments()),
         has_begun: lease.begun_flag(),
     };
     let mut outcome = Outcome::blank(dispatch.call.clone());
@@ -184,16 +242,17 @@ async fn run_allowed<C>(dispatch: &Dispatch<'_, C>, decided: &Decided, lease: Le
         return rejected;
     }
     if resumed.is_edited {
-        outcome.note_edit(&decided.call, limits);
+        outcome.note_edit(&decided.call, &deferred.added_places(), limits);
     }
     match outcome.error() {
         // An approved external call is handed out only this once, and its answer is stored under another key.
-        _ if outcome.is_waiting() => lease.finish_unknown().await,
+        _ if outcome.is_waiting() => lease.finish(Receipt::UNKNOWN).await,
+        _ if dispatch.effects.has_unknown() => lease.finish(Receipt::UNKNOWN).await,
         Some(error) if came_to_nothing(error, has_begun) => {
             lease.release().await;
             mark_tried(dispatch, deferred).await;
         }
-        _ => lease.finish(&outcome).await,
+        _ => lease.finish(&Receipt::write(&outcome)).await,
     }
     outcome
 }
@@ -218,10 +277,10 @@ async fn check_order<C>(dispatch: &Dispatch<'_, C>, deferred: &Deferred) -> Resu
     }
     for earlier in &deferred.after {
         let approval = store_key(dispatch, deferred, "approval", earlier);
-        match approval.look_up(PATIENCE).await? {
+        match approval.read(PATIENCE).await? {
             None => {
                 let tried = store_key(dispatch, deferred, "tried", earlier);
-                if tried.look_up(PATIENCE).await?.is_none() {
+                if tried.read(PATIENCE).await?.is_none() {
                     return Err(Advice(EARLIER_WAITS).into());
                 }
             }
@@ -233,7 +292,7 @@ async fn check_order<C>(dispatch: &Dispatch<'_, C>, deferred: &Deferred) -> Resu
                     "approval",
                     &Deferred::answer_id(earlier),
                 );
-                let answer = answer.look_up(PATIENCE).await?;
+                let answer = answer.read(PATIENCE).await?;
                 if answer.is_none_or(|answer| answer.is_unknown()) {
                     return Err(Advice(EARLIER_IS_UNKNOWN).into());
                 }
@@ -248,18 +307,23 @@ async fn check_order<C>(dispatch: &Dispatch<'_, C>, deferred: &Deferred) -> Resu
 async fn mark_tried<C>(dispatch: &Dispatch<'_, C>, deferred: &Deferred) {
     let tried = store_key(dispatch, deferred, "tried", deferred.id());
     if let Ok(Claimed::Won(lease)) = tried.claim(Duration::ZERO).await {
-        lease.finish_unknown().await;
+        lease.finish(Receipt::UNKNOWN).await;
     }
 }
 
 /// The key of one fact about the deferred call with this id, which is in the same reply as `deferred`.
-fn store_key<C>(dispatch: &Dispatch<'_, C>, deferred: &Deferred, fact: &str, id: &str) -> StoreKey {
-    StoreKey::new(
-        &dispatch.registry.settings.store,
-        deferred.owner.as_deref().unwrap_or(deferred.scope()),
-        key::digest(&[fact, id]),
-        deferred.time_left().map(|left| left + CLOCK_MARGIN),
-    )
+fn store_key<'a, C>(
+    dispatch: &Dispatch<'a, C>,
+    deferred: &'a Deferred,
+    fact: &str,
+    id: &str,
+) -> StoreKey<'a> {
+    StoreKey {
+        store: &*dispatch.registry.settings.store,
+        key: key::digest(&[fact, id]),
+        share: deferred.owner.as_deref().unwrap_or(deferred.scope()),
+        keep: deferred.time_left().map(|left| left + CLOCK_MARGIN),
+    }
 }
 
 fn keep_waiting<C>(dispatch: &Dispatch<'_, C>, deferred: &Deferred, cause: BoxError) -> Outcome {

@@ -11,10 +11,9 @@ use self::catalog::Catalog;
 pub(super) use self::settings::Settings;
 use super::guards::{Decided, PlainHook};
 use super::path::Dispatch;
-use super::turn_scope::TurnState;
 use super::{
     Batch, Call, Decision, Deferred, DefinitionError, Limits, Listing, Next, OnceStore, Outcome,
-    Reporter, Tool, ToolError, TurnScope, Validated, name,
+    Reporter, SharedJournal, Tool, ToolError, Validated, name,
 };
 use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
 use crate::search::SearchState;
@@ -43,7 +42,7 @@ pub struct Registry<C = ()> {
     /// The scope that the host named.
     pub(super) scope: Option<Arc<str>>,
     /// The conversation whose calls this view runs.
-    pub(super) turn: Option<Arc<TurnState>>,
+    pub(super) journal: Option<Arc<SharedJournal>>,
     pub(super) reporters: Vec<Arc<dyn Reporter>>,
 }
 
@@ -66,8 +65,9 @@ impl Registry {
     /// Runs the calls of one reply, and gives their outcomes in the same order.
     ///
     /// Neighbouring `read_only` calls overlap. Any other call waits for those before it and holds up those after it.
-    /// If such a call times out or is deferred, later ones that are not `read_only` do not start, and their outcomes
-    /// say so. To keep finished outcomes when this future may be dropped, use a [`Batch`].
+    /// If such a call times out, is deferred or is a `once` call whose outcome is unknown, later ones that are not
+    /// `read_only` do not start, and their outcomes say so. To keep finished outcomes when this future may be dropped,
+    /// use a [`Batch`].
     pub async fn dispatch_all(&self, calls: &[Call]) -> Vec<Outcome> {
         self.dispatch_all_with(&(), calls).await
     }
@@ -84,7 +84,7 @@ impl Registry {
     /// tool was `unavailable`, can be made again.
     ///
     /// If the decision cannot be applied, the outcome [is still waiting](Outcome::is_waiting), and its error says why.
-    /// That is so if the [store](Registry::once_store) is down or cannot know of the call, if an edit is not valid,
+    /// That is so if the [store](Registry::once_store) is down or has no record of the call, if an edit is not valid,
     /// or if an earlier call of the same reply has yet to be decided or answered, or may still take effect.
     pub async fn resume(&self, deferred: &Deferred, decision: Decision) -> Outcome {
         self.resume_with(&(), deferred, decision).await
@@ -104,7 +104,7 @@ impl<C> Registry<C> {
             catalog: Arc::new(catalog),
             settings: Arc::default(),
             scope: None,
-            turn: None,
+            journal: None,
             reporters: Vec::new(),
         })
     }
@@ -174,8 +174,8 @@ impl<C> Registry<C> {
 
     /// A view in which a `once` tool runs at most once for equal arguments.
     ///
-    /// Name one turn of one user's conversation, so that no user gets another's receipt and a later request for the
-    /// same thing is carried out. Without a scope or an [identity](Self::identity), a `once` tool does not run.
+    /// Name one request of one user's, so that no user gets another's receipt and a later request for the same thing
+    /// is carried out. Without a scope or an [identity](Self::identity), a `once` tool does not run.
     #[must_use]
     pub fn scoped(&self, scope: impl AsRef<str>) -> Self {
         Self {
@@ -203,7 +203,7 @@ impl<C> Registry<C> {
     /// Replaces the default limits.
     #[must_use]
     pub fn limits(self, limits: Limits) -> Self {
-        self.set(|settings| settings.limits = limits.clamped())
+        self.set(|settings| settings.outer_limits = limits.clamped())
     }
 
     /// Adds a hook that sees every validated call before it runs. With several, each must allow it.
@@ -281,7 +281,7 @@ impl<C> Registry<C> {
     /// let registry = Registry::new(tools![])?.wrap(|call, _context, next| {
     ///     Box::pin(async move {
     ///         let outcome = next.run(call).await;
-    ///         outcome.map_text(|text| text.replace("4242", "****"))
+    ///         outcome.redact(|text| text.replace("4242", "****"))
     ///     })
     /// });
     /// # Ok::<(), tool_core::DefinitionError>(())
@@ -300,8 +300,9 @@ impl<C> Registry<C> {
     /// Says whose call it is. The identity is part of every `once` key, so two users never share a receipt, and a
     /// deferred call is resumed only for the user whose call it is.
     ///
-    /// A `once` tool that takes a context needs this or a [scope](Self::scoped). With an identity and no scope, and
-    /// outside a conversation, equal calls of one user run once in each [`once_retention`](Limits::once_retention).
+    /// A `once` tool with a context, a `self` or a closure's state needs this or a [scope](Self::scoped). With an
+    /// identity and no scope, and outside a conversation, equal calls of one user run once in each
+    /// [`once_retention`](Limits::once_retention).
     #[must_use]
     pub fn identity<F>(self, identify: F) -> Self
     where
@@ -310,7 +311,7 @@ impl<C> Registry<C> {
         self.set(|settings| settings.identity = Some(Arc::new(identify)))
     }
 
-    /// Sets the store that remembers `once` calls and spent approvals. The default is one
+    /// Sets the store that remembers `once` calls and approvals. The default is one
     /// [`MemoryStore`](crate::MemoryStore) for the whole process, so restarts and replicas need another.
     #[must_use]
     pub fn once_store(self, store: impl OnceStore + 'static) -> Self {
@@ -367,7 +368,7 @@ impl<C> Registry<C> {
     /// The error that [`dispatch`](Registry::dispatch) would give the model.
     pub fn validate(&self, call: &Call) -> Result<Validated<'_, C>, ToolError> {
         let within_limits = |mut error: ToolError| {
-            error.render(self.settings.limits.max_error_bytes);
+            error.render(self.settings.outer_limits.max_error_bytes);
             error
         };
         let validated = Validated::read(self, Cow::Owned(call.clone())).map_err(within_limits)?;
@@ -387,17 +388,17 @@ impl<C> Registry<C> {
 
     /// The limits under which calls run.
     pub(crate) fn current_limits(&self) -> Limits {
-        self.settings.limits
+        self.settings.outer_limits
     }
 
     pub(crate) fn is_lenient(&self) -> bool {
         self.settings.lenient
     }
 
-    /// A view that runs the calls of one conversation, in the scope of its latest message unless the host named one.
-    pub(crate) fn in_turn(&self, turn: &mut TurnScope) -> Self {
+    /// A view that runs the calls of the conversation with this journal.
+    pub(crate) fn with_journal(&self, journal: &SharedJournal) -> Self {
         Self {
-            turn: Some(turn.share()),
+            journal: Some(Arc::new(journal.share())),
             ..self.clone()
         }
     }
@@ -454,6 +455,10 @@ impl<C> Registry<C> {
         let settings = Arc::make_mut(&mut self.settings);
         settings.is_changed = true;
         change(settings);
+        settings.limits = settings.outer_limits;
+        if !settings.middleware.is_empty() {
+            settings.limits = settings.limits.inside_middleware();
+        }
         self
     }
 }
@@ -464,7 +469,7 @@ impl<C> Clone for Registry<C> {
             catalog: self.catalog.clone(),
             settings: self.settings.clone(),
             scope: self.scope.clone(),
-            turn: self.turn.clone(),
+            journal: self.journal.clone(),
             reporters: self.reporters.clone(),
         }
     }
@@ -474,7 +479,7 @@ impl<C> fmt::Debug for Registry<C> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Registry")
             .field("tools", &self.tools())
-            .field("limits", &self.settings.limits)
+            .field("limits", &self.settings.outer_limits)
             .finish_non_exhaustive()
     }
 }

@@ -7,6 +7,9 @@ use crate::dispatch::stores::default_store;
 use crate::dispatch::{Limits, OnceStore};
 
 pub(in crate::dispatch) struct Settings<C> {
+    /// The limits as they were set, which the outcome is cut to after all middleware.
+    pub(in crate::dispatch) outer_limits: Limits,
+    /// The limits under which a call runs. Middleware must see a result before it is cut, so it makes them wider.
     pub(in crate::dispatch) limits: Limits,
     pub(in crate::dispatch) lenient: bool,
     pub(in crate::dispatch) logs_content: bool,
@@ -23,6 +26,7 @@ pub(in crate::dispatch) struct Settings<C> {
 impl<C> Default for Settings<C> {
     fn default() -> Self {
         Self {
+            outer_limits: Limits::default(),
             limits: Limits::default(),
             lenient: false,
             logs_content: false,

@@ -4,13 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt;
 use std::future::ready;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
-use std::task::{Context, Waker};
 use std::time::Duration;
 
-use super::receipt::{SHED, UNKNOWN};
-use super::{Claim, OnceStore};
+use super::{Claim, OnceStore, Receipt};
+use crate::dispatch::BoxError;
 use crate::dispatch::log::Advice;
-use crate::dispatch::{BoxError, key};
 use crate::platform::{BoxFuture, Instant};
 
 /// About what a key takes besides its result.
@@ -28,10 +26,7 @@ pub(in crate::dispatch) fn default_store() -> Arc<dyn OnceStore> {
 ///
 /// A live key is never evicted. To make room, the oldest results are dropped, and their repeats are told so and do
 /// not run. Only a store that is full of keys refuses new calls. One scope or identity may fill a quarter of it.
-///
-/// It resumes only the [`Deferred`](crate::Deferred) calls that it issued itself.
 pub struct MemoryStore {
-    id: String,
     state: Mutex<State>,
 }
 
@@ -94,9 +89,13 @@ impl MemoryStore {
             ..State::default()
         };
         Self {
-            id: key::random(),
             state: Mutex::new(state),
         }
+    }
+
+    /// Like [`claim`](OnceStore::claim), for a key that counts towards the share of `scope`.
+    pub(super) fn claim_in(&self, scope: &str, key: &str) -> Result<Claim, BoxError> {
+        Ok(self.lock().claim(scope, key)?)
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
@@ -105,12 +104,16 @@ impl MemoryStore {
 }
 
 impl State {
+    fn read(&mut self, key: &str) -> Option<Claim> {
+        self.remove_expired();
+        let receipt = self.entries.get(key)?.receipt.clone();
+        Some(receipt.map_or(Claim::Pending, Claim::Finished))
+    }
+
     /// An empty `scope` stands for none, and has no limit of its own.
     fn claim(&mut self, scope: &str, key: &str) -> Result<Claim, Advice> {
-        self.remove_expired();
-        if let Some(entry) = self.entries.get(key) {
-            let receipt = entry.receipt.clone();
-            return Ok(receipt.map_or(Claim::Pending, Claim::Finished));
+        if let Some(taken) = self.read(key) {
+            return Ok(taken);
         }
         let max_keys = self.max_bytes / BYTES_PER_KEY;
         if self.entries.len() >= max_keys {
@@ -144,7 +147,8 @@ impl State {
         self.serial += 1;
         let usage = self.scopes.entry(scope.clone()).or_default();
         usage.keys += 1;
-        if let Some(result) = receipt.filter(|&receipt| receipt != UNKNOWN) {
+        let is_result = |receipt: &&str| !matches!(*receipt, Receipt::UNKNOWN | Receipt::ISSUED);
+        if let Some(result) = receipt.filter(is_result) {
             usage.results.insert(self.serial, &key, result.len());
             self.results.insert(self.serial, &key, result.len());
         }
@@ -191,7 +195,7 @@ impl State {
             && let Some(key) = self.next_to_shed(scope)
             && let Some(entry) = self.entries.get_mut(&key)
         {
-            entry.receipt = Some(SHED.to_owned());
+            entry.receipt = Some(Receipt::SHED.to_owned());
             self.results.remove(entry.serial);
             if let Some(usage) = self.scopes.get_mut(&entry.scope) {
                 usage.results.remove(entry.serial);
@@ -213,7 +217,7 @@ impl State {
 
 impl OnceStore for MemoryStore {
     fn claim<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Claim, BoxError>> {
-        self.claim_in("", key)
+        Box::pin(ready(self.claim_in("", key)))
     }
 
     fn finish<'a>(
@@ -231,30 +235,12 @@ impl OnceStore for MemoryStore {
         Box::pin(ready(Ok(())))
     }
 
-    fn abandon(&self, key: &str, receipt: &str, keep: Option<Duration>) {
-        self.lock().finish(key, receipt, keep);
+    fn read<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Option<Claim>, BoxError>> {
+        Box::pin(ready(Ok(self.lock().read(key))))
     }
 
-    fn claim_in<'a>(
-        &'a self,
-        scope: &'a str,
-        key: &'a str,
-    ) -> BoxFuture<'a, Result<Claim, BoxError>> {
-        let claim = self.lock().claim(scope, key);
-        Box::pin(ready(claim.map_err(BoxError::from)))
-    }
-
-    /// This store never waits, so one poll completes the task, unless another store is wrapped around this one.
-    fn spawn(&self, mut task: BoxFuture<'static, ()>) -> Option<BoxFuture<'static, ()>> {
-        let mut context = Context::from_waker(Waker::noop());
-        task.as_mut()
-            .poll(&mut context)
-            .is_pending()
-            .then_some(task)
-    }
-
-    fn instance_id(&self) -> Option<&str> {
-        Some(&self.id)
+    fn as_memory(&self) -> Option<&MemoryStore> {
+        Some(self)
     }
 }
 

@@ -1,8 +1,7 @@
-//! Where `once` calls and spent approvals are remembered.
+//! Where `once` calls and approvals are remembered.
 
 mod lease;
 mod memory;
-mod parked;
 mod receipt;
 #[cfg(feature = "redis")]
 mod redis;
@@ -30,11 +29,15 @@ const HEARTBEAT: Duration = Duration::from_secs(1);
 #[cfg(any(feature = "redis", feature = "sqlite"))]
 const PRESUMED_DEAD: Duration = Duration::from_secs(5);
 
-/// Remembers which `once` calls have run and which approvals are spent.
+/// Remembers which `once` calls have run, and which approvals were issued and decided.
 ///
 /// The crate has [`MemoryStore`], `SqliteStore` (feature `sqlite`) and `RedisStore` (feature `redis`). A store of your
 /// own needs only the first three methods. Keys are 64 hexadecimal digits, and receipts are opaque text that holds a
 /// tool's result.
+///
+/// A call can be cancelled while it waits for the store, and a cancelled call polls its last `finish` or `release` just
+/// once. So let those two go on when their future is dropped, as a spawned task does, and let a dropped `claim` free
+/// what it took. Otherwise the key stays taken: nothing runs twice, but a repeat waits and is told to check first.
 pub trait OnceStore: MaybeSend + MaybeSync {
     /// Takes the key if nobody has it, in one atomic step. A taken key must not expire or be evicted before it is
     /// finished or released. On an error the tool does not run.
@@ -51,34 +54,19 @@ pub trait OnceStore: MaybeSend + MaybeSync {
     /// Frees a taken key, because the call had no effect.
     fn release<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<(), BoxError>>;
 
-    /// Like [`finish`](Self::finish), for a call whose future was dropped, so nothing can be awaited. If a store
-    /// does nothing here, repeats wait for a while before they are told that the outcome is unknown.
-    fn abandon(&self, key: &str, receipt: &str, keep: Option<Duration>) {
-        let _ = (key, receipt, keep);
+    /// What a claim would find, or `None` if the key is free. Implement it to spare the two writes of the default.
+    fn read<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Option<Claim>, BoxError>> {
+        Box::pin(async move {
+            match self.claim(key).await? {
+                Claim::Won => self.release(key).await.map(|()| None),
+                taken => Ok(Some(taken)),
+            }
+        })
     }
 
-    /// Like [`claim`](Self::claim), for a store that limits how much of it one scope or identity may fill. The
-    /// `scope` is a digest that stands for that scope or identity.
-    fn claim_in<'a>(
-        &'a self,
-        scope: &'a str,
-        key: &'a str,
-    ) -> BoxFuture<'a, Result<Claim, BoxError>> {
-        let _ = scope;
-        self.claim(key)
-    }
-
-    /// Runs a task in the background, as `tokio::spawn` does, and returns `None`. When a call is dropped in the middle
-    /// of a request to the store, this task completes the request, so that the key is not left taken.
-    ///
-    /// By default it gives the task back, which is then run alongside later requests of this process.
-    fn spawn(&self, task: BoxFuture<'static, ()>) -> Option<BoxFuture<'static, ()>> {
-        Some(task)
-    }
-
-    /// An id for this instance, if the store forgets everything when it is dropped. Such a store cannot know whether
-    /// another instance has spent an approval, so it is given only those that were issued under this id.
-    fn instance_id(&self) -> Option<&str> {
+    /// A registry limits each user's share of a store in memory, and knows that a restart has emptied it.
+    #[doc(hidden)]
+    fn as_memory(&self) -> Option<&MemoryStore> {
         None
     }
 }
@@ -101,24 +89,12 @@ impl<S: OnceStore + ?Sized> OnceStore for Arc<S> {
         S::release(self, key)
     }
 
-    fn abandon(&self, key: &str, receipt: &str, keep: Option<Duration>) {
-        S::abandon(self, key, receipt, keep);
+    fn read<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Option<Claim>, BoxError>> {
+        S::read(self, key)
     }
 
-    fn claim_in<'a>(
-        &'a self,
-        scope: &'a str,
-        key: &'a str,
-    ) -> BoxFuture<'a, Result<Claim, BoxError>> {
-        S::claim_in(self, scope, key)
-    }
-
-    fn spawn(&self, task: BoxFuture<'static, ()>) -> Option<BoxFuture<'static, ()>> {
-        S::spawn(self, task)
-    }
-
-    fn instance_id(&self) -> Option<&str> {
-        S::instance_id(self)
+    fn as_memory(&self) -> Option<&MemoryStore> {
+        S::as_memory(self)
     }
 }
 

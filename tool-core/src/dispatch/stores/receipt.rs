@@ -4,18 +4,15 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
+use crate::dispatch::journal::News;
 use crate::dispatch::{Call, Content, Document, ErrorKind, Image, Limits, Outcome, ToolError};
-
-/// The receipt of a call that may or may not have taken effect. Any text that is no other receipt reads as this one.
-pub(super) const UNKNOWN: &str = "unknown";
-/// What a store keeps in place of a result that it has no room for.
-pub(super) const SHED: &str = "shed";
 
 /// What a store says of a key that is taken.
 pub(in crate::dispatch) enum Receipt {
-    /// The call has not finished.
-    Pending,
+    /// The call has not finished, or may or may not have taken effect.
     Unknown,
+    /// A deferred call was issued.
+    Issued,
     /// The call finished, and its result is no longer kept.
     Shed,
     Result(Result<Content, ToolError>),
@@ -36,15 +33,16 @@ struct StoredResult<'a> {
 }
 
 impl Receipt {
-    /// Whether a handler that ended this way may or may not have had its effect.
-    pub(in crate::dispatch) fn leaves_unknown(outcome: &Outcome) -> bool {
-        let kind = outcome.error().map(ToolError::kind);
-        matches!(kind, Some(ErrorKind::Timeout | ErrorKind::Interrupted))
-    }
+    /// Any text that is no other receipt reads as this one.
+    pub(in crate::dispatch) const UNKNOWN: &str = "unknown";
+    pub(in crate::dispatch) const ISSUED: &str = "issued";
+    /// What a store keeps in place of a result that it has no room for.
+    pub(super) const SHED: &str = "shed";
 
-    pub(super) fn write(outcome: &Outcome) -> String {
-        if Self::leaves_unknown(outcome) {
-            return UNKNOWN.to_owned();
+    pub(in crate::dispatch) fn write(outcome: &Outcome) -> String {
+        let kind = outcome.error().map(ToolError::kind);
+        if matches!(kind, Some(ErrorKind::Timeout | ErrorKind::Interrupted)) {
+            return Self::UNKNOWN.to_owned();
         }
         let stored = StoredResult {
             text: outcome.content().into(),
@@ -58,34 +56,64 @@ impl Receipt {
     }
 
     pub(super) fn parse(text: &str) -> Self {
-        if text == SHED {
-            return Self::Shed;
-        }
-        match serde_json::from_str::<StoredResult<'_>>(text) {
-            Ok(stored) if stored.is_error => match ToolError::from_rendered(&stored.text) {
+        match (text, serde_json::from_str::<StoredResult<'_>>(text)) {
+            (Self::ISSUED, _) => Self::Issued,
+            (Self::SHED, _) => Self::Shed,
+            (_, Ok(stored)) if stored.is_error => match ToolError::from_rendered(&stored.text) {
                 Some(error) => Self::Result(Err(error.with_cut(stored.is_cut))),
                 None => Self::Unknown,
             },
-            Ok(stored) => Self::Result(Ok(stored.into_content())),
-            Err(_) => Self::Unknown,
+            (_, Ok(stored)) => Self::Result(Ok(stored.into_content())),
+            (_, Err(_)) => Self::Unknown,
         }
     }
 
+    /// The receipt for a result as a conversation has it.
+    pub(in crate::dispatch) fn of_text((text, is_error): (String, bool)) -> Self {
+        if !is_error {
+            return Self::Result(Ok(Content::text(text)));
+        }
+        let error = ToolError::from_rendered(&text).unwrap_or_else(|| ToolError::failed(text));
+        Self::Result(Err(error))
+    }
+
     pub(in crate::dispatch) fn is_unknown(&self) -> bool {
-        matches!(self, Self::Pending | Self::Unknown)
+        matches!(self, Self::Unknown)
+    }
+
+    pub(in crate::dispatch) fn is_denial(&self) -> bool {
+        matches!(self, Self::Result(Err(error)) if error.kind() == ErrorKind::Denied)
+    }
+
+    /// What it says of a `once` call. An error other than `failed` does not say how far the handler got.
+    pub(in crate::dispatch) fn news(&self) -> News {
+        let error = match self {
+            Self::Result(Ok(_)) => None,
+            Self::Result(Err(error)) if error.kind() == ErrorKind::Failed => {
+                Some(ErrorKind::Failed)
+            }
+            Self::Shed => Some(ErrorKind::Interrupted),
+            _ => return News::CheckFirst,
+        };
+        News::Known {
+            error,
+            is_first: false,
+        }
+    }
+
+    pub(in crate::dispatch) fn is_known(&self) -> bool {
+        self.news() != News::CheckFirst
     }
 
     /// The outcome of a call that repeats the one with this receipt.
     pub(in crate::dispatch) fn repeat(self, call: &Call, limits: &Limits) -> Outcome {
         let result = match self {
             Self::Result(result) => result.map_err(|error| error.with_retryable(false)),
-            Self::Pending | Self::Unknown => Err(ToolError::new(
-                ErrorKind::Interrupted,
+            Self::Unknown | Self::Issued => Err(ToolError::interrupted(
                 "An equal call was made earlier, and its outcome is unknown. It was not carried out again. \
                  First check whether it took effect, and tell the user.",
             )),
-            Self::Shed => Err(ToolError::new(
-                ErrorKind::Interrupted,
+            Self::Shed => Err(ToolError::interrupted(
                 "An equal call finished earlier, and its result is no longer kept. It was not carried out again.",
             )),
         };

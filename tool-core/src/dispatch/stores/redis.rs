@@ -1,15 +1,17 @@
 //! A [`OnceStore`] that replicas share.
 
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 use std::{fmt, io};
 
 use redis::aio::{ConnectionManager, ConnectionManagerConfig};
-use redis::{Client, Cmd, RedisResult};
+use redis::{Client, Cmd, ConnectionAddr, InfoDict, RedisResult};
+use rustls::crypto::aws_lc_rs;
 use tokio::runtime::Handle;
+use tokio::sync::Semaphore;
 
-use super::receipt::UNKNOWN;
-use super::{Claim, HEARTBEAT, OnceStore, PRESUMED_DEAD};
+use super::{Claim, HEARTBEAT, OnceStore, PRESUMED_DEAD, Receipt};
 use crate::dispatch::{BoxError, key};
 use crate::platform::BoxFuture;
 
@@ -31,13 +33,16 @@ const WITHDRAW: &str = "
     if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end
     redis.call('SET', KEYS[2], '', 'EX', 86400)";
 
-/// How many withdrawals wait for the server to be back. The keys of further ones may stay taken, which is the safe side.
-const MAX_WITHDRAWALS: usize = 10_000;
+/// How many writes wait for the server to be back, and for how many beats. The keys of others stay taken, which is
+/// the safe side.
+const MAX_WAITING_WRITES: usize = 10_000;
+const MAX_RETRIES: usize = 3600;
 
 /// A [`OnceStore`] on Redis 7 or later, for replicas on several machines. It runs on tokio. Cloning is cheap.
 ///
-/// A key that Redis forgets lets a call run again. Set `maxmemory-policy noeviction`, `appendonly yes` and
-/// `appendfsync always`, and mind that a failover can lose the latest writes. All keys start with `tool-core:`.
+/// A key that Redis forgets lets a call run again, so it needs `maxmemory-policy noeviction` and `appendonly yes`. Add
+/// `appendfsync always` to outlast a power cut, and mind that a failover can lose the latest writes. All keys start
+/// with `tool-core:`.
 ///
 /// ```no_run
 /// # use tool_core::{RedisStore, Registry, tools};
@@ -53,18 +58,52 @@ struct Replica {
     connection: ConnectionManager,
     runtime: Handle,
     id: String,
-    /// The commands that undo failed claims, until the server has confirmed them.
-    withdrawals: Mutex<Vec<Cmd>>,
+    /// The token of each key that this store has taken and not settled.
+    tokens: Mutex<HashMap<String, String>>,
+    waiting_writes: Semaphore,
 }
 
 impl RedisStore {
-    /// Connects to the server at this URL. After a lost connection, the store connects again by itself.
+    /// Connects to the server at this `redis://` or `rediss://` URL. After a lost connection, the store connects
+    /// again by itself.
+    ///
+    /// # Errors
+    ///
+    /// If the URL is not valid, the server cannot be reached, or it would evict keys or forget them in a restart.
+    pub async fn connect(url: &str) -> io::Result<Self> {
+        let store = Self::connect_accepting_loss(url).await?;
+        let info: InfoDict = store
+            .0
+            .query(&redis::cmd("INFO"))
+            .await
+            .map_err(io::Error::other)?;
+        let has = |name, value: &str| info.get::<String>(name).is_some_and(|set| set == value);
+        let risk = if !has("maxmemory_policy", "noeviction") {
+            "may evict keys: set `maxmemory-policy noeviction`"
+        } else if !has("aof_enabled", "1") {
+            "may forget keys in a restart: set `appendonly yes`"
+        } else {
+            return Ok(store);
+        };
+        Err(io::Error::other(format!(
+            "a `once` call could run twice, since this Redis server {risk}, or use `RedisStore::connect_accepting_loss`"
+        )))
+    }
+
+    /// Like [`connect`](Self::connect), for any server. A `once` call or an approval whose key it loses may run again.
     ///
     /// # Errors
     ///
     /// If the URL is not valid, or the server cannot be reached.
-    pub async fn connect(url: &str) -> io::Result<Self> {
+    pub async fn connect_accepting_loss(url: &str) -> io::Result<Self> {
         let client = Client::open(url).map_err(io::Error::other)?;
+        if matches!(
+            client.get_connection_info().addr(),
+            ConnectionAddr::TcpTls { .. }
+        ) {
+            // rustls panics if a program links two providers and has chosen neither. This keeps one that was chosen.
+            let _ = aws_lc_rs::default_provider().install_default();
+        }
         let config = ConnectionManagerConfig::new()
             .set_connection_timeout(Some(TIMEOUT))
             .set_response_timeout(Some(TIMEOUT))
@@ -74,6 +113,7 @@ impl RedisStore {
     }
 
     /// A store on a connection that you have set up with the `redis` crate, such as one with certificates of its own.
+    /// The server's settings are not checked.
     ///
     /// # Panics
     ///
@@ -83,7 +123,8 @@ impl RedisStore {
             connection,
             runtime: Handle::current(),
             id: key::random(),
-            withdrawals: Mutex::default(),
+            tokens: Mutex::default(),
+            waiting_writes: Semaphore::new(MAX_WAITING_WRITES),
         });
         replica.runtime.spawn(beat(Arc::downgrade(&replica)));
         Self(replica)
@@ -98,89 +139,103 @@ async fn beat(replica: Weak<Replica>) {
             return;
         };
         // After missed beats, repeats are told that the outcome is unknown, which is the safe side.
-        let _ = replica.execute(replica.sign_of_life()).await;
-        replica.runtime.spawn(replica.clone().send_withdrawals());
+        let _: RedisResult<()> = replica.query(&replica.sign_of_life()).await;
+    }
+}
+
+/// A claim without an answer. The server may have taken the key all the same, or may take it yet.
+struct Unanswered<'a> {
+    replica: &'a Arc<Replica>,
+    key: &'a str,
+    token: Option<String>,
+}
+
+impl Drop for Unanswered<'_> {
+    fn drop(&mut self) {
+        if let Some(token) = &self.token {
+            drop(self.replica.write(script(WITHDRAW, self.key, token)));
+        }
     }
 }
 
 impl Replica {
+    /// The key has no expiry: if this process dies, the call may have taken effect.
     async fn claim(self: &Arc<Self>, key: &str) -> RedisResult<Claim> {
         let token = format!("{PENDING}{}:{}", self.id, key::random());
-        let earlier = match self.set_if_free(key, &token).await {
-            Ok(earlier) => earlier,
-            Err(error) => {
-                // The server may have taken the key although its answer was lost, or may take it yet.
-                self.withdraw(key, &token);
-                return Err(error);
-            }
+        let mut pipeline = redis::pipe();
+        pipeline.add_command(self.sign_of_life()).ignore();
+        pipeline.add_command(script(CLAIM, key, &token));
+        let mut claim = Unanswered {
+            replica: self,
+            key,
+            token: Some(token),
         };
-        let Some(earlier) = earlier else {
-            return Ok(Claim::Won);
-        };
-        if let Some(receipt) = earlier.strip_prefix(FINISHED) {
+        let (earlier,): (Option<String>,) =
+            pipeline.query_async(&mut self.connection.clone()).await?;
+        let token = claim.token.take();
+        if let Some(earlier) = earlier {
+            return self.interpret(&earlier).await;
+        }
+        self.tokens()
+            .extend(token.map(|token| (key.to_owned(), token)));
+        Ok(Claim::Won)
+    }
+
+    async fn read(&self, key: &str) -> RedisResult<Option<Claim>> {
+        let value: Option<String> = self.query(&Cmd::get(once_key(key))).await?;
+        match value {
+            Some(value) => self.interpret(&value).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    /// What the value of a taken key means.
+    async fn interpret(&self, value: &str) -> RedisResult<Claim> {
+        if let Some(receipt) = value.strip_prefix(FINISHED) {
             return Ok(Claim::Finished(receipt.to_owned()));
         }
         // The example store of release 0.1.0 wrote an empty string, which names no replica.
-        let token = earlier.strip_prefix(PENDING).unwrap_or_default();
+        let token = value.strip_prefix(PENDING).unwrap_or_default();
         match token.split_once(':') {
             Some((replica, _)) if !self.is_alive(replica).await? => {
-                Ok(Claim::Finished(UNKNOWN.to_owned()))
+                Ok(Claim::Finished(Receipt::UNKNOWN.to_owned()))
             }
             _ => Ok(Claim::Pending),
         }
     }
 
-    /// Gives what the key held before. It has no expiry: if this process dies, the call may have taken effect.
-    async fn set_if_free(&self, key: &str, token: &str) -> RedisResult<Option<String>> {
-        let mut pipeline = redis::pipe();
-        pipeline.add_command(self.sign_of_life()).ignore();
-        pipeline.add_command(script(CLAIM, key, token));
-        let (earlier,) = pipeline.query_async(&mut self.connection.clone()).await?;
-        Ok(earlier)
-    }
-
-    fn withdraw(self: &Arc<Self>, key: &str, token: &str) {
-        self.queue(script(WITHDRAW, key, token));
-        self.runtime.spawn(self.clone().send_withdrawals());
-    }
-
-    /// Stops at the first failure. The next beat tries again.
-    async fn send_withdrawals(self: Arc<Self>) {
-        loop {
-            let Some(withdrawal) = self.withdrawals().pop() else {
-                return;
-            };
-            if self.execute(withdrawal.clone()).await.is_err() {
-                return self.queue(withdrawal);
+    /// Sends a command that is safe to repeat until the server has confirmed it, whether or not the future is awaited.
+    fn write(self: &Arc<Self>, command: Cmd) -> BoxFuture<'static, Result<(), BoxError>> {
+        let replica = self.clone();
+        let task = self.runtime.spawn(async move {
+            let mut result = replica.query(&command).await;
+            let place = replica.waiting_writes.try_acquire();
+            for _ in 0..MAX_RETRIES {
+                if result.is_ok() || place.is_err() {
+                    break;
+                }
+                tokio::time::sleep(HEARTBEAT).await;
+                result = replica.query(&command).await;
             }
-        }
-    }
-
-    fn queue(&self, withdrawal: Cmd) {
-        let mut withdrawals = self.withdrawals();
-        if withdrawals.len() < MAX_WITHDRAWALS {
-            withdrawals.push(withdrawal);
-        }
-    }
-
-    fn withdrawals(&self) -> MutexGuard<'_, Vec<Cmd>> {
-        self.withdrawals
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
+            result
+        });
+        Box::pin(async move { Ok(task.await??) })
     }
 
     async fn is_alive(&self, replica: &str) -> RedisResult<bool> {
-        let exists = Cmd::exists(alive_key(replica));
-        exists.query_async(&mut self.connection.clone()).await
+        Ok(replica == self.id || self.query(&Cmd::exists(alive_key(replica))).await?)
     }
 
     fn sign_of_life(&self) -> Cmd {
         Cmd::set_ex(alive_key(&self.id), "", PRESUMED_DEAD.as_secs())
     }
 
-    fn execute(&self, command: Cmd) -> BoxFuture<'static, Result<(), BoxError>> {
-        let mut connection = self.connection.clone();
-        Box::pin(async move { Ok(command.exec_async(&mut connection).await?) })
+    async fn query<T: redis::FromRedisValue>(&self, command: &Cmd) -> RedisResult<T> {
+        command.query_async(&mut self.connection.clone()).await
+    }
+
+    fn tokens(&self) -> MutexGuard<'_, HashMap<String, String>> {
+        self.tokens.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -222,21 +277,18 @@ impl OnceStore for RedisStore {
         receipt: &'a str,
         keep: Option<Duration>,
     ) -> BoxFuture<'a, Result<(), BoxError>> {
-        self.0.execute(store_receipt(key, receipt, keep))
+        self.0.tokens().remove(key);
+        self.0.write(store_receipt(key, receipt, keep))
     }
 
     fn release<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<(), BoxError>> {
-        self.0.execute(Cmd::del(once_key(key)))
+        // A write may arrive twice, and the token keeps it from freeing another call's claim.
+        let token = self.0.tokens().remove(key).unwrap_or_default();
+        self.0.write(script(WITHDRAW, key, &token))
     }
 
-    fn abandon(&self, key: &str, receipt: &str, keep: Option<Duration>) {
-        let storing = self.0.execute(store_receipt(key, receipt, keep));
-        self.0.runtime.spawn(storing);
-    }
-
-    fn spawn(&self, task: BoxFuture<'static, ()>) -> Option<BoxFuture<'static, ()>> {
-        self.0.runtime.spawn(task);
-        None
+    fn read<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Option<Claim>, BoxError>> {
+        Box::pin(async move { Ok(self.0.read(key).await?) })
     }
 }
 

@@ -9,18 +9,19 @@ use std::{fmt, io, thread};
 use futures_channel::oneshot;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, TransactionBehavior};
 
-use super::receipt::UNKNOWN;
-use super::{Claim, HEARTBEAT, OnceStore, PRESUMED_DEAD};
-use crate::dispatch::{BoxError, key};
+use super::{Claim, HEARTBEAT, OnceStore, PRESUMED_DEAD, Receipt};
+use crate::dispatch::BoxError;
 use crate::platform::BoxFuture;
 
 /// How long to wait for another process's write.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// A taken key has no receipt, and its `alive_until` moves on for as long as its process lives.
+/// Without `fullfsync`, macOS leaves a write in the drive's cache.
 const SCHEMA: &str = "
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = FULL;
+    PRAGMA fullfsync = ON;
     CREATE TABLE IF NOT EXISTS tool_core_once (
         key TEXT PRIMARY KEY NOT NULL,
         alive_until INTEGER,
@@ -43,8 +44,6 @@ const SCHEMA: &str = "
 #[derive(Clone)]
 pub struct SqliteStore {
     commands: Sender<Command>,
-    /// Set if the database is in memory or temporary.
-    instance_id: Option<String>,
 }
 
 type Command = Box<dyn FnOnce(&mut Database) + Send>;
@@ -58,7 +57,6 @@ impl SqliteStore {
     /// If the file cannot be opened or written, or is not a database.
     pub fn open(path: impl AsRef<Path>) -> io::Result<Self> {
         let connection = connect(path.as_ref()).map_err(io::Error::other)?;
-        let is_lasting = connection.path() != Some("");
         let database = Database {
             connection,
             taken: HashSet::new(),
@@ -67,10 +65,7 @@ impl SqliteStore {
         thread::Builder::new()
             .name("tool-core-sqlite".into())
             .spawn(move || database.serve(&receiver))?;
-        Ok(Self {
-            commands,
-            instance_id: (!is_lasting).then(key::random),
-        })
+        Ok(Self { commands })
     }
 
     /// Queues the query at once, whether or not the future is awaited.
@@ -138,36 +133,23 @@ impl Database {
         transaction.commit()
     }
 
-    fn claim(&mut self, key: String) -> rusqlite::Result<Claim> {
+    fn claim(&mut self, key: &str) -> rusqlite::Result<Claim> {
         let transaction = self
             .connection
             .transaction_with_behavior(TransactionBehavior::Immediate)?;
         let now = millis_in(Duration::ZERO);
+        if let Some(taken) = read(&transaction, key, now)? {
+            return Ok(taken);
+        }
         transaction
             .prepare_cached("DELETE FROM tool_core_once WHERE expires_at <= ?1")?
             .execute([now])?;
-        let earlier: Option<(Option<String>, Option<bool>)> = transaction
-            .prepare_cached("SELECT receipt, alive_until > ?2 FROM tool_core_once WHERE key = ?1")?
-            .query_row((&key, now), |row| row.try_into())
-            .optional()?;
-        let claim = match earlier {
-            Some((Some(receipt), _)) => Claim::Finished(receipt),
-            Some((None, Some(true))) => Claim::Pending,
-            Some((None, _)) => Claim::Finished(UNKNOWN.to_owned()),
-            None => {
-                transaction
-                    .prepare_cached(
-                        "INSERT INTO tool_core_once (key, alive_until) VALUES (?1, ?2)",
-                    )?
-                    .execute((&key, millis_in(PRESUMED_DEAD)))?;
-                Claim::Won
-            }
-        };
+        transaction
+            .prepare_cached("INSERT INTO tool_core_once (key, alive_until) VALUES (?1, ?2)")?
+            .execute((key, millis_in(PRESUMED_DEAD)))?;
         transaction.commit()?;
-        if claim == Claim::Won {
-            self.taken.insert(key);
-        }
-        Ok(claim)
+        self.taken.insert(key.to_owned());
+        Ok(Claim::Won)
     }
 
     fn finish(&mut self, key: &str, receipt: &str, keep: Option<Duration>) -> rusqlite::Result<()> {
@@ -191,6 +173,36 @@ impl Database {
     }
 }
 
+fn read(connection: &Connection, key: &str, now: i64) -> rusqlite::Result<Option<Claim>> {
+    let row: Option<(Option<String>, Option<bool>)> = connection
+        .prepare_cached(
+            "SELECT receipt, alive_until > ?2 FROM tool_core_once
+             WHERE key = ?1 AND (expires_at IS NULL OR expires_at > ?2)",
+        )?
+        .query_row((key, now), |row| row.try_into())
+        .optional()?;
+    Ok(row.map(|row| match row {
+        (Some(receipt), _) => Claim::Finished(receipt),
+        (None, Some(true)) => Claim::Pending,
+        (None, _) => Claim::Finished(Receipt::UNKNOWN.to_owned()),
+    }))
+}
+
+/// The answer to a claim. If nobody takes it, because the call was dropped, a key that it won is freed.
+struct Untaken {
+    claim: Option<Claim>,
+    key: String,
+    store: SqliteStore,
+}
+
+impl Drop for Untaken {
+    fn drop(&mut self) {
+        if self.claim == Some(Claim::Won) {
+            drop(self.store.release(&self.key));
+        }
+    }
+}
+
 /// The time that is `delay` from now, in milliseconds since 1970.
 fn millis_in(delay: Duration) -> i64 {
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
@@ -201,7 +213,12 @@ fn millis_in(delay: Duration) -> i64 {
 impl OnceStore for SqliteStore {
     fn claim<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Claim, BoxError>> {
         let key = key.to_owned();
-        self.query(move |database| database.claim(key))
+        let store = self.clone();
+        let answer = self.query(move |database| {
+            let claim = Some(database.claim(&key)?);
+            Ok(Untaken { claim, key, store })
+        });
+        Box::pin(async move { Ok(answer.await?.claim.take().expect("it is taken only here")) })
     }
 
     fn finish<'a>(
@@ -220,18 +237,9 @@ impl OnceStore for SqliteStore {
         self.query(move |database| database.release(&key))
     }
 
-    fn abandon(&self, key: &str, receipt: &str, keep: Option<Duration>) {
-        drop(self.finish(key, receipt, keep));
-    }
-
-    fn spawn(&self, task: BoxFuture<'static, ()>) -> Option<BoxFuture<'static, ()>> {
-        // Without a thread the key stays taken, which is the safe side.
-        let _ = thread::Builder::new().spawn(move || futures_executor::block_on(task));
-        None
-    }
-
-    fn instance_id(&self) -> Option<&str> {
-        self.instance_id.as_deref()
+    fn read<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Option<Claim>, BoxError>> {
+        let key = key.to_owned();
+        self.query(move |database| read(&database.connection, &key, millis_in(Duration::ZERO)))
     }
 }
 

@@ -130,7 +130,7 @@ fn state_to_continue_with(request: InputRequiredResult) -> Result<String, ToolEr
 }
 
 fn unfinished(cause: &'static str) -> ToolError {
-    ToolError::interrupted().with_source(cause)
+    ToolError::unknown_outcome().with_source(cause)
 }
 
 fn from_service_error(error: ServiceError) -> ToolError {
@@ -140,6 +140,6 @@ fn from_service_error(error: ServiceError) -> ToolError {
             ToolError::new(ErrorKind::InvalidArguments, error.message)
         }
         ServiceError::McpError(_) => ToolError::internal(error),
-        _ => ToolError::interrupted().with_source(error),
+        _ => ToolError::unknown_outcome().with_source(error),
     }
 }

@@ -117,12 +117,14 @@ impl Import {
     /// Starts a server that speaks over its standard input and output, and imports its tools. The process is ended
     /// when the last one is dropped.
     ///
-    /// An older server that exits at `server/discover` is started again, with `initialize`.
+    /// It gets the variables that are set on `command`, and of this process's only those that any program needs, such
+    /// as `PATH` and `HOME`. An older server that exits at `server/discover` is started again, with `initialize`.
     ///
     /// # Errors
     ///
     /// If the server cannot be started, or does not give its whole list in time.
     pub async fn spawn<C>(self, command: &mut Command) -> Result<Imported<C>, ConnectError> {
+        process::limit_environment(command);
         self.in_time(async {
             match self.spawn_once(command).await {
                 Err(ConnectError::ClosedAtDiscovery) => {

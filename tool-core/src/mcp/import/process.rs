@@ -1,10 +1,11 @@
 //! A server that runs as a child process.
 
 use std::collections::HashSet;
-use std::io;
+use std::ffi::OsString;
 use std::process::Stdio;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
+use std::{env, io};
 
 use serde_json::Value;
 use tokio::io::AsyncRead;
@@ -16,6 +17,51 @@ use super::listing;
 
 /// How long a server may take to exit once its input is closed.
 const EXIT_TIME: Duration = Duration::from_secs(3);
+
+/// What MCP's Python and TypeScript SDKs pass to a server (`DEFAULT_INHERITED_ENV_VARS` in each).
+const INHERITED: &[&str] = if cfg!(windows) {
+    &[
+        "APPDATA",
+        "COMSPEC",
+        "HOMEDRIVE",
+        "HOMEPATH",
+        "LOCALAPPDATA",
+        "PATH",
+        "PATHEXT",
+        "PROCESSOR_ARCHITECTURE",
+        "PROGRAMDATA",
+        "PROGRAMFILES",
+        "PROGRAMFILES(X86)",
+        "PROGRAMW6432",
+        "SYSTEMDRIVE",
+        "SYSTEMROOT",
+        "TEMP",
+        "USERNAME",
+        "USERPROFILE",
+        "WINDIR",
+    ]
+} else {
+    &["HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER"]
+};
+
+/// Keeps the rest of this process's environment from the server, since it can hold keys.
+pub(super) fn limit_environment(command: &mut Command) {
+    // An old bash runs a value that looks like a function, so the SDKs leave those out.
+    let is_plain = |value: &OsString| !value.as_encoded_bytes().starts_with(b"()");
+    let inherited = INHERITED
+        .iter()
+        .map(|name| (name.into(), env::var_os(name).filter(is_plain)));
+    let own = command.as_std().get_envs();
+    let own = own.map(|(name, value)| (name.to_owned(), value.map(OsString::from)));
+    let variables: Vec<(OsString, _)> = inherited.chain(own).collect();
+    command.env_clear();
+    for (name, value) in variables {
+        match value {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        };
+    }
+}
 
 /// Starts the server, and returns its output and its input. It is ended when those are dropped.
 pub(super) fn spawn(

@@ -135,7 +135,7 @@ impl<C: Send + Sync + 'static> Server<C> {
             ContextSource::PerRequest(hook) => {
                 let cancellation = request.ct.clone();
                 let building = cancellation.run_until_cancelled(hook(Caller(request)));
-                let context = building.await.ok_or_else(ToolError::interrupted)?;
+                let context = building.await.ok_or_else(ToolError::unknown_outcome)?;
                 context.map(Arc::new).inspect_err(log_hidden_cause)
             }
         }
@@ -239,7 +239,7 @@ impl<C: Send + Sync + 'static> Job<C> {
     async fn dispatch(&self, registry: &Registry<C>) -> Result<Outcome, ToolError> {
         // The client may have given up while the call waited for room.
         if self.cancellation.is_cancelled() {
-            return Err(ToolError::interrupted());
+            return Err(ToolError::unknown_outcome());
         }
         let dispatch = pin!(registry.dispatch_with(&self.context, &self.call));
         if !self.is_idempotent {
@@ -247,7 +247,7 @@ impl<C: Send + Sync + 'static> Job<C> {
             return Ok(dispatch.await);
         }
         let outcome = self.cancellation.run_until_cancelled(dispatch).await;
-        outcome.ok_or_else(ToolError::interrupted)
+        outcome.ok_or_else(ToolError::unknown_outcome)
     }
 }
 
