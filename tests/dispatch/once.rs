@@ -55,7 +55,7 @@ async fn a_default_that_the_schema_hides_is_not_guessed() {
     fn everyone() -> Vec<String> {
         vec!["everyone".to_owned()]
     }
-    #[derive(Deserialize, JsonSchema)]
+    #[derive(Deserialize, serde::Serialize, JsonSchema)]
     struct Mail {
         #[serde(default = "everyone", skip_serializing_if = "is_everyone")]
         to: Vec<String>,
@@ -68,12 +68,12 @@ async fn a_default_that_the_schema_hides_is_not_guessed() {
         mail.to.join(",")
     }
     let registry = Registry::new(tools![mail]).unwrap().scoped(fresh_scope());
-    let mut statuses = Vec::new();
-    for mail in ["{}", r#"{"to":[]}"#, r#"{"to":["everyone"]}"#] {
+    for (mail, is_for_all) in [("{}", true), (r#"{"to":[]}"#, false)] {
         let call = Call::new("1", "mail", format!(r#"{{"mail":{mail}}}"#));
-        statuses.push(registry.dispatch(&call).await.status());
+        let outcome = registry.dispatch(&call).await;
+        assert!(outcome.error().is_none());
+        assert_eq!(outcome.content().contains("everyone"), is_for_all);
     }
-    assert_eq!(statuses, ["error", "ok", "ok"]);
 }
 
 #[tool(description = "Exports a report.", once)]

@@ -143,6 +143,15 @@ macro_rules! keyed {
     }};
 }
 
+/// A tool without guards that takes `v` of this type.
+macro_rules! plain {
+    ($type:ty) => {{
+        #[tool(description = "Does nothing.")]
+        fn plain(#[arg(rename = "v")] _v: $type) {}
+        plain::tool()
+    }};
+}
+
 fn key_of(tool: &Tool, v: &str) -> String {
     let registry = only(tool.clone()).once_store(tool_core::MemoryStore::default());
     let outcome = send(&registry.scoped("scope"), format!(r#"{{"v":{v}}}"#));
@@ -152,7 +161,7 @@ fn key_of(tool: &Tool, v: &str) -> String {
 
 #[test]
 #[expect(dead_code, reason = "these tools are never called")]
-fn a_once_tool_with_a_hidden_default_is_refused() {
+fn a_guarded_tool_with_a_hidden_default_is_refused() {
     #[derive(Default, Deserialize, JsonSchema)]
     enum Speed {
         #[default]
@@ -176,16 +185,31 @@ fn a_once_tool_with_a_hidden_default_is_refused() {
         struct Gift { #[serde(default, skip_serializing_if = "std::ops::Not::not")] wrap: bool }
         struct Mended { #[serde(default, skip_serializing_if = "std::ops::Not::not")] #[schemars(!skip_serializing_if)] wrap: bool }
     }
+    #[derive(Deserialize, JsonSchema)]
+    struct Memo {
+        note: Option<String>,
+    }
+    #[tool(description = "Takes a memo.")]
+    fn flat(#[arg(flatten)] _memo: Memo) {}
     let error = |tool: Tool| Registry::new([tool]).unwrap_err().to_string();
-    assert!(error(keyed!(Vec<Order>)).contains("`v[].speed`: `once` must know this default"));
-    assert!(error(keyed!(Option<Notify>)).contains("`v.via`: `once` must know this default"));
-    assert!(error(keyed!(Gift)).contains("#[schemars(!skip_serializing_if)]"));
+    let serialize = "derive `Serialize` on this parameter's type";
+    for guard in [Tool::once, Tool::confirm] {
+        let order = error(guard(plain!(Vec<Order>)));
+        assert!(order.contains("at `v`") && order.contains(serialize));
+        assert!(error(guard(plain!(Option<Notify>))).contains(serialize));
+        assert!(error(guard(plain!(Memo))).contains(serialize));
+        assert!(error(guard(flat::tool())).contains(serialize));
+        let gift = error(guard(plain!(Gift)));
+        assert!(gift.contains("at `v.wrap`") && gift.contains("#[schemars(!skip_serializing_if)]"));
+        Registry::new([guard(plain!(Option<Speed>))]).unwrap();
+    }
+    Registry::new([plain!(Order)]).unwrap();
     let mended = keyed!(Mended);
     assert_eq!(key_of(&mended, "{}"), key_of(&mended, r#"{"wrap":false}"#));
 }
 
 #[test]
-fn a_list_whose_hidden_default_is_not_empty_must_be_sent() {
+fn a_list_whose_hidden_default_is_not_empty_keeps_its_emptiness() {
     fn everyone() -> Vec<String> {
         vec!["all".to_owned()]
     }
@@ -196,11 +220,7 @@ fn a_list_whose_hidden_default_is_not_empty_must_be_sent() {
         struct Mail { #[serde(default = "everyone", skip_serializing_if = "is_everyone")] to: Vec<String> }
     }
     let mail = keyed!(Vec<Mail>);
-    let omitted = send(
-        &only(mail.clone()).scoped("scope"),
-        r#"{"v":[{"to":[]},{}]}"#,
-    );
-    assert_eq!(paths(&omitted), ["/v/1/to"]);
+    assert_ne!(key_of(&mail, r#"[{"to":[]},{}]"#), key_of(&mail, "[{},{}]"));
     assert_ne!(
         key_of(&mail, r#"[{"to":[]}]"#),
         key_of(&mail, r#"[{"to":["all"]}]"#)
@@ -238,52 +258,130 @@ fn present<'de, D: serde::Deserializer<'de>>(
     Option::deserialize(deserializer).map(Some)
 }
 
-#[test]
-#[expect(dead_code, reason = "the tools give only their keys")]
-fn a_null_that_differs_from_absence_has_its_own_key() {
-    #[derive(Debug, Deserialize, JsonSchema)]
-    enum Speed {
-        Express,
+/// As `serde_with::rust::double_option`, which writes `Some(None)` as a plain null.
+mod double_option {
+    use serde::{Serialize, Serializer};
+
+    pub(super) use super::present as deserialize;
+
+    #[expect(
+        clippy::ref_option,
+        clippy::trivially_copy_pass_by_ref,
+        reason = "serde passes a reference"
+    )]
+    pub(super) fn serialize<S: Serializer>(
+        age: &Option<Option<u8>>,
+        to: S,
+    ) -> Result<S::Ok, S::Error> {
+        age.flatten().serialize(to)
     }
-    #[expect(clippy::unnecessary_wraps, reason = "it is the default of an `Option`")]
-    fn express() -> Option<Speed> {
-        Some(Speed::Express)
+}
+
+#[expect(clippy::unnecessary_wraps, reason = "it is the default of an `Option`")]
+fn one() -> Option<u8> {
+    Some(1)
+}
+
+#[expect(
+    clippy::ref_option,
+    clippy::trivially_copy_pass_by_ref,
+    reason = "serde passes a reference"
+)]
+fn is_one(number: &Option<u8>) -> bool {
+    *number == one()
+}
+
+types! {
+    #[derive(PartialEq, Eq, Hash)]
+    struct Blanks {
+        id: u8,
+        plain: Option<u8>,
+        #[serde(default)] defaulted: Option<u8>,
+        #[serde(skip_serializing_if = "Option::is_none")] skipped: Option<u8>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")] list: Vec<u8>,
+        #[serde(default, deserialize_with = "present")] double: Option<Option<u8>>,
+        #[serde(default, skip_serializing_if = "Option::is_none", with = "double_option")]
+        #[schemars(with = "Option<u8>")]
+        with: Option<Option<u8>>,
+        #[serde(default = "one", skip_serializing_if = "is_one")] hidden: Option<u8>,
     }
-    #[derive(Debug, Deserialize, JsonSchema)]
     #[serde(tag = "op")]
-    enum Ship {
-        Ship {
-            #[serde(default = "express")]
-            speed: Option<Speed>,
-            note: Option<String>,
-        },
-    }
-    #[derive(Deserialize, serde::Serialize, JsonSchema)]
-    struct Written {
-        #[serde(default, deserialize_with = "present")]
-        age: Option<Option<u8>>,
-    }
-    #[derive(Deserialize, JsonSchema)]
-    struct Opaque {
-        #[serde(default, deserialize_with = "present")]
-        age: Option<Option<u8>>,
-        note: Option<String>,
-    }
-    let ship = keyed!(Ship);
-    let plain = key_of(&ship, r#"{"op":"Ship"}"#);
-    assert_ne!(key_of(&ship, r#"{"op":"Ship","speed":null}"#), plain);
-    assert_eq!(key_of(&ship, r#"{"op":"Ship","note":null}"#), plain);
+    enum Tagged { Set(Blanks), Other { with: Option<u8>, skipped: Option<u8> } }
+    struct Flattened { op: String, #[serde(flatten)] blanks: Blanks }
+}
 
-    let written = keyed!(Vec<Written>);
-    assert_ne!(
-        key_of(&written, r#"[{"age":null}]"#),
-        key_of(&written, "[{}]")
+#[test]
+fn a_blank_has_its_own_key_just_where_it_differs_from_absence() {
+    let others = r#"{"op":"Other","with":null}"#;
+    for (tool, around) in [
+        (keyed!(Blanks), r#"{"id":1@}"#.to_owned()),
+        (keyed!(Flattened), r#"{"op":"Set","id":1@}"#.to_owned()),
+        (
+            keyed!(Vec<Tagged>),
+            format!(r#"[{others},{{"op":"Set","id":1@}}]"#),
+        ),
+        (
+            keyed!(HashSet<Blanks>),
+            r#"[{"id":2},{"id":1@},{"id":3}]"#.to_owned(),
+        ),
+        (
+            keyed!(HashMap<u8, Blanks>),
+            r#"{"1":{"id":1@},"2":{"id":2}}"#.to_owned(),
+        ),
+    ] {
+        let key = |fields: &str| key_of(&tool, &around.replace('@', fields));
+        let same = r#","plain":null,"defaulted":null,"skipped":null,"list":[]"#;
+        assert_eq!(key(same), key(""), "{around}");
+        for field in ["double", "with", "hidden"] {
+            let null = format!(r#","{field}":null"#);
+            assert_ne!(key(&null), key(""), "{field} in {around}");
+            assert_eq!(
+                key(&(null.clone() + same)),
+                key(&null),
+                "{field} in {around}"
+            );
+        }
+    }
+    let tagged = keyed!(Tagged);
+    assert_eq!(
+        key_of(&tagged, others),
+        key_of(&tagged, r#"{"op":"Other"}"#)
     );
+}
 
-    let opaque = keyed!(Opaque);
-    assert_eq!(key_of(&opaque, r#"{"note":null}"#), key_of(&opaque, "{}"));
-    let cleared = send(&only(opaque).scoped("scope"), r#"{"v":{"age":null}}"#);
-    assert_eq!(paths(&cleared), ["/v/age"]);
+#[test]
+fn a_null_keeps_its_key_when_defaults_are_written_in_for_an_approver() {
+    #[tool(description = "Gives its key.", once, confirm)]
+    fn key(
+        #[call] call: &CallInfo,
+        #[arg(default = 1)] _n: u8,
+        #[arg(flatten)] _v: Blanks,
+    ) -> String {
+        call.idempotency_key().unwrap().to_owned()
+    }
+    let key = |arguments: &str| {
+        let registry = only(key::tool()).approver_fn(|_, ()| Decision::Allow);
+        let registry = registry.once_store(tool_core::MemoryStore::default());
+        let outcome = send(&registry.scoped("scope"), arguments);
+        assert!(outcome.error().is_none(), "{}", outcome.content());
+        outcome.content().to_owned()
+    };
+    assert_eq!(key(r#"{"id":1,"plain":null}"#), key(r#"{"id":1}"#));
+    assert_ne!(key(r#"{"id":1,"with":null}"#), key(r#"{"id":1}"#));
+}
+
+#[test]
+fn a_once_call_with_nulls_is_built_once() {
+    static BUILDS: AtomicU32 = AtomicU32::new(0);
+    fn counted<'de, D: serde::Deserializer<'de>>(from: D) -> Result<u8, D::Error> {
+        BUILDS.fetch_add(1, Ordering::Relaxed);
+        u8::deserialize(from)
+    }
+    types! {
+        struct Counted { #[serde(deserialize_with = "counted")] id: u8, note: Option<u8> }
+    }
+    key_of(&keyed!(Counted), r#"{"id":1,"note":null}"#);
+    assert_eq!(BUILDS.load(Ordering::Relaxed), 1);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::net::IpAddr;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use chrono::{DateTime, NaiveDate, NaiveTime, Utc};
 use serde::{Deserialize, Deserializer};
@@ -236,63 +237,20 @@ fn well_known_types_need_not_be_printable() {
 }
 
 #[test]
-fn members_that_a_type_of_the_users_takes_for_equal_are_refused() {
+fn a_set_whose_items_print_differently_each_time_is_taken() {
+    fn next_id() -> u64 {
+        static NEXT: AtomicU32 = AtomicU32::new(0);
+        10_u64.pow(NEXT.fetch_add(7, Ordering::Relaxed) % 19)
+    }
     types! {
-        #[derive(PartialEq, Eq, PartialOrd, Ord)]
-        #[serde(from = "String")]
-        struct Email(String);
-        #[derive(PartialEq, Eq, PartialOrd, Ord)]
-        #[serde(transparent)]
-        struct Code(String);
-        struct Line { sku: u8, quantity: u8 }
-        #[serde(tag = "op")]
-        enum Command { Mail { body: String, to: BTreeSet<Email> } }
+        #[derive(PartialEq, Eq, Hash)]
+        struct Line { sku: u8, #[serde(skip_deserializing, default = "next_id")] id: u64 }
     }
-    impl From<String> for Email {
-        fn from(text: String) -> Self {
-            Self(text.trim().to_lowercase())
-        }
-    }
-    impl PartialEq for Line {
-        fn eq(&self, other: &Self) -> bool {
-            self.sku == other.sku
-        }
-    }
-    impl Eq for Line {}
-    impl std::hash::Hash for Line {
-        fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-            self.sku.hash(state);
-        }
-    }
-    let shares = taking!(BTreeMap<Email, String>);
-    assert_eq!(
-        refused_at(&shares, r#"{"a@b":"x"," A@B":"a much longer value"}"#),
-        "/v/ A@B"
-    );
-    assert_eq!(
-        refused_at(&shares, r#"{"a@b":"","a.b":"","a-b":"","A.b":"","ab":""}"#),
-        "/v/A.b"
-    );
-    assert_eq!(
-        built(&shares, r#"{"a@b":"","a.b":"","A-b":""}"#)
-            .matches("Email")
-            .count(),
-        3
-    );
-    assert_eq!(
-        built(&taking!(BTreeSet<Code>), r#"["ab","aB"]"#),
-        r#"{Code("aB"), Code("ab")}"#
-    );
-    let mail = json!({ "op": "Mail", "body": "é".repeat(100_000), "to": ["a@b", "A@b"] });
-    assert_eq!(refused_at(&taking!(Command), mail), "/v/to/1");
-
     let lines = taking!(HashSet<Line>);
-    let mut sent: Vec<_> = (0..200)
-        .map(|sku| json!({ "sku": sku, "quantity": 1 }))
-        .collect();
-    assert_eq!(built(&lines, json!(sent)).matches("Line").count(), 200);
-    sent[150] = json!({ "sku": 7, "quantity": 2 });
-    assert_eq!(refused_at(&lines, json!(sent)), "/v/150");
+    for _ in 0..20 {
+        let set = built(&lines, r#"[{"sku":1},{"sku":2},{"sku":3}]"#);
+        assert_eq!(set.matches("Line").count(), 3);
+    }
 }
 
 #[test]

@@ -4,6 +4,7 @@
 //! no problem does serde build the typed arguments from that tape, so no user code sees unchecked input.
 //! [`typed`] then makes sure that what serde built is what was checked.
 
+mod blanks;
 mod cursor;
 mod defaults;
 mod from_text;
@@ -14,6 +15,7 @@ mod reshape;
 mod syntax;
 mod tape;
 mod typed;
+mod written;
 
 pub(crate) use cursor::Document;
 pub(crate) use defaults::Filled;
@@ -26,3 +28,4 @@ pub(crate) use syntax::is_reserved_key;
 pub(crate) use tape::PooledTape;
 pub use typed::Arguments;
 pub(crate) use typed::FieldUses;
+pub use written::{Writer, Written};

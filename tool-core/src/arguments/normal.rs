@@ -167,16 +167,27 @@ impl<'a> Cursor<'_, 'a> {
     }
 
     /// The field that this is the key of, if it is optional and was sent as null.
-    pub(super) fn optional_null(self) -> Option<FieldId> {
+    fn optional_null(self) -> Option<FieldId> {
         let field = self.field()?;
         (self.next().is_null() && !self.model().fields[field].required).then_some(field)
     }
 
-    /// Whether this key has a null that is known to mean something else than its absence.
-    fn has_distinct_null(self) -> bool {
-        let distinct = &self.model().declared.distinct_nulls;
-        let known = self.optional_null().and_then(|field| distinct.get(field));
-        known.is_some_and(|known| known.get() == Some(&true))
+    /// The field that this is the key of, if it has an optional null, or is empty and has a default that is hidden.
+    pub(super) fn blank_field(self) -> Option<FieldId> {
+        let id = self.field()?;
+        let field = &self.model().fields[id];
+        let value = self.next();
+        let is_empty = value.form().is_some() && value.len() == 0;
+        let may_be_default = field.default.is_none() && self.model().defaults_to_empty(id);
+        let is_blank = value.is_null() || (is_empty && may_be_default);
+        (is_blank && !field.required).then_some(id)
+    }
+
+    /// Whether this key has a blank that is known to mean something else than its absence.
+    fn has_distinct_blank(self) -> bool {
+        let tape = self.view.document.tape;
+        self.blank_field()
+            .is_some_and(|field| tape.distinct_blanks().contains(&field))
     }
 
     /// Whether this key has null, and the schema shows null as its default.
@@ -192,14 +203,13 @@ impl<'a> Cursor<'_, 'a> {
             return false;
         };
         let field = &model.fields[id];
-        if model.origin != Origin::Rust || field.required || self.has_distinct_null() {
+        if model.origin != Origin::Rust || field.required || self.has_distinct_blank() {
             return false;
         }
         let value = self.next();
         match &field.default {
             Some(default) => value.gives_same_as(default),
-            None if value.form().is_some() => value.len() == 0 && model.defaults_to_empty(id),
-            None => value.is_null(),
+            None => self.blank_field().is_some(),
         }
     }
 
@@ -246,7 +256,7 @@ impl<'a> Cursor<'_, 'a> {
         let own_agree = self
             .entries()
             .all(|(key, own)| match others.get(&*key.key()) {
-                Some(_) if has_defaults && key.has_distinct_null() && key.has_default_null() => {
+                Some(_) if has_defaults && key.has_distinct_blank() && key.has_default_null() => {
                     false
                 }
                 Some(other) => own.compare(other, equality),

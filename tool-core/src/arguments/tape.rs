@@ -7,6 +7,7 @@
 
 use std::cell::Cell;
 use std::ops::{Deref, DerefMut};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::Repair;
 use crate::schema::{FieldId, NodeId, Number};
@@ -140,6 +141,8 @@ pub(crate) struct Tape {
     pub(super) has_untagged: bool,
     /// What lenient mode changed on the way here.
     pub(crate) repairs: Vec<Repair>,
+    /// The fields whose null or emptiness a `once` key keeps. Building the typed arguments finds them.
+    distinct_blanks: Mutex<Vec<FieldId>>,
 }
 
 /// A length of the tape to go back to.
@@ -232,6 +235,13 @@ impl Tape {
         self.rewind(Mark::default());
         self.has_untagged = false;
         self.repairs.clear();
+        let distinct = self.distinct_blanks.get_mut();
+        distinct.unwrap_or_else(PoisonError::into_inner).clear();
+    }
+
+    pub(super) fn distinct_blanks(&self) -> MutexGuard<'_, Vec<FieldId>> {
+        let distinct = self.distinct_blanks.lock();
+        distinct.unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -112,14 +112,13 @@ impl<C> Tool<C> {
         }
         self.definition.check(&self.name)?;
         self.check_examples()?;
-        if !self.options.once {
-            return Ok(());
-        }
-        if self.is_external() {
+        if self.options.once && self.is_external() {
             let message = "an external tool does not run here, so `once` cannot hold for it";
             return Err(DefinitionError::new(&self.name, message));
         }
-        if let Some((path, advice)) = self.model().hidden_default() {
+        if (self.options.once || self.options.confirm)
+            && let Some((path, advice)) = self.model().hidden_default()
+        {
             return Err(DefinitionError::new(&self.name, advice).at(&path));
         }
         Ok(())

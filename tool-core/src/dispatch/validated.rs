@@ -182,9 +182,12 @@ impl<'r, C> Validated<'r, C> {
     fn prepare_from<'a>(&'a self, document: Document<'a>) -> Result<Ready<'a, C>, ToolError> {
         let mut arguments = Arguments::new(document);
         if self.tool.options.once {
-            arguments.check_defaults();
+            arguments.settle_blanks();
         }
         let ready = catch(|| self.tool.handler.prepare(&mut arguments))?;
+        if self.tool.options.once && ready.is_some() {
+            self.document().keep_blanks_of(document);
+        }
         ready.ok_or_else(|| self.invalid(arguments.problems))
     }
 
@@ -193,7 +196,7 @@ impl<'r, C> Validated<'r, C> {
         invalid(problems, self.tool.name(), self.limits())
     }
 
-    /// What the keys of equal calls are made from.
+    /// What the keys of equal calls are made from. A `once` call must have been prepared.
     pub(super) fn canonical(&self) -> String {
         self.document().canonical()
     }

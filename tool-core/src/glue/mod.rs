@@ -130,37 +130,34 @@ impl<T: JsonSchema> Described for T {
     note = "derive `serde::Deserialize` on your type; in place of a reference other than `&str`, take the owned type"
 )]
 pub trait Readable<'a>: Sized {
-    fn take(arguments: &mut Arguments<'a>, measure: Option<Measure<Self>>) -> Option<Self>;
+    fn take(arguments: &mut Arguments<'a>, writer: Option<Writer<Self>>) -> Option<Self>;
     fn take_or(
         arguments: &mut Arguments<'a>,
         default: fn() -> Self,
-        measure: Option<Measure<Self>>,
+        writer: Option<Writer<Self>>,
     ) -> Option<Self>;
-    fn take_flattened(
-        arguments: &mut Arguments<'a>,
-        measure: Option<Measure<Self>>,
-    ) -> Option<Self>;
+    fn take_flattened(arguments: &mut Arguments<'a>, writer: Option<Writer<Self>>) -> Option<Self>;
 }
 
 #[diagnostic::do_not_recommend]
 impl<'a, T: Deserialize<'a>> Readable<'a> for T {
     #[inline]
-    fn take(arguments: &mut Arguments<'a>, measure: Option<Measure<T>>) -> Option<T> {
-        arguments.take(measure)
+    fn take(arguments: &mut Arguments<'a>, writer: Option<Writer<T>>) -> Option<T> {
+        arguments.take(writer)
     }
 
     #[inline]
     fn take_or(
         arguments: &mut Arguments<'a>,
         default: fn() -> T,
-        measure: Option<Measure<T>>,
+        writer: Option<Writer<T>>,
     ) -> Option<T> {
-        arguments.take_or(default, measure)
+        arguments.take_or(default, writer)
     }
 
     #[inline]
-    fn take_flattened(arguments: &mut Arguments<'a>, measure: Option<Measure<T>>) -> Option<T> {
-        arguments.take_flattened(measure)
+    fn take_flattened(arguments: &mut Arguments<'a>, writer: Option<Writer<T>>) -> Option<T> {
+        arguments.take_flattened(writer)
     }
 }
 

@@ -1,32 +1,23 @@
-//! Measuring a parameter's printed text, which shows whether a map or a set has lost a member, and what a null means.
-
-use std::fmt::Debug;
+//! Serializing a parameter if its type allows that, which shows what a null in a `once` call means.
 
 use serde::Serialize;
 
 use super::TypeOf;
-use crate::dispatch::output;
-
-pub type Measure<T> = fn(&T) -> usize;
+pub use crate::arguments::Writer;
+use crate::arguments::Written;
 
 pub trait Printed<T> {
-    fn __tool_measure(&self) -> Option<Measure<T>>;
-}
-
-impl<T: Debug> Printed<T> for &&TypeOf<T> {
-    fn __tool_measure(&self) -> Option<Measure<T>> {
-        Some(|value| format!("{value:?}").len())
-    }
+    fn __tool_writer(&self) -> Option<Writer<T>>;
 }
 
 impl<T: Serialize> Printed<T> for &TypeOf<T> {
-    fn __tool_measure(&self) -> Option<Measure<T>> {
-        Some(output::measure)
+    fn __tool_writer(&self) -> Option<Writer<T>> {
+        Some(Written::of)
     }
 }
 
 impl<T> Printed<T> for TypeOf<T> {
-    fn __tool_measure(&self) -> Option<Measure<T>> {
+    fn __tool_writer(&self) -> Option<Writer<T>> {
         None
     }
 }

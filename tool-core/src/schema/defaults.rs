@@ -1,18 +1,20 @@
 //! What is known of the defaults of a Rust tool's fields.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use schemars::generate::SchemaSettings;
 use serde_json::Value;
 
 use super::parameters::Schemas;
-use super::{Field, FieldId, JsonType, Kind, Model, NodeId, Number, Origin, Others};
+use super::{Field, FieldId, JsonType, Kind, Model, NodeId, Number, Origin, Others, Writing};
 use crate::arguments;
 
-const DERIVE_SERIALIZE: &str = "`once` must know this default to tell that two calls are equal; derive `Serialize` on its type";
-const SHOW_DEFAULT: &str = "`once` must know what leaving this out means, to tell that two calls are equal; \
-    if it has a default, derive `Serialize` on its type and add `#[schemars(!skip_serializing_if)]`; \
-    if it is part of a flattened `Option`, remove `flatten`";
+const DERIVE_SERIALIZE: &str = "a `confirm` or `once` tool must know what leaving a value out means, \
+    to show a call and to compare it; derive `Serialize` on this parameter's type";
+const SHOW_DEFAULT: &str = "a `confirm` or `once` tool must know what leaving this out means, \
+    and the schema hides it; if it has `skip_serializing_if`, add `#[schemars(!skip_serializing_if)]`; \
+    if it has `skip_serializing`, remove that; if it is part of a flattened `Option`, remove `flatten`";
 
 impl Model {
     /// The defaults of these fields as they would be worked out now, where the schema shows one.
@@ -58,7 +60,7 @@ impl Model {
     /// Whether this optional field, whose default the schema does not show, counts as empty when it is left out.
     ///
     /// schemars hides a default that `skip_serializing_if` skips. For a list or a map in a `once` tool, each call
-    /// checks that it is the empty one. [`hidden_default`](Self::hidden_default) finds every other hidden default.
+    /// checks that the empty one is skipped too. [`hidden_default`](Self::hidden_default) finds every other hidden default.
     pub(crate) fn defaults_to_empty(&self, field: FieldId) -> bool {
         let is_nullable = self.takes(self.fields[field].slot.node, JsonType::Null);
         !is_nullable && !self.declared.enum_keys.contains(&field)
@@ -66,21 +68,52 @@ impl Model {
 
     /// The path of a field whose value is unknown when it is left out, and what its author can do about that.
     pub(crate) fn hidden_default(&self) -> Option<(String, &'static str)> {
-        let parameters = &self.declared.parameters;
-        if let Some(parameter) = parameters.iter().find(|one| one.hides_default()) {
-            return Some((parameter.name.to_owned(), DERIVE_SERIALIZE));
+        for (parameter, fields) in self.declared.parameters.iter().zip(&self.parameters) {
+            let name = parameter.name.to_owned();
+            if parameter.hides_default() {
+                return Some((name, DERIVE_SERIALIZE));
+            }
+            if !parameter.is_serialize && self.find_field(fields, &|_| true).is_some() {
+                return Some((name, DERIVE_SERIALIZE));
+            }
+            if let Some(path) = self.find_field(fields, &|field| self.hides_default(field)) {
+                return Some((path, SHOW_DEFAULT));
+            }
         }
-        if parameters.is_empty() {
-            return None;
-        }
-        let settings = SchemaSettings::draft2020_12().for_serialize();
+        None
+    }
+
+    /// The path of the first optional field that passes the test, in the parameter that has these fields of the root.
+    fn find_field(
+        &self,
+        fields: &Range<FieldId>,
+        test: &dyn Fn(FieldId) -> bool,
+    ) -> Option<String> {
         let mut search = Search {
             model: self,
-            written: Schemas::generate(parameters, settings),
+            test,
             visited: HashSet::new(),
         };
-        let (path, advice) = search.node(self.root)?;
-        Some((path.trim_start_matches('.').to_owned(), advice))
+        // A sole parameter has all of the root.
+        let path = match self.parameters.len() {
+            1 => search.node(self.root)?,
+            _ => fields.clone().find_map(|field| search.field(field))?,
+        };
+        Some(path.trim_start_matches('.').to_owned())
+    }
+
+    /// Whether this optional field may hold something else than null or an empty collection, unseen.
+    fn hides_default(&self, id: FieldId) -> bool {
+        let field = &self.fields[id];
+        if field.default.is_some() || self.takes(field.slot.node, JsonType::Null) {
+            return false;
+        }
+        let is_collection = match self.kind(field.slot.node) {
+            Kind::Array(rule) => rule.prefix.is_empty(),
+            Kind::Object(rule) => matches!(rule.others, Others::Allowed(_)),
+            _ => false,
+        };
+        !is_collection || self.writing(id) != Writing::Sometimes
     }
 
     /// A field's default as it was written, and the same on every run, whatever order a `HashSet` is in.
@@ -164,67 +197,43 @@ fn shorten_floats(value: &mut Value) {
     }
 }
 
-/// A walk over the model that stops at the first hidden default.
+/// A walk over the model that stops at the first optional field that passes a test.
 struct Search<'m> {
     model: &'m Model,
-    /// The schemas of what the parameters serialize to. They require every field that is always written.
-    written: Schemas,
+    test: &'m dyn Fn(FieldId) -> bool,
     visited: HashSet<NodeId>,
 }
 
 impl Search<'_> {
-    fn node(&mut self, node: NodeId) -> Option<(String, &'static str)> {
+    fn field(&mut self, id: FieldId) -> Option<String> {
+        let model = self.model;
+        let field = &model.fields[id];
+        // Neither a whole parameter nor the key of a map is a field of the user's type.
+        let is_own = model.parameter_of(id).is_none() && !model.declared.enum_keys.contains(&id);
+        let path = if is_own && !field.required && (self.test)(id) {
+            String::new()
+        } else {
+            self.node(field.slot.node)?
+        };
+        Some(format!(".{}{path}", field.name))
+    }
+
+    fn node(&mut self, node: NodeId) -> Option<String> {
         if !self.visited.insert(node) {
             return None;
         }
         let model = self.model;
-        if let Kind::Object(rule) = model.kind(node) {
-            for id in rule.fields.clone() {
-                let field = &model.fields[id];
-                let found = match self.advice_for(id, field) {
-                    Some(advice) => Some((String::new(), advice)),
-                    None => self.node(field.slot.node),
-                };
-                if let Some((path, advice)) = found {
-                    return Some((format!(".{}{path}", field.name), advice));
-                }
-            }
+        if let Some(rule) = model.object(node)
+            && let Some(path) = rule.fields.clone().find_map(|field| self.field(field))
+        {
+            return Some(path);
         }
         let step = match model.kind(node) {
             Kind::Union(_) => "",
             _ => "[]",
         };
         let mut children = model.children(node).into_iter();
-        let (path, advice) = children.find_map(|child| self.node(child))?;
-        Some((format!("{step}{path}"), advice))
+        let path = children.find_map(|child| self.node(child))?;
+        Some(format!("{step}{path}"))
     }
-
-    fn advice_for(&self, id: FieldId, field: &Field) -> Option<&'static str> {
-        let is_known = field.required
-            || field.default.is_some()
-            || self.model.takes(field.slot.node, JsonType::Null)
-            || self.model.declared.enum_keys.contains(&id);
-        if is_known {
-            return None;
-        }
-        let is_collection = match self.model.kind(field.slot.node) {
-            Kind::Array(rule) => rule.prefix.is_empty(),
-            Kind::Object(rule) => matches!(rule.others, Others::Allowed(_)),
-            _ => false,
-        };
-        if !self.written.any(&|schema| may_skip(schema, &field.name)) {
-            Some(DERIVE_SERIALIZE)
-        } else if is_collection {
-            None
-        } else {
-            Some(SHOW_DEFAULT)
-        }
-    }
-}
-
-/// Whether a schema lists this property without requiring it.
-fn may_skip(schema: &Value, name: &str) -> bool {
-    let required = schema["required"].as_array();
-    let is_required = required.is_some_and(|names| names.iter().any(|one| one == name));
-    schema["properties"].get(name).is_some() && !is_required
 }

@@ -22,6 +22,7 @@ mod shortcuts;
 mod texts;
 mod union;
 pub(crate) mod wording;
+mod writing;
 
 pub(crate) use dialect::{Dialect, Patterns, Strict};
 pub(crate) use error::{SchemaError, SchemaLintKind};
@@ -36,3 +37,4 @@ pub(crate) use pattern::{Pattern, Search as PatternSearch};
 pub(crate) use render::Rendered;
 pub(crate) use shortcuts::{Label, Shortcut, Strings, StructReader};
 pub(crate) use union::{Route, Table, Tag, Union};
+pub(crate) use writing::Writing;

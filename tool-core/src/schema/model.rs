@@ -341,7 +341,7 @@ impl Model {
             && matches!(self.kind(field.slot.node), Kind::Never)
     }
 
-    pub(super) fn object(&self, node: NodeId) -> Option<&ObjectRule> {
+    pub(crate) fn object(&self, node: NodeId) -> Option<&ObjectRule> {
         match self.kind(node) {
             Kind::Object(rule) => Some(rule),
             _ => None,
@@ -357,9 +357,23 @@ impl Model {
     }
 
     /// The one string that the node allows, as a tag does.
-    pub(super) fn only_choice(&self, node: NodeId) -> Option<&str> {
+    pub(crate) fn only_choice(&self, node: NodeId) -> Option<&str> {
         let (_, choices) = self.choices(node)?;
         (choices.len() == 1).then(|| choices.get(0))
+    }
+
+    /// These nodes without repeats, and with each union replaced by its branches. The order is kept.
+    pub(crate) fn alternatives(&self, mut pending: Vec<NodeId>) -> Vec<NodeId> {
+        let mut alternatives = Vec::new();
+        pending.reverse();
+        while let Some(node) = pending.pop() {
+            if let Kind::Union(union) = self.kind(node) {
+                pending.extend(union.branches.iter().rev().map(|branch| branch.node));
+            } else if !alternatives.contains(&node) {
+                alternatives.push(node);
+            }
+        }
+        alternatives
     }
 
     /// The places for items, values or branches that a node has.

@@ -13,7 +13,7 @@ use super::lower::Lowering;
 use super::model::Slot;
 use super::{
     Field, FieldId, JsonType, Kind, Model, Names, NodeId, Number, ObjectRule, Origin, Others,
-    wording,
+    Writing, wording,
 };
 use crate::arguments::FieldUses;
 use crate::text::Echo;
@@ -31,6 +31,7 @@ pub struct Parameter {
     has_default: bool,
     default_json: Option<DefaultJson>,
     flatten: bool,
+    pub(super) is_serialize: bool,
 }
 
 impl Parameter {
@@ -42,6 +43,7 @@ impl Parameter {
             has_default: false,
             default_json: None,
             flatten: false,
+            is_serialize: false,
         }
     }
 
@@ -67,6 +69,12 @@ impl Parameter {
         if let Some(default) = self.current_default() {
             self.keywords.insert("default".to_owned(), default);
         }
+        self
+    }
+
+    /// Says whether the type is `Serialize`.
+    pub fn serializable(&mut self, is_serialize: bool) -> &mut Self {
+        self.is_serialize = is_serialize;
         self
     }
 
@@ -100,8 +108,8 @@ pub(crate) struct Declared {
     /// The fields that stand for the keys of a map whose key type is an enum.
     pub(super) enum_keys: Vec<FieldId>,
     pub(crate) field_uses: FieldUses,
-    /// For each field, whether null gives the handler something else than absence. A `once` call finds it out.
-    pub(crate) distinct_nulls: Vec<OnceLock<bool>>,
+    /// One for each field. Few tools need them, so they are worked out on demand.
+    pub(super) writings: OnceLock<Vec<Writing>>,
 }
 
 /// What schemars generates for a function's parameters.
@@ -126,18 +134,21 @@ impl Schemas {
         Self { types, document }
     }
 
-    /// Whether any JSON object in the schemas, at any depth, passes the test.
-    pub(super) fn any(&self, test: &dyn Fn(&Value) -> bool) -> bool {
+    /// Each schema, at any depth, that lists properties.
+    pub(super) fn objects(&self) -> Vec<&Value> {
+        let mut objects = Vec::new();
         let mut pending: Vec<&Value> = self.types.iter().chain([&self.document]).collect();
         while let Some(value) = pending.pop() {
+            if value["properties"].is_object() {
+                objects.push(value);
+            }
             match value {
-                Value::Object(_) if test(value) => return true,
                 Value::Object(members) => pending.extend(members.values()),
                 Value::Array(items) => pending.extend(items),
                 _ => {}
             }
         }
-        false
+        objects
     }
 }
 
@@ -172,7 +183,7 @@ impl Model {
         model.declared = Declared {
             enum_keys: model.enum_keys(&parameters),
             field_uses: FieldUses::new(model.fields.len()),
-            distinct_nulls: vec![OnceLock::new(); model.fields.len()],
+            writings: OnceLock::new(),
             schemas: has_defaults.then_some(schemas),
             parameters,
         };

@@ -53,13 +53,13 @@ pub fn start(tool: &Tool, callee: &TokenStream) -> TokenStream {
 /// Statements that leave the parameter's value, or `None`, in `local`.
 fn take(parameter: &Parameter, local: &Ident) -> TokenStream {
     let ty = elide_lifetimes(&parameter.input.ty);
-    let measure = quote!((&&&__tool::TypeOf::<#ty>::NEW).__tool_measure());
+    let writer = quote!((&&__tool::TypeOf::<#ty>::NEW).__tool_writer());
     let take = if parameter.is_flattened() {
-        quote!(take_flattened(__tool_arguments, #measure))
+        quote!(take_flattened(__tool_arguments, #writer))
     } else if let Some(default) = default_fn(parameter) {
-        quote!(take_or(__tool_arguments, #default, #measure))
+        quote!(take_or(__tool_arguments, #default, #writer))
     } else {
-        quote!(take(__tool_arguments, #measure))
+        quote!(take(__tool_arguments, #writer))
     };
     let mut statements = quote!(let #local = <#ty as __tool::Readable>::#take;);
     if let Some(validate) = &parameter.options.validate {

@@ -35,7 +35,8 @@ fn parameter(parameter: &Parameter) -> TokenStream {
     let ty = elide_lifetimes(&parameter.input.ty);
     let assertions = assert_constraints_fit(&parameter.options, &ty);
 
-    let mut calls = Vec::new();
+    let mut calls =
+        vec![quote!(serializable((&&__tool::TypeOf::<#ty>::NEW).__tool_writer().is_some()))];
     if let Some(description) = doc_text(&parameter.attributes) {
         calls.push(quote!(with("description", #description)));
     }

@@ -12,7 +12,7 @@ use serde::de::{self, DeserializeSeed, Deserializer, Expected, Unexpected, Visit
 use super::failures::{self, Error, Recording};
 use crate::arguments::cursor::Cursor;
 use crate::arguments::tape::{Form, Token};
-use crate::schema::{FieldId, Number, ObjectRule, StructReader};
+use crate::schema::{Number, ObjectRule, StructReader};
 use crate::text::{ECHO_BYTES, shorten};
 
 /// What the model is told of a field that the schema has and the type does not.
@@ -24,7 +24,7 @@ pub(super) const UNREAD: &str =
 pub(super) enum Purpose {
     #[default]
     Handler,
-    /// A handler whose calls are compared, so that what a left-out field holds must be known.
+    /// A handler whose calls are compared, so that what a null means must be known.
     OnceHandler,
     /// A type that may read only some of the fields, as a policy's does.
     Inspection,
@@ -34,15 +34,12 @@ pub(super) enum Purpose {
 #[derive(Default)]
 pub(in crate::arguments) struct Progress {
     pub(super) purpose: Purpose,
-    /// The root's fields that the value stands for, if it is a flattened parameter.
-    pub(super) flattened: Range<FieldId>,
     /// Whether the build has met a value that needs an audit, so that its errors are being recorded.
     is_recording: Cell<bool>,
     /// Where the value that serde buffered last ends.
     region_end: Cell<usize>,
     /// Where the first value that needs an audit starts, and where the last one ends.
     audited: Cell<(usize, usize)>,
-    converted_null: Cell<Option<usize>>,
 }
 
 impl Progress {
@@ -50,7 +47,6 @@ impl Progress {
     pub(super) fn again(&self) -> Self {
         Self {
             purpose: self.purpose,
-            flattened: self.flattened.clone(),
             ..Self::default()
         }
     }
@@ -61,7 +57,7 @@ impl Progress {
 
     #[inline]
     pub(super) fn needs_audit(&self) -> bool {
-        self.is_recording.get() || self.purpose == Purpose::OnceHandler
+        self.is_recording.get()
     }
 
     pub(super) fn start(&self, max_failures: usize) {
@@ -87,7 +83,6 @@ impl Progress {
         Recording {
             failures: failures::stop(),
             tokens: start..end,
-            converted_null: self.converted_null.take(),
         }
     }
 }
@@ -132,15 +127,6 @@ impl<'d, 'de> Cursor<'d, 'de> {
     fn enter_collection(self) {
         if self.len() > 1 {
             self.view.progress.audit(self.at..self.next().at);
-        }
-    }
-
-    /// serde reads a field with `deserialize_with` through a type of this name (`serde_derive`, `wrap_deserialize_with`).
-    #[cold]
-    fn note_if_converted_null(self, reader: &str) {
-        let key = self.view.at(self.at - 1);
-        if key.optional_null().is_some() && reader.contains("__DeserializeWith") {
-            self.view.progress.converted_null.set(Some(self.at));
         }
     }
 
@@ -458,11 +444,7 @@ impl<'de> de::MapAccess<'de> for Items<'_, 'de> {
 
     #[inline]
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {
-        let value = self.advance();
-        if value.view.progress.purpose == Purpose::OnceHandler {
-            value.note_if_converted_null(type_name::<S::Value>());
-        }
-        value.seed(seed)
+        self.advance().seed(seed)
     }
 
     #[inline]

@@ -198,8 +198,6 @@ pub(super) struct Recording {
     pub(super) failures: Vec<Failure>,
     /// Outside these tokens, serde has read everything straight from the tape.
     pub(super) tokens: Range<usize>,
-    /// An optional field's null that went to a `deserialize_with` function. It is noted only for a `once` tool.
-    pub(super) converted_null: Option<usize>,
 }
 
 /// One build, with every error that was made during it.

@@ -30,14 +30,11 @@ use self::explain::explain;
 use self::failures::{Error, Run};
 use self::forecast::Forecast;
 use self::probe::Builder;
-use super::Problem;
 use super::cursor::{Cursor, Document, View};
 use super::problem::pointer_step;
 use super::tape::{Form, Token};
+use super::{Problem, Writer, Written, blanks};
 use crate::schema::{FieldId, NodeId, Origin};
-
-/// Gives the length of a value's text, as `Debug` or `Serialize` writes it.
-type Measure<T> = fn(&T) -> usize;
 
 /// Hands out a tool's parameters in the order of their declaration. A parameter that cannot be built gives `None`,
 /// and leaves a problem.
@@ -66,38 +63,37 @@ impl<'a> Arguments<'a> {
         self.view.document.to_value()
     }
 
-    /// Also refuses a call whose `once` key would rest on a wrong default.
-    pub(crate) fn check_defaults(&mut self) {
+    /// Also settles which of the call's nulls its `once` key keeps.
+    pub(crate) fn settle_blanks(&mut self) {
         self.view.progress.purpose = Purpose::OnceHandler;
     }
 
     /// The next parameter. An absent one is built from null.
     #[inline]
-    pub fn take<T: Deserialize<'a>>(&mut self, measure: Option<Measure<T>>) -> Option<T> {
+    pub fn take<T: Deserialize<'a>>(&mut self, writer: Option<Writer<T>>) -> Option<T> {
         let at = self.next_value();
-        self.build_parameter(at.unwrap_or(self.view.tokens.len()), measure)
+        self.build_parameter(at.unwrap_or(self.view.tokens.len()), writer)
     }
 
     /// The next parameter, or its default.
     pub fn take_or<T: Deserialize<'a>>(
         &mut self,
         default: fn() -> T,
-        measure: Option<Measure<T>>,
+        writer: Option<Writer<T>>,
     ) -> Option<T> {
         match self.next_value() {
-            Some(at) => self.build_parameter(at, measure),
+            Some(at) => self.build_parameter(at, writer),
             None => Some(default()),
         }
     }
 
     /// The next parameter, whose fields stand at the top level.
-    pub fn take_flattened<T: Deserialize<'a>>(&mut self, measure: Option<Measure<T>>) -> Option<T> {
+    pub fn take_flattened<T: Deserialize<'a>>(&mut self, writer: Option<Writer<T>>) -> Option<T> {
         let tokens = self.next_entries();
         let mut view = self.view.document.view_of(&tokens);
         view.progress.purpose = self.view.progress.purpose;
-        view.progress.flattened = self.view.document.model.parameters[self.taken - 1].clone();
         let root = self.view.document.model.root;
-        build(view.at(0), || root, measure, &mut self.problems)
+        build(view.at(0), || root, writer, &mut self.problems)
     }
 
     /// Applies a `validate` function's verdict to the parameter that was taken last.
@@ -128,12 +124,12 @@ impl<'a> Arguments<'a> {
     fn build_parameter<T: Deserialize<'a>>(
         &mut self,
         at: usize,
-        measure: Option<Measure<T>>,
+        writer: Option<Writer<T>>,
     ) -> Option<T> {
         let model = self.view.document.model;
         let field = || model.parameters[self.taken - 1].start;
         let node = || model.fields[field()].slot.node;
-        let built = build(self.view.at(at), node, measure, &mut self.problems);
+        let built = build(self.view.at(at), node, writer, &mut self.problems);
         if built.is_none() {
             self.locate_last_problem();
         }
@@ -200,22 +196,25 @@ fn find_key(view: &View, field: FieldId) -> Option<usize> {
 fn build<'a, T: Deserialize<'a>>(
     value: Cursor<'_, 'a>,
     node: impl FnOnce() -> NodeId,
-    measure: Option<Measure<T>>,
+    writer: Option<Writer<T>>,
     problems: &mut Vec<Problem>,
 ) -> Option<T> {
-    let rebuild = move |cursor: Cursor<'_, 'a>, length: Option<&mut usize>| {
-        let built = T::deserialize(cursor)?;
-        if let Some(length) = length
-            && let Some(measure) = measure
-        {
-            *length = measure(&built);
-        }
-        Ok(())
-    };
-    let builder = || Builder {
-        build: &rebuild,
-        can_measure: measure.is_some(),
-    };
+    let built = build_checked(value, node, problems)?;
+    if value.view.progress.purpose == Purpose::OnceHandler {
+        let write = || writer.map_or(Written::Other, |write| write(&built));
+        blanks::settle(value, &write);
+    }
+    Some(built)
+}
+
+#[inline]
+fn build_checked<'a, T: Deserialize<'a>>(
+    value: Cursor<'_, 'a>,
+    node: impl FnOnce() -> NodeId,
+    problems: &mut Vec<Problem>,
+) -> Option<T> {
+    let rebuild = |cursor: Cursor<'_, 'a>| T::deserialize(cursor).map(drop);
+    let builder = || Builder { build: &rebuild };
     if value.view.document.tape.has_untagged && needs_steering(value) {
         let mut built = None;
         let mut keep = |cursor: Cursor<'_, 'a>| {

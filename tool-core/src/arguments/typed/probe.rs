@@ -18,17 +18,16 @@ const FUEL_PER_TOKEN: usize = 512;
 /// Away from its target, a pruned probe keeps only this much of a string.
 const KEPT_BYTES: usize = 256;
 
-/// Copying or printing this many bytes of a string costs as much as one token.
+/// Copying this many bytes of a string costs as much as one token.
 const BYTES_PER_TOKEN: usize = 64;
 
-/// Builds a value and drops it. If it is given a place for that, it first measures the value's printed text.
-type BuildFn<'b, 'a> = dyn Fn(Cursor<'_, 'a>, Option<&mut usize>) -> Result<(), Error> + 'b;
+/// Builds a value and drops it.
+type BuildFn<'b, 'a> = dyn Fn(Cursor<'_, 'a>) -> Result<(), Error> + 'b;
 
 /// The user's type, as far as probes need it.
 #[derive(Clone, Copy)]
 pub(super) struct Builder<'b, 'a> {
     pub(super) build: &'b BuildFn<'b, 'a>,
-    pub(super) can_measure: bool,
 }
 
 /// How much of the whole value a probe keeps around its target.
@@ -152,33 +151,7 @@ impl<'p, 'a> Prober<'p, 'a> {
         Ok(reading)
     }
 
-    pub(super) fn can_measure(&self) -> bool {
-        self.builder.can_measure
-    }
-
-    /// The length of the printed value after a change, or `None` if the build then fails.
-    pub(super) fn printed_length(
-        &mut self,
-        target: usize,
-        extent: Extent,
-        change: Change,
-    ) -> Result<Option<usize>, Problem> {
-        let mut length = 0;
-        let run = self.run_with(target, extent, change, Some(&mut length))?;
-        Ok(run.result.is_ok().then_some(length))
-    }
-
     fn run(&mut self, target: usize, extent: Extent, change: Change) -> Result<Run, Problem> {
-        self.run_with(target, extent, change, None)
-    }
-
-    fn run_with(
-        &mut self,
-        target: usize,
-        extent: Extent,
-        change: Change,
-        mut length: Option<&mut usize>,
-    ) -> Result<Run, Problem> {
         let mut input = ProbeInput {
             tokens: Vec::new(),
             target,
@@ -189,7 +162,7 @@ impl<'p, 'a> Prober<'p, 'a> {
         let view = self.root.view.document.view_of(&input.tokens);
         let run = failures::record(view.at(0), self.max_failures, &mut |value| {
             // A `Deserialize` may unwrap a result that only poison can turn into an error.
-            let build = AssertUnwindSafe(|| (self.builder.build)(value, length.as_deref_mut()));
+            let build = AssertUnwindSafe(|| (self.builder.build)(value));
             catch_unwind(build)
                 .unwrap_or_else(|_| Err(Error::unrecorded(&"the probe was broken off")))
         });
@@ -249,24 +222,22 @@ struct Place {
 
 /// What a probe does to its target.
 #[derive(Clone, Copy)]
-pub(super) enum Change<'m> {
+enum Change {
     None,
     Poison,
-    /// Keeps just the items or entries that start at these positions.
-    Members(&'m [usize]),
     /// Adds an entry, whose key and value are one token each.
     Entry([Token; 2]),
 }
 
 /// The tokens that one probe builds from.
-struct ProbeInput<'m> {
+struct ProbeInput {
     tokens: Vec<Token>,
     target: usize,
     extent: Extent,
-    change: Change<'m>,
+    change: Change,
 }
 
-impl ProbeInput<'_> {
+impl ProbeInput {
     /// `steps` lead to the target, if it is inside this value.
     fn value(&mut self, value: Cursor, steps: &[Place]) {
         if value.at == self.target {
@@ -328,18 +299,6 @@ impl ProbeInput<'_> {
                 self.tokens.extend_from_slice(value.tokens());
                 self.tokens.extend(entry);
                 self.close(start, value.len() + 1);
-            }
-            Change::Members(members) => {
-                let start = self.tokens.len();
-                self.tokens.push(value.token());
-                for &member in members {
-                    let first = value.view.at(member);
-                    self.tokens.extend_from_slice(first.tokens());
-                    if value.is_object() {
-                        self.tokens.extend_from_slice(first.next().tokens());
-                    }
-                }
-                self.close(start, members.len());
             }
         }
     }

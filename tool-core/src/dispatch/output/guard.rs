@@ -26,8 +26,6 @@ const CAUSE_BYTES: usize = 4096;
 /// What the guards of one value share.
 pub(super) struct Findings {
     items_left: Cell<usize>,
-    /// How many `Some`s were met, which JSON does not show.
-    pub(super) somes: Cell<usize>,
     found: RefCell<Found>,
 }
 
@@ -55,7 +53,6 @@ impl Findings {
         Self {
             // An item takes at least a byte, so a value that fits is never stopped.
             items_left: Cell::new(MAX_ITEMS.max(max_bytes)),
-            somes: Cell::new(0),
             found: RefCell::default(),
         }
     }
@@ -225,7 +222,6 @@ impl<'a, S: Serializer> Serializer for Guard<'a, S> {
 
     #[inline]
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<S::Ok, S::Error> {
-        self.findings.somes.update(|count| count + 1);
         self.inner.serialize_some(&Guard::new(value, self.findings))
     }
 

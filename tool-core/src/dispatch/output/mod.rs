@@ -106,13 +106,6 @@ pub(crate) fn serialize<T: Serialize + ?Sized>(
     finish(written, window, findings, max_bytes)
 }
 
-/// The length of a value's JSON, and one for each `Some`, so that `None` and `Some(None)` differ.
-pub(crate) fn measure<T: Serialize>(value: &T) -> usize {
-    let findings = Findings::new(usize::MAX);
-    let json = serde_json::to_vec(&Guard::new(value, &findings));
-    json.map_or(0, |json| json.len() + findings.somes.get())
-}
-
 /// The part of [`serialize`] that is compiled once for all types.
 fn finish(
     written: serde_json::Result<()>,

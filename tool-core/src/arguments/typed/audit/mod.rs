@@ -1,9 +1,6 @@
 //! Checking that a build which succeeded used every value, and chose the variants that the validator chose.
 
-mod empty_defaults;
 mod fields;
-mod merging;
-mod nulls;
 mod spellings;
 mod variants;
 
@@ -11,7 +8,6 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 pub(crate) use self::fields::FieldUses;
-use super::deserialize::Purpose;
 use super::failures::{Failure, Recording};
 use super::forecast::Forecast;
 use super::probe::{Builder, Prober};
@@ -57,10 +53,6 @@ pub(super) fn check<'a>(
             audit.check_members(value)?;
         }
     }
-    if root.view.progress.purpose == Purpose::OnceHandler {
-        empty_defaults::check(root, &root.view.progress.flattened, &mut audit.prober)?;
-        nulls::check(root, recording, &mut audit.prober)?;
-    }
     Ok(())
 }
 
@@ -70,7 +62,7 @@ pub(super) fn check<'a>(
 /// Most values with a `tag` are like that, and skipping their audit saves about 300 instructions.
 #[inline]
 pub(super) fn is_routine(root: Cursor, recording: &Recording) -> bool {
-    if !recording.failures.is_empty() || root.view.progress.purpose != Purpose::Handler {
+    if !recording.failures.is_empty() {
         return false;
     }
     let uses = &root.model().declared.field_uses;
@@ -145,11 +137,7 @@ impl Audit<'_, '_> {
         let Some(noun) = member_noun(group) else {
             return Ok(());
         };
-        let mut repeat = spellings::find_repeat(group.heads(), &mut self.prober)?;
-        if repeat.is_none() && self.prober.can_measure() {
-            repeat = merging::find_repeat(group.heads(), &mut self.prober)?;
-        }
-        let Some(repeat) = repeat else {
+        let Some(repeat) = spellings::find_repeat(group.heads(), &mut self.prober)? else {
             return Ok(());
         };
         let message = format!("counts as the same as an earlier {noun}; send each once");

@@ -1,0 +1,230 @@
+//! What a built value serializes to, in as much detail as a `once` key needs.
+//!
+//! JSON will not do, since it writes both `None` and `Some(None)` as null.
+
+use serde::ser::{self, Serialize, Serializer};
+use serde_json::{Error, Value};
+
+/// Serializes a parameter. Generated code has one for each parameter that is `Serialize`.
+pub type Writer<T> = fn(&T) -> Written;
+
+/// The outline of a serialized value.
+pub enum Written {
+    /// `None` or a unit.
+    Null,
+    /// `Some(None)`.
+    SomeNull,
+    /// A string, which may be a tag.
+    Text(String),
+    /// The items of a list, a set or a tuple.
+    Items(Vec<Written>),
+    /// The entries of a struct or a map.
+    Entries(Vec<(String, Written)>),
+    /// Any other value, or one that failed to serialize.
+    Other,
+}
+
+impl Written {
+    pub(crate) fn of<T: Serialize + ?Sized>(value: &T) -> Self {
+        value.serialize(Outline).unwrap_or(Self::Other)
+    }
+
+    pub(super) fn get(&self, name: &str) -> Option<&Self> {
+        let Self::Entries(entries) = self else {
+            return None;
+        };
+        let (_, value) = entries.iter().find(|(key, _)| key == name)?;
+        Some(value)
+    }
+
+    pub(super) fn is_blank(&self) -> bool {
+        match self {
+            Self::Null | Self::SomeNull => true,
+            Self::Items(items) => items.is_empty(),
+            Self::Entries(entries) => entries.is_empty(),
+            Self::Text(_) | Self::Other => false,
+        }
+    }
+
+    fn in_variant(self, variant: &str) -> Self {
+        Self::Entries(vec![(variant.to_owned(), self)])
+    }
+}
+
+struct Outline;
+
+/// Methods whose result does not depend on their arguments.
+macro_rules! fixed {
+    ($($method:ident($($ignored:ty),*))* => $result:expr, $type:ty) => {$(
+        fn $method(self, $(_: $ignored),*) -> Result<$type, Error> {
+            Ok($result)
+        }
+    )*};
+}
+
+impl Serializer for Outline {
+    type Ok = Written;
+    type Error = Error;
+    type SerializeSeq = Group;
+    type SerializeTuple = Group;
+    type SerializeTupleStruct = Group;
+    type SerializeTupleVariant = Group;
+    type SerializeMap = Group;
+    type SerializeStruct = Group;
+    type SerializeStructVariant = Group;
+
+    fixed! {
+        serialize_i8(i8) serialize_i16(i16) serialize_i32(i32) serialize_i64(i64) serialize_i128(i128)
+        serialize_u8(u8) serialize_u16(u16) serialize_u32(u32) serialize_u64(u64) serialize_u128(u128)
+        serialize_f32(f32) serialize_f64(f64) serialize_bool(bool) serialize_char(char) serialize_bytes(&[u8])
+        => Written::Other, Written
+    }
+    fixed! { serialize_none() serialize_unit() serialize_unit_struct(&str) => Written::Null, Written }
+    fixed! {
+        serialize_seq(Option<usize>) serialize_tuple(usize) serialize_tuple_struct(&str, usize)
+        => Group::of_items(None), Group
+    }
+    fixed! { serialize_map(Option<usize>) serialize_struct(&str, usize) => Group::of_entries(None), Group }
+
+    fn serialize_str(self, text: &str) -> Result<Written, Error> {
+        Ok(Written::Text(text.to_owned()))
+    }
+
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<Written, Error> {
+        Ok(match Written::of(value) {
+            Written::Null => Written::SomeNull,
+            other => other,
+        })
+    }
+
+    fn serialize_unit_variant(self, _: &str, _: u32, variant: &str) -> Result<Written, Error> {
+        self.serialize_str(variant)
+    }
+
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(
+        self,
+        _: &str,
+        value: &T,
+    ) -> Result<Written, Error> {
+        Ok(Written::of(value))
+    }
+
+    fn serialize_newtype_variant<T: Serialize + ?Sized>(
+        self,
+        _: &str,
+        _: u32,
+        variant: &str,
+        value: &T,
+    ) -> Result<Written, Error> {
+        Ok(Written::of(value).in_variant(variant))
+    }
+
+    fn serialize_tuple_variant(
+        self,
+        _: &str,
+        _: u32,
+        variant: &'static str,
+        _: usize,
+    ) -> Result<Group, Error> {
+        Ok(Group::of_items(Some(variant)))
+    }
+
+    fn serialize_struct_variant(
+        self,
+        _: &str,
+        _: u32,
+        variant: &'static str,
+        _: usize,
+    ) -> Result<Group, Error> {
+        Ok(Group::of_entries(Some(variant)))
+    }
+}
+
+/// A list or an object that is being written.
+struct Group {
+    variant: Option<&'static str>,
+    members: Written,
+    /// The key of the next value, if this is an object.
+    key: String,
+}
+
+impl Group {
+    fn of_items(variant: Option<&'static str>) -> Self {
+        Self {
+            variant,
+            members: Written::Items(Vec::new()),
+            key: String::new(),
+        }
+    }
+
+    fn of_entries(variant: Option<&'static str>) -> Self {
+        Self {
+            members: Written::Entries(Vec::new()),
+            ..Self::of_items(variant)
+        }
+    }
+
+    fn push(&mut self, value: Written) {
+        match &mut self.members {
+            Written::Items(items) => items.push(value),
+            Written::Entries(entries) => entries.push((std::mem::take(&mut self.key), value)),
+            _ => {}
+        }
+    }
+
+    fn finish(self) -> Written {
+        match self.variant {
+            Some(variant) => self.members.in_variant(variant),
+            None => self.members,
+        }
+    }
+}
+
+macro_rules! groups {
+    ($($trait:ident::$method:ident($($key:ident)?))*) => {$(
+        impl ser::$trait for Group {
+            type Ok = Written;
+            type Error = Error;
+
+            fn $method<T: Serialize + ?Sized>(&mut self, $($key: &'static str,)? value: &T) -> Result<(), Error> {
+                $($key.clone_into(&mut self.key);)?
+                self.push(Written::of(value));
+                Ok(())
+            }
+
+            fn end(self) -> Result<Written, Error> {
+                Ok(self.finish())
+            }
+        }
+    )*};
+}
+
+groups! {
+    SerializeSeq::serialize_element()
+    SerializeTuple::serialize_element()
+    SerializeTupleStruct::serialize_field()
+    SerializeTupleVariant::serialize_field()
+    SerializeStruct::serialize_field(key)
+    SerializeStructVariant::serialize_field(key)
+}
+
+impl ser::SerializeMap for Group {
+    type Ok = Written;
+    type Error = Error;
+
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<(), Error> {
+        if let Ok(Value::String(key)) = serde_json::to_value(key) {
+            self.key = key;
+        }
+        Ok(())
+    }
+
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Error> {
+        self.push(Written::of(value));
+        Ok(())
+    }
+
+    fn end(self) -> Result<Written, Error> {
+        Ok(self.finish())
+    }
+}
