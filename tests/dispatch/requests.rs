@@ -12,7 +12,8 @@ use tool_core::{
 };
 
 use crate::support::{
-    Bank, asked, bank, bank_with_own_store, fresh_scope, last_result, reopened, results, runner,
+    Bank, asked, bank, bank_with_own_store, fresh_scope, hasty, last_result, reopened, results,
+    runner,
 };
 
 const CHARGE: (&str, u64) = ("charge", 5);
@@ -160,6 +161,43 @@ async fn an_approval_that_is_resumed_outside_the_conversation_has_its_requests_k
 }
 
 #[tokio::test]
+async fn so_does_a_repeat_that_is_permitted() {
+    let (bank, registry) = bank();
+    let mut conversation = asked("Pay.");
+    bank.is_stuck.store(true, SeqCst);
+    answer(&hasty(&registry), &mut conversation, &[CHARGE, CHARGE]).await;
+    bank.is_stuck.store(false, SeqCst);
+    conversation.user("Go on.");
+    answer(&registry, &mut conversation, &[CHARGE]).await;
+
+    conversation.user("It did not go through.");
+    let registry = registry.policy_fn(|_, ()| Decision::Defer);
+    answer(&registry, &mut conversation, &[CHARGE]).await;
+    let waiting = conversation.waiting().next().unwrap();
+    let outcome = registry.resume(waiting, Decision::Allow).await;
+    assert_eq!(outcome.content(), "charged 5");
+    assert_eq!(bank.keys(), vec![bank.keys()[0].clone(); 2]);
+}
+
+#[tokio::test]
+async fn a_result_that_was_resolved_twice_still_counts_after_an_edit() {
+    let (bank, registry) = bank();
+    let deferring = registry.clone().policy_fn(|_, ()| Decision::Defer);
+    let mut conversation = asked("Pay.");
+    answer(&deferring, &mut conversation, &[CHARGE]).await;
+    let waiting = conversation.waiting().next().unwrap().clone();
+    for _ in 0..2 {
+        let outcome = registry.resume(&waiting, Decision::Allow).await;
+        conversation.resolve(&outcome).unwrap();
+    }
+    answer(&registry, &mut conversation, &[]).await;
+    conversation.user("Thanks.");
+    conversation.truncate(1);
+    answer(&registry, &mut conversation, &[CHARGE]).await;
+    assert_eq!(bank.done().len(), 1);
+}
+
+#[tokio::test]
 async fn a_tool_that_is_not_once_has_a_new_key_in_each_request() {
     let (bank, registry) = bank();
     let mut conversation = Conversation::new();
@@ -210,7 +248,8 @@ async fn a_call_costs_one_claim_however_many_messages_had_no_answer() {
     let mut conversation = Conversation::new();
     for _ in 0..2000 {
         conversation.user("Hello?");
-        drop(registry.for_conversation(&mut conversation));
+        // A copy could have run calls, so each of these messages may follow a crash.
+        drop(conversation.clone());
     }
     answer(&registry, &mut reopened(&conversation), &[CHARGE]).await;
     assert_eq!(store.claims.load(SeqCst), 1);

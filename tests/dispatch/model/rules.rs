@@ -52,6 +52,8 @@ pub struct Turn {
 pub struct Rules {
     pub request: usize,
     is_open: bool,
+    /// Whether an edit has opened an earlier request again, for which another copy may have paid in another scope.
+    has_gone_back: bool,
     pub turns: Vec<Turn>,
     /// By amount.
     unknown: BTreeMap<u64, Unknown>,
@@ -89,14 +91,18 @@ impl Rules {
     /// Checks a payment against all earlier ones, of this copy or any other.
     pub fn check(&mut self, payment: &Payment, earlier: &[Payment]) {
         let mut equal = earlier.iter().filter(|other| other.cents == payment.cents);
-        assert!(
-            equal.clone().all(|other| other.request != payment.request),
-            "paid twice in one request"
-        );
+        let is_excused = self.has_gone_back && self.doubtful.contains(&payment.cents);
+        let is_first = equal.clone().all(|other| other.request != payment.request);
+        assert!(is_first || is_excused, "paid twice in one request");
         match self.unknown.get(&payment.cents) {
             Some(unknown) => {
                 assert!(unknown.has_user_written, "an unknown payment was repeated");
-                assert_eq!(payment.key, unknown.key, "a repeat has a new key");
+                let may_be_anothers = self.doubtful.contains(&payment.cents)
+                    && equal.any(|other| other.key == payment.key);
+                assert!(
+                    payment.key == unknown.key || may_be_anothers,
+                    "a repeat has a new key"
+                );
             }
             None if self.doubtful.contains(&payment.cents) => {}
             None => assert!(
@@ -183,6 +189,7 @@ impl Rules {
             }
         }
         if let Some(request) = reopened {
+            self.has_gone_back |= self.request != request;
             self.request = request;
             self.is_open = true;
             let kept = self.turns.iter().filter(|turn| turn.request == request);

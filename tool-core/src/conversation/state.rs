@@ -29,7 +29,10 @@ impl Conversation {
             return;
         };
         if let Some((_, result)) = self.turns[last].calls_mut().nth(position) {
-            *result = ToolResult::received(outcome, &mut self.journal.lock());
+            let mut received = ToolResult::received(outcome, &mut self.journal.lock());
+            // A call that the earlier result made known is not news a second time.
+            received.once_calls.0.append(&mut result.once_calls.0);
+            *result = received;
         }
         self.mark_prefix_changed(last + 1);
     }

@@ -67,6 +67,7 @@ impl Outcome {
         }
         let note = match without(edited.arguments(), added) {
             Some(arguments) => {
+                // This grows with the limit, so that middleware sees the note uncut.
                 let arguments =
                     excerpt::cut(&arguments, NOTE_BYTES.max(limits.max_result_bytes / 16));
                 format!("\n[The arguments were changed on approval, to {arguments}]")

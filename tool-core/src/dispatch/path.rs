@@ -14,7 +14,7 @@ use super::log::Trace;
 use super::registry::Settings;
 use super::supervise::catch;
 use super::validated::check_integrity;
-use super::{Call, CallInfo, Deferred, Keys, Outcome, Registry, Tool, ToolError, Validated};
+use super::{Call, CallInfo, Deferred, Outcome, Registry, Tool, ToolError, Validated};
 
 /// A call of the model's, with all that is known about it before it is validated.
 pub(super) struct Dispatch<'a, C> {
@@ -88,9 +88,8 @@ impl<'a, C> Dispatch<'a, C> {
         };
         let job = Job {
             dispatch: self,
-            passed: call,
+            unedited: validated,
             validated,
-            key_source: validated,
             resumed,
             is_edited: resumed.is_some_and(|resumed| resumed.is_edited),
             idempotency_key: None,
@@ -138,8 +137,6 @@ pub(super) struct Resumed<'a> {
     pub(super) is_edited: bool,
     /// Whether the approver has yet to see these arguments.
     pub(super) needs_approver: bool,
-    /// The keys that travelled with a `once` call, unless this decision changes its arguments.
-    pub(super) keys: Option<&'a Keys>,
     /// Set when the handler begins. Until then the approval can be given back.
     pub(super) has_begun: &'a AtomicBool,
 }
@@ -147,11 +144,9 @@ pub(super) struct Resumed<'a> {
 /// A validated call on its way through the guards.
 pub(super) struct Job<'a, C> {
     pub(super) dispatch: &'a Dispatch<'a, C>,
-    /// The call as it left the middleware, before any hook's edit.
-    pub(super) passed: &'a Call,
+    /// The call as it left the middleware. Its keys are made from this one, whatever a decision changes.
+    pub(super) unedited: &'a Validated<'a, C>,
     pub(super) validated: &'a Validated<'a, C>,
-    /// The call whose arguments its keys are made from.
-    pub(super) key_source: &'a Validated<'a, C>,
     pub(super) resumed: Option<&'a Resumed<'a>>,
     /// Whether a decision has changed the model's arguments.
     pub(super) is_edited: bool,
@@ -203,7 +198,10 @@ impl<'a, C> Job<'a, C> {
 
     /// Where middleware has put values of its own into the arguments.
     pub(super) fn added_places(&self) -> Vec<Place> {
-        added_places(self.dispatch.call.arguments(), self.passed.arguments())
+        added_places(
+            self.dispatch.call.arguments(),
+            self.unedited.call().arguments(),
+        )
     }
 
     /// Records that the handler is about to be called, so that from now on the call may have taken effect.
@@ -226,7 +224,7 @@ impl<'a, C> Job<'a, C> {
         let owner = self.dispatch.owner().ok()?;
         let key = CallKey {
             tool: self.tool().name(),
-            arguments: &self.key_source.canonical(),
+            arguments: &self.validated.canonical(),
             owner: owner.as_deref(),
         };
         Some(key.in_scope(&scope))

@@ -196,11 +196,6 @@ impl<'r, C> Validated<'r, C> {
         invalid(problems, self.tool.name(), self.limits())
     }
 
-    /// Whether a default that was written in differs from the one in the schema.
-    pub(super) fn has_changing_default(&self) -> bool {
-        self.shown().canonical() != self.document().canonical()
-    }
-
     /// What the keys of equal calls are made from. A `once` call must have been prepared.
     pub(super) fn canonical(&self) -> String {
         self.document().canonical()

@@ -62,12 +62,6 @@ impl Guard for Approval {
             let edited = Job {
                 validated: &validated,
                 is_edited: true,
-                // An edit may copy a default such as the time, and equal calls must still have one key.
-                key_source: if job.validated.has_changing_default() {
-                    job.validated
-                } else {
-                    &validated
-                },
                 idempotency_key: None,
                 ..*job
             };

@@ -67,22 +67,32 @@ impl Guard for Once {
     }
 
     async fn run<'a, C, Inner: Layers>(job: &Job<'a, C>, ready: Ready<'a, C>) -> Outcome {
-        let once = match OnceCall::new(job, false).await {
-            Ok(once) => once,
-            Err(error) => return job.dispatch.fail(error),
+        let answer = async {
+            let once = OnceCall::new(job, false).await?;
+            let (keys, receipt) = once.recall().await.map_err(unchecked)?;
+            let claimed = match receipt {
+                Some(receipt) => Claimed::Taken(receipt),
+                None => {
+                    let claim = once.store_key(&keys.store).claim(once.patience());
+                    claim.await.map_err(unchecked)?
+                }
+            };
+            Ok(match claimed {
+                Claimed::Won(lease) => once.run::<Inner>(keys, lease, ready).await,
+                Claimed::Taken(receipt) => once.repeat(&keys, receipt),
+            })
         };
-        match once.look().await {
-            Ok((keys, Claimed::Won(lease))) => once.run::<Inner>(keys, lease, ready).await,
-            Ok((keys, Claimed::Taken(receipt))) => once.repeat(&keys, receipt),
-            Err(cause) => job.dispatch.fail(unchecked(cause)),
-        }
+        answer
+            .await
+            .unwrap_or_else(|error| job.dispatch.fail(error))
     }
 }
 
-/// The keys that travel with a `once` call while it waits for a decision.
+/// The keys that travel with a `once` call while it waits for a decision, which may come outside its conversation.
 pub(super) async fn keys_to_defer<C>(job: &Job<'_, C>) -> Result<Keys, ToolError> {
     let once = OnceCall::new(job, true).await?;
-    Ok(once.keys(once.record().as_ref()))
+    let (keys, _) = once.recall().await.map_err(unchecked)?;
+    Ok(keys)
 }
 
 fn unchecked(cause: BoxError) -> ToolError {
@@ -107,14 +117,17 @@ impl<'j, 'a, C> OnceCall<'j, 'a, C> {
             own_keys: Keys::default(),
             share: owner.as_ref().unwrap_or(&scope).clone(),
         };
-        if let Some(keys) = job.resumed.and_then(|resumed| resumed.keys) {
+        if let Some(keys) = job
+            .resumed
+            .and_then(|resumed| resumed.deferred.keys.as_deref())
+        {
             once.own_keys = keys.clone();
             return Ok(once);
         }
 
         let call = CallKey {
             tool: job.tool().name(),
-            arguments: &job.key_source.canonical(),
+            arguments: &job.unedited.canonical(),
             owner: owner.as_deref(),
         };
         // Hashing large arguments takes most of a call's time, so this is done only where it is needed.
@@ -153,35 +166,29 @@ impl<'j, 'a, C> OnceCall<'j, 'a, C> {
         Ok(())
     }
 
-    /// Wins the right to run the call, or finds what came of an equal one.
-    async fn look(&self) -> Result<(Keys, Claimed<'_>), BoxError> {
-        let record = self.record();
-        let mut keys = self.keys(record.as_ref());
-        let patience = self.patience(record.as_ref());
-        if record
-            .as_ref()
-            .is_some_and(|record| !record.may_run_again())
-        {
+    /// The keys under which to try the call, and what to answer instead if the conversation has an equal one on record.
+    async fn recall(&self) -> Result<(Keys, Option<Receipt>), BoxError> {
+        let Some(record) = self.record() else {
+            return Ok((self.own_keys.clone(), None));
+        };
+        let mut keys = self.keys_of(&record);
+        let stored = self.store_key(&keys.store).read(self.patience()).await;
+        // The record is gone if the call that this one waited for had no effect.
+        let receipt = match (self.record(), stored) {
+            (_, Ok(Some(receipt))) if receipt.is_known() => Some(receipt),
             // What the conversation knows holds even if the store has lost it, or is down.
-            let stored = self.store_key(&keys.store).read(patience).await;
-            let stored = stored.ok().flatten().filter(Receipt::is_known);
-            // The record is gone if the call that this one waited for had no effect.
-            if let Some(record) = self.record() {
-                let remembered = record.result.map(Receipt::of_text);
-                let receipt = stored.or(remembered).unwrap_or(Receipt::Unknown);
-                return Ok((keys, Claimed::Taken(receipt)));
+            (Some(record), _) if !record.may_run_again() => {
+                Some(record.result.map_or(Receipt::Unknown, Receipt::of_text))
             }
-        }
-
-        let mut claimed = self.store_key(&keys.store).claim(patience).await?;
-        let is_unknown = matches!(&claimed, Claimed::Taken(receipt) if !receipt.is_known());
-        let was_warned_of = |record: Record| record.may_run_again() && record.keys == keys;
-        if is_unknown && record.is_some_and(was_warned_of) {
-            // Copies of the conversation agree on this key too, so the call runs again only once.
-            keys.store = key::digest(&["again", &keys.store]);
-            claimed = self.store_key(&keys.store).claim(patience).await?;
-        }
-        Ok((keys, claimed))
+            (_, Err(cause)) => return Err(cause),
+            // Copies of the conversation agree on the next key too, so the call runs again only once.
+            (Some(record), _) if record.keys == keys => {
+                keys.store = key::digest(&["again", &keys.store]);
+                None
+            }
+            _ => None,
+        };
+        Ok((keys, receipt))
     }
 
     async fn run<Inner: Layers>(
@@ -235,24 +242,25 @@ impl<'j, 'a, C> OnceCall<'j, 'a, C> {
         outcome
     }
 
-    /// The keys of the equal call that is on record, where those are known.
-    fn keys(&self, record: Option<&Record>) -> Keys {
-        match record.map(|record| &record.keys) {
-            Some(keys) if !keys.store.is_empty() => keys.clone(),
-            Some(keys) if !keys.idempotency.is_empty() => Keys {
-                idempotency: keys.idempotency.clone(),
-                ..self.own_keys.clone()
-            },
-            _ => self.own_keys.clone(),
+    /// A record from an earlier format may lack some keys, and then has this call's own.
+    fn keys_of(&self, record: &Record) -> Keys {
+        let recorded = &record.keys;
+        if !recorded.store.is_empty() {
+            return recorded.clone();
         }
+        let mut keys = self.own_keys.clone();
+        if !recorded.idempotency.is_empty() {
+            keys.idempotency.clone_from(&recorded.idempotency);
+        }
+        keys
     }
 
     /// How long to wait for an equal call that the store says is still running.
-    fn patience(&self, record: Option<&Record>) -> Duration {
+    fn patience(&self) -> Duration {
         let was_interrupted = self
             .journal()
             .is_some_and(|journal| journal.was_interrupted());
-        match record {
+        match self.record() {
             Some(record) if record.result.is_some() => Duration::ZERO,
             Some(record) if record.is_carried => SHORT_PATIENCE,
             _ if was_interrupted => SHORT_PATIENCE,

@@ -68,17 +68,6 @@ impl Decided {
     fn is_edit(&self) -> bool {
         matches!(self.decision, Decision::Edit(_))
     }
-
-    /// A form may send the arguments back as an edit although nobody changed them.
-    fn changes_arguments(&self) -> bool {
-        let Decision::Edit(edited) = &self.decision else {
-            return false;
-        };
-        serde_json::from_str(self.deferred.arguments())
-            .ok()
-            .as_ref()
-            != Some(edited)
-    }
 }
 
 /// Writes to the store that a call waits. No other store can say that it has not been decided.
@@ -116,7 +105,9 @@ pub(super) async fn run<C>(dispatch: &Dispatch<'_, C>, decided: &Decided) -> Out
     }
     match is_on_record(dispatch, deferred).await {
         Ok(true) => {}
-        Ok(false) if deferred.has_expired() => return dispatch.fail(ToolError::denied(UNRECORDED)),
+        Ok(false) if deferred.has_expired() => {
+            return give_up(dispatch, deferred, ToolError::denied(UNRECORDED));
+        }
         Ok(false) => return refuse(dispatch, decided, NO_RECORD),
         Err(cause) => return keep_waiting(dispatch, deferred, cause),
     }
@@ -141,11 +132,15 @@ fn refuse<C>(dispatch: &Dispatch<'_, C>, decided: &Decided, advice: &'static str
         outcome.details_mut().rejection = Some(advice.to_owned());
         return outcome;
     }
-    // The conversation must be able to go on without the call, which may have been approved elsewhere.
+    give_up(dispatch, deferred, ToolError::interrupted(UNANSWERED))
+}
+
+/// Lets the conversation go on without a call that may have been approved elsewhere.
+fn give_up<C>(dispatch: &Dispatch<'_, C>, deferred: &Deferred, error: ToolError) -> Outcome {
     if let Some(keys) = &deferred.keys {
         dispatch.effects.note(keys, Some(News::CheckFirst));
     }
-    dispatch.fail(ToolError::interrupted(UNANSWERED))
+    dispatch.fail(error)
 }
 
 /// What the model is told of a call that stops waiting without a decision.
@@ -219,10 +214,6 @@ async fn run_allowed<C>(
         deferred,
         is_edited: deferred.is_edited || decided.is_edit(),
         needs_approver: decided.is_edit() || !deferred.has_passed_approver(),
-        keys: deferred
-            .keys
-            .as_deref()
-            .filter(|_| !decided.changes_arguments()),
         has_begun: lease.begun_flag(),
     };
     let mut outcome = Outcome::blank(dispatch.call.clone());

@@ -54,7 +54,7 @@ fn is_of_version_1(scope: &str) -> bool {
     scope.len() == 64
 }
 
-/// What a stored result says of its call, if that was to a `once` tool and may have begun.
+/// What a stored result says of a call that may have begun. Any call may have been a `once` tool's.
 pub(crate) fn inherited_effect(call: &Call, text: &str, is_error: bool) -> Option<Effect> {
     let error = ToolError::from_rendered(text).filter(|_| is_error);
     let news = match error.map(|error| (error.kind(), error.retryable())) {

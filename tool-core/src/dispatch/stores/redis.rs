@@ -6,7 +6,7 @@ use std::time::Duration;
 use std::{fmt, io};
 
 use redis::aio::{ConnectionManager, ConnectionManagerConfig};
-use redis::{Client, Cmd, ConnectionAddr, InfoDict, RedisResult};
+use redis::{Client, Cmd, ConnectionAddr, InfoDict, RedisError, RedisResult, RetryMethod};
 use rustls::crypto::aws_lc_rs;
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
@@ -211,7 +211,9 @@ impl Replica {
             let mut result = replica.query(&command).await;
             let place = replica.waiting_writes.try_acquire();
             for _ in 0..MAX_RETRIES {
-                if result.is_ok() || place.is_err() {
+                let may_pass =
+                    |error: &RedisError| !matches!(error.retry_method(), RetryMethod::NoRetry);
+                if place.is_err() || !result.as_ref().is_err_and(may_pass) {
                     break;
                 }
                 tokio::time::sleep(HEARTBEAT).await;
