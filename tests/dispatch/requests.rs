@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use serde_json::json;
 use tool_core::{
-    Call, Conversation, Decision, Limits, MemoryStore, Outcome, Registry, Tool, ToolError, tool,
-    tools,
+    Call, Conversation, Decision, Limits, MemoryStore, Outcome, Provider, Registry, Reply, Runner,
+    Script, Tool, ToolError, tool, tools,
 };
 
 use crate::support::{
@@ -273,6 +273,99 @@ async fn truncating_a_conversation_of_version_1_does_not_repeat_its_call() {
         assert!(results(&conversation)[len - 1].contains("not carried out again"));
         assert!(!bank.done().contains(&"charged 5".to_owned()));
     }
+}
+
+#[tokio::test]
+async fn a_reply_that_was_cut_off_does_not_end_the_request() {
+    let (bank, registry) = bank();
+    let mut conversation = asked("Pay.");
+    step(&registry, &mut conversation).await;
+    let body = br#"{"content":[{"type":"text","text":"I ha"}],"stop_reason":"max_tokens"}"#;
+    let cut_off = Reply::parse(Provider::Anthropic, body).unwrap();
+    conversation.push(cut_off, Vec::new()).unwrap();
+    conversation.user("Go on.");
+    answer(&registry, &mut conversation, &[CHARGE]).await;
+    assert_eq!(bank.done().len(), 1);
+}
+
+#[tokio::test]
+async fn a_question_to_the_user_ends_the_request() {
+    let (bank, registry) = bank();
+    let mut conversation = Conversation::new();
+    for charges in 1..=2 {
+        conversation.user("One more coffee.");
+        let script = Script::new(Provider::OpenAiChat).call("charge", r#"{"cents":5}"#);
+        let script = script.call("ask_user", r#"{"question":"Anything else?"}"#);
+        let runner = Runner::new(script, "a-model", registry.clone());
+        let _ = runner
+            .ask_user()
+            .unwrap()
+            .run(&mut conversation)
+            .await
+            .unwrap();
+        conversation = reopened(&conversation);
+        assert_eq!(bank.done().len(), charges);
+    }
+}
+
+#[tokio::test]
+async fn users_with_scopes_of_their_own_share_no_result_in_one_conversation() {
+    let bank = Arc::new(Bank::default());
+    let registry = Registry::new(bank.tools()).unwrap();
+    let mut conversation = asked("Pay.");
+    step(&registry.scoped(fresh_scope()), &mut conversation).await;
+    let mut edited = conversation.clone();
+    conversation.user("Mine too.");
+    step(&registry.scoped(fresh_scope()), &mut conversation).await;
+    assert_eq!(last_result(&conversation), "charged 5");
+
+    edited.truncate(1);
+    step(&registry.scoped(fresh_scope()), &mut edited).await;
+    assert!(!last_result(&edited).contains("charged"));
+    assert_eq!(bank.done().len(), 2);
+}
+
+#[tokio::test]
+async fn a_new_request_runs_after_an_edit_has_removed_several_equal_calls() {
+    let (bank, registry) = bank();
+    let mut conversation = Conversation::new();
+    for _ in 0..2 {
+        conversation.user("Pay.");
+        answer(&registry, &mut conversation, &[CHARGE]).await;
+    }
+    conversation.truncate(1);
+    answer(&registry, &mut conversation, &[CHARGE]).await;
+    conversation.user("Once more.");
+    answer(&registry, &mut conversation, &[CHARGE]).await;
+    assert_eq!(bank.done().len(), 3);
+}
+
+#[tokio::test]
+async fn an_edited_call_is_not_repeated_in_either_spelling() {
+    let (bank, registry) = bank();
+    let capping = registry
+        .clone()
+        .policy_fn(|_, ()| Decision::edit(json!({ "cents": 4 })));
+    let mut conversation = asked("Pay.");
+    step(&capping, &mut conversation).await;
+    answer(&registry, &mut conversation, &[CHARGE, ("charge", 4)]).await;
+    assert_eq!(bank.done(), ["charged 4"]);
+}
+
+#[tokio::test]
+async fn an_unknown_call_holds_back_a_later_one_that_is_approved_in_another_run() {
+    let bank = Arc::new(Bank::default());
+    let (registry, _) = failing(&bank, || ToolError::internal("a timeout"));
+    let registry = registry.policy_fn(|_, ()| Decision::Defer);
+    let mut conversation = asked("Pay, and send it.");
+    answer(&registry, &mut conversation, &[CHARGE, ("send", 1)]).await;
+    for waiting in conversation.waiting().cloned().collect::<Vec<_>>() {
+        let runner = runner(&registry, &[]);
+        let run = runner.run(&mut conversation);
+        let _ = run.decide(&waiting, Decision::Allow).await.unwrap();
+    }
+    assert!(last_result(&conversation).contains("did not start"));
+    assert!(bank.done().is_empty());
 }
 
 static CLOCK: AtomicU64 = AtomicU64::new(0);

@@ -78,10 +78,17 @@ async fn the_data_is_redacted_at_any_depth() {
 async fn a_secret_that_json_escapes_is_redacted() {
     let key = "BEGIN \"KEY\"\nZZZZ";
     let text = json!({ "path": "C:\\", "key": key }).to_string();
-    for result in [Ok(Content::text(text)), Err(ToolError::failed(key))] {
+    let nested = json!({ "body": text }).to_string();
+    for result in [
+        Ok(Content::text(&text).with_data(&*text)),
+        Ok(Content::text(nested)),
+        Ok(Content::text(format!("A 5\" disk: {text}"))),
+        Err(ToolError::failed(key)),
+        Err(ToolError::failed(&text)),
+    ] {
         let outcome = read(&redacting(returning(result), key)).await;
         assert!(!format!("{outcome:?}").contains('Z'), "{outcome:?}");
-        assert!(outcome.content().parse::<Value>().is_ok());
+        assert!(outcome.content().contains('*'));
     }
 }
 
@@ -135,4 +142,19 @@ async fn the_note_about_an_edit_leaves_out_what_middleware_put_in() {
             "Paid.\n[The arguments were changed on approval, to {\"order\":{\"cents\":4}}]"
         );
     }
+}
+
+#[tokio::test]
+async fn a_problem_does_not_quote_what_middleware_put_in() {
+    let properties = json!({ "token": { "type": "integer" }, "cents": { "type": "integer" } });
+    let schema = json!({ "type": "object", "properties": properties });
+    let pay = Tool::dynamic("pay", "Pays.", schema, |_| async { "Paid." }).unwrap();
+    let registry = Registry::new([pay]).unwrap().wrap(|call, (), next| {
+        let arguments = json!({ "cents": "five", "token": SECRET });
+        next.run(&Call::new(call.id(), call.name(), arguments.to_string()))
+    });
+    let outcome = registry
+        .dispatch(&Call::new("1", "pay", r#"{"cents":"five"}"#))
+        .await;
+    assert!(outcome.content().contains("five") && !format!("{outcome:?}").contains('Z'));
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use tokio::process::Command;
 use tool_core::mcp::{Import, Imported};
-use tool_core::{Call, ErrorKind, Outcome, Registry};
+use tool_core::{Call, ErrorKind, Limits, Outcome, Registry};
 
 use crate::import::{entry, names};
 
@@ -107,4 +107,33 @@ async fn a_server_gets_only_the_usual_variables_and_its_own() {
     let outcome = registry.dispatch(&Call::new("1", "f", "{}")).await;
     let path = std::env::var("PATH").unwrap();
     assert_eq!(outcome.content(), format!("none none own {path}"));
+}
+
+#[tokio::test]
+async fn structured_content_that_is_too_large_to_parse_stays_text() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("result");
+    let rows = json!({ "rows": "a".repeat(3 << 20) });
+    std::fs::write(
+        &file,
+        json!({ "content": [], "structuredContent": rows }).to_string(),
+    )
+    .unwrap();
+    let script = SERVER.replace(
+        "*tools/call*)",
+        r#"*tools/call*) answer "$(cat "$FILE")" ;; never)"#,
+    );
+    let mut command = server(&script, &[entry("f")]);
+    let imported: Imported = Import::new()
+        .spawn(command.env("FILE", file))
+        .await
+        .unwrap();
+    let limits = Limits {
+        max_result_bytes: 8 << 20,
+        ..Limits::default()
+    };
+    let registry = Registry::new(imported.tools).unwrap().limits(limits);
+    let outcome = registry.dispatch(&Call::new("1", "f", "{}")).await;
+    assert_eq!(outcome.content().len(), rows.to_string().len());
+    assert!(outcome.data().is_none());
 }

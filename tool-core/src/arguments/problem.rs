@@ -35,6 +35,10 @@ impl Problem {
         Self { path, message }
     }
 
+    pub(crate) fn reword(&mut self, message: &str) {
+        message.clone_into(&mut self.message);
+    }
+
     /// A JSON Pointer into what the model sent. For a missing field, where it should have been.
     pub fn path(&self) -> &str {
         &self.path
@@ -102,7 +106,7 @@ pub enum RepairKind {
 }
 
 /// One step of a JSON Pointer, with its slash. A long key is cut short.
-pub(super) fn pointer_step(key: &str) -> String {
+pub(crate) fn pointer_step(key: &str) -> String {
     let key = shorten(key, 2 * ECHO_BYTES);
     format!("/{}", key.replace('~', "~0").replace('/', "~1"))
 }

@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::{Conversation, ToolResult};
 use crate::dispatch::{Call, ErrorKind, Outcome, ToolError};
-use crate::provider::Reply;
+use crate::provider::{Reply, Stop};
 use crate::text::Echo;
 
 impl Conversation {
@@ -25,7 +25,9 @@ impl Conversation {
                 return Err(Mismatch { stray, given });
             }
         };
+        let is_answer = matches!(reply.stop(), Stop::Answer | Stop::Refused);
         let mut turn = reply.turn;
+        turn.set_answers(is_answer && turn.calls().next().is_none());
         self.last_request.stamp(&mut turn, self.turns.len());
         let mut journal = self.journal.lock();
         journal.note_reply(turn.is_answer());

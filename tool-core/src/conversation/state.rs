@@ -9,6 +9,14 @@ impl Conversation {
         self.waiting_calls().map(|(_, _, deferred)| deferred)
     }
 
+    /// Notes that the last reply's call has handed the turn to the user, as an answer does.
+    pub(crate) fn end_request(&mut self) {
+        if let Some(turn) = self.turns.last_mut() {
+            turn.set_answers(true);
+            self.journal.lock().note_reply(true);
+        }
+    }
+
     /// The waiting calls, each with its position among the calls of the last reply.
     pub(crate) fn waiting_calls(&self) -> impl Iterator<Item = (usize, &Call, &Deferred)> {
         let calls = self.last_calls().enumerate();

@@ -40,6 +40,8 @@ pub struct Turn {
     pub(crate) prefix_changed: bool,
     /// Whether the provider paused the turn, and goes on with it in the next reply.
     pub(crate) paused: bool,
+    /// Whether it ends a request, where its parts do not show that.
+    pub(super) answers: Option<bool>,
     pub(crate) data: HostData,
 }
 
@@ -124,6 +126,7 @@ impl Turn {
             binding: String::new(),
             prefix_changed: false,
             paused: false,
+            answers: None,
             data: HostData::default(),
         }
     }
@@ -156,7 +159,14 @@ impl Turn {
 
     /// Whether it is a reply that ends a request.
     pub(super) fn is_answer(&self) -> bool {
-        self.is_reply() && !self.paused && self.calls().next().is_none()
+        let is_text = || self.is_reply() && !self.paused && self.calls().next().is_none();
+        self.answers.unwrap_or_else(is_text)
+    }
+
+    pub(super) fn set_answers(&mut self, answers: bool) {
+        if answers != self.is_answer() {
+            self.answers = Some(answers);
+        }
     }
 
     pub(crate) fn texts(&self) -> impl Iterator<Item = &str> {

@@ -198,6 +198,10 @@ impl ToolError {
         self
     }
 
+    pub(super) fn problems_mut(&mut self) -> &mut [Problem] {
+        &mut self.0.problems
+    }
+
     pub(super) fn message_mut(&mut self) -> &mut String {
         &mut self.0.message
     }
@@ -277,8 +281,9 @@ impl ToolError {
             if json.len() <= max_bytes || room == 0 {
                 return json;
             }
-            // An escape takes up to six bytes, so this never cuts much more than it must.
-            let excess = (json.len() - max_bytes).div_ceil(6);
+            // Escapes make the JSON longer than the message, so a byte of the message counts for that many more.
+            let excess =
+                (json.len() - max_bytes).div_ceil(json.len().div_ceil(self.0.message.len().max(1)));
             room = room.min(self.0.message.len()).saturating_sub(excess);
         }
     }

@@ -3,6 +3,7 @@
 //! Every call takes the one [`path`]: it passes the host's middleware, becomes [`Validated`], passes the [`guards`],
 //! runs under its deadline, and ends as an [`Outcome`].
 
+mod added;
 mod batch;
 mod call;
 mod call_info;
@@ -11,7 +12,6 @@ mod decision;
 mod deferred;
 mod definition;
 mod dynamic;
-mod edit_note;
 mod effects;
 mod error;
 mod guards;

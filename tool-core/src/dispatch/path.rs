@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::pin::pin;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::added::{KeyPath, added_places};
 use super::batch::Slot;
-use super::edit_note::{Place, added_places};
 use super::effects::Effects;
 use super::guards::{self, Decided, Earlier, Next};
 use super::handler::CallSource;
@@ -197,7 +197,7 @@ impl<'a, C> Job<'a, C> {
     }
 
     /// Where middleware has put values of its own into the arguments.
-    pub(super) fn added_places(&self) -> Vec<Place> {
+    pub(super) fn added_places(&self) -> Vec<KeyPath> {
         added_places(
             self.dispatch.call.arguments(),
             self.unedited.call().arguments(),

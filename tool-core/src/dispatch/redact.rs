@@ -1,8 +1,13 @@
 //! Changing an outcome's text on its way to the model.
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 
 use super::Outcome;
+
+/// How many times JSON inside a JSON string is unescaped.
+const MAX_NESTING: usize = 4;
 
 impl Outcome {
     /// Replaces the text that the model reads. To take out a secret, use [`redact`](Self::redact).
@@ -41,13 +46,13 @@ impl Outcome {
         if let Some(data) = self.content.data_mut() {
             redact_value(data, &redact);
         }
-        self.map_text(|text| redact(&redact_escaped(text, &redact)))
+        self.map_text(|text| redact_text(text, &redact, MAX_NESTING))
     }
 }
 
 fn redact_value(value: &mut Value, redact: &dyn Fn(&str) -> String) {
     match value {
-        Value::String(text) => *text = redact(text),
+        Value::String(text) => *text = redact_text(text, redact, MAX_NESTING),
         Value::Array(items) => items.iter_mut().for_each(|item| redact_value(item, redact)),
         Value::Object(members) => {
             for (key, mut member) in std::mem::take(members) {
@@ -59,38 +64,29 @@ fn redact_value(value: &mut Value, redact: &dyn Fn(&str) -> String) {
     }
 }
 
-/// Redacts what each JSON string with an escape stands for, since a secret is spelled differently there.
-fn redact_escaped(text: &str, redact: &dyn Fn(&str) -> String) -> String {
-    let mut redacted = String::with_capacity(text.len());
-    let mut rest = text;
-    while let Some(start) = rest.find('"')
-        && let Some(length) = string_length(&rest[start..])
-    {
-        let (before, string) = rest[..start + length].split_at(start);
-        redacted += before;
-        redacted += redact_string(string, redact).as_deref().unwrap_or(string);
-        rest = &rest[start + length..];
+/// Also redacts what each JSON string with an escape stands for, since a secret is spelled differently there.
+fn redact_text(text: &str, redact: &dyn Fn(&str) -> String, nesting: usize) -> String {
+    if nesting == 0 || !text.contains('\\') {
+        return redact(text);
     }
-    redacted + rest
-}
-
-/// The length of the JSON string at the start of `text`, with its quotes.
-fn string_length(text: &str) -> Option<usize> {
+    // Each stretch between two quotes is tried, so that a stray quote does not turn the strings inside out.
     let mut is_escaped = false;
-    let is_end = |byte: u8| {
-        let is_end = byte == b'"' && !is_escaped;
-        is_escaped = byte == b'\\' && !is_escaped;
-        is_end
+    let is_quote = |character| {
+        let is_quote = character == '"' && !is_escaped;
+        is_escaped = character == '\\' && !is_escaped;
+        is_quote
     };
-    Some(text.bytes().skip(1).position(is_end)? + 2)
-}
-
-/// Gives `None` if the string can stay as it is written.
-fn redact_string(json: &str, redact: &dyn Fn(&str) -> String) -> Option<String> {
-    if !json.contains('\\') {
-        return None;
-    }
-    let plain: String = serde_json::from_str(json).ok()?;
-    let redacted = redact(&plain);
-    (redacted != plain).then(|| Value::from(redacted).to_string())
+    let redact_stretch = |stretch: &str| {
+        let plain: String = serde_json::from_str(&format!("\"{stretch}\"")).ok()?;
+        let redacted = redact_text(&plain, redact, nesting - 1);
+        let json = (redacted != plain).then(|| Value::from(redacted).to_string())?;
+        Some(json[1..json.len() - 1].to_owned())
+    };
+    let stretches = text.split(is_quote).map(|stretch| {
+        let redacted = Some(stretch)
+            .filter(|stretch| stretch.contains('\\'))
+            .and_then(redact_stretch);
+        redacted.map_or(Cow::Borrowed(stretch), Cow::Owned)
+    });
+    redact(&stretches.collect::<Vec<_>>().join("\""))
 }

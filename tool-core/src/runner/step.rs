@@ -71,7 +71,7 @@ impl<'r, 'a, C> Step<'r, 'a, C> {
     }
 
     /// This is read from the conversation alone, so that it holds after a cancelled run or a restart.
-    fn waiting_for_a_person(&self) -> Option<Ending> {
+    fn waiting_for_a_person(&mut self) -> Option<Ending> {
         let waiting: Vec<_> = self.run.conversation.waiting().cloned().collect();
         if !waiting.is_empty() {
             return Some(Ending::Approval(waiting));
@@ -79,7 +79,9 @@ impl<'r, 'a, C> Step<'r, 'a, C> {
         if !self.run.runner.settings.asks_user {
             return None;
         }
-        ask::open_question(&self.run.registry, self.run.conversation).map(Ending::Question)
+        let question = ask::open_question(&self.run.registry, self.run.conversation)?;
+        self.run.conversation.end_request();
+        Some(Ending::Question(question))
     }
 
     fn limit_reached(&self) -> Option<Limit> {

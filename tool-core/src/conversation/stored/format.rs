@@ -53,6 +53,10 @@ pub(super) struct Turn<'a, P> {
     pub(super) paused: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) data: Option<Text<'a>>,
+
+    // New in version 3.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) answers: Option<bool>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]

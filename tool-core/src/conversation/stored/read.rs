@@ -47,6 +47,7 @@ fn turn(stored: Value) -> Result<Turn, String> {
         binding: text(stored.binding),
         prefix_changed: stored.prefix_changed.unwrap_or_default(),
         paused: stored.paused.unwrap_or_default(),
+        answers: stored.answers,
         data: HostData(text(stored.data)),
     })
 }

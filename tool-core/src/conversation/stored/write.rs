@@ -37,6 +37,7 @@ fn turn(turn: &Turn) -> StoredTurn<'_> {
         prefix_changed: flag(turn.prefix_changed),
         paused: flag(turn.paused),
         data: text(&turn.data.0),
+        answers: turn.answers,
     }
 }
 

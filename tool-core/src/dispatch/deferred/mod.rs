@@ -4,7 +4,7 @@ mod stored;
 
 use std::time::Duration;
 
-use super::edit_note::{Place, added_places};
+use super::added::{KeyPath, added_places};
 use super::path::Job;
 use super::{Call, Keys, Limits, Outcome, ToolError, key};
 use crate::platform::SystemTime;
@@ -38,7 +38,7 @@ pub struct Deferred {
     /// The keys of a `once` call. Format version 2 has none of the fields from here on.
     pub(super) keys: Option<Box<Keys>>,
     /// Where middleware has put values of its own into the arguments.
-    added: Vec<Place>,
+    added: Vec<KeyPath>,
 }
 
 fn since_epoch() -> Duration {
@@ -148,7 +148,7 @@ impl Deferred {
     }
 
     /// Where its arguments may hold values that the model must not read.
-    pub(super) fn added_places(&self) -> Vec<Place> {
+    pub(super) fn added_places(&self) -> Vec<KeyPath> {
         if self.version >= 3 {
             return self.added.clone();
         }

@@ -10,7 +10,7 @@ use serde::de::{self, MapAccess, SeqAccess, Visitor};
 use serde::ser::SerializeStruct;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Deferred, FORMAT_VERSION, Keys, Place};
+use super::{Deferred, FORMAT_VERSION, KeyPath, Keys};
 
 const FIELDS: &[&str] = &[
     "version",
@@ -147,7 +147,7 @@ struct ByName {
     is_external: bool,
     keys: Option<Box<Keys>>,
     #[serde(default)]
-    added: Vec<Place>,
+    added: Vec<KeyPath>,
 }
 
 fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{Decided, order, resume};
+use crate::dispatch::added::added_places;
 use crate::dispatch::path::Dispatch;
 use crate::dispatch::supervise::supervise;
 use crate::dispatch::{Call, Outcome};
@@ -110,6 +111,13 @@ impl<'a, C> Next<'a, C> {
             settings.limits.fail(&mut outcome, error);
         } else {
             dispatch.validate_and_run(call, None, &mut outcome).await;
+            if outcome
+                .error()
+                .is_some_and(|error| !error.problems().is_empty())
+            {
+                let added = added_places(dispatch.call.arguments(), call.arguments());
+                outcome.hide_problems_at(&added, &settings.limits);
+            }
         }
         outcome.call = call.clone();
         outcome

@@ -104,55 +104,65 @@ struct OnceCall<'j, 'a, C> {
     job: &'j Job<'a, C>,
     /// Its keys, unless the conversation has an equal call on record.
     own_keys: Keys,
-    /// The identity, or else the scope.
-    share: String,
+    /// A digest of the caller's identity, if the host gives one.
+    owner: Option<String>,
+    scope: String,
 }
 
 impl<'j, 'a, C> OnceCall<'j, 'a, C> {
     async fn new(job: &'j Job<'a, C>, is_deferred: bool) -> Result<Self, ToolError> {
-        let owner = job.dispatch.owner()?;
-        let scope = job.scope().unwrap_or_default();
         let mut once = Self {
             job,
             own_keys: Keys::default(),
-            share: owner.as_ref().unwrap_or(&scope).clone(),
+            owner: job.dispatch.owner()?,
+            scope: job.scope().unwrap_or_default(),
         };
-        if let Some(keys) = job
+        once.own_keys = match job
             .resumed
             .and_then(|resumed| resumed.deferred.keys.as_deref())
         {
-            once.own_keys = keys.clone();
-            return Ok(once);
-        }
-
-        let call = CallKey {
-            tool: job.tool().name(),
-            arguments: &job.unedited.canonical(),
-            owner: owner.as_deref(),
-        };
-        // Hashing large arguments takes most of a call's time, so this is done only where it is needed.
-        if is_deferred || once.outlasts_the_call() {
-            once.own_keys.fingerprint = call.in_scope("");
-        }
-        once.search_earlier_formats(call).await.map_err(unchecked)?;
-        let fingerprint = std::mem::take(&mut once.own_keys.fingerprint);
-        let count = once
-            .journal()
-            .map_or(0, |journal| journal.count(&fingerprint, &scope));
-        let key = key::counted(call.in_scope(&scope), count);
-        once.own_keys = Keys {
-            fingerprint,
-            store: key.clone(),
-            idempotency: key,
-            scope,
-            count,
+            Some(keys) => keys.clone(),
+            None => once.new_keys(is_deferred).await.map_err(unchecked)?,
         };
         Ok(once)
     }
 
+    async fn new_keys(&self, is_deferred: bool) -> Result<Keys, BoxError> {
+        let arguments = self.job.unedited.canonical();
+        let call = self.call_key(&arguments);
+        // Hashing large arguments takes most of a call's time, so this is done only where it is needed.
+        let needs_fingerprint = is_deferred || self.outlasts_the_call();
+        let fingerprint = needs_fingerprint
+            .then(|| call.in_scope(""))
+            .unwrap_or_default();
+        self.search_earlier_formats(call, &fingerprint).await?;
+        let count = self
+            .journal()
+            .map_or(0, |journal| journal.count(&fingerprint, &self.scope));
+        let key = key::counted(call.in_scope(&self.scope), count);
+        Ok(Keys {
+            fingerprint,
+            store: key.clone(),
+            idempotency: key,
+            scope: self.scope.clone(),
+            count,
+        })
+    }
+
+    fn call_key<'k>(&'k self, arguments: &'k str) -> CallKey<'k> {
+        CallKey {
+            tool: self.job.tool().name(),
+            arguments,
+            owner: self.owner.as_deref(),
+        }
+    }
+
     /// Brings the record up to date, in a conversation that an earlier release stored.
-    async fn search_earlier_formats(&self, call: CallKey<'_>) -> Result<(), BoxError> {
-        let fingerprint = &self.own_keys.fingerprint;
+    async fn search_earlier_formats(
+        &self,
+        call: CallKey<'_>,
+        fingerprint: &str,
+    ) -> Result<(), BoxError> {
         let earlier_keys = self.journal().map(|mut journal| {
             journal.refile(self.job.dispatch.call, fingerprint);
             journal.earlier_keys(call, fingerprint)
@@ -175,6 +185,21 @@ impl<'j, 'a, C> OnceCall<'j, 'a, C> {
         let stored = self.store_key(&keys.store).read(self.patience()).await;
         // The record is gone if the call that this one waited for had no effect.
         let receipt = match (self.record(), stored) {
+            (
+                Some(Record {
+                    result: Some(result),
+                    ..
+                }),
+                Ok(Some(Receipt::Shed)),
+            ) => Some(Receipt::of_text(result)),
+            // Without an identity, another scope may be another user's.
+            (_, Ok(Some(receipt)))
+                if receipt.is_known()
+                    && self.owner.is_none()
+                    && self.is_of_another_scope(&record) =>
+            {
+                Some(Receipt::Shed)
+            }
             (_, Ok(Some(receipt))) if receipt.is_known() => Some(receipt),
             // What the conversation knows holds even if the store has lost it, or is down.
             (Some(record), _) if !record.may_run_again() => {
@@ -219,9 +244,17 @@ impl<'j, 'a, C> OnceCall<'j, 'a, C> {
             }
             error @ (None | Some(ErrorKind::Failed)) => {
                 let is_first = replaced.is_none();
-                dispatch
-                    .effects
-                    .note(&keys, Some(News::Known { error, is_first }));
+                let news = Some(News::Known { error, is_first });
+                dispatch.effects.note(&keys, news);
+                if job.is_edited && self.outlasts_the_call() {
+                    // The model reads the edited arguments, and may repeat the call with those.
+                    let edited = Keys {
+                        fingerprint: self.call_key(&job.validated.canonical()).in_scope(""),
+                        scope: String::new(),
+                        ..keys
+                    };
+                    dispatch.effects.note(&edited, news);
+                }
                 lease.finish(&Receipt::write(&outcome)).await;
             }
             Some(_) => lease.finish(Receipt::UNKNOWN).await,
@@ -277,7 +310,7 @@ impl<'j, 'a, C> OnceCall<'j, 'a, C> {
         StoreKey {
             store: &*settings.store,
             key: key.to_owned(),
-            share: &self.share,
+            share: self.owner.as_ref().unwrap_or(&self.scope),
             keep: Some(keep),
         }
     }
@@ -287,8 +320,14 @@ impl<'j, 'a, C> OnceCall<'j, 'a, C> {
         self.job.dispatch.registry.journal.is_some() || self.job.resumed.is_some()
     }
 
+    /// A scope that the host names takes the place of the request, so only an unknown call outlasts one.
     fn record(&self) -> Option<Record> {
-        self.journal()?.record(&self.own_keys.fingerprint)
+        let record = self.journal()?.record(&self.own_keys.fingerprint)?;
+        (record.result.is_none() || !self.is_of_another_scope(&record)).then_some(record)
+    }
+
+    fn is_of_another_scope(&self, record: &Record) -> bool {
+        self.job.dispatch.registry.scope.is_some() && record.keys.scope != self.scope
     }
 
     fn journal(&self) -> Option<MutexGuard<'a, Journal>> {

@@ -44,8 +44,12 @@ impl Guard for BehindUnknown {
     }
 
     async fn run<'a, C, Inner: Layers>(job: &Job<'a, C>, _: Ready<'a, C>) -> Outcome {
-        held_back(job, "may or may not have taken effect. Check that first")
+        job.dispatch.fail(behind_unknown())
     }
+}
+
+pub(super) fn behind_unknown() -> ToolError {
+    held_back("may or may not have taken effect. Check that first")
 }
 
 /// Refuses a call behind one that waits. The layers outside this one may have let it wait too.
@@ -63,10 +67,8 @@ impl Guard for BehindWaiting {
 }
 
 pub(super) fn behind_waiting<C>(job: &Job<'_, C>) -> Outcome {
-    held_back(
-        job,
-        "had to wait for an approval. Call again if it is still needed",
-    )
+    let why = "had to wait for an approval. Call again if it is still needed";
+    job.dispatch.fail(held_back(why))
 }
 
 /// Tells the batch if middleware passes on a call with side effects, since it planned by the tool that the model named.
@@ -92,8 +94,7 @@ pub(super) fn admit<C>(dispatch: &Dispatch<'_, C>, call: &Call) -> Result<(), To
     Ok(())
 }
 
-fn held_back<C>(job: &Job<'_, C>, why: &str) -> Outcome {
+fn held_back(why: &str) -> ToolError {
     let message = format!("This call did not start, because an earlier one {why}.");
-    let error = ToolError::new(ErrorKind::Interrupted, message);
-    job.dispatch.fail(error.with_retryable(true))
+    ToolError::interrupted(message).with_retryable(true)
 }

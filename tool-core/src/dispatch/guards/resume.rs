@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use super::order;
 use crate::dispatch::journal::News;
 use crate::dispatch::log::Advice;
 use crate::dispatch::path::{Dispatch, Resumed};
@@ -206,6 +207,12 @@ async fn run_allowed<C>(
     let limits = &dispatch.registry.settings.limits;
     let deferred = &decided.deferred;
     if let Err(cause) = check_order(dispatch, deferred).await {
+        // In a run, the model goes on and checks. Nobody else could settle the earlier call.
+        if dispatch.slot.is_some() && cause.is::<Advice>() {
+            let outcome = dispatch.fail(order::behind_unknown());
+            lease.finish(&Receipt::write(&outcome)).await;
+            return outcome;
+        }
         lease.release().await;
         return keep_waiting(dispatch, deferred, cause);
     }
@@ -261,15 +268,12 @@ fn came_to_nothing(error: &ToolError, has_begun: bool) -> bool {
     error.kind() == ErrorKind::Unavailable || (is_bad_call && !has_begun)
 }
 
-/// Fails if an earlier call of its reply may still take effect. A batch knows that itself, and a call alone asks the store.
+/// Fails if an earlier call of its reply may still take effect. A batch knows itself whether one still waits.
 async fn check_order<C>(dispatch: &Dispatch<'_, C>, deferred: &Deferred) -> Result<(), BoxError> {
-    if dispatch.slot.is_some() {
-        return Ok(());
-    }
     for earlier in &deferred.after {
         let approval = store_key(dispatch, deferred, "approval", earlier);
         match approval.read(PATIENCE).await? {
-            None => {
+            None if dispatch.slot.is_none() => {
                 let tried = store_key(dispatch, deferred, "tried", earlier);
                 if tried.read(PATIENCE).await?.is_none() {
                     return Err(Advice(EARLIER_WAITS).into());
@@ -288,7 +292,7 @@ async fn check_order<C>(dispatch: &Dispatch<'_, C>, deferred: &Deferred) -> Resu
                     return Err(Advice(EARLIER_IS_UNKNOWN).into());
                 }
             }
-            Some(_) => {}
+            _ => {}
         }
     }
     Ok(())

@@ -77,7 +77,20 @@ pub(crate) fn inherited_effect(call: &Call, text: &str, is_error: bool) -> Optio
 fn by_text(call: &Call) -> String {
     let mut arguments: Value = serde_json::from_str(call.arguments()).unwrap_or_default();
     arguments.sort_all_objects();
+    drop_nulls(&mut arguments);
     BY_TEXT.to_owned() + &key::digest(&[call.name(), &arguments.to_string()])
+}
+
+/// In strict mode a model sends null for what it otherwise leaves out.
+fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+        Value::Object(members) => {
+            members.retain(|_, member| !member.is_null());
+            members.values_mut().for_each(drop_nulls);
+        }
+        _ => {}
+    }
 }
 
 impl Journal {

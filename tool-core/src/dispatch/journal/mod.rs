@@ -25,7 +25,7 @@ pub(crate) struct Keys {
     pub(super) store: String,
     /// What the handler is given, each time that it runs.
     pub(super) idempotency: String,
-    /// The scope of its first run, and how many equal calls that scope had had.
+    /// The scope of its first run, and how many equal calls that scope had had. Without a scope it is not counted.
     pub(super) scope: String,
     pub(super) count: u64,
 }
@@ -151,22 +151,26 @@ impl Journal {
     fn begin_request(&mut self) {
         self.is_open = true;
         self.requests = self.requests.saturating_add(1);
-        self.records.retain(|fingerprint, record| {
-            record.is_carried = true;
-            if record.result.is_none() {
-                return true;
+        for (fingerprint, mut record) in std::mem::take(&mut self.records) {
+            if record.result.is_some() {
+                self.use_up(&record.keys);
+            } else {
+                record.is_carried = true;
+                self.records.insert(fingerprint, record);
             }
-            let keys = &record.keys;
-            let count = self.counts.entry(fingerprint.clone()).or_default();
-            if keys.scope == self.scope || keys.store.is_empty() {
-                *count = keys.count.saturating_add(1).max(*count);
-            }
-            false
-        });
+        }
         if self.past == Past::Unbroken {
             self.scope.clear();
             self.requests = 0;
             self.counts.clear();
+        }
+    }
+
+    /// Lets the next equal call have a new key.
+    fn use_up(&mut self, keys: &Keys) {
+        let count = self.counts.entry(keys.fingerprint.clone()).or_default();
+        if keys.scope == self.scope || keys.store.is_empty() {
+            *count = keys.count.saturating_add(1).max(*count);
         }
     }
 
@@ -237,11 +241,13 @@ impl Journal {
 
     /// An edit has removed a result, and not undone its call.
     pub(crate) fn forget(&mut self, keys: &Keys) {
-        let record = self.records.get(&keys.fingerprint);
-        // An equal call that is unknown already holds its repeats back, and must not lose its keys.
-        if record.is_none_or(|record| record.result.is_some()) {
-            self.begin(keys.clone());
+        match self.record(&keys.fingerprint) {
+            // An equal call that is unknown already holds its repeats back, and must not lose its keys.
+            Some(record) if record.result.is_none() => return,
+            Some(record) => self.use_up(&record.keys),
+            None => {}
         }
+        self.begin(keys.clone());
     }
 
     /// Whether there is nothing to store.

@@ -1,13 +1,54 @@
-//! Reading a response that rmcp would drop, which would leave its call to wait for the deadline.
+//! Reading a response that rmcp would drop, which would leave its call to wait for the deadline, or be exhausted by.
 
 use rmcp::ErrorData;
-use rmcp::model::ServerJsonRpcMessage;
+use rmcp::model::{ContentBlock, ServerJsonRpcMessage, ServerResult};
 
 use crate::provider::wire::common::escapes::{LoneSurrogate, mend_surrogates};
 use crate::provider::wire::common::scanner::{self, Scanner};
 
-/// The message on a line. A response that cannot be mended becomes an error for its request.
+/// Structured content can take a hundred times its size once it is parsed, so any more than this stays text.
+const MAX_STRUCTURED_BYTES: usize = 2 << 20;
+
+/// The message on a line.
 pub(super) fn parse(line: &[u8]) -> Option<ServerJsonRpcMessage> {
+    let Some((rest, structured)) = split_large_content(line) else {
+        return parse_or_mend(line);
+    };
+    let mut message = parse_or_mend(rest.as_bytes())?;
+    if let ServerJsonRpcMessage::Response(response) = &mut message
+        && let ServerResult::CallToolResult(result) = &mut response.result
+    {
+        result.structured_content = None;
+        // A text that is about as long repeats it, as MCP says that it should.
+        if rest.len() < structured.len() / 2 {
+            result.content.push(ContentBlock::text(structured));
+        }
+    }
+    Some(message)
+}
+
+/// The line with null for its structured content, and that content, if it is too large to parse.
+fn split_large_content(line: &[u8]) -> Option<(String, &str)> {
+    if line.len() <= MAX_STRUCTURED_BYTES {
+        return None;
+    }
+    let text = str::from_utf8(line).ok()?;
+    let mut found = None;
+    let mut json = Scanner::new(text);
+    let scanned = json.member("result", |json| {
+        json.member("structuredContent", |json| {
+            found = Some((json.mark()?, json.raw()?));
+            Ok(())
+        })
+    });
+    let (start, structured) = scanned.ok().and(found)?;
+    let end = start + structured.len();
+    (structured.len() > MAX_STRUCTURED_BYTES)
+        .then(|| ([&text[..start], "null", &text[end..]].concat(), structured))
+}
+
+/// A response that cannot be mended becomes an error for its request.
+fn parse_or_mend(line: &[u8]) -> Option<ServerJsonRpcMessage> {
     if let Ok(message) = serde_json::from_slice(line) {
         return Some(message);
     }
