@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::collections::HashSet;
 
 use serde_json::json;
-use tool_core::{Call, Registry, Tool, tool, tools};
+use tool_core::{Call, Provider, Registry, Tool, tool, tools};
 
 use crate::case_tools::ping;
 use crate::support::{first_problem, only, parameters, paths, send};
@@ -40,6 +40,27 @@ fn names_and_descriptions() {
             ("kept", "From a macro.")
         ]
     );
+}
+
+#[test]
+fn names_and_texts_are_made_at_run_time() {
+    const NAME: &str = "read_lines";
+    fn limit() -> u8 {
+        50
+    }
+    #[tool(name = NAME, description = format!("Reads up to {limit} lines.", limit = limit()), title = "Read a file")]
+    fn read(count: u8) -> u8 {
+        count
+    }
+    let other = read::tool().renamed("other").described("Another text.");
+    let registry = Registry::new([read::tool(), other]).unwrap();
+    let offered = registry.definitions(Provider::Anthropic);
+    assert_eq!(offered[0]["name"], NAME);
+    assert_eq!(offered[0]["description"], "Reads up to 50 lines.");
+    assert_eq!(offered[1]["description"], "Another text.");
+    assert_eq!(offered[1]["input_schema"], offered[0]["input_schema"]);
+    assert_eq!(registry.tools()[1].title(), Some("Read a file"));
+    assert_eq!(ping::tool::<()>().title(), None);
 }
 
 #[tokio::test]

@@ -1,11 +1,12 @@
 //! The error contract.
 
 use std::error::Error;
+use std::fmt;
 use std::time::Duration;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Value, json};
-use tool_core::{Call, ErrorKind, Outcome, Registry, ToolError, tool, tools};
+use tool_core::{Call, ErrorKind, Outcome, Registry, Tool, ToolError, tool, tools};
 
 use crate::cases::registry;
 use crate::support::{Journal, call, first_problem, kind, only, paths, send};
@@ -149,6 +150,102 @@ fn foreign_errors_never_do() {
     assert_private(&failing!(Box<dyn Error>: SECRET.into()));
     assert_private(&failing!(Value: json!({ "token": SECRET })));
     assert_private(&failing!(ToolError: std::io::Error::other(SECRET).into()));
+}
+
+/// An error that shows its cause as `source`, or hides it as `#[error(transparent)]` does.
+#[derive(Debug)]
+enum Wrapper {
+    Caused(ToolError),
+    Transparent(ToolError),
+}
+
+impl fmt::Display for Wrapper {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(SECRET)
+    }
+}
+
+impl Error for Wrapper {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        match self {
+            Self::Caused(cause) => Some(cause),
+            Self::Transparent(inner) => Error::source(inner),
+        }
+    }
+}
+
+fn marked() -> ToolError {
+    ToolError::denied("No.").with_source(SECRET)
+}
+
+#[test]
+fn only_the_marked_error_of_a_chain_reaches_the_model() {
+    let schema = json!({ "type": "object" });
+    let at_run_time = Tool::dynamic("fails", "Fails.", schema, |_| async {
+        Err::<String, _>(anyhow::Error::new(marked()))
+    });
+    for outcome in [
+        failing!(anyhow::Error: marked().into()),
+        failing!(anyhow::Error: anyhow::Error::new(marked()).context(SECRET).context(SECRET)),
+        failing!(anyhow::Error: anyhow::anyhow!(SECRET).context(marked()).context(SECRET)),
+        failing!(Box<dyn Error + Send + Sync>: anyhow::Error::new(marked()).into()),
+        failing!(Box<dyn Error>: Wrapper::Caused(marked()).into()),
+        failing!(Wrapper: Wrapper::Caused(marked())),
+        failing!(Wrapper: Wrapper::Transparent(marked())),
+        failing!(std::io::Error: std::io::Error::other(marked())),
+        send(&only(at_run_time.unwrap()), "{}"),
+    ] {
+        assert_eq!(
+            read(&outcome),
+            json!({ "kind": "denied", "message": "No.", "retryable": false })
+        );
+        let cause = outcome.error().unwrap().source();
+        let mut causes = std::iter::successors(cause, |&cause| cause.source());
+        assert!(causes.any(|cause| cause.to_string() == SECRET));
+    }
+}
+
+macro_rules! showing {
+    ($type:ty: $error:expr) => {{
+        #[tool(description = "Fails.", show_errors)]
+        async fn fails() -> Result<u8, $type> {
+            Err($error)
+        }
+        send(&only(fails::tool()), "{}")
+    }};
+}
+
+#[test]
+fn show_errors_marks_the_display_of_any_error() {
+    struct Plain;
+    impl fmt::Display for Plain {
+        fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("No.")
+        }
+    }
+    for outcome in [
+        showing!(String: "No.".into()),
+        showing!(&'static str: "No."),
+        showing!(Plain: Plain),
+        showing!(std::io::Error: std::io::Error::other("No.")),
+        showing!(Box<dyn Error>: "No.".into()),
+        showing!(Box<dyn Error + Send + Sync>: "No.".into()),
+        showing!(anyhow::Error: anyhow::anyhow!(SECRET).context("No.")),
+    ] {
+        assert_eq!(
+            read(&outcome),
+            json!({ "kind": "failed", "message": "No.", "retryable": false })
+        );
+    }
+}
+
+#[test]
+fn show_errors_leaves_a_tool_error_as_it_was_marked() {
+    assert_private(&showing!(ToolError: ToolError::internal(SECRET)));
+    let hidden = showing!(anyhow::Error: ToolError::internal(SECRET).into());
+    assert_eq!(kind(&hidden), ErrorKind::Internal);
+    let wrapped = showing!(Wrapper: Wrapper::Caused(marked()));
+    assert_eq!(read(&wrapped)["message"], "No.");
 }
 
 #[test]

@@ -117,7 +117,7 @@ fn an_expression_from_macro_rules_keeps_its_precedence() {
     }
     define!(1 + 2, -1);
 
-    let schema = function::tool::<()>().schema();
+    let schema = function::tool().schema();
     assert_eq!(schema["properties"]["number"]["maximum"], 6);
     let outcome = send(&only(function::tool()), "{}");
     assert_eq!(outcome.content(), "6 Some(-1) 6");

@@ -58,6 +58,11 @@ types! {
 type Five<T> = Wrap<Wrap<Wrap<Wrap<Wrap<T>>>>>;
 const LOW: u8 = 1;
 const HIGH: u8 = 9;
+// What the macro can see is a compile error, so these hide it.
+type Byte = u8;
+type List = Vec<u8>;
+const COLOUR: &str = "colour";
+const INT32: &str = "int32";
 
 refused!(free_value(data: Wrap<Vec<Value>>) => "data.inner[]", "strict = false");
 refused!(flattened_map(data: Open) => "data", "free keys");
@@ -65,15 +70,19 @@ refused!(range_on_a_newtype_of_string(#[arg(range(max = 1))] name: Name) => "nam
 refused!(length_on_a_newtype_of_number(#[arg(length(max = 1))] count: Count) => "count", "write `range`");
 refused!(length_on_a_struct(#[arg(length(max = 1))] data: Wrap<u8>) => "data", "`length` needs");
 refused!(pattern_on_a_newtype_of_number(#[arg(pattern = "1")] count: Option<Count>) => "count", "need a string");
-refused!(range_wider_than_the_type(#[arg(range(max = 1000))] count: u8) => "count", "wider");
+refused!(range_wider_than_the_type(#[arg(range(max = 1000))] count: Byte) => "count", "wider");
 refused!(constants_out_of_order(#[arg(range(min = HIGH, max = LOW))] count: u8) => "count", "minimum is above");
 refused!(default_out_of_range(#[arg(range(min = 1), default)] count: u8) => "count", "default");
-refused!(unknown_format(#[arg(format = "colour")] shade: String) => "shade", "colour", "date-time");
-refused!(numeric_format_on_a_string(#[arg(format = "int32")] id: String) => "id", "format");
+refused!(unknown_format(#[arg(format = COLOUR)] shade: String) => "shade", "colour", "date-time");
+refused!(numeric_format_on_a_string(#[arg(format = INT32)] id: String) => "id", "format");
 refused!(nested_unknown_format(data: Phone) => "data.number", "phone");
 refused!(nested_lookahead(data: Lookahead) => "data.code", "pattern");
 refused!(nested_unknown_keyword(data: Contains) => "data.list", "contains");
-refused!(flatten_on_a_list(#[arg(flatten)] list: Vec<u8>) => "list", "struct");
+refused!(flatten_on_a_list(#[arg(flatten)] list: List) => "list", "struct");
+refused!(pattern_of_a_newtype(Name(name): Name) => "at `Name`", "name: Type");
+refused!(flattened_map_beside_a_parameter(id: u8, #[arg(flatten)] rest: BTreeMap<String, u8>) => "rest", "all the arguments");
+refused!(strict_map_as_all_arguments(#[arg(flatten)] all: BTreeMap<String, u8>) => "strict = false");
+refused!(strict_enum_as_all_arguments(#[arg(flatten)] all: Either<Long, Wrap<u8>>) => "strict = false");
 refused!(flatten_repeats_a_name(inner: u8, #[arg(flatten)] data: Wrap<u8>) => "inner", "already");
 refused!(variant_that_serde_never_reaches(data: Shadowed) => "data", "\"b\"", "deny_unknown_fields");
 refused!(items_that_serde_would_misread(data: Either<Vec<Short>, Vec<Long>>) => "data", "dry_run");
@@ -89,6 +98,36 @@ fn a_name_is_used_once() {
     let error = Registry::new(tools![ping, ping]).unwrap_err();
     assert_eq!(error.tool(), "ping");
     assert!(error.to_string().contains("two tools"));
+}
+
+#[test]
+fn every_bad_tool_is_reported_at_once() {
+    let illegal = ping::tool().renamed("9");
+    let silent = ping::tool().renamed("silent").described(" ");
+    let error = Registry::new([illegal, ping::tool(), silent, ping::tool()]).unwrap_err();
+    assert_eq!(error.tool(), "9");
+    assert_eq!(error.tools().collect::<Vec<_>>(), ["9", "silent", "ping"]);
+    let text = error.to_string();
+    let lines: Vec<_> = text.lines().collect();
+    assert!(lines[1].contains("description is empty"), "{text}");
+    assert!(lines[2].contains("two tools"), "{text}");
+}
+
+/// The macro cannot ask the library, so it has a list of its own.
+#[test]
+fn the_macro_knows_the_formats_that_are_enforced() {
+    #[tool(description = "Never registered.")]
+    fn flawed(#[arg(format = COLOUR)] _shade: String) {}
+    let error = Registry::new(tools![flawed]).unwrap_err().to_string();
+    let words = error[error.find("date-time").unwrap()..].split(", ");
+    let mut enforced: Vec<_> = words.filter(|word| !word.contains(' ')).collect();
+    enforced.sort_unstable();
+
+    let source = include_str!("../../tool-macros/src/values.rs");
+    let list = source.split_once("const FORMATS").unwrap().1;
+    let list = list.split_once("];").unwrap().0;
+    let known: Vec<_> = list.split('"').skip(1).step_by(2).collect();
+    assert_eq!(known, enforced, "{error}");
 }
 
 #[test]

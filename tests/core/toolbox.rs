@@ -89,3 +89,28 @@ async fn several_blocks_share_the_instance() {
         r#"ada: ["1", "2"]"#
     );
 }
+
+#[test]
+fn a_tool_may_be_conditional_and_describe_its_instance() {
+    struct Store(u8);
+
+    #[toolbox]
+    impl Store {
+        #[cfg_attr(all(test, not(any())), inline, tool(description = format!("Holds {}.", self.0)))]
+        fn size(&self, #[arg(default = 1)] times: u8) -> u8 {
+            self.0 * times
+        }
+
+        #[cfg_attr(not(test), tool(description = "Is no tool here.", name = "size"))]
+        fn plain(&self, #[arg(default = 1)] more: u8) -> u8 {
+            self.0 + more
+        }
+    }
+
+    let store = Arc::new(Store(7));
+    let registry = Registry::new(store.tools()).unwrap();
+    assert_eq!(registry.tools().len(), 1);
+    assert_eq!(registry.tools()[0].description(), "Holds 7.");
+    assert_eq!(call(&registry, "size", "{}").content(), "7");
+    assert_eq!(store.plain(1), 8);
+}

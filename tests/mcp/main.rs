@@ -7,6 +7,9 @@ mod import;
 mod load;
 mod official;
 mod output;
+#[cfg(feature = "with-rmcp")]
+mod ported;
+mod returned;
 mod schemas;
 mod server;
 #[cfg(unix)]

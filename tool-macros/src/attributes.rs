@@ -3,12 +3,14 @@
 use darling::FromMeta;
 use darling::ast::NestedMeta;
 use darling::util::{Override, SpannedValue, WithOriginal};
-use proc_macro2::TokenStream;
+use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
+use syn::parse::Parser;
+use syn::punctuated::Punctuated;
 use syn::visit_mut::VisitMut;
-use syn::{Attribute, Expr, Ident, LitStr, Meta, Path, parse_quote};
+use syn::{Attribute, Expr, Ident, LitStr, Meta, Path, Token, parse_quote};
 
-use crate::errors::Errors;
+use crate::errors::{Errors, choices};
 use crate::syntax::{KeepPrecedence, string_literal};
 
 /// An option's value, with the syntax that an error can point at.
@@ -34,7 +36,9 @@ impl ToTokens for Value {
 #[derive(Default, FromMeta)]
 pub struct ToolOptions {
     pub description: Option<Value>,
-    pub name: Option<LitStr>,
+    pub name: Option<Value>,
+    pub title: Option<Value>,
+    pub show_errors: Option<bool>,
     pub read_only: Option<bool>,
     pub idempotent: Option<bool>,
     pub confirm: Option<bool>,
@@ -43,16 +47,25 @@ pub struct ToolOptions {
     pub strict: Option<bool>,
     #[darling(multiple, rename = "example")]
     pub examples: Vec<Value>,
-    #[darling(skip)]
+    #[darling(rename = "crate")]
     pub krate: Option<Path>,
 }
 
-/// The option of `#[tool]` that is read apart, since darling lists the valid options only if there are fewer than ten.
-#[derive(Default, FromMeta)]
-struct CrateOption {
-    #[darling(rename = "crate")]
-    krate: Option<Path>,
-}
+/// darling lists the valid options only if there are fewer than ten.
+const TOOL_OPTIONS: &[&str] = &[
+    "confirm",
+    "crate",
+    "description",
+    "example",
+    "idempotent",
+    "name",
+    "once",
+    "read_only",
+    "show_errors",
+    "strict",
+    "timeout",
+    "title",
+];
 
 #[derive(Default, FromMeta)]
 pub struct ToolboxOptions {
@@ -89,17 +102,32 @@ pub struct Length {
 impl ToolOptions {
     pub fn read(tokens: TokenStream, errors: &mut Errors) -> Self {
         let mut items = split(tokens, errors);
-        let is_crate = |item: &mut NestedMeta| match item {
-            NestedMeta::Meta(meta) => meta.path().is_ident("crate"),
-            _ => false,
-        };
-        let crate_items = items.extract_if(.., is_crate).collect();
-        let CrateOption { krate } = read_valid(crate_items, errors);
-        Self {
-            krate,
-            ..read_valid(items, errors)
-        }
+        items.retain(|item| errors.handle(check_known(item)).is_some());
+        read_valid(items, errors)
     }
+}
+
+fn check_known(item: &NestedMeta) -> syn::Result<()> {
+    let path = match item {
+        NestedMeta::Meta(meta) => meta.path(),
+        NestedMeta::NameValueInvalidExpr(_) => return Ok(()),
+        NestedMeta::Lit(text) => {
+            let message = "this needs an option's name; write `description = ` before it";
+            return Err(syn::Error::new_spanned(text, message));
+        }
+    };
+    let name = path.to_token_stream().to_string();
+    let advice = match name.as_str() {
+        known if TOOL_OPTIONS.contains(&known) => return Ok(()),
+        // rmcp, rig and swiftide have these.
+        "annotations" => "write `read_only`, `idempotent` or `title = ..` in its place".into(),
+        "param" | "params" => "describe a parameter with a `///` comment on it".into(),
+        "required" => "a parameter is required unless it is an `Option` or has a default".into(),
+        "input_schema" | "output_schema" => "remove it, since the types give the schema".into(),
+        _ => choices(&name, TOOL_OPTIONS),
+    };
+    let message = format!("unknown option `{name}`; {advice}");
+    Err(syn::Error::new_spanned(path, message))
 }
 
 impl ToolboxOptions {
@@ -128,6 +156,9 @@ fn split(tokens: TokenStream, errors: &mut Errors) -> Vec<NestedMeta> {
 
 /// Reports each bad option and keeps the others, so that they are still checked and one mistake causes no second.
 fn read_valid<T: FromMeta + Default>(items: Vec<NestedMeta>, errors: &mut Errors) -> T {
+    if let Ok(options) = T::from_list(&items) {
+        return options;
+    }
     let mut options = T::default();
     let mut valid = Vec::new();
     for item in items {
@@ -173,20 +204,53 @@ pub fn take_from_parameter(attributes: &mut Vec<Attribute>) -> Vec<Attribute> {
     attributes.extract_if(.., is_ours).collect()
 }
 
+/// A method's `#[tool]`.
+pub struct ToolAttribute {
+    pub options: TokenStream,
+    /// The condition of the `#[cfg_attr]` that it stands in, as a `#[cfg]`.
+    pub cfg: Option<Attribute>,
+}
+
 /// Takes the options out of a method's `#[tool]`, if it has one.
 ///
 /// The attribute itself stays, so that its import counts as used. It gets a mark on which it does nothing.
-pub fn take_from_method(attributes: &mut [Attribute]) -> Option<TokenStream> {
-    let attribute = attributes.iter_mut().find(|attribute| {
-        let last = attribute.path().segments.last();
-        last.is_some_and(|segment| segment.ident == "tool")
-    })?;
-    let options = match &attribute.meta {
+pub fn take_from_method(attributes: &mut [Attribute]) -> Option<ToolAttribute> {
+    attributes.iter_mut().find_map(|attribute| {
+        if attribute.path().is_ident("cfg_attr") {
+            return take_from_cfg_attr(attribute);
+        }
+        let options = take_options(&mut attribute.meta)?;
+        Some(ToolAttribute { options, cfg: None })
+    })
+}
+
+/// rustc resolves a method's `#[cfg_attr]` only after the block's attribute has run.
+fn take_from_cfg_attr(attribute: &mut Attribute) -> Option<ToolAttribute> {
+    let Meta::List(list) = &mut attribute.meta else {
+        return None;
+    };
+    let mut tokens = list.tokens.clone().into_iter();
+    let is_comma =
+        |token: &TokenTree| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ',');
+    let condition: TokenStream = (&mut tokens).take_while(|token| !is_comma(token)).collect();
+    let parser = Punctuated::<Meta, Token![,]>::parse_terminated;
+    let mut inner = parser.parse2(tokens.collect()).ok()?;
+    let options = inner.iter_mut().find_map(take_options)?;
+    list.tokens = quote!(#condition, #inner);
+    let cfg = Some(parse_quote!(#[cfg(#condition)]));
+    Some(ToolAttribute { options, cfg })
+}
+
+fn take_options(meta: &mut Meta) -> Option<TokenStream> {
+    let path = meta.path();
+    if path.segments.last()?.ident != "tool" {
+        return None;
+    }
+    let options = match &*meta {
         Meta::List(list) => list.tokens.clone(),
         _ => TokenStream::new(),
     };
-    let path = attribute.path();
-    attribute.meta = parse_quote!(#path(__in_toolbox));
+    *meta = parse_quote!(#path(__in_toolbox));
     Some(options)
 }
 

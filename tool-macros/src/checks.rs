@@ -5,19 +5,28 @@ use std::collections::HashSet;
 use quote::ToTokens;
 use syn::{GenericParam, ReceiverKind, Safety, Signature, Type};
 
-use crate::attributes::{ArgOptions, Value, named};
+use crate::attributes::{ArgOptions, named};
 use crate::errors::Errors;
+use crate::items::Function;
 use crate::model::{Parameter, Source, Tool, Toolbox};
-use crate::syntax::{find_impl, is_unsized, string_literal, ungrouped};
+use crate::syntax::{find_word, string_literal, type_name, ungrouped, wrapped_in};
+use crate::values;
+
+/// The standard types, besides numbers, that have no named fields.
+const WITHOUT_FIELDS: &[&str] = &[
+    "BTreeSet", "HashSet", "Option", "PathBuf", "String", "Vec", "VecDeque", "bool", "char", "str",
+];
 
 pub const EMPTY_DESCRIPTION: &str =
     "the description is empty; say what the tool does and when to call it";
 
-pub fn function(tool: &Tool, errors: &mut Errors) {
+pub const NEEDS_TOOLBOX: &str =
+    "a method is a tool only in a toolbox; put `#[toolbox]` on its `impl` block";
+
+pub fn function(function: &Function, tool: &Tool, errors: &mut Errors) {
     check_tool(tool, errors);
-    if let Some(receiver) = tool.signature.receiver() {
-        let message = "a method is a tool only in a toolbox; put `#[toolbox]` on its `impl` block";
-        errors.add(receiver, message);
+    if let Some(sign) = function.sign_of_impl_block() {
+        errors.add(sign, NEEDS_TOOLBOX);
     }
 }
 
@@ -25,23 +34,35 @@ pub fn toolbox(toolbox: &Toolbox, errors: &mut Errors) {
     for tool in &toolbox.tools {
         check_tool(tool, errors);
     }
-    if toolbox.tools.is_empty() {
+    check_distinct_tools(&toolbox.tools, errors);
+    if toolbox.tools.is_empty() && !toolbox.is_unfinished {
         let message = "this toolbox has no tools; put `#[tool]` on a method";
         errors.add(&toolbox.block.self_ty, message);
+    }
+}
+
+/// Tools under different `#[cfg]`s may share a name.
+fn check_distinct_tools(tools: &[Tool], errors: &mut Errors) {
+    let mut seen = HashSet::new();
+    for tool in tools {
+        if let Some(name) = tool.literal_name()
+            && !seen.insert((name.value(), &tool.cfgs))
+        {
+            let message = format!("two tools are named `{}`; rename one", name.value());
+            errors.add(name, message);
+        }
     }
 }
 
 fn check_tool(tool: &Tool, errors: &mut Errors) {
     check_name(tool, errors);
     check_description(tool, errors);
-    check_timeout(tool, errors);
     check_signature(&tool.signature, errors);
     for parameter in &tool.parameters {
         errors.handle(check_parameter(parameter));
-        check_flatten(&parameter.options, errors);
+        check_flatten(parameter, errors);
         check_rename(&parameter.options, errors);
-        check_bounds(&parameter.options, errors);
-        check_pattern(&parameter.options, errors);
+        values::check(parameter, errors);
     }
     check_one_context(tool, errors);
     check_distinct_names(tool, errors);
@@ -49,7 +70,9 @@ fn check_tool(tool: &Tool, errors: &mut Errors) {
 
 /// A name must be one that every provider takes.
 fn check_name(tool: &Tool, errors: &mut Errors) {
-    let name = tool.name();
+    let Some(name) = tool.literal_name() else {
+        return;
+    };
     let text = name.value();
     let is_legal_char = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
     let is_legal = text.len() <= 64
@@ -64,7 +87,8 @@ fn check_name(tool: &Tool, errors: &mut Errors) {
 
 fn check_description(tool: &Tool, errors: &mut Errors) {
     // A bad option may be a misspelt description, and that is already reported.
-    if tool.description.is_none() && !tool.has_bad_options {
+    let is_described = tool.options.description.is_some() || tool.doc_comment.is_some();
+    if !is_described && !tool.has_bad_options {
         let message = "the model needs a description; write `#[tool(description = \"..\")]`, or a doc comment";
         errors.add(&tool.signature.ident, message);
     }
@@ -73,16 +97,6 @@ fn check_description(tool: &Tool, errors: &mut Errors) {
         && literal.value().trim().is_empty()
     {
         errors.add(literal, EMPTY_DESCRIPTION);
-    }
-}
-
-fn check_timeout(tool: &Tool, errors: &mut Errors) {
-    if let Some(timeout) = &tool.options.timeout
-        && tool.signature.asyncness.is_none()
-    {
-        let message = "`timeout` cannot stop a plain `fn`; write `async fn` and await the blocking work on another \
-                       thread, as with `tokio::task::spawn_blocking`, or remove `timeout`";
-        errors.add(timeout.original.path(), message);
     }
 }
 
@@ -118,7 +132,7 @@ fn check_parameter(parameter: &Parameter) -> syn::Result<()> {
         let message = "a tool cannot take `&mut`; take the value, or for shared state a `#[context]` that holds a `Mutex`";
         return refuse(&input.ty, message);
     }
-    if let Some(keyword) = find_impl(&input.ty) {
+    if let Some(keyword) = find_word("impl", &input.ty) {
         let message =
             "a tool's parameter cannot be `impl Trait`, which has no schema; name a concrete type";
         return refuse(keyword, message);
@@ -126,11 +140,36 @@ fn check_parameter(parameter: &Parameter) -> syn::Result<()> {
     if parameter.source != Source::Model {
         return check_host_parameter(parameter);
     }
-    if parameter.name().is_none() {
+    if parameter.referent().is_some_and(is_trait_object) {
+        let message = "the model cannot send a `dyn Trait`; if it comes from your program, write `#[context]` before it";
+        return refuse(&input.ty, message);
+    }
+    if parameter.is_flattened() && has_no_fields(&input.ty) {
+        if let Some(flatten) = &parameter.options.flatten {
+            let message = "`flatten` needs a struct, a map or a tagged enum; remove it";
+            return refuse(&flatten.original, message);
+        }
         let message = "the model needs a name for this parameter; write `name: Type`, and take it apart in the body";
-        return refuse(&input.pat, message);
+        return refuse(input, message);
     }
     Ok(())
+}
+
+fn has_no_fields(ty: &Type) -> bool {
+    if let Some(inner) = wrapped_in("Parameters", ty) {
+        return has_no_fields(inner);
+    }
+    match ungrouped(ty) {
+        Type::Array(_) | Type::Slice(_) | Type::Tuple(_) => true,
+        Type::Reference(reference) => has_no_fields(&reference.elem),
+        _ => type_name(ty).is_some_and(|name| {
+            WITHOUT_FIELDS.contains(&&*name) || values::width_of(&name).is_some()
+        }),
+    }
+}
+
+fn is_trait_object(ty: &Type) -> bool {
+    matches!(ungrouped(ty), Type::TraitObject(_))
 }
 
 fn check_host_parameter(parameter: &Parameter) -> syn::Result<()> {
@@ -146,13 +185,9 @@ fn check_host_parameter(parameter: &Parameter) -> syn::Result<()> {
             "this parameter comes from the host, so it takes no other attribute; remove this one";
         return refuse(other, message);
     }
-    let Some(referent) = parameter.referent() else {
+    if parameter.referent().is_none() {
         let message = "this parameter is borrowed from the host; write `&` before its type";
         return refuse(&parameter.input.ty, message);
-    };
-    if parameter.source == Source::Context && is_unsized(referent) {
-        let message = "a context has a known size; put this in a `Box` or an `Arc`, or in a struct of your own";
-        return refuse(referent, message);
     }
     Ok(())
 }
@@ -161,19 +196,24 @@ fn refuse(tokens: impl ToTokens, message: &str) -> syn::Result<()> {
     Err(syn::Error::new_spanned(tokens, message))
 }
 
-fn check_flatten(options: &ArgOptions, errors: &mut Errors) {
+fn check_flatten(parameter: &Parameter, errors: &mut Errors) {
+    let options = &parameter.options;
     let has_field_options = options.rename.is_some()
         || options.range.is_some()
         || options.length.is_some()
         || options.pattern.is_some()
         || options.format.is_some()
         || options.default.is_some();
-    if let Some(flatten) = &options.flatten
-        && has_field_options
-    {
+    if !has_field_options || !parameter.is_flattened() || has_no_fields(&parameter.input.ty) {
+        return;
+    }
+    if let Some(flatten) = &options.flatten {
         let message =
             "`flatten` goes only with `validate`; put the other options on the struct's fields";
         errors.add(&flatten.original, message);
+    } else {
+        let message = "this parameter is flattened, so it takes only `validate`; put the other options on the struct's fields";
+        errors.add(&parameter.input.pat, message);
     }
 }
 
@@ -182,75 +222,6 @@ fn check_rename(options: &ArgOptions, errors: &mut Errors) {
         && name.value().is_empty()
     {
         errors.add(name, "the name is empty; write one");
-    }
-}
-
-fn check_bounds(options: &ArgOptions, errors: &mut Errors) {
-    if let Some(range) = &options.range {
-        let range = &range.parsed;
-        check_order(range.min.as_ref(), range.max.as_ref(), errors);
-    }
-    if let Some(written) = &options.length {
-        let length = &written.parsed;
-        check_order(length.min.as_ref(), length.max.as_ref(), errors);
-        if length.equal.is_some() && (length.min.is_some() || length.max.is_some()) {
-            let message = "`equal` sets both bounds; remove it, or `min` and `max`";
-            errors.add(&written.original, message);
-        }
-    }
-}
-
-/// Only literals can be compared here. Constants are compared when the tool is registered.
-fn check_order(min: Option<&Value>, max: Option<&Value>, errors: &mut Errors) {
-    if let Some(lowest) = min.and_then(literal_number)
-        && let Some(highest) = max.and_then(literal_number)
-        && lowest > highest
-    {
-        errors.add(min, "`min` is above `max`, so no value fits; swap them");
-    }
-}
-
-fn literal_number(expr: &Value) -> Option<f64> {
-    let text = expr.to_token_stream().to_string();
-    text.replace([' ', '_'], "").parse().ok()
-}
-
-fn check_pattern(options: &ArgOptions, errors: &mut Errors) {
-    let Some(pattern) = &options.pattern else {
-        return;
-    };
-    let Some(literal) = string_literal(&pattern.parsed.0) else {
-        return;
-    };
-    if let Some(why) = pattern_mistake(&literal.value()) {
-        let message =
-            format!("this pattern cannot be enforced: {why}; rewrite it, or use `validate`");
-        errors.add(literal, message);
-    }
-}
-
-/// A mistake that is certain. The parser also refuses spellings of ECMA-262 that the library translates, so whatever
-/// else it finds is left for when the tool is registered.
-fn pattern_mistake(source: &str) -> Option<String> {
-    use regex_syntax::ast::ErrorKind;
-
-    let error = regex_syntax::ast::parse::Parser::new()
-        .parse(source)
-        .err()?;
-    let starts_with_look_ahead = source.starts_with("^(?=") || source.starts_with("^(?!");
-    match error.kind() {
-        ErrorKind::UnsupportedLookAround if !starts_with_look_ahead => {
-            Some("look-around is not supported".into())
-        }
-        ErrorKind::UnsupportedBackreference if !source.contains(r"\0") => {
-            Some(error.kind().to_string())
-        }
-        ErrorKind::ClassUnclosed if !source.contains(']') => Some(error.kind().to_string()),
-        ErrorKind::ClassRangeInvalid
-        | ErrorKind::GroupUnclosed
-        | ErrorKind::GroupUnopened
-        | ErrorKind::RepetitionCountInvalid => Some(error.kind().to_string()),
-        _ => None,
     }
 }
 
@@ -264,10 +235,8 @@ fn check_one_context(tool: &Tool, errors: &mut Errors) {
 fn check_distinct_names(tool: &Tool, errors: &mut Errors) {
     let mut seen = HashSet::new();
     for parameter in tool.parameters_from(Source::Model) {
-        if !parameter.is_flattened()
-            && let Some(name) = parameter.name()
-            && !seen.insert(name.value())
-        {
+        let name = parameter.name();
+        if !parameter.is_flattened() && !seen.insert(name.value()) {
             let message = format!("two parameters are named `{}`; rename one", name.value());
             errors.add(name, message);
         }

@@ -37,3 +37,14 @@ impl ToTokens for Errors {
         tokens.extend(self.0.iter().map(syn::Error::to_compile_error));
     }
 }
+
+/// What to write in place of an unknown word: the nearest of the known ones, or all of them if none is near.
+pub fn choices(word: &str, known: &[&str]) -> String {
+    let scored = known
+        .iter()
+        .map(|one| (strsim::jaro_winkler(&word.to_lowercase(), one), one));
+    match scored.max_by(|left, right| left.0.total_cmp(&right.0)) {
+        Some((likeness, nearest)) if likeness > 0.8 => format!("did you mean `{nearest}`?"),
+        _ => format!("write one of `{}`", known.join("`, `")),
+    }
+}

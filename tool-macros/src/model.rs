@@ -5,19 +5,22 @@ use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{
-    Attribute, FnArg, ImplItem, ItemImpl, LitStr, Pat, PatType, Path, Signature, Type, parse_quote,
+    Attribute, FnArg, ImplItem, ItemImpl, LitStr, Pat, PatType, Path, ReturnType, Signature, Type,
+    parse_quote,
 };
 
 use crate::attributes::{self, ArgOptions, ToolOptions, ToolboxOptions};
 use crate::errors::Errors;
 use crate::items::{Function, ImplBlock, Member};
-use crate::syntax::{is_unsized, ungrouped};
+use crate::syntax::{future_output, string_literal, ungrouped, wrapped_in};
 
 /// An `impl` block with `#[toolbox]`. A method's attribute cannot see its block, so the block's reads each method.
 pub struct Toolbox {
     pub options: ToolboxOptions,
     pub block: ItemImpl,
     pub tools: Vec<Tool>,
+    /// Whether a method's signature cannot be read.
+    pub is_unfinished: bool,
 }
 
 impl Toolbox {
@@ -25,12 +28,21 @@ impl Toolbox {
         let options = ToolboxOptions::read(options, errors);
         let mut tools = Vec::new();
         let mut block = parsed.header;
+        let mut is_unfinished = false;
         for member in parsed.members {
             match member {
                 Member::Method(mut method) => {
-                    if let Some(options) = attributes::take_from_method(&mut method.attributes) {
-                        tools.push(Tool::new(options, &mut method, errors));
+                    if let Some(attribute) = attributes::take_from_method(&mut method.attributes) {
+                        let mut tool = Tool::new(attribute.options, &mut method, errors);
+                        tool.cfgs.extend(attribute.cfg);
+                        tools.push(tool);
                     }
+                    block
+                        .items
+                        .push(ImplItem::Verbatim(method.into_token_stream()));
+                }
+                Member::Unfinished(mut method) => {
+                    is_unfinished |= attributes::take_from_method(&mut method.attributes).is_some();
                     block
                         .items
                         .push(ImplItem::Verbatim(method.into_token_stream()));
@@ -42,6 +54,7 @@ impl Toolbox {
             options,
             block,
             tools,
+            is_unfinished,
         }
     }
 
@@ -50,16 +63,12 @@ impl Toolbox {
         let mut of_tools = self.tools.iter().flat_map(|tool| &tool.options.krate);
         self.options.krate.as_ref().or_else(|| of_tools.next())
     }
-
-    pub fn context_type(&self) -> Option<&Type> {
-        self.tools.iter().find_map(Tool::context_type)
-    }
 }
 
 pub struct Tool {
     pub options: ToolOptions,
     pub has_bad_options: bool,
-    pub description: Option<TokenStream>,
+    pub doc_comment: Option<TokenStream>,
     pub signature: Signature,
     pub parameters: Vec<Parameter>,
     pub cfgs: Vec<Attribute>,
@@ -77,10 +86,7 @@ impl Tool {
         let options = ToolOptions::read(options, errors);
         let has_bad_options = errors.len() > earlier_errors;
 
-        let description = match &options.description {
-            Some(given) => Some(given.to_token_stream()),
-            None => attributes::doc_text(attributes),
-        };
+        let doc_comment = attributes::doc_text(attributes);
         let mut parameters = Vec::new();
         for input in &mut signature.inputs {
             if let FnArg::Typed(input) = input {
@@ -96,20 +102,32 @@ impl Tool {
         Self {
             options,
             has_bad_options,
-            description,
+            doc_comment,
             signature: signature.clone(),
             parameters,
             cfgs: attributes::named(attributes, "cfg").cloned().collect(),
         }
     }
 
-    /// The name that the model sees.
-    pub fn name(&self) -> LitStr {
+    /// The name that the model sees, unless an expression gives it.
+    pub fn literal_name(&self) -> Option<LitStr> {
         let ident = &self.signature.ident;
         match &self.options.name {
-            Some(name) => name.clone(),
-            None => LitStr::new(&ident.unraw().to_string(), ident.span()),
+            Some(name) => string_literal(&name.0).cloned(),
+            None => Some(LitStr::new(&ident.unraw().to_string(), ident.span())),
         }
+    }
+
+    pub fn return_type(&self) -> Option<&Type> {
+        match &self.signature.output {
+            ReturnType::Type(_, output) => Some(output),
+            ReturnType::Default => None,
+        }
+    }
+
+    /// Whether it is written `async` or with `impl Future`. Any other future is known only by its type.
+    pub fn is_async(&self) -> bool {
+        self.signature.asyncness.is_some() || self.return_type().and_then(future_output).is_some()
     }
 
     pub fn parameters_from(&self, source: Source) -> impl Iterator<Item = &Parameter> {
@@ -118,10 +136,9 @@ impl Tool {
             .filter(move |parameter| parameter.source == source)
     }
 
-    /// The type of the `#[context]` parameter without its `&`, if it can be a context.
+    /// The type of the `#[context]` parameter without its `&`.
     pub fn context_type(&self) -> Option<&Type> {
-        let referent = self.parameters_from(Source::Context).next()?.referent()?;
-        (!is_unsized(referent)).then_some(referent)
+        self.parameters_from(Source::Context).next()?.referent()
     }
 }
 
@@ -166,20 +183,25 @@ impl Parameter {
         }
     }
 
-    /// The name that the model sees. A parameter that is a pattern has none, unless it is flattened.
-    pub fn name(&self) -> Option<LitStr> {
-        let own_name = match &*self.input.pat {
-            Pat::Ident(pattern) if pattern.subpat.is_none() => pattern.ident.unraw().to_string(),
-            // Only errors of definition show this name, so the type can stand in for it.
-            _ if self.is_flattened() => self.input.ty.to_token_stream().to_string(),
-            _ => return None,
-        };
-        let own_name = LitStr::new(&own_name, self.input.pat.span());
-        Some(self.options.rename.clone().unwrap_or(own_name))
+    /// The name that the model sees. Only errors of definition show a flattened parameter's.
+    pub fn name(&self) -> LitStr {
+        let own_name = || LitStr::new(&self.rust_name(), self.input.pat.span());
+        self.options.rename.clone().unwrap_or_else(own_name)
     }
 
+    /// A parameter that is a pattern has no name, so its type stands in for one.
+    pub fn rust_name(&self) -> String {
+        match &*self.input.pat {
+            Pat::Ident(pattern) => pattern.ident.unraw().to_string(),
+            _ => self.input.ty.to_token_stream().to_string().replace(' ', ""),
+        }
+    }
+
+    /// A pattern has no name to show the model, and rmcp's `Parameters<T>` stands for all the arguments.
     pub fn is_flattened(&self) -> bool {
-        self.options.flatten.is_some()
+        let is_unnamed = !matches!(*self.input.pat, Pat::Ident(_))
+            || wrapped_in("Parameters", &self.input.ty).is_some();
+        self.options.flatten.is_some() || (is_unnamed && self.options.rename.is_none())
     }
 
     /// The type behind the `&`, if the parameter is a reference.

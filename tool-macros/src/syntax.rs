@@ -3,7 +3,10 @@
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, ExprLit, Ident, Lit, LitStr, Type, UnOp};
+use syn::{
+    Expr, ExprLit, GenericArgument, Ident, Lit, LitStr, PathArguments, PathSegment, Type,
+    TypeParamBound, UnOp,
+};
 
 /// Removes the invisible groups around expressions that came through `macro_rules!`.
 ///
@@ -33,52 +36,123 @@ pub fn string_literal(expr: &Expr) -> Option<&LitStr> {
     }
 }
 
-/// A type that came through `macro_rules!` is wrapped in an invisible group.
+/// The value of a literal number, perhaps with a minus sign.
+pub fn number_literal(expr: &Expr) -> Option<f64> {
+    match expr {
+        Expr::Lit(literal) => match &literal.lit {
+            Lit::Int(integer) => integer.base10_parse().ok(),
+            Lit::Float(float) => float.base10_parse().ok(),
+            _ => None,
+        },
+        Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) => {
+            Some(-number_literal(&unary.expr)?)
+        }
+        _ => None,
+    }
+}
+
+/// The type without its parentheses, or the invisible group that it gets from `macro_rules!`.
 pub fn ungrouped(ty: &Type) -> &Type {
     match ty {
         Type::Group(group) => ungrouped(&group.elem),
+        Type::Paren(parenthesized) => ungrouped(&parenthesized.elem),
         _ => ty,
     }
 }
 
-/// Whether the type is written as a trait object or a slice.
-pub fn is_unsized(ty: &Type) -> bool {
-    match ungrouped(ty) {
-        Type::Paren(parenthesized) => is_unsized(&parenthesized.elem),
-        Type::TraitObject(_) | Type::Slice(_) => true,
-        _ => false,
+/// The last word of the type's path, such as `Vec` for `std::vec::Vec<u8>`.
+pub fn type_name(ty: &Type) -> Option<String> {
+    Some(last_segment(ty)?.ident.to_string())
+}
+
+/// The `T` of a type that is written `wrapper<T>`.
+pub fn wrapped_in<'a>(wrapper: &str, ty: &'a Type) -> Option<&'a Type> {
+    let segment = last_segment(ty).filter(|segment| segment.ident == wrapper)?;
+    match first_argument(segment)? {
+        GenericArgument::Type(inner) => Some(inner),
+        _ => None,
     }
 }
 
-/// The keyword of an `impl Trait` anywhere in these tokens.
-pub fn find_impl(tokens: impl ToTokens) -> Option<Ident> {
+/// The `T` of a type that is written `impl Future<Output = T>`.
+pub fn future_output(ty: &Type) -> Option<&Type> {
+    let Type::ImplTrait(opaque) = ungrouped(ty) else {
+        return None;
+    };
+    let future = opaque.bounds.iter().find_map(|bound| match bound {
+        TypeParamBound::Trait(bound) => bound
+            .path
+            .segments
+            .last()
+            .filter(|last| last.ident == "Future"),
+        _ => None,
+    })?;
+    match first_argument(future)? {
+        GenericArgument::AssocType(output) => Some(&output.ty),
+        _ => None,
+    }
+}
+
+fn last_segment(ty: &Type) -> Option<&PathSegment> {
+    match ungrouped(ty) {
+        Type::Path(named) => named.path.segments.last(),
+        _ => None,
+    }
+}
+
+fn first_argument(segment: &PathSegment) -> Option<&GenericArgument> {
+    match &segment.arguments {
+        PathArguments::AngleBracketed(arguments) => arguments.args.first(),
+        _ => None,
+    }
+}
+
+/// Whether the type is written as a trait object, a slice or `str`.
+pub fn is_unsized(ty: &Type) -> bool {
+    matches!(ungrouped(ty), Type::TraitObject(_) | Type::Slice(_))
+        || type_name(ty).is_some_and(|name| name == "str")
+}
+
+/// Whether the type can be written as a type argument, which neither `impl Trait` nor `!` can.
+pub fn is_nameable(ty: &Type) -> bool {
+    find_word("impl", ty).is_none() && !matches!(ungrouped(ty), Type::Never(_))
+}
+
+/// This word, anywhere in these tokens.
+pub fn find_word(word: &str, tokens: impl ToTokens) -> Option<Ident> {
     let mut tokens = tokens.into_token_stream().into_iter();
     tokens.find_map(|token| match token {
-        TokenTree::Ident(ident) if ident == "impl" => Some(ident),
-        TokenTree::Group(group) => find_impl(group.stream()),
+        TokenTree::Ident(ident) if ident == word => Some(ident),
+        TokenTree::Group(group) => find_word(word, group.stream()),
         _ => None,
     })
 }
 
 /// Replaces each lifetime but `'static` with `'_`, because the function's own lifetimes are not in scope in the glue.
 pub fn elide_lifetimes(tokens: impl ToTokens) -> TokenStream {
-    let mut elided = Vec::new();
+    rename_lifetimes(tokens, "_")
+}
+
+/// Gives this name to each lifetime but `'static`.
+pub fn rename_lifetimes(tokens: impl ToTokens, new_name: &str) -> TokenStream {
+    let mut renamed = Vec::new();
     for token in tokens.into_token_stream() {
         let follows_quote =
-            matches!(elided.last(), Some(TokenTree::Punct(punct)) if punct.as_char() == '\'');
-        elided.push(match token {
+            matches!(renamed.last(), Some(TokenTree::Punct(punct)) if punct.as_char() == '\'');
+        renamed.push(match token {
             TokenTree::Ident(name) if follows_quote && name != "static" => {
-                Ident::new("_", name.span()).into()
+                Ident::new(new_name, name.span()).into()
             }
             TokenTree::Group(group) => {
-                let mut copy = Group::new(group.delimiter(), elide_lifetimes(group.stream()));
+                let inner = rename_lifetimes(group.stream(), new_name);
+                let mut copy = Group::new(group.delimiter(), inner);
                 copy.set_span(group.span());
                 copy.into()
             }
             other => other,
         });
     }
-    elided.into_iter().collect()
+    renamed.into_iter().collect()
 }
 
 /// Whether the expression is a literal, perhaps with a minus sign.

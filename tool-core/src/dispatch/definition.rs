@@ -1,17 +1,22 @@
 //! What the model is told about a tool, and why a tool cannot be registered.
 
-use std::fmt;
+use std::sync::Arc;
+use std::{fmt, iter};
+
+use serde_json::Value;
 
 use crate::arguments;
-use crate::schema::{JsonType, Kind, Model, Parameter, SchemaError};
+use crate::schema::{Dialect, JsonType, Kind, Model, SchemaError};
 use crate::text::Echo;
 
-pub(crate) struct Definition {
-    pub(crate) description: Box<str>,
+/// What the model is told about a [`Tool`](crate::Tool).
+#[derive(Clone)]
+pub struct Definition {
+    pub(crate) description: Arc<str>,
     /// Empty if there is an error.
-    pub(crate) model: Model,
+    pub(crate) model: Arc<Model>,
     /// `#[tool]` cannot fail at run time, so the error is kept for the registry to report.
-    error: Option<SchemaError>,
+    error: Option<Arc<SchemaError>>,
 }
 
 impl Definition {
@@ -20,15 +25,23 @@ impl Definition {
         match model.and_then(|model| model.check_depth().map(|()| model)) {
             Ok(model) => Self {
                 description,
-                model,
+                model: Arc::new(model),
                 error: None,
             },
-            Err(error) => Self {
-                description,
-                model: Model::from_parameters(Vec::new()).expect("no parameters are always valid"),
-                error: Some(error),
-            },
+            Err(error) => {
+                let empty = Model::from_parameters(Vec::new());
+                Self {
+                    description,
+                    model: Arc::new(empty.expect("no parameters are always valid")),
+                    error: Some(Arc::new(error)),
+                }
+            }
         }
+    }
+
+    /// The tool's parameters in plain JSON Schema, with no provider's restrictions.
+    pub fn schema(&self) -> Value {
+        serde_json::from_str(&self.model.rendered(&Dialect::STANDALONE).schema).unwrap_or_default()
     }
 
     pub(super) fn check(&self, tool: &str) -> Result<(), DefinitionError> {
@@ -43,9 +56,8 @@ impl Definition {
     }
 }
 
-/// The model of a Rust function's parameters.
-pub(super) fn model_of(parameters: Vec<Parameter>, strict: bool) -> Result<Model, SchemaError> {
-    let model = Model::from_parameters(parameters)?;
+/// Refuses what is wrong with the model of a Rust function's parameters.
+pub(crate) fn check_model(model: Model, strict: bool) -> Result<Model, SchemaError> {
     check_defaults(&model)?;
     if strict {
         model.check_strict()?;
@@ -79,12 +91,14 @@ fn check_defaults(model: &Model) -> Result<(), SchemaError> {
     Ok(())
 }
 
-/// A tool that cannot be registered. It names the tool and the field, and says what to write instead.
+/// The tools that cannot be registered. For each, it names the tool and the field, and says what to write instead.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DefinitionError {
     tool: String,
     path: String,
     message: String,
+    /// The errors of the tools after this one.
+    others: Vec<Self>,
 }
 
 impl DefinitionError {
@@ -93,7 +107,18 @@ impl DefinitionError {
             tool: tool.to_owned(),
             path: String::new(),
             message: message.to_owned(),
+            others: Vec::new(),
         }
+    }
+
+    /// One error for all of these, if there are any.
+    pub(super) fn joined(errors: Vec<Self>) -> Option<Self> {
+        let mut errors = errors.into_iter();
+        let first = errors.next()?;
+        Some(Self {
+            others: errors.collect(),
+            ..first
+        })
     }
 
     pub(super) fn at(mut self, path: &str) -> Self {
@@ -101,9 +126,14 @@ impl DefinitionError {
         self
     }
 
-    /// The name of the tool.
+    /// The name of the first tool.
     pub fn tool(&self) -> &str {
         &self.tool
+    }
+
+    /// The name of each tool, in the order in which they were given.
+    pub fn tools(&self) -> impl Iterator<Item = &str> {
+        iter::once(self).chain(&self.others).map(Self::tool)
     }
 }
 
@@ -113,7 +143,9 @@ impl fmt::Display for DefinitionError {
         if !self.path.is_empty() {
             write!(f, ", at `{}`", self.path)?;
         }
-        write!(f, ": {}", self.message)
+        write!(f, ": {}", self.message)?;
+        let mut others = self.others.iter();
+        others.try_for_each(|other| write!(f, "\n{other}"))
     }
 }
 

@@ -1,5 +1,7 @@
 //! The error contract: what the model reads when a call gives no result.
 
+mod chain;
+
 use std::error::Error;
 use std::fmt;
 use std::sync::Arc;
@@ -246,11 +248,6 @@ impl ToolError {
         self.0.source.as_deref().map(|source| source as _)
     }
 
-    /// Keeps a `ToolError` that was boxed on its way here; any other error is internal.
-    pub(crate) fn from_boxed(error: BoxError) -> Self {
-        error.downcast().map_or_else(Self::internal, |own| *own)
-    }
-
     /// The JSON that the model reads. To fit `max_bytes`, all problems but the first are dropped, then the middle of the
     /// message, and then that problem.
     pub(crate) fn render(&mut self, max_bytes: usize) -> String {
@@ -309,12 +306,6 @@ impl fmt::Display for ToolError {
                 OneLine(problem.message())
             )
         })
-    }
-}
-
-impl Error for ToolError {
-    fn source(&self) -> Option<&(dyn Error + 'static)> {
-        self.source()
     }
 }
 

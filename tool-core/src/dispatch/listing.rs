@@ -20,7 +20,7 @@ pub(crate) struct Listing {
 
 pub(crate) struct ListedTool {
     pub(crate) name: Arc<str>,
-    definition: Arc<Definition>,
+    definition: Definition,
     /// Examples of its arguments, as the host wrote them.
     pub(crate) examples: Vec<Value>,
     pub(crate) wants_strict: bool,

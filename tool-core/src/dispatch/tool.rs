@@ -1,15 +1,16 @@
 //! One tool: its name, its schema, how it may be run, and its handler.
 
 use std::fmt;
+use std::ops::Deref;
 use std::sync::Arc;
 use std::time::Duration;
 
 use schemars::{Schema, SchemaGenerator};
 use serde_json::Value;
 
-use super::definition::{Definition, model_of};
+use super::definition::{Definition, check_model};
 use super::{Call, DefinitionError, Handler, Registry, name};
-use crate::schema::{Dialect, Model, Parameter, SchemaError};
+use crate::schema::{Model, Parameter, SchemaError};
 use crate::search::Visibility;
 
 /// A tool's dispatch entry. `C` is the context that the host passes to it. Cloning is cheap.
@@ -19,7 +20,8 @@ pub struct Tool<C = ()> {
     pub(super) name: Arc<str>,
     pub(super) options: Options,
     pub(crate) visibility: Visibility,
-    pub(crate) definition: Arc<Definition>,
+    pub(crate) definition: Definition,
+    title: Option<Arc<str>>,
     examples: Option<Arc<[Value]>>,
     pub(super) handler: Handler<C>,
 }
@@ -40,6 +42,7 @@ pub struct Options {
     pub confirm: bool,
     pub once: bool,
     pub strict: bool,
+    pub show_errors: bool,
     pub timeout: Option<Duration>,
     /// Whether it is a plain `fn`, which holds its thread until it returns.
     pub blocking: bool,
@@ -55,6 +58,7 @@ impl Options {
         confirm: false,
         once: false,
         strict: true,
+        show_errors: false,
         timeout: None,
         blocking: false,
         output_schema: None,
@@ -62,6 +66,11 @@ impl Options {
 }
 
 impl Tool {
+    /// Its parameters in plain JSON Schema, with no provider's restrictions. A tool with a context has this method too.
+    pub fn schema(&self) -> Value {
+        self.definition.schema()
+    }
+
     /// The same tool, for a registry with any context. A `#[tool]` function needs no such step.
     pub fn for_context<C>(self) -> Tool<C> {
         Tool {
@@ -69,6 +78,7 @@ impl Tool {
             options: self.options,
             visibility: self.visibility,
             definition: self.definition,
+            title: self.title,
             examples: self.examples,
             handler: self.handler.for_context(),
         }
@@ -83,11 +93,13 @@ impl<C> Tool<C> {
         parameters: Vec<Parameter>,
         handler: Handler<C>,
     ) -> Self {
-        let model = model_of(parameters, options.strict);
-        Self {
-            options,
-            ..Self::from_model(name, description, model, handler)
-        }
+        let model = Model::from_parameters(parameters);
+        let model = model.and_then(|model| check_model(model, options.strict));
+        Self::from_model(name, description, model, handler).with_options(options)
+    }
+
+    pub(crate) fn with_options(self, options: Options) -> Self {
+        Self { options, ..self }
     }
 
     pub(crate) fn from_model(
@@ -100,7 +112,8 @@ impl<C> Tool<C> {
             name: name.into(),
             options: Options::DEFAULT,
             visibility: Visibility::Always,
-            definition: Arc::new(Definition::new(description, model)),
+            definition: Definition::new(description, model),
+            title: None,
             examples: None,
             handler,
         }
@@ -156,10 +169,9 @@ impl<C> Tool<C> {
         &self.definition.description
     }
 
-    /// Its parameters in plain JSON Schema, with no provider's restrictions.
-    pub fn schema(&self) -> Value {
-        serde_json::from_str(&self.model().rendered(&Dialect::STANDALONE).schema)
-            .unwrap_or_default()
+    /// Its name for people, if it has one. An MCP client may show it, and the model never sees it.
+    pub fn title(&self) -> Option<&str> {
+        self.title.as_deref()
     }
 
     /// Whether it is offered only once the model has [found](crate::Registry::searchable) it.
@@ -200,6 +212,20 @@ impl<C> Tool<C> {
             name: name.into(),
             ..self
         }
+    }
+
+    /// Gives it another description. A registry refuses an empty one.
+    #[must_use]
+    pub fn described(mut self, description: impl AsRef<str>) -> Self {
+        self.definition.description = description.as_ref().trim().into();
+        self
+    }
+
+    /// As `title` on `#[tool]`: gives it a [name for people](Self::title).
+    #[must_use]
+    pub fn titled(mut self, title: impl AsRef<str>) -> Self {
+        self.title = Some(title.as_ref().into());
+        self
     }
 
     /// As `example` on `#[tool]`: adds arguments that show the model a good call. A registry refuses a tool whose
@@ -268,6 +294,16 @@ impl<C> Tool<C> {
     }
 }
 
+/// Gives `schema` to a tool with a context. That method is not in `impl<C>`, where `f::tool().schema()` would leave `C`
+/// unknown.
+impl<C> Deref for Tool<C> {
+    type Target = Definition;
+
+    fn deref(&self) -> &Definition {
+        &self.definition
+    }
+}
+
 impl<C> Clone for Tool<C> {
     fn clone(&self) -> Self {
         Self {
@@ -275,6 +311,7 @@ impl<C> Clone for Tool<C> {
             options: self.options,
             visibility: self.visibility,
             definition: self.definition.clone(),
+            title: self.title.clone(),
             examples: self.examples.clone(),
             handler: self.handler.clone(),
         }

@@ -5,37 +5,63 @@
     reason = "only the macros use these items"
 )]
 
+/// Declares a trait whose method gives the strategy for the types that it is implemented for.
+macro_rules! choice {
+    ($trait:ident::$method:ident for $(<$($parameter:ident $(: $bound:path)?),*>)? [$receiver:ty] => $strategy:ident) => {
+        #[derive(Clone, Copy)]
+        pub struct $strategy;
+
+        pub trait $trait {
+            #[inline]
+            fn $method(&self) -> $strategy {
+                $strategy
+            }
+        }
+
+        impl$(<$($parameter $(: $bound)?),*>)? $trait for $receiver {}
+    };
+}
+
 mod constraints;
+mod declaration;
+mod doc_comment;
+mod failure;
 mod output;
 mod printing;
+mod returned;
 mod running;
+mod timing;
 
 use std::marker::PhantomData;
 pub use std::option::Option::{None, Some};
 pub use std::result::Result::{Err, Ok};
 pub use std::sync::Arc;
-pub use std::{boxed::Box, convert::Into, default::Default, vec::Vec};
+pub use std::{boxed::Box, convert::AsRef, convert::Into, default::Default, vec::Vec};
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 
 pub use self::constraints::*;
+pub use self::declaration::*;
+pub use self::failure::*;
 pub use self::output::*;
 pub use self::printing::*;
+pub use self::returned::*;
 pub use self::running::Converting;
-use crate::dispatch::{Handler, Method, Start};
+pub use self::timing::*;
+pub use crate::ToolError;
+use crate::arguments::Arguments;
 pub use crate::dispatch::{Options, SchemaFn};
-use crate::platform::{MaybeSend, MaybeSync};
-use crate::schema::{DefaultJson, Parameter};
-use crate::{Tool, arguments::Arguments};
+use crate::schema::DefaultJson;
 
 /// The traits whose methods are called on a [`TypeOf`], without names that could clash with the user's.
 pub mod specializations {
     pub use super::{
-        HasNoSchema as _, HasSchema as _, IsData as _, IsForeign as _, IsMarked as _,
-        IsNested as _, IsOther as _, IsPlain as _, IsResult as _, IsText as _, IsUnstructured as _,
-        KnownClass as _, Printed as _, ShownDefault as _, UnknownClass as _,
+        HasNoSchema as _, HasSchema as _, IsData as _, IsForeign as _, IsFuture as _,
+        IsMarked as _, IsMcp as _, IsMcpError as _, IsNested as _, IsOther as _, IsPlain as _,
+        IsResult as _, IsText as _, IsUnsendable as _, IsUnstructured as _, IsValue as _,
     };
+    pub use super::{KnownClass as _, Printed as _, ShownDefault as _, UnknownClass as _};
 }
 
 /// Stands for a type in a method call, so that autoref can choose among traits that overlap.
@@ -50,61 +76,8 @@ impl<T> TypeOf<T> {
     }
 }
 
-/// The parts of a tool that are the same for a function and a method.
-pub struct Declaration {
-    pub name: &'static str,
-    pub description: &'static str,
-    pub options: Options,
-    pub parameters: fn(&mut Parameters),
-}
-
-impl Declaration {
-    pub fn without_context<S: MaybeSend + MaybeSync + 'static, C>(
-        self,
-        instance: Arc<S>,
-        start: Start<S, ()>,
-    ) -> Tool<C> {
-        self.with_handler(Handler::plain(Method(instance, start)))
-    }
-
-    pub fn with_context<S: MaybeSend + MaybeSync + 'static, C: 'static>(
-        self,
-        instance: Arc<S>,
-        start: Start<S, C>,
-    ) -> Tool<C> {
-        self.with_handler(Handler::contextual(Method(instance, start)))
-    }
-
-    fn with_handler<C>(self, handler: Handler<C>) -> Tool<C> {
-        let mut parameters = Parameters(Vec::new());
-        (self.parameters)(&mut parameters);
-        Tool::from_parameters(
-            self.name,
-            self.description,
-            self.options,
-            parameters.0,
-            handler,
-        )
-    }
-}
-
 pub const fn is_blank(text: &str) -> bool {
     text.trim_ascii().is_empty()
-}
-
-pub struct Parameters(Vec<Parameter>);
-
-impl Parameters {
-    pub fn add<T: Described>(&mut self, name: &'static str) -> &mut Parameter {
-        self.push(name, T::schema)
-    }
-
-    /// The part of [`add`](Self::add) that is compiled once for all types.
-    fn push(&mut self, name: &'static str, schema: SchemaFn) -> &mut Parameter {
-        let position = self.0.len();
-        self.0.push(Parameter::new(name, schema));
-        &mut self.0[position]
-    }
 }
 
 #[diagnostic::on_unimplemented(

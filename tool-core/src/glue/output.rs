@@ -1,35 +1,17 @@
-//! From what a tool returns to content or an error.
+//! From what a tool returns to content.
 //!
 //! The cases overlap: a `String` and a `Result` are both `Serialize`. So generated code calls a method on
 //! `&&&TypeOf<T>`, and the implementation with the most references that applies is the one chosen.
 
 use std::convert::Infallible;
-use std::fmt::Display;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{SchemaFn, TypeOf};
+use super::TypeOf;
 use crate::dispatch::output::{Verbatim, serialize};
-use crate::{BoxError, Content, ToolError};
+use crate::{Content, DynamicOutput, ToolError};
 
 pub(super) type Converted = Result<Content, ToolError>;
-
-/// Declares a trait whose method gives the strategy for the types that it is implemented for.
-macro_rules! choice {
-    ($trait:ident::$method:ident for $(<$($parameter:ident $(: $bound:path)?),*>)? [$receiver:ty] => $strategy:ident) => {
-        pub struct $strategy;
-
-        pub trait $trait {
-            #[inline]
-            fn $method(&self) -> $strategy {
-                $strategy
-            }
-        }
-
-        impl$(<$($parameter $(: $bound)?),*>)? $trait for $receiver {}
-    };
-}
 
 choice!(IsResult::__tool_shape for <T, E>[&TypeOf<Result<T, E>>] => Fallible);
 choice!(IsPlain::__tool_shape for <T>[TypeOf<T>] => Plain);
@@ -40,8 +22,8 @@ impl Fallible {
         output
     }
 
-    pub fn success_type<T, E>(self, _: TypeOf<Result<T, E>>) -> TypeOf<T> {
-        TypeOf::NEW
+    pub fn result_type<T, E>(self, output: TypeOf<Result<T, E>>) -> TypeOf<Result<T, E>> {
+        output
     }
 }
 
@@ -51,75 +33,56 @@ impl Plain {
         Ok(output)
     }
 
-    pub fn success_type<T>(self, output: TypeOf<T>) -> TypeOf<T> {
-        output
+    pub fn result_type<T>(self, _: TypeOf<T>) -> TypeOf<Result<T, Infallible>> {
+        TypeOf::NEW
     }
 }
 
-/// Text and files are not sent as JSON, so they have no schema.
-pub trait IsUnstructured {
-    fn __tool_output_schema(&self) -> Option<SchemaFn> {
-        None
-    }
+/// What rmcp takes as a tool's result. Only the feature `mcp` implements it.
+pub trait McpOutput {
+    fn into_success(self, is_shown: bool) -> Converted;
+    fn into_failure(self, is_shown: bool) -> ToolError;
 }
-
-impl<T: Verbatim> IsUnstructured for &&TypeOf<T> {}
-
-pub trait HasSchema {
-    fn __tool_output_schema(&self) -> Option<SchemaFn>;
-}
-
-impl<T: JsonSchema> HasSchema for &TypeOf<T> {
-    fn __tool_output_schema(&self) -> Option<SchemaFn> {
-        Some(T::json_schema)
-    }
-}
-
-pub trait HasNoSchema {
-    fn __tool_output_schema(&self) -> Option<SchemaFn> {
-        None
-    }
-}
-
-impl<T> HasNoSchema for TypeOf<T> {}
 
 choice!(IsNested::__tool_value for <T, E>[&&TypeOf<Result<T, E>>] => Nested);
 impl<T, E> IsNested for &&TypeOf<Option<Result<T, E>>> {}
 impl<T, E> IsNested for &&TypeOf<Vec<Result<T, E>>> {}
 impl<T, E> IsNested for &&TypeOf<Box<Result<T, E>>> {}
-choice!(IsText::__tool_value for <T: Verbatim>[&TypeOf<T>] => AsIs);
+choice!(IsText::__tool_value for <T: Verbatim>[&&TypeOf<T>] => AsIs);
+choice!(IsMcp::__tool_value for <T: McpOutput>[&TypeOf<T>] => AsMcp);
 choice!(IsData::__tool_value for <T>[TypeOf<T>] => AsJson);
+// rmcp takes `()` too, and a feature must not change what it gives.
+impl IsData for &&TypeOf<()> {}
 
-impl AsIs {
+#[diagnostic::on_unimplemented(
+    message = "a tool cannot return `{T}`",
+    label = "cannot be sent to the model",
+    note = "return a string, a `Content` or a type that derives `serde::Serialize`, or a `Result` of one",
+    note = "for rmcp's `Json`, turn on tool-core's feature `mcp`"
+)]
+pub trait Converts<T> {
+    fn convert(self, value: T, max_bytes: usize, shows_errors: bool) -> Converted;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: DynamicOutput> Converts<T> for AsIs {
     #[inline]
-    pub fn convert(self, value: impl Verbatim, max_bytes: usize) -> Converted {
+    fn convert(self, value: T, max_bytes: usize, _: bool) -> Converted {
         value.into_content(max_bytes)
     }
 }
 
-#[diagnostic::on_unimplemented(
-    message = "a tool cannot return `{Self}`",
-    label = "cannot be sent to the model",
-    note = "return a string, a `Content` or a type that derives `serde::Serialize`, or a `Result` of one"
-)]
-pub trait Returnable {
-    fn serialized(&self, max_bytes: usize) -> Converted;
-}
-
 #[diagnostic::do_not_recommend]
-impl<T: Serialize> Returnable for T {
-    fn serialized(&self, max_bytes: usize) -> Converted {
-        serialize(self, max_bytes)
+impl<T: McpOutput> Converts<T> for AsMcp {
+    fn convert(self, value: T, _: usize, shows_errors: bool) -> Converted {
+        value.into_success(shows_errors)
     }
 }
 
-impl AsJson {
-    #[expect(
-        clippy::needless_pass_by_value,
-        reason = "every strategy has the same signature"
-    )]
-    pub fn convert(self, value: impl Returnable, max_bytes: usize) -> Converted {
-        value.serialized(max_bytes)
+#[diagnostic::do_not_recommend]
+impl<T: Serialize> Converts<T> for AsJson {
+    fn convert(self, value: T, max_bytes: usize, _: bool) -> Converted {
+        serialize(&value, max_bytes)
     }
 }
 
@@ -132,51 +95,8 @@ pub trait NotNested {
     fn converted(self) -> Converted;
 }
 
-impl Nested {
-    pub fn convert(self, value: impl NotNested, _: usize) -> Converted {
+impl<T: NotNested> Converts<T> for Nested {
+    fn convert(self, value: T, _: usize, _: bool) -> Converted {
         value.converted()
-    }
-}
-
-choice!(IsMarked::__tool_error for <E: Into<ToolError>>[&&TypeOf<E>] => Marked);
-choice!(IsForeign::__tool_error for <E: Into<BoxError>>[&TypeOf<E>] => Foreign);
-choice!(IsOther::__tool_error for <E>[TypeOf<E>] => Displayed);
-
-impl Marked {
-    #[inline]
-    pub fn convert(self, error: impl Into<ToolError>) -> Converted {
-        Err(error.into())
-    }
-}
-
-impl Foreign {
-    pub fn convert(self, error: impl Into<BoxError>) -> Converted {
-        Err(ToolError::internal(error))
-    }
-}
-
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be a tool's error",
-    label = "not an error type",
-    note = "implement `From<{Self}> for ToolError` to choose what the model reads, or `std::error::Error` to keep it private"
-)]
-pub trait Reportable {
-    fn report(&self) -> String;
-}
-
-#[diagnostic::do_not_recommend]
-impl<E: Display> Reportable for E {
-    fn report(&self) -> String {
-        self.to_string()
-    }
-}
-
-impl Displayed {
-    #[expect(
-        clippy::needless_pass_by_value,
-        reason = "every strategy has the same signature"
-    )]
-    pub fn convert(self, error: impl Reportable) -> Converted {
-        Err(ToolError::internal(error.report()))
     }
 }

@@ -18,6 +18,7 @@
 
 mod import;
 mod lines;
+mod returned;
 mod server;
 
 #[doc(hidden)]

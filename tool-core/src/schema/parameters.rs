@@ -224,8 +224,11 @@ impl Model {
             {
                 Ok(self.fields_of(rule).to_vec())
             }
+            _ if parameter.flatten && self.takes_only_objects(slot.node) => Err(
+                "a flattened enum or map takes all the arguments; remove the other parameters, or write `name: Type`",
+            ),
             _ if parameter.flatten => Err(
-                "`flatten` needs a struct with named fields, without a flattened enum or map; remove `flatten`",
+                "only a struct with named fields, a map or a tagged enum can be flattened; write `name: Type`, without `flatten`",
             ),
             kind => {
                 let is_option =
@@ -238,6 +241,11 @@ impl Model {
                 }])
             }
         }
+    }
+
+    fn takes_only_objects(&self, node: NodeId) -> bool {
+        let is_taken = |json_type| self.takes(node, json_type) == (json_type == JsonType::Object);
+        JsonType::ALL.into_iter().all(is_taken)
     }
 
     /// Makes sure that each `#[arg]` constraint binds every value of the type, null aside.
@@ -311,6 +319,13 @@ impl Lowering<'_> {
         added: &[Value],
         slots: Vec<Slot>,
     ) -> Result<(), SchemaError> {
+        if let ([only], [slot]) = (parameters, &slots[..])
+            && only.flatten
+            && self.model.takes_only_objects(slot.node)
+        {
+            self.add_whole_root(slot.node);
+            return Ok(());
+        }
         let mut fields = Vec::new();
         let mut names = Names::default();
         for ((parameter, added), slot) in parameters.iter().zip(added).zip(slots) {
@@ -330,6 +345,30 @@ impl Lowering<'_> {
         let root = self.closed_object(fields);
         self.model.root = self.add_node(Kind::Object(Box::new(root)));
         Ok(())
+    }
+
+    /// Makes the root for a type that is all the arguments.
+    fn add_whole_root(&mut self, node: NodeId) {
+        let Some(rule) = self.model.object(node) else {
+            self.model.parameters.push(0..0);
+            self.model.root = node;
+            return;
+        };
+        // The root is a copy, because no list of pairs may stand for it as for a map elsewhere.
+        let others = match &rule.others {
+            Others::Allowed(slot) => Others::Allowed(slot.clone()),
+            _ => Others::Refused,
+        };
+        let (keys, count) = (rule.keys, rule.count);
+        let fields = self.model.fields_of(rule).to_vec();
+        let root = ObjectRule {
+            others,
+            keys,
+            count,
+            ..self.closed_object(fields)
+        };
+        self.model.parameters.push(root.fields.clone());
+        self.model.root = self.add_node(Kind::Object(Box::new(root)));
     }
 }
 

@@ -1,13 +1,11 @@
 //! What a search reads of one tool.
 
-use std::sync::Arc;
-
 use crate::dispatch::{Definition, Tool};
 
 /// A tool without its handler, so that one index serves every view and context.
 pub(super) struct Entry {
     pub(super) name: Box<str>,
-    definition: Arc<Definition>,
+    definition: Definition,
 }
 
 /// The texts of a tool that are weighed apart.

@@ -2,18 +2,18 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
+use syn::Ident;
 use syn::spanned::Spanned;
-use syn::{Ident, ReturnType};
 
-use super::default_fn;
+use super::{default_fn, timing};
 use crate::model::{Parameter, Source, Tool};
-use crate::syntax::elide_lifetimes;
+use crate::syntax::{elide_lifetimes, is_unsized, rename_lifetimes};
 
 /// A closure of type `Start`.
 pub fn start(tool: &Tool, callee: &TokenStream) -> TokenStream {
     let mut takes = Vec::new();
     let mut required = Vec::new();
-    let mut infos = Vec::new();
+    let mut borrows = Vec::new();
     let mut arguments = Vec::new();
     if tool.signature.receiver().is_some() {
         arguments.push(quote!(__tool_self));
@@ -26,9 +26,14 @@ pub fn start(tool: &Tool, callee: &TokenStream) -> TokenStream {
                 arguments.push(quote!(#local));
                 required.push(local);
             }
+            Source::Context if parameter.referent().is_some_and(is_unsized) => {
+                let ty = rename_lifetimes(parameter.referent(), "static");
+                borrows.push(quote!(let #local = __tool::AsRef::<#ty>::as_ref(__tool_context);));
+                arguments.push(quote!(#local));
+            }
             Source::Context => arguments.push(quote!(__tool_context)),
             Source::Call => {
-                infos.push(quote!(let #local = __tool_call.info();));
+                borrows.push(quote!(let #local = __tool_call.info();));
                 // If the type is not `&CallInfo`, the error points at it.
                 let span = parameter.input.ty.span();
                 local.set_span(local.span().located_at(span));
@@ -43,7 +48,7 @@ pub fn start(tool: &Tool, callee: &TokenStream) -> TokenStream {
             #(#takes)*
             #(let __tool::Some(#required) = #required else { return __tool::None };)*
             __tool_launch.with(move |__tool_call, __tool_context| {
-                #(#infos)*
+                #(#borrows)*
                 #run
             })
         }
@@ -70,51 +75,55 @@ fn take(parameter: &Parameter, local: &Ident) -> TokenStream {
     statements
 }
 
-/// Makes the call. A plain function runs at once, which saves boxing a future.
+/// Makes the call, and gives its future or its result.
 fn run(tool: &Tool, call: &TokenStream) -> TokenStream {
     let name_span = tool.signature.ident.span();
     // If the return type does not fit, the error points at it.
-    let output_span = match &tool.signature.output {
-        ReturnType::Type(_, output) => output.span(),
-        ReturnType::Default => name_span,
-    };
-    let output = Ident::new("__tool_output", output_span);
-    let max_bytes = Ident::new("__tool_max_bytes", output_span);
-    let convert = convert(&output, &max_bytes, output_span);
-    let read_max_bytes = quote!(let #max_bytes = __tool_call.max_result_bytes;);
-    if tool.signature.asyncness.is_some() {
-        let mut parameters = tool.parameters.iter();
-        // The function borrows its `CallInfo`, and its output may too, so a block has to own that.
-        let future = if parameters.any(|parameter| matches!(parameter.source, Source::Call)) {
-            quote_spanned!(name_span=> {
-                #read_max_bytes
-                async move { let #output = #call.await; #convert }
-            })
-        } else {
-            quote!(__tool::Converting::new(#call, __tool_call.max_result_bytes, |#output, #max_bytes| #convert))
-        };
-        let future = quote_spanned!(name_span=> __tool::Box::pin(#future));
-        quote!(__tool::Some(#future))
+    let output_span = tool.return_type().map_or(name_span, Spanned::span);
+    let convert = convert(tool, output_span);
+    let timing = timing(tool);
+    let strategy = Ident::new("__tool_timing", output_span);
+    let arguments = quote!(#call, __tool_max_bytes, #convert);
+    let mut future = quote_spanned!(output_span=> #strategy.start(#arguments));
+    // The function borrows its `CallInfo`, and its output may too, so a block has to own that.
+    if tool.parameters_from(Source::Call).next().is_some() {
+        future = quote_spanned!(name_span=> async move { #future.await });
+    }
+    // Only where the future is boxed in the glue does rustc say which `await` makes it not `Send`.
+    let finish = if tool.is_async() {
+        let boxed = quote_spanned!(name_span=> __tool::Box::pin(#future));
+        quote!(__tool::Some(#boxed))
     } else {
-        quote! {
-            #read_max_bytes
-            let #output = #call;
-            let __tool_result = #convert;
-            __tool_call.finish(__tool_result)
-        }
+        let invocation = quote!(__tool_call);
+        quote_spanned!(output_span=> __tool::Drives::drive(#strategy, #future, #invocation))
+    };
+    quote! {
+        let #strategy = #timing;
+        let __tool_max_bytes = __tool_call.max_result_bytes;
+        #finish
     }
 }
 
-/// An expression of type `Result<Content, ToolError>`.
-fn convert(output: &Ident, max_bytes: &Ident, span: Span) -> TokenStream {
-    quote_spanned! {span=>
-        match (&&__tool::TypeOf::of(&#output)).__tool_shape().split(#output) {
+/// A closure from the function's output to a `Result<Content, ToolError>`.
+fn convert(tool: &Tool, span: Span) -> TokenStream {
+    let shows_errors = tool.options.show_errors.unwrap_or(false);
+    let body = quote_spanned! {span=>
+        match (&&__tool::TypeOf::of(&__tool_output)).__tool_shape().split(__tool_output) {
             __tool::Ok(__tool_value) => {
-                (&&&__tool::TypeOf::of(&__tool_value)).__tool_value().convert(__tool_value, #max_bytes)
+                let __tool_strategy = (&&&__tool::TypeOf::of(&__tool_value)).__tool_value();
+                __tool::Converts::convert(__tool_strategy, __tool_value, __tool_room, #shows_errors)
             }
             __tool::Err(__tool_error) => {
-                (&&&__tool::TypeOf::of(&__tool_error)).__tool_error().convert(__tool_error)
+                use __tool::NothingAttached as _;
+                __tool::Err(__tool::Reports::report(
+                    (&&&&&__tool::TypeOf::of(&__tool_error)).__tool_error(),
+                    __tool_error.downcast_ref::<__tool::ToolError>().cloned(),
+                    __tool_error,
+                    #shows_errors,
+                ))
             }
         }
-    }
+    };
+    let parameters = quote_spanned!(span=> __tool_output, __tool_room);
+    quote!(|#parameters| #body)
 }

@@ -3,12 +3,12 @@
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Ident, LitInt, Meta, ReturnType, Type};
+use syn::{Ident, LitInt, Meta};
 
-use super::default_fn;
+use super::{default_fn, timing};
 use crate::attributes::{ArgOptions, Value, doc_text};
 use crate::model::{Parameter, Source, Tool};
-use crate::syntax::{elide_lifetimes, find_impl, ungrouped};
+use crate::syntax::{elide_lifetimes, future_output, is_nameable};
 
 /// The closure that adds each of the model's parameters to the schema.
 pub fn parameters(tool: &Tool) -> TokenStream {
@@ -16,22 +16,24 @@ pub fn parameters(tool: &Tool) -> TokenStream {
     quote!(|__tool_parameters| { #(#statements)* })
 }
 
-/// An expression for the function that gives the result's schema, if its type has one.
+/// An expression of type `Output`.
 pub fn output(tool: &Tool) -> TokenStream {
-    let ReturnType::Type(_, output) = &tool.signature.output else {
-        return quote!(__tool::None);
+    let output = tool.return_type().map(|ty| future_output(ty).unwrap_or(ty));
+    let Some(output) = output.filter(|output| is_nameable(output)) else {
+        return quote!(__tool::Output::UNKNOWN);
     };
-    // Neither `impl Trait` nor `!` can be written as a type argument.
-    if find_impl(output).is_some() || matches!(ungrouped(output), Type::Never(_)) {
-        return quote!(__tool::None);
-    }
     let output = elide_lifetimes(output);
-    let type_of = quote!(__tool::TypeOf::<#output>::NEW);
-    quote!((&&&(&&#type_of).__tool_shape().success_type(#type_of)).__tool_output_schema())
+    let mut type_of = quote!(__tool::TypeOf::<#output>::NEW);
+    if !tool.is_async() {
+        let timing = timing(tool);
+        type_of = quote!(#timing.output_type(#type_of));
+    }
+    quote!((&&&&(&&#type_of).__tool_shape().result_type(#type_of)).__tool_output())
 }
 
 fn parameter(parameter: &Parameter) -> TokenStream {
     let name = parameter.name();
+    let rust_name = parameter.rust_name();
     let ty = elide_lifetimes(&parameter.input.ty);
     let assertions = assert_constraints_fit(&parameter.options, &ty);
 
@@ -48,7 +50,7 @@ fn parameter(parameter: &Parameter) -> TokenStream {
     }
     quote! {
         #assertions
-        __tool_parameters.add::<#ty>(#name) #(.#calls)*;
+        __tool_parameters.add::<#ty>(#name, #rust_name) #(.#calls)*;
     }
 }
 

@@ -158,6 +158,10 @@ impl<'a> Arguments<'a> {
         let model = self.view.document.model;
         let fields = &model.parameters[self.taken];
         self.taken += 1;
+        // A sole parameter also takes the entries that are no fields of the root, such as a map's or a variant's.
+        if model.parameters.len() == 1 {
+            return self.view.at(0).tokens().to_vec();
+        }
         let mut tokens = vec![Token::Null];
         let mut len = 0;
         for (key, value) in self.view.at(0).entries() {

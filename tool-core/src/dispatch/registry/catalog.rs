@@ -122,12 +122,18 @@ fn find_misspelt(names: &Names, name: &str) -> Option<usize> {
 /// Checks the tools and adds their names. On an error, `names` is unchanged.
 fn add_names<C>(names: &mut HashSet<Arc<str>>, tools: &[Tool<C>]) -> Result<(), DefinitionError> {
     let mut added = HashSet::with_capacity(tools.len());
+    let mut errors = Vec::new();
     for tool in tools {
-        tool.check()?;
-        if names.contains(&tool.name) || !added.insert(tool.name.clone()) {
+        let is_repeated = names.contains(&tool.name) || !added.insert(tool.name.clone());
+        if let Err(error) = tool.check() {
+            errors.push(error);
+        } else if is_repeated {
             let message = "two tools have this name; rename one with `name = \"..\"`";
-            return Err(DefinitionError::new(tool.name(), message));
+            errors.push(DefinitionError::new(tool.name(), message));
         }
+    }
+    if let Some(error) = DefinitionError::joined(errors) {
+        return Err(error);
     }
     names.extend(added);
     Ok(())

@@ -8,7 +8,7 @@ mod names;
 mod process;
 mod progress;
 mod response;
-mod results;
+pub(super) mod results;
 mod transport;
 
 use std::error::Error;

@@ -10,7 +10,23 @@ use crate::text::Echo;
 use crate::{Content, Image, ToolError};
 
 /// The model is told of each block that it cannot be shown. The host gets the structured content as data.
-pub(super) fn to_content(result: CallToolResult) -> Result<Content, ToolError> {
+pub(in crate::mcp) fn to_content(result: CallToolResult) -> Result<Content, ToolError> {
+    if result.is_error == Some(true) {
+        return Err(to_failure(result));
+    }
+    Ok(read(result))
+}
+
+pub(in crate::mcp) fn to_failure(result: CallToolResult) -> ToolError {
+    let mut text = read(result).text;
+    if text.is_empty() {
+        text += "The tool failed and gave no reason.";
+    }
+    // MCP keeps `isError` for failures that a model can mend by changing its call.
+    ToolError::failed(text).with_retryable(true)
+}
+
+fn read(result: CallToolResult) -> Content {
     let mut parts = Parts::default();
     for block in result.content {
         parts.add(block);
@@ -24,23 +40,14 @@ pub(super) fn to_content(result: CallToolResult) -> Result<Content, ToolError> {
     {
         parts.texts.push(structured.to_string());
     }
-    let mut text = parts.texts.join("\n");
-
-    if result.is_error == Some(true) {
-        if text.is_empty() {
-            text += "The tool failed and gave no reason.";
-        }
-        // MCP keeps `isError` for failures that a model can mend by changing its call.
-        return Err(ToolError::failed(text).with_retryable(true));
-    }
-    let mut content = Content::text(text);
+    let mut content = Content::text(parts.texts.join("\n"));
     for image in parts.images {
         content = content.with_image(image);
     }
     if let Some(structured) = result.structured_content {
         content = content.with_data(structured);
     }
-    Ok(content)
+    content
 }
 
 /// Keeps what can be read of a call's result. rmcp would lose it all over one block that is malformed or of a new type.

@@ -18,6 +18,7 @@ pub(super) fn describe<C>(tool: &Tool<C>, is_for_legacy_client: bool) -> model::
     }
     let name = tool.name().to_owned();
     let mut entry = model::Tool::new(name, tool.description().to_owned(), input_schema);
+    entry.title = tool.title().map(str::to_owned);
     entry.annotations = Some(hints(tool));
     let output_schema =
         OutputSchema::of(tool, is_for_legacy_client).and_then(OutputSchema::advertised);

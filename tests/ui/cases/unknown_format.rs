@@ -1,6 +1,6 @@
 use tool_core::tool;
 
 #[tool(description = "Does a thing.")]
-async fn act(#[context] _db: &dyn Sync) {}
+async fn act(#[arg(format = "datetime")] _at: String) {}
 
 fn main() {}

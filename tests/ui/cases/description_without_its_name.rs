@@ -1,0 +1,6 @@
+use tool_core::tool;
+
+#[tool("Does a thing.")]
+async fn act() {}
+
+fn main() {}
