@@ -1,6 +1,6 @@
 //! Small questions about Rust syntax, which every stage asks.
 
-use proc_macro2::{Group, TokenStream, TokenTree};
+use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
@@ -153,6 +153,26 @@ pub fn rename_lifetimes(tokens: impl ToTokens, new_name: &str) -> TokenStream {
         });
     }
     renamed.into_iter().collect()
+}
+
+/// Moves the tokens that the macro made from its attribute to `place`. The user's own stay where they are.
+///
+/// rustc checks a function again if the distances between its tokens have changed, as those to the attribute on an `impl`
+/// block do after any edit above the method.
+pub fn placed_at(place: Span, tokens: TokenStream) -> TokenStream {
+    let attribute_line = Span::call_site().unwrap().line();
+    let moved = tokens.into_iter().map(|mut token| {
+        let mut span = token.span();
+        if span.unwrap().line() == attribute_line {
+            span = span.located_at(place);
+        }
+        if let TokenTree::Group(group) = &token {
+            token = Group::new(group.delimiter(), placed_at(place, group.stream())).into();
+        }
+        token.set_span(span);
+        token
+    });
+    moved.collect()
 }
 
 /// Whether the expression is a literal, perhaps with a minus sign.

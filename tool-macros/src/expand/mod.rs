@@ -14,7 +14,7 @@ use self::context::Context;
 use crate::checks::{EMPTY_DESCRIPTION, NEEDS_TOOLBOX};
 use crate::items::Function;
 use crate::model::{Parameter, Tool, Toolbox};
-use crate::syntax::{elide_lifetimes, is_literal, is_nameable, string_literal};
+use crate::syntax::{elide_lifetimes, is_literal, is_nameable, placed_at, string_literal};
 
 pub fn function(function: &Function, tool: &Tool) -> TokenStream {
     let ident = &tool.signature.ident;
@@ -70,12 +70,13 @@ pub fn toolbox(toolbox: &Toolbox) -> TokenStream {
             &quote!(#owner::#ident),
             &quote!(__tool::Arc::clone(self)),
         );
-        entries.extend(quote! {
+        let function = quote! {
             #(#cfgs)*
             fn #name #generics(self: &__tool::Arc<Self>) -> #krate::Tool<#ty> {
                 #entry
             }
-        });
+        };
+        entries.extend(placed_at(ident.span(), function));
         // If the method's context does not fit the others', the error points at its name.
         listed.extend(quote_spanned!(ident.span()=> #(#cfgs)* Self::#name,));
     }
