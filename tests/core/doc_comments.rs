@@ -59,7 +59,6 @@ fn sections_for_programmers_are_left_out() {
 }
 
 #[test]
-#[expect(clippy::doc_lazy_continuation, reason = "people write lists so")]
 fn arguments_describe_parameters_in_any_style_of_list() {
     /// Takes many.
     ///

@@ -34,6 +34,7 @@ fn no() -> Vec<ContentBlock> {
 }
 
 #[tokio::test]
+#[expect(clippy::result_large_err, reason = "rmcp takes such an error")]
 async fn what_rmcp_sends_as_a_failure_is_one() {
     let missing = || ErrorData::resource_not_found("No.", None);
     let schema = json!({ "type": "object" });

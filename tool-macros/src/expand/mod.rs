@@ -33,7 +33,7 @@ pub fn function(function: &Function, tool: &Tool) -> TokenStream {
 ///
 /// A constant of an `impl` block is not in scope by its bare name, so there the pattern is a variable and matches.
 fn assert_outside_impl(function: &Ident) -> TokenStream {
-    let name = format_ident!("__tool_{}", function, span = Span::call_site());
+    let name = format_ident!("__outside_impl_{}", function, span = Span::call_site());
     let allowed_lints = allowed_lints();
     quote! {
         #allowed_lints
@@ -201,9 +201,10 @@ fn entry(tool: &Tool, callee: &TokenStream, instance: &TokenStream) -> TokenStre
         Some(name) => quote!(&(#name)),
         None => tool.literal_name().into_token_stream(),
     };
-    let description = match &tool.options.description {
-        Some(description) => quote!(__tool::Some(&(#description))),
-        None => quote!(__tool::None),
+    let description = if let Some(description) = &tool.options.description {
+        quote!(__tool::Some(&(#description)))
+    } else {
+        quote!(__tool::None)
     };
     let doc_comment = tool.doc_comment.clone().unwrap_or_else(|| quote!(""));
     let options = options(tool);

@@ -53,7 +53,7 @@ impl Registry {
     ///
     /// # Errors
     ///
-    /// If two tools have one name, or a tool's parameters cannot be described or enforced.
+    /// If two tools have one name, or a tool's parameters cannot be described or enforced. It names every such tool.
     pub fn new(tools: impl IntoIterator<Item = Tool>) -> Result<Self, DefinitionError> {
         Self::with_context(tools)
     }
