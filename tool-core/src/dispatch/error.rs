@@ -1,5 +1,7 @@
 //! The error contract: what the model reads when a call gives no result.
 
+mod chain;
+
 use std::error::Error;
 use std::fmt;
 use std::sync::Arc;
@@ -252,11 +254,6 @@ impl ToolError {
         self.0.source.as_deref().map(|source| source as _)
     }
 
-    /// Keeps a `ToolError` that was boxed on its way here; any other error is internal.
-    pub(crate) fn from_boxed(error: BoxError) -> Self {
-        error.downcast().map_or_else(Self::internal, |own| *own)
-    }
-
     /// The JSON that the model reads. To fit `max_bytes`, all problems but the first are dropped, then the middle of the
     /// message, and then that problem.
     pub(crate) fn render(&mut self, max_bytes: usize) -> String {
@@ -281,9 +278,10 @@ impl ToolError {
             if json.len() <= max_bytes || room == 0 {
                 return json;
             }
-            // Escapes make the JSON longer than the message, so a byte of the message counts for that many more.
-            let excess =
-                (json.len() - max_bytes).div_ceil(json.len().div_ceil(self.0.message.len().max(1)));
+            // The message loses the share that the JSON is too long by. An escape takes at most six bytes.
+            let excess = json.len() - max_bytes;
+            let share = excess.saturating_mul(self.0.message.len()) / json.len();
+            let excess = share.max(excess.div_ceil(6));
             room = room.min(self.0.message.len()).saturating_sub(excess);
         }
     }
@@ -316,12 +314,6 @@ impl fmt::Display for ToolError {
                 OneLine(problem.message())
             )
         })
-    }
-}
-
-impl Error for ToolError {
-    fn source(&self) -> Option<&(dyn Error + 'static)> {
-        self.source()
     }
 }
 

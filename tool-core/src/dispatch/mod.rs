@@ -41,12 +41,12 @@ pub(crate) use content::image_header;
 pub use content::{Content, Document, Image};
 pub use decision::Decision;
 pub use deferred::Deferred;
-pub(crate) use definition::Definition;
 pub use definition::DefinitionError;
+pub(crate) use definition::{Definition, check_model};
 pub use error::{BoxError, ErrorKind, ToolError};
 pub use guards::Next;
-pub use handler::Start;
 pub(crate) use handler::{Handler, Method};
+pub use handler::{Invocation, Running, Start};
 use journal::Keys;
 pub(crate) use journal::{
     Effect, Journal, KnownCall, SharedJournal, UnknownCalls, inherited_effect,
