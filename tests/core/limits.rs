@@ -1,6 +1,5 @@
 //! Nothing that a model sends is unbounded.
 
-use serde::Deserialize;
 use serde_json::{Value, json};
 use tool_core::{ErrorKind, Limits, tool};
 
@@ -92,18 +91,6 @@ fn a_handlers_own_message_is_capped_too() {
 /// Trying each branch afresh would take 2^60 steps.
 #[test]
 fn nested_untagged_unions_do_not_explode() {
-    #[derive(Deserialize, schemars::JsonSchema)]
-    #[serde(untagged)]
-    #[allow(dead_code)]
-    enum Chain {
-        A { next: Box<Chain>, a: u8 },
-        B { next: Box<Chain>, b: u8 },
-        End(u8),
-    }
-    #[tool(description = "Follows a chain.")]
-    fn follow(v: Chain) -> bool {
-        matches!(v, Chain::B { .. })
-    }
     let chain = |end: &str, levels: usize| {
         format!(
             r#"{{"v":{}{end}{}}}"#,
@@ -111,14 +98,6 @@ fn nested_untagged_unions_do_not_explode() {
             r#","b":1}"#.repeat(levels)
         )
     };
-    for registry in [only(follow::tool()), only(follow::tool()).lenient()] {
-        assert_eq!(
-            kind(&send(&registry, chain("true", 60))),
-            ErrorKind::InvalidArguments
-        );
-        assert_eq!(send(&registry, chain("1", 8)).content(), "true");
-        assert_eq!(send(&registry, chain("1", 60)).content(), "true");
-    }
     for union in ["anyOf", "oneOf"] {
         let branch = |key: &str| json!({ "type": "object", "properties": { "next": { "$ref": "#/properties/v" }, key: {} }, "required": [key] });
         let registry = echoing(&holding(

@@ -7,7 +7,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::task::JoinSet;
-use tool_core::{Call, Claim, ErrorKind, MemoryStore, OnceStore, Outcome, Registry, tool, tools};
+use tool_core::{Claim, ErrorKind, MemoryStore, OnceStore, Outcome, Registry, tool, tools};
 
 use crate::support::{
     Bank, asked, bank, bank_with_own_store, call, fresh_scope, kind, last_result, registry, runner,
@@ -50,8 +50,8 @@ async fn a_conversations_scope_is_not_enough_for_a_tool_that_takes_a_context() {
     }
 }
 
-#[tokio::test]
-async fn a_default_that_the_schema_hides_is_not_guessed() {
+#[test]
+fn a_default_that_the_schema_hides_is_not_guessed() {
     fn everyone() -> Vec<String> {
         vec!["everyone".to_owned()]
     }
@@ -67,13 +67,8 @@ async fn a_default_that_the_schema_hides_is_not_guessed() {
     fn mail(mail: Mail) -> String {
         mail.to.join(",")
     }
-    let registry = Registry::new(tools![mail]).unwrap().scoped(fresh_scope());
-    for (mail, is_for_all) in [("{}", true), (r#"{"to":[]}"#, false)] {
-        let call = Call::new("1", "mail", format!(r#"{{"mail":{mail}}}"#));
-        let outcome = registry.dispatch(&call).await;
-        assert!(outcome.error().is_none());
-        assert_eq!(outcome.content().contains("everyone"), is_for_all);
-    }
+    let refused = Registry::new(tools![mail]).unwrap_err();
+    assert!(refused.to_string().contains("at `mail.to`"));
 }
 
 #[tool(description = "Exports a report.", once)]

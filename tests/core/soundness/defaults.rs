@@ -209,7 +209,7 @@ fn a_guarded_tool_with_a_hidden_default_is_refused() {
 }
 
 #[test]
-fn a_list_whose_hidden_default_is_not_empty_keeps_its_emptiness() {
+fn a_hidden_default_is_not_taken_for_null_or_an_empty_list() {
     fn everyone() -> Vec<String> {
         vec!["all".to_owned()]
     }
@@ -218,13 +218,21 @@ fn a_list_whose_hidden_default_is_not_empty_keeps_its_emptiness() {
     }
     types! {
         struct Mail { #[serde(default = "everyone", skip_serializing_if = "is_everyone")] to: Vec<String> }
+        struct Retry { #[serde(default = "one", skip_serializing_if = "is_one")] times: Option<u8> }
+        struct Unsampled<T> { from: super::Iban, inner: T }
     }
-    let mail = keyed!(Vec<Mail>);
-    assert_ne!(key_of(&mail, r#"[{"to":[]},{}]"#), key_of(&mail, "[{},{}]"));
-    assert_ne!(
-        key_of(&mail, r#"[{"to":[]}]"#),
-        key_of(&mail, r#"[{"to":["all"]}]"#)
-    );
+    for guard in [Tool::once, Tool::confirm] {
+        let error = |tool| Registry::new([guard(tool)]).unwrap_err().to_string();
+        assert!(error(plain!(Vec<Mail>)).contains("at `v[].to`"));
+        assert!(error(plain!(Retry)).contains("#[schemars(!skip_serializing_if)]"));
+    }
+    // No sample gets past the IBAN, so only the calls show what these defaults are.
+    let mail = keyed!(Unsampled<Mail>);
+    let key = |to: &str| key_of(&mail, &format!(r#"{{"from":"DE1","inner":{{{to}}}}}"#));
+    assert_ne!(key(r#""to":[]"#), key(""));
+    let retry = keyed!(Unsampled<Retry>);
+    let key = |times: &str| key_of(&retry, &format!(r#"{{"from":"DE1","inner":{{{times}}}}}"#));
+    assert_ne!(key(r#""times":null"#), key(""));
 }
 
 #[test]
@@ -303,7 +311,6 @@ types! {
         #[serde(default, skip_serializing_if = "Option::is_none", with = "double_option")]
         #[schemars(with = "Option<u8>")]
         with: Option<Option<u8>>,
-        #[serde(default = "one", skip_serializing_if = "is_one")] hidden: Option<u8>,
     }
     #[serde(tag = "op")]
     enum Tagged { Set(Blanks), Other { with: Option<u8>, skipped: Option<u8> } }
@@ -332,7 +339,7 @@ fn a_blank_has_its_own_key_just_where_it_differs_from_absence() {
         let key = |fields: &str| key_of(&tool, &around.replace('@', fields));
         let same = r#","plain":null,"defaulted":null,"skipped":null,"list":[]"#;
         assert_eq!(key(same), key(""), "{around}");
-        for field in ["double", "with", "hidden"] {
+        for field in ["double", "with"] {
             let null = format!(r#","{field}":null"#);
             assert_ne!(key(&null), key(""), "{field} in {around}");
             assert_eq!(

@@ -25,8 +25,22 @@ macro_rules! taking {
     }};
 }
 
+/// Why a registry refuses a tool that takes `v` of this type.
+macro_rules! undefinable {
+    ($type:ty) => {{
+        #[tool_core::tool(description = "Is never called.", strict = false)]
+        fn show(v: $type) -> String {
+            format!("{v:?}")
+        }
+        let refused = tool_core::Registry::new([show::tool()]).unwrap_err();
+        refused.to_string()
+    }};
+}
+
+mod builds;
 mod defaults;
 mod flatten;
+mod nulls;
 mod order;
 mod round_trip;
 mod untagged;

@@ -2,8 +2,10 @@
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -15,7 +17,7 @@ use serde_json::{Map, Value, json};
 use tool_core::{Call, ErrorKind, Registry, tool};
 
 use super::flatten::{Both, Command, Delete, Outer, Pay, Refund, Scan};
-use super::untagged::{Bom, Colour, Find, Host, Payment, Payout, Size, Target, Ui};
+use super::untagged::{Colour, Filter, Host, Payment, Size, Sum, Tree};
 use super::values::Clean;
 use crate::support::{echoing, kind, only, result, send};
 use crate::type_tools::{Adjacent, Expression, External, Internal, Line, Tagged, Untagged};
@@ -77,7 +79,7 @@ fn arrays(schema: &Value, root: &Value, depth: u8) -> BoxedStrategy<Value> {
     let items = prop::collection::vec(values(&schema["items"], root, depth), 0..3);
     let sorted_if_set = move |mut items: Vec<Value>| {
         if is_set {
-            items.sort_by_key(|item| PathBuf::from(item.as_str().unwrap()));
+            items.sort_by_key(|item| (item.as_u64(), item.as_str().map(PathBuf::from)));
         }
         Value::from(items)
     };
@@ -215,13 +217,30 @@ round_trips! {
     flattened_in_a_tagged_enum: Vec<Command>,
     flattened_optional_enum: Refund,
     renamed_in_the_schema_alone: Clean,
-    untagged_with_a_pattern: Target,
-    untagged_with_a_range: Payout,
     untagged_that_refuses: Vec<Payment>,
-    recursive_that_refuses: Bom,
+    recursive_that_refuses: Filter,
+    recursive_and_partly_tagged: Sum,
+    recursive_with_a_flattened_enum: Tree,
     paths_as_keys: BTreeMap<PathBuf, u8>,
     paths_as_items: BTreeSet<PathBuf>,
     narrow_floats: Vec<f32>,
+}
+
+/// Its `Debug` is the same for all values but for a number, whose length changes with each use.
+#[derive(Deserialize, serde::Serialize, schemars::JsonSchema, PartialEq, Eq, PartialOrd, Ord)]
+struct Secret(u16);
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        static USES: AtomicU32 = AtomicU32::new(0);
+        let uses = USES.fetch_add(7, Ordering::Relaxed);
+        write!(f, "Secret({})", 10_u64.pow(uses % 19))
+    }
+}
+
+types! {
+    #[serde(tag = "op")]
+    enum Secrets { Keep { by_name: BTreeMap<Secret, Secret>, spare: Option<Secret> }, Drop { all: BTreeSet<Secret> } }
 }
 
 fn through_value<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u16>, D::Error> {
@@ -252,7 +271,7 @@ types! {
     enum Marker { Box }
     enum Token { Ball }
     #[serde(untagged)]
-    enum Marked { Box { items: Vec<Marked>, kind: Marker }, Ball { items: Vec<Marked>, kind: Token } }
+    enum Marked { Box { items: Vec<Size>, kind: Marker }, Ball { items: Vec<Size>, kind: Token } }
     struct Single { only: Vec<Size> }
     #[serde(untagged)]
     enum Point { Plane { x: Vec<Size>, y: Vec<Host> }, Line { x: Vec<Size> } }
@@ -276,7 +295,7 @@ round_trips! {
     flattened_map: Open,
     flattened_in_every_way: Vec<Mixed>,
     flattened_untagged_enum: Vec<Wrapped>,
-    untagged_with_an_alias: Find,
+    with_a_debug_that_hides_values: Secrets,
     untagged_with_formats: Vec<Host>,
     untagged_numbers: Vec<Size>,
     untagged_of_every_type: Untagged,
@@ -287,7 +306,6 @@ round_trips! {
     partly_untagged: Colour,
     partly_keyed: Vec<Payload>,
     partly_tagged: Vec<Shape>,
-    recursive_untagged: Ui,
     recursive_tagged: Expression,
     externally_tagged: External,
     internally_tagged: Internal,

@@ -1,10 +1,10 @@
 //! Untagged enums, where serde takes the first variant that it can build and knows nothing of constraints.
 
-use std::fmt::Write as _;
+use std::collections::BTreeSet;
 use std::net::IpAddr;
 
 use serde::{Deserialize, Deserializer};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Iban, built, refusal, refused_at};
 
@@ -39,40 +39,58 @@ fn nest(levels: usize, before: &str, inner: &str, after: &str) -> String {
 }
 
 #[test]
-fn a_value_never_arrives_as_a_variant_whose_constraint_it_breaks() {
-    let target = taking!(Target);
-    assert_eq!(built(&target, r#""a.txt""#), r#"Local("a.txt")"#);
-    assert!(refusal(&target, r#""../../secret""#).starts_with("/v: expected a string matching"));
-
-    let payout = taking!(Vec<Payout>);
+fn a_variant_whose_constraint_serde_would_skip_is_refused() {
+    types! {
+        #[serde(tag = "op")]
+        enum Command { Open { targets: Vec<Target> } }
+        struct Order { id: u8, #[serde(flatten)] payout: Payout }
+        #[serde(untagged)]
+        enum Or<A, B> { First(A), Second(B) }
+        struct Short(#[schemars(length(max = 2))] Vec<u8>);
+        struct Pair(#[schemars(length(equal = 2))] Vec<u8>);
+        struct Mail(#[schemars(email)] String);
+    }
+    for error in [
+        undefinable!(Target),
+        undefinable!(Vec<Payout>),
+        undefinable!(Order),
+        undefinable!(Or<BTreeSet<u8>, Vec<u8>>),
+        undefinable!(Or<Short, Vec<u8>>),
+        undefinable!(Or<f32, f64>),
+        undefinable!(Or<Short, Value>),
+    ] {
+        assert!(error.contains("skip a constraint"), "{error}");
+        assert!(error.contains("give the enum a tag"), "{error}");
+    }
+    assert!(undefinable!(Command).contains("at `v.targets[]`"));
+    for error in [
+        undefinable!(Or<Mail, String>),
+        undefinable!(Or<Pair, Vec<u8>>),
+    ] {
+        assert!(error.contains("that its schema does not allow"), "{error}");
+    }
     assert_eq!(
-        built(&payout, r#"[{"cents":100}]"#),
-        "[Auto { cents: 100 }]"
-    );
-    assert_eq!(
-        refused_at(&payout, r#"[{"cents":1},{"cents":999999}]"#),
-        "/v/1/cents"
+        built(&taking!(Or<[u8; 2], Vec<u8>>), "[1,2,3]"),
+        "Second([1, 2, 3])"
     );
 }
 
 #[test]
-fn constraints_hold_inside_buffered_values_too() {
+fn a_constraint_is_no_obstacle_where_variants_differ_otherwise() {
     types! {
-        #[serde(tag = "op")]
-        enum Command { Open { hosts: Vec<Host>, targets: Vec<Target> } }
-        struct Order { id: u8, #[serde(flatten)] payout: Payout }
         #[serde(untagged)]
-        enum Few { Set(std::collections::BTreeSet<u8>), List(Vec<u8>) }
+        enum Limit {
+            Rows { #[schemars(range(max = 9))] most: u32, table: String },
+            Bytes { most: u32, file: String },
+            Name(#[schemars(pattern("^[a-z]+$"))] String),
+            Count(#[schemars(range(min = 1))] u32),
+        }
+        enum Hue { Red, #[serde(untagged)] Hex(#[schemars(pattern("^#"))] String) }
     }
-    let command = taking!(Command);
-    let with = |last: &str| json!({ "op": "Open", "hosts": ["::1"], "targets": ["a.txt", last] });
-    assert!(built(&command, with("b.txt")).contains("Address(::1)"));
-    assert_eq!(refused_at(&command, with("../x")), "/v/targets/1");
-    assert_eq!(
-        refused_at(&taking!(Order), r#"{"id":1,"cents":101}"#),
-        "/v/cents"
-    );
-    assert_eq!(refused_at(&taking!(Few), "[1,1]"), "/v/1");
+    let limit = taking!(Limit);
+    assert!(built(&limit, r#"{"most":10,"file":"f"}"#).starts_with("Bytes"));
+    assert_eq!(refused_at(&limit, r#"{"table":"t","most":10}"#), "/v/most");
+    assert_eq!(built(&taking!(Hue), r##""#fff""##), r##"Hex("#fff")"##);
 }
 
 #[test]
@@ -83,8 +101,6 @@ fn variants_that_enforce_their_own_constraints_go_on_working() {
         built(&host, json!(["example", "::1", id])),
         format!(r#"[Name("example"), Address(::1), Id({id})]"#)
     );
-    // The uuid crate takes a spelling that the `uuid` format does not, so this is no `Name` to serde.
-    assert_eq!(refused_at(&host, json!([id.replace('-', "")])), "/v/0");
     assert_eq!(
         built(&taking!(Vec<Size>), "[1,300,-1,0.5]"),
         "[Small(1), Large(300), Fraction(-1.0), Fraction(0.5)]"
@@ -96,61 +112,119 @@ fn variants_that_enforce_their_own_constraints_go_on_working() {
 }
 
 #[test]
-fn an_alias_does_not_capture_a_later_variant() {
+fn an_alias_that_would_capture_a_later_variant_is_refused() {
     types! {
         #[serde(untagged, deny_unknown_fields)]
-        enum Closed { ById { #[serde(alias = "name")] id: String }, ByName { name: String } }
+        enum Closed { Row { row: u8 }, ById { #[serde(alias = "name")] id: String }, ByName { name: String } }
+        #[serde(untagged)]
+        enum Checked { ById { #[serde(alias = "name")] id: Iban }, ByName { name: String } }
+        #[serde(tag = "op")]
+        enum Command { Find { from: Iban, find: Vec<Find> } }
+        struct Flat { page: u8, #[serde(flatten)] find: Find }
+        #[serde(untagged)]
+        enum Harmless { ById { #[serde(alias = "key")] id: String }, ByName { name: String } }
     }
-    let find = taking!(Find);
-    assert_eq!(
-        built(&find, r#"{"name":"x","force":true}"#),
-        r#"ByName { name: "x", force: Some(true) }"#
-    );
-    assert_eq!(
-        built(&find, r#"{"name":"x"}"#),
-        r#"ByName { name: "x", force: None }"#
-    );
-    assert_eq!(built(&find, r#"{"id":"x"}"#), r#"ById { id: "x" }"#);
-    assert_eq!(refused_at(&taking!(Closed), r#"{"name":"x"}"#), "/v");
+    for error in [
+        undefinable!(Find),
+        undefinable!(Closed),
+        undefinable!(Checked),
+        undefinable!(Command),
+        undefinable!(Flat),
+    ] {
+        assert!(
+            error.contains(r#""name" or take it through an `alias`"#),
+            "{error}"
+        );
+    }
+    assert!(built(&taking!(Harmless), r#"{"name":"x"}"#).starts_with("ByName"));
 }
 
 #[test]
-fn a_list_is_not_read_as_a_tag_and_its_fields() {
+fn a_field_that_only_the_schema_requires_keeps_no_variants_apart() {
+    types! {
+        #[serde(untagged)]
+        enum Lax { ById { #[schemars(required)] id: Option<u8> }, ByName { name: String } }
+    }
+    assert!(undefinable!(Lax).contains(r#"drop "name""#));
+}
+
+#[test]
+fn an_enum_that_calls_its_variants_one_of_is_compared_too() {
+    fn one_of(schema: &mut schemars::Schema) {
+        let variants = schema.remove("anyOf").unwrap();
+        schema.insert("oneOf".into(), variants);
+    }
+    types! {
+        #[serde(untagged)]
+        #[schemars(transform = one_of)]
+        enum Shadowed { Short { a: u8 }, Long { a: u8, b: u8 } }
+    }
+    assert!(undefinable!(Shadowed).contains(r#"drop "b""#));
+}
+
+#[test]
+fn enums_that_are_flattened_together_are_taken() {
+    types! {
+        enum Mode { Fast(u8), Slow(u8) }
+        #[serde(tag = "by")]
+        enum Method { Card { last4: String }, Cash }
+        struct Job {
+            next: Option<Box<Job>>,
+            #[serde(flatten)] mode: Mode,
+            #[serde(flatten)] method: Option<Method>,
+            #[serde(flatten)] payment: Option<Payment>,
+        }
+    }
+    let job = json!({ "Slow": 1, "by": "Cash", "next": { "Fast": 2, "iban": "DE1" } });
+    let job = built(&taking!(Job), job);
+    assert!(
+        job.contains("Slow(1), method: Some(Cash), payment: None"),
+        "{job}"
+    );
+    assert!(
+        job.contains("Fast(2), method: None, payment: Some(Bank"),
+        "{job}"
+    );
+}
+
+#[test]
+fn a_list_that_would_be_read_as_a_tag_is_refused() {
     types! {
         #[serde(tag = "op")]
         enum Command { Stop, Start }
         #[serde(untagged)]
-        enum Input { Command(Command), Words(Vec<String>) }
+        enum Input<T> { Command(Command), Many(Vec<T>) }
     }
-    let input = taking!(Input);
-    assert_eq!(built(&input, r#"["Go"]"#), r#"Words(["Go"])"#);
-    assert_eq!(refused_at(&input, r#"["Stop"]"#), "/v");
+    assert!(undefinable!(Input<String>).contains("take a list for a tag"));
+    assert_eq!(
+        built(&taking!(Input<Command>), r#"[{"op":"Stop"}]"#),
+        "Many([Stop])"
+    );
 }
 
 #[test]
-fn a_catch_all_does_not_capture_a_later_variant() {
+fn a_catch_all_that_would_capture_a_later_variant_is_refused() {
     types! {
         enum Level { Low, #[serde(other)] Unknown }
         enum Shade { Dark, Light }
         #[serde(untagged)]
-        enum Setting { Shade(Shade), Level(Level), Custom(String) }
+        enum Setting<A, B> { First(A), Second(B), Custom(String) }
         #[serde(tag = "type")]
         enum Known { Click { x: u8 }, #[serde(other)] Unknown }
         #[serde(untagged)]
         enum Event { Known(Known), Raw { r#type: RawType, data: String } }
         enum RawType { Raw }
     }
-    let setting = taking!(Setting);
-    assert_eq!(built(&setting, r#""Low""#), "Level(Low)");
-    assert_eq!(refused_at(&setting, r#""teal""#), "/v");
-    let event = taking!(Event);
+    for error in [
+        undefinable!(Setting<Shade, Level>),
+        undefinable!(Setting<Level, Shade>),
+        undefinable!(Event),
+    ] {
+        assert!(error.contains("`#[serde(other)]`"), "{error}");
+    }
     assert_eq!(
-        built(&event, r#"{"type":"Click","x":1}"#),
-        "Known(Click { x: 1 })"
-    );
-    assert_eq!(
-        refused_at(&event, r#"{"type":"Raw","data":"d"}"#),
-        "/v/type"
+        built(&taking!(Setting<Shade, RawType>), r#""teal""#),
+        r#"Custom("teal")"#
     );
 }
 
@@ -166,7 +240,7 @@ fn a_refused_value_does_not_fall_through_to_a_variant_that_loses_it() {
     assert!(built(&payment, r#"{"iban":"DE1"}"#).starts_with("Bank"));
     assert_eq!(
         refusal(&payment, r#"{"iban":"XX1","cents":5}"#),
-        "/v/iban: not a German IBAN"
+        "/v: not a German IBAN"
     );
     assert_eq!(built(&payment, r#"{"cents":5}"#), "Cash { cents: 5 }");
     assert_eq!(built(&taking!(Account), r#""XX1""#), r#"Other("XX1")"#);
@@ -195,99 +269,82 @@ fn a_deserializer_written_by_hand_may_have_a_union_as_its_schema() {
     assert_eq!(built(&taking!(Width), r#""10px""#), r#"Width("10px")"#);
 }
 
-/// These tests would run for years if serde tried each variant afresh.
 #[test]
-fn deep_values_are_read_in_any_order_of_keys() {
-    let ui = taking!(Ui);
-    for (before, after) in [
-        (r#"{"tag":"div","children":["#, "]}"),
-        (r#"{"children":["#, r#"],"tag":"div"}"#),
-    ] {
-        let tree = nest(30, before, r#"{"text":"t"}"#, after);
-        assert_eq!(built(&ui, tree).matches("Block").count(), 30);
+fn an_enum_on_which_serde_takes_exponential_time_is_refused() {
+    types! {
+        #[serde(untagged)]
+        enum Direct { Left { left: u8, next: Box<Direct> }, Right { right: u8, next: Box<Direct> }, End }
+        enum Marker { Box }
+        enum Token { Ball }
+        #[serde(untagged)]
+        enum Marked { Box { items: Vec<Marked>, kind: Marker }, Ball { items: Vec<Marked>, kind: Token } }
+        #[serde(untagged)]
+        enum Lists { Two(Box<Lists>, u8), Three(Box<Lists>, u8, u8), End }
     }
-    let bom = taking!(Bom);
-    for after in [r#"],"name":"k"}"#, r#"],"count":1}"#] {
-        assert!(built(&bom, nest(30, r#"{"parts":["#, r#"{"iban":"DE1"}"#, after)).contains("DE1"));
-        assert_eq!(
-            refusal(&bom, nest(30, r#"{"parts":["#, r#"{"iban":"XX1"}"#, after)),
-            format!("/v{}/iban: not a German IBAN", "/parts/0".repeat(30))
+    for error in [
+        undefinable!(Bom),
+        undefinable!(Ui),
+        undefinable!(Direct),
+        undefinable!(Marked),
+        undefinable!(Lists),
+    ] {
+        assert!(
+            error.contains("exponential time") && error.contains("a tag"),
+            "{error}"
         );
     }
 }
 
+types! {
+    #[serde(untagged)]
+    pub enum Filter { All { all: Vec<Filter> }, Any { any: Vec<Filter> }, Is { iban: Iban } }
+    #[serde(tag = "op")]
+    pub enum Sum { Add { terms: Vec<Sum> }, Mul { terms: Vec<Sum> }, #[serde(untagged)] Leaf(Iban) }
+    pub struct Tree { children: Vec<Tree>, #[serde(flatten)] payment: Option<Payment> }
+}
+
+/// These would run for years if serde, or the check after it, tried each variant afresh.
 #[test]
-fn variants_that_differ_only_by_a_missing_field_cannot_block_the_thread() {
-    types! {
-        #[serde(untagged, deny_unknown_fields)]
-        enum Quick { Group { all: Vec<Quick> }, Named { all: Vec<Quick>, name: String }, Leaf(Iban) }
-        #[serde(untagged, deny_unknown_fields)]
-        enum Slow { Named { all: Vec<Slow>, name: String }, Group { all: Vec<Slow> }, Leaf(Iban) }
+fn deep_values_of_other_recursive_enums_are_quick() {
+    for (registry, before, leaf, after) in [
+        (taking!(Filter), r#"{"any":["#, r#"{"iban":"@"}"#, "]}"),
+        (taking!(Sum), r#"{"terms":["#, r#""@""#, r#"],"op":"Mul"}"#),
+        (
+            taking!(Tree),
+            r#"{"children":["#,
+            r#"{"children":[],"iban":"@"}"#,
+            r#"],"cents":1}"#,
+        ),
+    ] {
+        let tree = |iban| nest(30, before, &leaf.replace('@', iban), after);
+        assert!(built(&registry, tree("DE1")).contains("DE1"));
+        assert!(refusal(&registry, tree("XX1")).ends_with("not a German IBAN"));
     }
-    let groups = |levels, leaf| nest(levels, r#"{"all":["#, leaf, "]}");
-    let quick = taking!(Quick);
-    assert_eq!(
-        built(&quick, groups(30, r#""DE1""#))
-            .matches("Group")
-            .count(),
-        30
-    );
-    assert!(refused_at(&quick, groups(30, r#""XX1""#)).starts_with("/v"));
-    let slow = taking!(Slow);
-    assert_eq!(
-        built(&slow, groups(10, r#""DE1""#))
-            .matches("Group")
-            .count(),
-        10
-    );
-    assert!(refusal(&slow, groups(30, r#""DE1""#)).contains("fewer levels"));
 }
 
 #[test]
 fn a_long_list_of_untagged_values_is_taken() {
-    let mut children = String::new();
-    for index in 0..3000 {
-        write!(
-            children,
-            r#"{{"children":[{{"text":"{index}"}}],"href":"h"}},"#
-        )
-        .unwrap();
-    }
-    let page = format!(r#"{{"tag":"body","children":[{children}{{"text":"end"}}]}}"#);
-    assert_eq!(built(&taking!(Ui), page).matches("Link").count(), 3000);
+    let filters = vec![json!({ "any": [{ "iban": "DE1" }] }); 3000];
+    let filter = built(&taking!(Filter), json!({ "all": filters }));
+    assert_eq!(filter.matches("Any").count(), 3000);
 }
 
 #[test]
-fn a_harmless_error_does_not_hide_a_broken_constraint() {
+fn a_harmless_error_neither_hides_a_refusal_nor_counts_as_one() {
     types! {
         #[serde(untagged)]
-        enum Account { Iban(Iban), Other(String) }
-        #[serde(untagged, deny_unknown_fields)]
-        enum Closed { ById { #[serde(alias = "name")] id: String }, ByName { name: String } }
+        enum Key { ById { id: uuid::Uuid, note: Option<String> }, ByName { id: String, note: Option<String> } }
         #[serde(tag = "op")]
-        enum Command {
-            Save { account: Account, target: Target },
-            Pair { pair: (Target, Account) },
-            Find { account: Account, find: Closed },
-        }
-        #[serde(untagged)]
-        enum Transfer {
-            Auto { to: Account, #[schemars(range(max = 100))] cents: u32, #[schemars(range(max = 1))] days: u32 },
-            Review { to: Account, cents: u32, days: u32 },
-        }
+        enum Command { Pay { host: Host, size: Size, key: Key, payment: Payment } }
     }
     let command = taking!(Command);
-    let save = |target: &str| json!({ "op": "Save", "account": "XX1", "target": target });
-    assert!(built(&command, save("a.txt")).contains("Other"));
-    assert_eq!(refused_at(&command, save("../x")), "/v/target");
-    let pair = json!({ "op": "Pair", "pair": ["../x", "XX1"] });
-    assert_eq!(refused_at(&command, pair), "/v/pair/0");
-    let find = json!({ "op": "Find", "account": "XX1", "find": { "name": "x" } });
-    assert_eq!(refused_at(&command, find), "/v/find");
-    for days in [1, 2] {
-        let transfer = json!({ "to": "XX1", "cents": 999, "days": days });
-        assert_eq!(refused_at(&taking!(Transfer), transfer), "/v/cents");
-    }
+    let pay = |iban: &str| {
+        let key = json!({ "id": "name", "note": "n" });
+        let payment = json!({ "iban": iban, "cents": 1 });
+        json!({ "op": "Pay", "host": "example", "size": 300, "key": key, "payment": payment })
+    };
+    assert!(built(&command, pay("DE1")).contains("Bank"));
+    assert!(refusal(&command, pay("XX1")).starts_with("/v: not a German IBAN"));
 }
 
 #[test]
@@ -302,40 +359,4 @@ fn variants_that_enforce_their_constraints_work_inside_buffered_values() {
     let command = built(&taking!(Command), ping);
     assert!(command.contains("Named"));
     assert_eq!(command.matches("Name(").count(), 2000);
-}
-
-#[test]
-fn a_harmless_error_is_not_blamed_on_another_value() {
-    types! {
-        #[serde(untagged)]
-        enum Account { Iban(Iban), Other(String) }
-        #[serde(untagged)]
-        enum Numbered { Iban(Iban), Number(#[schemars(pattern("^[0-9]+$"))] String) }
-        #[serde(tag = "op")]
-        enum Command { Pay { from: Account, to: Numbered } }
-    }
-    let command = taking!(Command);
-    let pay = |to: &str| json!({ "op": "Pay", "from": "XX1", "to": to });
-    assert_eq!(
-        built(&command, pay("DE1")),
-        r#"Pay { from: Other("XX1"), to: Iban(Iban("DE1")) }"#
-    );
-    assert_eq!(refusal(&command, pay("XX2")), "/v/to: not a German IBAN");
-}
-
-#[test]
-fn a_harmless_error_does_not_hide_an_alias() {
-    types! {
-        #[serde(untagged, deny_unknown_fields)]
-        enum Shelf {
-            Row { row: u8 },
-            ById { #[serde(alias = "name")] id: String, size: Size },
-            ByName { name: String, size: Size },
-            ByTag { tag: String, size: Size },
-        }
-    }
-    let shelf = taking!(Shelf);
-    assert_eq!(refused_at(&shelf, r#"{"name":"x","size":0.5}"#), "/v");
-    assert!(built(&shelf, r#"{"tag":"x","size":0.5}"#).starts_with("ByTag"));
-    assert!(built(&shelf, r#"{"id":"x","size":0.5}"#).starts_with("ById"));
 }

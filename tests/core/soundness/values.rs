@@ -5,10 +5,8 @@ use std::net::IpAddr;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use chrono::{DateTime, NaiveDate, NaiveTime, Utc};
 use serde::{Deserialize, Deserializer};
 use serde_json::json;
-use url::Url;
 use uuid::Uuid;
 
 use super::{Iban, built, refusal, refused_at};
@@ -52,15 +50,16 @@ fn a_field_that_the_type_does_not_have_is_refused() {
 }
 
 #[test]
-fn an_error_inside_a_tagged_enum_has_the_path_of_its_value() {
+fn an_error_inside_a_tagged_enum_has_the_path_of_that_enum() {
     types! {
         #[serde(tag = "by")]
         enum Method { Bank { name: String, accounts: Vec<Iban> } }
     }
-    let sent = r#"{"by":"Bank","name":"n","accounts":["DE1","XX1"]}"#;
+    let sent =
+        r#"[{"by":"Bank","name":"n","accounts":[]},{"by":"Bank","name":"n","accounts":["XX1"]}]"#;
     assert_eq!(
-        refusal(&taking!(Method), sent),
-        "/v/accounts/1: not a German IBAN"
+        refusal(&taking!(Vec<Method>), sent),
+        "/v/1: not a German IBAN"
     );
 }
 
@@ -88,27 +87,11 @@ fn an_error_about_a_whole_struct_is_not_blamed_on_one_field() {
 }
 
 #[test]
-fn a_deserializer_that_unwraps_still_works() {
-    fn upper<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
-        let text = Option::<String>::deserialize(deserializer).ok().unwrap();
-        text.map(|text| text.to_uppercase())
-            .ok_or_else(|| serde::de::Error::custom("null"))
-    }
-    types! {
-        #[serde(tag = "op")]
-        enum Command { Shout { #[serde(deserialize_with = "upper")] text: String } }
-    }
-    assert_eq!(
-        built(&taking!(Command), r#"{"op":"Shout","text":"a"}"#),
-        r#"Shout { text: "A" }"#
-    );
-}
-
-#[test]
 fn two_spellings_of_one_key_are_refused() {
     types! {
         #[serde(tag = "op")]
         enum Command { Write { files: HashMap<PathBuf, u8> } }
+        struct Rest { id: u8, #[serde(flatten)] files: HashMap<PathBuf, u8> }
     }
     let files = taking!(BTreeMap<PathBuf, String>);
     assert_eq!(
@@ -144,11 +127,8 @@ fn two_spellings_of_one_key_are_refused() {
         );
     }
     assert_eq!(
-        refused_at(
-            &taking!(BTreeMap<NaiveDate, u8>),
-            r#"{"2030-01-02":1,"2030-1-2":2}"#
-        ),
-        "/v/2030-1-2"
+        refused_at(&taking!(Rest), r#"{"id":1,"a/":1,"a":2}"#),
+        "/v/a"
     );
 }
 
@@ -163,47 +143,10 @@ fn two_spellings_of_one_item_are_refused() {
         refused_at(&taking!(HashSet<IpAddr>), r#"["::1","0:0:0:0:0:0:0:1"]"#),
         "/v/1"
     );
+    let id = "2eb8aa08-aa98-11ea-b4aa-73b441d16380";
     assert_eq!(
-        refused_at(
-            &taking!(BTreeSet<NaiveTime>),
-            r#"["09:30:00.50","09:30:00.5"]"#
-        ),
+        refused_at(&taking!(HashSet<Uuid>), json!([id, id.to_uppercase()])),
         "/v/1"
-    );
-
-    let instants = taking!(BTreeSet<DateTime<Utc>>);
-    assert_eq!(
-        refused_at(
-            &instants,
-            r#"["2028-02-29T23:30:00Z","2028-03-01T05:00:00+05:30"]"#
-        ),
-        "/v/1"
-    );
-    assert!(
-        built(
-            &instants,
-            r#"["2028-02-29T23:30:00Z","2028-02-29T23:30:00-01:00"]"#
-        )
-        .contains("03-01")
-    );
-
-    let links = taking!(BTreeSet<Url>);
-    for other in [
-        "HTTPS://Example.com",
-        "https://example.com:443/",
-        "https://example.com/a/..",
-    ] {
-        assert_eq!(
-            refused_at(&links, json!(["https://example.com/", other])),
-            "/v/1"
-        );
-    }
-    assert!(
-        built(
-            &links,
-            r#"["https://example.com/a","https://example.com/A","https://example.com/a/"]"#
-        )
-        .contains("/A")
     );
 
     let entries = taking!(HashSet<Entry>);
@@ -258,6 +201,25 @@ fn strings_that_only_look_like_such_values_stay_apart() {
     let sent = r#"["1.0","1.00","::0:1","::1","a//b","a/b"]"#;
     let kept = built(&taking!(BTreeSet<String>), sent);
     assert_eq!(kept.split(", ").count(), 6);
+}
+
+#[test]
+fn a_slice_of_bytes_takes_the_array_of_its_schema() {
+    #[derive(Deserialize, schemars::JsonSchema)]
+    struct Chunk<'a> {
+        rest: &'a [u8],
+    }
+    #[tool_core::tool(description = "Shows bytes.")]
+    fn show(v: &[u8], #[arg(flatten)] chunk: Chunk<'_>) -> String {
+        format!("{v:?} {:?}", chunk.rest)
+    }
+    let registry = crate::support::only(show::tool());
+    assert_eq!(
+        built(&registry, r#"[0,255],"rest":[7,8,9]"#),
+        "[0, 255] [7, 8, 9]"
+    );
+    assert_eq!(built(&registry, r#"[],"rest":[1]"#), "[] [1]");
+    assert_eq!(refused_at(&registry, r#"[256],"rest":[]"#), "/v/0");
 }
 
 #[test]

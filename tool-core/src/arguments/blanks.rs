@@ -39,8 +39,11 @@ pub(super) fn settle(sent: Cursor, write: &dyn Fn() -> Written) {
         fields,
     };
     walk.value(&write(), vec![node]);
-    walk.fields
-        .retain(|_, tally| tally.has_own_blank || tally.built_without < tally.sent_without);
+    // A field's own `serialize_with` may write both of its nulls alike.
+    let converted = &sent.model().declared.readings.converted;
+    walk.fields.retain(|field, tally| {
+        converted.contains(field) || tally.has_own_blank || tally.built_without < tally.sent_without
+    });
     let mut distinct = sent.view.document.tape.distinct_blanks();
     distinct.extend(walk.fields.into_keys());
 }

@@ -16,7 +16,7 @@ pub(crate) struct Document<'a> {
     pub(crate) tape: &'a Tape,
 }
 
-/// A document's own tokens, or a rearranged copy of some of them.
+/// A document's own tokens, or a copy of those of one flattened parameter.
 ///
 /// Strings are borrowed from the document, so a value that serde builds from a copy can outlive the copy.
 pub(super) struct View<'t, 'a> {
@@ -116,19 +116,21 @@ impl<'v, 'a> Cursor<'v, 'a> {
     /// The field that this is the key of.
     #[inline]
     pub(super) fn field(self) -> Option<FieldId> {
-        match self.token() {
-            Token::Field(field) => Some(field as usize),
-            _ => None,
-        }
+        self.token().as_field()
+    }
+
+    pub(super) fn has_field(self, field: FieldId) -> bool {
+        self.heads().any(|key| key.field() == Some(field))
+    }
+
+    /// If serde may drop the field that this is the key of, the other fields that it needs.
+    pub(super) fn companions(self) -> Option<&'a Vec<FieldId>> {
+        self.model().declared.readings.droppable.get(&self.field()?)
     }
 
     #[inline]
     pub(super) fn is_null(self) -> bool {
         matches!(self.token(), Token::Null)
-    }
-
-    pub(super) fn is_poison(self) -> bool {
-        matches!(self.token(), Token::Poison)
     }
 
     /// The form of an array or an object.
@@ -212,6 +214,16 @@ impl<'v, 'a> Cursor<'v, 'a> {
             },
             _ => None,
         }
+    }
+
+    /// For each token of this value, which was checked against `node`, the node that it was checked against.
+    pub(super) fn nodes_from(self, node: NodeId) -> Vec<Option<NodeId>> {
+        let mut nodes = vec![None; self.token().size()];
+        nodes[0] = Some(node);
+        for (member, node) in self.descendants().flat_map(Self::members) {
+            nodes[member.at - self.at] = node;
+        }
+        nodes
     }
 
     /// This value, and every key and value inside it.

@@ -2,7 +2,8 @@
 //!
 //! The [`reader`] checks the text against the schema's model and writes a flat, normalised [`Tape`](tape::Tape). Only if it finds
 //! no problem does serde build the typed arguments from that tape, so no user code sees unchecked input.
-//! [`typed`] then makes sure that what serde built is what was checked.
+//! [`typed`] then makes sure that what serde built is what was checked, with what a [`survey`](mod@survey) of the
+//! tool's types has found at its definition.
 
 mod blanks;
 mod cursor;
@@ -12,6 +13,7 @@ mod normal;
 mod problem;
 mod reader;
 mod reshape;
+mod survey;
 mod syntax;
 mod tape;
 mod typed;
@@ -24,8 +26,8 @@ pub(crate) use problem::Refusal;
 pub use problem::{Problem, Repair, RepairKind};
 pub(crate) use reader::{Settings, fits, read};
 pub(crate) use reshape::reshape;
+pub(crate) use survey::{Builder, survey, unblank_default};
 pub(crate) use syntax::is_reserved_key;
 pub(crate) use tape::PooledTape;
 pub use typed::Arguments;
-pub(crate) use typed::FieldUses;
 pub use written::{Writer, Written};

@@ -8,15 +8,13 @@ use super::cursor::{Cursor, Document};
 use super::tape::{Form, Token};
 use crate::schema::{FieldId, Number, Origin};
 
-/// Gives the one spelling that stands for all strings with the same value, unless the text has it already.
-pub(super) type Respell = fn(&str) -> Option<String>;
-
 /// How a value is written. The default writes it as it stands on the tape.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Style<'s> {
     /// Sorts entries and sets, and leaves out the fields that hold their default.
     pub(super) is_canonical: bool,
-    pub(super) respell: Option<Respell>,
+    /// The text to write in place of the string at each of these positions. Sorted.
+    pub(super) respelled: &'s [(usize, String)],
     /// Leaves out each null that is its field's default.
     pub(super) omits_default_nulls: bool,
     /// The JSON text to write for each of these fields where it is absent. Sorted by field.
@@ -26,7 +24,7 @@ pub(super) struct Style<'s> {
 impl Style<'_> {
     pub(super) const CANONICAL: Self = Self {
         is_canonical: true,
-        respell: None,
+        respelled: &[],
         omits_default_nulls: false,
         defaults: &[],
     };
@@ -104,11 +102,14 @@ impl<'a> Cursor<'_, 'a> {
     }
 
     fn write_scalar(self, style: Style, out: &mut String) {
-        let respelled = style.respell.and_then(|respell| respell(self.text()?));
+        let found = style
+            .respelled
+            .binary_search_by_key(&self.at, |&(at, _)| at);
+        let respelled = found.ok().map(|position| &*style.respelled[position].1);
         let _ = match (self.number(), respelled) {
             (Some(number), _) if style.is_canonical => write!(out, "{}", number.normalized()),
             (Some(number), _) => write!(out, "{number}"),
-            (None, Some(text)) => write!(out, "{}", Value::String(text)),
+            (None, Some(text)) => write!(out, "{}", Value::from(text)),
             (None, None) => write!(out, "{}", self.to_value()),
         };
     }
@@ -163,7 +164,7 @@ impl<'a> Cursor<'_, 'a> {
         let fields = self.object_rule().map_or(0..0, |rule| rule.fields.clone());
         fields
             .filter(move |&field| !self.model().fields[field].required)
-            .filter(move |&field| self.heads().all(|key| key.field() != Some(field)))
+            .filter(move |&field| !self.has_field(field))
     }
 
     /// The field that this is the key of, if it is optional and was sent as null.

@@ -7,7 +7,7 @@
 
 use std::cell::Cell;
 use std::ops::{Deref, DerefMut};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::Repair;
 use crate::schema::{FieldId, NodeId, Number};
@@ -45,7 +45,7 @@ pub(super) enum Token {
         /// The node that the value was checked against, as [`NodeId::to_u32`] gives it.
         node: u32,
     },
-    /// A value that no type can be built from. The reader never writes one; it shows what serde reads.
+    /// A value that no type can be built from. Only a probe has one, to see what serde reads.
     Poison,
 }
 
@@ -106,20 +106,13 @@ impl Token {
         }
     }
 
-    /// The same group with other members.
-    pub(super) fn resized(self, len: usize, size: usize) -> Self {
+    /// The field that this is the key of.
+    #[inline]
+    pub(super) fn as_field(self) -> Option<FieldId> {
         match self {
-            Self::Group { form, node, .. } => Self::group(form, NodeId::from_u32(node), len, size),
-            other => other,
+            Self::Field(field) => Some(field as usize),
+            _ => None,
         }
-    }
-
-    /// The first `len` bytes of a string. Any other token stays as it is.
-    pub(super) fn cut_to(mut self, len: usize) -> Self {
-        if let Self::Input { start, end } | Self::Decoded { start, end } = &mut self {
-            *end = *start + len as u32;
-        }
-        self
     }
 
     #[inline]
@@ -137,8 +130,8 @@ pub(crate) struct Tape {
     pub(super) tokens: Vec<Token>,
     pub(super) text: String,
     pub(super) wide: Vec<Number>,
-    /// Whether a value stands in an untagged enum, where serde could choose among several variants.
-    pub(super) has_untagged: bool,
+    /// One byte for each token, which a `&[u8]` borrows. It is filled when one is first built.
+    pub(super) bytes: OnceLock<Vec<u8>>,
     /// What lenient mode changed on the way here.
     pub(crate) repairs: Vec<Repair>,
     /// The fields whose null or emptiness a `once` key keeps. Building the typed arguments finds them.
@@ -233,7 +226,7 @@ impl Tape {
     #[inline]
     pub(super) fn clear(&mut self) {
         self.rewind(Mark::default());
-        self.has_untagged = false;
+        self.bytes.take();
         self.repairs.clear();
         let distinct = self.distinct_blanks.get_mut();
         distinct.unwrap_or_else(PoisonError::into_inner).clear();

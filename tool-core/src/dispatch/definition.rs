@@ -44,8 +44,13 @@ impl Definition {
 }
 
 /// The model of a Rust function's parameters.
-pub(super) fn model_of(parameters: Vec<Parameter>, strict: bool) -> Result<Model, SchemaError> {
-    let model = Model::from_parameters(parameters)?;
+pub(super) fn model_of(
+    parameters: Vec<Parameter>,
+    strict: bool,
+    builder: &dyn arguments::Builder,
+) -> Result<Model, SchemaError> {
+    let mut model = Model::from_parameters(parameters)?;
+    arguments::survey(&mut model, builder)?;
     check_defaults(&model)?;
     if strict {
         model.check_strict()?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{CallInfo, Content, ToolError};
-use crate::arguments::Arguments;
+use crate::arguments::{Arguments, Builder};
 use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
 
 /// The future of an `async` handler.
@@ -159,6 +159,12 @@ fn prepare<'a, C>(
     let mut ready = None;
     method.start(arguments, Launch::Later(&mut ready));
     ready
+}
+
+impl<C> Builder for Handler<C> {
+    fn build<'a>(&'a self, arguments: &mut Arguments<'a>) {
+        self.prepare(arguments);
+    }
 }
 
 impl Handler<()> {

@@ -83,7 +83,7 @@ impl<C> Tool<C> {
         parameters: Vec<Parameter>,
         handler: Handler<C>,
     ) -> Self {
-        let model = model_of(parameters, options.strict);
+        let model = model_of(parameters, options.strict, &handler);
         Self {
             options,
             ..Self::from_model(name, description, model, handler)
@@ -106,6 +106,14 @@ impl<C> Tool<C> {
         }
     }
 
+    /// The same tool, with calls that are validated and never run.
+    pub(crate) fn without_handler(self) -> Self {
+        Self {
+            handler: Handler::external(),
+            ..self
+        }
+    }
+
     pub(crate) fn check(&self) -> Result<(), DefinitionError> {
         if !name::is_legal(&self.name) {
             return Err(DefinitionError::new(&self.name, name::RULE));
@@ -117,7 +125,7 @@ impl<C> Tool<C> {
             return Err(DefinitionError::new(&self.name, message));
         }
         if (self.options.once || self.options.confirm)
-            && let Some((path, advice)) = self.model().hidden_default()
+            && let Some((path, advice)) = self.model().hidden_default(&self.handler)
         {
             return Err(DefinitionError::new(&self.name, advice).at(&path));
         }

@@ -67,7 +67,10 @@ impl Model {
     }
 
     /// The path of a field whose value is unknown when it is left out, and what its author can do about that.
-    pub(crate) fn hidden_default(&self) -> Option<(String, &'static str)> {
+    pub(crate) fn hidden_default(
+        &self,
+        builder: &dyn arguments::Builder,
+    ) -> Option<(String, &'static str)> {
         for (parameter, fields) in self.declared.parameters.iter().zip(&self.parameters) {
             let name = parameter.name.to_owned();
             if parameter.hides_default() {
@@ -80,7 +83,8 @@ impl Model {
                 return Some((path, SHOW_DEFAULT));
             }
         }
-        None
+        let path = arguments::unblank_default(self, builder)?;
+        Some((path, SHOW_DEFAULT))
     }
 
     /// The path of the first optional field that passes the test, in the parameter that has these fields of the root.
@@ -108,12 +112,15 @@ impl Model {
         if field.default.is_some() || self.takes(field.slot.node, JsonType::Null) {
             return false;
         }
-        let is_collection = match self.kind(field.slot.node) {
+        !self.is_collection(field.slot.node) || self.writing(id) != Writing::Sometimes
+    }
+
+    pub(crate) fn is_collection(&self, node: NodeId) -> bool {
+        match self.kind(node) {
             Kind::Array(rule) => rule.prefix.is_empty(),
             Kind::Object(rule) => matches!(rule.others, Others::Allowed(_)),
             _ => false,
-        };
-        !is_collection || self.writing(id) != Writing::Sometimes
+        }
     }
 
     /// A field's default as it was written, and the same on every run, whatever order a `HashSet` is in.
@@ -208,9 +215,7 @@ impl Search<'_> {
     fn field(&mut self, id: FieldId) -> Option<String> {
         let model = self.model;
         let field = &model.fields[id];
-        // Neither a whole parameter nor the key of a map is a field of the user's type.
-        let is_own = model.parameter_of(id).is_none() && !model.declared.enum_keys.contains(&id);
-        let path = if is_own && !field.required && (self.test)(id) {
+        let path = if model.is_optional_field(id) && (self.test)(id) {
             String::new()
         } else {
             self.node(field.slot.node)?

@@ -14,7 +14,7 @@ pub(crate) struct SchemaError {
 }
 
 impl SchemaError {
-    pub(super) fn new(path: &str, message: impl Into<String>) -> Self {
+    pub(crate) fn new(path: &str, message: impl Into<String>) -> Self {
         Self {
             path: printable(path),
             message: message.into(),

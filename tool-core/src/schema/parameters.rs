@@ -13,9 +13,8 @@ use super::lower::Lowering;
 use super::model::Slot;
 use super::{
     Field, FieldId, JsonType, Kind, Model, Names, NodeId, Number, ObjectRule, Origin, Others,
-    Writing, wording,
+    Readings, Writing, wording,
 };
-use crate::arguments::FieldUses;
 use crate::text::Echo;
 
 /// Works out a parameter's default as JSON. It gives `None` if serializing fails.
@@ -107,7 +106,7 @@ pub(crate) struct Declared {
     pub(super) schemas: Option<Schemas>,
     /// The fields that stand for the keys of a map whose key type is an enum.
     pub(super) enum_keys: Vec<FieldId>,
-    pub(crate) field_uses: FieldUses,
+    pub(crate) readings: Readings,
     /// One for each field. Few tools need them, so they are worked out on demand.
     pub(super) writings: OnceLock<Vec<Writing>>,
 }
@@ -125,6 +124,10 @@ impl Schemas {
     pub(super) fn generate(parameters: &[Parameter], mut settings: SchemaSettings) -> Self {
         // Behind a `$ref`, schemars silently drops the constraints on a newtype.
         settings.inline_subschemas = true;
+        Self::with_references(parameters, settings)
+    }
+
+    pub(super) fn with_references(parameters: &[Parameter], settings: SchemaSettings) -> Self {
         let mut generator = settings.into_generator();
         let types = parameters
             .iter()
@@ -174,7 +177,7 @@ impl Model {
             slots.push(slot);
         }
         lowering.link()?;
-        lowering.check_enums(&parameters)?;
+        lowering.check_enums()?;
         lowering.add_root(&parameters, &added, slots)?;
 
         let mut model = lowering.finish();
@@ -182,12 +185,16 @@ impl Model {
         let has_defaults = model.fields.iter().any(|field| field.default.is_some());
         model.declared = Declared {
             enum_keys: model.enum_keys(&parameters),
-            field_uses: FieldUses::new(model.fields.len()),
+            readings: Readings::default(),
             writings: OnceLock::new(),
             schemas: has_defaults.then_some(schemas),
             parameters,
         };
         Ok(model)
+    }
+
+    pub(super) fn is_struct(&self, object: &ObjectRule) -> bool {
+        is_struct(&self.declared.parameters, object)
     }
 
     /// The parameter that this field is the whole of.
@@ -301,15 +308,15 @@ impl Model {
 }
 
 impl Lowering<'_> {
-    /// Refuses the enums that serde would misread.
-    fn check_enums(&mut self, parameters: &[Parameter]) -> Result<(), SchemaError> {
+    /// Refuses the enums that serde cannot read.
+    fn check_enums(&mut self) -> Result<(), SchemaError> {
         for (node, path) in std::mem::take(&mut self.unions) {
             let Kind::Union(union) = self.model.kind(node) else {
                 continue;
             };
             self.path = path;
             self.model
-                .check_for_serde(union, &|object| is_struct(parameters, object))
+                .check_buffered(union)
                 .map_err(|why| self.error(why))?;
         }
         Ok(())

@@ -9,7 +9,7 @@ use super::source::Source;
 use super::{Fail, Mode, Reader, Step};
 use crate::arguments::syntax;
 use crate::arguments::tape::Mark;
-use crate::schema::{JsonType, NodeId, Route, Table, Tag, Union, wording};
+use crate::schema::{NodeId, Origin, Route, Table, Tag, Union, wording};
 
 /// Each takes stack, and a schema can put several around every level of a value.
 const MAX_OPEN_UNIONS: usize = 256;
@@ -54,12 +54,6 @@ impl<'j> Reader<'_, 'j> {
         }
         self.report.open_unions += 1;
         let route = union.route(syntax::type_of(peek));
-        // serde can also read an object's type from a list.
-        let has_rivals = !matches!(route, Route::One(_))
-            || (peek == Peek::Array && self.model.takes(node, JsonType::Object));
-        if union.is_any_of && has_rivals {
-            self.tape.has_untagged = true;
-        }
         let step = match route {
             Route::One(branch) => self.value(*branch, peek),
             Route::Refuse => self.mismatch(node),
@@ -205,7 +199,12 @@ impl<'j> Reader<'_, 'j> {
             self.rewind(&start)?;
         }
         if !exclusive && let Some(winner) = winner {
-            return Ok((Finding::Fits(winner), true));
+            // serde takes the first variant whatever the validator prefers.
+            if self.report.changes == start.changes || self.model.origin == Origin::Rust {
+                return Ok((Finding::Fits(winner), true));
+            }
+            let best = self.least_changed(branches, winner, peek, &start)?;
+            return Ok((Finding::Fits(best), false));
         }
         if winner.is_none() && self.mode.lenient {
             winner = self.only_repairable(branches, peek, &start)?;
@@ -219,6 +218,35 @@ impl<'j> Reader<'_, 'j> {
         };
         self.rewind(&start)?;
         Ok((finding, false))
+    }
+
+    /// The branch that drops the fewest nulls. `first`, which has just been read, drops some.
+    fn least_changed(
+        &mut self,
+        branches: &[NodeId],
+        first: NodeId,
+        peek: Peek,
+        start: &Bookmark<'j>,
+    ) -> Step<NodeId> {
+        let strict = Mode {
+            lenient: false,
+            ..self.mode
+        };
+        let mut best = first;
+        let mut fewest = self.report.changes;
+        self.rewind(start)?;
+        for &branch in branches
+            .iter()
+            .skip_while(|&&branch| branch != first)
+            .skip(1)
+        {
+            if self.trial(branch, peek, strict)? && self.report.changes < fewest {
+                best = branch;
+                fewest = self.report.changes;
+            }
+            self.rewind(start)?;
+        }
+        Ok(best)
     }
 
     /// The one branch that repairs can make the value fit. Its reading is left on the tape.

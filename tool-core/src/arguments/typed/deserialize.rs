@@ -4,15 +4,14 @@
 
 use std::any::type_name;
 use std::cell::Cell;
-use std::ops::Range;
 use std::ptr;
 
 use serde::de::{self, DeserializeSeed, Deserializer, Expected, Unexpected, Visitor};
 
-use super::failures::{self, Error, Recording};
+use super::failures::{self, Cause, Error, Failure};
 use crate::arguments::cursor::Cursor;
 use crate::arguments::tape::{Form, Token};
-use crate::schema::{Number, ObjectRule, StructReader};
+use crate::schema::{FieldId, Number, ObjectRule, StructReader};
 use crate::text::{ECHO_BYTES, shorten};
 
 /// What the model is told of a field that the schema has and the type does not.
@@ -28,61 +27,45 @@ pub(super) enum Purpose {
     OnceHandler,
     /// A type that may read only some of the fields, as a policy's does.
     Inspection,
+    /// A survey of the type.
+    Probe(Until),
+}
+
+/// Where a probe ends, if no error ends it before.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::arguments) enum Until {
+    End,
+    /// It goes on to serialize the value, and to settle its blanks.
+    Written,
+    Poison,
+    /// It ends at this field if that is read straight from the tape.
+    Field(FieldId),
 }
 
 /// What one build has met so far.
 #[derive(Default)]
 pub(in crate::arguments) struct Progress {
     pub(super) purpose: Purpose,
-    /// Whether the build has met a value that needs an audit, so that its errors are being recorded.
-    is_recording: Cell<bool>,
-    /// Where the value that serde buffered last ends.
+    /// Where the value that serde buffered last ends. From the first such value on, errors are recorded.
     region_end: Cell<usize>,
-    /// Where the first value that needs an audit starts, and where the last one ends.
-    audited: Cell<(usize, usize)>,
 }
 
 impl Progress {
-    /// The start of another build of the same value.
-    pub(super) fn again(&self) -> Self {
-        Self {
-            purpose: self.purpose,
-            ..Self::default()
-        }
-    }
-
-    pub(super) fn is_partial(&self) -> bool {
-        self.purpose == Purpose::Inspection
+    #[inline]
+    pub(super) fn is_probe(&self) -> bool {
+        matches!(self.purpose, Purpose::Probe(_))
     }
 
     #[inline]
-    pub(super) fn needs_audit(&self) -> bool {
-        self.is_recording.get()
-    }
-
-    pub(super) fn start(&self, max_failures: usize) {
-        if !self.is_recording.replace(true) {
-            failures::start(max_failures);
-        }
-    }
-
-    /// Asks for an audit of these tokens.
-    fn audit(&self, tokens: Range<usize>) {
-        self.start(usize::MAX);
-        self.audited.set(match self.audited.get() {
-            (_, 0) => (tokens.start, tokens.end),
-            (start, end) => (start, end.max(tokens.end)),
-        });
+    pub(super) fn has_buffered(&self) -> bool {
+        self.region_end.get() > 0
     }
 
     /// Gives what was recorded, and makes ready for the next build.
-    pub(super) fn finish(&self) -> Recording {
-        self.is_recording.set(false);
-        self.region_end.set(0);
-        let (start, end) = self.audited.take();
-        Recording {
-            failures: failures::stop(),
-            tokens: start..end,
+    pub(super) fn finish(&self) -> Vec<Failure> {
+        match self.region_end.take() {
+            0 => Vec::new(),
+            _ => failures::stop(),
         }
     }
 }
@@ -91,11 +74,14 @@ impl<'d, 'de> Cursor<'d, 'de> {
     /// The type disagrees with its own schema.
     #[cold]
     fn unexpected(self, expected: &dyn Expected) -> Error {
-        if self.is_poison() {
-            return de::Error::invalid_type(Unexpected::NewtypeStruct, expected);
-        }
         let text = self.normalized();
-        de::Error::invalid_type(Unexpected::Other(&shorten(&text, ECHO_BYTES)), expected)
+        let text = shorten(&text, ECHO_BYTES);
+        let unexpected = match self.token() {
+            Token::Poison => Unexpected::NewtypeStruct,
+            Token::Bool(boolean) => Unexpected::Bool(boolean),
+            _ => Unexpected::Other(&text),
+        };
+        de::Error::invalid_type(unexpected, expected)
     }
 
     /// Notes that serde may buffer this value, and then read it out of our sight.
@@ -108,26 +94,72 @@ impl<'d, 'de> Cursor<'d, 'de> {
 
     fn start_region(self) {
         let progress = &self.view.progress;
-        let end = self.next().at;
-        progress.audit(self.at..end);
-        progress.region_end.set(end);
-        failures::enter_region(self.at..end);
+        // A probe keeps its own record.
+        if !progress.has_buffered() && !progress.is_probe() {
+            failures::start(false);
+        }
+        progress.region_end.set(self.next().at);
+        failures::enter_region(self.at);
     }
 
-    /// serde asks for a map both for a real one and for a struct with flattened fields.
-    fn enter_map(self) {
-        if self.object_rule().is_some_and(|rule| rule.pair.is_none()) {
-            self.enter_region();
-        } else {
-            self.enter_collection();
+    /// Ends a probe at its field, if the type that is about to read it is the field's own and not serde's buffer.
+    #[cold]
+    fn check_probed(self, reader: &str) -> Result<(), Error> {
+        let progress = &self.view.progress;
+        let key = self.view.at(self.at - 1).field();
+        if key.is_none_or(|key| progress.purpose != Purpose::Probe(Until::Field(key))) {
+            return Ok(());
         }
+        let (option, _) = type_name::<Option<()>>()
+            .split_once('<')
+            .unwrap_or_default();
+        let is_option = reader
+            .split_once('<')
+            .is_some_and(|(outer, _)| outer == option);
+        if is_option || self.at >= progress.region_end.get() {
+            return Err(Error::new(Cause::Direct { is_option }, &""));
+        }
+        Ok(())
     }
 
-    /// Asks for an audit of a map or a set, whose members serde may merge.
-    fn enter_collection(self) {
-        if self.len() > 1 {
-            self.view.progress.audit(self.at..self.next().at);
+    /// This array as bytes that live as long as the arguments, if each item is one.
+    fn bytes(self) -> Option<&'de [u8]> {
+        let byte = |token: &Token| match *token {
+            Token::Integer(integer) => u8::try_from(integer).ok(),
+            _ => None,
+        };
+        if self.form() != Some(Form::Array)
+            || !self.tokens()[1..].iter().all(|item| byte(item).is_some())
+        {
+            return None;
         }
+        let tape = self.view.document.tape;
+        let all = || {
+            tape.tokens
+                .iter()
+                .map(|token| byte(token).unwrap_or(0))
+                .collect()
+        };
+        let start = self.position_on_tape()? + 1;
+        tape.bytes.get_or_init(all).get(start..start + self.len())
+    }
+
+    /// The view of a flattened parameter has only some of the root's entries, and so other positions.
+    fn position_on_tape(self) -> Option<usize> {
+        let whole = self.view.document.view();
+        if whole.tokens.len() == self.view.tokens.len() {
+            return Some(self.at);
+        }
+        let (key, _) = self
+            .view
+            .at(0)
+            .entries()
+            .find(|(_, value)| value.contains(self.at))?;
+        let original = whole
+            .at(0)
+            .heads()
+            .find(|other| other.field() == key.field())?;
+        Some(original.at + self.at - key.at)
     }
 
     /// Visits an integer beyond `i64`.
@@ -286,15 +318,10 @@ impl<'de> Deserializer<'de> for Cursor<'_, 'de> {
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         match self.token() {
             Token::Group {
-                form: form @ (Form::Array | Form::Set),
+                form: Form::Array | Form::Set,
                 len,
                 ..
-            } => {
-                if form == Form::Set {
-                    self.enter_collection();
-                }
-                visitor.visit_seq(self.inside(len))
-            }
+            } => visitor.visit_seq(self.inside(len)),
             _ => Err(self.unexpected(&visitor)),
         }
     }
@@ -320,7 +347,10 @@ impl<'de> Deserializer<'de> for Cursor<'_, 'de> {
 
     #[inline]
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        self.enter_map();
+        // serde asks for a map both for a real one and for a struct with flattened fields.
+        if self.object_rule().is_some_and(|rule| rule.pair.is_none()) {
+            self.enter_region();
+        }
         self.visit_entries(visitor)
     }
 
@@ -377,8 +407,25 @@ impl<'de> Deserializer<'de> for Cursor<'_, 'de> {
         })
     }
 
+    #[inline]
+    fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        match self.text() {
+            Some(text) => visitor.visit_borrowed_str(text),
+            // A probe's key goes on to a flattened map.
+            None if matches!(self.token(), Token::Bool(true)) => visitor.visit_bool(true),
+            None => Err(self.unexpected(&visitor)),
+        }
+    }
+
+    fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        match self.bytes() {
+            Some(bytes) => visitor.visit_borrowed_bytes(bytes),
+            None => self.deserialize_any(visitor),
+        }
+    }
+
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        if self.view.progress.is_partial() || self.is_null() || self.is_poison() {
+        if self.view.progress.purpose == Purpose::Inspection || self.is_null() {
             visitor.visit_unit()
         } else {
             Err(de::Error::custom(UNREAD))
@@ -389,9 +436,9 @@ impl<'de> Deserializer<'de> for Cursor<'_, 'de> {
         deserialize_i8() deserialize_i16() deserialize_i32() deserialize_i64() deserialize_i128() deserialize_f32()
         deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64() deserialize_u128() => deserialize_f64
     }
-    forward! { deserialize_char() deserialize_string() deserialize_identifier() => deserialize_str }
+    forward! { deserialize_char() deserialize_string() => deserialize_str }
     forward! {
-        deserialize_bytes() deserialize_byte_buf() deserialize_unit() deserialize_unit_struct(&str) => deserialize_any
+        deserialize_byte_buf() deserialize_unit() deserialize_unit_struct(&str) => deserialize_any
     }
 }
 
@@ -444,7 +491,11 @@ impl<'de> de::MapAccess<'de> for Items<'_, 'de> {
 
     #[inline]
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {
-        self.advance().seed(seed)
+        let value = self.advance();
+        if value.view.progress.is_probe() {
+            value.check_probed(type_name::<S::Value>())?;
+        }
+        value.seed(seed)
     }
 
     #[inline]

@@ -1,21 +1,16 @@
-//! The errors of a user's `Deserialize`, and a record of those that serde discards.
+//! The errors of a user's `Deserialize`, and a record of those that serde drops.
 //!
-//! serde builds an error through the deserializer's error type even if it goes on to discard it. The constructors get
+//! serde builds an error through the deserializer's error type even if it goes on to drop it. The constructors get
 //! no reference to the deserializer, so the record belongs to the thread.
 
 use std::cell::RefCell;
 use std::fmt;
-use std::ops::Range;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::panic::resume_unwind;
 
 use serde::de::{self, Expected, Unexpected, value};
 
-use crate::arguments::cursor::Cursor;
 use crate::arguments::problem::MAX_MESSAGE_BYTES;
 use crate::text::shorten;
-
-/// How serde's own messages start when no variant fits. They say nothing about any one value.
-const NO_VARIANT: [&str; 2] = ["data did not match any variant", "no variant of enum"];
 
 #[derive(Debug)]
 pub(in crate::arguments) struct Error(Box<ErrorDetails>);
@@ -29,24 +24,10 @@ struct ErrorDetails {
 
 impl Error {
     #[cold]
-    fn new(message: &dyn fmt::Display, cause: Option<Cause>) -> Self {
-        let error = Self::unrecorded(message);
-        note(cause.unwrap_or_else(|| error.cause_by_message()));
-        error
-    }
-
-    pub(super) fn unrecorded(message: &dyn fmt::Display) -> Self {
+    pub(super) fn new(cause: Cause, message: &dyn fmt::Display) -> Self {
         let message = shorten(&message.to_string(), MAX_MESSAGE_BYTES).into_owned();
+        note(cause, &message);
         Self(Box::new(ErrorDetails { message, at: None }))
-    }
-
-    fn cause_by_message(&self) -> Cause {
-        let message = &self.0.message;
-        if NO_VARIANT.iter().any(|start| message.starts_with(start)) {
-            Cause::Shape
-        } else {
-            Cause::Value(message.clone())
-        }
     }
 
     pub(super) fn at(&self) -> Option<usize> {
@@ -70,83 +51,79 @@ impl std::error::Error for Error {}
 /// The wording is serde's own, which its plain error type supplies.
 impl de::Error for Error {
     fn custom<T: fmt::Display>(message: T) -> Self {
-        Self::new(&message, None)
+        Self::new(Cause::Value, &message)
     }
 
     fn invalid_type(unexpected: Unexpected, expected: &dyn Expected) -> Self {
         let cause = match unexpected {
-            Unexpected::NewtypeStruct => Cause::Poison(expected.to_string()),
+            Unexpected::NewtypeStruct | Unexpected::Bool(true) => Cause::Poison,
             _ => Cause::Shape,
         };
-        let message = value::Error::invalid_type(unexpected, expected);
-        Self::new(&message, Some(cause))
+        Self::new(cause, &value::Error::invalid_type(unexpected, expected))
+    }
+
+    fn invalid_value(unexpected: Unexpected, expected: &dyn Expected) -> Self {
+        let cause = match unexpected {
+            Unexpected::Map => Cause::Shape,
+            _ => Cause::Value,
+        };
+        Self::new(cause, &value::Error::invalid_value(unexpected, expected))
     }
 
     fn unknown_variant(name: &str, known: &'static [&'static str]) -> Self {
-        let cause = Cause::UnknownVariant(name.to_owned(), known);
-        Self::new(&value::Error::unknown_variant(name, known), Some(cause))
+        let message = value::Error::unknown_variant(name, known);
+        Self::new(Cause::UnknownVariant(known), &message)
     }
 
     fn unknown_field(name: &str, known: &'static [&'static str]) -> Self {
         let message = value::Error::unknown_field(name, known);
-        Self::new(&message, Some(Cause::UnknownField(known)))
+        Self::new(Cause::UnknownField(known), &message)
     }
 
     fn duplicate_field(name: &'static str) -> Self {
-        Self::new(
-            &value::Error::duplicate_field(name),
-            Some(Cause::RepeatedField),
-        )
+        let message = value::Error::duplicate_field(name);
+        Self::new(Cause::RepeatedField(name), &message)
     }
 
     fn missing_field(name: &'static str) -> Self {
-        let cause = Cause::MissingField(name);
-        Self::new(&value::Error::missing_field(name), Some(cause))
+        let message = value::Error::missing_field(name);
+        Self::new(Cause::MissingField(name), &message)
     }
 }
 
 /// One error that was built.
-pub(super) struct Failure {
-    pub(super) cause: Cause,
-    /// The tokens that serde had buffered last. The error is about one of them.
-    pub(super) region: Range<usize>,
+pub(in crate::arguments) struct Failure {
+    pub(in crate::arguments) cause: Cause,
+    pub(in crate::arguments) message: String,
+    /// Where the value that serde buffered last starts. The error is about a part of it.
+    pub(super) region: usize,
 }
 
-#[derive(PartialEq)]
-pub(super) enum Cause {
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::arguments) enum Cause {
     /// The value has another JSON type than the Rust type wants.
     Shape,
+    /// The shape is right and the type refuses the value, as `try_from` can.
+    Value,
     MissingField(&'static str),
+    RepeatedField(&'static str),
     /// This holds the fields that the type has.
     UnknownField(&'static [&'static str]),
-    RepeatedField,
-    /// The name that was sent, and those that the enum has.
-    UnknownVariant(String, &'static [&'static str]),
-    /// A type was given poison. This holds what it expected instead.
-    Poison(String),
-    /// The shape is right and the type refuses the value, as `try_from` can. This holds the message.
-    Value(String),
+    /// This holds the names that the enum has.
+    UnknownVariant(&'static [&'static str]),
+    /// Like `Shape`, for what a probe sends to see who reads a value: poison, or `true` in place of a string.
+    Poison,
+    /// A probe's field was about to be read straight from the tape, and not from serde's buffer.
+    Direct {
+        is_option: bool,
+    },
 }
 
-impl Cause {
-    pub(super) fn is_value(&self) -> bool {
-        matches!(self, Self::Value(_))
-    }
-}
-
-impl Failure {
-    pub(super) fn value_message(&self) -> Option<&str> {
-        match &self.cause {
-            Cause::Value(message) => Some(message),
-            _ => None,
-        }
-    }
-}
-
+#[derive(Default)]
 struct Recorder {
     failures: Vec<Failure>,
-    region: Range<usize>,
-    max_failures: usize,
+    region: usize,
+    ends_at_poison: bool,
 }
 
 thread_local! {
@@ -159,82 +136,36 @@ fn with_recorder<T>(access: impl FnOnce(&mut Option<Recorder>) -> Option<T>) -> 
     accessed.ok().flatten()
 }
 
-pub(super) fn start(max_failures: usize) {
+/// Starts a record. Only a probe, which catches unwinding, may ask to end at poison.
+pub(in crate::arguments) fn start(ends_at_poison: bool) {
     let fresh = Recorder {
-        failures: Vec::new(),
-        region: 0..0,
-        max_failures,
+        ends_at_poison,
+        ..Recorder::default()
     };
     with_recorder(|recorder| recorder.replace(fresh));
 }
 
-pub(super) fn enter_region(region: Range<usize>) {
-    with_recorder(|recorder| recorder.as_mut().map(|recorder| recorder.region = region));
+pub(super) fn enter_region(at: usize) {
+    with_recorder(|recorder| recorder.as_mut().map(|recorder| recorder.region = at));
 }
 
-pub(super) fn stop() -> Vec<Failure> {
+pub(in crate::arguments) fn stop() -> Vec<Failure> {
     with_recorder(Option::take).map_or_else(Vec::new, |recorder| recorder.failures)
 }
 
-/// The payload with which a build that has failed too often is unwound.
-struct TooManyFailures;
-
-fn note(cause: Cause) {
-    let is_over_limit = with_recorder(|recorder| {
+fn note(cause: Cause, message: &str) {
+    let has_answer = with_recorder(|recorder| {
         let recorder = recorder.as_mut()?;
-        let region = recorder.region.clone();
-        recorder.failures.push(Failure { cause, region });
-        Some(recorder.failures.len() > recorder.max_failures)
+        recorder.failures.push(Failure {
+            cause,
+            message: message.to_owned(),
+            region: recorder.region,
+        });
+        let is_direct = matches!(cause, Cause::Direct { .. });
+        Some(is_direct || (cause == Cause::Poison && recorder.ends_at_poison))
     });
-    // serde takes any error as a reason to try the next variant, so only unwinding stops it.
-    // `resume_unwind` does not call the panic hook.
-    if cfg!(panic = "unwind") && is_over_limit == Some(true) {
-        resume_unwind(Box::new(TooManyFailures));
+    // A `Deserialize` may unwrap a result that only a probe makes an error. This does not call the panic hook.
+    if cfg!(panic = "unwind") && has_answer == Some(true) {
+        resume_unwind(Box::new(()));
     }
-}
-
-/// What a build leaves for its audit.
-pub(super) struct Recording {
-    pub(super) failures: Vec<Failure>,
-    /// Outside these tokens, serde has read everything straight from the tape.
-    pub(super) tokens: Range<usize>,
-}
-
-/// One build, with every error that was made during it.
-pub(super) struct Run {
-    pub(super) result: Result<(), Error>,
-    pub(super) recording: Recording,
-}
-
-impl Run {
-    pub(super) fn failures(&self) -> &[Failure] {
-        &self.recording.failures
-    }
-}
-
-/// Runs a build, and breaks it off after `max_failures`.
-pub(super) fn record<'a>(
-    value: Cursor<'_, 'a>,
-    max_failures: usize,
-    build: &mut dyn FnMut(Cursor<'_, 'a>) -> Result<(), Error>,
-) -> Run {
-    value.view.progress.start(max_failures);
-    let outcome = catch_unwind(AssertUnwindSafe(|| build(value)));
-    let mut recording = value.view.progress.finish();
-    let result = match outcome {
-        Ok(result) => result,
-        Err(payload) if payload.is::<TooManyFailures>() => {
-            let region = recording
-                .failures
-                .last()
-                .map_or(0..0, |last| last.region.clone());
-            let mut error = Error::unrecorded(&"this fits none of the allowed forms");
-            error.locate(region.start);
-            let cause = Cause::Shape;
-            recording.failures.push(Failure { cause, region });
-            Err(error)
-        }
-        Err(panic) => resume_unwind(panic),
-    };
-    Run { result, recording }
 }

@@ -2,39 +2,28 @@
 //!
 //! serde reads a plain struct, list or enum straight from the tape, where nothing can be lost unseen. Flattened
 //! fields and enums with `tag` or `untagged` are different: serde copies their values into a buffer, reads that with
-//! a private deserializer, and discards the errors of whatever it tries in vain. For those values:
-//!
-//! - [`failures`] records the discarded errors, which serde still builds with our error type.
-//! - [`steering`] orders an untagged value's keys, so that the wrong variants fail at once.
-//! - [`forecast`] works out from the schema which variants should fail, and how long trying them takes.
-//! - [`probe`] replaces one value with poison and builds again. If nothing fails, serde does not use that value.
-//! - [`audit`] puts these together after a build that succeeded, and [`explain`](mod@explain) after one that failed.
+//! a private deserializer, and drops the errors of whatever it tries in vain. For those values, [`failures`] records
+//! the errors, and [`dropped`] refuses the call if one of them has cost a part of it.
 
-mod audit;
 mod deserialize;
-mod explain;
-mod failures;
-mod forecast;
-mod probe;
-mod steering;
+mod dropped;
+pub(super) mod failures;
+mod replay;
+mod spellings;
 
 use std::fmt::Display;
 
 use serde::Deserialize;
 use serde_json::Value;
 
-pub(crate) use self::audit::FieldUses;
-pub(super) use self::deserialize::Progress;
 use self::deserialize::Purpose;
-use self::explain::explain;
-use self::failures::{Error, Run};
-use self::forecast::Forecast;
-use self::probe::Builder;
+pub(super) use self::deserialize::{Progress, Until};
+use self::failures::Error;
 use super::cursor::{Cursor, Document, View};
 use super::problem::pointer_step;
 use super::tape::{Form, Token};
 use super::{Problem, Writer, Written, blanks};
-use crate::schema::{FieldId, NodeId, Origin};
+use crate::schema::{FieldId, NodeId};
 
 /// Hands out a tool's parameters in the order of their declaration. A parameter that cannot be built gives `None`,
 /// and leaves a problem.
@@ -68,6 +57,11 @@ impl<'a> Arguments<'a> {
         self.view.progress.purpose = Purpose::OnceHandler;
     }
 
+    /// Builds only the parameter that is there, and gives out none. A failure still leaves a problem.
+    pub(super) fn probe(&mut self, until: Until) {
+        self.view.progress.purpose = Purpose::Probe(until);
+    }
+
     /// The next parameter. An absent one is built from null.
     #[inline]
     pub fn take<T: Deserialize<'a>>(&mut self, writer: Option<Writer<T>>) -> Option<T> {
@@ -83,6 +77,7 @@ impl<'a> Arguments<'a> {
     ) -> Option<T> {
         match self.next_value() {
             Some(at) => self.build_parameter(at, writer),
+            None if self.view.progress.is_probe() => None,
             None => Some(default()),
         }
     }
@@ -199,101 +194,66 @@ fn build<'a, T: Deserialize<'a>>(
     writer: Option<Writer<T>>,
     problems: &mut Vec<Problem>,
 ) -> Option<T> {
-    let built = build_checked(value, node, problems)?;
-    if value.view.progress.purpose == Purpose::OnceHandler {
-        let write = || writer.map_or(Written::Other, |write| write(&built));
-        blanks::settle(value, &write);
+    let progress = &value.view.progress;
+    if progress.is_probe() && is_left_out(value) {
+        return None;
     }
-    Some(built)
-}
-
-#[inline]
-fn build_checked<'a, T: Deserialize<'a>>(
-    value: Cursor<'_, 'a>,
-    node: impl FnOnce() -> NodeId,
-    problems: &mut Vec<Problem>,
-) -> Option<T> {
-    let rebuild = |cursor: Cursor<'_, 'a>| T::deserialize(cursor).map(drop);
-    let builder = || Builder { build: &rebuild };
-    if value.view.document.tape.has_untagged && needs_steering(value) {
-        let mut built = None;
-        let mut keep = |cursor: Cursor<'_, 'a>| {
-            built = Some(T::deserialize(cursor)?);
-            Ok(())
-        };
-        let steered = build_steered(value, node(), &mut keep, builder());
-        let is_sound = passes(steered, problems);
-        return built.filter(|_| is_sound);
-    }
-    match T::deserialize(value) {
-        Ok(built) => {
-            let is_sound = !value.view.progress.needs_audit() || review(value, builder(), problems);
-            is_sound.then_some(built)
-        }
+    let built = match T::deserialize(value) {
+        Ok(built) => built,
         Err(error) => {
-            problems.push(explain_error(value, &error, builder()));
-            None
+            problems.push(explain(value, node(), &error));
+            return None;
         }
-    }
+    };
+    let is_plain = progress.purpose == Purpose::Handler
+        && !progress.has_buffered()
+        && value.model().declared.readings.spellings.is_empty();
+    let write = || writer.map_or(Written::Other, |write| write(&built));
+    (is_plain || review(value, node(), &write, problems)).then_some(built)
 }
 
-/// Whether a check passed. If not, its problem is added to the others.
-fn passes(check: Result<(), Problem>, problems: &mut Vec<Problem>) -> bool {
-    check.map_err(|problem| problems.push(problem)).is_ok()
+/// Whether a probe has nothing for this parameter.
+#[cold]
+fn is_left_out(value: Cursor) -> bool {
+    let is_flattened = value.at == 0 && value.model().parameters.len() > 1;
+    value.at >= value.view.tokens.len() || (is_flattened && value.len() == 0)
 }
 
-fn needs_steering(value: Cursor) -> bool {
-    value.model().origin == Origin::Rust && !value.is_null()
-}
-
-/// Whether a build that succeeded passes its audit.
-fn review<'a>(
-    value: Cursor<'_, 'a>,
-    builder: Builder<'_, 'a>,
+/// Whether a value that was built may be given out. If it lacks a part of the call, that is added to the problems.
+fn review(
+    value: Cursor,
+    node: NodeId,
+    write: &dyn Fn() -> Written,
     problems: &mut Vec<Problem>,
 ) -> bool {
-    let recording = value.view.progress.finish();
-    if audit::is_routine(value, &recording) {
+    let progress = &value.view.progress;
+    if let Purpose::Probe(until) = progress.purpose {
+        if until == Until::Written {
+            blanks::settle(value, write);
+        }
+        return false;
+    }
+    let failures = progress.finish();
+    if progress.purpose == Purpose::Inspection {
         return true;
     }
-    let checked = audit::check(value, &recording, &Forecast::default(), builder);
-    passes(checked, problems)
+    let checked =
+        dropped::check(value, node, &failures).and_then(|()| spellings::check(value, node));
+    if let Err(problem) = checked {
+        problems.push(problem);
+        return false;
+    }
+    if progress.purpose == Purpose::OnceHandler {
+        blanks::settle(value, write);
+    }
+    true
 }
 
 #[cold]
-fn explain_error<'a>(value: Cursor<'_, 'a>, error: &Error, builder: Builder<'_, 'a>) -> Problem {
-    let failures = value.view.progress.finish().failures;
-    explain(value, error, &failures, &Forecast::default(), builder)
-}
-
-/// Builds a value that may hold untagged enums. `keep` builds it for the handler, and `builder` for a probe.
-fn build_steered<'a>(
-    value: Cursor<'_, 'a>,
-    node: NodeId,
-    keep: &mut dyn FnMut(Cursor<'_, 'a>) -> Result<(), Error>,
-    builder: Builder<'_, 'a>,
-) -> Result<(), Problem> {
-    let mut build_from = |tokens: &[Token]| {
-        let mut view = value.view.document.view_of(tokens);
-        view.progress = value.view.progress.again();
-        let value = view.at(0);
-        let forecast = Forecast::of(value, node);
-        let max_failures = forecast.max_failures().ok_or_else(audit::too_costly)?;
-        let Run { result, recording } = failures::record(value, max_failures, keep);
-        result.map_err(|error| explain(value, &error, &recording.failures, &forecast, builder))?;
-        audit::check(value, &recording, &forecast, builder)
-    };
-    let sorted = steering::sorted(value, node);
-    let Err(problem) = build_from(&sorted) else {
-        return Ok(());
-    };
-    // Decoys come second, since the right variant could read one too, under an alias.
-    let decoyed = steering::with_decoys(value, node);
-    if decoyed.len() == sorted.len() {
-        return Err(problem);
+fn explain(value: Cursor, node: NodeId, error: &Error) -> Problem {
+    let progress = &value.view.progress;
+    if progress.is_probe() {
+        return Problem::new(String::new(), error);
     }
-    match build_from(&decoyed) {
-        Err(_) if problem != audit::too_costly() => Err(problem),
-        second => second,
-    }
+    dropped::explain(value, node, error, &progress.finish())
 }

@@ -33,9 +33,19 @@ impl StrictLimits {
     };
 }
 
-fn check_fit(tool: &ListedTool, rendered: &Rendered) -> Result<(), String> {
+fn check_fit(tool: &ListedTool, dialect: &Dialect, rendered: &Rendered) -> Result<(), String> {
     if !tool.wants_strict {
         return Err("it has `strict = false`".to_owned());
+    }
+    // A model that has to send null for "leave it" would clear the value.
+    let mut nulls = tool.model().declared.readings.meaningful_nulls.values();
+    if dialect.strict.is_some_and(|strict| strict.requires_all)
+        && let Some(path) = nulls.next()
+    {
+        return Err(format!(
+            "at `{path}`, null may mean something else than absence, and this strict mode cannot leave a field out; \
+             if it is a plain `Option`, remove its serde attributes and derive `Serialize` on the parameter"
+        ));
     }
     match &rendered.strict_error {
         None => Ok(()),
@@ -56,7 +66,7 @@ impl StrictUsage {
     /// Counts the tool as strict, or says why it cannot be.
     pub(super) fn add(&mut self, tool: &ListedTool, mode: &StrictMode) -> Result<(), String> {
         let schema = tool.model().rendered(&mode.dialect);
-        check_fit(tool, schema)?;
+        check_fit(tool, &mode.dialect, schema)?;
         let limits = &mode.limits;
         let check = |used: usize, limit: usize, what: &str| {
             if used > limit {

@@ -1,11 +1,13 @@
 //! The tool whose parameters are the type to extract. Its calls are validated, and never run.
 
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 
-use crate::dispatch::{Handler, Options};
+use crate::arguments::Arguments;
+use crate::dispatch::{Handler, Method, Options, Start};
 use crate::schema::Parameter;
 use crate::{Call, DefinitionError, Registry, Tool, ToolError};
 
@@ -46,21 +48,26 @@ impl<T: DeserializeOwned + JsonSchema, C> Submit<T, C> {
             strict,
             ..Options::DEFAULT
         };
-        Tool::from_parameters(
-            NAME,
-            DESCRIPTION,
-            options,
-            vec![parameter],
-            Handler::external(),
-        )
+        // The definition asks the type how it reads its schema, and needs a handler that builds it.
+        let start: Start<bool, ()> = |&is_wrapped, arguments, _| {
+            drop(Self::take(is_wrapped)(arguments));
+            None
+        };
+        let handler = Handler::plain(Method(Arc::new(is_wrapped), start));
+        Tool::from_parameters(NAME, DESCRIPTION, options, vec![parameter], handler)
+            .without_handler()
+    }
+
+    fn take<'a>(is_wrapped: bool) -> fn(&mut Arguments<'a>) -> Option<T> {
+        if is_wrapped {
+            |arguments| arguments.take(None)
+        } else {
+            |arguments| arguments.take_flattened(None)
+        }
     }
 
     pub(super) fn parse(&self, call: &Call) -> Result<T, ToolError> {
         let validated = self.registry.validate(call)?;
-        if self.is_wrapped {
-            validated.build(|arguments| arguments.take(None))
-        } else {
-            validated.build(|arguments| arguments.take_flattened(None))
-        }
+        validated.build(Self::take(self.is_wrapped))
     }
 }

@@ -26,11 +26,11 @@ impl Bound {
         }
     }
 
-    fn allows_above(self, number: Number) -> bool {
+    pub(crate) fn allows_above(self, number: Number) -> bool {
         number > self.value || (number == self.value && !self.exclusive)
     }
 
-    fn allows_below(self, number: Number) -> bool {
+    pub(crate) fn allows_below(self, number: Number) -> bool {
         number < self.value || (number == self.value && !self.exclusive)
     }
 }

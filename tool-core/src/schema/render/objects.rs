@@ -190,7 +190,7 @@ impl<'a> Renderer<'a> {
             return Nullability::AsDeclared;
         }
         if !self.requires_all() {
-            return if from_rust {
+            return if from_rust && !self.model.has_meaningful_null(field) {
                 Nullability::Removed
             } else {
                 Nullability::AsDeclared

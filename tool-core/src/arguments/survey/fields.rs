@@ -1,0 +1,124 @@
+//! How serde reads an optional field. A required one cannot be lost without an error.
+
+use super::prober::Run;
+use super::samples::Entry;
+use super::{Around, Survey};
+use crate::arguments::tape::Token;
+use crate::arguments::typed::Until;
+use crate::arguments::typed::failures::Cause;
+use crate::schema::{FieldId, JsonType, NodeId, Step};
+
+impl Survey<'_> {
+    /// Looks at one field of the object `node`.
+    pub(super) fn read_field(&mut self, node: NodeId, id: FieldId, around: Around) {
+        let model = self.model;
+        if !model.is_optional_field(id) {
+            return;
+        }
+        // A derived type answers a repeated key by itself, so the user's code sees only a value that is valid.
+        let mut entries = self.repeated(id);
+        let mut run = self.probe(node, entries.clone(), id);
+        let is_option = run.has(Cause::Direct { is_option: true });
+        let field = &model.fields[id];
+        if field.default.is_none() && (is_option || model.is_collection(field.slot.node)) {
+            let route = [&self.route[..], &[Step::Field(node, id)]].concat();
+            self.readings.blank_defaults.push(route);
+        }
+        if is_option {
+            return;
+        }
+        let is_direct = run.has(Cause::Direct { is_option: false });
+        self.read_null(node, id, is_direct);
+        if is_direct {
+            return;
+        }
+        if self.reads(&run, id) == 0 {
+            entries = vec![(Token::field(id), vec![Token::Poison])];
+            run = self.probe(node, entries.clone(), id);
+        }
+        let reads = self.reads(&run, id);
+        if reads == 0 && self.is_flawless(&run, node) {
+            self.readings.unread.insert(id);
+            return;
+        }
+        let last = run.causes().last();
+        if !run.is_built && last.is_some_and(|last| self.is_read(last, id)) {
+            return;
+        }
+
+        // serde has dropped the error, or never came to the field. It needs each other field whose own error hides it.
+        let mut companions = Vec::new();
+        for other in model.object(node).map_or(0..0, |rule| rule.fields.clone()) {
+            // `deserialize_with` makes even an `Option` required, but a wrong variant may miss a field of its name.
+            let may_be_required = !around.untagged && model.is_optional_field(other);
+            if other == id || !(may_be_required || model.may_be_needed(other)) {
+                continue;
+            }
+            let spoiled = [self.repeated(other), entries.clone()].concat();
+            let run = self.probe(node, spoiled, id);
+            if reads == 0 || self.reads(&run, id) < reads {
+                companions.push(other);
+            }
+        }
+        self.readings.droppable.insert(id, companions);
+    }
+
+    /// Notes a field that is no plain `Option`, or may be none, if null could mean something else there than absence.
+    fn read_null(&mut self, node: NodeId, id: FieldId, is_direct: bool) {
+        let model = self.model;
+        let field = &model.fields[id];
+        if field.null_is_absent || !model.takes(field.slot.node, JsonType::Null) {
+            return;
+        }
+        self.route.push(Step::Field(node, id));
+        let outermost = match self.route[0] {
+            Step::Field(_, field) => Some(field),
+            _ => None,
+        };
+        if model.may_have_default(id, outermost) {
+            let path = model.path_of(&self.route);
+            self.readings.meaningful_nulls.insert(id, path);
+            if is_direct {
+                self.readings.converted.insert(id);
+            }
+        }
+        self.route.pop();
+    }
+
+    /// The field twice, which no struct takes.
+    pub(super) fn repeated(&mut self, id: FieldId) -> Vec<Entry> {
+        let sample = self.prober.samples.of(self.model.fields[id].slot.node);
+        let value = sample.unwrap_or_else(|| vec![Token::Null]);
+        vec![(Token::field(id), value); 2]
+    }
+
+    fn probe(&mut self, node: NodeId, entries: Vec<Entry>, id: FieldId) -> Run {
+        let object = self.prober.samples.object(node, entries, None);
+        self.prober.run(&self.route, object, Until::Field(id))
+    }
+
+    /// How often serde came to the field.
+    fn reads(&self, run: &Run, id: FieldId) -> usize {
+        run.causes()
+            .filter(|&cause| self.is_read(cause, id))
+            .count()
+    }
+
+    fn is_read(&self, cause: Cause, id: FieldId) -> bool {
+        match cause {
+            Cause::RepeatedField(name) => name == &*self.model.fields[id].name,
+            cause => cause == Cause::Poison,
+        }
+    }
+
+    /// Whether the types took the whole sample, so that nothing kept serde from the object `node`.
+    fn is_flawless(&self, run: &Run, node: NodeId) -> bool {
+        let nodes = self.route.iter().map(|step| step.node()).chain([node]);
+        let objects: Vec<_> = nodes.filter_map(|node| self.model.object(node)).collect();
+        let is_flaw = |cause| match cause {
+            Cause::MissingField(name) => objects.iter().any(|rule| rule.names.find(name).is_some()),
+            cause => cause == Cause::Value,
+        };
+        run.is_built && !run.causes().any(is_flaw)
+    }
+}

@@ -1,0 +1,64 @@
+//! Building a tool's parameter from a sample, for the errors that it makes.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use super::samples::{Sample, Samples};
+use crate::arguments::typed::Until;
+use crate::arguments::typed::failures::{self, Cause, Failure};
+use crate::arguments::{Arguments, Document};
+use crate::schema::{Model, Step};
+
+/// The code that takes a tool's parameters from its arguments.
+pub(crate) trait Builder {
+    fn build<'a>(&'a self, arguments: &mut Arguments<'a>);
+}
+
+pub(super) struct Prober<'m> {
+    model: &'m Model,
+    builder: &'m dyn Builder,
+    pub(super) samples: Samples<'m>,
+}
+
+/// What one build did.
+pub(super) struct Run {
+    pub(super) is_built: bool,
+    /// Every error that was made, whether serde dropped it or not.
+    pub(super) failures: Vec<Failure>,
+}
+
+impl Run {
+    pub(super) fn causes(&self) -> impl Iterator<Item = Cause> {
+        self.failures.iter().map(|failure| failure.cause)
+    }
+
+    pub(super) fn has(&self, cause: Cause) -> bool {
+        self.causes().any(|one| one == cause)
+    }
+}
+
+impl<'m> Prober<'m> {
+    pub(super) fn new(model: &'m Model, builder: &'m dyn Builder) -> Self {
+        Self {
+            model,
+            builder,
+            samples: Samples::new(model),
+        }
+    }
+
+    /// Builds the parameter that has `value` at the end of `route`.
+    pub(super) fn run(&mut self, route: &[Step], value: Sample, until: Until) -> Run {
+        self.samples.tape.tokens = self.samples.around(route, value);
+        let mut arguments = Arguments::new(Document {
+            model: self.model,
+            input: "",
+            tape: &self.samples.tape,
+        });
+        arguments.probe(until);
+        failures::start(until == Until::Poison);
+        let ended = catch_unwind(AssertUnwindSafe(|| self.builder.build(&mut arguments)));
+        Run {
+            is_built: ended.is_ok() && arguments.problems.is_empty(),
+            failures: failures::stop(),
+        }
+    }
+}
