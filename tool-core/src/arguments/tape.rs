@@ -115,6 +115,13 @@ impl Token {
         }
     }
 
+    pub(super) fn as_byte(self) -> Option<u8> {
+        match self {
+            Self::Integer(integer) => integer.try_into().ok(),
+            _ => None,
+        }
+    }
+
     #[inline]
     pub(super) fn size(self) -> usize {
         if let Self::Group { size, .. } = self {
@@ -130,12 +137,18 @@ pub(crate) struct Tape {
     pub(super) tokens: Vec<Token>,
     pub(super) text: String,
     pub(super) wide: Vec<Number>,
-    /// One byte for each token, which a `&[u8]` borrows. It is filled when one is first built.
-    pub(super) bytes: OnceLock<Vec<u8>>,
     /// What lenient mode changed on the way here.
     pub(crate) repairs: Vec<Repair>,
-    /// The fields whose null or emptiness a `once` key keeps. Building the typed arguments finds them.
+    /// Few calls have any, and the others clear the tape with one test.
+    findings: OnceLock<Box<Findings>>,
+}
+
+/// What building the typed arguments adds to a tape.
+#[derive(Debug, Default)]
+struct Findings {
+    /// The fields whose null or emptiness a `once` key keeps.
     distinct_blanks: Mutex<Vec<FieldId>>,
+    bytes: OnceLock<Vec<u8>>,
 }
 
 /// A length of the tape to go back to.
@@ -226,14 +239,27 @@ impl Tape {
     #[inline]
     pub(super) fn clear(&mut self) {
         self.rewind(Mark::default());
-        self.bytes.take();
         self.repairs.clear();
-        let distinct = self.distinct_blanks.get_mut();
-        distinct.unwrap_or_else(PoisonError::into_inner).clear();
+        self.forget_findings();
+    }
+
+    #[inline]
+    pub(super) fn forget_findings(&mut self) {
+        self.findings.take();
+    }
+
+    /// One byte for each token, which a `&[u8]` can borrow.
+    pub(super) fn bytes(&self) -> &[u8] {
+        let bytes = self.tokens.iter().map(|token| token.as_byte().unwrap_or(0));
+        self.findings().bytes.get_or_init(|| bytes.collect())
+    }
+
+    fn findings(&self) -> &Findings {
+        self.findings.get_or_init(Box::default)
     }
 
     pub(super) fn distinct_blanks(&self) -> MutexGuard<'_, Vec<FieldId>> {
-        let distinct = self.distinct_blanks.lock();
+        let distinct = self.findings().distinct_blanks.lock();
         distinct.unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -23,7 +23,6 @@ pub(crate) fn unblank_default(model: &Model, builder: &dyn Builder) -> Option<St
             Kind::Object(_) => group(Form::Object, node, 0, Vec::new()),
             _ => vec![Token::Null],
         };
-        prober.samples.tape.distinct_blanks().clear();
         let run = prober.run(route, blank, Until::Written);
         if run.is_built && prober.samples.tape.distinct_blanks().contains(&id) {
             return Some(model.path_of(route));

@@ -48,6 +48,7 @@ impl<'m> Prober<'m> {
     /// Builds the parameter that has `value` at the end of `route`.
     pub(super) fn run(&mut self, route: &[Step], value: Sample, until: Until) -> Run {
         self.samples.tape.tokens = self.samples.around(route, value);
+        self.samples.tape.forget_findings();
         let mut arguments = Arguments::new(Document {
             model: self.model,
             input: "",

@@ -124,24 +124,16 @@ impl<'d, 'de> Cursor<'d, 'de> {
 
     /// This array as bytes that live as long as the arguments, if each item is one.
     fn bytes(self) -> Option<&'de [u8]> {
-        let byte = |token: &Token| match *token {
-            Token::Integer(integer) => u8::try_from(integer).ok(),
-            _ => None,
-        };
-        if self.form() != Some(Form::Array)
-            || !self.tokens()[1..].iter().all(|item| byte(item).is_some())
-        {
+        let mut items = self.children();
+        if self.form() != Some(Form::Array) || !items.all(|item| item.token().as_byte().is_some()) {
             return None;
         }
-        let tape = self.view.document.tape;
-        let all = || {
-            tape.tokens
-                .iter()
-                .map(|token| byte(token).unwrap_or(0))
-                .collect()
-        };
         let start = self.position_on_tape()? + 1;
-        tape.bytes.get_or_init(all).get(start..start + self.len())
+        self.view
+            .document
+            .tape
+            .bytes()
+            .get(start..start + self.len())
     }
 
     /// The view of a flattened parameter has only some of the root's entries, and so other positions.
@@ -202,7 +194,7 @@ impl<'d, 'de> Cursor<'d, 'de> {
         else {
             return None;
         };
-        if self.view.progress.purpose != Purpose::Handler {
+        if !matches!(self.view.progress.purpose, Purpose::Handler) {
             return None;
         }
         let rule = self.object_rule()?;

@@ -66,6 +66,9 @@ impl<'a> Arguments<'a> {
     #[inline]
     pub fn take<T: Deserialize<'a>>(&mut self, writer: Option<Writer<T>>) -> Option<T> {
         let at = self.next_value();
+        if at.is_none() && self.view.progress.is_probe() {
+            return None;
+        }
         self.build_parameter(at.unwrap_or(self.view.tokens.len()), writer)
     }
 
@@ -87,6 +90,11 @@ impl<'a> Arguments<'a> {
         let tokens = self.next_entries();
         let mut view = self.view.document.view_of(&tokens);
         view.progress.purpose = self.view.progress.purpose;
+        // A probe is about one parameter, and has no entries for the others.
+        let is_shared = self.view.document.model.parameters.len() > 1;
+        if view.progress.is_probe() && is_shared && view.at(0).len() == 0 {
+            return None;
+        }
         let root = self.view.document.model.root;
         build(view.at(0), || root, writer, &mut self.problems)
     }
@@ -195,9 +203,6 @@ fn build<'a, T: Deserialize<'a>>(
     problems: &mut Vec<Problem>,
 ) -> Option<T> {
     let progress = &value.view.progress;
-    if progress.is_probe() && is_left_out(value) {
-        return None;
-    }
     let built = match T::deserialize(value) {
         Ok(built) => built,
         Err(error) => {
@@ -205,18 +210,26 @@ fn build<'a, T: Deserialize<'a>>(
             return None;
         }
     };
-    let is_plain = progress.purpose == Purpose::Handler
+    let is_plain = matches!(progress.purpose, Purpose::Handler)
         && !progress.has_buffered()
         && value.model().declared.readings.spellings.is_empty();
-    let write = || writer.map_or(Written::Other, |write| write(&built));
-    (is_plain || review(value, node(), &write, problems)).then_some(built)
+    if is_plain {
+        return Some(built);
+    }
+    reviewed(built, value, node(), writer, problems)
 }
 
-/// Whether a probe has nothing for this parameter.
-#[cold]
-fn is_left_out(value: Cursor) -> bool {
-    let is_flattened = value.at == 0 && value.model().parameters.len() > 1;
-    value.at >= value.view.tokens.len() || (is_flattened && value.len() == 0)
+/// Keeping this out of [`build`] lets a plain value stay in registers.
+#[inline(never)]
+fn reviewed<T>(
+    built: T,
+    value: Cursor,
+    node: NodeId,
+    writer: Option<Writer<T>>,
+    problems: &mut Vec<Problem>,
+) -> Option<T> {
+    let write = || writer.map_or(Written::Other, |write| write(&built));
+    review(value, node, &write, problems).then_some(built)
 }
 
 /// Whether a value that was built may be given out. If it lacks a part of the call, that is added to the problems.
