@@ -170,6 +170,31 @@ fn a_flattened_parameter_is_checked_too() {
 }
 
 #[test]
+fn an_enum_or_a_map_that_is_all_the_arguments_is_checked_too() {
+    #[tool(description = "Runs a command.", strict = false)]
+    fn run(#[arg(flatten)] command: Command) -> String {
+        format!("{command:?}")
+    }
+    #[tool(description = "Counts files.", strict = false)]
+    fn count(#[arg(flatten)] files: BTreeMap<std::path::PathBuf, u8>) -> usize {
+        files.into_values().count()
+    }
+    let run = only(run::tool());
+    assert_eq!(
+        paths(&send(&run, r#"{"op":"Delete","table":"t","to":5}"#)),
+        ["/from"]
+    );
+    assert!(
+        send(&run, r#"{"op":"Delete","table":"t"}"#)
+            .content()
+            .contains("only: None")
+    );
+    let count = only(count::tool());
+    assert_eq!(paths(&send(&count, r#"{"a/":1,"a":2}"#)), ["/a"]);
+    assert_eq!(send(&count, r#"{"a/":1,"b":2}"#).content(), "2");
+}
+
+#[test]
 fn one_bad_row_among_thousands_is_found() {
     let registry = taking!(Vec<Both>);
     let shapes = [

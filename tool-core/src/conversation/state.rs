@@ -1,7 +1,7 @@
 //! Where a conversation stands: whose turn it is, and what waits for a person.
 
 use super::{Conversation, Role, ToolResult, Turn};
-use crate::dispatch::{Call, Deferred, Outcome, TurnScope};
+use crate::dispatch::{Call, Deferred, Outcome};
 
 impl Conversation {
     /// The calls of the model's last reply that wait for a decision. They are stored with the conversation.
@@ -9,8 +9,12 @@ impl Conversation {
         self.waiting_calls().map(|(_, _, deferred)| deferred)
     }
 
-    pub(crate) fn scope_mut(&mut self) -> &mut TurnScope {
-        &mut self.scope
+    /// Notes that the last reply's call has handed the turn to the user, as an answer does.
+    pub(crate) fn end_request(&mut self) {
+        if let Some(turn) = self.turns.last_mut() {
+            turn.set_answers(true);
+            self.journal.lock().note_reply(true);
+        }
     }
 
     /// The waiting calls, each with its position among the calls of the last reply.
@@ -33,7 +37,10 @@ impl Conversation {
             return;
         };
         if let Some((_, result)) = self.turns[last].calls_mut().nth(position) {
-            *result = ToolResult::of(outcome);
+            let mut received = ToolResult::received(outcome, &mut self.journal.lock());
+            // A call that the earlier result made known is not news a second time.
+            received.once_calls.0.append(&mut result.once_calls.0);
+            *result = received;
         }
         self.mark_prefix_changed(last + 1);
     }
@@ -54,12 +61,6 @@ impl Conversation {
             turns: self.turns[..end].to_vec(),
             ..Self::default()
         }
-    }
-
-    /// Whether the model has given its last answer to the user's latest message, so that no call can be under way.
-    pub(super) fn is_answered(&self) -> bool {
-        let last = self.turns.last();
-        last.is_none_or(|turn| turn.is_reply() && !turn.paused && turn.calls().next().is_none())
     }
 
     /// The position of the last turn that a model wrote. What the host writes after it does not settle its calls.

@@ -40,13 +40,10 @@ pub struct Turn {
     pub(crate) prefix_changed: bool,
     /// Whether the provider paused the turn, and goes on with it in the next reply.
     pub(crate) paused: bool,
-    pub(crate) previous_scope: PreviousScope,
+    /// Whether it ends a request, where its parts do not show that.
+    pub(super) answers: Option<bool>,
     pub(crate) data: HostData,
 }
-
-/// The scope of `once` calls that a user's message ended, or empty. It applies again if the message is removed.
-#[derive(Clone, Debug, Default, Eq)]
-pub(crate) struct PreviousScope(pub(super) String);
 
 /// A part as it is kept. [`Part`] is what a host sees of it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -129,7 +126,7 @@ impl Turn {
             binding: String::new(),
             prefix_changed: false,
             paused: false,
-            previous_scope: PreviousScope::default(),
+            answers: None,
             data: HostData::default(),
         }
     }
@@ -158,6 +155,18 @@ impl Turn {
     /// Whether a model wrote it, and not a user or the host.
     pub(super) fn is_reply(&self) -> bool {
         self.role == Role::Model && (self.provider.is_some() || self.calls().next().is_some())
+    }
+
+    /// Whether it is a reply that ends a request.
+    pub(super) fn is_answer(&self) -> bool {
+        let is_text = || self.is_reply() && !self.paused && self.calls().next().is_none();
+        self.answers.unwrap_or_else(is_text)
+    }
+
+    pub(super) fn set_answers(&mut self, answers: bool) {
+        if answers != self.is_answer() {
+            self.answers = Some(answers);
+        }
     }
 
     pub(crate) fn texts(&self) -> impl Iterator<Item = &str> {
@@ -200,13 +209,6 @@ impl Deref for TurnMut<'_> {
 
     fn deref(&self) -> &Turn {
         self.0
-    }
-}
-
-// Scopes are random, and two turns with the same content must be equal.
-impl PartialEq for PreviousScope {
-    fn eq(&self, _: &Self) -> bool {
-        true
     }
 }
 

@@ -1,5 +1,7 @@
 //! The error contract: what the model reads when a call gives no result.
 
+mod chain;
+
 use std::error::Error;
 use std::fmt;
 use std::sync::Arc;
@@ -71,8 +73,8 @@ impl fmt::Display for ErrorKind {
 /// A failed call: a message for the model, and perhaps a cause for the host alone.
 ///
 /// The model reads only text that was marked for it, through [`failed`](Self::failed),
-/// [`unavailable`](Self::unavailable) or [`denied`](Self::denied). Any other error that a tool returns becomes
-/// [`ErrorKind::Internal`]. Your own error type opts in by implementing `From`:
+/// [`unavailable`](Self::unavailable), [`denied`](Self::denied) or [`interrupted`](Self::interrupted). Any other error
+/// that a tool returns becomes [`ErrorKind::Internal`]. Your own error type opts in by implementing `From`:
 ///
 /// ```
 /// use tool_core::ToolError;
@@ -160,12 +162,16 @@ impl ToolError {
         .with_source(source)
     }
 
+    /// The call may or may not have taken effect, as when a bank did not answer. The model reads the message.
+    ///
+    /// The later side effects of its reply do not start, and a `once` call's repeat is told to check first.
+    pub fn interrupted(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Interrupted, message)
+    }
+
     /// The answer to a call whose result is not known.
-    pub(crate) fn interrupted() -> Self {
-        Self::new(
-            ErrorKind::Interrupted,
-            "The call was interrupted. Whether it took effect is unknown.",
-        )
+    pub(crate) fn unknown_outcome() -> Self {
+        Self::interrupted("The call was interrupted. Whether it took effect is unknown.")
     }
 
     /// Says whether another call can succeed and is safe to make.
@@ -194,10 +200,12 @@ impl ToolError {
         self
     }
 
-    /// Adds to the message.
-    pub(super) fn with_note(mut self, note: &str) -> Self {
-        self.0.message.push_str(note);
-        self
+    pub(super) fn problems_mut(&mut self) -> &mut [Problem] {
+        &mut self.0.problems
+    }
+
+    pub(super) fn message_mut(&mut self) -> &mut String {
+        &mut self.0.message
     }
 
     pub(super) fn with_cut(mut self, is_cut: bool) -> Self {
@@ -246,11 +254,6 @@ impl ToolError {
         self.0.source.as_deref().map(|source| source as _)
     }
 
-    /// Keeps a `ToolError` that was boxed on its way here; any other error is internal.
-    pub(crate) fn from_boxed(error: BoxError) -> Self {
-        error.downcast().map_or_else(Self::internal, |own| *own)
-    }
-
     /// The JSON that the model reads. To fit `max_bytes`, all problems but the first are dropped, then the middle of the
     /// message, and then that problem.
     pub(crate) fn render(&mut self, max_bytes: usize) -> String {
@@ -275,8 +278,10 @@ impl ToolError {
             if json.len() <= max_bytes || room == 0 {
                 return json;
             }
-            // An escape takes up to six bytes, so this never cuts much more than it must.
-            let excess = (json.len() - max_bytes).div_ceil(6);
+            // The message loses the share that the JSON is too long by. An escape takes at most six bytes.
+            let excess = json.len() - max_bytes;
+            let share = excess.saturating_mul(self.0.message.len()) / json.len();
+            let excess = share.max(excess.div_ceil(6));
             room = room.min(self.0.message.len()).saturating_sub(excess);
         }
     }
@@ -309,12 +314,6 @@ impl fmt::Display for ToolError {
                 OneLine(problem.message())
             )
         })
-    }
-}
-
-impl Error for ToolError {
-    fn source(&self) -> Option<&(dyn Error + 'static)> {
-        self.source()
     }
 }
 

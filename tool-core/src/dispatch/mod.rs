@@ -3,6 +3,7 @@
 //! Every call takes the one [`path`]: it passes the host's middleware, becomes [`Validated`], passes the [`guards`],
 //! runs under its deadline, and ends as an [`Outcome`].
 
+mod added;
 mod batch;
 mod call;
 mod call_info;
@@ -11,9 +12,11 @@ mod decision;
 mod deferred;
 mod definition;
 mod dynamic;
+mod effects;
 mod error;
 mod guards;
 mod handler;
+mod journal;
 mod key;
 mod limits;
 mod listing;
@@ -22,11 +25,11 @@ pub(crate) mod name;
 mod outcome;
 pub(crate) mod output;
 mod path;
+mod redact;
 mod registry;
 mod stores;
 mod supervise;
 mod tool;
-mod turn_scope;
 mod validated;
 
 pub use batch::Batch;
@@ -38,12 +41,16 @@ pub(crate) use content::image_header;
 pub use content::{Content, Document, Image};
 pub use decision::Decision;
 pub use deferred::Deferred;
-pub(crate) use definition::Definition;
 pub use definition::DefinitionError;
+pub(crate) use definition::{Definition, check_model};
 pub use error::{BoxError, ErrorKind, ToolError};
 pub use guards::Next;
-pub use handler::Start;
 pub(crate) use handler::{Handler, Method};
+pub use handler::{Invocation, Running, Start};
+use journal::Keys;
+pub(crate) use journal::{
+    Effect, Journal, KnownCall, SharedJournal, UnknownCalls, inherited_effect,
+};
 pub use limits::Limits;
 pub(crate) use listing::{ListedTool, Listing, RenderedTools};
 pub use outcome::Outcome;
@@ -55,5 +62,4 @@ pub use stores::RedisStore;
 pub use stores::SqliteStore;
 pub use stores::{Claim, MemoryStore, OnceStore};
 pub use tool::{Options, SchemaFn, Tool};
-pub(crate) use turn_scope::{TurnScope, UnknownCalls};
 pub use validated::Validated;

@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::pin::pin;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::added::{KeyPath, added_places};
 use super::batch::Slot;
+use super::effects::Effects;
 use super::guards::{self, Decided, Earlier, Next};
 use super::handler::CallSource;
 use super::key::{self, CallKey};
@@ -26,6 +28,7 @@ pub(super) struct Dispatch<'a, C> {
     pub(super) decided: Option<&'a Decided>,
     /// The call again, if the host has validated it already.
     pub(super) validated: Option<&'a Validated<'a, C>>,
+    pub(super) effects: Effects,
 }
 
 impl<'a, C> Dispatch<'a, C> {
@@ -38,11 +41,12 @@ impl<'a, C> Dispatch<'a, C> {
             slot: None,
             decided: None,
             validated: None,
+            effects: Effects::default(),
         }
     }
 
     /// Takes the call from text to outcome.
-    pub(super) async fn answer(self) -> Outcome {
+    pub(super) async fn answer(mut self) -> Outcome {
         let settings = &*self.registry.settings;
         let trace = Trace::start(self.call);
         let mut outcome = Outcome::blank(self.call.clone());
@@ -53,9 +57,7 @@ impl<'a, C> Dispatch<'a, C> {
             // Boxed, so that a plain call does not pay for this future's size.
             outcome = trace.around(Box::pin(Next::run_outermost(&self))).await;
         }
-        if let Some(turn) = &self.registry.turn {
-            turn.delivered(self.call);
-        }
+        self.effects.attach(&mut outcome);
         trace.finish(&outcome, self.registry);
         outcome
     }
@@ -86,6 +88,7 @@ impl<'a, C> Dispatch<'a, C> {
         };
         let job = Job {
             dispatch: self,
+            unedited: validated,
             validated,
             resumed,
             is_edited: resumed.is_some_and(|resumed| resumed.is_edited),
@@ -141,6 +144,8 @@ pub(super) struct Resumed<'a> {
 /// A validated call on its way through the guards.
 pub(super) struct Job<'a, C> {
     pub(super) dispatch: &'a Dispatch<'a, C>,
+    /// The call as it left the middleware. Its keys are made from this one, whatever a decision changes.
+    pub(super) unedited: &'a Validated<'a, C>,
     pub(super) validated: &'a Validated<'a, C>,
     pub(super) resumed: Option<&'a Resumed<'a>>,
     /// Whether a decision has changed the model's arguments.
@@ -171,19 +176,32 @@ impl<'a, C> Job<'a, C> {
     }
 
     /// The scope in which equal calls have one key.
-    pub(super) fn scope(&self) -> Option<&'a str> {
+    pub(super) fn scope(&self) -> Option<String> {
         let registry = self.dispatch.registry;
         if let Some(resumed) = self.resumed {
-            Some(resumed.deferred.scope())
+            Some(resumed.deferred.scope().to_owned())
         } else if let Some(scope) = &registry.scope {
-            Some(scope)
-        } else if let Some(turn) = &registry.turn {
-            Some(turn.id())
+            Some(scope.to_string())
+        } else if let Some(journal) = &registry.journal {
+            let mut journal = journal.lock();
+            if self.tool().options.once {
+                Some(journal.scope().to_owned())
+            } else {
+                Some(journal.request_scope())
+            }
         } else if self.tool().options.once && self.settings().identity.is_some() {
-            Some("")
+            Some(String::new())
         } else {
             None
         }
+    }
+
+    /// Where middleware has put values of its own into the arguments.
+    pub(super) fn added_places(&self) -> Vec<KeyPath> {
+        added_places(
+            self.dispatch.call.arguments(),
+            self.unedited.call().arguments(),
+        )
     }
 
     /// Records that the handler is about to be called, so that from now on the call may have taken effect.
@@ -209,7 +227,7 @@ impl<'a, C> Job<'a, C> {
             arguments: &self.validated.canonical(),
             owner: owner.as_deref(),
         };
-        Some(key.in_scope(scope))
+        Some(key.in_scope(&scope))
     }
 }
 
