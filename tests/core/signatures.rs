@@ -16,7 +16,7 @@ use tool_core::{
 use crate::case_tools::ping;
 use crate::support::{call, kind, only, paths, result, send};
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize, Serialize, JsonSchema)]
 struct Parameters<T>(T);
 
 #[derive(Deserialize, JsonSchema)]

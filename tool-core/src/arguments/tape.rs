@@ -7,7 +7,7 @@
 
 use std::cell::Cell;
 use std::ops::{Deref, DerefMut};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::Repair;
 use crate::schema::{FieldId, NodeId, Number};
@@ -45,7 +45,7 @@ pub(super) enum Token {
         /// The node that the value was checked against, as [`NodeId::to_u32`] gives it.
         node: u32,
     },
-    /// A value that no type can be built from. The reader never writes one; it shows what serde reads.
+    /// A value that no type can be built from. Only a probe has one, to see what serde reads.
     Poison,
 }
 
@@ -106,20 +106,20 @@ impl Token {
         }
     }
 
-    /// The same group with other members.
-    pub(super) fn resized(self, len: usize, size: usize) -> Self {
+    /// The field that this is the key of.
+    #[inline]
+    pub(super) fn as_field(self) -> Option<FieldId> {
         match self {
-            Self::Group { form, node, .. } => Self::group(form, NodeId::from_u32(node), len, size),
-            other => other,
+            Self::Field(field) => Some(field as usize),
+            _ => None,
         }
     }
 
-    /// The first `len` bytes of a string. Any other token stays as it is.
-    pub(super) fn cut_to(mut self, len: usize) -> Self {
-        if let Self::Input { start, end } | Self::Decoded { start, end } = &mut self {
-            *end = *start + len as u32;
+    pub(super) fn as_byte(self) -> Option<u8> {
+        match self {
+            Self::Integer(integer) => integer.try_into().ok(),
+            _ => None,
         }
-        self
     }
 
     #[inline]
@@ -137,12 +137,18 @@ pub(crate) struct Tape {
     pub(super) tokens: Vec<Token>,
     pub(super) text: String,
     pub(super) wide: Vec<Number>,
-    /// Whether a value stands in an untagged enum, where serde could choose among several variants.
-    pub(super) has_untagged: bool,
     /// What lenient mode changed on the way here.
     pub(crate) repairs: Vec<Repair>,
-    /// The fields whose null or emptiness a `once` key keeps. Building the typed arguments finds them.
+    /// Few calls have any, and the others clear the tape with one test.
+    findings: OnceLock<Box<Findings>>,
+}
+
+/// What building the typed arguments adds to a tape.
+#[derive(Debug, Default)]
+struct Findings {
+    /// The fields whose null or emptiness a `once` key keeps.
     distinct_blanks: Mutex<Vec<FieldId>>,
+    bytes: OnceLock<Vec<u8>>,
 }
 
 /// A length of the tape to go back to.
@@ -233,14 +239,27 @@ impl Tape {
     #[inline]
     pub(super) fn clear(&mut self) {
         self.rewind(Mark::default());
-        self.has_untagged = false;
         self.repairs.clear();
-        let distinct = self.distinct_blanks.get_mut();
-        distinct.unwrap_or_else(PoisonError::into_inner).clear();
+        self.forget_findings();
+    }
+
+    #[inline]
+    pub(super) fn forget_findings(&mut self) {
+        self.findings.take();
+    }
+
+    /// One byte for each token, which a `&[u8]` can borrow.
+    pub(super) fn bytes(&self) -> &[u8] {
+        let bytes = self.tokens.iter().map(|token| token.as_byte().unwrap_or(0));
+        self.findings().bytes.get_or_init(|| bytes.collect())
+    }
+
+    fn findings(&self) -> &Findings {
+        self.findings.get_or_init(Box::default)
     }
 
     pub(super) fn distinct_blanks(&self) -> MutexGuard<'_, Vec<FieldId>> {
-        let distinct = self.distinct_blanks.lock();
+        let distinct = self.findings().distinct_blanks.lock();
         distinct.unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -57,7 +57,12 @@ impl Definition {
 }
 
 /// Refuses what is wrong with the model of a Rust function's parameters.
-pub(crate) fn check_model(model: Model, strict: bool) -> Result<Model, SchemaError> {
+pub(crate) fn check_model(
+    mut model: Model,
+    strict: bool,
+    builder: &dyn arguments::Builder,
+) -> Result<Model, SchemaError> {
+    arguments::survey(&mut model, builder)?;
     check_defaults(&model)?;
     if strict {
         model.check_strict()?;

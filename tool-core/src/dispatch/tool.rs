@@ -94,7 +94,7 @@ impl<C> Tool<C> {
         handler: Handler<C>,
     ) -> Self {
         let model = Model::from_parameters(parameters);
-        let model = model.and_then(|model| check_model(model, options.strict));
+        let model = model.and_then(|model| check_model(model, options.strict, &handler));
         Self::from_model(name, description, model, handler).with_options(options)
     }
 
@@ -119,6 +119,14 @@ impl<C> Tool<C> {
         }
     }
 
+    /// The same tool, with calls that are validated and never run.
+    pub(crate) fn without_handler(self) -> Self {
+        Self {
+            handler: Handler::external(),
+            ..self
+        }
+    }
+
     pub(crate) fn check(&self) -> Result<(), DefinitionError> {
         if !name::is_legal(&self.name) {
             return Err(DefinitionError::new(&self.name, name::RULE));
@@ -130,7 +138,7 @@ impl<C> Tool<C> {
             return Err(DefinitionError::new(&self.name, message));
         }
         if (self.options.once || self.options.confirm)
-            && let Some((path, advice)) = self.model().hidden_default()
+            && let Some((path, advice)) = self.model().hidden_default(&self.handler)
         {
             return Err(DefinitionError::new(&self.name, advice).at(&path));
         }

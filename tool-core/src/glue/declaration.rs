@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::doc_comment::{Argument, DocComment};
 use super::{Described, Options, Output, SchemaFn};
 use crate::Tool;
+use crate::arguments::Builder;
 use crate::dispatch::{Handler, Method, Start, check_model};
 use crate::platform::{MaybeSend, MaybeSync};
 use crate::schema::{Model, Parameter, SchemaError};
@@ -40,7 +41,7 @@ impl Declaration<'_> {
     fn with_handler<C>(self, handler: Handler<C>) -> Tool<C> {
         let doc_comment = DocComment::read(self.doc_comment);
         let description = self.description.unwrap_or(&doc_comment.description);
-        let model = self.model(doc_comment.arguments);
+        let model = self.model(doc_comment.arguments, &handler);
         let options = Options {
             output_schema: self.output.schema,
             ..self.options
@@ -48,7 +49,11 @@ impl Declaration<'_> {
         Tool::from_model(self.name, description, model, handler).with_options(options)
     }
 
-    fn model(&self, documented: Vec<Argument>) -> Result<Model, SchemaError> {
+    fn model(
+        &self,
+        documented: Vec<Argument>,
+        builder: &dyn Builder,
+    ) -> Result<Model, SchemaError> {
         self.output.check(self.options.show_errors)?;
         let mut parameters = Parameters {
             added: Vec::new(),
@@ -57,7 +62,7 @@ impl Declaration<'_> {
         (self.parameters)(&mut parameters);
         let mut model = Model::from_parameters(parameters.added)?;
         describe_fields(&mut model, &parameters.documented);
-        check_model(model, self.options.strict)
+        check_model(model, self.options.strict, builder)
     }
 }
 
