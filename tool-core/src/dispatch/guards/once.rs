@@ -70,14 +70,11 @@ impl Guard for Once {
         let answer = async {
             let once = OnceCall::new(job, false).await?;
             let (keys, receipt) = once.recall().await.map_err(unchecked)?;
-            let claimed = match receipt {
-                Some(receipt) => Claimed::Taken(receipt),
-                None => {
-                    let claim = once.store_key(&keys.store).claim(once.patience());
-                    claim.await.map_err(unchecked)?
-                }
-            };
-            Ok(match claimed {
+            if let Some(receipt) = receipt {
+                return Ok(once.repeat(&keys, receipt));
+            }
+            let claim = once.store_key(&keys.store).claim(once.patience());
+            Ok(match claim.await.map_err(unchecked)? {
                 Claimed::Won(lease) => once.run::<Inner>(keys, lease, ready).await,
                 Claimed::Taken(receipt) => once.repeat(&keys, receipt),
             })
@@ -131,10 +128,10 @@ impl<'j, 'a, C> OnceCall<'j, 'a, C> {
         let arguments = self.job.unedited.canonical();
         let call = self.call_key(&arguments);
         // Hashing large arguments takes most of a call's time, so this is done only where it is needed.
-        let needs_fingerprint = is_deferred || self.outlasts_the_call();
-        let fingerprint = needs_fingerprint
-            .then(|| call.in_scope(""))
-            .unwrap_or_default();
+        let mut fingerprint = String::new();
+        if is_deferred || self.outlasts_the_call() {
+            fingerprint = call.in_scope("");
+        }
         self.search_earlier_formats(call, &fingerprint).await?;
         let count = self
             .journal()
