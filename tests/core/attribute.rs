@@ -43,6 +43,16 @@ fn names_and_descriptions() {
 }
 
 #[test]
+fn a_description_may_be_a_lazy_static() {
+    static TEXT: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| "Acts.".repeat(2));
+
+    #[tool(description = TEXT)]
+    fn act() {}
+
+    assert_eq!(act::tool::<()>().description(), "Acts.Acts.");
+}
+
+#[test]
 fn names_and_texts_are_made_at_run_time() {
     const NAME: &str = "read_lines";
     fn limit() -> u8 {

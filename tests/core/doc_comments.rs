@@ -121,6 +121,27 @@ fn arguments_describe_parameters_in_any_style_of_list() {
 }
 
 #[test]
+fn a_wrapped_line_that_looks_like_an_item_is_kept() {
+    /// Finds.
+    ///
+    /// # Arguments
+    ///
+    /// city: The name of a
+    /// well-known city.
+    /// Default: Oslo. See
+    /// https://example.com/cities.
+    #[tool]
+    fn find(city: String) -> String {
+        city
+    }
+
+    assert_eq!(
+        descriptions(&find::tool()),
+        ["The name of a\nwell-known city.\nDefault: Oslo. See\nhttps://example.com/cities."]
+    );
+}
+
+#[test]
 fn the_nearest_description_wins() {
     /// The type's.
     #[derive(Deserialize, JsonSchema)]

@@ -49,6 +49,7 @@ async fn what_rmcp_sends_as_a_failure_is_one() {
         returning!(Result<u8, CallToolResult>: Err(CallToolResult::success(no()))),
         returning!(ErrorData: ErrorData::invalid_request("No.", None)),
         returning!(Result<u8, ToolError>: Err(ErrorData::invalid_request("No.", None).into())),
+        returning!(Result<u8, tool_core::BoxError>: Err(ErrorData::invalid_request("No.", None).into())),
         returning!(Result<u8, ErrorData>: Err(ErrorData::internal_error("No.", None)), show_errors),
         result.unwrap(),
         data.unwrap(),

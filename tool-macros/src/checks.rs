@@ -17,7 +17,7 @@ const WITHOUT_FIELDS: &[&str] = &[
     "BTreeSet", "HashSet", "Option", "PathBuf", "String", "Vec", "VecDeque", "bool", "char", "str",
 ];
 
-pub const EMPTY_DESCRIPTION: &str =
+const EMPTY_DESCRIPTION: &str =
     "the description is empty; say what the tool does and when to call it";
 
 pub const NEEDS_TOOLBOX: &str =

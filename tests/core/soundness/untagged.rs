@@ -345,6 +345,11 @@ fn a_harmless_error_neither_hides_a_refusal_nor_counts_as_one() {
     };
     assert!(built(&command, pay("DE1")).contains("Bank"));
     assert!(refusal(&command, pay("XX1")).starts_with("/v: not a German IBAN"));
+
+    // `Uuid` takes this, though its format does not, so there is one harmless error fewer.
+    let mut lenient = pay("XX1");
+    lenient["host"] = json!("2eb8aa08aa9811eab4aa73b441d16380");
+    assert!(refusal(&command, lenient).starts_with("/v: "));
 }
 
 #[test]

@@ -250,6 +250,8 @@ impl ToolError {
     }
 
     /// The cause that was kept from the model: a handler's own error, a panic's message, or advice for the host.
+    ///
+    /// [`Error::source`] has one more link before this cause, by which a wrapped `ToolError` is found again.
     pub fn source(&self) -> Option<&(dyn Error + 'static)> {
         self.0.source.as_deref().map(|source| source as _)
     }
@@ -319,7 +321,7 @@ impl fmt::Display for ToolError {
 
 impl From<BoxError> for ToolError {
     fn from(error: BoxError) -> Self {
-        Self::from_boxed(error)
+        Self::from_boxed(error, false)
     }
 }
 

@@ -8,9 +8,9 @@ use std::time::Duration;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::Value;
 
-use super::definition::{Definition, check_model};
+use super::definition::Definition;
 use super::{Call, DefinitionError, Handler, Registry, name};
-use crate::schema::{Model, Parameter, SchemaError};
+use crate::schema::{Model, SchemaError};
 use crate::search::Visibility;
 
 /// A tool's dispatch entry. `C` is the context that the host passes to it. Cloning is cheap.
@@ -86,18 +86,6 @@ impl Tool {
 }
 
 impl<C> Tool<C> {
-    pub(crate) fn from_parameters(
-        name: &str,
-        description: &str,
-        options: Options,
-        parameters: Vec<Parameter>,
-        handler: Handler<C>,
-    ) -> Self {
-        let model = Model::from_parameters(parameters);
-        let model = model.and_then(|model| check_model(model, options.strict, &handler));
-        Self::from_model(name, description, model, handler).with_options(options)
-    }
-
     pub(crate) fn with_options(self, options: Options) -> Self {
         Self { options, ..self }
     }
@@ -116,14 +104,6 @@ impl<C> Tool<C> {
             title: None,
             examples: None,
             handler,
-        }
-    }
-
-    /// The same tool, with calls that are validated and never run.
-    pub(crate) fn without_handler(self) -> Self {
-        Self {
-            handler: Handler::external(),
-            ..self
         }
     }
 

@@ -107,7 +107,7 @@ impl<'r, C> Validated<'r, C> {
     /// Builds a value with one of the methods of [`Arguments`].
     pub(crate) fn build<'a, T>(
         &'a self,
-        take: fn(&mut Arguments<'a>) -> Option<T>,
+        take: impl FnOnce(&mut Arguments<'a>) -> Option<T>,
     ) -> Result<T, ToolError> {
         let mut arguments = Arguments::new(self.shown());
         let built = catch(|| take(&mut arguments))?;

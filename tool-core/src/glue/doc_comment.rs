@@ -118,7 +118,15 @@ impl Argument {
             None => ("", rest),
         };
         let rest = rest.trim_start();
-        let is_item = rest.starts_with(SEPARATORS) || (is_quoted && after_bullet.is_some());
+        let is_item = match rest.strip_prefix(SEPARATORS) {
+            Some(_) if is_quoted => true,
+            // Prose starts a line with `well-known`, `https://` or `Note:` too.
+            Some(text) => {
+                let is_apart = text.chars().next().is_none_or(char::is_whitespace);
+                is_apart && !names[0].starts_with(char::is_uppercase)
+            }
+            None => is_quoted && after_bullet.is_some(),
+        };
         // A colon may stand inside the bold type, as in `**city:** text`.
         let text = rest.trim_start_matches(SEPARATORS);
         let text = text.strip_prefix("** ").unwrap_or(text).trim_start();

@@ -58,7 +58,7 @@ impl<E: Into<BoxError>> Reports<E> for Foreign {
     fn report(self, attached: Option<ToolError>, error: E, is_shown: bool) -> ToolError {
         match attached {
             Some(marked) => marked.with_source(error),
-            None => ToolError::from_foreign(error.into(), is_shown),
+            None => ToolError::from_boxed(error.into(), is_shown),
         }
     }
 }
@@ -73,6 +73,6 @@ impl Reports<Box<dyn Error>> for Unsendable {
 #[diagnostic::do_not_recommend]
 impl<E: Display> Reports<E> for Displayed {
     fn report(self, _: Option<ToolError>, error: E, is_shown: bool) -> ToolError {
-        ToolError::from_foreign(error.to_string().into(), is_shown)
+        ToolError::from_boxed(error.to_string().into(), is_shown)
     }
 }

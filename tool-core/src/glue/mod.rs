@@ -27,10 +27,10 @@ mod declaration;
 mod doc_comment;
 mod failure;
 mod output;
-mod printing;
 mod returned;
 mod running;
 mod timing;
+mod writing;
 
 use std::marker::PhantomData;
 pub use std::option::Option::{None, Some};
@@ -45,10 +45,10 @@ pub use self::constraints::*;
 pub use self::declaration::*;
 pub use self::failure::*;
 pub use self::output::*;
-pub use self::printing::*;
 pub use self::returned::*;
 pub use self::running::Converting;
 pub use self::timing::*;
+pub use self::writing::*;
 pub use crate::ToolError;
 use crate::arguments::Arguments;
 pub use crate::dispatch::{Options, SchemaFn};
@@ -61,7 +61,7 @@ pub mod specializations {
         IsMarked as _, IsMcp as _, IsMcpError as _, IsNested as _, IsOther as _, IsPlain as _,
         IsResult as _, IsText as _, IsUnsendable as _, IsUnstructured as _, IsValue as _,
     };
-    pub use super::{KnownClass as _, Printed as _, ShownDefault as _, UnknownClass as _};
+    pub use super::{KnownClass as _, ShownDefault as _, UnknownClass as _, Writable as _};
 }
 
 /// Stands for a type in a method call, so that autoref can choose among traits that overlap.
@@ -74,10 +74,6 @@ impl<T> TypeOf<T> {
     pub fn of(_: &T) -> Self {
         Self::NEW
     }
-}
-
-pub const fn is_blank(text: &str) -> bool {
-    text.trim_ascii().is_empty()
 }
 
 #[diagnostic::on_unimplemented(

@@ -47,19 +47,21 @@ impl DynamicOutput for CallToolResult {
 /// The model reads the message and the data, unless the code says that the error is internal.
 impl From<ErrorData> for ToolError {
     fn from(error: ErrorData) -> Self {
-        from_error_data(error, false)
+        Self::from_error_data(error, false)
     }
 }
 
-fn from_error_data(error: ErrorData, is_shown: bool) -> ToolError {
-    let kind = match error.code {
-        ErrorCode::INTERNAL_ERROR if !is_shown => return ToolError::internal(error),
-        ErrorCode::INVALID_PARAMS => ErrorKind::InvalidArguments,
-        _ => ErrorKind::Failed,
-    };
-    match error.data {
-        Some(data) => ToolError::new(kind, format!("{}\n{data}", error.message)),
-        None => ToolError::new(kind, error.message),
+impl ToolError {
+    pub(crate) fn from_error_data(error: ErrorData, is_shown: bool) -> Self {
+        let kind = match error.code {
+            ErrorCode::INTERNAL_ERROR if !is_shown => return Self::internal(error),
+            ErrorCode::INVALID_PARAMS => ErrorKind::InvalidArguments,
+            _ => ErrorKind::Failed,
+        };
+        match error.data {
+            Some(data) => Self::new(kind, format!("{}\n{data}", error.message)),
+            None => Self::new(kind, error.message),
+        }
     }
 }
 
@@ -72,7 +74,7 @@ fn complete(
         Ok(_) => Err(ToolError::internal(
             "the tool asked for input or started a task, and neither is supported",
         )),
-        Err(error) => Err(from_error_data(error, is_shown)),
+        Err(error) => Err(ToolError::from_error_data(error, is_shown)),
     }
 }
 

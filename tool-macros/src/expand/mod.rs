@@ -8,10 +8,10 @@ use darling::util::Override;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Expr, Ident, Path, Visibility, parse_quote};
+use syn::{Ident, Path, Visibility, parse_quote};
 
 use self::context::Context;
-use crate::checks::{EMPTY_DESCRIPTION, NEEDS_TOOLBOX};
+use crate::checks::NEEDS_TOOLBOX;
 use crate::items::Function;
 use crate::model::{Parameter, Tool, Toolbox};
 use crate::syntax::{elide_lifetimes, is_literal, is_nameable, placed_at, string_literal};
@@ -20,9 +20,8 @@ pub fn function(function: &Function, tool: &Tool) -> TokenStream {
     let ident = &tool.signature.ident;
     let krate = tool.options.krate.as_ref();
     let prelude = prelude(krate);
-    let assertion = assert_description(tool);
     let entry = entry(tool, &quote!(#ident), &quote!(__tool::Arc::new(())));
-    let body = quote!(#prelude #assertion #entry);
+    let body = quote!(#prelude #entry);
     let context = Context::of([tool]);
     let items = entry_items(ident, &function.visibility, krate, &context, &body);
     let placement = assert_outside_impl(ident);
@@ -183,16 +182,6 @@ fn prelude(krate: Option<&Path>) -> TokenStream {
         use #krate::__private as __tool;
         use #krate::__private::specializations::*;
     }
-}
-
-/// Makes an empty constant a compile error. A method's constant may need `Self`, so that one waits for registration.
-fn assert_description(tool: &Tool) -> Option<TokenStream> {
-    let Expr::Path(constant) = &tool.options.description.as_ref()?.0 else {
-        return None;
-    };
-    Some(quote_spanned! {constant.span()=>
-        const _: () = ::core::assert!(!__tool::is_blank(#constant), #EMPTY_DESCRIPTION);
-    })
 }
 
 /// An expression of type `Tool<_>`. `instance` is the `Arc` that a method's `self` comes from.

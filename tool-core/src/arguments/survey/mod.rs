@@ -2,7 +2,7 @@
 //!
 //! A schema shows no alias, no `#[serde(other)]` and no `deserialize_with`, nor which fields make up a flattened
 //! `Option`. Where one of these would matter, a [`Prober`] builds the type from a sample with one thing changed, and the
-//! errors tell. No call is built more than once for that.
+//! errors tell. So a call needs only one build.
 
 mod defaults;
 mod fields;

@@ -129,7 +129,7 @@ fn surplus(failures: &[Failure], replay: &Replay) -> Option<String> {
     let refusals = failures.iter().filter(is_refusal);
     let messages: Vec<&str> = refusals.map(|failure| &*failure.message).collect();
     // If all that come before are explained, the cause is the next one.
-    let mut suspects = messages.get(..=replay.refusals)?.to_vec();
+    let mut suspects = messages.get(..=replay.harmless_refusals())?.to_vec();
     suspects.reverse();
     suspects.dedup();
     suspects.truncate(MAX_SUSPECTS);

@@ -111,7 +111,7 @@ pub(in crate::arguments) enum Cause {
     UnknownField(&'static [&'static str]),
     /// This holds the names that the enum has.
     UnknownVariant(&'static [&'static str]),
-    /// Like `Shape`, for what a probe sends to see who reads a value: poison, or `true` in place of a string.
+    /// Like `Shape`, for the values that a probe sends to see who reads them: poison and `true`.
     Poison,
     /// A probe's field was about to be read straight from the tape, and not from serde's buffer.
     Direct {

@@ -8,7 +8,9 @@ use crate::schema::{ArrayRule, Kind, NodeId, NumberRule, ObjectRule, Others, Str
 #[derive(Default)]
 pub(super) struct Replay {
     /// How many values the wrong variants refuse, as a UUID refuses a name and a `u8` refuses 300.
-    pub(super) refusals: usize,
+    refusals: usize,
+    /// Whether a wrong variant may have taken a text that its format does not allow.
+    is_in_doubt: bool,
     /// Whether one more refusal could make serde go on with `None`, or with a variant that does not fit.
     pub(super) can_lose: bool,
     pub(super) has_untagged: bool,
@@ -19,6 +21,11 @@ impl Replay {
         let mut replay = Self::default();
         replay.takes(node, value, true);
         replay
+    }
+
+    /// How many refusals are sure to be harmless. One too many would hide a real one.
+    pub(super) fn harmless_refusals(&self) -> usize {
+        if self.is_in_doubt { 0 } else { self.refusals }
     }
 
     /// Whether serde builds this node from the value. `is_right` says that no variant around it is a wrong one.
@@ -54,10 +61,12 @@ impl Replay {
         let Some(text) = value.text() else {
             return false;
         };
-        match &rule.choices {
-            Some(names) => names.find(text).is_some(),
-            None => self.accepts(rule.formats.iter().all(|format| (format.check)(text))),
+        if let Some(names) = &rule.choices {
+            return names.find(text).is_some();
         }
+        let broken = rule.formats.iter().find(|format| !(format.check)(text));
+        self.is_in_doubt |= broken.is_some_and(|format| format.may_be_tolerated(text));
+        self.accepts(broken.is_none())
     }
 
     fn array(&mut self, rule: &ArrayRule, array: Cursor, is_right: bool) -> bool {

@@ -9,18 +9,13 @@ use super::{BoxError, Details, ToolError};
 const MAX_CAUSES: usize = 64;
 
 impl ToolError {
-    /// Keeps a `ToolError` that was boxed or wrapped on its way here; any other error is internal.
-    pub(crate) fn from_boxed(error: BoxError) -> Self {
+    /// Keeps a `ToolError` that was boxed or wrapped on its way here. Any other error is internal, unless `is_shown`.
+    pub(crate) fn from_boxed(error: BoxError, is_shown: bool) -> Self {
         #[cfg(feature = "mcp")]
         let error = match error.downcast::<rmcp::ErrorData>() {
-            Ok(data) => return Self::from(*data),
+            Ok(data) => return Self::from_error_data(*data, is_shown),
             Err(other) => other,
         };
-        Self::from_foreign(error, false)
-    }
-
-    /// As [`from_boxed`](Self::from_boxed). With `is_shown`, the model reads an error that holds no `ToolError`.
-    pub(crate) fn from_foreign(error: BoxError, is_shown: bool) -> Self {
         let error = match error.downcast() {
             Ok(own) => return *own,
             Err(other) => other,

@@ -79,7 +79,7 @@ impl<T: DynamicOutput, E: Into<BoxError>> DynamicOutput for Result<T, E> {
     fn into_content(self, max_bytes: usize) -> Result<Content, ToolError> {
         match self {
             Ok(output) => output.into_content(max_bytes),
-            Err(error) => Err(ToolError::from_boxed(error.into())),
+            Err(error) => Err(ToolError::from_boxed(error.into(), false)),
         }
     }
 }

@@ -1,14 +1,13 @@
 //! The tool whose parameters are the type to extract. Its calls are validated, and never run.
 
 use std::marker::PhantomData;
-use std::sync::Arc;
 
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 
-use crate::arguments::Arguments;
-use crate::dispatch::{Handler, Method, Options, Start};
-use crate::schema::Parameter;
+use crate::arguments::{Arguments, Builder};
+use crate::dispatch::{Handler, Options, check_model};
+use crate::schema::{Model, Parameter};
 use crate::{Call, DefinitionError, Registry, Tool, ToolError};
 
 pub(super) const NAME: &str = "submit";
@@ -17,9 +16,7 @@ const DESCRIPTION: &str = "Submit the data that was asked for. Call this once, w
 pub(super) struct Submit<T, C> {
     /// The runner's limits and leniency around this one tool.
     pub(super) registry: Registry<C>,
-    /// Arguments are an object, so a type that is not a struct travels in one.
-    is_wrapped: bool,
-    value: PhantomData<fn() -> T>,
+    form: Form<T>,
 }
 
 impl<T: DeserializeOwned + JsonSchema, C> Submit<T, C> {
@@ -27,11 +24,9 @@ impl<T: DeserializeOwned + JsonSchema, C> Submit<T, C> {
     pub(super) fn new(runners: &Registry<C>) -> Result<Self, DefinitionError> {
         let form = |strict, is_wrapped| {
             let tool = Self::define(strict, is_wrapped);
-            runners.with_tools(vec![tool]).map(|registry| Self {
-                registry,
-                is_wrapped,
-                value: PhantomData,
-            })
+            let form = Form::new(is_wrapped);
+            let registry = runners.with_tools(vec![tool]);
+            registry.map(|registry| Self { registry, form })
         };
         form(true, false)
             .or_else(|_| form(true, true))
@@ -48,26 +43,44 @@ impl<T: DeserializeOwned + JsonSchema, C> Submit<T, C> {
             strict,
             ..Options::DEFAULT
         };
-        // The definition asks the type how it reads its schema, and needs a handler that builds it.
-        let start: Start<bool, ()> = |&is_wrapped, arguments, _| {
-            drop(Self::take(is_wrapped)(arguments));
-            None
-        };
-        let handler = Handler::plain(Method(Arc::new(is_wrapped), start));
-        Tool::from_parameters(NAME, DESCRIPTION, options, vec![parameter], handler)
-            .without_handler()
-    }
-
-    fn take<'a>(is_wrapped: bool) -> fn(&mut Arguments<'a>) -> Option<T> {
-        if is_wrapped {
-            |arguments| arguments.take(None)
-        } else {
-            |arguments| arguments.take_flattened(None)
-        }
+        let form = Form::<T>::new(is_wrapped);
+        let model = Model::from_parameters(vec![parameter]);
+        let model = model.and_then(|model| check_model(model, strict, &form));
+        Tool::from_model(NAME, DESCRIPTION, model, Handler::external()).with_options(options)
     }
 
     pub(super) fn parse(&self, call: &Call) -> Result<T, ToolError> {
         let validated = self.registry.validate(call)?;
-        validated.build(Self::take(self.is_wrapped))
+        validated.build(|arguments| self.form.take(arguments))
+    }
+}
+
+/// How a `T` stands in the arguments.
+struct Form<T> {
+    /// Arguments are an object, so a type that is not a struct travels in one.
+    is_wrapped: bool,
+    value: PhantomData<fn() -> T>,
+}
+
+impl<T: DeserializeOwned> Form<T> {
+    fn new(is_wrapped: bool) -> Self {
+        Self {
+            is_wrapped,
+            value: PhantomData,
+        }
+    }
+
+    fn take(&self, arguments: &mut Arguments) -> Option<T> {
+        if self.is_wrapped {
+            arguments.take(None)
+        } else {
+            arguments.take_flattened(None)
+        }
+    }
+}
+
+impl<T: DeserializeOwned> Builder for Form<T> {
+    fn build<'a>(&'a self, arguments: &mut Arguments<'a>) {
+        self.take(arguments);
     }
 }

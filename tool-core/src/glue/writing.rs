@@ -6,17 +6,17 @@ use super::TypeOf;
 pub use crate::arguments::Writer;
 use crate::arguments::Written;
 
-pub trait Printed<T> {
+pub trait Writable<T> {
     fn __tool_writer(&self) -> Option<Writer<T>>;
 }
 
-impl<T: Serialize> Printed<T> for &TypeOf<T> {
+impl<T: Serialize> Writable<T> for &TypeOf<T> {
     fn __tool_writer(&self) -> Option<Writer<T>> {
         Some(Written::of)
     }
 }
 
-impl<T> Printed<T> for TypeOf<T> {
+impl<T> Writable<T> for TypeOf<T> {
     fn __tool_writer(&self) -> Option<Writer<T>> {
         None
     }
