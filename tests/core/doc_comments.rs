@@ -142,6 +142,29 @@ fn a_wrapped_line_that_looks_like_an_item_is_kept() {
 }
 
 #[test]
+fn an_item_that_names_no_parameter_stays_in_the_description() {
+    #[derive(Deserialize, JsonSchema)]
+    #[serde(rename_all = "camelCase")]
+    struct Query {
+        sort_order: String,
+    }
+
+    /// Sorts.
+    ///
+    /// # Arguments
+    /// * `sort_order` - One of:
+    /// * `asc` - smallest first
+    #[tool]
+    fn sort(#[arg(flatten)] query: Query) -> String {
+        query.sort_order
+    }
+
+    let tool = sort::tool();
+    assert_eq!(descriptions(&tool), ["One of:"]);
+    assert_eq!(tool.description(), "Sorts.\n\nasc: smallest first");
+}
+
+#[test]
 fn the_nearest_description_wins() {
     /// The type's.
     #[derive(Deserialize, JsonSchema)]

@@ -67,6 +67,28 @@ fn a_field_beside_a_group_does_not_need_it() {
 }
 
 #[test]
+fn a_required_field_with_a_pattern_or_an_example_does_not_hide_the_groups() {
+    types! {
+        struct Limit { limit: Option<u32> }
+        struct Span { from: u32, to: u32 }
+        struct Ticket {
+            #[schemars(pattern("^[A-Z]+-[0-9]+$"))] key: String,
+            #[schemars(example = &"DE1")] iban: Iban,
+            #[serde(flatten)] limit: Limit,
+            #[serde(flatten)] span: Option<Span>,
+        }
+    }
+    let ticket = taking!(Ticket);
+    assert!(
+        built(&ticket, json!({ "key": "AB-1", "iban": "DE2", "limit": 1 })).contains("Some(1)")
+    );
+    assert_eq!(
+        refused_at(&ticket, json!({ "key": "AB-1", "iban": "DE2", "to": 1 })),
+        "/v/from"
+    );
+}
+
+#[test]
 fn an_optional_member_alone_does_not_vanish() {
     let registry = taking!(Scan);
     assert_eq!(refused_at(&registry, r#"{"step":2}"#), "/v/from");

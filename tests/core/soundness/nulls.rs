@@ -71,6 +71,20 @@ fn a_double_option_is_not_offered_where_no_field_can_be_left_out() {
 }
 
 #[test]
+fn a_double_option_is_found_though_its_schema_shows_no_default() {
+    #[derive(Deserialize)]
+    struct Day(#[expect(dead_code)] String);
+    #[derive(Deserialize, JsonSchema)]
+    #[expect(dead_code)]
+    struct Move {
+        #[serde(default, deserialize_with = "double_option")]
+        #[schemars(with = "Option<String>")]
+        due: Option<Option<Day>>,
+    }
+    assert!(!is_strict(&offering!(Move)));
+}
+
+#[test]
 fn a_flattened_parameter_is_looked_at_too() {
     #[tool(description = "Updates a task.")]
     fn update(_list: u8, #[arg(flatten)] _patch: Patch) {}

@@ -330,6 +330,69 @@ fn a_long_list_of_untagged_values_is_taken() {
 }
 
 #[test]
+fn a_text_that_a_lenient_type_would_change_is_refused() {
+    types! {
+        #[serde(untagged)]
+        enum Link { Url(url::Url), Text(String) }
+    }
+    let link = taking!(Link);
+    assert!(refusal(&link, json!("Note: Milk")).contains("would be read as"));
+    assert_eq!(built(&link, json!("at 9:30")), r#"Text("at 9:30")"#);
+    assert!(built(&link, json!("https://example.com/")).starts_with("Url("));
+
+    let hosts = taking!(Vec<Host>);
+    let digest = "d41d8cd98f00b204e9800998ecf8427e";
+    assert_eq!(refused_at(&hosts, json!(["a", digest])), "/v/1");
+    assert!(built(&hosts, json!([digest.repeat(2)])).starts_with("[Name("));
+}
+
+#[test]
+fn a_type_that_refuses_zero_or_a_longer_text_may_come_first() {
+    types! {
+        #[serde(untagged)]
+        enum Or<A, B> { First(A), Second(B) }
+        struct Positive(#[schemars(range(min = 1))] u32);
+        struct Letter(#[schemars(length(equal = 1))] String);
+    }
+    let number = taking!(Or<std::num::NonZeroU32, i64>);
+    assert_eq!(built(&number, 0), "Second(0)");
+    assert_eq!(built(&number, 3), "First(3)");
+    let text = taking!(Or<char, String>);
+    assert_eq!(built(&text, json!("ab")), r#"Second("ab")"#);
+    for error in [
+        undefinable!(Or<Positive, i64>),
+        undefinable!(Or<Letter, String>),
+    ] {
+        assert!(error.contains("checks the value itself"), "{error}");
+    }
+}
+
+#[test]
+fn an_enum_that_would_take_an_object_for_its_name_is_refused() {
+    types! {
+        enum Mode { Auto }
+        #[serde(untagged)]
+        enum Or<A, B> { First(A), Second(B) }
+    }
+    type Map<T> = std::collections::BTreeMap<String, T>;
+    assert!(undefinable!(Or<Mode, Map<Option<u8>>>).contains("take an object for a name"));
+    let setting = taking!(Or<Mode, Map<u8>>);
+    assert!(built(&setting, json!({ "Auto": 1 })).starts_with("Second"));
+}
+
+#[test]
+fn variants_that_pair_in_countless_ways_are_refused_and_not_compared_for_ever() {
+    types! {
+        #[serde(deny_unknown_fields)]
+        struct Web { a: Link, b: Link, c: Link, d: Link, e: Link, f: Link, g: Link, h: Link }
+        #[serde(untagged)]
+        enum Loose { Known(Web), Raw(Value) }
+    }
+    type Link = Option<Box<Web>>;
+    assert!(undefinable!(Loose).contains("give the enum a tag"));
+}
+
+#[test]
 fn a_harmless_error_neither_hides_a_refusal_nor_counts_as_one() {
     types! {
         #[serde(untagged)]
@@ -349,7 +412,7 @@ fn a_harmless_error_neither_hides_a_refusal_nor_counts_as_one() {
     // `Uuid` takes this, though its format does not, so there is one harmless error fewer.
     let mut lenient = pay("XX1");
     lenient["host"] = json!("2eb8aa08aa9811eab4aa73b441d16380");
-    assert!(refusal(&command, lenient).starts_with("/v: "));
+    assert_eq!(refused_at(&command, lenient), "/v/host");
 }
 
 #[test]

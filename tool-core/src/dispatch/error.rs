@@ -327,7 +327,7 @@ impl From<BoxError> for ToolError {
 
 impl From<std::io::Error> for ToolError {
     fn from(error: std::io::Error) -> Self {
-        Self::internal(error)
+        Self::from_boxed(error.into(), false)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::doc_comment::{Argument, DocComment};
+use super::doc_comment::DocComment;
 use super::{Described, Options, Output, SchemaFn};
 use crate::Tool;
 use crate::arguments::Builder;
@@ -39,9 +39,14 @@ impl Declaration<'_> {
     }
 
     fn with_handler<C>(self, handler: Handler<C>) -> Tool<C> {
-        let doc_comment = DocComment::read(self.doc_comment);
-        let description = self.description.unwrap_or(&doc_comment.description);
-        let model = self.model(doc_comment.arguments, &handler);
+        let mut parameters = Parameters {
+            added: Vec::new(),
+            doc_comment: DocComment::read(self.doc_comment),
+        };
+        (self.parameters)(&mut parameters);
+        let model = self.model(parameters.added, &mut parameters.doc_comment, &handler);
+        let documented = parameters.doc_comment.description();
+        let description = self.description.unwrap_or(&documented);
         let options = Options {
             output_schema: self.output.schema,
             ..self.options
@@ -51,17 +56,13 @@ impl Declaration<'_> {
 
     fn model(
         &self,
-        documented: Vec<Argument>,
+        parameters: Vec<Parameter>,
+        doc_comment: &mut DocComment,
         builder: &dyn Builder,
     ) -> Result<Model, SchemaError> {
         self.output.check(self.options.show_errors)?;
-        let mut parameters = Parameters {
-            added: Vec::new(),
-            documented,
-        };
-        (self.parameters)(&mut parameters);
-        let mut model = Model::from_parameters(parameters.added)?;
-        describe_fields(&mut model, &parameters.documented);
+        let mut model = Model::from_parameters(parameters)?;
+        describe_fields(&mut model, doc_comment);
         check_model(model, self.options.strict, builder)
     }
 }
@@ -75,26 +76,19 @@ pub fn entries<S, C>(instance: &Arc<S>, entries: &[Entry<S, C>]) -> Vec<Tool<C>>
 }
 
 /// Lets `# Arguments` describe what has no description yet, such as a renamed parameter or a flattened struct's field.
-fn describe_fields(model: &mut Model, documented: &[Argument]) {
-    let parts: Vec<Argument> = documented.iter().flat_map(Argument::parts).collect();
+fn describe_fields(model: &mut Model, doc_comment: &mut DocComment) {
     for id in model.parameters.iter().cloned().flatten() {
         let field = &mut model.fields[id];
+        let text = doc_comment.claim(&field.name);
         if field.slot.description.is_none() {
-            let text = text_for(&field.name, documented).or_else(|| text_for(&field.name, &parts));
             field.slot.description = text.map(Arc::from);
         }
     }
 }
 
-fn text_for(name: &str, documented: &[Argument]) -> Option<String> {
-    let mut arguments = documented.iter();
-    let argument = arguments.find(|argument| argument.names.iter().any(|own| own == name))?;
-    Some(argument.text()).filter(|text| !text.is_empty())
-}
-
 pub struct Parameters {
     added: Vec<Parameter>,
-    documented: Vec<Argument>,
+    doc_comment: DocComment,
 }
 
 impl Parameters {
@@ -103,10 +97,15 @@ impl Parameters {
         self.push(name, rust_name, T::schema)
     }
 
+    /// Keeps from the model what the doc comment says of a parameter that the host gives.
+    pub fn hide(&mut self, rust_name: &str) {
+        self.doc_comment.claim(rust_name);
+    }
+
     /// The part of [`add`](Self::add) that is compiled once for all types.
     fn push(&mut self, name: &'static str, rust_name: &str, schema: SchemaFn) -> &mut Parameter {
         let mut parameter = Parameter::new(name, schema);
-        if let Some(text) = text_for(rust_name, &self.documented) {
+        if let Some(text) = self.doc_comment.claim(rust_name) {
             parameter.with("description", text);
         }
         let position = self.added.len();

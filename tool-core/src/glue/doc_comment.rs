@@ -19,13 +19,14 @@ const DOCTEST_WORDS: &[&str] = &[
 const SEPARATORS: [char; 4] = ['-', ':', '–', '—'];
 
 pub(super) struct DocComment {
-    pub(super) description: String,
-    pub(super) arguments: Vec<Argument>,
+    prose: String,
+    arguments: Vec<Argument>,
 }
 
 /// An item of the list under `# Arguments`.
-pub(super) struct Argument {
-    pub(super) names: Vec<String>,
+struct Argument {
+    names: Vec<String>,
+    is_claimed: bool,
     /// Its lines after the first keep their indentation, since they may be a list of a struct's fields.
     lines: Vec<String>,
 }
@@ -67,9 +68,31 @@ impl DocComment {
         // What was taken out leaves blank lines side by side.
         kept.dedup_by(|line, previous| line.is_empty() && previous.is_empty());
         Self {
-            description: kept.join("\n"),
+            prose: kept.join("\n"),
             arguments,
         }
+    }
+
+    /// What the list says of a parameter or a field, in an item of its own or else in a list inside one.
+    pub(super) fn claim(&mut self, name: &str) -> Option<String> {
+        let own = |item: &Argument| item.is_about(name).then(|| item.text());
+        let inner = |item: &Argument| item.parts().iter().find_map(own);
+        let items = || self.arguments.iter().enumerate();
+        let (position, text) = items()
+            .find_map(|(position, item)| Some((position, own(item)?)))
+            .or_else(|| items().find_map(|(position, item)| Some((position, inner(item)?))))?;
+        self.arguments[position].is_claimed = true;
+        Some(text).filter(|text| !text.is_empty())
+    }
+
+    /// The prose, and then the items that nothing has claimed, so that no text is lost.
+    pub(super) fn description(self) -> String {
+        let mut description = self.prose;
+        for item in self.arguments.iter().filter(|item| !item.is_claimed) {
+            let (names, text) = (item.names.join(", "), item.text());
+            description = format!("{}\n\n{names}: {text}", description.trim_end());
+        }
+        description
     }
 }
 
@@ -87,13 +110,22 @@ impl Section {
 }
 
 impl Argument {
-    pub(super) fn text(&self) -> String {
+    /// Case and the marks between words do not count, since `rename_all` changes them.
+    fn is_about(&self, name: &str) -> bool {
+        let bare = |name: &str| {
+            let letters = name.replace(['_', '-'], "").to_lowercase();
+            (name.starts_with('_'), letters)
+        };
+        self.names.iter().any(|own| bare(own) == bare(name))
+    }
+
+    fn text(&self) -> String {
         let lines: Vec<&str> = self.lines.iter().map(|line| line.trim()).collect();
         lines.join("\n").trim().to_owned()
     }
 
     /// The items of a list inside this one.
-    pub(super) fn parts(&self) -> Vec<Self> {
+    fn parts(&self) -> Vec<Self> {
         let lines = self.lines.iter().skip(1).map(String::as_str);
         read_list(lines, &mut Vec::new())
     }
@@ -132,6 +164,7 @@ impl Argument {
         let text = text.strip_prefix("** ").unwrap_or(text).trim_start();
         is_item.then(|| Self {
             names,
+            is_claimed: false,
             lines: vec![format!("{remark} {text}")],
         })
     }

@@ -78,6 +78,8 @@ pub(super) struct Node {
 pub(crate) struct Slot {
     pub(crate) node: NodeId,
     pub(crate) description: Option<Arc<str>>,
+    /// The first example, if it is a string.
+    pub(crate) example: Option<Arc<str>>,
     /// Sentences for the end of the description, such as examples.
     pub(super) notes: Vec<String>,
 }

@@ -17,6 +17,8 @@ pub(crate) struct Readings {
     pub(crate) meaningful_nulls: BTreeMap<FieldId, String>,
     /// Those of them that are known to be read by something else than `Option`, as with `deserialize_with`.
     pub(crate) converted: HashSet<FieldId>,
+    /// Whether only its format keeps a variant of an untagged enum from a later one's text.
+    pub(crate) has_variant_by_format: bool,
     /// The way to each `Option`, list or map whose default the schema does not show.
     pub(crate) blank_defaults: Vec<Vec<Step>>,
     /// For a map's keys and for a string inside a set, the ways in which two texts can be one value.
@@ -86,21 +88,23 @@ impl Model {
             && !self.takes(field.slot.node, JsonType::Null)
     }
 
-    /// Whether a field may have `#[serde(default)]`. `outermost` is the field of the root that it is inside.
+    /// Whether a field may have `#[serde(default)]`, if the schema tells. `outermost` is its field of the root.
     ///
     /// schemars hides a default that is skipped, and one whose type is not `Serialize`.
-    pub(crate) fn may_have_default(&self, id: FieldId, outermost: Option<FieldId>) -> bool {
-        let field = &self.fields[id];
-        if field.default.is_some() || self.writing(id) != Writing::Always {
-            return true;
+    pub(crate) fn has_default(&self, id: FieldId, outermost: Option<FieldId>) -> Option<bool> {
+        if self.fields[id].default.is_some() || self.writing(id) != Writing::Always {
+            return Some(true);
         }
         let mut ranges = self.parameters.iter();
         let position =
             ranges.position(|range| outermost.is_some_and(|field| range.contains(&field)));
-        if self.declared.parameters[position.unwrap_or(0)].is_serialize {
-            return false;
-        }
-        // Only the user's own types get a `$ref`, and the others are all `Serialize`.
+        let parameter = &self.declared.parameters[position.unwrap_or(0)];
+        parameter.is_serialize.then_some(false)
+    }
+
+    /// Whether a field of this name has a type of the user's own. Only those get a `$ref`, and the others are `Serialize`.
+    pub(crate) fn has_own_type(&self, id: FieldId) -> bool {
+        let field = &self.fields[id];
         let schemas =
             Schemas::with_references(&self.declared.parameters, SchemaSettings::draft2020_12());
         let mut listings = schemas

@@ -13,7 +13,10 @@ use crate::syntax::{elide_lifetimes, future_output, is_nameable};
 /// The closure that adds each of the model's parameters to the schema.
 pub fn parameters(tool: &Tool) -> TokenStream {
     let statements = tool.parameters_from(Source::Model).map(parameter);
-    quote!(|__tool_parameters| { #(#statements)* })
+    let parameters = tool.parameters.iter();
+    let hidden = parameters.filter(|parameter| parameter.source != Source::Model);
+    let hidden = hidden.map(Parameter::rust_name);
+    quote!(|__tool_parameters| { #(#statements)* #(__tool_parameters.hide(#hidden);)* })
 }
 
 /// An expression of type `Output`.

@@ -70,19 +70,32 @@ impl Survey<'_> {
         if field.null_is_absent || !model.takes(field.slot.node, JsonType::Null) {
             return;
         }
-        self.route.push(Step::Field(node, id));
-        let outermost = match self.route[0] {
+        let route = [&self.route[..], &[Step::Field(node, id)]].concat();
+        let outermost = match route[0] {
             Step::Field(_, field) => Some(field),
             _ => None,
         };
-        if model.may_have_default(id, outermost) {
-            let path = model.path_of(&self.route);
+        let has_default = match model.has_default(id, outermost) {
+            Some(has_default) => has_default,
+            None if is_direct => !self.is_missed(node, id),
+            None => model.has_own_type(id),
+        };
+        if has_default {
+            let path = model.path_of(&route);
             self.readings.meaningful_nulls.insert(id, path);
             if is_direct {
                 self.readings.converted.insert(id);
             }
         }
-        self.route.pop();
+    }
+
+    /// Whether serde refuses the object without this field.
+    fn is_missed(&mut self, node: NodeId, id: FieldId) -> bool {
+        let object = self.prober.samples.object(node, Vec::new(), Some(id));
+        let run = self.prober.run(&self.route, object, Until::End);
+        let own = &*self.model.fields[id].name;
+        run.causes()
+            .any(|cause| matches!(cause, Cause::MissingField(name) if name == own))
     }
 
     /// The field twice, which no struct takes.

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::arguments::reader;
 use crate::arguments::tape::{Form, Tape, Token};
 use crate::schema::{
-    ArrayRule, FieldId, JsonType, Kind, Model, NodeId, NumberRule, Others, Step, StringRule,
+    ArrayRule, Field, FieldId, JsonType, Kind, Model, NodeId, NumberRule, Others, Step, StringRule,
 };
 
 /// The tokens of one value.
@@ -33,7 +33,7 @@ const TEXTS: [&str; 13] = [
     "2eb8aa08-aa98-41ea-b4aa-73b441d16380",
 ];
 
-/// A type that needs a longer string or list has no sample.
+/// A type that needs a longer list has no sample.
 const MAX_LENGTH: usize = 64;
 
 pub(super) struct Samples<'m> {
@@ -63,7 +63,7 @@ impl<'m> Samples<'m> {
             _ if model.takes(node, JsonType::Null) => Some(vec![Token::Null]),
             Kind::Bool(only) => Some(vec![Token::Bool(only.unwrap_or(false))]),
             Kind::Number(rule) => self.number(rule),
-            Kind::String(rule) => self.string(node, rule),
+            Kind::String(rule) => Some(vec![self.string(node, rule)]),
             Kind::Array(rule) => self.array(node, rule),
             Kind::Object(rule) => {
                 let mut required = model.fields_of(rule).iter().filter(|field| field.required);
@@ -80,6 +80,14 @@ impl<'m> Samples<'m> {
         sample
     }
 
+    /// An example gets a probe past a type that refuses most texts, as one with `try_from` may.
+    fn of_field(&mut self, field: &Field) -> Option<Sample> {
+        match &field.slot.example {
+            Some(example) => Some(vec![self.text(example)]),
+            None => self.of(field.slot.node),
+        }
+    }
+
     pub(super) fn text(&mut self, text: &str) -> Token {
         Token::text(text, "", &mut self.tape.text)
     }
@@ -92,12 +100,13 @@ impl<'m> Samples<'m> {
         Some(vec![self.tape.tokens.pop()?])
     }
 
-    fn string(&mut self, node: NodeId, rule: &StringRule) -> Option<Sample> {
+    fn string(&mut self, node: NodeId, rule: &StringRule) -> Token {
         let long = "1".repeat(rule.length.min.min(MAX_LENGTH));
         let last_choice = rule.choices.as_ref().and_then(|names| names.iter().last());
         let mut candidates = last_choice.into_iter().chain(TEXTS).chain([&*long]);
-        let text = candidates.find(|&text| reader::fits(self.model, node, &Value::from(text)))?;
-        Some(vec![self.text(text)])
+        let text = candidates.find(|&text| reader::fits(self.model, node, &Value::from(text)));
+        // serde checks no pattern and no length, so a text that does not fit serves better than none.
+        self.text(text.unwrap_or(TEXTS[0]))
     }
 
     fn array(&mut self, node: NodeId, rule: &ArrayRule) -> Option<Sample> {
@@ -131,7 +140,7 @@ impl<'m> Samples<'m> {
         for id in fields.filter(|id| !given.contains(id)) {
             let field = &model.fields[id];
             if (field.required || model.may_be_needed(id))
-                && let Some(value) = self.of(field.slot.node)
+                && let Some(value) = self.of_field(field)
             {
                 entries.push((Token::field(id), value));
             }

@@ -58,6 +58,9 @@ impl Survey<'_> {
 
     /// Whether a value outside the node causes an error that one inside it does not.
     fn is_enforced(&mut self, route: &[Step], node: NodeId) -> bool {
+        if let Kind::String(rule) = self.model.kind(node) {
+            self.readings.has_variant_by_format |= !rule.formats.is_empty();
+        }
         let Some(inside) = self.prober.samples.of(node) else {
             return false;
         };

@@ -20,6 +20,7 @@ const MAX_SUSPECTS: usize = 3;
 /// Checks a build that succeeded. `root` was validated against `node`, and a problem's path starts there.
 pub(super) fn check(root: Cursor, node: NodeId, failures: &[Failure]) -> Result<(), Problem> {
     check_unread(root)?;
+    check_tolerated(root, node, failures)?;
     if failures.is_empty() {
         return Ok(());
     }
@@ -66,6 +67,22 @@ fn check_unread(root: Cursor) -> Result<(), Problem> {
     match root.descendants().find(is_lost) {
         Some(key) => Err(Problem::new(root.path_to(key.at), &UNREAD)),
         None => Ok(()),
+    }
+}
+
+/// Refuses a text that a wrong variant took, as `Url` takes `Note: milk` although the schema gives it to a `String`.
+fn check_tolerated(root: Cursor, node: NodeId, failures: &[Failure]) -> Result<(), Problem> {
+    if !root.model().declared.readings.has_variant_by_format {
+        return Ok(());
+    }
+    let replay = Replay::of(root, node);
+    let refusals = failures.iter().filter(|one| one.cause == Cause::Value);
+    match replay.doubt {
+        Some((at, wording)) if refusals.count() < replay.refusals => {
+            let message = format!("would be read as {wording}; send that, or a different text");
+            Err(Problem::new(root.path_to(at), &message))
+        }
+        _ => Ok(()),
     }
 }
 

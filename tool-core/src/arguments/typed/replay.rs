@@ -8,9 +8,9 @@ use crate::schema::{ArrayRule, Kind, NodeId, NumberRule, ObjectRule, Others, Str
 #[derive(Default)]
 pub(super) struct Replay {
     /// How many values the wrong variants refuse, as a UUID refuses a name and a `u8` refuses 300.
-    refusals: usize,
-    /// Whether a wrong variant may have taken a text that its format does not allow.
-    is_in_doubt: bool,
+    pub(super) refusals: usize,
+    /// Where a text stands that a wrong variant may have taken in spite of its format, and that format in words.
+    pub(super) doubt: Option<(usize, &'static str)>,
     /// Whether one more refusal could make serde go on with `None`, or with a variant that does not fit.
     pub(super) can_lose: bool,
     pub(super) has_untagged: bool,
@@ -25,7 +25,11 @@ impl Replay {
 
     /// How many refusals are sure to be harmless. One too many would hide a real one.
     pub(super) fn harmless_refusals(&self) -> usize {
-        if self.is_in_doubt { 0 } else { self.refusals }
+        if self.doubt.is_some() {
+            0
+        } else {
+            self.refusals
+        }
     }
 
     /// Whether serde builds this node from the value. `is_right` says that no variant around it is a wrong one.
@@ -65,7 +69,9 @@ impl Replay {
             return names.find(text).is_some();
         }
         let broken = rule.formats.iter().find(|format| !(format.check)(text));
-        self.is_in_doubt |= broken.is_some_and(|format| format.may_be_tolerated(text));
+        if let Some(format) = broken.filter(|format| format.may_be_tolerated(text)) {
+            self.doubt = Some((value.at, format.wording));
+        }
         self.accepts(broken.is_none())
     }
 

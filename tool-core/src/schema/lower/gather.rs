@@ -81,6 +81,7 @@ pub(super) struct Conjunction<'s> {
     pub(super) title: Option<&'s str>,
     pub(super) description: Option<&'s str>,
     pub(super) default: Option<&'s Value>,
+    pub(super) example: Option<&'s str>,
     /// The name of the definition that it refers to.
     pub(super) name: Option<&'s str>,
     /// Sentences for the end of the description.
@@ -135,6 +136,7 @@ impl<'s> Lowering<'s> {
         self.spend(keywords::work(schema))?;
         all.annotate(schema);
         all.default = all.default.or(schema.get("default"));
+        all.example = all.example.or_else(|| schema.get("examples")?[0].as_str());
         for note in annotation_notes(schema) {
             self.note(all, note)?;
         }

@@ -227,6 +227,7 @@ impl<'s> Lowering<'s> {
         Ok(Slot {
             node: self.node_of(&all)?,
             description: all.description.map(Arc::from),
+            example: all.example.map(Arc::from),
             notes: all.notes,
         })
     }

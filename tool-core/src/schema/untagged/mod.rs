@@ -80,7 +80,8 @@ impl Model {
         match assumption {
             Assumption::Enforced(_) => format!(
                 "{MISREAD} take a value that its schema does not allow; remove `#[serde(other)]`, \
-                 use a type that checks the value itself, or give the enum a tag"
+                 use a type that checks the value itself, or give the enum a tag. \
+                 If a required field near it refuses most texts, give that one `#[schemars(example = ..)]`"
             ),
             Assumption::Tag(_) => EXPONENTIAL.to_owned(),
             Assumption::Unknown { field, .. } => {

@@ -2,12 +2,15 @@
 
 use std::fmt::Display;
 
-use super::constraints::{covers_count, covers_names, covers_number, covers_text};
+use super::constraints::{covers_count, covers_names, covers_number, covers_text, is_char};
 use super::{Assumption, Assumptions};
 use crate::schema::{
     ArrayRule, JsonType, Kind, Model, NodeId, ObjectRule, Others, Step, StringRule,
 };
 use crate::text::Echo;
+
+/// How many pairs are compared for two variants. Types that hold each other can be paired in ever more ways.
+const MAX_PAIRS: usize = 10_000;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Overlap {
@@ -33,6 +36,7 @@ pub(super) struct Comparison<'m> {
     model: &'m Model,
     /// The pairs that are being compared, which a recursive type comes back to.
     open: Vec<(NodeId, NodeId)>,
+    pairs_left: usize,
     /// The way to this pair, in the earlier variant and in the later one.
     steps: Vec<(Step, Step)>,
     /// What the overlaps so far rest on.
@@ -48,6 +52,7 @@ impl<'m> Comparison<'m> {
         Self {
             model,
             open: Vec::new(),
+            pairs_left: MAX_PAIRS,
             steps: Vec::new(),
             assumptions: Vec::new(),
         }
@@ -57,6 +62,13 @@ impl<'m> Comparison<'m> {
         if earlier == later || self.open.contains(&(earlier, later)) {
             return Overlap::Harmless;
         }
+        if self.open.is_empty() {
+            self.pairs_left = MAX_PAIRS;
+        }
+        let Some(pairs_left) = self.pairs_left.checked_sub(1) else {
+            return Overlap::Misread("the two are too entangled to compare; simplify them".into());
+        };
+        self.pairs_left = pairs_left;
         self.open.push((earlier, later));
         let mut worst = Overlap::None;
         for earlier in self.model.alternatives(vec![earlier]) {
@@ -92,13 +104,15 @@ impl<'m> Comparison<'m> {
                 Some(Overlap::Harmless)
             }
             Kind::Number(own) => number.map(|other| {
-                self.assume_enforced(
-                    earlier,
-                    own.choices.is_some() && own.choices != other.choices,
-                );
+                let has_own_choices = own.choices.is_some() && own.choices != other.choices;
+                let is_nonzero = !own.allows(0.into()) && other.allows(0.into());
+                self.assume_enforced(earlier, has_own_choices || is_nonzero);
                 Overlap::unless_skipped(covers_number(own, other))
             }),
-            Kind::String(own) => string.map(|other| self.strings(earlier, own, other)),
+            Kind::String(own) => match model.object(later) {
+                Some(other) => Some(self.name_from_object(own, other)),
+                None => string.map(|other| self.strings(earlier, own, other)),
+            },
             Kind::Array(own) => array.map(|other| self.arrays((earlier, own), (later, other))),
             Kind::Object(own) => {
                 let from_list = array.map(|other| self.object_from_list(own, other));
@@ -124,7 +138,8 @@ impl<'m> Comparison<'m> {
     }
 
     fn strings(&mut self, node: NodeId, earlier: &StringRule, later: &StringRule) -> Overlap {
-        self.assume_enforced(node, !covers_names(earlier, later));
+        let is_narrower_char = is_char(earlier) && !is_char(later);
+        self.assume_enforced(node, is_narrower_char || !covers_names(earlier, later));
         if let (Some(own), Some(others)) = (&earlier.choices, &later.choices)
             && others.iter().all(|name| own.find(name).is_none())
         {
@@ -270,8 +285,30 @@ impl<'m> Comparison<'m> {
         worst
     }
 
+    /// serde reads `{"Name": null}` as an enum's unit variant.
+    fn name_from_object(&self, earlier: &StringRule, later: &ObjectRule) -> Overlap {
+        let model = self.model;
+        let is_sole_null = |name| {
+            let (slot, is_required) = match (later.names.find(name), &later.others) {
+                (Some(position), _) => {
+                    let field = &model.fields_of(later)[position];
+                    (&field.slot, field.required)
+                }
+                (None, Others::Allowed(slot)) => (slot, false),
+                (None, _) => return false,
+            };
+            later.required == usize::from(is_required) && model.takes(slot.node, JsonType::Null)
+        };
+        let mut names = earlier.choices.iter().flat_map(|names| names.iter());
+        if names.any(is_sole_null) {
+            Overlap::Misread("take an object for a name; put the later one first".into())
+        } else {
+            Overlap::None
+        }
+    }
+
     /// serde reads a list as a struct's fields in order, or as an enum's tag and then its fields.
-    fn object_from_list(&self, earlier: &ObjectRule, later: &ArrayRule) -> Overlap {
+    fn object_from_list(&mut self, earlier: &ObjectRule, later: &ArrayRule) -> Overlap {
         let model = self.model;
         let fields = model.fields_of(earlier);
         // A tag can be given by its position too.
@@ -284,15 +321,13 @@ impl<'m> Comparison<'m> {
         // A list may stop before the fields that have defaults.
         let last_needed = fields.iter().rposition(|field| field.default.is_none());
         let needed = last_needed.map_or(0, |last| last + 1);
-        let mut items = Self {
-            open: self.open.clone(),
-            ..Self::new(model)
-        };
+        let assumed = self.assumptions.len();
         let is_built = needed <= later.count.max
             && later.count.min <= fields.len()
             && (0..needed).all(|index| {
-                items.overlap(fields[index].slot.node, later.item(index)) != Overlap::None
+                self.overlap(fields[index].slot.node, later.item(index)) != Overlap::None
             });
+        self.assumptions.truncate(assumed);
         if is_built && !fields.is_empty() && model.is_struct(earlier) {
             Overlap::Misread("take a list for a struct's fields; put the later one first".into())
         } else {
