@@ -128,8 +128,8 @@ fn a_wrapped_line_that_looks_like_an_item_is_kept() {
     ///
     /// city: The name of a
     /// well-known city.
-    /// Default: Oslo. See
-    /// https://example.com/cities.
+    /// Default: Oslo, which is
+    /// up-to-date.
     #[tool]
     fn find(city: String) -> String {
         city
@@ -137,7 +137,7 @@ fn a_wrapped_line_that_looks_like_an_item_is_kept() {
 
     assert_eq!(
         descriptions(&find::tool()),
-        ["The name of a\nwell-known city.\nDefault: Oslo. See\nhttps://example.com/cities."]
+        ["The name of a\nwell-known city.\nDefault: Oslo, which is\nup-to-date."]
     );
 }
 

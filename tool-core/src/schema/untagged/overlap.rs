@@ -299,8 +299,8 @@ impl<'m> Comparison<'m> {
             };
             later.required == usize::from(is_required) && model.takes(slot.node, JsonType::Null)
         };
-        let mut names = earlier.choices.iter().flat_map(|names| names.iter());
-        if names.any(is_sole_null) {
+        let names = earlier.choices.as_ref();
+        if names.is_some_and(|names| names.iter().any(is_sole_null)) {
             Overlap::Misread("take an object for a name; put the later one first".into())
         } else {
             Overlap::None
