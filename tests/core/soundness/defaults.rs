@@ -219,12 +219,16 @@ fn a_hidden_default_is_not_taken_for_null_or_an_empty_list() {
     types! {
         struct Mail { #[serde(default = "everyone", skip_serializing_if = "is_everyone")] to: Vec<String> }
         struct Retry { #[serde(default = "one", skip_serializing_if = "is_one")] times: Option<u8> }
+        struct Secret { #[serde(default = "one", skip_serializing)] #[expect(dead_code)] pin: Option<u8> }
+        struct Renamed { #[serde(rename(serialize = "memo"))] note: Option<u8> }
         struct Unsampled<T> { from: super::Iban, inner: T }
     }
     for guard in [Tool::once, Tool::confirm] {
         let error = |tool| Registry::new([guard(tool)]).unwrap_err().to_string();
         assert!(error(plain!(Vec<Mail>)).contains("at `v[].to`"));
         assert!(error(plain!(Retry)).contains("#[schemars(!skip_serializing_if)]"));
+        assert!(error(plain!(Secret)).contains("at `v.pin`"));
+        Registry::new([guard(plain!(Renamed))]).unwrap();
     }
     // No sample gets past the IBAN, so only the calls show what these defaults are.
     let mail = keyed!(Unsampled<Mail>);

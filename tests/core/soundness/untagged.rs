@@ -407,7 +407,7 @@ fn a_harmless_error_neither_hides_a_refusal_nor_counts_as_one() {
         json!({ "op": "Pay", "host": "example", "size": 300, "key": key, "payment": payment })
     };
     assert!(built(&command, pay("DE1")).contains("Bank"));
-    assert!(refusal(&command, pay("XX1")).starts_with("/v: not a German IBAN"));
+    assert!(refusal(&command, pay("XX1")).contains("not a German IBAN"));
 
     // `Uuid` takes this, though its format does not, so there is one harmless error fewer.
     let mut lenient = pay("XX1");

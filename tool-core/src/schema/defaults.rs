@@ -109,10 +109,22 @@ impl Model {
     /// Whether this optional field may hold something else than null or an empty collection, unseen.
     fn hides_default(&self, id: FieldId) -> bool {
         let field = &self.fields[id];
-        if field.default.is_some() || self.takes(field.slot.node, JsonType::Null) {
+        if field.default.is_some() {
             return false;
         }
-        !self.is_collection(field.slot.node) || self.writing(id) != Writing::Sometimes
+        let is_nullable = self.takes(field.slot.node, JsonType::Null);
+        match self.writing(id) {
+            Writing::Always => !is_nullable,
+            Writing::Sometimes => !is_nullable && !self.is_collection(field.slot.node),
+            Writing::Never => !is_nullable || self.is_write_only(field),
+        }
+    }
+
+    /// Whether a field has `skip_serializing`. One that is serialized under another name is never written either.
+    fn is_write_only(&self, field: &Field) -> bool {
+        let schemas = Schemas::generate(&self.declared.parameters, SchemaSettings::draft2020_12());
+        let mut objects = schemas.objects().into_iter();
+        objects.any(|object| object["properties"][&*field.name]["writeOnly"] == true)
     }
 
     pub(crate) fn is_collection(&self, node: NodeId) -> bool {
