@@ -14,9 +14,10 @@ use std::time::Instant;
 use serde_json::{Value, json};
 use timing::now;
 use tool_core::conversation::Part;
+use tool_core::runner::{Budget, Report, Run};
+use tool_core::transport::{Listener, Transport, TransportError};
 use tool_core::{
-    BoxFuture, Budget, Conversation, Listener, Provider, Registry, Reply, Report, Request, Run,
-    Runner, Script, Transport, TransportError, tool, tools,
+    BoxFuture, Conversation, Provider, Registry, Reply, Request, Runner, Script, tool, tools,
 };
 
 const ARGUMENTS: &str = r#"{"order":"A17"}"#;

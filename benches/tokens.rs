@@ -11,9 +11,10 @@ use std::collections::HashSet;
 
 use corpus::{Step, Task};
 use serde_json::{Value, json};
+use tool_core::runner::Budget;
 use tool_core::{
-    Budget, Call, Content, Conversation, Ending, Outcome, Provider, Registry, Reply, Request,
-    Runner, Script,
+    Call, Content, Conversation, Ending, Outcome, Provider, Registry, Reply, Request, Runner,
+    Script,
 };
 
 const PAGE_BYTES: usize = 8_000;

@@ -10,9 +10,8 @@ use std::hint::black_box;
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde_json::{Value, json};
 use timing::best;
-use tool_core::{
-    Content, Conversation, Outcome, Progress, Provider, Registry, Reply, ReplyStream, Request,
-};
+use tool_core::provider::{Progress, ReplyStream};
+use tool_core::{Content, Conversation, Outcome, Provider, Registry, Reply, Request};
 
 const FORMATS: [Provider; 4] = [
     Provider::OpenAiChat,

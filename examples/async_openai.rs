@@ -15,7 +15,8 @@ use axum::routing::post;
 use axum::{Json, Router};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
-use tool_core::{BoxError, Provider, Registry, Reply, Stop};
+use tool_core::provider::Stop;
+use tool_core::{BoxError, Provider, Registry, Reply};
 
 const PROVIDER: Provider = Provider::OpenAiChat;
 const MAX_TURNS: usize = 8;

@@ -4,8 +4,9 @@
 
 use std::error::Error;
 
+use tool_core::provider::Stop;
 use tool_core::serde_json::{Value, json};
-use tool_core::{Provider, Registry, Reply, Stop, ToolError, tool, tools};
+use tool_core::{Provider, Registry, Reply, ToolError, tool, tools};
 
 const PROVIDER: Provider = Provider::OpenAiChat;
 const MAX_TURNS: usize = 8;

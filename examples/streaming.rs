@@ -4,7 +4,8 @@
 
 use std::error::Error;
 
-use tool_core::{Conversation, Progress, Provider, Registry, ReplyStream, Request, tool, tools};
+use tool_core::provider::{Progress, ReplyStream};
+use tool_core::{Conversation, Provider, Registry, Request, tool, tools};
 
 #[tool(
     description = "Forecast for a city. Call this rather than answering from memory.",

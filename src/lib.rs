@@ -1,5 +1,5 @@
 //! Compiles the code in the README and the manual as tests.
-#![cfg(doctest)]
+#![cfg(all(doctest, feature = "full"))]
 
 macro_rules! pages {
     ($($(#[$gate:meta])* $name:ident: $path:literal,)*) => {$(

@@ -7,7 +7,8 @@ use std::io;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use tool_core::{Conversation, Provider, Registry, Runner, Script, TransportError, tool, tools};
+use tool_core::transport::TransportError;
+use tool_core::{Conversation, Provider, Registry, Runner, Script, tool, tools};
 use tracing::instrument::WithSubscriber as _;
 use tracing_subscriber::fmt::format::FmtSpan;
 

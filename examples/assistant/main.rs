@@ -12,7 +12,8 @@ use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use options::Options;
-use tool_core::{Conversation, Decision, Ending, Event, Http, Ledger, Registry, Runner, Validated};
+use tool_core::runner::Ledger;
+use tool_core::{Conversation, Decision, Ending, Event, Http, Registry, Runner, Validated};
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {

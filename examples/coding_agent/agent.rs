@@ -5,9 +5,12 @@ use std::pin::pin;
 use std::{fs, io};
 
 use tokio::sync::mpsc::UnboundedReceiver;
+use tool_core::provider::Progress;
+use tool_core::runner::Run;
+use tool_core::transport::Transport;
 use tool_core::{
-    BoxError, Conversation, Decision, Deferred, Ending, Event, Progress, Registry, Run, Runner,
-    SqliteStore, Transport, serde_json,
+    BoxError, Conversation, Decision, Deferred, Ending, Event, Registry, Runner, SqliteStore,
+    serde_json,
 };
 
 use super::project::{self, Project};

@@ -13,7 +13,8 @@ use axum::{Json, Router};
 use serde::Deserialize;
 use tokio::sync::mpsc::{self, UnboundedSender};
 use tokio_stream::wrappers::UnboundedReceiverStream;
-use tool_core::{BoxError, Decision, Ending, Runner, Transport};
+use tool_core::transport::Transport;
+use tool_core::{BoxError, Decision, Ending, Runner};
 
 use super::database::Database;
 use super::shop::{self, PLANS, Tenant};

@@ -11,9 +11,8 @@ mod type_tools;
 use std::sync::LazyLock;
 
 use serde_json::Value;
-use tool_core::{
-    Call, Conversation, Outcome, Provider, Registry, Reply, ReplyStream, Request, tools,
-};
+use tool_core::provider::ReplyStream;
+use tool_core::{Call, Conversation, Outcome, Provider, Registry, Reply, Request, tools};
 
 use self::case_tools::{create_order, get_weather, outline, ping, restock, update};
 pub use self::timing::now;

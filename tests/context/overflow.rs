@@ -3,9 +3,10 @@
 use std::sync::{Arc, Mutex};
 
 use serde_json::json;
+use tool_core::runner::{Budget, RetryReason};
+use tool_core::transport::{Listener, Transport, TransportError};
 use tool_core::{
-    BoxFuture, Budget, Content, Conversation, Ending, Image, Listener, Provider, Reply, Request,
-    RetryReason, Runner, Script, Transport, TransportError,
+    BoxFuture, Content, Conversation, Ending, Image, Provider, Reply, Request, Runner, Script,
 };
 
 use crate::support::{answer, asked, body, office, push_result, reopened, reply, results};

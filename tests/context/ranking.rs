@@ -3,8 +3,9 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
+use tool_core::provider::LintKind;
 use tool_core::search::{Ranker, Search};
-use tool_core::{BoxFuture, Call, LintKind, Provider, Registry, Tool};
+use tool_core::{BoxFuture, Call, Provider, Registry, Tool};
 
 use crate::support::{office, plain, search_tools, with_properties};
 

@@ -1,8 +1,8 @@
 use serde_json::{Value, json};
 use tool_core::conversation::{Part, ToolResult, Turn};
+use tool_core::runner::{Ledger, Run};
 use tool_core::{
-    Call, Content, Conversation, Ending, Ledger, Outcome, Provider, Registry, Reply, Request, Run,
-    Tool,
+    Call, Content, Conversation, Ending, Outcome, Provider, Registry, Reply, Request, Tool,
 };
 
 /// A tool without parameters that answers with its own name.

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::{env, fs};
 
 use serde_json::{Map, Value, json};
-use tool_core::{LintKind, Provider, Registry, Tool, tool, tools};
+use tool_core::provider::LintKind;
+use tool_core::{Provider, Registry, Tool, tool, tools};
 
 use crate::support::{echoing, holding, only, parameters, paths, send};
 use crate::{case_tools, cases, type_tools};

@@ -1,7 +1,8 @@
 //! Tools that are defined at run time.
 
 use serde_json::{Map, Value, json};
-use tool_core::{Call, Content, ErrorKind, LintKind, Provider, Registry, Tool, ToolError};
+use tool_core::provider::LintKind;
+use tool_core::{Call, Content, ErrorKind, Provider, Registry, Tool, ToolError};
 
 use crate::support::{echoing, holding, kind, only, parameters, paths, result, send};
 

@@ -15,7 +15,8 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::net::TcpListener;
 use tool_core::reqwest::{Client, Response};
-use tool_core::{BoxFuture, Listener, Provider, Reply, Request, Script, Transport, TransportError};
+use tool_core::transport::{Listener, Transport, TransportError};
+use tool_core::{BoxFuture, Provider, Reply, Request, Script};
 
 /// Names the database for the process that the test kills.
 const DOOMED_DATABASE: &str = "SUPPORT_SERVICE_DATABASE";

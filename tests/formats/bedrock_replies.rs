@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 use tool_core::Provider::Bedrock;
+use tool_core::Reply;
 use tool_core::conversation::Part;
-use tool_core::{Reply, ReplyErrorKind, ReplyStream, Stop};
+use tool_core::provider::{ReplyErrorKind, ReplyStream, Stop};
 
 use crate::event_stream::frame;
 use crate::support::{answered, heard, parse, streamed};

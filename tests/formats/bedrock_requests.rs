@@ -2,10 +2,9 @@
 
 use serde_json::{Value, json};
 use tool_core::Provider::Bedrock;
-use tool_core::provider::Effort;
+use tool_core::provider::{Effort, ToolChoice};
 use tool_core::{
-    Content, Conversation, Document, Image, Outcome, Registry, Request, Runner, Script, ToolChoice,
-    ToolError,
+    Content, Conversation, Document, Image, Outcome, Registry, Request, Runner, Script, ToolError,
 };
 
 use crate::bedrock_replies::{body, tool_use};

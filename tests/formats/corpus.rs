@@ -2,7 +2,8 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde_json::{Value, json};
-use tool_core::{Conversation, Provider, Reply, ReplyError, Stop};
+use tool_core::provider::{ReplyError, Stop};
+use tool_core::{Conversation, Provider, Reply};
 
 use crate::support::{answered, heard, judged, request, streamed};
 

@@ -4,7 +4,9 @@ use std::error::Error;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tool_core::{Provider, Reply, ReplyError, ReplyStream, TransportError};
+use tool_core::provider::{ReplyError, ReplyStream};
+use tool_core::transport::TransportError;
+use tool_core::{Provider, Reply};
 
 fn refused(status: u16, body: &Value) -> TransportError {
     with_headers(status, &[], body)

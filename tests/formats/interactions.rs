@@ -2,10 +2,8 @@
 
 use serde_json::{Value, json};
 use tool_core::Provider::{self, GeminiInteractions};
-use tool_core::provider::Effort;
-use tool_core::{
-    Content, Conversation, Document, Image, Reply, ReplyErrorKind, Runner, Script, Stop, ToolChoice,
-};
+use tool_core::provider::{Effort, ReplyErrorKind, Stop, ToolChoice};
+use tool_core::{Content, Conversation, Document, Image, Reply, Runner, Script};
 
 use crate::support::{
     PNG, answered, asked, heard, judged, parse, push, registry, request, streamed,

@@ -1,9 +1,9 @@
 //! The scripted model.
 
 use serde_json::json;
-use tool_core::{
-    Conversation, Progress, Provider, Registry, Reply, Request, Script, Transport, TransportError,
-};
+use tool_core::provider::Progress;
+use tool_core::transport::{Transport, TransportError};
+use tool_core::{Conversation, Provider, Registry, Reply, Request, Script};
 
 /// One attempt, and the fragments that were heard during it.
 struct Heard {

@@ -1,8 +1,6 @@
 use serde_json::Value;
-use tool_core::{
-    Content, Conversation, Outcome, Progress, Provider, Registry, Reply, ReplyError, ReplyStream,
-    Request, tool, tools,
-};
+use tool_core::provider::{Progress, ReplyError, ReplyStream};
+use tool_core::{Content, Conversation, Outcome, Provider, Registry, Reply, Request, tool, tools};
 
 use crate::judges::save_body;
 

@@ -8,7 +8,8 @@ use std::{env, fs};
 
 use serde_json::{Map, Value, json};
 use tool_core::mcp::{Import, Imported};
-use tool_core::{Call, Conversation, ErrorKind, LintKind, Outcome, Provider, Registry, Request};
+use tool_core::provider::LintKind;
+use tool_core::{Call, Conversation, ErrorKind, Outcome, Provider, Registry, Request};
 
 use crate::import::scripted;
 

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 use tool_core::Provider::{self, Anthropic, OpenAiChat, OpenAiResponses};
-use tool_core::{Conversation, Registry, Request, Runner, Script, ToolChoice, tool, tools};
+use tool_core::provider::ToolChoice;
+use tool_core::{Conversation, Registry, Request, Runner, Script, tool, tools};
 
 use crate::support::{hello, history_of, judged, parse, registry, save_body, scripted};
 

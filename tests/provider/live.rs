@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 use tool_core::Provider::{self, Anthropic, Gemini, Mistral, OpenAiChat, OpenAiResponses};
+use tool_core::Reply;
 use tool_core::conversation::Part;
-use tool_core::{Progress, Reply, ReplyStream, Stop};
+use tool_core::provider::{Progress, ReplyStream, Stop};
 
 use crate::support::{parse, sse};
 

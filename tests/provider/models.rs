@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 use tool_core::Provider::{self, Anthropic, Gemini, Mistral, OpenAiChat, OpenAiResponses};
-use tool_core::provider::Effort;
-use tool_core::{Registry, Request, ToolChoice};
+use tool_core::provider::{Effort, ToolChoice};
+use tool_core::{Registry, Request};
 
 use crate::support::{body, hello, judged, registry};
 

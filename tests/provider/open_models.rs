@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use tool_core::Provider::{Anthropic, OpenAiChat};
-use tool_core::Stop;
+use tool_core::provider::Stop;
 
 use crate::live::{chat_stream, listen, pieces};
 use crate::support::{answered, history, parse, scripted, streamed, summary};

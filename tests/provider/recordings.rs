@@ -1,7 +1,8 @@
 //! Replies with their expected readings: the project's own cases, and a corpus of recordings kept outside it.
 
 use serde_json::{Value, json};
-use tool_core::{Conversation, Provider, Reply, ReplyError, Request, Stop};
+use tool_core::provider::{ReplyError, Stop};
+use tool_core::{Conversation, Provider, Reply, Request};
 
 use crate::live::listen;
 use crate::shapes::checked_calls;

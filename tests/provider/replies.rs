@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 use tool_core::Provider::{self, Anthropic, Gemini, Mistral, OpenAiChat, OpenAiResponses};
-use tool_core::{ErrorKind, Reply, ReplyErrorKind, Stop, ToolError};
+use tool_core::provider::{ReplyErrorKind, Stop};
+use tool_core::{ErrorKind, Reply, ToolError};
 
 use crate::support::{answered, history, parse, registry, scripted, summary};
 

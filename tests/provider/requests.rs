@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 use tool_core::Provider::{self, Anthropic, Gemini, Mistral, OpenAiChat, OpenAiResponses};
-use tool_core::{Registry, Request, ToolChoice, tool, tools};
+use tool_core::provider::ToolChoice;
+use tool_core::{Registry, Request, tool, tools};
 
 use crate::support::{
     answered, body, hello, judged, parse, registry, roles, save_for_judge, scripted,

@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 use tool_core::Provider::{self, Anthropic, Mistral, OpenAiChat};
-use tool_core::{Conversation, Http, Registry, Request, Transport, TransportError};
+use tool_core::transport::{Transport, TransportError};
+use tool_core::{Conversation, Http, Registry, Request};
 
 use crate::support::{answered, exchange, hello, parse, registry, save_body};
 

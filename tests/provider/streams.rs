@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use tool_core::Provider::{self, Anthropic, Gemini, OpenAiChat, OpenAiResponses};
-use tool_core::{Progress, ReplyErrorKind, ReplyStream};
+use tool_core::provider::{Progress, ReplyErrorKind, ReplyStream};
 
 use crate::pairs::{Pair, delta, open_router, pairs, responses};
 use crate::support::{answered, history, in_chunks, parse, scripted, sse, streamed, summary};

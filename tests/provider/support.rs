@@ -1,9 +1,9 @@
 use std::fmt::Display;
 
 use serde_json::Value;
+use tool_core::provider::{ReplyError, ReplyStream};
 use tool_core::{
-    Call, Content, Conversation, Outcome, Provider, Registry, Reply, ReplyError, ReplyStream,
-    Request, tool, tools,
+    Call, Content, Conversation, Outcome, Provider, Registry, Reply, Request, tool, tools,
 };
 
 pub use crate::judges::save_body;

@@ -1,9 +1,9 @@
 //! Runs that wait for a person, and go on from stored data alone.
 
 use serde_json::json;
-use tool_core::{
-    Conversation, Decision, Deferred, Ending, RunErrorKind, Runner, Script, ToolChoice,
-};
+use tool_core::provider::ToolChoice;
+use tool_core::runner::RunErrorKind;
+use tool_core::{Conversation, Decision, Deferred, Ending, Runner, Script};
 
 use crate::support::{
     A17, B42, Shop, asked, chat, gists, registry, restarted, results, runner, script,

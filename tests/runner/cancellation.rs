@@ -1,9 +1,8 @@
 //! Dropping a run at each point where it waits.
 
-use tool_core::{
-    BoxFuture, Decision, Ending, Ledger, Listener, Provider, Reply, Request, Script, Transport,
-    TransportError,
-};
+use tool_core::runner::Ledger;
+use tool_core::transport::{Listener, Transport, TransportError};
+use tool_core::{BoxFuture, Decision, Ending, Provider, Reply, Request, Script};
 
 use crate::support::{
     A17, B42, Shop, asked, gists, overloaded, poll_times, restarted, runner, script,

@@ -1,9 +1,11 @@
 //! Edits, answers and external tools, and decisions that cannot be applied yet.
 
 use serde_json::json;
+use tool_core::runner::RunErrorKind;
+use tool_core::transport::TransportError;
 use tool_core::{
-    Content, Conversation, Decision, Deferred, Ending, MemoryStore, Provider, Registry,
-    RunErrorKind, Runner, Script, Tool, TransportError,
+    Content, Conversation, Decision, Deferred, Ending, MemoryStore, Provider, Registry, Runner,
+    Script, Tool,
 };
 
 use crate::support::{A17, B42, Shop, asked, gists, registry, restarted, results, runner, script};

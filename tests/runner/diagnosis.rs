@@ -1,13 +1,13 @@
 //! Why no tool was called.
 
 use serde_json::{Value, json};
-use tool_core::FindingKind::{
+use tool_core::diagnostics::FindingKind::{
     CallAsText, ChoiceIgnored, ChoiceOfNone, MissingArgument, NoTools, PromptDeniesTools,
     ThinDescription, TooManyTools, Unfinished,
 };
-use tool_core::{
-    Diagnosis, FindingKind, Provider, Registry, Request, Runner, Tool, ToolChoice, Verdict,
-};
+use tool_core::diagnostics::{Diagnosis, FindingKind, Verdict};
+use tool_core::provider::ToolChoice;
+use tool_core::{Provider, Registry, Request, Runner, Tool};
 
 use crate::support::{A17, Shop, asked, chat, registry, runner, script};
 

@@ -1,10 +1,10 @@
 //! Each way in which a run ends, and what is sent on the way.
 
 use serde_json::{Value, json};
-use tool_core::{
-    Budget, Conversation, Ending, Limit, Provider, Report, RunErrorKind, Script, ToolChoice,
-    TransportError,
-};
+use tool_core::provider::ToolChoice;
+use tool_core::runner::{Budget, Limit, Report, RunErrorKind};
+use tool_core::transport::TransportError;
+use tool_core::{Conversation, Ending, Provider, Script};
 
 use crate::support::{
     A17, B42, Shop, asked, chat, gists, overloaded, registry, reply, results, runner, script,

@@ -5,10 +5,12 @@ use std::sync::Mutex;
 use std::sync::mpsc;
 
 use serde_json::{Value, json};
+use tool_core::provider::Progress;
 use tool_core::runner::OwnedEvent;
+use tool_core::transport::{Listener, Transport, TransportError};
 use tool_core::{
-    BoxFuture, CallInfo, Content, Conversation, Event, Listener, Progress, Provider, Registry,
-    Reply, Request, Runner, Script, Transport, TransportError, tool, tools,
+    BoxFuture, CallInfo, Content, Conversation, Event, Provider, Registry, Reply, Request, Runner,
+    Script, tool, tools,
 };
 
 use crate::support::{A17, B42, Shop, asked, overloaded, poll_times, reply, runner, script, texts};

@@ -3,10 +3,10 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tool_core::{
-    Content, Ending, Outcome, Provider, RetryReason, RunErrorKind, Runner, Script, ToolChoice,
-    TransportError,
-};
+use tool_core::provider::ToolChoice;
+use tool_core::runner::{RetryReason, RunErrorKind};
+use tool_core::transport::TransportError;
+use tool_core::{Content, Ending, Outcome, Provider, Runner, Script};
 
 use crate::support::{Shop, asked, chat, registry, reply, runner, script};
 

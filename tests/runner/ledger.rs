@@ -2,9 +2,9 @@
 
 use serde::Deserialize;
 use serde_json::json;
-use tool_core::{
-    Budget, Ending, Ledger, Limit, Prices, Provider, RetryReason, RunErrorKind, Script, Stop,
-};
+use tool_core::provider::Stop;
+use tool_core::runner::{Budget, Ledger, Limit, Prices, RetryReason, RunErrorKind};
+use tool_core::{Ending, Provider, Script};
 
 use crate::support::{A17, Shop, asked, overloaded, reply, runner, script};
 

@@ -3,7 +3,8 @@
 use std::env;
 use std::process::{Command, Stdio};
 
-use tool_core::{Budget, Conversation, Event, Http, Provider, Registry, Runner, tool, tools};
+use tool_core::runner::Budget;
+use tool_core::{Conversation, Event, Http, Provider, Registry, Runner, tool, tools};
 
 /// The formats that llama.cpp serves.
 const PROVIDERS: [Provider; 3] = [

@@ -2,10 +2,8 @@
 
 use std::time::Duration;
 
-use tool_core::{
-    Budget, CallInfo, Ending, Limit, Prices, Provider, Registry, Report, RunError, Runner, Script,
-    tool, tools,
-};
+use tool_core::runner::{Budget, Limit, Prices, Report, RunError};
+use tool_core::{CallInfo, Ending, Provider, Registry, Runner, Script, tool, tools};
 
 use crate::support::asked;
 

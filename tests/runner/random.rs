@@ -7,9 +7,9 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
+use tool_core::transport::TransportError;
 use tool_core::{
     Content, Conversation, Decision, Event, Image, Provider, Reply, Request, Runner, Script,
-    TransportError,
 };
 
 use crate::support::{

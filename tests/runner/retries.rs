@@ -4,10 +4,11 @@ use std::error::Error;
 use std::time::Duration;
 
 use serde_json::json;
-use tool_core::{
-    Budget, Ending, Event, FindingKind, Provider, Report, RetryReason, RunError, RunErrorKind,
-    Runner, Script, ToolChoice, TransportError,
-};
+use tool_core::diagnostics::FindingKind;
+use tool_core::provider::ToolChoice;
+use tool_core::runner::{Budget, Report, RetryReason, RunError, RunErrorKind};
+use tool_core::transport::TransportError;
+use tool_core::{Ending, Event, Provider, Runner, Script};
 
 use crate::support::{A17, Shop, asked, gists, overloaded, registry, reply, runner, script, texts};
 

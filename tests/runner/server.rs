@@ -6,7 +6,9 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
-use tool_core::{Http, HttpBuilder, Provider, RunError};
+use tool_core::runner::RunError;
+use tool_core::transport::HttpBuilder;
+use tool_core::{Http, Provider};
 
 use crate::support::{A17, Shop, asked, runner};
 

@@ -1,7 +1,10 @@
 //! Acting between the steps of a run.
 
 use serde_json::Value;
-use tool_core::{Budget, Decision, Ending, Ledger, Limit, ToolChoice, TransportError};
+use tool_core::provider::ToolChoice;
+use tool_core::runner::{Budget, Ledger, Limit};
+use tool_core::transport::TransportError;
+use tool_core::{Decision, Ending};
 
 use crate::support::{A17, B42, Shop, asked, gists, registry, restarted, runner, script};
 

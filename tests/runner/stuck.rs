@@ -2,7 +2,8 @@
 
 use std::sync::atomic::{AtomicU8, Ordering};
 
-use tool_core::{Content, Ending, Image, Limit, Registry, Runner, Script, ToolError, tool, tools};
+use tool_core::runner::Limit;
+use tool_core::{Content, Ending, Image, Registry, Runner, Script, ToolError, tool, tools};
 
 use crate::support::{A17, B42, Shop, asked, runner, script};
 

@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use tool_core::conversation::{Part, Turn};
+use tool_core::transport::{Transport, TransportError};
 use tool_core::{
-    Conversation, Decision, Provider, Registry, Reply, Request, Runner, Script, ToolError,
-    Transport, TransportError, tool, tools,
+    Conversation, Decision, Provider, Registry, Reply, Request, Runner, Script, ToolError, tool,
+    tools,
 };
 
 pub const A17: &str = r#"{"order_id":"A17"}"#;

@@ -1,58 +1,61 @@
 //! LLM tool calling with strict schemas, validated arguments and each provider's wire format.
 //!
 //! [`#[tool]`](macro@tool) on a function gives it a JSON schema, and a validator that treats the model's output as
-//! untrusted. A [`Runner`] sends a [`Conversation`] to a model and runs its calls until it answers.
+//! untrusted. A [`Registry`] writes the tools for a request, and runs the calls that come back.
 //!
 //! ```
-//! use tool_core::{BoxError, Conversation, Provider, Registry, Runner, Script, tool, tools};
+//! use tool_core::{BoxError, Call, Provider, Registry, serde_json::json, tool, tools};
 //!
 //! #[tool(description = "Forecast for a city. Call this rather than answering from memory.", read_only)]
 //! async fn get_weather(city: &str, #[arg(range(min = 1, max = 14), default = 3)] days: u8) -> String {
 //!     format!("{city}: sunny for {days} days")
 //! }
 //!
-//! async fn ask() -> Result<(), BoxError> {
-//!     // A script stands in for the model. `Http::new(provider)?` reaches a real one.
-//!     let model = Script::new(Provider::Anthropic).call("get_weather", r#"{"city":"Paris"}"#).text("It is sunny.");
-//!     let runner = Runner::new(model, "a-model", Registry::new(tools![get_weather])?);
+//! async fn example() -> Result<(), BoxError> {
+//!     let registry = Registry::new(tools![get_weather])?;
+//!     let body = json!({ "model": "a-model", "tools": registry.definitions(Provider::Anthropic) });
 //!
-//!     let mut conversation = Conversation::new();
-//!     conversation.user("How is the weather in Paris?");
-//!     println!("{:?}", runner.run(&mut conversation).await?.answer());
+//!     let outcome = registry.dispatch(&Call::new("call_1", "get_weather", r#"{"city":"Paris"}"#)).await;
+//!     assert_eq!(outcome.content(), "Paris: sunny for 3 days");
 //!     Ok(())
 //! }
 //! ```
 //!
+//! A [`Runner`] does the rest: it sends a [`Conversation`] to a model, and runs its calls until it answers.
+//!
 //! Start with the [walkthrough](manual::walkthrough). The [`manual`] has a page for each task.
-//!
-//! # Layers
-//!
-//! Each layer works without the ones after it.
-//!
-//! 1. A [`Registry`] holds [`Tool`]s. It validates a [`Call`], takes it through your policies and approvals, runs it,
-//!    and gives an [`Outcome`].
-//! 2. A [`conversation`] is a history in no provider's format. [`provider`] writes it as a [`Request`] in any of seven
-//!    formats and reads the [`Reply`], with no I/O.
-//! 3. A [`transport`] sends requests, and the [`runner`] is the bounded loop around it.
 //!
 //! # Features
 //!
-//! With the default features, the crate does no I/O, needs no async runtime, and builds for `wasm32-unknown-unknown`.
+//! `default-features = false` gives the core: the macros, the [`Registry`] with its policies, approvals and `once`,
+//! and the tools in each [`Provider`]'s format.
 //!
-//! | Feature | Adds |
-//! |---|---|
-//! | `preserve_order` (default) | Properties in declaration order. It turns on `serde_json`'s feature of that name. |
-//! | `http` | `Http`, a transport for the runner, on reqwest and rustls |
-//! | `mcp` | The module `mcp`, which serves and imports tools through rmcp |
-//! | `sqlite` | `SqliteStore`, which keeps `once` calls and approvals across restarts |
-//! | `redis` | `RedisStore`, which does the same for replicas |
+//! | Feature | Default | Adds |
+//! |---|---|---|
+//! | `conversation` | Yes | A [`conversation`], which is a history in no provider's format. [`provider`] writes it as a [`Request`] in any of seven formats, and reads the [`Reply`]. |
+//! | `runner` | Yes | The bounded loop in [`runner`], its [`transport`]s and its [`diagnostics`]. It implies `conversation`. |
+//! | `search` | Yes | [`search`], which ranks tools and hides them until a model finds them |
+//! | `preserve_order` | Yes | Properties in declaration order. It turns on `serde_json`'s feature of that name. |
+//! | `http` | No | `Http`, a transport on reqwest and rustls. It implies `runner`. |
+//! | `mcp` | No | The module `mcp`, which serves and imports tools through rmcp |
+//! | `sqlite` | No | `SqliteStore`, which keeps `once` calls and approvals across restarts |
+//! | `redis` | No | `RedisStore`, which does the same for replicas |
+//!
+//! With the default features, the crate does no I/O, needs no async runtime, and builds for `wasm32-unknown-unknown`.
 #![cfg_attr(docsrs, feature(doc_cfg))]
+// Lower layers have methods that only upper ones call, so unused code is looked for in the build that has them all.
+#![cfg_attr(
+    not(all(feature = "http", feature = "mcp", feature = "search")),
+    allow(dead_code, unused_imports)
+)]
 
 #[doc(hidden)]
 #[path = "glue/mod.rs"]
 pub mod __private;
 mod arguments;
+#[cfg(feature = "conversation")]
 pub mod conversation;
+#[cfg(feature = "runner")]
 pub mod diagnostics;
 mod dispatch;
 mod excerpt;
@@ -60,16 +63,22 @@ mod json_text;
 // The root package runs the manual's programs, since they need its dev-dependencies.
 #[cfg(all(doc, not(doctest)))]
 pub mod manual;
+#[cfg(feature = "runner")]
 mod markup;
 #[cfg(feature = "mcp")]
 pub mod mcp;
+#[cfg(not(all(feature = "conversation", feature = "search")))]
+mod missing;
+mod offer;
 mod platform;
 pub mod provider;
-mod registry;
+#[cfg(feature = "runner")]
 pub mod runner;
 mod schema;
+#[cfg(feature = "search")]
 pub mod search;
 mod text;
+#[cfg(feature = "runner")]
 pub mod transport;
 
 pub use arguments::{Problem, Repair, RepairKind};
@@ -89,35 +98,20 @@ pub use tool_core_macros::{tool, toolbox, tools};
 pub use {schemars, serde, serde_json};
 
 // Most programs need these names of the public modules.
+#[cfg(feature = "conversation")]
 #[doc(inline)]
 pub use conversation::Conversation;
 #[doc(inline)]
-pub use provider::{Provider, Reply, Request};
+pub use provider::Provider;
+#[cfg(feature = "conversation")]
+#[doc(inline)]
+pub use provider::{Reply, Request};
+#[cfg(feature = "runner")]
 #[doc(inline)]
 pub use runner::{Ending, Event, Runner};
 #[cfg(feature = "http")]
 #[doc(inline)]
 pub use transport::Http;
+#[cfg(feature = "runner")]
 #[doc(inline)]
 pub use transport::Script;
-
-// These resolve at the root too, and are documented in their modules.
-#[doc(hidden)]
-pub use conversation::{ImportError, Mismatch, NoSuchCall};
-#[doc(hidden)]
-pub use diagnostics::{Diagnosis, Finding, FindingKind, Probe, Verdict};
-#[doc(hidden)]
-pub use provider::{
-    Definitions, Lint, LintKind, LintReport, NotOffered, Progress, ReplyError, ReplyErrorKind,
-    ReplyStream, Stop, ToolChoice, UnknownProvider, Usage,
-};
-#[doc(hidden)]
-pub use runner::{
-    Attempt, Budget, Extracted, Ledger, Limit, Prices, Report, RetryReason, Run, RunError,
-    RunErrorKind, Total,
-};
-#[cfg(feature = "http")]
-#[doc(hidden)]
-pub use transport::HttpBuilder;
-#[doc(hidden)]
-pub use transport::{Listener, Transport, TransportError};

@@ -21,6 +21,19 @@ pub(crate) fn shorten(text: &str, max: usize) -> Cow<'_, str> {
     }
 }
 
+/// The CRC-32 that keeps a shortened name distinct. Stored calls have such names, so it may never change.
+pub(crate) fn crc32(name: &str) -> u32 {
+    const POLYNOMIAL: u32 = 0xedb8_8320;
+    let mut crc = u32::MAX;
+    for byte in name.bytes() {
+        crc ^= u32::from(byte);
+        for _ in 0..u8::BITS {
+            crc = (crc >> 1) ^ ((crc & 1) * POLYNOMIAL);
+        }
+    }
+    !crc
+}
+
 /// Displays untrusted text quoted, cut short and with control characters escaped.
 pub(crate) struct Echo<'a>(pub(crate) &'a str);
 

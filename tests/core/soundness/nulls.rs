@@ -9,7 +9,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Value, json};
-use tool_core::{LintKind, Provider, Registry, tool};
+use tool_core::provider::LintKind;
+use tool_core::{Provider, Registry, tool};
 
 use crate::support::{echoing, holding, only, parameters, result, send};
 

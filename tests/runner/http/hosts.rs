@@ -7,8 +7,10 @@ use std::error::Error;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
-use tool_core::provider::Host;
-use tool_core::{Http, HttpBuilder, Provider, RunErrorKind, Runner, TransportError, Usage};
+use tool_core::provider::{Host, Usage};
+use tool_core::runner::RunErrorKind;
+use tool_core::transport::{HttpBuilder, TransportError};
+use tool_core::{Http, Provider, Runner};
 
 use self::event_stream::frame;
 use crate::server::{End, KEY, Received, Response, Server, fail};

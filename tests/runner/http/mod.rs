@@ -8,10 +8,9 @@ use std::error::Error;
 use std::time::Duration;
 
 use serde_json::json;
-use tool_core::{
-    Budget, Ending, Event, Http, HttpBuilder, Limit, Provider, Report, Request, RunError,
-    RunErrorKind, Transport, TransportError,
-};
+use tool_core::runner::{Budget, Limit, Report, RunError, RunErrorKind};
+use tool_core::transport::{HttpBuilder, Transport, TransportError};
+use tool_core::{Ending, Event, Http, Provider, Request};
 
 use crate::server::{End, Response, Server, shipping};
 use crate::support::{Shop, asked, registry, results, runner};
@@ -382,7 +381,7 @@ async fn an_exhausted_quota_is_not_retried() {
 async fn send(http: &Http, provider: Provider) -> TransportError {
     let conversation = asked("Go.");
     let request = Request::new(provider, "m", &conversation, &registry()).stream(true);
-    let mut listener = |_: tool_core::Progress<'_>| {};
+    let mut listener = |_: tool_core::provider::Progress<'_>| {};
     http.send(&request, &mut listener).await.unwrap_err()
 }
 

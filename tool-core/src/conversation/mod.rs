@@ -29,6 +29,7 @@ mod edit;
 mod import;
 mod outcomes;
 mod part;
+pub(crate) mod reply;
 mod result;
 mod shorten;
 mod state;
@@ -43,8 +44,7 @@ pub use self::result::ToolResult;
 pub(crate) use self::shorten::{MIN_SHOWN_BYTES, Paging};
 use self::turn::Body;
 pub use self::turn::{Role, Turn, TurnMut};
-use crate::dispatch::{Content, SharedJournal};
-use crate::provider::binding::LastRequest;
+use crate::dispatch::{Content, Registry, SharedJournal};
 
 /// A history in no provider's format, in which every call has exactly one result.
 ///
@@ -72,7 +72,6 @@ pub struct Conversation {
     pub(crate) system: String,
     pub(crate) turns: Vec<Turn>,
     pub(crate) journal: SharedJournal,
-    pub(crate) last_request: LastRequest,
 }
 
 impl Conversation {
@@ -120,6 +119,17 @@ impl Conversation {
         &mut self,
     ) -> impl DoubleEndedIterator<Item = TurnMut<'_>> + ExactSizeIterator {
         self.turns.iter_mut().map(TurnMut)
+    }
+}
+
+impl<C> Registry<C> {
+    /// A view for running this conversation's calls in a loop of your own. A [`Runner`](crate::Runner) does this itself.
+    ///
+    /// Equal `once` calls of one request then run once, and a call whose outcome is unknown is carried into later
+    /// requests. An outcome is known when you have given it to [`Conversation::push`] or [`Conversation::resolve`].
+    #[must_use]
+    pub fn for_conversation(&self, conversation: &mut Conversation) -> Self {
+        self.with_journal(&conversation.journal)
     }
 }
 

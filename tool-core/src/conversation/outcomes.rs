@@ -3,9 +3,9 @@
 use std::collections::{HashMap, VecDeque};
 use std::fmt;
 
+use super::reply::{Reply, Stop};
 use super::{Conversation, ToolResult};
 use crate::dispatch::{Call, ErrorKind, Outcome, ToolError};
-use crate::provider::{Reply, Stop};
 use crate::text::Echo;
 
 impl Conversation {
@@ -28,7 +28,6 @@ impl Conversation {
         let is_answer = matches!(reply.stop(), Stop::Answer | Stop::Refused);
         let mut turn = reply.turn;
         turn.set_answers(is_answer && turn.calls().next().is_none());
-        self.last_request.stamp(&mut turn, self.turns.len());
         let mut journal = self.journal.lock();
         journal.note_reply(turn.is_answer());
         for ((call, result), answer) in turn.calls_mut().zip(answers) {

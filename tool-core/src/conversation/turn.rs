@@ -8,7 +8,7 @@ use super::data::HostData;
 use super::part::{Citation, Part};
 pub(crate) use super::result::ToolResult;
 use crate::dispatch::{Call, Content};
-use crate::provider::Provider;
+use crate::offer::Provider;
 
 /// Whose turn it is. The system prompt is not a turn, and a tool's result is part of the turn that called it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -158,7 +158,7 @@ impl Turn {
     }
 
     /// Whether it is a reply that ends a request.
-    pub(super) fn is_answer(&self) -> bool {
+    pub(crate) fn is_answer(&self) -> bool {
         let is_text = || self.is_reply() && !self.paused && self.calls().next().is_none();
         self.answers.unwrap_or_else(is_text)
     }

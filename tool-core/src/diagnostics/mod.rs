@@ -3,11 +3,12 @@
 //! | Question | Ask | It costs |
 //! |---|---|---|
 //! | Are the definitions easy for a model to use? | [`Registry::lint`](crate::Registry::lint), in a test | No request |
-//! | Why did this reply call nothing? | [`Report::diagnosis`](crate::Report::diagnosis), or [`Registry::diagnose`](crate::Registry::diagnose) | No request |
+//! | Why did this reply call nothing? | [`Report::diagnosis`](crate::runner::Report::diagnosis), or [`Registry::diagnose`](crate::Registry::diagnose) | No request |
 //! | Is the prompt, the definition or the server at fault? | [`Runner::probe`](crate::Runner::probe) | One request |
 //!
 //! ```
-//! # use tool_core::{Conversation, RunError, Runner};
+//! # use tool_core::runner::RunError;
+//! # use tool_core::{Conversation, Runner};
 //! # async fn example(runner: Runner, mut conversation: Conversation) -> Result<(), RunError> {
 //! let report = runner.run(&mut conversation).await?;
 //! if let Some(diagnosis) = &report.diagnosis {
@@ -17,11 +18,7 @@
 //! # Ok(()) }
 //! ```
 
-mod clues;
-mod diagnosis;
 mod probe;
 
-pub use diagnosis::{Diagnosis, Finding, FindingKind};
-pub use probe::{Probe, Verdict};
-
-pub use crate::provider::{Lint, LintKind, LintReport};
+pub use self::probe::{Probe, Verdict};
+pub use crate::runner::diagnosis::{Diagnosis, Finding, FindingKind};

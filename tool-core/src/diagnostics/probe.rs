@@ -5,9 +5,10 @@ use std::fmt;
 use tracing::Instrument as _;
 
 use super::{Diagnosis, FindingKind};
+use crate::provider::Stop;
 use crate::runner::{Exchange, Ledger, Received, RunError, RunErrorKind, Runner};
 use crate::text::Echo;
-use crate::{Conversation, Reply, Stop};
+use crate::{Conversation, Reply};
 
 /// What a [probe](Runner::probe) found. It prints as its verdict, and then the diagnosis if there is one.
 #[derive(Clone, Debug)]

@@ -2,20 +2,23 @@
 //!
 //! They have no handlers, and so no type of context, which lets a request keep them.
 
+use std::any::Any;
 use std::fmt;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 use super::{Definition, Tool};
+use crate::platform::{MaybeSend, MaybeSync};
 use crate::schema::{Dialect, Model};
 
 pub(crate) struct Listing {
     /// In the registry's order.
     pub(crate) tools: Vec<ListedTool>,
-    /// Each list that has been written, by a key that its writer chose.
-    rendered: Mutex<Vec<(Box<str>, Arc<RenderedTools>)>>,
+    /// Whether the last tool is the one that finds the hidden ones.
+    has_search: bool,
+    /// What other modules have worked out from the tools, one value of each type.
+    derived: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
 }
 
 pub(crate) struct ListedTool {
@@ -25,23 +28,35 @@ pub(crate) struct ListedTool {
     pub(crate) examples: Vec<Value>,
     pub(crate) wants_strict: bool,
     /// It is offered only once a search has found it.
-    pub(crate) is_hidden: bool,
+    is_hidden: bool,
 }
 
-/// A list of tools in one wire format.
-#[derive(Debug)]
-pub(crate) struct RenderedTools {
-    pub(crate) names: Vec<Box<str>>,
-    pub(crate) json: Box<RawValue>,
-    /// `json` parsed, if somebody has looked into it.
-    pub(crate) value: OnceLock<Value>,
+/// Finds tools among those of a listing.
+pub(crate) trait Finder: MaybeSend + MaybeSync {
+    /// The names of the best matches among those in view, best first.
+    fn find(
+        &self,
+        all: &Arc<Listing>,
+        in_view: &dyn InView,
+        query: &str,
+        limit: usize,
+    ) -> Vec<String>;
+
+    /// The tool through which a model finds those with these names.
+    fn tool(&self, all: &Arc<Listing>, hidden: &[&str]) -> Tool;
 }
+
+/// Says by its name whether a tool may be found.
+pub(crate) trait InView: Fn(&str) -> bool + MaybeSync {}
+
+impl<F: Fn(&str) -> bool + MaybeSync> InView for F {}
 
 impl Listing {
     pub(super) fn new<C>(tools: &[Tool<C>]) -> Self {
         Self {
             tools: tools.iter().map(ListedTool::new).collect(),
-            rendered: Mutex::default(),
+            has_search: tools.last().is_some_and(Tool::is_search),
+            derived: Mutex::default(),
         }
     }
 
@@ -50,19 +65,23 @@ impl Listing {
         self.tools.iter().filter(|tool| !tool.is_hidden)
     }
 
-    /// The list with this key, which is rendered only the first time.
-    pub(crate) fn rendered(
-        &self,
-        key: &str,
-        render: impl FnOnce() -> RenderedTools,
-    ) -> Arc<RenderedTools> {
-        let mut lists = self.rendered.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, list)) = lists.iter().find(|(known, _)| **known == *key) {
-            return list.clone();
+    /// The tools that a search can find.
+    pub(crate) fn findable(&self) -> &[ListedTool] {
+        &self.tools[..self.tools.len() - usize::from(self.has_search)]
+    }
+
+    /// The one value of this type that is kept with these tools, such as an index of them.
+    pub(crate) fn derived<T: Any + Default + Send + Sync>(&self) -> Arc<T> {
+        let mut values = self.derived.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(value) = values
+            .iter()
+            .find_map(|value| value.clone().downcast().ok())
+        {
+            return value;
         }
-        let list = Arc::new(render());
-        lists.push((key.into(), list.clone()));
-        list
+        let value = Arc::<T>::default();
+        values.push(value.clone());
+        value
     }
 }
 
@@ -83,6 +102,10 @@ impl ListedTool {
             wants_strict: tool.wants_strict(),
             is_hidden: tool.is_hidden(),
         }
+    }
+
+    pub(crate) fn is_hidden(&self) -> bool {
+        self.is_hidden
     }
 
     pub(crate) fn description(&self) -> &str {

@@ -37,8 +37,9 @@ pub use call::Call;
 pub(crate) use call::Integrity;
 pub use call_info::CallInfo;
 pub(crate) use call_info::Reporter;
-pub(crate) use content::image_header;
 pub use content::{Content, Document, Image};
+#[cfg(feature = "conversation")]
+pub(crate) use content::{dimensions::dimensions, files::image_type};
 pub use decision::Decision;
 pub use deferred::Deferred;
 pub use definition::DefinitionError;
@@ -48,11 +49,11 @@ pub use guards::Next;
 pub(crate) use handler::{Handler, Method};
 pub use handler::{Invocation, Running, Start};
 use journal::Keys;
-pub(crate) use journal::{
-    Effect, Journal, KnownCall, SharedJournal, UnknownCalls, inherited_effect,
-};
+pub(crate) use journal::{Effect, SharedJournal};
+#[cfg(feature = "conversation")]
+pub(crate) use journal::{Journal, KnownCall, UnknownCalls, inherited_effect};
 pub use limits::Limits;
-pub(crate) use listing::{ListedTool, Listing, RenderedTools};
+pub(crate) use listing::{Finder, InView, ListedTool, Listing};
 pub use outcome::Outcome;
 pub use output::DynamicOutput;
 pub use registry::Registry;
@@ -61,5 +62,6 @@ pub use stores::RedisStore;
 #[cfg(feature = "sqlite")]
 pub use stores::SqliteStore;
 pub use stores::{Claim, MemoryStore, OnceStore};
+pub(crate) use tool::Purpose;
 pub use tool::{Options, SchemaFn, Tool};
 pub use validated::Validated;

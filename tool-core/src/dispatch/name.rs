@@ -26,6 +26,17 @@ pub(super) fn prefixed(prefix: &str, name: &str) -> String {
     if whole.len() <= MAX_BYTES {
         return whole;
     }
-    let suffix = format!("_{:08x}", crc32fast::hash(whole.as_bytes()));
+    let suffix = format!("_{:08x}", text::crc32(&whole));
     [text::prefix(&whole, MAX_BYTES - suffix.len()), &suffix].concat()
+}
+
+/// The name for a built-in tool: `wanted`, or `wanted_2` if one of the host's tools has that name, and so on.
+pub(crate) fn unused(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let mut name = wanted.to_owned();
+    let mut number = 1;
+    while is_taken(&name) {
+        number += 1;
+        name = format!("{wanted}_{number}");
+    }
+    name
 }

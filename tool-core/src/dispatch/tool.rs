@@ -9,9 +9,8 @@ use schemars::{Schema, SchemaGenerator};
 use serde_json::Value;
 
 use super::definition::Definition;
-use super::{Call, DefinitionError, Handler, Registry, name};
+use super::{Call, DefinitionError, Finder, Handler, Registry, name};
 use crate::schema::{Model, SchemaError};
-use crate::search::Visibility;
 
 /// A tool's dispatch entry. `C` is the context that the host passes to it. Cloning is cheap.
 ///
@@ -19,11 +18,23 @@ use crate::search::Visibility;
 pub struct Tool<C = ()> {
     pub(super) name: Arc<str>,
     pub(super) options: Options,
-    pub(crate) visibility: Visibility,
+    pub(crate) purpose: Purpose,
     pub(crate) definition: Definition,
     title: Option<Arc<str>>,
     examples: Option<Arc<[Value]>>,
     pub(super) handler: Handler<C>,
+}
+
+/// What a tool is to its registry.
+#[derive(Clone)]
+pub(crate) enum Purpose {
+    Plain,
+    /// It is offered once it is found. This finds it in a registry that has no finder of its own.
+    Hidden(Arc<dyn Finder>),
+    /// It finds the others. A catalog has one exactly when it has hidden tools, and as its last.
+    Search,
+    /// It reads the rest of a long result.
+    Paging,
 }
 
 /// The function that gives a type's schema.
@@ -76,7 +87,7 @@ impl Tool {
         Tool {
             name: self.name,
             options: self.options,
-            visibility: self.visibility,
+            purpose: self.purpose,
             definition: self.definition,
             title: self.title,
             examples: self.examples,
@@ -99,7 +110,7 @@ impl<C> Tool<C> {
         Self {
             name: name.into(),
             options: Options::DEFAULT,
-            visibility: Visibility::Always,
+            purpose: Purpose::Plain,
             definition: Definition::new(description, model),
             title: None,
             examples: None,
@@ -163,7 +174,7 @@ impl<C> Tool<C> {
 
     /// Whether it is offered only once the model has [found](crate::Registry::searchable) it.
     pub fn is_hidden(&self) -> bool {
-        self.visibility == Visibility::OnceFound
+        matches!(self.purpose, Purpose::Hidden(_))
     }
 
     /// The arguments that the model is shown as [examples](Self::example).
@@ -261,12 +272,14 @@ impl<C> Tool<C> {
         self
     }
 
-    #[cfg(feature = "mcp")]
+    pub(crate) fn is_search(&self) -> bool {
+        matches!(self.purpose, Purpose::Search)
+    }
+
     pub(crate) fn is_blocking(&self) -> bool {
         self.options.blocking
     }
 
-    #[cfg(feature = "mcp")]
     pub(crate) fn output_schema(&self) -> Option<SchemaFn> {
         self.options.output_schema
     }
@@ -296,7 +309,7 @@ impl<C> Clone for Tool<C> {
         Self {
             name: self.name.clone(),
             options: self.options,
-            visibility: self.visibility,
+            purpose: self.purpose.clone(),
             definition: self.definition.clone(),
             title: self.title.clone(),
             examples: self.examples.clone(),

@@ -15,7 +15,7 @@ pub(crate) enum Markup {
     /// The reply is whole calls and nothing else. They have no ids, and their arguments are not checked yet.
     Calls(Vec<Call>),
     /// The model tried to call this tool, but the call is cut off, broken, ambiguous or mixed with prose. It must not run.
-    Attempt { tool: String },
+    Unreadable { tool: String },
 }
 
 /// Gives `None` if the text is an answer, which may quote a call.
@@ -25,7 +25,7 @@ pub(crate) fn find<C>(text: &str, offered: &Registry<C>) -> Option<Markup> {
     }
     let name = prose::attempted_call(text, &|name| offered.find(name).is_some())?;
     let tool = offered.find(name)?.name().to_owned();
-    Some(Markup::Attempt { tool })
+    Some(Markup::Unreadable { tool })
 }
 
 impl Markup {
@@ -33,7 +33,7 @@ impl Markup {
     pub(crate) fn tool(&self) -> &str {
         match self {
             Self::Calls(calls) => calls.first().map_or("", Call::name),
-            Self::Attempt { tool } => tool,
+            Self::Unreadable { tool } => tool,
         }
     }
 }

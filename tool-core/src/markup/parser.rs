@@ -75,8 +75,7 @@ impl<'a> Parser<'a> {
     fn any_template(&mut self) -> Option<()> {
         let start = self.rest;
         let count = self.calls.len();
-        let text = start.trim_start();
-        for template in TEMPLATES.iter().filter(|template| template.may_match(text)) {
+        for template in TEMPLATES {
             let mut slots = Slots::default();
             let matched = self.words(template.words, template.parameter, &mut slots);
             if matched.is_some() {

@@ -19,23 +19,11 @@
 //! The forms are those of the models' chat templates, as the crates `dynamo-parsers` 11 and `tool-parser` 1.10 read
 //! them.
 
-use std::sync::LazyLock;
-
 use super::parser::strip_token;
 
 pub(super) struct Template {
     pub(super) words: &'static str,
     pub(super) parameter: &'static str,
-}
-
-impl Template {
-    /// Rules out most templates by the text's first character, which saves a small reply about 3 µs.
-    pub(super) fn may_match(&self, text: &str) -> bool {
-        match self.words.chars().next() {
-            Some(first @ ('<' | '[' | '`')) => text.starts_with(first),
-            _ => true,
-        }
-    }
 }
 
 const fn template(words: &'static str) -> Template {
@@ -134,19 +122,12 @@ pub(super) const UNMARKED_STARTS: &[&str] = &[
     "[ NAME (",
 ];
 
-/// The tokens that stand in the markup of calls and nowhere else. Listing them once reads HTML five times as fast.
-static MARKERS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+/// Whether the text starts with a token that stands in the markup of calls and nowhere else.
+pub(super) fn starts_with_marker(text: &str) -> bool {
     let first_words = TEMPLATES
         .iter()
         .filter_map(|template| template.words.split(' ').next());
-    let is_marker = |word: &&str| word.starts_with(['<', 't']) || *word == "[TOOL_CALLS]";
-    let mut markers: Vec<&str> = first_words.filter(is_marker).collect();
-    markers.dedup();
-    markers
-});
-
-pub(super) fn starts_with_marker(text: &str) -> bool {
-    MARKERS
-        .iter()
-        .any(|marker| strip_token(text, marker).is_some())
+    let mut markers =
+        first_words.filter(|word| word.starts_with(['<', 't']) || *word == "[TOOL_CALLS]");
+    markers.any(|marker| strip_token(text, marker).is_some())
 }

@@ -21,8 +21,6 @@ mod lines;
 mod returned;
 mod server;
 
-#[doc(hidden)]
-pub use import::ConnectError as ImportError;
 pub use import::{ConnectError, Import, Imported};
 pub use rmcp;
 pub use server::{Caller, HttpService, Server, ServerTransport};

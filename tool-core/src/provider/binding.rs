@@ -1,10 +1,8 @@
 //! Who a turn was written by, and after what. Reasoning may go back only where both still hold.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use super::model_rules::{Family, ModelRules};
 use super::wire::common::history::History;
-use super::{Provider, Reply, Request};
+use super::{Reply, ReplyError, Request};
 use crate::conversation::turn::{Block, Body, Turn};
 
 /// Who wrote a turn, as the model that is to read it sees it.
@@ -24,14 +22,18 @@ pub(crate) struct Binding {
     /// `FAMILY#CHECKSUM`, as [`Turn::binding`] stores it. The checksum is empty if reasoning is not bound.
     text: String,
     origin: &'static str,
+    model: String,
 }
 
 impl Binding {
-    pub(crate) fn new(request: &Request<'_>, checksum: Option<u32>) -> Self {
+    pub(super) fn new(request: &Request<'_>) -> Self {
+        let is_bound = request.features().binds_reasoning;
+        let checksum = is_bound.then(|| History::of(request).checksum()).flatten();
         let checksum = checksum.map(|sum| format!("{sum:08x}")).unwrap_or_default();
         Self {
             text: format!("{}#{checksum}", request.family_name()),
             origin: request.origin(),
+            model: request.model.clone(),
         }
     }
 
@@ -43,18 +45,13 @@ impl Binding {
         }
     }
 
-    fn stamp(self, turn: &mut Turn) {
+    pub(super) fn stamp(self, turn: &mut Turn) {
         turn.binding = self.text;
         self.origin.clone_into(&mut turn.origin);
+        if turn.model.is_empty() {
+            turn.model = self.model;
+        }
     }
-}
-
-/// Whether [`Request::author_of`] is sure to say the same of both turns.
-pub(crate) fn have_same_author(first: &Turn, second: &Turn) -> bool {
-    first.provider == second.provider
-        && first.model == second.model
-        && first.origin == second.origin
-        && stored_family(first) == stored_family(second)
 }
 
 fn stored_family(turn: &Turn) -> Option<&str> {
@@ -66,22 +63,24 @@ fn stored_checksum(turn: &Turn) -> Option<u32> {
 }
 
 impl Request<'_> {
-    /// Records in a reply that it answers this request.
-    pub(crate) fn adopt(&self, reply: &mut Reply) {
-        // Only a transport knows its host, so a request that one has written is the better witness.
-        let turns = self.conversation.turns.len();
-        if !self.conversation.last_request.stamp(&mut reply.turn, turns) {
-            let is_bound = self.features().binds_reasoning;
-            let checksum = if is_bound {
-                History::of(self).checksum()
-            } else {
-                None
-            };
-            Binding::new(self, checksum).stamp(&mut reply.turn);
+    /// Reads the body of the response to this request, whatever its HTTP status.
+    ///
+    /// The reply knows which model was asked, and after what. Later requests can then send its reasoning back wherever
+    /// that is valid, and nowhere else.
+    ///
+    /// # Errors
+    ///
+    /// As [`Reply::parse`].
+    pub fn read(&self, body: &[u8]) -> Result<Reply, ReplyError> {
+        Ok(self.adopt(Reply::parse(self.provider, body)?))
+    }
+
+    /// Tells a reply that it answers this request, unless it was read through one.
+    pub(crate) fn adopt(&self, mut reply: Reply) -> Reply {
+        if reply.turn.binding.is_empty() {
+            Binding::new(self).stamp(&mut reply.turn);
         }
-        if reply.turn.model.is_empty() {
-            reply.turn.model.clone_from(&self.model);
-        }
+        reply
     }
 
     pub(crate) fn author_of(&self, turn: &Turn) -> Author {
@@ -142,53 +141,5 @@ impl Request<'_> {
             Some(host) if self.features().signatures_by_host => host.cloud_name(),
             _ => "",
         }
-    }
-}
-
-/// The last request that was written from a conversation. It is not stored.
-///
-/// A host with a client of its own hands a conversation only the reply, and this tells what the reply answers.
-#[derive(Debug, Default)]
-pub(crate) struct LastRequest(Mutex<Option<Written>>);
-
-#[derive(Clone, Debug)]
-struct Written {
-    provider: Provider,
-    /// How many turns the conversation had.
-    turns: usize,
-    binding: Binding,
-}
-
-impl LastRequest {
-    pub(crate) fn record(&self, request: &Request<'_>, binding: Binding) {
-        *self.lock() = Some(Written {
-            provider: request.provider,
-            turns: request.conversation.turns.len(),
-            binding,
-        });
-    }
-
-    /// Binds a reply's turn to the last request, if it can be the answer to that. `position` is where it will stand.
-    pub(crate) fn stamp(&self, turn: &mut Turn, position: usize) -> bool {
-        let answers = |written: &Written| {
-            written.turns == position && turn.provider == Some(written.provider)
-        };
-        let Some(written) = self.lock().take().filter(answers) else {
-            return false;
-        };
-        if turn.binding.is_empty() {
-            written.binding.stamp(turn);
-        }
-        true
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Option<Written>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl Clone for LastRequest {
-    fn clone(&self) -> Self {
-        Self(Mutex::new(self.lock().clone()))
     }
 }

@@ -140,7 +140,7 @@ impl ReplyError {
 
     /// Whether the body suggests that the same request can succeed later.
     ///
-    /// [`TransportError::from_response`](crate::TransportError::from_response) weighs the status and headers too.
+    /// [`TransportError::from_response`](crate::transport::TransportError::from_response) weighs the status and headers too.
     pub fn retryable(&self) -> bool {
         self.0.retryable
     }

@@ -4,16 +4,18 @@
 //! as a [`Reply`]. A [`Runner`](crate::Runner) does this in a loop for you.
 //!
 //! ```
-//! use tool_core::{BoxError, Conversation, Provider, Registry, Reply, Request};
+//! # #[cfg(feature = "conversation")] mod example {
+//! use tool_core::{BoxError, Conversation, Provider, Registry, Request};
 //!
 //! # async fn post(_: Vec<u8>) -> Vec<u8> { Vec::new() }
 //! async fn one_turn(provider: Provider, registry: &Registry, conversation: &mut Conversation) -> Result<(), BoxError> {
-//!     let body = Request::new(provider, "a-model", conversation, registry).to_json()?;
-//!     let reply = Reply::parse(provider, &post(body).await)?;
+//!     let request = Request::new(provider, "a-model", conversation, registry);
+//!     let reply = request.read(&post(request.to_json()?).await)?;
 //!     let outcomes = registry.for_conversation(conversation).dispatch_all(reply.calls()).await;
 //!     conversation.push(reply, outcomes)?;
 //!     Ok(())
 //! }
+//! # }
 //! ```
 //!
 //! | To | Use |
@@ -26,116 +28,47 @@
 //!
 //! The manual's page on [providers](crate::manual::providers) has the rules for each format and model.
 
-pub(crate) mod binding;
+#[cfg(feature = "conversation")]
+mod binding;
+#[cfg(feature = "conversation")]
 mod effort;
+#[cfg(feature = "conversation")]
 mod error;
+#[cfg(feature = "conversation")]
 mod host;
+#[cfg(feature = "conversation")]
+mod import;
+#[cfg(feature = "conversation")]
 mod model_rules;
+#[cfg(feature = "conversation")]
 mod models;
-mod offer;
+#[cfg(feature = "conversation")]
 mod progress;
+#[cfg(feature = "conversation")]
 mod reply;
+#[cfg(feature = "conversation")]
 mod request;
+#[cfg(feature = "conversation")]
 mod results;
+#[cfg(feature = "conversation")]
 mod stream;
+#[cfg(feature = "conversation")]
 pub(crate) mod wire;
 
-use std::fmt;
-use std::str::FromStr;
-
+#[cfg(feature = "conversation")]
 pub use self::effort::Effort;
+#[cfg(feature = "conversation")]
 pub use self::error::{ReplyError, ReplyErrorKind};
+#[cfg(feature = "conversation")]
 pub use self::host::Host;
-pub(crate) use self::offer::OfferedTools;
-pub use self::offer::{Definitions, Lint, LintKind, LintReport};
+#[cfg(feature = "conversation")]
 pub use self::progress::Progress;
-pub use self::reply::{Reply, Stop, Usage};
+#[cfg(feature = "conversation")]
+pub(crate) use self::request::OfferedTools;
+#[cfg(feature = "conversation")]
 pub use self::request::{NotOffered, Request, ToolChoice};
+#[cfg(feature = "conversation")]
 pub use self::stream::ReplyStream;
-use crate::text::Echo;
-
-/// A wire format for talking to a model.
-///
-/// ```
-/// use tool_core::Provider;
-///
-/// assert_eq!("openai-chat".parse(), Ok(Provider::OpenAiChat));
-/// assert_eq!(Provider::Gemini.to_string(), "gemini");
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Provider {
-    /// OpenAI Chat Completions, and the servers compatible with it.
-    OpenAiChat,
-    /// OpenAI Responses.
-    OpenAiResponses,
-    /// Anthropic Messages.
-    ///
-    /// It requires a limit on a reply's tokens. The default is all that the model allows from Claude 4.5 on, and
-    /// otherwise 4096. Claude Opus and Sonnet from 5.5 cannot be forced to call a tool.
-    Anthropic,
-    /// Mistral chat completions.
-    Mistral,
-    /// Gemini `generateContent`. It takes the model and streaming in the URL, and has no setting for parallel calls.
-    Gemini,
-    /// Gemini Interactions, in its stateless form. It has no setting for parallel calls.
-    GeminiInteractions,
-    /// Amazon Bedrock Converse. It takes the model and streaming in the URL, and has no setting for parallel calls.
-    Bedrock,
-}
-
-impl Provider {
-    /// Every provider.
-    pub const ALL: &[Self] = &[
-        Self::OpenAiChat,
-        Self::OpenAiResponses,
-        Self::Anthropic,
-        Self::Mistral,
-        Self::Gemini,
-        Self::GeminiInteractions,
-        Self::Bedrock,
-    ];
-
-    /// The name that the provider parses from and prints as.
-    pub fn as_str(self) -> &'static str {
-        self.wire().name()
-    }
-}
-
-impl fmt::Display for Provider {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.as_str())
-    }
-}
-
-impl FromStr for Provider {
-    type Err = UnknownProvider;
-
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
-        let known = Self::ALL.iter().find(|provider| provider.as_str() == name);
-        known
-            .copied()
-            .ok_or_else(|| UnknownProvider(name.to_owned()))
-    }
-}
-
-/// A name that is not a [`Provider`]'s.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct UnknownProvider(String);
-
-impl fmt::Display for UnknownProvider {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names: Vec<_> = Provider::ALL
-            .iter()
-            .map(|provider| provider.as_str())
-            .collect();
-        write!(
-            f,
-            "unknown provider {}; expected one of {}",
-            Echo(&self.0),
-            names.join(", ")
-        )
-    }
-}
-
-impl std::error::Error for UnknownProvider {}
+#[cfg(feature = "conversation")]
+pub use crate::conversation::reply::{Reply, Stop, Usage};
+pub use crate::offer::{Definitions, Lint, LintKind, LintReport, Provider, UnknownProvider};

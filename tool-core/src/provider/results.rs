@@ -32,7 +32,7 @@ impl Provider {
                 ResultView::new(&call, outcome.content().into(), outcome.error().is_some())
                     .with_files(outcome.images(), outcome.documents(), &mut viewer.media)
             });
-        let messages = self.wire().results(results.collect());
+        let messages = (self.wire().results)(results.collect());
         messages.iter().map(Json::to_value).collect()
     }
 }

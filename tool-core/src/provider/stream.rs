@@ -14,13 +14,14 @@ const TINY_PUSH_BYTES: usize = 8;
 /// Reads a streamed response, fed with bytes that are split anywhere.
 ///
 /// ```
-/// use tool_core::{Provider, ReplyStream};
+/// use tool_core::provider::ReplyStream;
+/// use tool_core::Provider;
 ///
 /// let mut stream = ReplyStream::new(Provider::Mistral);
 /// stream.push(br#"data: {"choices":[{"delta":{"content":"Sun"#)?;
 /// stream.push(b"ny\"},\"finish_reason\":\"stop\"}]}\n\ndata: [DONE]\n\n")?;
 /// assert_eq!(stream.finish()?.text(), "Sunny");
-/// # Ok::<(), tool_core::ReplyError>(())
+/// # Ok::<(), tool_core::provider::ReplyError>(())
 /// ```
 #[derive(Debug)]
 pub struct ReplyStream {
@@ -54,7 +55,7 @@ impl ReplyStream {
             closed: false,
         };
         Self {
-            framer: provider.wire().framer(),
+            framer: (provider.wire().framer)(),
             gathered: Vec::new(),
             due_length: 0,
             events,

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 /// What one run may spend. Tokens and cost are checked before each request, so the last reply can take a run past them.
 ///
 /// ```
-/// let budget = tool_core::Budget { max_turns: 4, max_tokens: Some(50_000), ..Default::default() };
+/// let budget = tool_core::runner::Budget { max_turns: 4, max_tokens: Some(50_000), ..Default::default() };
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Budget {

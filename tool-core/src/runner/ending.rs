@@ -4,9 +4,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::diagnosis::Diagnosis;
 use super::{Ledger, Limit};
 use crate::Deferred;
-use crate::diagnostics::Diagnosis;
 use crate::schema::wording;
 use crate::text::Echo;
 
@@ -46,7 +46,7 @@ pub enum Ending {
     /// The model put this question through [`ask_user`](crate::Runner::ask_user). Add the answer with
     /// [`Conversation::user`](crate::Conversation::user), and run again.
     Question(String),
-    /// These calls wait for a [decision](crate::Run::decide): an approval, or the answer of an external tool. The
+    /// These calls wait for a [decision](crate::runner::Run::decide): an approval, or the answer of an external tool. The
     /// conversation holds them too.
     Approval(Vec<Deferred>),
     /// The model refused, or a filter stopped it. This is its reason or its text, and may be empty.
@@ -59,7 +59,7 @@ pub enum Ending {
     CallAsText(String),
     /// The model made a call of this kind, such as `custom_tool_call`, which no registry runs.
     UnsupportedCall(String),
-    /// The [`Budget`](crate::Budget) allows no further request. Another run goes on from here.
+    /// The [`Budget`](crate::runner::Budget) allows no further request. Another run goes on from here.
     Limit(Limit),
 }
 

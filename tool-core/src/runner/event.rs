@@ -2,9 +2,10 @@
 
 use super::Attempt;
 use crate::platform::MaybeSend;
-use crate::{Call, Outcome, Progress};
+use crate::provider::Progress;
+use crate::{Call, Outcome};
 
-/// What a run tells its [observers](crate::Run::on_event). It is for display: nothing runs because of an event.
+/// What a run tells its [observers](crate::runner::Run::on_event). It is for display: nothing runs because of an event.
 ///
 /// It serializes as its [`OwnedEvent`](super::OwnedEvent) does.
 #[derive(Clone, Copy, Debug)]

@@ -12,10 +12,11 @@ use super::received::Received;
 use super::settings::Settings;
 use super::{Event, RetryReason, RunErrorKind};
 use crate::conversation::{Conversation, Paging};
+use crate::provider::Progress;
 use crate::provider::wire::common::finish_reason::is_out_of_context;
 use crate::text::shorten;
 use crate::transport::TransportError;
-use crate::{Progress, Registry, Reply, Request};
+use crate::{Registry, Reply, Request};
 
 /// Providers' own Python SDKs back off like this (`_constants.py`).
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
@@ -130,10 +131,8 @@ impl<'a> Exchange<'a> {
             self.observers.emit(progress.into());
         };
         let sending = self.settings.transport.send(request, &mut listener);
-        let mut result = sending.instrument(span).await;
-        if let Ok(reply) = &mut result {
-            request.adopt(reply);
-        }
+        let result = sending.instrument(span).await;
+        let mut result = result.map(|reply| request.adopt(reply));
         if let Ok(reply) = &result
             && reply.finish_reason().is_some_and(is_out_of_context)
             && self.can_make_room(request.conversation, request.paging.as_ref())

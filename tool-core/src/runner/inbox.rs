@@ -92,11 +92,12 @@ impl Reporter for Inbox {
 impl CallInfo {
     /// Adds the attempts of a model that this tool has asked to the calling run's ledger, so that its limits hold.
     ///
-    /// For a nested run, prefer [`Run::bill_to`](crate::Run::bill_to), which also counts a run that fails or is
+    /// For a nested run, prefer [`Run::bill_to`](crate::runner::Run::bill_to), which also counts a run that fails or is
     /// dropped. Outside a run, this does nothing.
     ///
     /// ```
-    /// use tool_core::{CallInfo, Conversation, RunError, Runner, tool};
+    /// use tool_core::runner::RunError;
+    /// use tool_core::{CallInfo, Conversation, Runner, tool};
     ///
     /// #[tool(description = "List the names of the people in a text.", read_only)]
     /// async fn names(#[context] helper: &Runner, #[call] call: &CallInfo, text: &str) -> Result<Vec<String>, RunError> {

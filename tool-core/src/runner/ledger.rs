@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::provider::{Stop, Usage};
 use crate::text::Echo;
 use crate::transport::TransportError;
-use crate::{Stop, Usage};
 
 /// One request to the model, whether or not it got a reply.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,7 +23,7 @@ pub struct Attempt {
     pub usage: Usage,
     /// From sending the request to the end of the reply.
     pub latency: Duration,
-    /// Unknown without usage or [`Prices`](crate::Prices).
+    /// Unknown without usage or [`Prices`](crate::runner::Prices).
     pub cost: Option<f64>,
     /// Why this attempt repeats the one before it, if it does.
     pub retry: Option<RetryReason>,
@@ -56,7 +56,7 @@ pub enum RetryReason {
     Overflow,
 }
 
-/// Every attempt of one run, or of many: add ledgers with `+=`, or [record](crate::Run::record) runs in one.
+/// Every attempt of one run, or of many: add ledgers with `+=`, or [record](crate::runner::Run::record) runs in one.
 ///
 /// It prints as a short report, and serializes with all of its attempts.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

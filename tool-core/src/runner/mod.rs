@@ -4,7 +4,8 @@
 //! [`Ending`]. Await it, or [step](Run::step) through it to act between requests.
 //!
 //! ```
-//! use tool_core::{Conversation, Registry, Runner, Transport, tool, tools};
+//! use tool_core::transport::Transport;
+//! use tool_core::{Conversation, Registry, Runner, tool, tools};
 //!
 //! #[tool(description = "Look up where an order is.", read_only)]
 //! fn track(order: &str) -> String {
@@ -35,6 +36,7 @@ mod ask;
 mod budget;
 mod calls;
 mod decisions;
+pub(crate) mod diagnosis;
 mod ending;
 mod error;
 mod event;

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
 use super::{Attempt, Event};
-use crate::{Deferred, Document, Image, Outcome, Progress};
+use crate::provider::Progress;
+use crate::{Deferred, Document, Image, Outcome};
 
 /// An [`Event`] that owns its data. Both serialize as the same JSON object, whose `type` is the variant's name.
 ///

@@ -9,7 +9,7 @@ use super::grep::grep;
 use super::inbox::Inbox;
 use super::{Run, Runner};
 use crate::conversation::{MIN_SHOWN_BYTES, Turn};
-use crate::search::free_name;
+use crate::dispatch::{Purpose, name};
 use crate::text::{Echo, prefix};
 use crate::{Call, Limits, Registry, Request, Tool, ToolError};
 
@@ -87,15 +87,14 @@ fn results_of(request: &Request<'_>) -> Results {
     results
 }
 
-/// The host may have a tool of the same name, so ours is known by its description.
 fn is_reader<C>(tool: &Tool<C>) -> bool {
-    tool.description() == DESCRIPTION
+    matches!(tool.purpose, Purpose::Paging)
 }
 
 pub(super) fn reader_name<C>(registry: &Registry<C>) -> String {
     match registry.tools().iter().rfind(|tool| is_reader(tool)) {
         Some(reader) => reader.name().to_owned(),
-        None => free_name(NAME, |name| registry.position(name).is_some()),
+        None => name::unused(NAME, |name| registry.position(name).is_some()),
     }
 }
 
@@ -114,14 +113,15 @@ fn with_reader<C>(registry: &Registry<C>) -> Registry<C> {
         let pages = Inbox::of(call).and_then(|inbox| inbox.pages.as_ref());
         Box::pin(std::future::ready(read(pages, &arguments)))
     });
-    let tool = tool.expect("the name and the schema are ours").read_only();
+    let mut tool = tool.expect("the name and the schema are ours").read_only();
+    tool.purpose = Purpose::Paging;
 
     let mut tools = registry.tools().to_vec();
     match registry.position(&name) {
         Some(position) => tools[position] = tool.for_context(),
         None => tools.push(tool.for_context()),
     }
-    registry.with_checked_tools(tools, registry.search_state().clone())
+    registry.with_checked_tools(tools)
 }
 
 fn read(pages: Option<&Pages>, arguments: &Value) -> Result<String, ToolError> {

@@ -1,11 +1,11 @@
 //! What tokens cost.
 
-use crate::Usage;
+use crate::provider::Usage;
 
 /// What a model's tokens cost, in a currency of your choice. No prices are built in.
 ///
 /// ```
-/// let prices = tool_core::Prices::per_million(3.0, 15.0).cached(0.3).cache_write(3.75);
+/// let prices = tool_core::runner::Prices::per_million(3.0, 15.0).cached(0.3).cache_write(3.75);
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Prices {

@@ -2,7 +2,8 @@
 
 use super::{Ending, RetryReason};
 use crate::markup::{self, Markup};
-use crate::{Registry, Reply, Request, Stop};
+use crate::provider::Stop;
+use crate::{Registry, Reply, Request};
 
 /// A reply, read against the request that it answers.
 pub(crate) struct Received {

@@ -8,7 +8,8 @@ use super::exchange::Exchange;
 use super::step::{State, Step};
 use super::{Ending, Event, Ledger, Report, RunError, Runner, ask, paging};
 use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
-use crate::{CallInfo, Conversation, Decision, Deferred, Registry, ToolChoice};
+use crate::provider::ToolChoice;
+use crate::{CallInfo, Conversation, Decision, Deferred, Registry};
 
 /// One conversation on its way to an [`Ending`], under one budget. Await it, or call [`step`](Self::step).
 ///
@@ -103,7 +104,8 @@ impl<'a, C> Run<'a, C> {
     /// Makes one request and runs the calls in its reply. Gives the report if the run has ended.
     ///
     /// ```
-    /// # use tool_core::{Conversation, RunError, Runner};
+    /// # use tool_core::runner::RunError;
+    /// # use tool_core::{Conversation, Runner};
     /// # fn save(_: &Conversation) {}
     /// # async fn example(runner: Runner, mut conversation: Conversation) -> Result<(), RunError> {
     /// let mut run = runner.run(&mut conversation);

@@ -1,14 +1,14 @@
 //! One step of a run: the decisions, one request, and the calls in its reply.
 
 use super::calls::{self, Destination};
+use super::diagnosis::Diagnosis;
 use super::paging::Pages;
 use super::received::Received;
 use super::settings::Settings;
 use super::streak::{Streak, TurnHash};
 use super::{Ending, Limit, Run, RunErrorKind, ask, decisions};
-use crate::diagnostics::Diagnosis;
-use crate::provider::OfferedTools;
-use crate::{Batch, Conversation, Registry, Reply, Request, Stop, ToolChoice};
+use crate::provider::{OfferedTools, Stop, ToolChoice};
+use crate::{Batch, Conversation, Registry, Reply, Request};
 
 /// What a run remembers from one step to the next, besides its conversation and its ledger.
 #[derive(Default)]

@@ -4,17 +4,14 @@ use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use jiter::{Jiter, Peek};
-
 use super::{Budget, Limit};
 use crate::Outcome;
+use crate::provider::wire::common::raw::small_value;
 
 /// The model is told this many rounds before the limit, so that it can change course.
 const ROUNDS_OF_NOTICE: usize = 2;
 /// The most turns that one round of a cycle can have.
 const MAX_PERIOD: usize = 8;
-/// Objects and arrays that nest deeper are compared as text.
-const MAX_DEPTH: usize = 32;
 
 /// The latest turns, and for how long they have gone round in a cycle such as A, A, A or A, B, A, B.
 #[derive(Default)]
@@ -111,9 +108,10 @@ fn fingerprint(outcome: &Outcome) -> u64 {
     let mut hasher = DefaultHasher::new();
     let call = outcome.call();
     call.name().hash(&mut hasher);
-    let mut json = Jiter::new(call.arguments().as_bytes());
-    if hash_json(&mut json, 0, &mut hasher).is_none() || json.finish().is_err() {
-        call.arguments().hash(&mut hasher);
+    // As a value, arguments hash alike whatever their spacing, their escapes and the order of their keys.
+    match small_value(call.arguments()) {
+        Some(arguments) => arguments.hash(&mut hasher),
+        None => call.arguments().hash(&mut hasher),
     }
     match outcome.error() {
         // Equal arguments have equal problems, but list them in the order of their keys.
@@ -127,40 +125,4 @@ fn fingerprint(outcome: &Outcome) -> u64 {
         document.base64().hash(&mut hasher);
     }
     hasher.finish()
-}
-
-/// Hashes the next value alike whatever its spacing, its escapes and the order of its keys.
-///
-/// This takes about a third of the instructions that building and hashing a `Value` does.
-fn hash_json(json: &mut Jiter<'_>, depth: usize, hasher: &mut DefaultHasher) -> Option<()> {
-    match json.peek().ok()? {
-        Peek::Object if depth < MAX_DEPTH => {
-            let mut sum: u64 = 0;
-            let mut next_key = json.known_object().ok()?;
-            while let Some(key) = next_key {
-                let mut member = DefaultHasher::new();
-                key.hash(&mut member);
-                hash_json(json, depth + 1, &mut member)?;
-                sum = sum.wrapping_add(member.finish());
-                next_key = json.next_key().ok()?;
-            }
-            ('{', sum).hash(hasher);
-        }
-        Peek::Array if depth < MAX_DEPTH => {
-            '['.hash(hasher);
-            let mut next_item = json.known_array().ok()?;
-            while next_item.is_some() {
-                hash_json(json, depth + 1, hasher)?;
-                next_item = json.array_step().ok()?;
-            }
-            ']'.hash(hasher);
-        }
-        Peek::String => json.known_str().ok()?.hash(hasher),
-        other => {
-            let start = json.current_index();
-            json.known_skip(other).ok()?;
-            json.slice_to_current(start).hash(hasher);
-        }
-    }
-    Some(())
 }

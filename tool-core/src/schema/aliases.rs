@@ -5,6 +5,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::{Kind, Model, Others};
+use crate::text::crc32;
 use crate::text::prefix;
 
 const MAX_KEY_BYTES: usize = 64;
@@ -53,7 +54,7 @@ impl Model {
             // The bare stem could be a free key that the caller means as itself.
             let stem_will_do =
                 is_plain(&stem) && stem_uses[&stem] == 1 && !beside_free_keys.contains(name);
-            let mut checksum = crc32fast::hash(name.as_bytes());
+            let mut checksum = crc32(name);
             let mut alias = if stem_will_do {
                 stem.as_str().into()
             } else {
@@ -61,7 +62,7 @@ impl Model {
             };
             while !taken.insert(alias.clone()) {
                 alias = with_checksum(&stem, checksum);
-                checksum = crc32fast::hash(format!("{name}{checksum}").as_bytes());
+                checksum = crc32(&format!("{name}{checksum}"));
             }
             aliases.insert(name.into(), alias);
         }

@@ -7,9 +7,9 @@
     reason = "counts of words and tools only weigh scores"
 )]
 
-use super::entry::{Entry, Field};
 use super::vocabulary::{TermId, Vocabulary, stem};
 use super::words::for_each_word;
+use crate::dispatch::ListedTool;
 
 /// BM25's `k1`, at its usual value: how soon repeats of a word stop counting.
 const SATURATION: f32 = 1.2;
@@ -40,10 +40,31 @@ struct Score {
     best: f32,
 }
 
+/// The texts of a tool that are weighed apart.
+#[derive(Clone, Copy)]
+enum Section {
+    Name,
+    Description,
+    Parameters,
+}
+
+impl Section {
+    const ALL: [Self; 3] = [Self::Name, Self::Description, Self::Parameters];
+
+    fn for_each_text(self, tool: &ListedTool, mut visit: impl FnMut(&str)) {
+        match self {
+            Self::Name => visit(&tool.name),
+            Self::Description => visit(tool.description()),
+            Self::Parameters => tool.model().for_each_text(visit),
+        }
+    }
+}
+
 impl Index {
-    pub(super) fn new(entries: &[Entry]) -> Self {
+    pub(super) fn new(entries: &[ListedTool]) -> Self {
         let mut vocabulary = Vocabulary::default();
-        let texts = Field::ALL.map(|field| FieldTerms::new(field, entries, &mut vocabulary));
+        let texts =
+            Section::ALL.map(|section| SectionTerms::new(section, entries, &mut vocabulary));
         let mut postings = vec![Vec::<Posting>::new(); vocabulary.len()];
 
         for tool in 0..entries.len() {
@@ -123,36 +144,36 @@ fn stems_of(query: &str) -> Vec<(String, f32)> {
     stems
 }
 
-/// One field of every tool, as terms.
-struct FieldTerms {
-    field: Field,
+/// One section of every tool, as terms.
+struct SectionTerms {
+    section: Section,
     terms: Vec<Vec<TermId>>,
     mean_length: f32,
 }
 
-impl FieldTerms {
-    fn new(field: Field, entries: &[Entry], vocabulary: &mut Vocabulary) -> Self {
+impl SectionTerms {
+    fn new(section: Section, entries: &[ListedTool], vocabulary: &mut Vocabulary) -> Self {
         let mut terms = Vec::with_capacity(entries.len());
         for entry in entries {
             let mut of_tool = Vec::new();
-            entry.for_each_text(field, |text| {
+            section.for_each_text(entry, |text| {
                 for_each_word(text, &mut |word| of_tool.push(vocabulary.insert(word)));
             });
             terms.push(of_tool);
         }
         let total_length: usize = terms.iter().map(Vec::len).sum();
         Self {
-            field,
+            section,
             terms,
             mean_length: total_length as f32 / entries.len() as f32,
         }
     }
 
     fn weight_of_a_word(&self, tool: usize) -> f32 {
-        let weight = match self.field {
-            Field::Name => 3.0,
-            Field::Description => 1.0,
-            Field::Parameters => 0.4,
+        let weight = match self.section {
+            Section::Name => 3.0,
+            Section::Description => 1.0,
+            Section::Parameters => 0.4,
         };
         let relative_length = self.terms[tool].len() as f32 / self.mean_length;
         weight / (1.0 - DILUTION + DILUTION * relative_length)

@@ -1,43 +1,42 @@
 //! The tools that a registry and its views search among.
 
 use std::collections::HashMap;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use super::entry::Entry;
 use super::index::Index;
-use crate::platform::MaybeSync;
+use crate::dispatch::{InView, ListedTool, Listing};
 
-/// Views share one library, so that a host can filter a registry for each request without building an index.
+/// Views share one library, so that an application can filter a registry for each request without building an index.
 pub(super) struct Library {
-    entries: Vec<Entry>,
-    index: OnceLock<Index>,
+    listing: Arc<Listing>,
+    indexes: Arc<Indexes>,
+}
+
+#[derive(Default)]
+struct Indexes {
+    by_words: OnceLock<Index>,
     /// The tools' positions by their [`folded`] names.
     by_name: OnceLock<HashMap<String, Vec<usize>>>,
 }
 
-/// Says by its name whether a tool may be found.
-pub(super) type InView<'a> = &'a dyn NameFilter;
-
-pub(super) trait NameFilter: Fn(&str) -> bool + MaybeSync {}
-
-impl<F: Fn(&str) -> bool + MaybeSync> NameFilter for F {}
-
 impl Library {
-    pub(super) fn new(entries: Vec<Entry>) -> Self {
+    pub(super) fn of(listing: &Arc<Listing>) -> Self {
         Self {
-            entries,
-            index: OnceLock::new(),
-            by_name: OnceLock::new(),
+            listing: listing.clone(),
+            indexes: listing.derived(),
         }
     }
 
-    pub(super) fn entries(&self) -> &[Entry] {
-        &self.entries
+    pub(super) fn entries(&self) -> &[ListedTool] {
+        self.listing.findable()
     }
 
     /// The names of the best matches by keywords, best first. Of equal matches, the earlier tool is first.
-    pub(super) fn rank(&self, query: &str, limit: usize, in_view: InView<'_>) -> Vec<&str> {
-        let index = self.index.get_or_init(|| Index::new(&self.entries));
+    pub(super) fn rank(&self, query: &str, limit: usize, in_view: &dyn InView) -> Vec<&str> {
+        let index = self
+            .indexes
+            .by_words
+            .get_or_init(|| Index::new(self.entries()));
         let mut matches = index.matches(query);
         let mut names = Vec::new();
         let mut rest = &mut matches[..];
@@ -49,7 +48,7 @@ impl Library {
             }
             let (batch, later) = rest.split_at_mut(batch_size.min(rest.len()));
             batch.sort_unstable_by(best_first);
-            let ranked = batch.iter().map(|&(tool, _)| &*self.entries[tool].name);
+            let ranked = batch.iter().map(|&(tool, _)| &*self.entries()[tool].name);
             names.extend(ranked.filter(|name| in_view(name)));
             rest = later;
             batch_size = batch_size.saturating_mul(8);
@@ -78,9 +77,9 @@ impl Library {
     }
 
     fn spelled_like(&self, text: &str) -> Vec<&str> {
-        let by_name = self.by_name.get_or_init(|| {
+        let by_name = self.indexes.by_name.get_or_init(|| {
             let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
-            for (position, entry) in self.entries.iter().enumerate() {
+            for (position, entry) in self.entries().iter().enumerate() {
                 by_name
                     .entry(folded(&entry.name))
                     .or_default()
@@ -89,7 +88,7 @@ impl Library {
             by_name
         });
         let positions = by_name.get(&folded(text)).into_iter().flatten();
-        positions.map(|&tool| &*self.entries[tool].name).collect()
+        positions.map(|&tool| &*self.entries()[tool].name).collect()
     }
 }
 

@@ -19,8 +19,6 @@
 //! The search needs no network or model. To rank in another way, such as by embeddings, implement [`Ranker`]. The
 //! manual's page on [many tools](crate::manual::many_tools) shows both.
 
-mod entry;
-mod found;
 mod index;
 mod library;
 mod ranker;
@@ -29,81 +27,40 @@ mod topics;
 mod vocabulary;
 mod words;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use self::entry::Entry;
-pub(crate) use self::found::{Found, found};
 use self::library::Library;
-use self::ranker::Keywords;
+use self::ranker::ByKeywords;
 pub use self::ranker::{Ranker, Search};
-use crate::dispatch::{Registry, Tool};
+use crate::dispatch::{Finder, InView, Listing, Purpose, Registry, Tool};
 
-/// When a tool is offered to the model.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Visibility {
-    Always,
-    OnceFound,
-    /// It is the tool that finds the others. A catalog has one exactly when it has hidden tools.
-    Search,
-}
+/// Finds tools with this ranker.
+struct RankedBy(Arc<dyn Ranker>);
 
-/// What a catalog keeps for searches.
-#[derive(Clone, Default)]
-pub(crate) struct SearchState {
-    library: OnceLock<Arc<Library>>,
-    ranker: Option<Arc<dyn Ranker>>,
-}
-
-impl SearchState {
-    /// The state for a catalog that joins two others. It needs an index of its own.
-    pub(crate) fn merged(&self, other: &Self) -> Self {
-        Self {
-            library: OnceLock::new(),
-            ranker: self.ranker.clone().or_else(|| other.ranker.clone()),
-        }
+impl Finder for RankedBy {
+    fn find(
+        &self,
+        all: &Arc<Listing>,
+        in_view: &dyn InView,
+        query: &str,
+        limit: usize,
+    ) -> Vec<String> {
+        let search = Search {
+            library: &Library::of(all),
+            in_view,
+            query,
+            limit,
+        };
+        search.finish(self.0.rank(&search))
     }
 
-    /// Replaces the search tool among `tools` with one that finds just the hidden ones of these.
-    pub(crate) fn renew_search_tool<C>(&self, tools: &mut Vec<Tool<C>>) {
-        remove_search_tool(tools);
-        // It is made even if nothing is hidden, so that views which search or hide later still share one index.
-        let library = self.library(tools).clone();
-        let hidden = tools.iter().filter(|tool| tool.is_hidden());
-        let hidden: Vec<&str> = hidden.map(Tool::name).collect();
-        if hidden.is_empty() {
-            return;
-        }
-        // The library also has the tools that a view left out, so every view gives the tool the same name.
-        let is_taken = |name: &str| library.entries().iter().any(|entry| *entry.name == *name);
-        let name = free_name(tool::NAME, is_taken);
-        let search_tool = tool::search_tool(&name, &hidden, library, self.ranker());
-        tools.push(search_tool);
-    }
-
-    fn library<C>(&self, tools: &[Tool<C>]) -> &Arc<Library> {
-        self.library
-            .get_or_init(|| Arc::new(Library::new(tools.iter().map(Entry::new).collect())))
-    }
-
-    fn ranker(&self) -> Arc<dyn Ranker> {
-        self.ranker.clone().unwrap_or_else(|| Arc::new(Keywords))
+    fn tool(&self, all: &Arc<Listing>, hidden: &[&str]) -> Tool {
+        tool::search_tool(Library::of(all), hidden, self.0.clone())
     }
 }
 
-/// Leaves the host's own tools. Each catalog makes its own search tool.
-pub(crate) fn remove_search_tool<C>(tools: &mut Vec<Tool<C>>) {
-    tools.retain(|tool| tool.visibility != Visibility::Search);
-}
-
-/// The name for a built-in tool: `wanted`, or `wanted_2` if one of the host's tools has that name, and so on.
-pub(crate) fn free_name(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
-    let mut name = wanted.to_owned();
-    let mut number = 1;
-    while is_taken(&name) {
-        number += 1;
-        name = format!("{wanted}_{number}");
-    }
-    name
+fn default_finder() -> Arc<dyn Finder> {
+    Arc::new(RankedBy(Arc::new(ByKeywords)))
 }
 
 impl<C> Registry<C> {
@@ -126,20 +83,11 @@ impl<C> Registry<C> {
     /// # Ok::<(), tool_core::DefinitionError>(())
     /// ```
     pub fn search(&self, query: &str, limit: usize) -> Vec<&Tool<C>> {
-        let state = self.search_state();
-        let tools = self.tools();
-        let search = Search {
-            library: state.library(tools),
-            in_view: &|name: &str| self.position(name).is_some(),
-            query,
-            limit,
-        };
-        let ranked = state.ranker().rank(&search);
-        let positions = search
-            .finish(&ranked)
-            .into_iter()
-            .filter_map(|name| self.position(name));
-        positions.map(|position| &tools[position]).collect()
+        let finder = self.finder().cloned().unwrap_or_else(default_finder);
+        let in_view = |name: &str| self.position(name).is_some();
+        let names = finder.find(self.source(), &in_view, query, limit);
+        let positions = names.iter().filter_map(|name| self.position(name));
+        positions.map(|position| &self.tools()[position]).collect()
     }
 
     /// Hides the tools that `hide` accepts, and offers the tool `search_tools` through which the model finds them.
@@ -164,16 +112,16 @@ impl<C> Registry<C> {
     /// ```
     #[must_use]
     pub fn searchable(&self, mut hide: impl FnMut(&Tool<C>) -> bool) -> Self {
+        let finder = default_finder();
         let mut tools = self.tools().to_vec();
-        remove_search_tool(&mut tools);
-        for tool in &mut tools {
-            tool.visibility = if hide(tool) {
-                Visibility::OnceFound
-            } else {
-                Visibility::Always
-            };
+        for tool in tools.iter_mut().filter(|tool| !tool.is_search()) {
+            if hide(tool) {
+                tool.purpose = Purpose::Hidden(finder.clone());
+            } else if tool.is_hidden() {
+                tool.purpose = Purpose::Plain;
+            }
         }
-        self.with_checked_tools(tools, self.search_state().clone())
+        self.with_checked_tools(tools)
     }
 
     /// Replaces the built-in ranking, for [`search`](Self::search) and for `search_tools`.
@@ -191,11 +139,6 @@ impl<C> Registry<C> {
     /// ```
     #[must_use]
     pub fn ranker(&self, ranker: impl Ranker + 'static) -> Self {
-        let tools = self.tools().to_vec();
-        let search = SearchState {
-            library: self.search_state().library.clone(),
-            ranker: Some(Arc::new(ranker)),
-        };
-        self.with_checked_tools(tools, search)
+        self.with_finder(Arc::new(RankedBy(Arc::new(ranker))))
     }
 }

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::fmt;
 
-use super::library::{InView, Library};
+use super::library::Library;
+use crate::dispatch::InView;
 use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
 
 /// Ranks tools in place of the built-in keyword search. Set it with [`Registry::ranker`](crate::Registry::ranker).
@@ -33,14 +34,14 @@ impl<F: Fn(&Search<'_>) -> Vec<String> + MaybeSend + MaybeSync> Ranker for F {
 }
 
 /// The built-in ranker.
-pub(super) struct Keywords;
+pub(super) struct ByKeywords;
 
-impl Ranker for Keywords {}
+impl Ranker for ByKeywords {}
 
 /// What a [`Ranker`] is asked.
 pub struct Search<'a> {
     pub(super) library: &'a Library,
-    pub(super) in_view: InView<'a>,
+    pub(super) in_view: &'a dyn InView,
     pub(super) query: &'a str,
     pub(super) limit: usize,
 }
@@ -70,11 +71,11 @@ impl<'a> Search<'a> {
     }
 
     /// The result of the search, given what a ranker said.
-    pub(super) fn finish<'b>(&'b self, ranked: &'b [String]) -> Vec<&'b str> {
-        let mut names = self.library.named(self.query);
-        names.extend(ranked.iter().map(String::as_str));
+    pub(super) fn finish(&self, ranked: Vec<String>) -> Vec<String> {
+        let named = self.library.named(self.query).into_iter();
+        let mut names: Vec<_> = named.map(str::to_owned).chain(ranked).collect();
         let mut seen = HashSet::new();
-        names.retain(|&name| (self.in_view)(name) && seen.insert(name));
+        names.retain(|name| (self.in_view)(name) && seen.insert(name.clone()));
         names.truncate(self.limit);
         names
     }

@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 
 use super::library::{Library, is_identifier};
 use super::topics::topics;
-use super::{Ranker, Search, Visibility};
-use crate::dispatch::Tool;
+use super::{Ranker, Search};
+use crate::dispatch::{Purpose, Tool, name};
 
-pub(super) const NAME: &str = "search_tools";
+const NAME: &str = "search_tools";
 
 /// Each tool that is found is paid for in every later request.
 const LIMIT: usize = 5;
@@ -19,17 +19,15 @@ const NOTHING: &str = "No tool matches. Try other keywords.";
 
 /// The search of one view of a registry.
 struct Searcher {
-    library: Arc<Library>,
+    library: Library,
     ranker: Arc<dyn Ranker>,
     hidden: HashSet<Box<str>>,
 }
 
-pub(super) fn search_tool<C>(
-    name: &str,
-    hidden: &[&str],
-    library: Arc<Library>,
-    ranker: Arc<dyn Ranker>,
-) -> Tool<C> {
+pub(super) fn search_tool(library: Library, hidden: &[&str], ranker: Arc<dyn Ranker>) -> Tool {
+    // The library also has the tools that a view left out, so every view gives the tool the same name.
+    let is_taken = |name: &str| library.entries().iter().any(|tool| *tool.name == *name);
+    let name = name::unused(NAME, is_taken);
     let searcher = Arc::new(Searcher {
         library,
         ranker,
@@ -45,10 +43,10 @@ pub(super) fn search_tool<C>(
     let query = json!({ "type": "string", "description": "Keywords for one thing to do, or a tool's name." });
     let schema =
         json!({ "type": "object", "properties": { "query": query }, "required": ["query"] });
-    let tool = Tool::dynamic(name, description(hidden), schema, handler);
+    let tool = Tool::dynamic(&name, description(hidden), schema, handler);
     let mut tool = tool.expect("the name and the schema are ours").read_only();
-    tool.visibility = Visibility::Search;
-    tool.for_context()
+    tool.purpose = Purpose::Search;
+    tool
 }
 
 fn description(hidden: &[&str]) -> String {
@@ -76,15 +74,10 @@ impl Searcher {
             return json!([name]).to_string();
         }
         let ranked = self.ranker.rank_async(&search).await;
-        let names = search.finish(&ranked);
+        let names = search.finish(ranked);
         if names.is_empty() {
             return NOTHING.to_owned();
         }
         json!(names).to_string()
     }
-}
-
-/// The names in a result of this tool. They are not read as JSON, since middleware may have added to the text.
-pub(super) fn names_in(result: &str) -> impl Iterator<Item = &str> {
-    result.split('"')
 }

@@ -7,9 +7,10 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::BoxError;
 use crate::provider::wire::common::errors::{Cause, names_tool_choice};
+use crate::provider::{ReplyError, Usage};
 use crate::text::OneLine;
-use crate::{BoxError, ReplyError, Usage};
 
 /// A request that got no reply, or a transport that could not be set up.
 ///
@@ -109,14 +110,12 @@ impl TransportError {
     }
 
     /// Adds to the message what the user can do about it.
-    #[cfg(feature = "http")]
     pub(super) fn with_advice(mut self, advice: &str) -> Self {
         self.details.message.extend(["; ", advice]);
         self
     }
 
     /// Passes every text through `hide`, and drops a source in which it finds something to hide.
-    #[cfg(feature = "http")]
     pub(super) fn redact(mut self, hide: impl Fn(&str) -> String) -> Self {
         let details = &mut *self.details;
         details.message = hide(&details.message);

@@ -12,7 +12,8 @@
 //! A box holds whichever of them a program chooses at run time:
 //!
 //! ```
-//! use tool_core::{Provider, Registry, Runner, Script, Transport, tools};
+//! use tool_core::transport::Transport;
+//! use tool_core::{Provider, Registry, Runner, Script, tools};
 //!
 //! let transport: Box<dyn Transport> = Box::new(Script::new(Provider::ALL[0]).text("Hello."));
 //! let runner = Runner::new(transport, "a-model", Registry::new(tools![])?);
@@ -32,14 +33,16 @@ pub use self::error::TransportError;
 pub use self::http::{Http, HttpBuilder};
 pub use self::script::Script;
 use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
-use crate::{Progress, Provider, Reply, Request};
+use crate::provider::Progress;
+use crate::{Provider, Reply, Request};
 
 /// Sends one request and reads its reply. It makes one attempt: the runner retries, so that the ledger misses none.
 ///
 /// [`Script`] is one for tests, and the feature `http` adds `Http`.
 ///
 /// ```
-/// use tool_core::{BoxFuture, Listener, Provider, Reply, Request, Transport, TransportError, serde_json};
+/// use tool_core::transport::{Listener, Transport, TransportError};
+/// use tool_core::{BoxFuture, Provider, Reply, Request, serde_json};
 ///
 /// # async fn post(_: Vec<u8>) -> std::io::Result<Vec<u8>> { Ok(Vec::new()) }
 /// struct Gateway(Provider);
@@ -57,7 +60,7 @@ use crate::{Progress, Provider, Reply, Request};
 ///         Box::pin(async move {
 ///             let body = serde_json::to_vec(request).map_err(TransportError::new)?;
 ///             let response = post(body).await.map_err(|error| TransportError::new(error).with_retryable(true))?;
-///             Ok(Reply::parse(self.provider(), &response)?)
+///             Ok(request.read(&response)?)
 ///         })
 ///     }
 /// }
@@ -96,7 +99,7 @@ macro_rules! forward_transport {
 forward_transport!(Arc);
 forward_transport!(Box);
 
-/// A closure that hears of a stream's [`Progress`]. Hand it to [`ReplyStream::push_with`](crate::ReplyStream::push_with).
+/// A closure that hears of a stream's [`Progress`]. Hand it to [`ReplyStream::push_with`](crate::provider::ReplyStream::push_with).
 pub trait Listener: FnMut(Progress<'_>) + MaybeSend {}
 
 impl<F: FnMut(Progress<'_>) + MaybeSend> Listener for F {}

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::TransportError;
-use crate::ReplyError;
+use crate::provider::ReplyError;
 use crate::provider::wire::common::errors::{Cause, Headers, duration};
 
 impl TransportError {
@@ -16,7 +16,7 @@ impl TransportError {
     /// [`with_retry_after`](Self::with_retry_after), as `Http` does.
     ///
     /// ```
-    /// use tool_core::TransportError;
+    /// use tool_core::transport::TransportError;
     ///
     /// let body = br#"{"error":{"message":"No credit is left.","code":"insufficient_quota"}}"#;
     /// let error = TransportError::from_response(429, [("content-type", "application/json")], body);

@@ -9,7 +9,7 @@ use crate::conversation::result::OnceCalls;
 use crate::conversation::turn::{Block, Body};
 use crate::conversation::{Citation, Conversation, Role, ToolResult, Turn};
 use crate::dispatch::{Call, Document, Image, Integrity, SharedJournal};
-use crate::provider::Provider;
+use crate::offer::Provider;
 use crate::provider::wire::common::scanner::Scanner;
 use crate::text::{OneLine, shorten};
 

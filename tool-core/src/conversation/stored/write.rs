@@ -4,7 +4,7 @@ use super::format::{self, NotRunnable, Text};
 use crate::conversation::turn::{Block, Body, non_empty};
 use crate::conversation::{Citation, Conversation, Role, ToolResult, Turn};
 use crate::dispatch::{Call, Document, Image, Integrity};
-use crate::provider::Provider;
+use crate::offer::Provider;
 
 type StoredTurn<'a> = format::Turn<'a, format::Part<'a>>;
 

@@ -7,8 +7,6 @@ use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::image_header;
-
 pub(in crate::dispatch) const MEDIA_TYPE: &str = "$tool_core::MediaType";
 pub(in crate::dispatch) const FILE_NAME: &str = "$tool_core::FileName";
 pub(in crate::dispatch) const IMAGE_DATA: &str = "$tool_core::ImageData";
@@ -45,17 +43,23 @@ impl Image {
     /// For a PNG, JPEG, GIF or WebP file it comes from the file's first bytes, whatever was declared, because providers
     /// refuse a request in which the two differ.
     pub fn media_type(&self) -> &str {
-        image_header::media_type(&self.data).unwrap_or(&self.media_type)
+        image_type(&self.data).unwrap_or(&self.media_type)
     }
 
     /// The file in standard base64.
     pub fn base64(&self) -> &str {
         &self.data
     }
+}
 
-    /// The width and the height in pixels, if the file is a PNG, JPEG, GIF or WebP whose header can be read.
-    pub fn dimensions(&self) -> Option<(usize, usize)> {
-        image_header::dimensions(&self.data)
+/// The media type of a PNG, JPEG, GIF or WebP file in base64, by the signature in its first 12 bytes.
+pub(crate) fn image_type(base64: &str) -> Option<&'static str> {
+    match STANDARD.decode(base64.get(..16)?).ok()?[..] {
+        [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
+        [0xff, 0xd8, 0xff, ..] => Some("image/jpeg"),
+        [b'G', b'I', b'F', b'8', ..] => Some("image/gif"),
+        [b'R', b'I', b'F', b'F', .., b'W', b'E', b'B', b'P'] => Some("image/webp"),
+        _ => None,
     }
 }
 

@@ -1,7 +1,8 @@
 //! What a tool hands back to the model, and what a user's message holds.
 
-mod files;
-pub(crate) mod image_header;
+#[cfg(feature = "conversation")]
+pub(super) mod dimensions;
+pub(super) mod files;
 
 use std::fmt::Write as _;
 use std::io;

@@ -12,11 +12,10 @@ pub(super) use self::settings::Settings;
 use super::guards::{Decided, PlainHook};
 use super::path::Dispatch;
 use super::{
-    Batch, Call, Decision, Deferred, DefinitionError, Limits, Listing, Next, OnceStore, Outcome,
-    Reporter, SharedJournal, Tool, ToolError, Validated, name,
+    Batch, Call, Decision, Deferred, DefinitionError, Finder, Limits, Listing, Next, OnceStore,
+    Outcome, Reporter, SharedJournal, Tool, ToolError, Validated, name,
 };
 use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
-use crate::search::SearchState;
 
 /// The tools that a model may call. Only these run, and only with arguments that fit their schemas.
 ///
@@ -99,7 +98,7 @@ impl<C> Registry<C> {
     ///
     /// As [`Registry::new`].
     pub fn with_context(tools: impl IntoIterator<Item = Tool<C>>) -> Result<Self, DefinitionError> {
-        let catalog = Catalog::new(tools.into_iter().collect())?;
+        let catalog = Catalog::new(&[], tools.into_iter().collect(), None)?;
         Ok(Self {
             catalog: Arc::new(catalog),
             settings: Arc::default(),
@@ -111,14 +110,14 @@ impl<C> Registry<C> {
 
     /// The tools, in the order in which they are offered.
     pub fn tools(&self) -> &[Tool<C>] {
-        self.catalog.tools()
+        &self.catalog.tools
     }
 
     /// A view with only the tools that `keep` accepts. The others are not offered, suggested or run.
     #[must_use]
     pub fn filter(&self, mut keep: impl FnMut(&Tool<C>) -> bool) -> Self {
         let kept = self.tools().iter().filter(|tool| keep(tool));
-        self.with_checked_tools(kept.cloned().collect(), self.search_state().clone())
+        self.with_checked_tools(kept.cloned().collect())
     }
 
     /// A view with only the named tools, in the registry's order.
@@ -133,7 +132,7 @@ impl<C> Registry<C> {
         let mut positions = Vec::new();
         for name in names {
             let name = name.as_ref();
-            let Some(position) = self.catalog.position(name) else {
+            let Some(position) = self.position(name) else {
                 return Err(DefinitionError::new(name, "it is not in this registry"));
             };
             positions.push(position);
@@ -141,7 +140,7 @@ impl<C> Registry<C> {
         positions.sort_unstable();
         positions.dedup();
         let kept = positions.iter().map(|&position| &self.tools()[position]);
-        Ok(self.with_checked_tools(kept.cloned().collect(), self.search_state().clone()))
+        Ok(self.with_checked_tools(kept.cloned().collect()))
     }
 
     /// Adds another registry's tools after this one's. This registry's guards then apply to them all.
@@ -168,8 +167,8 @@ impl<C> Registry<C> {
         }
         let prefixed = |tool: &Tool<C>| tool.clone().renamed(&name::prefixed(prefix, tool.name()));
         let added = other.tools().iter().map(prefixed).collect();
-        let search = self.search_state().merged(other.search_state());
-        Ok(self.with_catalog(self.catalog.merge(added, search)?))
+        let finder = self.finder().or(other.finder()).cloned();
+        Ok(self.with_catalog(Catalog::new(self.tools(), added, finder)?))
     }
 
     /// A view in which a `once` tool runs at most once for equal arguments.
@@ -412,23 +411,32 @@ impl<C> Registry<C> {
 
     /// These settings around other tools.
     pub(crate) fn with_tools(&self, tools: Vec<Tool<C>>) -> Result<Self, DefinitionError> {
-        Ok(self.with_catalog(Catalog::new(tools)?))
+        Ok(self.with_catalog(Catalog::new(&[], tools, None)?))
     }
 
     /// These settings around tools that have been checked, and have different names.
-    pub(crate) fn with_checked_tools(&self, tools: Vec<Tool<C>>, search: SearchState) -> Self {
-        self.with_catalog(Catalog::of_checked(tools, search))
+    pub(crate) fn with_checked_tools(&self, tools: Vec<Tool<C>>) -> Self {
+        let source = Some(self.source().clone());
+        self.with_catalog(Catalog::view(tools, source, self.finder().cloned()))
     }
 
-    /// A view must call [`tools`](Self::tools) before it copies this, since only then has a merged registry a library
-    /// to share. Doing so here would make a chain of merges quadratic.
-    pub(crate) fn search_state(&self) -> &SearchState {
-        &self.catalog.search
+    pub(crate) fn with_finder(&self, finder: Arc<dyn Finder>) -> Self {
+        let source = Some(self.source().clone());
+        self.with_catalog(Catalog::view(self.tools().to_vec(), source, Some(finder)))
+    }
+
+    pub(crate) fn finder(&self) -> Option<&Arc<dyn Finder>> {
+        self.catalog.finder.as_ref()
+    }
+
+    /// The tools of the registry that this one is a view of, or else its own.
+    pub(crate) fn source(&self) -> &Arc<Listing> {
+        self.catalog.source()
     }
 
     /// Where the tool with exactly this name is among the tools.
     pub(crate) fn position(&self, name: &str) -> Option<usize> {
-        self.catalog.position(name)
+        self.catalog.names.find(name)
     }
 
     /// The tool that a call with this name goes to.
@@ -439,9 +447,7 @@ impl<C> Registry<C> {
 
     /// The tools as a model is told of them.
     pub(crate) fn listing(&self) -> &Arc<Listing> {
-        self.catalog
-            .listing
-            .get_or_init(|| Arc::new(Listing::new(self.tools())))
+        self.catalog.listing()
     }
 
     fn with_catalog(&self, catalog: Catalog<C>) -> Self {

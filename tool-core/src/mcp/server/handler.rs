@@ -21,7 +21,6 @@ use super::progress::ProgressSender;
 use super::schemas::{OutputSchema, describe};
 use super::threads::on_thread;
 use super::{Caller, ContextSource, Server, numbers, results};
-use crate::search::Visibility;
 use crate::{Call, Deferred, ErrorKind, Outcome, Registry, ToolError};
 
 /// About what the entry of one tool takes in memory, as a `Value`.
@@ -79,9 +78,7 @@ impl<C: Send + Sync + 'static> Server<C> {
                 .await;
         }
         // Tools are found through a conversation, and MCP has none. So the hidden tools are listed, and the search is not.
-        let listed = tools
-            .iter()
-            .filter(|tool| tool.visibility != Visibility::Search);
+        let listed = tools.iter().filter(|tool| !tool.is_search());
         let list =
             ListToolsResult::with_all_items(listed.map(|tool| describe(tool, is_legacy)).collect());
         // The list may depend on who asks, so it must not be cached.

@@ -18,26 +18,25 @@ impl Serialize for Request<'_> {
 }
 
 impl Request<'_> {
-    /// The body as JSON. These are the bytes of `serde_json::to_vec`, written in less time.
+    /// The body as JSON.
     ///
     /// # Errors
     ///
     /// If the model is known to refuse the settings.
     pub fn to_json(&self) -> Result<Vec<u8>, serde_json::Error> {
-        let body = self.body().map_err(ser::Error::custom)?;
-        body.to_bytes().map_err(ser::Error::custom)
+        serde_json::to_vec(self)
     }
 
     /// The HTTP headers that this body needs, besides those of every request to its provider. `Http` sends them.
     ///
     /// There are none unless you set an [extra](Self::extra) field that is in beta, or a run's tools have changed.
     pub fn headers(&self) -> Vec<(&'static str, String)> {
-        self.provider.wire().headers(self)
+        (self.provider.wire().headers)(self)
     }
 
     fn body(&self) -> Result<Json<'_>, String> {
         self.check()?;
-        let mut body = self.provider.wire().request(self);
+        let mut body = (self.provider.wire().body)(self)?;
         for (field, value) in &self.extra {
             body.overlay(field, value);
         }
@@ -57,11 +56,10 @@ impl Request<'_> {
                 "{model} cannot be forced to call a tool while it thinks; use `ToolChoice::Auto`, and ask for the call in the prompt"
             ));
         }
-        self.provider.wire().check(self)
+        Ok(())
     }
 
     /// Fails if the API takes fewer tools. Such a body can still be written, to be measured or sent to another server.
-    #[cfg(feature = "http")]
     pub(crate) fn check_tool_count(&self) -> Result<(), String> {
         let count = self.tools.names().len();
         let limit = self.features().max_tools;
@@ -75,7 +73,7 @@ impl Request<'_> {
     }
 
     pub(crate) fn features(&self) -> Features {
-        self.provider.wire().features(&self.rules)
+        (self.provider.wire().features)(&self.rules)
     }
 
     /// The conversation's system prompt and the host's additions to it, unless they are blank.

@@ -83,15 +83,14 @@ impl Request<'_> {
 
     /// Whether the choice is none, also if the host set that as an extra field.
     pub(crate) fn forbids_calls(&self) -> bool {
-        let is_none = |(field, value): &(String, _)| {
-            (self.provider.wire().marks().forbids_calls)(field, value)
-        };
+        let is_none =
+            |(field, value): &(String, _)| (self.provider.wire().forbids_calls)(field, value);
         self.tool_choice == Some(ToolChoice::None) || self.extra.iter().any(is_none)
     }
 
     /// Whether the body has any tools, the host's extra ones included.
     pub(crate) fn offers_tools(&self) -> bool {
-        match self.extra_field(self.provider.wire().marks().tools_key) {
+        match self.extra_field(self.provider.wire().tools_key) {
             Some(tools) => !tools.is_null(),
             None => self.has_tools(),
         }
@@ -99,11 +98,11 @@ impl Request<'_> {
 
     /// Whether it is safe to force a call.
     pub(crate) fn can_force_call(&self) -> bool {
-        self.provider.wire().forced_calls(self) == Support::Yes
+        (self.provider.wire().forced_calls)(self) == Support::Yes
     }
 
     pub(crate) fn refuses_forced_call(&self) -> bool {
-        self.provider.wire().forced_calls(self) == Support::No
+        (self.provider.wire().forced_calls)(self) == Support::No
     }
 
     /// Asks for an answer that is this tool's arguments, unless the model cannot be given that schema.

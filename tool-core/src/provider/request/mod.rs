@@ -2,6 +2,9 @@
 
 mod body;
 mod choice;
+mod found;
+mod late;
+mod offered;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -10,12 +13,14 @@ use serde_json::Value;
 
 use self::choice::OutputSchema;
 pub use self::choice::{NotOffered, ToolChoice};
+use self::found::{FoundTool, found_tools};
+use self::late::LateTools;
+pub(crate) use self::late::ToolChange;
+pub(crate) use self::offered::OfferedTools;
 use super::model_rules::ModelRules;
-use super::offer::{LateTools, Planner};
 use super::{Definitions, Effort, Host, Provider};
 use crate::conversation::{Conversation, Paging, Turn};
-use crate::dispatch::{Listing, Registry};
-use crate::search::{self, Found};
+use crate::dispatch::{ListedTool, Listing, Registry};
 
 /// The fields that hold a system prompt as text, in the formats that have one.
 const SYSTEM_FIELDS: &[&str] = &["system", "system_instruction"];
@@ -59,7 +64,7 @@ pub struct Request<'a> {
     /// The registry's tools.
     pub(crate) listing: Arc<Listing>,
     /// The hidden ones that the conversation has found.
-    pub(crate) found: Vec<Found>,
+    found: Vec<FoundTool>,
     /// The list of tools in the body.
     pub(crate) tools: Definitions,
     pub(crate) late_tools: LateTools,
@@ -86,7 +91,7 @@ impl<'a> Request<'a> {
         let model = model.into();
         let rules = ModelRules::of(&model);
         let listing = registry.listing().clone();
-        let tools = Planner::new(provider, &rules, false).list(&listing);
+        let tools = late::planner(provider, &rules, false).list(&listing);
         let request = Self {
             provider,
             host: None,
@@ -98,7 +103,7 @@ impl<'a> Request<'a> {
             nudge: None,
             paging: None,
             listing,
-            found: search::found(registry, conversation),
+            found: found_tools(registry, conversation),
             tools,
             late_tools: LateTools::default(),
             tool_choice: None,
@@ -111,7 +116,7 @@ impl<'a> Request<'a> {
             cache: None,
             extra: Vec::new(),
         };
-        if request.listing.tools.iter().any(|tool| tool.is_hidden) {
+        if request.listing.tools.iter().any(ListedTool::is_hidden) {
             return request.with_planned_tools();
         }
         request

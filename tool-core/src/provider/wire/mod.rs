@@ -11,103 +11,67 @@ mod responses;
 use serde_json::Value;
 
 #[cfg(feature = "http")]
-use self::common::endpoint::{Found, Variables};
+use self::common::endpoint::FindEndpoint;
 use self::common::errors::ErrorShapes;
 use self::common::features::Features;
 use self::common::framing::Framer;
-use self::common::ids::IdRule;
 use self::common::json::{Json, Object};
-use self::common::legal::NameRule;
-use self::common::marks::Marks;
 use self::common::reader::FormatReader;
 use self::common::results::ResultView;
 use self::common::view::TurnView;
-#[cfg(feature = "http")]
-use super::Host;
 use super::model_rules::{ModelRules, Support};
-use super::offer::{Offer, ToolRules};
 use super::{Provider, Request};
 use crate::conversation::{Conversation, ImportError};
 
-/// Everything that differs between wire formats.
-///
-/// No method has a default, so a new format that leaves something out does not compile.
-pub(crate) trait Wire: Sync {
-    /// The name that the provider parses from and prints as.
-    fn name(&self) -> &'static str;
-
+/// How one format writes requests and reads replies. Its tools are in `offer`.
+pub(crate) struct Wire {
     /// The provider's name in OpenTelemetry's `gen_ai.provider.name`.
-    fn telemetry_name(&self) -> &'static str;
+    pub(crate) telemetry_name: &'static str,
+    /// What the format can do for a model.
+    pub(crate) features: fn(&ModelRules) -> Features,
 
-    /// What the format can do for this model.
-    fn features(&self, model: &ModelRules) -> Features;
+    /// The body apart from the extra fields, or why the provider is sure to refuse it.
+    pub(crate) body: for<'a> fn(&'a Request<'_>) -> Result<Object<'a>, String>,
+    /// The headers that the body needs.
+    pub(crate) headers: fn(&Request<'_>) -> Vec<(&'static str, String)>,
+    /// Whether a request could force a call.
+    pub(crate) forced_calls: fn(&Request<'_>) -> Support,
+    /// The top-level key of a body that holds its tools.
+    pub(crate) tools_key: &'static str,
+    /// Whether this top-level key and value of a body forbid every call.
+    pub(crate) forbids_calls: fn(&str, &Value) -> bool,
 
-    /// What tells this format's JSON from that of the others.
-    fn marks(&self) -> &'static Marks;
-
-    /// The dialects of the schemas that this model takes, and the limits of its strict mode.
-    fn tool_rules(&self, model: &ModelRules) -> &'static ToolRules;
-
-    /// The JSON text of one tool's definition.
-    fn tool_entry(&self, tool: &Offer<'_>) -> String;
-
-    /// The JSON text of the list of tools, given its entries joined by commas.
-    fn tool_list(&self, entries: &str) -> String;
-
-    /// The names that a call in the history may have.
-    fn name_rule(&self) -> NameRule;
-
-    /// The ids that a call in the history may have.
-    fn id_rule(&self, model: &ModelRules) -> IdRule;
-
-    /// The whole body of a request, apart from the host's extra fields.
-    fn request<'a>(&self, request: &'a Request<'_>) -> Object<'a>;
-
-    /// The headers that a request's body needs.
-    fn headers(&self, request: &Request<'_>) -> Vec<(&'static str, String)>;
-
-    /// Says why the provider is sure to refuse a request, if it is.
-    fn check(&self, request: &Request<'_>) -> Result<(), String>;
-
-    /// Whether this request could force a call.
-    fn forced_calls(&self, request: &Request<'_>) -> Support;
-
-    /// The messages for one turn without its results, for a history that the host keeps.
-    fn turn<'a>(&self, turn: TurnView<'a>) -> Vec<Json<'a>>;
-
+    /// The messages for one turn without its results, for a history that the application keeps.
+    pub(crate) turn: fn(TurnView<'_>) -> Vec<Json<'_>>,
     /// The messages for the results of one turn's calls, of which there is at least one, for such a history.
-    fn results<'a>(&self, results: Vec<ResultView<'a>>) -> Vec<Json<'a>>;
-
-    /// Reads a history that a host has kept in this format, or gives `None` if the format has no importer.
-    fn import(&self, messages: &[Value]) -> Option<Result<Conversation, ImportError>>;
+    pub(crate) results: fn(Vec<ResultView<'_>>) -> Vec<Json<'_>>,
+    /// Reads such a history.
+    pub(crate) import: Option<Import>,
 
     /// A reader for one reply, whole or streamed.
-    fn reader(&self) -> Box<dyn FormatReader>;
-
+    pub(crate) reader: fn() -> Box<dyn FormatReader>,
     /// What cuts a streamed reply into events.
-    fn framer(&self) -> Box<dyn Framer>;
-
-    /// How the provider reports failures.
-    fn errors(&self) -> &'static ErrorShapes;
-
-    /// Where the provider, or a cloud that serves its format, listens, and how it takes a key.
+    pub(crate) framer: fn() -> Box<dyn Framer>,
+    pub(crate) errors: &'static ErrorShapes,
     #[cfg(feature = "http")]
-    fn endpoint(&self, host: Option<&Host>, variable: Variables) -> Found;
+    pub(crate) endpoint: FindEndpoint,
 }
 
-/// The format in which a [`Script`](crate::Script) writes its replies.
+type Import = fn(Provider, &Value) -> Result<Conversation, ImportError>;
+
+/// The format in which a script writes its replies.
 pub(crate) const SCRIPTED: Provider = Provider::OpenAiChat;
 
 impl Provider {
-    pub(crate) fn wire(self) -> &'static dyn Wire {
+    pub(crate) fn wire(self) -> &'static Wire {
         match self {
-            Self::OpenAiChat => &chat::Chat::OpenAi,
-            Self::OpenAiResponses => &responses::Responses,
-            Self::Anthropic => &anthropic::Anthropic,
-            Self::Mistral => &chat::Chat::Mistral,
-            Self::Gemini => &gemini::Gemini,
-            Self::GeminiInteractions => &gemini_interactions::GeminiInteractions,
-            Self::Bedrock => &bedrock::Bedrock,
+            Self::OpenAiChat => &chat::OPENAI,
+            Self::OpenAiResponses => &responses::WIRE,
+            Self::Anthropic => &anthropic::WIRE,
+            Self::Mistral => &chat::MISTRAL,
+            Self::Gemini => &gemini::WIRE,
+            Self::GeminiInteractions => &gemini_interactions::WIRE,
+            Self::Bedrock => &bedrock::WIRE,
         }
     }
 }

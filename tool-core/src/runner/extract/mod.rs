@@ -12,9 +12,8 @@ use self::submit::{NAME, Submit};
 use super::exchange::Exchange;
 use super::received::Received;
 use super::{Ending, Ledger, RetryReason, RunError, RunErrorKind, Runner};
-use crate::{
-    Call, Conversation, ErrorKind, Outcome, Registry, Reply, Request, ToolChoice, ToolError,
-};
+use crate::provider::ToolChoice;
+use crate::{Call, Conversation, ErrorKind, Outcome, Registry, Reply, Request, ToolError};
 
 /// A value from [`Runner::extract`].
 #[derive(Clone, Debug)]
@@ -31,11 +30,12 @@ impl<C> Runner<C> {
     ///
     /// The model is made to call one tool, `submit`, whose parameters are `T`. It is asked for structured output
     /// instead if it cannot be forced to call, or if its earlier reasoning is bound to the runner's tools. Either way,
-    /// problems go back to it up to [`max_corrections`](crate::Budget::max_corrections) times. No tool runs, and the
+    /// problems go back to it up to [`max_corrections`](crate::runner::Budget::max_corrections) times. No tool runs, and the
     /// conversation is unchanged.
     ///
     /// ```
-    /// # use tool_core::{Conversation, RunError, Runner};
+    /// # use tool_core::runner::RunError;
+    /// # use tool_core::{Conversation, Runner};
     /// #[derive(serde::Deserialize, schemars::JsonSchema)]
     /// struct Contact {
     ///     name: String,

@@ -6,8 +6,9 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::Url;
 
 use super::variable;
+use crate::Request;
 use crate::provider::wire::common::endpoint::Endpoint;
-use crate::{Request, TransportError};
+use crate::transport::TransportError;
 
 /// What is escaped in a segment of a path. An `@` is not, since it sets off the version in some models' names.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC

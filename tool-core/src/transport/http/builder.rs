@@ -10,7 +10,8 @@ use reqwest::{Client, ClientBuilder};
 use super::{Http, Inner, Key, Prepare, Secrets, address, client, header, variable};
 use crate::provider::Host;
 use crate::provider::wire::common::endpoint::Endpoint;
-use crate::{BoxError, BoxFuture, Provider, TransportError};
+use crate::transport::TransportError;
+use crate::{BoxError, BoxFuture, Provider};
 
 const USER_AGENT: &str = concat!("tool-core/", env!("CARGO_PKG_VERSION"));
 
@@ -82,7 +83,7 @@ impl HttpBuilder {
     /// message, or to ask for a retry.
     ///
     /// ```
-    /// use tool_core::HttpBuilder;
+    /// use tool_core::transport::HttpBuilder;
     ///
     /// # async fn fresh_token() -> std::io::Result<String> { Ok(String::new()) }
     /// fn with_token(builder: HttpBuilder) -> HttpBuilder {
@@ -143,7 +144,7 @@ impl HttpBuilder {
     /// has no key.
     pub fn build(self) -> Result<Http, TransportError> {
         let provider = self.provider;
-        let endpoint = provider.wire().endpoint(self.host.as_ref(), variable);
+        let endpoint = (provider.wire().endpoint)(self.host.as_ref(), variable);
         let endpoint = endpoint.map_err(TransportError::new)?;
         let base_url = address::base_url(&endpoint, self.base_url.as_deref())?;
         let key = match &self.key {

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use reqwest::{Client, ClientBuilder, StatusCode, Url, redirect};
 
 use super::address::{is_loopback, origin};
-use crate::TransportError;
+use crate::transport::TransportError;
 
 const MAX_REDIRECTS: usize = 5;
 

@@ -33,7 +33,7 @@ type Prepare = dyn Fn(&mut reqwest::Request) -> BoxFuture<'_, Result<(), BoxErro
 /// ```no_run
 /// use tool_core::{Http, Provider};
 ///
-/// # fn example(provider: Provider) -> Result<(), tool_core::TransportError> {
+/// # fn example(provider: Provider) -> Result<(), tool_core::transport::TransportError> {
 /// let hosted = Http::new(provider)?; // reads the key from the provider's usual variable
 /// let local = Http::builder(provider).base_url("http://127.0.0.1:8080/v1").build()?;
 /// # Ok(()) }
@@ -103,7 +103,10 @@ impl Inner {
         listener: &mut dyn Listener,
         secrets: &mut Cow<'_, Secrets>,
     ) -> Result<Reply, TransportError> {
-        let mut post = self.post(request)?;
+        let mut request = request.clone();
+        request.host.clone_from(&self.host);
+        request.sends_headers = true;
+        let mut post = self.post(&request)?;
         if let Some(prepare) = &self.prepare {
             let before = post.headers().clone();
             prepare(&mut post).await.map_err(not_prepared)?;
@@ -114,7 +117,7 @@ impl Inner {
         }
         let url = post.url().clone();
         match self.client.execute(post).await {
-            Ok(response) => self.read(response, request.is_streamed(), listener).await,
+            Ok(response) => self.read(response, &request, listener).await,
             Err(error) => Err(client::connection_error(error, &url)),
         }
     }
@@ -129,10 +132,7 @@ impl Inner {
             )));
         }
         request.check_tool_count().map_err(TransportError::new)?;
-        let mut request = request.clone();
-        request.host.clone_from(&self.host);
-        request.sends_headers = true;
-        let url = address::url(&self.base_url, &self.endpoint, &request)?;
+        let url = address::url(&self.base_url, &self.endpoint, request)?;
         let body = request
             .to_json()
             .map_err(|error| TransportError::new(&error).with_source(error))?;

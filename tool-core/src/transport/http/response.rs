@@ -9,7 +9,9 @@ use super::address::origin;
 use super::client::connection_error;
 use super::{Inner, Key};
 use crate::platform::SystemTime;
-use crate::{Listener, Reply, ReplyStream, TransportError};
+use crate::provider::ReplyStream;
+use crate::transport::{Listener, TransportError};
+use crate::{Reply, Request};
 
 /// How much of the body of a failed response is read.
 const ERROR_BODY_BYTES: usize = 64 << 10;
@@ -18,18 +20,19 @@ impl Inner {
     pub(super) async fn read(
         &self,
         mut response: Response,
-        is_streamed: bool,
+        request: &Request<'_>,
         listener: &mut dyn Listener,
     ) -> Result<Reply, TransportError> {
         if !response.status().is_success() {
             return Err(self.refusal(&mut response).await);
         }
-        let result = if is_streamed {
+        let result = if request.is_streamed() {
             self.read_stream(&mut response, listener).await
         } else {
             self.read_whole(&mut response).await
         };
-        result.map_err(|error| error.with_status(response.status().as_u16()))
+        let reply = result.map_err(|error| error.with_status(response.status().as_u16()))?;
+        Ok(request.adopt(reply))
     }
 
     async fn read_whole(&self, response: &mut Response) -> Result<Reply, TransportError> {

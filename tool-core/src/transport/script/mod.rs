@@ -11,7 +11,8 @@ use serde_json::Value;
 use self::replies::Message;
 use super::{Listener, Transport, TransportError};
 use crate::platform::BoxFuture;
-use crate::{Provider, Reply, Request, Usage};
+use crate::provider::Usage;
+use crate::{Provider, Reply, Request};
 
 /// A transport that gives the replies you list, in order, and keeps the requests. Clones share both.
 ///
@@ -187,7 +188,7 @@ impl Transport for Script {
                 replies::stream(reply, listener)?;
             }
             match step {
-                Step::Reply(reply) => Ok(reply),
+                Step::Reply(reply) => Ok(request.adopt(reply)),
                 Step::Error(error) => Err(error),
                 Step::Interrupted(reply) => Err(TransportError::new("the connection broke off")
                     .with_retryable(true)

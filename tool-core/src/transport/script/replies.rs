@@ -4,9 +4,11 @@
 
 use serde_json::{Value, json};
 
+use crate::Reply;
 use crate::conversation::turn::Body;
 use crate::provider::wire::SCRIPTED;
-use crate::{Listener, Reply, ReplyError, ReplyStream, Usage};
+use crate::provider::{ReplyError, ReplyStream, Usage};
+use crate::transport::Listener;
 
 /// This is about one token.
 const FRAGMENT_CHARACTERS: usize = 4;

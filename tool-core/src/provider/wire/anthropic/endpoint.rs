@@ -2,14 +2,14 @@
 
 use crate::provider::Request;
 use crate::provider::host::{Cloud, Host};
-use crate::provider::wire::common::endpoint::{Endpoint, Found, KeyHeader, Route, not_served};
+use crate::provider::wire::common::endpoint::{Endpoint, KeyHeader, Route, not_served};
 use crate::provider::wire::gemini::endpoint::{vertex, vertex_models};
 
 /// The newest version refuses a temperature, and compatible servers know only this one.
 const VERSION: &str = "2023-06-01";
 
 /// The variables are those of anthropic-sdk-python's `_client.py`.
-pub(super) fn find(host: Option<&Host>) -> Found {
+pub(super) fn find(host: Option<&Host>) -> Result<Endpoint, String> {
     match host {
         None => Ok(Endpoint {
             base_url: Ok("https://api.anthropic.com/v1".to_owned()),

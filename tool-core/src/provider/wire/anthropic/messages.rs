@@ -8,7 +8,7 @@ use crate::conversation::turn::Role;
 use crate::provider::Request;
 use crate::provider::binding::Author;
 use crate::provider::model_rules::{Family, ModelRules};
-use crate::provider::offer::ToolChange;
+use crate::provider::request::ToolChange;
 use crate::provider::wire::common::json::{Json, Object, object};
 use crate::provider::wire::common::media::{File, Source};
 use crate::provider::wire::common::results::ResultView;

@@ -1,9 +1,10 @@
 //! The body and the headers of a request to Anthropic Messages.
 
-use super::{messages, tools};
+use super::messages;
 use crate::provider::host::{Cloud, Host};
 use crate::provider::model_rules::{Family, Reasoning, Support};
 use crate::provider::wire::common::json::{Json, Object, object};
+use crate::provider::wire::common::legal;
 use crate::provider::{Effort, Provider, Request, ToolChoice};
 
 /// The API requires a limit. Every model allows this much.
@@ -81,11 +82,17 @@ fn system<'a>(request: &'a Request<'_>, caches: bool) -> Option<Json<'a>> {
 
 /// The tools come before the system prompt, whose mark covers them. Without a prompt they need their own.
 fn tool_list<'a>(request: &'a Request<'_>, caches: bool) -> Json<'a> {
-    if caches && request.system_prompt().is_none() {
-        tools::with_cache_mark(&request.tools, &cache_mark().into())
-    } else {
-        Json::Tools(&request.tools)
+    if !caches || request.system_prompt().is_some() {
+        return Json::Tools(&request.tools);
     }
+    let entries = request.tools.entries();
+    let mut list: Vec<_> = entries.iter().map(Json::from).collect();
+    // A deferred tool cannot carry a mark (pydantic-ai 2.85).
+    if let Some(last) = entries.iter().rposition(|entry| !entry.is_deferred) {
+        let entry = legal::native(&entries[last].json);
+        list[last] = entry.with("cache_control", cache_mark()).into();
+    }
+    list.into()
 }
 
 /// The model thinks within this limit, so by default it is all that the model allows.

@@ -3,12 +3,12 @@
 use crate::provider::Request;
 use crate::provider::host::{Cloud, Host};
 use crate::provider::wire::common::endpoint::{
-    Endpoint, Found, KeyHeader, Route, Variables, host_label, not_served,
+    Endpoint, KeyHeader, Route, Variables, host_label, not_served,
 };
 
 const NO_REGION: &str = "there is no region for bedrock: set AWS_REGION, or use `Host::aws`";
 
-pub(super) fn find(host: Option<&Host>, variable: Variables) -> Found {
+pub(super) fn find(host: Option<&Host>, variable: Variables) -> Result<Endpoint, String> {
     let region = match host {
         None => variable("AWS_REGION").or_else(|| variable("AWS_DEFAULT_REGION")),
         Some(Host(Cloud::Aws { region })) => Some(region.clone()),

@@ -90,8 +90,7 @@ fn tool_list<'a>(request: &'a Request<'_>, caches: bool) -> Json<'a> {
     if !caches || !is_claude(request) || request.system_prompt().is_some() {
         return Json::Tools(&request.tools);
     }
-    let entries = request.tools.entries().into_iter();
-    let mut list: Vec<_> = entries.map(|entry| Json::Raw(entry.into())).collect();
+    let mut list: Vec<_> = request.tools.entries().iter().map(Json::from).collect();
     list.push(cache_point().into());
     list.into()
 }

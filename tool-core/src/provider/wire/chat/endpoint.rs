@@ -1,14 +1,12 @@
 //! Where Chat Completions and Mistral listen.
 
 use crate::provider::host::{Cloud, Host};
-use crate::provider::wire::common::endpoint::{
-    Endpoint, Found, KeyHeader, Route, host_label, not_served,
-};
+use crate::provider::wire::common::endpoint::{Endpoint, KeyHeader, Route, host_label, not_served};
 
 pub(super) const PATH: &str = "chat/completions";
 
 /// OpenAI's API at `path`, on its own servers (openai-python, `_client.py`) or on Azure (`lib/azure.py`).
-pub(crate) fn openai(path: &'static str, host: Option<&Host>) -> Found {
+pub(crate) fn openai(path: &'static str, host: Option<&Host>) -> Result<Endpoint, String> {
     let own = Endpoint {
         base_url: Ok("https://api.openai.com/v1".to_owned()),
         base_url_variable: Some("OPENAI_BASE_URL"),
@@ -36,7 +34,7 @@ pub(crate) fn openai(path: &'static str, host: Option<&Host>) -> Found {
 }
 
 /// Mistral's SDK reads no base URL from the environment (mistralai, `client/sdk.py`).
-pub(super) fn mistral(host: Option<&Host>) -> Found {
+pub(super) fn mistral(host: Option<&Host>) -> Result<Endpoint, String> {
     if let Some(host) = host {
         return not_served(host);
     }

@@ -11,7 +11,16 @@ use crate::provider::wire::common::ids::is_made_up;
 use crate::provider::{Provider, Reply};
 use crate::text::Echo;
 
-pub(super) fn read(provider: Provider, messages: &[Value]) -> Result<Conversation, ImportError> {
+const OTHER_FORMAT: &str = "this is not the format of Chat Completions";
+
+pub(super) fn read(provider: Provider, history: &Value) -> Result<Conversation, ImportError> {
+    let messages = history.as_array().or(history["messages"].as_array());
+    // A prompt beside the messages would be lost.
+    let Some(messages) = messages.filter(|_| history.get("system").is_none()) else {
+        let message =
+            format!("expected a list of messages and no `system` beside it; {OTHER_FORMAT}");
+        return Err(ImportError::new(None, message));
+    };
     let mut importer = Importer {
         provider,
         conversation: Conversation::new(),
@@ -40,6 +49,10 @@ struct Unanswered {
 
 impl Importer {
     fn message(&mut self, message: &Value) -> Result<(), String> {
+        let mut parts = message["content"].as_array().into_iter().flatten();
+        if message.get("parts").is_some() || parts.any(is_foreign) {
+            return Err(OTHER_FORMAT.to_owned());
+        }
         let role = message["role"]
             .as_str()
             .ok_or("expected an object with a `role`")?;
@@ -150,6 +163,22 @@ impl Importer {
         let calls = self.unanswered.get_mut(id)?;
         let by_name = name.and_then(|name| calls.iter().position(|call| call.name == name));
         calls.remove(by_name.unwrap_or(0))
+    }
+}
+
+/// Whether a part is another format's call, result, reasoning or file, which would be misread here.
+fn is_foreign(part: &Value) -> bool {
+    let has_key = |key: &&str| part.get(key).is_some();
+    match part["type"].as_str() {
+        Some(
+            "tool_use" | "tool_result" | "server_tool_use" | "redacted_thinking" | "input_text"
+            | "input_image" | "input_file" | "output_text",
+        ) => true,
+        Some("image" | "document") => has_key(&"source"),
+        Some("thinking") => part["thinking"].is_string() && part["signature"].is_string(),
+        _ => ["toolUse", "toolResult", "reasoningContent"]
+            .iter()
+            .any(has_key),
     }
 }
 

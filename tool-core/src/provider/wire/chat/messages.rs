@@ -173,7 +173,12 @@ fn image<'a>(file: File<'a>, native: Object<'a>) -> Object<'a> {
     object! { "type": "image_url", "image_url": object! { "url": file.url() }.and(native) }
 }
 
-pub(super) fn result(chat: Chat, result: ResultView<'_>) -> Json<'_> {
+pub(super) fn results(chat: Chat, results: Vec<ResultView<'_>>) -> Vec<Json<'_>> {
+    let message = |view| result(chat, view);
+    results.into_iter().map(message).collect()
+}
+
+fn result(chat: Chat, result: ResultView<'_>) -> Json<'_> {
     let mut message = object! { "role": "tool", "tool_call_id": result.id };
     if chat == Chat::Mistral {
         message.push("name", result.name);

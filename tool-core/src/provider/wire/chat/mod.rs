@@ -10,31 +10,43 @@ mod reply_calls;
 mod reply_message;
 mod reply_reasoning;
 mod request;
-mod tools;
 
-use serde_json::Value;
-
-#[cfg(feature = "http")]
-use super::common::endpoint::{Found, Variables};
-use super::common::errors::ErrorShapes;
-use super::common::features::{Features, FoundTools};
-use super::common::framing::Framer;
+use super::common::features::Features;
 use super::common::ids::{IdRule, is_plain};
-use super::common::json::{Json, Object};
-use super::common::legal::NameRule;
-use super::common::marks::Marks;
 use super::common::media::{COMMON_IMAGE_TYPES, ImageLimits, MediaRules, PDF, ResultFiles};
-use super::common::reader::FormatReader;
-use super::common::results::ResultView;
 use super::common::sse::SseFramer;
-use super::common::view::TurnView;
 use super::{Wire, anthropic};
-use crate::conversation::{Conversation, ImportError};
-#[cfg(feature = "http")]
-use crate::provider::Host;
+use crate::provider::Provider;
 use crate::provider::model_rules::{Family, ModelRules, Support};
-use crate::provider::offer::{Offer, ToolRules};
-use crate::provider::{Provider, Request};
+
+pub(super) static OPENAI: Wire = Wire {
+    telemetry_name: "openai",
+    features: |model| Chat::OpenAi.features(model),
+    body: |request| request::body(Chat::OpenAi, request),
+    headers: |_| Vec::new(),
+    forced_calls: |request| request.rules.forced_calls_elsewhere(),
+    tools_key: "tools",
+    forbids_calls: |key, value| key == "tool_choice" && value == "none",
+    turn: |turn| vec![messages::message(Chat::OpenAi, turn, &ModelRules::UNKNOWN)],
+    results: |results| messages::results(Chat::OpenAi, results),
+    import: Some(import::read),
+    reader: || Box::<reply::ChatReader>::default(),
+    framer: || Box::<SseFramer>::default(),
+    errors: &errors::ERRORS,
+    #[cfg(feature = "http")]
+    endpoint: |host, _| endpoint::openai(endpoint::PATH, host),
+};
+
+pub(super) static MISTRAL: Wire = Wire {
+    telemetry_name: "mistral_ai",
+    features: |model| Chat::Mistral.features(model),
+    body: |request| request::body(Chat::Mistral, request),
+    turn: |turn| vec![messages::message(Chat::Mistral, turn, &ModelRules::UNKNOWN)],
+    results: |results| messages::results(Chat::Mistral, results),
+    #[cfg(feature = "http")]
+    endpoint: |host, _| endpoint::mistral(host),
+    ..OPENAI
+};
 
 /// earendil-works/pi#120.
 pub(super) const OPENAI_IMAGE_LIMITS: ImageLimits = ImageLimits::new(25 << 20, 20_000, 500);
@@ -75,67 +87,21 @@ impl Chat {
         };
         rules.for_model(model)
     }
-}
 
-impl Wire for Chat {
-    fn name(&self) -> &'static str {
-        match self {
-            Self::OpenAi => "openai-chat",
-            Self::Mistral => "mistral",
-        }
-    }
-
-    fn telemetry_name(&self) -> &'static str {
-        match self {
-            Self::OpenAi => "openai",
-            Self::Mistral => "mistral_ai",
-        }
-    }
-
-    fn features(&self, model: &ModelRules) -> Features {
+    fn features(self, model: &ModelRules) -> Features {
         // musistudio/claude-code-router#686, and "Known limitations" in Mistral's documentation. Other servers take more.
-        let is_limited = *self == Self::Mistral || model.family == Family::Gpt;
+        let is_limited = self == Self::Mistral || model.family == Family::Gpt;
+        // Any server that speaks this format may be llama.cpp, whatever its model is called.
+        let tool_style = Provider::OpenAiChat.tool_style();
         Features {
-            buffers_arguments: false,
-            loose_output_schema: true,
+            ids: self.ids(model),
             max_tools: if is_limited { 128 } else { usize::MAX },
-            found_tools: FoundTools::Appended,
-            tool_changes: false,
-            binds_reasoning: false,
             signatures_by_host: model.family == Family::Gemini,
-            media: self.media(model),
+            ..Features::common(tool_style, self.media(model))
         }
     }
 
-    fn marks(&self) -> &'static Marks {
-        &Marks {
-            title: "Chat Completions",
-            reply_key: "choices",
-            // Other formats take its plain messages too.
-            is_request: |_| false,
-            is_message: |_| false,
-            tools_key: "tools",
-            forbids_calls: |key, value| key == "tool_choice" && value == "none",
-        }
-    }
-
-    fn tool_rules(&self, _: &ModelRules) -> &'static ToolRules {
-        &tools::RULES
-    }
-
-    fn tool_entry(&self, tool: &Offer<'_>) -> String {
-        tools::entry(tool)
-    }
-
-    fn tool_list(&self, entries: &str) -> String {
-        format!("[{entries}]")
-    }
-
-    fn name_rule(&self) -> NameRule {
-        NameRule::COMMON
-    }
-
-    fn id_rule(&self, model: &ModelRules) -> IdRule {
+    fn ids(self, model: &ModelRules) -> IdRule {
         let is_legal: fn(&str, bool) -> bool = if self.has_mistral_rules(model) {
             // mistral-common, `protocol/instruct/validator.py`.
             |id, _| id.len() == 9 && id.bytes().all(|byte| byte.is_ascii_alphanumeric())
@@ -147,61 +113,6 @@ impl Wire for Chat {
             is_legal,
             is_optional: false,
             numbered: model.numbered_ids && !self.has_mistral_rules(model),
-        }
-    }
-
-    fn request<'a>(&self, request: &'a Request<'_>) -> Object<'a> {
-        request::body(*self, request)
-    }
-
-    fn headers(&self, _: &Request<'_>) -> Vec<(&'static str, String)> {
-        Vec::new()
-    }
-
-    fn check(&self, request: &Request<'_>) -> Result<(), String> {
-        request::check(request)
-    }
-
-    fn forced_calls(&self, request: &Request<'_>) -> Support {
-        request.rules.forced_calls_elsewhere()
-    }
-
-    fn turn<'a>(&self, turn: TurnView<'a>) -> Vec<Json<'a>> {
-        vec![messages::message(*self, turn, &ModelRules::UNKNOWN)]
-    }
-
-    fn results<'a>(&self, results: Vec<ResultView<'a>>) -> Vec<Json<'a>> {
-        results
-            .into_iter()
-            .map(|result| messages::result(*self, result))
-            .collect()
-    }
-
-    fn import(&self, messages: &[Value]) -> Option<Result<Conversation, ImportError>> {
-        let provider = match self {
-            Self::OpenAi => Provider::OpenAiChat,
-            Self::Mistral => Provider::Mistral,
-        };
-        Some(import::read(provider, messages))
-    }
-
-    fn reader(&self) -> Box<dyn FormatReader> {
-        Box::<reply::ChatReader>::default()
-    }
-
-    fn framer(&self) -> Box<dyn Framer> {
-        Box::<SseFramer>::default()
-    }
-
-    fn errors(&self) -> &'static ErrorShapes {
-        &errors::ERRORS
-    }
-
-    #[cfg(feature = "http")]
-    fn endpoint(&self, host: Option<&Host>, _: Variables) -> Found {
-        match self {
-            Self::OpenAi => endpoint::openai(endpoint::PATH, host),
-            Self::Mistral => endpoint::mistral(host),
         }
     }
 }

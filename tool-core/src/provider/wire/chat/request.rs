@@ -6,7 +6,8 @@ use crate::provider::wire::common::json::{Json, Object, object};
 use crate::provider::{Effort, Request, ToolChoice};
 use crate::text::Echo;
 
-pub(super) fn body<'a>(chat: Chat, request: &'a Request<'_>) -> Object<'a> {
+pub(super) fn body<'a>(chat: Chat, request: &'a Request<'_>) -> Result<Object<'a>, String> {
+    check(request)?;
     let is_mistral = chat.has_mistral_rules(&request.rules);
     // OpenAI's newer models refuse `max_tokens`. Other servers refuse its successor (editor-code-assistant/eca#231),
     // or silently ignore it, as Ollama does.
@@ -40,10 +41,10 @@ pub(super) fn body<'a>(chat: Chat, request: &'a Request<'_>) -> Object<'a> {
             object! { "type": "json_schema", "json_schema": output.members() },
         );
     }
-    body
+    Ok(body)
 }
 
-pub(super) fn check(request: &Request<'_>) -> Result<(), String> {
+fn check(request: &Request<'_>) -> Result<(), String> {
     let reasons = match request.extra_field("reasoning_effort") {
         Some(effort) => effort != "none",
         None => effort(request) > Some(Effort::None),

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use super::media::{File, Source};
 use super::view::{PartView, TurnView};
 use crate::provider::Request;
-use crate::provider::offer::ToolChange;
+use crate::provider::request::ToolChange;
 
 pub(crate) struct Checksum(Hasher);
 
@@ -20,7 +20,7 @@ impl Checksum {
         checksum.add(request.system_prompt().unwrap_or_default());
         checksum.add(request.tools.json());
         for (field, value) in &request.extra {
-            if field == "system" || field == request.provider.wire().marks().tools_key {
+            if field == "system" || field == request.provider.wire().tools_key {
                 checksum.add(&value.to_string());
             }
         }

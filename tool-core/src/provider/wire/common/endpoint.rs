@@ -3,8 +3,8 @@
 use crate::provider::Request;
 use crate::provider::host::Host;
 
-/// A format's endpoint, or why it has none.
-pub(crate) type Found = Result<Endpoint, String>;
+/// Gives a format's endpoint at its provider or at a cloud, or says why it has none.
+pub(crate) type FindEndpoint = fn(Option<&Host>, Variables) -> Result<Endpoint, String>;
 
 /// Gives the value of an environment variable.
 pub(crate) type Variables = fn(&str) -> Option<String>;
@@ -55,7 +55,7 @@ pub(crate) struct Route<'a> {
 }
 
 /// The error for a host that does not serve a format.
-pub(crate) fn not_served(host: &Host) -> Found {
+pub(crate) fn not_served(host: &Host) -> Result<Endpoint, String> {
     let constructor = host.cloud_name();
     Err(format!(
         "`Host::{constructor}` does not serve this provider's format"

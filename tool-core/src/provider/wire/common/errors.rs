@@ -162,7 +162,7 @@ pub(crate) fn duration(text: &str, unit_seconds: f64) -> Option<Duration> {
 
 fn all_shapes() -> impl Iterator<Item = &'static ErrorShapes> {
     let providers = Provider::ALL.iter();
-    providers.map(|provider| provider.wire().errors())
+    providers.map(|provider| provider.wire().errors)
 }
 
 fn plain(value: &Value) -> String {

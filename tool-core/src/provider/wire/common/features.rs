@@ -1,14 +1,21 @@
 //! What a format can do for one model.
 
+use super::ids::IdRule;
+use super::legal::NameRule;
 use super::media::MediaRules;
+use crate::offer::ToolStyle;
 
 #[expect(
     clippy::struct_excessive_bools,
     reason = "the features are independent"
 )]
 pub(crate) struct Features {
-    /// Whether a stream holds a call's arguments back until they are whole, unless its tool asks otherwise.
-    pub(crate) buffers_arguments: bool,
+    /// How the model takes tools in a stream. Without a stream, none asks for streamed arguments.
+    pub(crate) tool_style: ToolStyle,
+    /// The names that a call in the history may have.
+    pub(crate) names: NameRule,
+    /// The ids that such a call may have.
+    pub(crate) ids: IdRule,
     /// Whether the schema of the answer may be one that does not fit strict mode.
     pub(crate) loose_output_schema: bool,
     /// How many tools the API takes in one request.
@@ -21,6 +28,24 @@ pub(crate) struct Features {
     /// Whether signatures are refused by any host but the one that wrote them.
     pub(crate) signatures_by_host: bool,
     pub(crate) media: MediaRules,
+}
+
+impl Features {
+    /// What most formats do.
+    pub(crate) fn common(tool_style: ToolStyle, media: MediaRules) -> Self {
+        Self {
+            tool_style,
+            names: NameRule::COMMON,
+            ids: IdRule::COMMON,
+            loose_output_schema: true,
+            max_tools: usize::MAX,
+            found_tools: FoundTools::Appended,
+            tool_changes: false,
+            binds_reasoning: false,
+            signatures_by_host: false,
+            media,
+        }
+    }
 }
 
 /// How the model is offered a hidden tool that a search has found.

@@ -7,16 +7,13 @@ use super::results::ResultView;
 use super::view::{TurnView, Viewer};
 use crate::conversation::turn::{Body, Role, Turn};
 use crate::provider::Request;
-use crate::provider::binding::{Author, Binding, have_same_author};
-use crate::provider::offer::ToolChange;
+use crate::provider::binding::{Author, Binding};
+use crate::provider::request::ToolChange;
 
 /// The turns that a request sends. The first is a user's turn. So is the last, unless it has results,
 /// or was paused by this provider.
 pub(crate) fn turns<'a>(request: &'a Request<'_>) -> Vec<TurnView<'a>> {
-    let history = History::of(request);
-    let binding = Binding::new(request, history.checksum());
-    request.conversation.last_request.record(request, binding);
-    history.turns
+    History::of(request).turns
 }
 
 /// The token with which the provider resumes the conversation's last turn, if it paused that turn and gave one.
@@ -44,8 +41,6 @@ pub(crate) struct History<'a> {
     tool_changes: &'a [ToolChange],
     /// Covers all that is sent so far, if the model's reasoning is bound to that.
     checksum: Option<Checksum>,
-    /// The last reply whose author was looked up.
-    last_author: Option<(&'a Turn, Author)>,
 }
 
 impl<'a> History<'a> {
@@ -60,7 +55,6 @@ impl<'a> History<'a> {
                 .features()
                 .binds_reasoning
                 .then(|| Checksum::of_preamble(request)),
-            last_author: None,
         };
         for (position, turn) in turns.iter().chain(&request.nudge).enumerate() {
             history.add(position, turn);
@@ -80,7 +74,7 @@ impl<'a> History<'a> {
     }
 
     fn add(&mut self, position: usize, turn: &'a Turn) {
-        let author = self.author_of(turn);
+        let author = self.request.author_of(turn);
         let Some(mut view) = self.viewer.turn(turn, author) else {
             return;
         };
@@ -100,20 +94,6 @@ impl<'a> History<'a> {
             view.results = self.results(position, turn, &view);
         }
         self.push(view);
-    }
-
-    /// Replies come in runs from one model. After a change of model, looking up each one adds up to half to a request's time.
-    fn author_of(&mut self, turn: &'a Turn) -> Author {
-        if let Some((last, author)) = self.last_author
-            && have_same_author(last, turn)
-        {
-            return author;
-        }
-        let author = self.request.author_of(turn);
-        if turn.role == Role::Model {
-            self.last_author = Some((turn, author));
-        }
-        author
     }
 
     /// Some models refuse a history that ends with their own text, as the table of models says. Others would continue

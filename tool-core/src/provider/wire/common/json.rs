@@ -1,15 +1,13 @@
 //! A JSON tree that borrows its strings, and can hold text that is already JSON.
 
 use std::borrow::Cow;
-use std::collections::TryReserveError;
 
-use jiter::JsonWriter;
 use serde::{Serialize, Serializer, ser};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::raw::is_blank;
-use crate::provider::Definitions;
+use crate::offer::{Definitions, ListEntry};
 
 pub(crate) enum Json<'a> {
     Null,
@@ -149,44 +147,6 @@ impl<'a> Json<'a> {
     pub(crate) fn to_value(&self) -> Value {
         serde_json::to_value(self).expect("raw text was checked when it was added")
     }
-
-    /// The bytes that `serde_json::to_vec` gives. jiter's writer scans strings with vector instructions and copies raw
-    /// text unread, which takes a tenth to a third off the time of a long request.
-    pub(crate) fn to_bytes(&self) -> Result<Vec<u8>, TryReserveError> {
-        let mut bytes = Vec::new();
-        let mut writer = JsonWriter::new(&mut bytes);
-        self.write(&mut writer)?;
-        writer.finish();
-        Ok(bytes)
-    }
-
-    fn write(&self, writer: &mut JsonWriter<'_>) -> Result<(), TryReserveError> {
-        match self {
-            Self::String(text) => writer.write_str(text),
-            Self::Raw(text) => writer.write_raw(text),
-            Self::Tools(tools) => writer.write_raw(tools.json()),
-            Self::Array(items) => {
-                writer.start_array()?;
-                for item in items {
-                    item.write(writer)?;
-                }
-                writer.end_array()
-            }
-            Self::Object(object) => {
-                writer.start_object()?;
-                for (key, value) in &object.0 {
-                    writer.write_key(key)?;
-                    value.write(writer)?;
-                }
-                writer.end_object()
-            }
-            Self::Null => writer.write_raw("null"),
-            // These are rare, and each of the writer's own methods for them is much code to compile.
-            Self::Bool(_) | Self::Integer(_) | Self::Float(_) | Self::Value(_) => {
-                writer.write_raw(&serde_json::to_string(self).expect("a value serializes"))
-            }
-        }
-    }
 }
 
 impl Serialize for Json<'_> {
@@ -250,6 +210,12 @@ impl<'a, T: Into<Json<'a>>, const N: usize> From<[T; N]> for Json<'a> {
 impl<'a> From<&'a RawValue> for Json<'a> {
     fn from(json: &'a RawValue) -> Self {
         Self::Raw(json.get().into())
+    }
+}
+
+impl<'a> From<&'a ListEntry> for Json<'a> {
+    fn from(entry: &'a ListEntry) -> Self {
+        Self::Raw(entry.json.as_str().into())
     }
 }
 

@@ -9,7 +9,7 @@ use base64::engine::general_purpose::STANDARD;
 
 use crate::conversation::split_data_url;
 use crate::conversation::turn::{Body, Turn};
-use crate::dispatch::{Document, Image, image_header};
+use crate::dispatch::{Document, Image, dimensions, image_type};
 use crate::provider::model_rules::{ModelRules, Support};
 
 pub(crate) const PDF: &str = "application/pdf";
@@ -123,7 +123,7 @@ impl<'a> File<'a> {
         let Source::Base64(data) = self.source else {
             return 0;
         };
-        image_header::dimensions(data).map_or(0, |(width, height)| width.max(height))
+        dimensions(data).map_or(0, |(width, height)| width.max(height))
     }
 
     /// The document's name and content, if it is text.
@@ -269,7 +269,7 @@ impl MediaRules {
         let is_taken = match image.source {
             Source::Url(url) => self.image_urls && is_web_url(url),
             Source::Base64(data) => {
-                image.media_type = image_header::media_type(data)?;
+                image.media_type = image_type(data)?;
                 self.image_types.contains(&image.media_type)
                     && data.len() <= self.image_limits.base64_bytes
                     && image.longer_side() <= self.image_limits.side

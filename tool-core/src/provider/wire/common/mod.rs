@@ -16,7 +16,6 @@ pub(crate) mod history;
 pub(crate) mod ids;
 pub(crate) mod json;
 pub(crate) mod legal;
-pub(crate) mod marks;
 pub(crate) mod media;
 pub(crate) mod native;
 pub(crate) mod raw;

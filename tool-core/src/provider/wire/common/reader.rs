@@ -49,7 +49,7 @@ impl ReplyReader {
     pub(crate) fn new(provider: Provider) -> Self {
         Self {
             provider,
-            format: provider.wire().reader(),
+            format: (provider.wire().reader)(),
             draft: Draft::default(),
             reporter: Reporter::default(),
         }
@@ -201,24 +201,16 @@ pub(crate) fn check_error(json: &mut Scanner<'_>) -> Result {
 /// JSON with none of the provider's members is a gateway's error, or the reply of another format.
 #[cold]
 fn unrecognized(provider: Provider, text: &str) -> ReplyError {
-    let mut other = None;
     let mut is_error = false;
     let _ = Scanner::new(text).object(|json, key| {
-        let has_key = |provider: &&Provider| provider.wire().marks().reply_key == key;
-        if !has_key(&&provider) {
-            other = Provider::ALL.iter().find(has_key).or(other);
-        }
         is_error |= matches!(key, "message" | "detail");
         json.skip()
     });
-    match other {
-        Some(other) => ReplyError::malformed(format_args!(
-            "expected a reply of {provider}, got one of {other}"
-        )),
-        None if is_error => ReplyError::reported(text),
-        None => ReplyError::malformed(format_args!(
-            "expected a reply of {provider}, got {}",
-            Echo(text)
-        )),
+    if is_error {
+        return ReplyError::reported(text);
     }
+    ReplyError::malformed(format_args!(
+        "expected a reply of {provider}, got {}",
+        Echo(text)
+    ))
 }

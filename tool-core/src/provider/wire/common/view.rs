@@ -12,7 +12,7 @@ use crate::dispatch::Call;
 use crate::provider::Provider;
 use crate::provider::binding::Author;
 use crate::provider::model_rules::ModelRules;
-use crate::provider::offer::ToolChange;
+use crate::provider::request::ToolChange;
 
 /// Stands for a user's attachment that the model cannot take.
 const LEFT_OUT: &str = "[An attachment was left out: it cannot be sent to this model.]";
@@ -63,11 +63,11 @@ pub(crate) struct Viewer<'a> {
 impl<'a> Viewer<'a> {
     /// For a request that sends these turns.
     pub(crate) fn new(provider: Provider, model: &ModelRules, turns: &[Turn]) -> Self {
-        let wire = provider.wire();
+        let features = (provider.wire().features)(model);
         Self {
-            media: MediaFilter::new(wire.features(model).media, turns),
-            names: wire.name_rule(),
-            ids: Ids::new(wire.id_rule(model), turns.len()),
+            media: MediaFilter::new(features.media, turns),
+            names: features.names,
+            ids: Ids::new(features.ids, turns.len()),
             takes_unknown_thoughts: model.takes_reasoning_content,
         }
     }

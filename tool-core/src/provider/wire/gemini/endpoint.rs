@@ -2,14 +2,12 @@
 
 use crate::provider::Request;
 use crate::provider::host::{Cloud, Host};
-use crate::provider::wire::common::endpoint::{
-    Endpoint, Found, KeyHeader, Route, host_label, not_served,
-};
+use crate::provider::wire::common::endpoint::{Endpoint, KeyHeader, Route, host_label, not_served};
 
 /// The `-latest` aliases of models exist only in this version (google-genai, README).
 const VERSION: &str = "v1beta";
 
-pub(super) fn find(host: Option<&Host>) -> Found {
+pub(super) fn find(host: Option<&Host>) -> Result<Endpoint, String> {
     match host {
         None => Ok(Endpoint {
             route,
@@ -61,7 +59,7 @@ pub(crate) fn vertex(
     location: &str,
     version: &str,
     route: for<'a> fn(&'a Request<'_>) -> Route<'a>,
-) -> Found {
+) -> Result<Endpoint, String> {
     let host = match host_label("location", location)? {
         "global" => "aiplatform.googleapis.com".to_owned(),
         "us" | "eu" => format!("aiplatform.{location}.rep.googleapis.com"),

@@ -6,7 +6,7 @@ use super::unanswered;
 use crate::conversation::turn::Role;
 use crate::provider::Request;
 use crate::provider::binding::Author;
-use crate::provider::offer::ToolChange;
+use crate::provider::request::ToolChange;
 use crate::provider::wire::common::json::{Json, Object, object};
 use crate::provider::wire::common::media::{File, Source};
 use crate::provider::wire::common::results::ResultView;

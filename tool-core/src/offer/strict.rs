@@ -3,29 +3,24 @@
 use crate::dispatch::ListedTool;
 use crate::schema::{Dialect, Rendered};
 
-/// The schemas that a model takes.
-pub(crate) struct ToolRules {
-    /// For a tool that is not sent in strict mode.
-    pub(crate) dialect: Dialect,
-    pub(crate) strict: Option<StrictMode>,
-}
-
-pub(crate) struct StrictMode {
-    pub(crate) dialect: Dialect,
-    pub(crate) limits: StrictLimits,
+#[derive(Clone, Copy)]
+pub(super) struct StrictMode {
+    pub(super) dialect: Dialect,
+    pub(super) limits: StrictLimits,
 }
 
 /// The limits on the strict tools of one request together.
-pub(crate) struct StrictLimits {
-    pub(crate) tools: usize,
-    pub(crate) optionals: usize,
-    pub(crate) unions: usize,
+#[derive(Clone, Copy)]
+pub(super) struct StrictLimits {
+    pub(super) tools: usize,
+    pub(super) optionals: usize,
+    pub(super) unions: usize,
     /// The optional and union parameters of any one tool.
-    pub(crate) choices_per_tool: usize,
+    pub(super) choices_per_tool: usize,
 }
 
 impl StrictLimits {
-    pub(crate) const NONE: Self = Self {
+    pub(super) const NONE: Self = Self {
         tools: usize::MAX,
         optionals: usize::MAX,
         unions: usize::MAX,

@@ -2,11 +2,10 @@
 
 use std::fmt;
 
-use super::Planner;
-use crate::provider::model_rules::ModelRules;
+use super::{Planner, Provider};
+use crate::dispatch::Registry;
 use crate::schema::{Kind, Model, SchemaLintKind};
 use crate::text::Echo;
-use crate::{Provider, Registry};
 
 /// A description with fewer words cannot say both what a tool does and when to call it.
 const THIN_WORDS: usize = 5;
@@ -60,13 +59,36 @@ fn undocumented(model: &Model) -> impl Iterator<Item = &str> {
         .map(|field| &*field.name)
 }
 
+impl<C> Registry<C> {
+    /// Advice on the definitions that this provider would get, and the size of each.
+    ///
+    /// ```
+    /// # use tool_core::{Provider, Registry, tool, tools};
+    /// #[tool(description = "Look up where an order is. Call it whenever the user names one.")]
+    /// fn track(
+    ///     /// The order's id, such as "A17".
+    ///     order: &str,
+    /// ) {}
+    ///
+    /// let registry = Registry::new(tools![track])?;
+    /// for &provider in Provider::ALL {
+    ///     let report = registry.lint(provider);
+    ///     assert!(report.is_clean(), "{report}");
+    /// }
+    /// # Ok::<(), tool_core::DefinitionError>(())
+    /// ```
+    pub fn lint(&self, provider: Provider) -> LintReport {
+        LintReport::of(self, provider)
+    }
+}
+
 impl LintReport {
-    pub(crate) fn of<C>(registry: &Registry<C>, provider: Provider) -> Self {
+    fn of<C>(registry: &Registry<C>, provider: Provider) -> Self {
         let mut report = Self {
             lints: Self::on_choice(registry),
             sizes: Vec::new(),
         };
-        let mut planner = Planner::new(provider, &ModelRules::UNKNOWN, false);
+        let mut planner = Planner::new(provider, provider.tool_style());
         for tool in &registry.listing().tools {
             let offer = planner.offer(tool);
             let mut add = |kind, message| {
@@ -97,7 +119,7 @@ impl LintReport {
             }
             report.sizes.push((
                 offer.name.to_owned(),
-                provider.wire().tool_entry(&offer).len(),
+                (provider.tool_format().entry)(&offer).len(),
             ));
         }
         report

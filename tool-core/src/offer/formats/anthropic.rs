@@ -1,35 +1,21 @@
 //! Tools as Anthropic Messages takes them.
 
-use std::borrow::Cow;
-
 use serde_json::Value;
 
-use crate::provider::Definitions;
-use crate::provider::offer::{Offer, StrictLimits, StrictMode, ToolRules};
-use crate::provider::wire::common::json::Json;
+use super::{ToolFormat, plain_list};
+use crate::offer::planner::{Offer, ToolStyle};
+use crate::offer::strict::{StrictLimits, StrictMode};
 use crate::schema::{Dialect, Strict};
 
-pub(crate) static RULES: ToolRules = ToolRules {
+pub(super) static MESSAGES: ToolFormat = ToolFormat {
     dialect: PLAIN,
     strict: Some(StrictMode {
         dialect: STRICT,
         limits: STRICT_LIMITS,
     }),
-};
-
-/// For a model that is not known to be Claude, whose server may be llama.cpp.
-pub(super) static RULES_FOR_GRAMMAR: ToolRules = ToolRules {
-    dialect: PLAIN.for_grammar(),
-    strict: Some(StrictMode {
-        dialect: STRICT.for_grammar(),
-        limits: STRICT_LIMITS,
-    }),
-};
-
-/// For a model that has no strict mode.
-pub(crate) static RULES_WITHOUT_STRICT: ToolRules = ToolRules {
-    dialect: PLAIN,
-    strict: None,
+    style: ToolStyle::ANY_SERVER,
+    entry,
+    list: plain_list,
 };
 
 /// One key outside `^[a-zA-Z0-9_.-]{1,64}$` fails the whole request (anthropics/claude-code#79418).
@@ -60,11 +46,8 @@ const STRICT_LIMITS: StrictLimits = StrictLimits {
     choices_per_tool: 12,
 };
 
-/// How the entry of a deferred tool ends, and no other does.
-const DEFERRED_END: &str = r#","defer_loading":true}"#;
-
 /// anthropic-sdk-python, `types/tool_param.py`.
-pub(super) fn entry(tool: &Offer<'_>) -> String {
+fn entry(tool: &Offer<'_>) -> String {
     let Offer {
         name,
         schema,
@@ -87,21 +70,7 @@ pub(super) fn entry(tool: &Offer<'_>) -> String {
         entry += r#","eager_input_streaming":true"#;
     }
     if tool.is_deferred {
-        return entry + DEFERRED_END;
+        entry += r#","defer_loading":true"#;
     }
     entry + "}"
-}
-
-/// The list with a mark for the cache on its last tool that is not deferred, since a deferred one cannot carry a mark
-/// (pydantic-ai 2.85).
-pub(super) fn with_cache_mark<'a>(tools: &'a Definitions, mark: &Json<'_>) -> Json<'a> {
-    let mut entries: Vec<_> = tools.entries().into_iter().map(Cow::from).collect();
-    if let Some(last) = entries
-        .iter_mut()
-        .rfind(|entry| !entry.ends_with(DEFERRED_END))
-    {
-        let open = &last[..last.len() - 1];
-        *last = format!(r#"{open},"cache_control":{}}}"#, mark.to_value()).into();
-    }
-    entries.into_iter().map(Json::Raw).collect()
 }

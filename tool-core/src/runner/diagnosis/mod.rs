@@ -1,11 +1,13 @@
-//! Why a reply called no tool.
+//! Why a reply called no tool. These types are documented in `diagnostics`.
+
+mod clues;
 
 use std::fmt;
 
-use super::{LintKind, LintReport, clues};
-use crate::markup;
+use crate::offer::{LintKind, LintReport};
+use crate::provider::Stop;
 use crate::text::{Echo, prefix};
-use crate::{Registry, Reply, Request, Stop};
+use crate::{Registry, Reply, Request, markup};
 
 /// How much of a reply is searched for clues.
 const SEARCHED_BYTES: usize = 16 << 10;
@@ -48,8 +50,15 @@ pub enum FindingKind {
     TooManyTools,
 }
 
+impl<C> Registry<C> {
+    /// Why the reply to a request for these tools has no call. It is empty if the reply has one.
+    pub fn diagnose(&self, request: &Request<'_>, reply: &Reply) -> Diagnosis {
+        Diagnosis::of(self, request, reply)
+    }
+}
+
 impl Diagnosis {
-    pub(crate) fn of<C>(registry: &Registry<C>, request: &Request<'_>, reply: &Reply) -> Self {
+    fn of<C>(registry: &Registry<C>, request: &Request<'_>, reply: &Reply) -> Self {
         let mut diagnosis = Self::default();
         if !reply.calls().is_empty() {
             return diagnosis;

@@ -8,10 +8,11 @@ use std::sync::Arc;
 
 use serde_json::value::RawValue;
 
-use super::{Definitions, Planner};
 use crate::dispatch::ListedTool;
+use crate::offer::{Definitions, Planner, ToolStyle};
+use crate::provider::model_rules::ModelRules;
 use crate::provider::wire::common::features::FoundTools;
-use crate::provider::{Request, ToolChoice};
+use crate::provider::{Provider, Request, ToolChoice};
 
 /// The tools that reach the model through the history.
 #[derive(Clone, Debug, Default)]
@@ -72,7 +73,7 @@ impl Request<'_> {
         self.tools = match means {
             FoundTools::Deferred => {
                 late.references = self.references();
-                self.planner().list_with_deferred(&self.listing)
+                self.planner().deferring_hidden().list(&self.listing)
             }
             FoundTools::InHistory => {
                 late.changes = self.additions();
@@ -86,7 +87,7 @@ impl Request<'_> {
     }
 
     pub(crate) fn planner(&self) -> Planner {
-        Planner::new(self.provider, &self.rules, self.stream)
+        planner(self.provider, &self.rules, self.stream)
     }
 
     fn chosen_hidden_tool(&self) -> Option<usize> {
@@ -96,7 +97,7 @@ impl Request<'_> {
         self.listing
             .tools
             .iter()
-            .position(|tool| tool.is_hidden && *tool.name == **name)
+            .position(|tool| tool.is_hidden() && *tool.name == **name)
     }
 
     fn references(&self) -> HashMap<(usize, usize), Vec<Arc<str>>> {
@@ -137,8 +138,21 @@ impl Request<'_> {
             .saturating_sub(self.listing.shown().count());
         let newest = &found[found.len().saturating_sub(room)..];
         let appended = newest.iter().map(|&tool| &self.listing.tools[tool]);
-        self.planner().render(self.listing.shown().chain(appended))
+        self.planner()
+            .write(self.listing.shown().chain(appended).collect())
     }
+}
+
+pub(super) fn planner(provider: Provider, model: &ModelRules, is_streamed: bool) -> Planner {
+    let style = (provider.wire().features)(model).tool_style;
+    let streams_arguments = is_streamed && style.streams_arguments;
+    Planner::new(
+        provider,
+        ToolStyle {
+            streams_arguments,
+            ..style
+        },
+    )
 }
 
 impl AddedTool {

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::late::AddedTool;
-use super::{Planner, ToolChange};
+use super::late::{AddedTool, ToolChange};
 use crate::dispatch::Listing;
+use crate::offer::Planner;
 use crate::provider::Request;
 
 /// Each set of tools that a run has offered, in order.
@@ -100,7 +100,7 @@ impl ToolSet {
     /// Whether it has tools, and hides none. The search tool's description changes with the tools that it finds.
     fn is_plain(&self) -> bool {
         let tools = &self.listing.tools;
-        !tools.is_empty() && tools.iter().all(|tool| !tool.is_hidden)
+        !tools.is_empty() && tools.iter().all(|tool| !tool.is_hidden())
     }
 
     fn names(&self) -> HashSet<&str> {
