@@ -56,7 +56,7 @@ pub mod conversation;
 pub mod diagnostics;
 mod dispatch;
 mod excerpt;
-mod json_text;
+mod json;
 // The root package runs the manual's programs, since they need its dev-dependencies.
 #[cfg(all(doc, not(doctest)))]
 pub mod manual;

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::Usage;
 use super::wire::common::errors::{Cause, Failure, Headers};
-use super::wire::common::raw::small_value;
+use crate::json::raw::small_value;
 use crate::text::{OneLine, shorten};
 
 /// How much of a provider's message is kept.

@@ -8,7 +8,7 @@ use super::source::Source;
 use super::{Fail, Reader, Step};
 use crate::arguments::RepairKind;
 use crate::arguments::tape::Token;
-use crate::json_text::{self, Text};
+use crate::json::{self, Text};
 use crate::schema::{
     Count, Names, Number, NumberRule, Origin, Pattern, Shortcut, StringRule, Strings, wording,
 };
@@ -179,7 +179,7 @@ impl<'j> Reader<'_, 'j> {
         let json = self.source.in_text(self.text);
         let decoded = &mut self.tape.text;
         let start = decoded.len();
-        let (text, rest) = json_text::string_into(json, decoded).ok_or(Fail::Halt)?;
+        let (text, rest) = json::string_into(json, decoded).ok_or(Fail::Halt)?;
         let token = match text {
             Text::Plain(text) => Token::text(text, self.input, decoded),
             Text::Decoded => Token::decoded(start, decoded),

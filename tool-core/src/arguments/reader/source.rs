@@ -1,7 +1,7 @@
 //! A position in the argument text.
 //!
 //! This steps over punctuation, and over a key or a value that the schema predicts. Strings and short integers are read
-//! with [`json_text`], and all else with jiter. Broken text just halts the reading. jiter then scans it from the start,
+//! with [`json`], and all else with jiter. Broken text just halts the reading. jiter then scans it from the start,
 //! and says what is wrong.
 
 use std::borrow::Cow;
@@ -10,7 +10,7 @@ use jiter::{Jiter, JiterError, Peek};
 
 use super::{Fail, Step};
 use crate::arguments::{Refusal, syntax};
-use crate::json_text;
+use crate::json;
 use crate::schema::Label;
 
 impl From<JiterError> for Fail {
@@ -169,14 +169,14 @@ impl<'j> Source<'j> {
     /// What the next string holds, and the text after it, if it is short and has no escapes.
     #[inline(always)]
     pub(super) fn plain_string(self) -> Option<(&'j [u8], Self)> {
-        let (text, rest) = json_text::plain_string(self.0, MAX_PLAIN_BYTES)?;
+        let (text, rest) = json::plain_string(self.0, MAX_PLAIN_BYTES)?;
         Some((text, Self(rest)))
     }
 
     /// The next number, and the text after it, if it is only a few digits.
     #[inline(always)]
     pub(super) fn plain_integer(self) -> Option<(i64, Self)> {
-        let (integer, rest) = json_text::plain_integer(self.0)?;
+        let (integer, rest) = json::plain_integer(self.0)?;
         Some((integer, Self(rest)))
     }
 
@@ -192,7 +192,7 @@ impl<'j> Source<'j> {
     /// Reads the next string. `text` is the whole text.
     pub(super) fn string(&mut self, text: &'j str) -> Step<Cow<'j, str>> {
         self.peek()?;
-        let (string, rest) = json_text::string(self.in_text(text)).ok_or(Fail::Halt)?;
+        let (string, rest) = json::string(self.in_text(text)).ok_or(Fail::Halt)?;
         *self = Self::new(rest);
         Ok(string)
     }

@@ -9,8 +9,8 @@ use crate::conversation::result::OnceCalls;
 use crate::conversation::turn::{Block, Body};
 use crate::conversation::{Citation, Conversation, Role, ToolResult, Turn};
 use crate::dispatch::{Call, Document, Image, Integrity, SharedJournal};
+use crate::json::Scanner;
 use crate::provider::Provider;
-use crate::provider::wire::common::scanner::Scanner;
 use crate::text::{OneLine, shorten};
 
 const MAX_ERROR_BYTES: usize = 256;
@@ -156,7 +156,7 @@ fn citation(stored: format::Citation<'_>) -> Citation {
 /// Requests copy a native text without checking it again.
 fn native(stored: Option<Text<'_>>) -> Result<String, String> {
     let native = text(stored);
-    let mut json = Scanner::new(&native);
+    let mut json = <Scanner>::new(&native);
     let is_object = native.starts_with('{') && json.object(|json, _| json.skip()).is_ok();
     if native.is_empty() || is_object && json.rest().is_empty() {
         Ok(native)

@@ -3,8 +3,8 @@
 use rmcp::ErrorData;
 use rmcp::model::{ContentBlock, ServerJsonRpcMessage, ServerResult};
 
-use crate::provider::wire::common::escapes::{LoneSurrogate, mend_surrogates};
-use crate::provider::wire::common::scanner::{self, Scanner};
+use crate::json::escapes::{LoneSurrogate, mend_surrogates};
+use crate::json::{Scanner, SyntaxError};
 
 /// Structured content can take a hundred times its size once it is parsed, so any more than this stays text.
 const MAX_STRUCTURED_BYTES: usize = 2 << 20;
@@ -34,7 +34,7 @@ fn split_large_content(line: &[u8]) -> Option<(String, &str)> {
     }
     let text = str::from_utf8(line).ok()?;
     let mut found = None;
-    let mut json = Scanner::new(text);
+    let mut json = <Scanner>::new(text);
     let scanned = json.member("result", |json| {
         json.member("structuredContent", |json| {
             found = Some((json.mark()?, json.raw()?));
@@ -55,7 +55,7 @@ fn parse_or_mend(line: &[u8]) -> Option<ServerJsonRpcMessage> {
     // JavaScript writes half a character when it cuts a string inside an emoji.
     let text = mend_surrogates(&String::from_utf8_lossy(line), LoneSurrogate::Replace);
     let mut members = Members::default();
-    let scanned = Scanner::new(&text).object(|json, key| members.read(json, key));
+    let scanned = <Scanner>::new(&text).object(|json, key| members.read(json, key));
     // Some servers also write their log to this stream, and a line of it can have an `id`.
     if !members.has_version || !members.has_answer || members.has_method {
         return None;
@@ -86,7 +86,7 @@ struct Members<'a> {
 }
 
 impl<'a> Members<'a> {
-    fn read(&mut self, json: &mut Scanner<'a>, key: &'a str) -> scanner::Result {
+    fn read(&mut self, json: &mut Scanner<'a>, key: &'a str) -> Result<(), SyntaxError> {
         let is_answer = matches!(key, "result" | "error");
         self.has_version |= key == "jsonrpc";
         self.has_method |= key == "method";

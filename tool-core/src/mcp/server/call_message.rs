@@ -12,7 +12,7 @@ use rmcp::model::{
 };
 
 use crate::Call;
-use crate::provider::wire::common::scanner::{self, Scanner};
+use crate::json::{Scanner, SyntaxError};
 
 pub(super) struct CallMessage<'a> {
     id: RequestId,
@@ -26,7 +26,7 @@ pub(super) struct CallMessage<'a> {
 impl<'a> CallMessage<'a> {
     pub(super) fn parse(bytes: &'a [u8]) -> Option<Self> {
         let text = str::from_utf8(bytes).ok()?;
-        let mut json = Scanner::new(text);
+        let mut json = <Scanner>::new(text);
         let mut members = Members::default();
         json.object(|json, key| members.read(json, key)).ok()?;
         let arguments = members.arguments?;
@@ -86,7 +86,7 @@ struct Members<'a> {
 }
 
 impl<'a> Members<'a> {
-    fn read(&mut self, json: &mut Scanner<'a>, key: &str) -> scanner::Result {
+    fn read(&mut self, json: &mut Scanner<'a>, key: &str) -> Result<(), SyntaxError> {
         let member = match key {
             "jsonrpc" => &mut self.jsonrpc,
             "id" => &mut self.id,
@@ -101,7 +101,7 @@ impl<'a> Members<'a> {
         Ok(())
     }
 
-    fn read_param(&mut self, json: &mut Scanner<'a>, key: &str) -> scanner::Result {
+    fn read_param(&mut self, json: &mut Scanner<'a>, key: &str) -> Result<(), SyntaxError> {
         let member = match key {
             "name" => &mut self.name,
             "arguments" => {
@@ -115,7 +115,7 @@ impl<'a> Members<'a> {
         Ok(())
     }
 
-    fn skip_unknown(&mut self, json: &mut Scanner<'a>) -> scanner::Result {
+    fn skip_unknown(&mut self, json: &mut Scanner<'a>) -> Result<(), SyntaxError> {
         self.is_unusual = true;
         json.skip()
     }

@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use super::Planner;
 use crate::dispatch::RenderedTools;
+use crate::json::Scanner;
 use crate::provider::model_rules::ModelRules;
-use crate::provider::wire::common::scanner::Scanner;
 use crate::{Provider, Registry};
 
 /// The value of a request's `tools` field. It is rendered once, and its bytes are the same on every run.
@@ -31,7 +31,7 @@ impl Definitions {
     /// The JSON text of each element of the list.
     pub(crate) fn entries(&self) -> Vec<&str> {
         let mut entries = Vec::new();
-        let read = Scanner::new(self.json()).array(|json| {
+        let read = <Scanner>::new(self.json()).array(|json| {
             entries.push(json.raw()?);
             Ok(())
         });

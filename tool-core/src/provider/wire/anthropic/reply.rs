@@ -7,12 +7,12 @@ use std::mem::take;
 use jiter::Peek;
 
 use super::reply_block;
+use crate::json::raw::is_blank;
 use crate::provider::wire::common::citations;
 use crate::provider::wire::common::draft::{Draft, DraftBlock, Kind};
 use crate::provider::wire::common::finish_reason::imposed_stop;
-use crate::provider::wire::common::raw::is_blank;
 use crate::provider::wire::common::reader::{FormatReader, StreamEnd, check_error};
-use crate::provider::wire::common::scanner::{Result, Scanner};
+use crate::provider::wire::common::reader::{Result, Scanner};
 use crate::provider::wire::common::usage::Count;
 use crate::provider::{ReplyError, Stop};
 

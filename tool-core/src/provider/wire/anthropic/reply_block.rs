@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
+use crate::json::raw::{is_blank, quote};
 use crate::provider::wire::common::citations;
 use crate::provider::wire::common::draft::{DraftBlock, Kind};
-use crate::provider::wire::common::raw::{is_blank, quote};
-use crate::provider::wire::common::scanner::{Result, Scanner};
+use crate::provider::wire::common::reader::{Result, Scanner};
 
 /// The members whose meaning depends on the type, which may come last. A `&str` field is JSON text.
 #[derive(Default)]

@@ -5,10 +5,10 @@
 
 use serde_json::{Value, json};
 
+use crate::json::raw::small_value;
 use crate::provider::ReplyError;
 use crate::provider::wire::common::framing::{Frame, Framer, Sink, too_large};
-use crate::provider::wire::common::raw::small_value;
-use crate::provider::wire::common::scanner::Result;
+use crate::provider::wire::common::reader::Result;
 
 const PRELUDE_BYTES: usize = 12;
 const CHECKSUM_BYTES: usize = 4;

@@ -5,13 +5,13 @@ use std::mem::take;
 
 use jiter::Peek;
 
+use crate::json::raw::{is_blank, quote};
 use crate::provider::ReplyError;
 use crate::provider::wire::common::citations;
 use crate::provider::wire::common::draft::{Draft, DraftBlock, Kind};
 use crate::provider::wire::common::finish_reason::imposed_stop;
-use crate::provider::wire::common::raw::{is_blank, quote};
 use crate::provider::wire::common::reader::{FormatReader, StreamEnd, check_error};
-use crate::provider::wire::common::scanner::{Result, Scanner};
+use crate::provider::wire::common::reader::{Result, Scanner};
 use crate::provider::wire::common::usage::Count;
 
 /// The key of a block, in a reply and in a stream's starts and deltas.

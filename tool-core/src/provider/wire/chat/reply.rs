@@ -8,13 +8,13 @@ use jiter::Peek;
 use super::reply_calls::Calls;
 use super::reply_message::{Choice, Message};
 use super::reply_reasoning::{MessageReasoning, ThinkingChunk, ThinkingChunks};
+use crate::json::raw::is_blank;
 use crate::provider::wire::common::citations;
 use crate::provider::wire::common::draft::{Draft, DraftBlock, Kind};
 use crate::provider::wire::common::finish_reason::imposed_stop;
 use crate::provider::wire::common::native::Native;
-use crate::provider::wire::common::raw::is_blank;
 use crate::provider::wire::common::reader::{FormatReader, StreamEnd, check_error};
-use crate::provider::wire::common::scanner::{Result, Scanner};
+use crate::provider::wire::common::reader::{Result, Scanner};
 use crate::provider::wire::common::usage::Count;
 use crate::provider::{ReplyError, Stop};
 

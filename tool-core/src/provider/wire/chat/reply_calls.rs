@@ -7,10 +7,10 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::reply_message::Fragment;
+use crate::json::raw::is_blank;
 use crate::provider::wire::common::draft::{Draft, DraftBlock, Kind};
-use crate::provider::wire::common::raw::is_blank;
+use crate::provider::wire::common::reader::Result;
 use crate::provider::wire::common::resent::{is_placeholder, is_same_json};
-use crate::provider::wire::common::scanner::Result;
 
 #[derive(Debug, Default)]
 pub(super) struct Calls {

@@ -8,7 +8,7 @@ use jiter::Peek;
 
 use crate::provider::wire::common::draft::check_count;
 use crate::provider::wire::common::reader::check_error;
-use crate::provider::wire::common::scanner::{Result, Scanner};
+use crate::provider::wire::common::reader::{Result, Scanner};
 
 /// One element of `choices`.
 #[derive(Default)]

@@ -8,10 +8,10 @@ use std::mem::take;
 use jiter::Peek;
 
 use super::reply_message::Message;
+use crate::json::raw::{is_blank, quote};
 use crate::provider::wire::common::draft::{Draft, DraftBlock, Kind};
 use crate::provider::wire::common::native::Native;
-use crate::provider::wire::common::raw::{is_blank, quote};
-use crate::provider::wire::common::scanner::{Result, Scanner};
+use crate::provider::wire::common::reader::{Result, Scanner};
 
 /// The reasoning in a message's own members. They go back as they came, and one block holds their readable text.
 #[derive(Debug, Default)]

@@ -3,7 +3,7 @@
 use jiter::Peek;
 
 use super::draft::check_count;
-use super::scanner::{Result, Scanner};
+use super::reader::{Result, Scanner};
 use crate::conversation::Citation;
 
 /// Adds the citations in a list, or a single one.

@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use super::citations;
 use super::native::Native;
+use super::reader::{Result, Scanner};
 use super::report::Reported;
 use super::resent::Snapshots;
-use super::scanner::{Result, Scanner};
 use super::usage::Counts;
 use crate::conversation::Citation;
 use crate::provider::{ReplyError, ReplyErrorKind, Stop};

@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use super::scanner::Result;
+use super::reader::Result;
 use crate::provider::{ReplyError, ReplyErrorKind};
 
 /// One event of a stream.

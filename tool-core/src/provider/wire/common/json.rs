@@ -8,7 +8,7 @@ use serde::{Serialize, Serializer, ser};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::raw::is_blank;
+use crate::json::raw::is_blank;
 use crate::provider::Definitions;
 
 pub(crate) enum Json<'a> {

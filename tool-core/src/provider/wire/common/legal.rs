@@ -5,11 +5,11 @@ use std::borrow::Cow;
 use jiter::{Jiter, Peek};
 use memchr::{memchr, memchr2};
 
-use super::escapes::{LoneSurrogate, mend_surrogates};
 use super::json::{Json, Object, object};
-use super::raw::compact;
-use super::scanner::Scanner;
 use crate::arguments::is_reserved_key;
+use crate::json::Scanner;
+use crate::json::escapes::{LoneSurrogate, mend_surrogates};
+use crate::json::raw::compact;
 use crate::text::shorten;
 
 /// Servers' parsers have limits of their own, and a request nests these values a few levels deeper.
@@ -82,7 +82,7 @@ fn stand_in(arguments: &str) -> Json<'_> {
 pub(crate) fn native(object: &str) -> Object<'_> {
     let mut members = Vec::new();
     if !object.is_empty() {
-        let read = Scanner::new(object)
+        let read = <Scanner>::new(object)
             .object(|json, key| json.raw().map(|value| members.push((key, member(value)))));
         debug_assert!(read.is_ok(), "native text is checked where it enters");
     }

@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use super::raw::{compact, is_blank, push_compact};
+use crate::json::raw::{compact, is_blank, push_compact};
 
 /// A JSON object under construction. Values are given and kept as JSON text.
 #[derive(Debug, Default)]

@@ -6,11 +6,24 @@ use jiter::Peek;
 
 use super::assemble;
 use super::draft::Draft;
-use super::raw::is_blank;
 use super::report::{Listen, Reporter};
-use super::scanner::{Result, Scanner};
+use crate::json::raw::is_blank;
+use crate::json::{self, SyntaxError};
 use crate::provider::{Provider, Reply, ReplyError, ReplyErrorKind, Usage};
 use crate::text::Echo;
+
+pub(crate) type Result<T = ()> = std::result::Result<T, ReplyError>;
+pub(crate) type Scanner<'a> = json::Scanner<'a, ReplyError>;
+
+impl From<SyntaxError> for ReplyError {
+    fn from(error: SyntaxError) -> Self {
+        if error.is_cut_off() {
+            let message = "the reply ends in the middle of its JSON";
+            return Self::new(ReplyErrorKind::Interrupted, message);
+        }
+        Self::malformed(format_args!("the reply is not valid JSON: {error}"))
+    }
+}
 
 /// What one format knows about reading a reply.
 pub(crate) trait FormatReader: Debug + Send + Sync {

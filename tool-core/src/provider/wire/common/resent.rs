@@ -7,8 +7,8 @@
 use jiter::Jiter;
 use serde::de::IgnoredAny;
 
-use super::raw::small_value;
-use super::scanner::is_end_of_input;
+use crate::json::SyntaxError;
+use crate::json::raw::small_value;
 
 /// Each doubtful fragment costs a pass over the text, so after this many in a row they are simply appended.
 const MAX_DOUBTS: u8 = 8;
@@ -102,6 +102,6 @@ fn may_become_json(text: &str) -> bool {
     let mut parser = Jiter::new(text.as_bytes());
     match parser.next_skip() {
         Ok(()) => parser.finish().is_ok(),
-        Err(error) => is_end_of_input(&error),
+        Err(error) => SyntaxError(error).is_cut_off(),
     }
 }

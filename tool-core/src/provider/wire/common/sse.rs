@@ -5,7 +5,7 @@ use std::mem::take;
 use memchr::memchr2;
 
 use super::framing::{Frame, Framer, Sink, too_large};
-use super::scanner::Result;
+use super::reader::Result;
 
 #[derive(Debug, Default)]
 pub(crate) struct SseFramer {

@@ -1,6 +1,6 @@
 //! Token counts, from each format's own way of counting to one [`Usage`].
 
-use super::scanner::{Result, Scanner};
+use super::reader::{Result, Scanner};
 use crate::provider::Usage;
 
 /// What a member of a format's usage object counts.

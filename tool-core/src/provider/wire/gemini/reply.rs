@@ -4,14 +4,14 @@ use std::borrow::Cow;
 
 use jiter::Peek;
 
+use crate::json::raw::{is_blank, quote};
 use crate::provider::Stop;
 use crate::provider::wire::common::citations;
 use crate::provider::wire::common::draft::{Draft, DraftBlock, Kind, check_count};
 use crate::provider::wire::common::finish_reason::imposed_stop;
 use crate::provider::wire::common::native::Native;
-use crate::provider::wire::common::raw::{is_blank, quote};
 use crate::provider::wire::common::reader::{FormatReader, StreamEnd, check_error};
-use crate::provider::wire::common::scanner::{Result, Scanner};
+use crate::provider::wire::common::reader::{Result, Scanner};
 use crate::provider::wire::common::usage::Count;
 
 #[derive(Debug, Default)]

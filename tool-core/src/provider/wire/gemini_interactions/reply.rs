@@ -6,10 +6,10 @@ use std::collections::BTreeMap;
 use jiter::Peek;
 
 use super::step::{Step, content};
+use crate::json::raw::is_blank;
 use crate::provider::wire::common::draft::{Draft, DraftBlock, Kind};
-use crate::provider::wire::common::raw::is_blank;
 use crate::provider::wire::common::reader::{FormatReader, StreamEnd, check_error};
-use crate::provider::wire::common::scanner::{Result, Scanner};
+use crate::provider::wire::common::reader::{Result, Scanner};
 use crate::provider::wire::common::usage::Count;
 use crate::provider::{ReplyError, Stop};
 

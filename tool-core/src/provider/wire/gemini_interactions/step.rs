@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
+use crate::json::raw::{is_blank, quote};
 use crate::provider::wire::common::citations;
 use crate::provider::wire::common::draft::{Draft, DraftBlock, Kind, check_count};
-use crate::provider::wire::common::raw::{is_blank, quote};
-use crate::provider::wire::common::scanner::{Result, Scanner};
+use crate::provider::wire::common::reader::{Result, Scanner};
 
 /// The members of Google's own tools' steps that a delta can bring.
 const TOOL_MEMBERS: [&str; 6] = ["id", "call_id", "name", "server_name", "result", "is_error"];

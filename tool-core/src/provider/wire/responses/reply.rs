@@ -9,7 +9,7 @@ use super::reply_output::{Address, Output};
 use crate::provider::wire::common::draft::{Draft, Kind};
 use crate::provider::wire::common::finish_reason::imposed_stop;
 use crate::provider::wire::common::reader::{FormatReader, StreamEnd, check_error};
-use crate::provider::wire::common::scanner::{Result, Scanner};
+use crate::provider::wire::common::reader::{Result, Scanner};
 use crate::provider::wire::common::usage::Count;
 use crate::provider::{ReplyError, Stop};
 

@@ -4,11 +4,11 @@ use std::borrow::Cow;
 
 use jiter::Peek;
 
+use crate::json::raw::is_blank;
 use crate::provider::wire::common::citations;
 use crate::provider::wire::common::draft::{DraftBlock, Kind};
 use crate::provider::wire::common::native::Native;
-use crate::provider::wire::common::raw::is_blank;
-use crate::provider::wire::common::scanner::{Result, Scanner};
+use crate::provider::wire::common::reader::{Result, Scanner};
 
 /// Stands between the parts of a reasoning summary, which are paragraphs.
 pub(super) const PARAGRAPH_BREAK: &str = "\n\n";

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::mem::take;
 
 use super::reply_item::{Item, ItemRole, PARAGRAPH_BREAK};
+use crate::json::raw::is_blank;
 use crate::provider::wire::common::draft::{Draft, DraftBlock, Kind};
 use crate::provider::wire::common::native::Native;
-use crate::provider::wire::common::raw::is_blank;
-use crate::provider::wire::common::scanner::{Result, Scanner};
+use crate::provider::wire::common::reader::{Result, Scanner};
 
 #[derive(Debug, Default)]
 pub(super) struct Output {

@@ -1,31 +1,34 @@
 //! A forgiving pull parser for envelopes: a value of an unexpected type reads as absent.
 //!
-//! It steps over punctuation itself, reads strings and short integers with [`json_text`], and lets jiter skip all else.
+//! It steps over punctuation itself, reads strings and short integers with [`scalars`], and lets jiter skip all else.
 //! A reply takes up to a quarter longer to read if jiter is called for every token.
 
 use std::borrow::Cow;
+use std::marker::PhantomData;
 
 use jiter::{Jiter, JiterError, JiterErrorType, JiterResult, JsonErrorType, Peek};
 use serde::Deserialize as _;
 use serde_json::value::RawValue;
 
 use super::escapes::{LoneSurrogate, carry_surrogate, mend_surrogates};
-use crate::json_text;
-use crate::provider::{ReplyError, ReplyErrorKind};
-
-pub(crate) type Result<T = ()> = std::result::Result<T, ReplyError>;
+use super::{SyntaxError, scalars};
 
 /// Past this many bytes, jiter's vector scan makes up for the cost of calling it.
 const SHORT_STRING: usize = 64;
 
-pub(crate) struct Scanner<'a> {
+pub(crate) struct Scanner<'a, E = SyntaxError> {
     text: &'a str,
     position: usize,
+    error: PhantomData<E>,
 }
 
-impl<'a> Scanner<'a> {
+impl<'a, E: From<SyntaxError>> Scanner<'a, E> {
     pub(crate) fn new(text: &'a str) -> Self {
-        Self { text, position: 0 }
+        Self {
+            text,
+            position: 0,
+            error: PhantomData,
+        }
     }
 
     /// The text that has not been read.
@@ -40,7 +43,7 @@ impl<'a> Scanner<'a> {
 
     /// Steps over white space, and gives the byte that follows.
     #[inline]
-    pub(crate) fn peek(&mut self) -> Result<Peek> {
+    pub(crate) fn peek(&mut self) -> Result<Peek, E> {
         loop {
             match self.text.as_bytes().get(self.position) {
                 Some(&next) if next > b' ' => return Ok(Peek::new(next)),
@@ -53,7 +56,7 @@ impl<'a> Scanner<'a> {
 
     /// Steps over a punctuation mark, if it is next.
     #[inline]
-    fn eat(&mut self, mark: u8) -> Result<bool> {
+    fn eat(&mut self, mark: u8) -> Result<bool, E> {
         let is_next = self.peek()? == Peek::new(mark);
         if is_next {
             self.position += 1;
@@ -63,7 +66,7 @@ impl<'a> Scanner<'a> {
 
     /// Steps past the end of a member or an element, and says whether another follows.
     #[inline]
-    fn has_more(&mut self, close: u8) -> Result<bool> {
+    fn has_more(&mut self, close: u8) -> Result<bool, E> {
         let next = self.peek()?.into_inner();
         if next != b',' && next != close {
             return Err(self.fail(match close {
@@ -76,7 +79,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Where the next value starts, for [`since`](Self::since).
-    pub(crate) fn mark(&mut self) -> Result<usize> {
+    pub(crate) fn mark(&mut self) -> Result<usize, E> {
         self.peek()?;
         Ok(self.position)
     }
@@ -89,8 +92,8 @@ impl<'a> Scanner<'a> {
     #[inline]
     pub(crate) fn object(
         &mut self,
-        mut member: impl FnMut(&mut Self, &'a str) -> Result,
-    ) -> Result {
+        mut member: impl FnMut(&mut Self, &'a str) -> Result<(), E>,
+    ) -> Result<(), E> {
         if self.peek()? != Peek::Object {
             return self.skip();
         }
@@ -105,7 +108,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Reads a key and its colon.
-    fn key(&mut self) -> Result<&'a str> {
+    fn key(&mut self) -> Result<&'a str, E> {
         if self.peek()? != Peek::String {
             return Err(self.fail(JsonErrorType::KeyMustBeAString));
         }
@@ -123,7 +126,7 @@ impl<'a> Scanner<'a> {
     /// Steps over the string that is next, if it has no escapes and is not too long.
     #[inline]
     fn eat_plain_string(&mut self, max_bytes: usize) -> bool {
-        let Some((_, rest)) = json_text::plain_string(self.bytes(), max_bytes) else {
+        let Some((_, rest)) = scalars::plain_string(self.bytes(), max_bytes) else {
             return false;
         };
         self.position = self.text.len() - rest.len();
@@ -133,7 +136,7 @@ impl<'a> Scanner<'a> {
     /// Reads the integer that is next, if it is only a few digits.
     #[inline]
     fn plain_integer(&mut self) -> Option<u64> {
-        let (integer, rest) = json_text::plain_integer(self.bytes())?;
+        let (integer, rest) = scalars::plain_integer(self.bytes())?;
         self.position = self.text.len() - rest.len();
         Some(integer.unsigned_abs())
     }
@@ -142,8 +145,8 @@ impl<'a> Scanner<'a> {
     pub(crate) fn member(
         &mut self,
         wanted: &str,
-        mut read: impl FnMut(&mut Self) -> Result,
-    ) -> Result {
+        mut read: impl FnMut(&mut Self) -> Result<(), E>,
+    ) -> Result<(), E> {
         self.object(|json, key| {
             if key == wanted {
                 read(json)
@@ -154,7 +157,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// One member of an object, as a string.
-    pub(crate) fn string_member(&mut self, wanted: &str) -> Result<Option<Cow<'a, str>>> {
+    pub(crate) fn string_member(&mut self, wanted: &str) -> Result<Option<Cow<'a, str>>, E> {
         let mut text = None;
         self.member(wanted, |json| {
             text = Some(json.string()?);
@@ -165,7 +168,10 @@ impl<'a> Scanner<'a> {
 
     /// Calls `item` at each element. An object counts as a list of one.
     #[inline]
-    pub(crate) fn array(&mut self, mut item: impl FnMut(&mut Self) -> Result) -> Result {
+    pub(crate) fn array(
+        &mut self,
+        mut item: impl FnMut(&mut Self) -> Result<(), E>,
+    ) -> Result<(), E> {
         let is_list = match self.peek()? {
             Peek::Array => true,
             Peek::Object => false,
@@ -183,7 +189,7 @@ impl<'a> Scanner<'a> {
         Ok(())
     }
 
-    pub(crate) fn skip(&mut self) -> Result {
+    pub(crate) fn skip(&mut self) -> Result<(), E> {
         match self.peek()? {
             Peek::String if self.eat_plain_string(SHORT_STRING) => {}
             Peek::Null if self.bytes().starts_with(b"null") => self.position += "null".len(),
@@ -208,7 +214,7 @@ impl<'a> Scanner<'a> {
 
     /// Steps over JSON that jiter refuses for its depth or a lone surrogate, so that only its owner is lost.
     #[cold]
-    fn skip_odd_value(&mut self, error: JiterError) -> Result {
+    fn skip_odd_value(&mut self, error: JiterError) -> Result<(), E> {
         let mut lax = serde_json::Deserializer::from_str(self.rest());
         let value = <&RawValue>::deserialize(&mut lax).map_err(|_| self.error(error))?;
         self.position += value.get().len();
@@ -216,14 +222,14 @@ impl<'a> Scanner<'a> {
     }
 
     /// The exact text of the next value.
-    pub(crate) fn raw(&mut self) -> Result<&'a str> {
+    pub(crate) fn raw(&mut self) -> Result<&'a str, E> {
         let start = self.mark()?;
         self.skip()?;
         Ok(self.since(start))
     }
 
     /// A string, or the empty string for anything else.
-    pub(crate) fn string(&mut self) -> Result<Cow<'a, str>> {
+    pub(crate) fn string(&mut self) -> Result<Cow<'a, str>, E> {
         if self.peek()? == Peek::String {
             return self.decode(LoneSurrogate::Replace, None);
         }
@@ -232,7 +238,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// A piece of streamed text. A server that counts in UTF-16 may cut it in the middle of a character.
-    pub(crate) fn text(&mut self, carried: &mut Option<u16>) -> Result<Cow<'a, str>> {
+    pub(crate) fn text(&mut self, carried: &mut Option<u16>) -> Result<Cow<'a, str>, E> {
         if self.peek()? == Peek::String {
             self.decode(LoneSurrogate::Replace, Some(carried))
         } else {
@@ -241,7 +247,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// A string or a number, as text.
-    pub(crate) fn id(&mut self) -> Result<Cow<'a, str>> {
+    pub(crate) fn id(&mut self) -> Result<Cow<'a, str>, E> {
         if self.peek()?.is_num() {
             self.raw().map(Cow::Borrowed)
         } else {
@@ -250,7 +256,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// The text of a call's arguments, whether they come in a string or as themselves.
-    pub(crate) fn arguments(&mut self) -> Result<Cow<'a, str>> {
+    pub(crate) fn arguments(&mut self) -> Result<Cow<'a, str>, E> {
         match self.peek()? {
             Peek::String => self.decode(LoneSurrogate::Spell, None),
             Peek::Null => self.string(),
@@ -262,8 +268,8 @@ impl<'a> Scanner<'a> {
         &mut self,
         lone: LoneSurrogate,
         carried: Option<&mut Option<u16>>,
-    ) -> Result<Cow<'a, str>> {
-        let Some((text, rest)) = json_text::string(self.rest()) else {
+    ) -> Result<Cow<'a, str>, E> {
+        let Some((text, rest)) = scalars::string(self.rest()) else {
             return self.decode_odd_string(lone, carried);
         };
         self.position = self.text.len() - rest.len();
@@ -276,20 +282,20 @@ impl<'a> Scanner<'a> {
         &mut self,
         lone: LoneSurrogate,
         carried: Option<&mut Option<u16>>,
-    ) -> Result<Cow<'a, str>> {
+    ) -> Result<Cow<'a, str>, E> {
         let raw = match carried {
             Some(carried) => carry_surrogate(self.raw()?, carried).into(),
             None => Cow::Borrowed(self.raw()?),
         };
         let mended = mend_surrogates(&raw, lone);
-        match json_text::string(&mended) {
+        match scalars::string(&mended) {
             Some((text, _)) => Ok(text.into_owned().into()),
             None => Err(self.fail(JsonErrorType::InvalidEscape)),
         }
     }
 
     /// A whole number, also where it is quoted or ends in `.0`.
-    pub(crate) fn count(&mut self) -> Result<Option<u64>> {
+    pub(crate) fn count(&mut self) -> Result<Option<u64>, E> {
         self.peek()?;
         if let Some(count) = self.plain_integer() {
             return Ok(Some(count));
@@ -299,34 +305,17 @@ impl<'a> Scanner<'a> {
     }
 
     #[cold]
-    fn fail(&self, kind: JsonErrorType) -> ReplyError {
+    fn fail(&self, kind: JsonErrorType) -> E {
         self.error(JiterError {
             error_type: JiterErrorType::JsonError(kind),
             index: 0,
         })
     }
 
-    /// Words an error whose index counts from the present position.
+    /// An error whose index counts from the present position.
     #[cold]
-    fn error(&self, mut error: JiterError) -> ReplyError {
-        if is_end_of_input(&error) {
-            let message = "the reply ends in the middle of its JSON";
-            return ReplyError::new(ReplyErrorKind::Interrupted, message);
-        }
+    fn error(&self, mut error: JiterError) -> E {
         error.index += self.position;
-        ReplyError::malformed(format_args!("the reply is not valid JSON: {error}"))
+        SyntaxError(error).into()
     }
-}
-
-/// Whether the JSON was right as far as it went.
-pub(crate) fn is_end_of_input(error: &JiterError) -> bool {
-    matches!(
-        error.error_type,
-        JiterErrorType::JsonError(
-            JsonErrorType::EofWhileParsingList
-                | JsonErrorType::EofWhileParsingObject
-                | JsonErrorType::EofWhileParsingString
-                | JsonErrorType::EofWhileParsingValue
-        )
-    )
 }
