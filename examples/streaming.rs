@@ -4,7 +4,7 @@
 
 use std::error::Error;
 
-use tool_core::provider::{Progress, ReplyStream};
+use tool_core::provider::Progress;
 use tool_core::{Conversation, Provider, Registry, Request, tool, tools};
 
 #[tool(
@@ -61,7 +61,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
         Request::new(Provider::Anthropic, "scripted", &conversation, &registry).stream(true);
 
     print!("scripted model: ");
-    let mut stream = ReplyStream::new(Provider::Anthropic);
+    let mut stream = request.read_stream();
     for bytes in post(&request.to_json()?) {
         stream.push_with(bytes, show)?;
     }

@@ -253,6 +253,7 @@ fn lint_names_each_weakness_and_each_size() {
     );
 }
 
+#[cfg(feature = "full")]
 #[test]
 #[ignore = "writes files for the providers' SDKs to judge into $TOOL_CORE_JUDGE_OUT"]
 fn write_schemas_for_the_judges() {

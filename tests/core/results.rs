@@ -183,16 +183,19 @@ fn an_images_own_bytes_give_its_type_and_size() {
     let png = Image::from_base64("image/jpeg", wrapped);
     assert_eq!(png.base64(), PNG_8_BY_9000);
     assert_eq!(png.media_type(), "image/png");
+    #[cfg(feature = "full")]
     assert_eq!(png.dimensions(), Some((8, 9000)));
 
     let metadata = [&[0xFF, 0xE1, 0x80, 0x02][..], &vec![0; 0x8000]].concat();
     let frame = [0xFF, 0xC0, 0, 17, 8, 0, 20, 0, 30];
     let jpeg = Image::new("image/png", [&[0xFF, 0xD8], &*metadata, &frame].concat());
     assert_eq!(jpeg.media_type(), "image/jpeg");
+    #[cfg(feature = "full")]
     assert_eq!(jpeg.dimensions(), Some((30, 20)));
 
     let unknown = Image::from_base64("image/heic", "é is not base64 at all");
     assert_eq!(unknown.media_type(), "image/heic");
+    #[cfg(feature = "full")]
     assert_eq!(unknown.dimensions(), None);
 }
 

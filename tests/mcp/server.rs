@@ -274,6 +274,7 @@ async fn a_client_that_leaves_at_once_is_no_error() {
     serving.await.unwrap().unwrap();
 }
 
+#[cfg(feature = "full")]
 #[tokio::test]
 async fn a_searchable_registry_lists_its_own_tools() {
     let searchable = Registry::new(tools![add, say])

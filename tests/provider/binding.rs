@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tool_core::Provider::Anthropic;
 use tool_core::{Conversation, Registry, Request};
 
-use crate::support::{answer, hello, history_of, parse, registry};
+use crate::support::{answer, hello, history_of, registry};
 
 #[derive(Clone, Debug)]
 enum Action {
@@ -69,18 +69,22 @@ struct Session {
 }
 
 impl Session {
-    /// The next request's body, and how much thinking it has, after checking every signature in it.
-    fn checked_request(&self, nudge: Option<&str>) -> (Value, usize) {
+    fn request(&self, nudge: Option<&str>) -> Request<'_> {
         let tools = if self.has_tools {
             registry()
         } else {
             Registry::new(Vec::new()).unwrap()
         };
-        let mut request = Request::new(Anthropic, "claude-opus-5-5", &self.conversation, &tools);
-        if let Some(text) = nudge {
-            request = request.nudge(text);
+        let request = Request::new(Anthropic, "claude-opus-5-5", &self.conversation, &tools);
+        match nudge {
+            Some(text) => request.nudge(text),
+            None => request,
         }
-        let body = serde_json::to_value(request).unwrap();
+    }
+
+    /// The next request's body, and how much thinking it has, after checking every signature in it.
+    fn checked_request(&self, nudge: Option<&str>) -> (Value, usize) {
+        let body = serde_json::to_value(self.request(nudge)).unwrap();
         let mut count = 0;
         for (position, message) in history_of(&body).iter().enumerate() {
             if let Some(sent) = message["content"][0]["signature"].as_str() {
@@ -99,7 +103,17 @@ impl Session {
         let (body, _) = self.checked_request(nudge);
         let signature = signature(&body, history_of(&body).len());
         let thinking = json!({ "type": "thinking", "thinking": "Hm.", "signature": signature });
-        let reply = parse(Anthropic, &json!({ "content": [thinking, block] }));
+        let response = json!({ "content": [thinking, block] }).to_string();
+        // A request that is written only to be measured must not be taken for the one that was sent.
+        self.request(Some("Unsent.")).to_json().unwrap();
+        let request = self.request(nudge);
+        let reply = if self.replies.is_multiple_of(2) {
+            request.read(response.as_bytes()).unwrap()
+        } else {
+            let mut stream = request.read_stream();
+            stream.push(response.as_bytes()).unwrap();
+            stream.finish().unwrap()
+        };
         let outcomes = reply
             .calls()
             .iter()

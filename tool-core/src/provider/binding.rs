@@ -2,7 +2,7 @@
 
 use super::model_rules::{Family, ModelRules};
 use super::wire::common::history::History;
-use super::{Reply, ReplyError, Request};
+use super::{Reply, ReplyError, ReplyStream, Request};
 use crate::conversation::turn::{Block, Body, Turn};
 
 /// Who wrote a turn, as the model that is to read it sees it.
@@ -45,12 +45,14 @@ impl Binding {
         }
     }
 
-    pub(super) fn stamp(self, turn: &mut Turn) {
+    pub(super) fn bind(self, mut reply: Reply) -> Reply {
+        let turn = &mut reply.turn;
         turn.binding = self.text;
         self.origin.clone_into(&mut turn.origin);
         if turn.model.is_empty() {
             turn.model = self.model;
         }
+        reply
     }
 }
 
@@ -75,10 +77,17 @@ impl Request<'_> {
         Ok(self.adopt(Reply::parse(self.provider, body)?))
     }
 
+    /// Like [`read`](Self::read), for a response that is streamed.
+    pub fn read_stream(&self) -> ReplyStream {
+        let mut stream = ReplyStream::new(self.provider);
+        stream.binding = Some(Binding::new(self));
+        stream
+    }
+
     /// Tells a reply that it answers this request, unless it was read through one.
-    pub(crate) fn adopt(&self, mut reply: Reply) -> Reply {
+    pub(crate) fn adopt(&self, reply: Reply) -> Reply {
         if reply.turn.binding.is_empty() {
-            Binding::new(self).stamp(&mut reply.turn);
+            return Binding::new(self).bind(reply);
         }
         reply
     }

@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::{Budget, Limit};
 use crate::Outcome;
-use crate::provider::wire::common::raw::small_value;
+use crate::json::raw::small_value;
 
 /// The model is told this many rounds before the limit, so that it can change course.
 const ROUNDS_OF_NOTICE: usize = 2;

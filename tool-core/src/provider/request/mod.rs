@@ -155,7 +155,7 @@ impl<'a> Request<'a> {
         self
     }
 
-    /// Asks for a stream, to be read with a [`ReplyStream`](super::ReplyStream).
+    /// Asks for a stream, to be read with [`read_stream`](Self::read_stream).
     ///
     /// A model that needs asking is also asked to stream a summary of its reasoning, and its calls' arguments.
     pub fn stream(mut self, stream: bool) -> Self {

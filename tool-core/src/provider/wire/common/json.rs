@@ -6,7 +6,7 @@ use serde::{Serialize, Serializer, ser};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::raw::is_blank;
+use crate::json::raw::is_blank;
 use crate::offer::{Definitions, ListEntry};
 
 pub(crate) enum Json<'a> {
