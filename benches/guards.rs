@@ -1,4 +1,4 @@
-//! What middleware, policies and each store add to a small call, and how merging grows.
+//! What middleware, policies and each store add to a small call.
 //!
 //! Run with `cargo bench --features sqlite,redis --bench guards`. Redis is timed if `TOOL_CORE_REDIS_URL` is set.
 
@@ -63,21 +63,6 @@ fn store(label: &str, runtime: &Runtime, store: impl OnceStore + 'static) {
     }
 }
 
-fn merging() {
-    let one = Registry::new(tools![double]).unwrap();
-    for count in [100, 1000, 10_000] {
-        let merge = || {
-            let mut all = one.clone();
-            for server in 0..count {
-                all = all.merge_prefixed(&format!("s{server}_"), &one).unwrap();
-            }
-            assert_eq!(all.tools().len(), count + 1);
-        };
-        let [time] = timing::best([&merge]);
-        println!("{:<28} {time:>12.3} µs", format!("{count} merges"));
-    }
-}
-
 fn main() {
     layers();
     let runtime = Runtime::new().unwrap();
@@ -93,5 +78,4 @@ fn main() {
         let redis = runtime.block_on(tool_core::RedisStore::connect(&url));
         store("`once` in Redis", &runtime, redis.unwrap());
     }
-    merging();
 }

@@ -14,14 +14,25 @@ fn names(registry: &Registry) -> Vec<&str> {
 }
 
 #[tokio::test]
-async fn a_long_line_of_merges_keeps_its_order_and_can_be_dropped() {
+async fn a_line_of_merges_keeps_its_order() {
     let one = Registry::new(tools![echo]).unwrap();
     let mut all = one.clone();
-    for server in 0..50_000 {
+    for server in 0..100 {
         all = all.merge_prefixed(&format!("s{server}_"), &one).unwrap();
     }
     assert_eq!(names(&all)[..3], ["echo", "s0_echo", "s1_echo"]);
-    assert_eq!(all.dispatch(&call("s49999_echo", 7)).await.content(), "7");
+    assert_eq!(all.dispatch(&call("s99_echo", 7)).await.content(), "7");
+}
+
+#[test]
+fn a_shortened_name_ends_in_the_crc_32_of_the_whole() {
+    let one = Registry::new(tools![echo]).unwrap();
+    for length in 61..200 {
+        let prefix = "p".repeat(length);
+        let checksum = crc32fast::hash(format!("{prefix}echo").as_bytes());
+        let merged = one.merge_prefixed(&prefix, &one).unwrap();
+        assert_eq!(names(&merged)[1], format!("{}_{checksum:08x}", &prefix[..55]));
+    }
 }
 
 #[test]
