@@ -66,14 +66,14 @@ fn payloads(provider: Provider, body: &[u8]) -> Vec<&[u8]> {
 }
 
 /// `Value` is handed each event's data ready cut, while the stream has to find the events too.
-fn streams(label: &str, provider: Provider, bodies: &[impl AsRef<[u8]>], chunk: usize) {
+fn streams(label: &str, provider: Provider, bodies: &[impl AsRef<[u8]>]) {
     let bodies: Vec<&[u8]> = bodies.iter().map(AsRef::as_ref).collect();
     let data = bodies.iter().flat_map(|body| payloads(provider, body));
     let data: Vec<_> = data.collect();
     let ours = || {
         for body in &bodies {
             let mut stream = ReplyStream::new(provider);
-            for bytes in body.chunks(chunk) {
+            for bytes in body.chunks(4096) {
                 stream.push(bytes).unwrap();
             }
             black_box(stream.finish().unwrap());
@@ -221,8 +221,7 @@ fn recordings(folder: &str) {
             rows.iter().filter(is_wanted).map(bytes).collect()
         };
         bodies("recorded replies", provider, &select(false));
-        streams("recorded streams", provider, &select(true), 4096);
-        streams("recorded streams, byte by byte", provider, &select(true), 1);
+        streams("recorded streams", provider, &select(true));
     }
 }
 
@@ -345,7 +344,6 @@ fn main() {
             "stream, one small call",
             provider,
             &[stream(provider, &small)],
-            4096,
         );
         for (size, bytes) in [("4 KiB", 4 << 10), ("40 KiB", 40 << 10)] {
             let body = [stream(provider, &source(bytes))];
@@ -353,13 +351,6 @@ fn main() {
                 &format!("stream, {size} in 4-byte fragments"),
                 provider,
                 &body,
-                4096,
-            );
-            streams(
-                &format!("stream, {size}, pushed byte by byte"),
-                provider,
-                &body,
-                1,
             );
         }
     }

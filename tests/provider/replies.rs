@@ -207,7 +207,7 @@ fn what_is_no_reply_says_what_it_is() {
     let cases = [
         ("<html>Bad Gateway", "<html>"),
         ("data: {}\n\n", "ReplyStream"),
-        (&anthropic, "one of anthropic"),
+        (&anthropic, "expected a reply of"),
         ("{}", "{}"),
     ];
     for (body, clue) in cases {

@@ -15,7 +15,7 @@ pub(crate) enum LoneSurrogate {
 
 /// Takes the first half of a character off the end of a JSON string, and puts the one taken before at its start.
 pub(super) fn carry_surrogate(string: &str, carried: &mut Option<u16>) -> String {
-    let mut inside = &string[1..string.len() - 1];
+    let mut inside = string.get(1..string.len() - 1).unwrap_or_default();
     let start = carried
         .take()
         .map(|half| format!("\\u{half:x}"))

@@ -2,10 +2,12 @@
 
 mod error;
 pub(crate) mod escapes;
+mod index;
+mod node;
 pub(crate) mod raw;
 mod scalars;
-mod scanner;
 
 pub(crate) use error::SyntaxError;
-pub(crate) use scalars::{Text, plain_integer, plain_string, string, string_into};
-pub(crate) use scanner::Scanner;
+pub(crate) use index::{JsonIndex, is_value};
+pub(crate) use node::JsonNode;
+pub(crate) use scalars::{StringText, plain_integer, plain_string, string, string_into};

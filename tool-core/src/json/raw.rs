@@ -1,4 +1,6 @@
-//! Edits to JSON text that leave its digits and its order alone.
+//! Work on JSON text that leaves its digits and its order alone.
+
+use std::mem::take;
 
 use memchr::memchr2;
 use serde_json::Value;
@@ -28,10 +30,6 @@ pub(crate) fn push_compact(out: &mut String, json: &str) {
             at = string_end(bytes, at);
         } else if byte.is_ascii_whitespace() {
             out.push_str(&json[copied..at - 1]);
-            at += bytes[at..]
-                .iter()
-                .take_while(|byte| byte.is_ascii_whitespace())
-                .count();
             copied = at;
         }
     }
@@ -42,6 +40,30 @@ pub(crate) fn compact(json: &str) -> String {
     let mut out = String::with_capacity(json.len());
     push_compact(&mut out, json);
     out
+}
+
+/// Takes the next key or value off the inside of an object or a list, unless none is there whole.
+///
+/// It only counts brackets, so the text must have been checked.
+pub(super) fn take_value<'a>(inside: &mut &'a str) -> Option<&'a str> {
+    let text = take(inside).trim_start_matches([',', ':', ' ', '\n', '\r', '\t']);
+    let bytes = text.as_bytes();
+    let mut depth = 0_usize;
+    let mut at = 0;
+    let end = loop {
+        let byte = *bytes.get(at)?;
+        at += 1;
+        match byte {
+            b'"' => at = string_end(bytes, at),
+            b'{' | b'[' => depth += 1,
+            b'}' | b']' if depth == 1 => break at,
+            b'}' | b']' if depth > 1 => depth -= 1,
+            b'}' | b']' | b',' | b':' | ..=b' ' if depth == 0 => break at - 1,
+            _ => {}
+        }
+    };
+    *inside = &text[end..];
+    (end > 0).then_some(&text[..end])
 }
 
 /// The position after the quote that closes the string which `at` is in.

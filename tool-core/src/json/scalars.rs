@@ -14,7 +14,7 @@ use std::borrow::Cow;
 pub(crate) const UNIT_BYTES: usize = 6;
 
 /// Where [`string_into`] has left a string's text.
-pub(crate) enum Text<'j> {
+pub(crate) enum StringText<'j> {
     /// It has no escapes, and is a part of the JSON.
     Plain(&'j str),
     /// It is at the end of the buffer.
@@ -28,18 +28,21 @@ pub(crate) enum Text<'j> {
 pub(crate) fn string(json: &str) -> Option<(Cow<'_, str>, &str)> {
     let mut decoded = String::new();
     match string_into(json, &mut decoded)? {
-        (Text::Plain(text), rest) => Some((text.into(), rest)),
-        (Text::Decoded, rest) => Some((decoded.into(), rest)),
+        (StringText::Plain(text), rest) => Some((text.into(), rest)),
+        (StringText::Decoded, rest) => Some((decoded.into(), rest)),
     }
 }
 
 /// Like [`string`], with a buffer for a string that has escapes.
 #[inline]
-pub(crate) fn string_into<'j>(json: &'j str, buffer: &mut String) -> Option<(Text<'j>, &'j str)> {
+pub(crate) fn string_into<'j>(
+    json: &'j str,
+    buffer: &mut String,
+) -> Option<(StringText<'j>, &'j str)> {
     let inside = json.strip_prefix('"')?;
     let (mut plain, mut rest) = split_plain(inside);
     if let Some(after) = rest.strip_prefix('"') {
-        return Some((Text::Plain(plain), after));
+        return Some((StringText::Plain(plain), after));
     }
     // The spare room holds most small calls' arguments.
     buffer.reserve(plain.len() + 64);
@@ -55,7 +58,7 @@ pub(crate) fn string_into<'j>(json: &'j str, buffer: &mut String) -> Option<(Tex
             buffer.push('"');
             after
         } else if let Some(after) = rest.strip_prefix('"') {
-            return Some((Text::Decoded, after));
+            return Some((StringText::Decoded, after));
         } else {
             rare_escape(rest, buffer)?
         };

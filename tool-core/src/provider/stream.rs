@@ -7,10 +7,6 @@ use super::{Progress, Provider, Reply, ReplyError, ReplyErrorKind};
 
 const DEFAULT_MAX_BYTES: usize = 32 << 20;
 
-/// Pushes of up to this many bytes are gathered before the framer sees them. That reads a stream which comes one byte
-/// at a time over twice as fast.
-const TINY_PUSH_BYTES: usize = 8;
-
 /// Reads a streamed response, fed with bytes that are split anywhere.
 ///
 /// ```
@@ -25,16 +21,12 @@ const TINY_PUSH_BYTES: usize = 8;
 #[derive(Debug)]
 pub struct ReplyStream {
     framer: Box<dyn Framer>,
-    /// Tiny pushes that cannot have completed an event.
-    gathered: Vec<u8>,
-    /// The length at which they may have.
-    due_length: usize,
-    events: Events,
+    events: EventReader,
     failure: Option<ReplyError>,
 }
 
 #[derive(Debug)]
-struct Events {
+struct EventReader {
     reader: ReplyReader,
     max_bytes: usize,
     /// The bytes read since the reply was last measured.
@@ -46,8 +38,9 @@ struct Events {
 impl ReplyStream {
     /// A stream in this provider's format.
     pub fn new(provider: Provider) -> Self {
-        let reader = ReplyReader::for_stream(provider);
-        let events = Events {
+        let mut reader = ReplyReader::new(provider);
+        reader.draft.is_streamed = true;
+        let events = EventReader {
             reader,
             max_bytes: DEFAULT_MAX_BYTES,
             unmeasured: 0,
@@ -55,8 +48,6 @@ impl ReplyStream {
         };
         Self {
             framer: provider.wire().framer(),
-            gathered: Vec::new(),
-            due_length: 0,
             events,
             failure: None,
         }
@@ -66,7 +57,6 @@ impl ReplyStream {
     #[must_use]
     pub fn with_max_bytes(mut self, max_bytes: usize) -> Self {
         self.events.max_bytes = max_bytes;
-        self.due_length = 0;
         self
     }
 
@@ -75,9 +65,8 @@ impl ReplyStream {
     /// # Errors
     ///
     /// If they hold the provider's error, are not in its format, or pass the limit. Every later call then fails too.
-    #[inline]
     pub fn push(&mut self, bytes: &[u8]) -> Result<(), ReplyError> {
-        self.feed(bytes, None)
+        self.read(bytes, None)
     }
 
     /// Like [`push`](Self::push), and tells `listener` what the bytes add to the reply.
@@ -90,52 +79,21 @@ impl ReplyStream {
         bytes: &[u8],
         mut listener: impl FnMut(Progress<'_>),
     ) -> Result<(), ReplyError> {
-        self.feed(bytes, Some(&mut listener))
+        self.read(bytes, Some(&mut listener))
     }
 
-    #[inline]
-    fn feed(&mut self, bytes: &[u8], listener: Option<&mut Listen<'_>>) -> Result<(), ReplyError> {
-        let mut ends_line = false;
-        let mut gather = |byte: &u8| {
-            self.gathered.push(*byte);
-            ends_line |= matches!(byte, b'\n' | b'\r');
-        };
-        match bytes {
-            // Without the loop, a single byte takes a quarter less time.
-            [byte] => gather(byte),
-            _ if bytes.len() <= TINY_PUSH_BYTES => bytes.iter().for_each(gather),
-            _ => return self.read(bytes, listener),
-        }
-        if ends_line || self.gathered.len() >= self.due_length {
-            return self.read(&[], listener);
-        }
-        Ok(())
-    }
-
-    /// Reads what was gathered, and then these bytes.
     fn read(
         &mut self,
         bytes: &[u8],
         mut listener: Option<&mut Listen<'_>>,
     ) -> Result<(), ReplyError> {
-        let max_bytes = self.events.max_bytes;
-        let mut sink = |frame: Frame<'_>| self.events.read(frame, listener.as_deref_mut());
-        let result = match &self.failure {
-            Some(failure) => Err(failure.clone()),
-            None => [&self.gathered, bytes]
-                .into_iter()
-                .filter(|bytes| !bytes.is_empty())
-                .try_for_each(|bytes| self.framer.push(bytes, max_bytes, &mut sink)),
-        };
-        self.gathered.clear();
-        let Err(error) = result else {
-            self.due_length = self.framer.bytes_until_due(max_bytes);
-            return Ok(());
-        };
-        let error = error.with_usage(self.events.reader.usage());
-        self.failure = Some(error.clone());
-        self.due_length = 0;
-        Err(error)
+        if self.failure.is_none() {
+            let max_bytes = self.events.max_bytes;
+            let mut sink = |frame: Frame<'_>| self.events.read(frame, listener.as_deref_mut());
+            let error = self.framer.push(bytes, max_bytes, &mut sink).err();
+            self.failure = error.map(|error| error.with_usage(self.events.reader.usage()));
+        }
+        self.failure.clone().map_or(Ok(()), Err)
     }
 
     /// Whether an event has said that no more will come.
@@ -163,7 +121,9 @@ impl ReplyStream {
     }
 
     fn end(mut self, mut listener: Option<&mut Listen<'_>>) -> Result<Reply, ReplyError> {
-        self.read(&[], listener.as_deref_mut())?;
+        if let Some(failure) = self.failure {
+            return Err(failure);
+        }
         let mut sink = |frame: Frame<'_>| self.events.read(frame, listener.as_deref_mut());
         let stray = self.framer.finish(&mut sink);
         match stray.and_then(|stray| self.events.end(&stray)) {
@@ -173,7 +133,7 @@ impl ReplyStream {
     }
 }
 
-impl Events {
+impl EventReader {
     fn read(
         &mut self,
         frame: Frame<'_>,
@@ -198,18 +158,18 @@ impl Events {
     /// Checks that the reply is whole. `stray` is what the body held outside its events.
     fn end(&mut self, stray: &[u8]) -> Result<(), ReplyError> {
         let is_document = matches!(stray.trim_ascii_start(), [b'{' | b'[' | b'<', ..]);
-        if is_document && !self.reader.has_begun() {
+        if is_document && !self.reader.draft.recognized {
             self.reader.body(stray)?;
             return self.measure();
         }
         // A server may break a stream off with an error that is not in an event.
         if is_document
-            && let Err(error) = ReplyReader::new(self.reader.provider()).body(stray)
+            && let Err(error) = ReplyReader::new(self.reader.provider).body(stray)
             && error.kind() == ReplyErrorKind::Provider
         {
             return Err(error);
         }
-        if !self.reader.has_ended() {
+        if !self.reader.draft.ended {
             return Err(cut_off());
         }
         self.measure()

@@ -8,7 +8,7 @@ use super::source::Source;
 use super::{Fail, Reader, Step};
 use crate::arguments::RepairKind;
 use crate::arguments::tape::Token;
-use crate::json::{self, Text};
+use crate::json::{self, StringText};
 use crate::schema::{
     Count, Names, Number, NumberRule, Origin, Pattern, Shortcut, StringRule, Strings, wording,
 };
@@ -181,8 +181,8 @@ impl<'j> Reader<'_, 'j> {
         let start = decoded.len();
         let (text, rest) = json::string_into(json, decoded).ok_or(Fail::Halt)?;
         let token = match text {
-            Text::Plain(text) => Token::text(text, self.input, decoded),
-            Text::Decoded => Token::decoded(start, decoded),
+            StringText::Plain(text) => Token::text(text, self.input, decoded),
+            StringText::Decoded => Token::decoded(start, decoded),
         };
         self.source = Source::new(rest);
         self.tape.push(token);

@@ -9,7 +9,7 @@ use crate::conversation::result::OnceCalls;
 use crate::conversation::turn::{Block, Body};
 use crate::conversation::{Citation, Conversation, Role, ToolResult, Turn};
 use crate::dispatch::{Call, Document, Image, Integrity, SharedJournal};
-use crate::json::Scanner;
+use crate::json;
 use crate::provider::Provider;
 use crate::text::{OneLine, shorten};
 
@@ -156,9 +156,7 @@ fn citation(stored: format::Citation<'_>) -> Citation {
 /// Requests copy a native text without checking it again.
 fn native(stored: Option<Text<'_>>) -> Result<String, String> {
     let native = text(stored);
-    let mut json = <Scanner>::new(&native);
-    let is_object = native.starts_with('{') && json.object(|json, _| json.skip()).is_ok();
-    if native.is_empty() || is_object && json.rest().is_empty() {
+    if native.is_empty() || native.starts_with('{') && json::is_value(&native) {
         Ok(native)
     } else {
         Err("`native` must hold a JSON object".to_owned())

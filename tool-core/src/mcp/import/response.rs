@@ -3,8 +3,8 @@
 use rmcp::ErrorData;
 use rmcp::model::{ContentBlock, ServerJsonRpcMessage, ServerResult};
 
+use crate::json::JsonIndex;
 use crate::json::escapes::{LoneSurrogate, mend_surrogates};
-use crate::json::{Scanner, SyntaxError};
 
 /// Structured content can take a hundred times its size once it is parsed, so any more than this stays text.
 const MAX_STRUCTURED_BYTES: usize = 2 << 20;
@@ -33,18 +33,11 @@ fn split_large_content(line: &[u8]) -> Option<(String, &str)> {
         return None;
     }
     let text = str::from_utf8(line).ok()?;
-    let mut found = None;
-    let mut json = <Scanner>::new(text);
-    let scanned = json.member("result", |json| {
-        json.member("structuredContent", |json| {
-            found = Some((json.mark()?, json.raw()?));
-            Ok(())
-        })
-    });
-    let (start, structured) = scanned.ok().and(found)?;
-    let end = start + structured.len();
+    let json = JsonIndex::new(text).ok()?;
+    let structured = json.root().get("result").get("structuredContent");
+    let [before, structured, after] = structured.split(text)?;
     (structured.len() > MAX_STRUCTURED_BYTES)
-        .then(|| ([&text[..start], "null", &text[end..]].concat(), structured))
+        .then(|| ([before, "null", after].concat(), structured))
 }
 
 /// A response that cannot be mended becomes an error for its request.
@@ -54,15 +47,24 @@ fn parse_or_mend(line: &[u8]) -> Option<ServerJsonRpcMessage> {
     }
     // JavaScript writes half a character when it cuts a string inside an emoji.
     let text = mend_surrogates(&String::from_utf8_lossy(line), LoneSurrogate::Replace);
-    let mut members = Members::default();
-    let scanned = <Scanner>::new(&text).object(|json, key| members.read(json, key));
+    let json = JsonIndex::new(&text);
+    let response = match &json {
+        Ok(json) => json.root(),
+        Err(error) => error.valid_start(&text),
+    };
+    let has = |key| response.all(key).next().is_some();
     // Some servers also write their log to this stream, and a line of it can have an `id`.
-    if !members.has_version || !members.has_answer || members.has_method {
+    if !has("jsonrpc") || !(has("result") || has("error")) || has("method") {
         return None;
     }
-    let id = members.id?;
-    if scanned.is_ok()
-        && let [(key, value)] = members.answers[..]
+    let id = response.get("id").raw();
+    // Some servers write both, and null for the unused one.
+    let mut answers = response
+        .members()
+        .filter(|(key, value)| matches!(*key, "result" | "error") && !value.is_null())
+        .map(|(key, value)| (key, value.raw()));
+    if json.is_ok()
+        && let (Some((key, value)), None) = (answers.next(), answers.next())
         && let Ok(message) =
             serde_json::from_str(&format!(r#"{{"jsonrpc":"2.0","id":{id},"{key}":{value}}}"#))
     {
@@ -71,32 +73,4 @@ fn parse_or_mend(line: &[u8]) -> Option<ServerJsonRpcMessage> {
     let id = serde_json::from_str(id).ok()?;
     let error = ErrorData::internal_error("the server's response cannot be read", None);
     Some(ServerJsonRpcMessage::error(error, Some(id)))
-}
-
-/// What a message holds, as far as its JSON is valid.
-#[derive(Default)]
-struct Members<'a> {
-    has_version: bool,
-    has_method: bool,
-    /// Whether a `result` or an `error` has begun.
-    has_answer: bool,
-    id: Option<&'a str>,
-    /// The key and the text of each of those that is not null. Some servers write both, and null for the unused one.
-    answers: Vec<(&'a str, &'a str)>,
-}
-
-impl<'a> Members<'a> {
-    fn read(&mut self, json: &mut Scanner<'a>, key: &'a str) -> Result<(), SyntaxError> {
-        let is_answer = matches!(key, "result" | "error");
-        self.has_version |= key == "jsonrpc";
-        self.has_method |= key == "method";
-        self.has_answer |= is_answer;
-        let value = json.raw()?;
-        if key == "id" {
-            self.id = Some(value);
-        } else if is_answer && value != "null" {
-            self.answers.push((key, value));
-        }
-        Ok(())
-    }
 }

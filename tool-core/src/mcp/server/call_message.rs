@@ -2,17 +2,13 @@
 //!
 //! rmcp copies a message into several trees before it has a `Value`, which takes most of a call's time, rounds wide
 //! integers and hides repeated keys. So an ordinary call is read here, and every other message is left to rmcp.
-//!
-//! The scanner steps over long text in under half the time that serde takes for a `RawValue`.
-
-use std::mem;
 
 use rmcp::model::{
     CallToolRequest, CallToolRequestParams, ClientJsonRpcMessage, RequestId, RequestMetaObject,
 };
 
 use crate::Call;
-use crate::json::{Scanner, SyntaxError};
+use crate::json::{JsonIndex, JsonNode};
 
 pub(super) struct CallMessage<'a> {
     id: RequestId,
@@ -26,25 +22,26 @@ pub(super) struct CallMessage<'a> {
 impl<'a> CallMessage<'a> {
     pub(super) fn parse(bytes: &'a [u8]) -> Option<Self> {
         let text = str::from_utf8(bytes).ok()?;
-        let mut json = <Scanner>::new(text);
-        let mut members = Members::default();
-        json.object(|json, key| members.read(json, key)).ok()?;
-        let arguments = members.arguments?;
-        let is_ordinary_call = !members.is_unusual
-            && members.jsonrpc == Some(r#""2.0""#)
-            && members.method == Some(r#""tools/call""#)
-            && arguments.starts_with('{')
+        let json = JsonIndex::new(text).ok()?;
+        let message = json.root();
+        let params = message.get("params");
+        let is_ordinary_call = has_only(message, &["jsonrpc", "id", "method", "params"])
+            && has_only(params, &["name", "arguments", "_meta"])
+            && message.get("jsonrpc").raw() == r#""2.0""#
+            && message.get("method").raw() == r#""tools/call""#
+            && params.get("arguments").is_object()
             && json.rest().trim_matches([' ', '\t', '\r', '\n']).is_empty();
         if !is_ordinary_call {
             return None;
         }
+        let [before_arguments, arguments, after_arguments] = params.get("arguments").split(text)?;
         Some(Self {
-            id: serde_json::from_str(members.id?).ok()?,
-            name: serde_json::from_str(members.name?).ok()?,
+            id: serde_json::from_str(message.get("id").raw()).ok()?,
+            name: serde_json::from_str(params.get("name").raw()).ok()?,
             arguments,
-            before_arguments: &text[..members.arguments_start],
-            after_arguments: &text[members.arguments_start + arguments.len()..],
-            meta: members.meta,
+            before_arguments,
+            after_arguments,
+            meta: params.get("_meta").split(text).map(|[_, meta, _]| meta),
         })
     }
 
@@ -70,53 +67,8 @@ impl<'a> CallMessage<'a> {
     }
 }
 
-/// The text of each member of a message and of its `params`.
-#[derive(Default)]
-struct Members<'a> {
-    jsonrpc: Option<&'a str>,
-    id: Option<&'a str>,
-    method: Option<&'a str>,
-    has_params: bool,
-    name: Option<&'a str>,
-    arguments: Option<&'a str>,
-    arguments_start: usize,
-    meta: Option<&'a str>,
-    /// Whether a key is unknown or repeated.
-    is_unusual: bool,
-}
-
-impl<'a> Members<'a> {
-    fn read(&mut self, json: &mut Scanner<'a>, key: &str) -> Result<(), SyntaxError> {
-        let member = match key {
-            "jsonrpc" => &mut self.jsonrpc,
-            "id" => &mut self.id,
-            "method" => &mut self.method,
-            "params" => {
-                self.is_unusual |= mem::replace(&mut self.has_params, true);
-                return json.object(|json, key| self.read_param(json, key));
-            }
-            _ => return self.skip_unknown(json),
-        };
-        self.is_unusual |= member.replace(json.raw()?).is_some();
-        Ok(())
-    }
-
-    fn read_param(&mut self, json: &mut Scanner<'a>, key: &str) -> Result<(), SyntaxError> {
-        let member = match key {
-            "name" => &mut self.name,
-            "arguments" => {
-                self.arguments_start = json.mark()?;
-                &mut self.arguments
-            }
-            "_meta" => &mut self.meta,
-            _ => return self.skip_unknown(json),
-        };
-        self.is_unusual |= member.replace(json.raw()?).is_some();
-        Ok(())
-    }
-
-    fn skip_unknown(&mut self, json: &mut Scanner<'a>) -> Result<(), SyntaxError> {
-        self.is_unusual = true;
-        json.skip()
-    }
+/// Whether no key of an object is unknown or repeated.
+fn has_only(object: JsonNode<'_>, keys: &[&str]) -> bool {
+    let known = keys.iter().filter(|key| object.get(key).exists());
+    object.members().count() == known.count()
 }

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::Planner;
 use crate::dispatch::RenderedTools;
-use crate::json::Scanner;
+use crate::json::JsonNode;
 use crate::provider::model_rules::ModelRules;
 use crate::{Provider, Registry};
 
@@ -30,13 +30,8 @@ impl Definitions {
 
     /// The JSON text of each element of the list.
     pub(crate) fn entries(&self) -> Vec<&str> {
-        let mut entries = Vec::new();
-        let read = <Scanner>::new(self.json()).array(|json| {
-            entries.push(json.raw()?);
-            Ok(())
-        });
-        read.expect("the list was checked when it was rendered");
-        entries
+        let entries = JsonNode::unindexed(self.json()).items();
+        entries.map(JsonNode::raw).collect()
     }
 
     /// The names of the tools, in order.

@@ -5,7 +5,6 @@ mod endpoint;
 mod errors;
 mod messages;
 mod reply;
-mod reply_block;
 pub(super) mod request;
 pub(super) mod tools;
 

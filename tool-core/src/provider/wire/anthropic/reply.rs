@@ -1,148 +1,125 @@
 //! Replies of Anthropic Messages. The events are those of `types/raw_*.py` in Anthropic's Python SDK.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::mem::take;
 
-use jiter::Peek;
-
-use super::reply_block;
-use crate::json::raw::is_blank;
+use crate::json::{self, JsonNode};
 use crate::provider::wire::common::citations;
-use crate::provider::wire::common::draft::{Draft, DraftBlock, Kind};
-use crate::provider::wire::common::finish_reason::imposed_stop;
-use crate::provider::wire::common::reader::{FormatReader, StreamEnd, check_error};
-use crate::provider::wire::common::reader::{Result, Scanner};
-use crate::provider::wire::common::usage::Count;
+use crate::provider::wire::common::draft::{BlockKind, Draft, DraftBlock};
+use crate::provider::wire::common::reader::{FormatReader, Result, check_error};
+use crate::provider::wire::common::usage::Tokens;
 use crate::provider::{ReplyError, Stop};
 
 #[derive(Debug, Default)]
 pub(super) struct AnthropicReader {
     /// Each streamed block's position, by its index.
     by_index: BTreeMap<u64, usize>,
-    /// The calls that a stream started with an `input`, which stands unless fragments replace it.
-    inputs: Vec<(usize, String)>,
-}
-
-/// The members of a `delta`. A `&str` field is JSON text.
-#[derive(Default)]
-struct Delta<'a> {
-    text: Cow<'a, str>,
-    partial_json: Cow<'a, str>,
-    thinking: &'a str,
-    signature: &'a str,
-    citation: &'a str,
-    content: &'a str,
 }
 
 impl FormatReader for AnthropicReader {
-    /// The members of a message and of an event do not clash, so the type need not come first.
-    fn read(&mut self, _: &[u8], json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
-        let start = json.mark()?;
-        let mut kind = Cow::default();
-        let mut index = None;
-        let mut started = None;
-        let mut delta = Delta::default();
-        json.object(|json, key| {
-            match key {
-                "type" => kind = json.string()?,
-                "index" => index = json.count()?,
-                "content_block" => started = Some(reply_block::read(json)?),
-                "delta" => delta.read(json, draft)?,
-                "message" => json.object(|json, key| message_member(json, key, draft))?,
-                _ => message_member(json, key, draft)?,
-            }
-            Ok(())
-        })?;
-        match &*kind {
+    fn read(&mut self, _: &[u8], event: JsonNode<'_>, draft: &mut Draft) -> Result {
+        // A whole reply is a message. A stream's first event holds one, and a later `delta` updates it.
+        let message = event.get("message");
+        let delta = event.get("delta");
+        for message in [message, delta, event] {
+            read_metadata(message, draft)?;
+        }
+        read_content(message, draft)?;
+        read_content(event, draft)?;
+
+        let index = event.get("index").count();
+        match &*event.get("type").str() {
+            "content_block_start" => self.start(index, event.get("content_block"), draft)?,
             "content_block_delta" => self.extend(index, delta, draft)?,
-            "content_block_start" => {
-                if let Some(block) = started {
-                    self.start(index, block, draft)?;
-                }
-            }
             // A relay that retries must not add a second set of calls to the first.
             "message_start" if !self.by_index.is_empty() => return Err(ReplyError::failed()),
             "message_start" => draft.recognized = true,
             "message_stop" => draft.ended = true,
-            "error" => return Err(ReplyError::reported(json.since(start))),
+            "error" => return Err(ReplyError::reported(event.raw())),
             _ => {}
         }
         Ok(())
     }
 
-    fn stream_end(&self) -> StreamEnd {
-        StreamEnd::FinalEvent
-    }
-
-    fn size(&self) -> usize {
-        self.inputs.iter().map(|(_, input)| input.len()).sum()
-    }
-
     fn finish(self: Box<Self>, draft: &mut Draft) {
-        let was_cut = draft.imposed_stop == Some(Stop::Length);
-        for (position, input) in self.inputs {
-            let is_last = position + 1 == draft.blocks.len();
-            let is_placeholder = was_cut && is_last && input == "{}";
-            let call = &mut draft.blocks[position];
-            if call.text.trim_ascii().is_empty() && !is_placeholder {
-                call.text = input;
-            }
+        // Every call starts with `{}`, which says nothing of one that was cut before its fragments.
+        if draft.imposed_stop == Some(Stop::Length)
+            && let Some(last) = draft.blocks.last_mut()
+            && last.initial_arguments == "{}"
+        {
+            last.initial_arguments.clear();
         }
         // The input of one of Anthropic's own tools is streamed like a call's.
         for block in &mut draft.blocks {
             let input = block.text.trim_ascii();
-            if block.kind == Kind::Opaque && Scanner::new(input).raw() == Ok(input) {
+            if block.kind == BlockKind::Opaque && json::is_value(input) {
                 block.native.set("input", input);
             }
         }
         // The API refuses a use of one of its own tools that has no result, unless the turn is paused.
         if !matches!(draft.imposed_stop, None | Some(Stop::Paused)) {
             let is_tool_use =
-                |last: &mut DraftBlock| last.kind == Kind::Opaque && last.native.has("input");
+                |last: &mut DraftBlock| last.kind == BlockKind::Opaque && last.native.has("input");
             while draft.blocks.pop_if(is_tool_use).is_some() {}
         }
     }
 }
 
 impl AnthropicReader {
-    fn start(&mut self, index: Option<u64>, mut block: DraftBlock, draft: &mut Draft) -> Result {
-        let position = draft.blocks.len();
-        if block.kind == Kind::Call && !block.text.is_empty() {
-            self.inputs.push((position, take(&mut block.text)));
+    fn start(&mut self, index: Option<u64>, source: JsonNode<'_>, draft: &mut Draft) -> Result {
+        if !source.exists() {
+            return Ok(());
         }
-        if let Some(index) = index {
-            self.by_index.insert(index, position);
+        let mut block = read_block(source)?;
+        if block.kind == BlockKind::Call {
+            block.initial_arguments = take(&mut block.text);
         }
-        draft.push(block)?;
+        let position = draft.push(block)?;
+        self.by_index.extend(index.map(|index| (index, position)));
         Ok(())
     }
 
-    fn extend(&mut self, index: Option<u64>, delta: Delta<'_>, draft: &mut Draft) -> Result {
-        let Some(position) = self.target(index, &delta, draft)? else {
-            return Ok(());
+    fn extend(&self, index: Option<u64>, delta: JsonNode<'_>, draft: &mut Draft) -> Result {
+        let text = delta.get("text").piece(&mut draft.carried);
+        let arguments = delta.get("partial_json").arguments();
+        let last = draft.blocks.len().checked_sub(1);
+        let found = index.map_or(last, |index| self.by_index.get(&index).copied());
+        let is_text = |position: &usize| draft.blocks[*position].kind == BlockKind::Text;
+        let position = match found {
+            // Some relays never start a text block.
+            _ if !text.is_empty() => match found.filter(is_text).or(last.filter(is_text)) {
+                Some(position) => position,
+                None => draft.push(DraftBlock::new(BlockKind::Text))?,
+            },
+            Some(position) => position,
+            None if arguments.is_empty() => return Ok(()),
+            None => {
+                let message = "the stream has arguments for a call that it never started";
+                return Err(ReplyError::malformed(message));
+            }
         };
+
         let block = draft.edit(position);
+        let content = delta.get("content");
         match block.kind {
-            Kind::Text if delta.partial_json.is_empty() => {
-                block.append(delta.text);
-                if !is_blank(delta.citation) {
-                    block.native.push("citations", delta.citation);
-                    citations::read(&mut Scanner::new(delta.citation), &mut block.citations)?;
+            BlockKind::Text if arguments.is_empty() => {
+                block.text.push_str(&text);
+                let citation = delta.get("citation");
+                if !citation.is_blank() {
+                    block.native.push("citations", citation.raw());
+                    citations::read(citation, &mut block.citations)?;
                 }
             }
-            Kind::Call | Kind::Opaque if is_blank(delta.content) => {
-                block.append_arguments(delta.partial_json);
+            BlockKind::Call | BlockKind::Opaque if content.is_blank() => {
+                block.append_arguments(&arguments);
             }
-            Kind::Opaque => block.native.grow("content", delta.content),
-            Kind::Reasoning if delta.partial_json.is_empty() => {
-                if !delta.signature.is_empty() {
-                    block.native.set("signature", delta.signature);
-                }
-                if !delta.thinking.is_empty() {
-                    block.native.grow("thinking", delta.thinking);
-                    let text = Scanner::new(delta.thinking).text(&mut draft.carried)?;
-                    draft.blocks[position].append(text);
+            BlockKind::Opaque => block.native.grow("content", content.raw()),
+            BlockKind::Reasoning if arguments.is_empty() => {
+                block.set_members(delta, &["signature"]);
+                let thinking = delta.get("thinking");
+                if thinking.exists() {
+                    block.native.grow("thinking", thinking.raw());
+                    draft.append(position, thinking);
                 }
             }
             _ => {
@@ -152,106 +129,76 @@ impl AnthropicReader {
         }
         Ok(())
     }
-
-    /// The position of the block that a delta adds to, or `None` if the delta can be ignored.
-    fn target(
-        &self,
-        index: Option<u64>,
-        delta: &Delta<'_>,
-        draft: &mut Draft,
-    ) -> Result<Option<usize>> {
-        let last = draft.blocks.len().checked_sub(1);
-        let found = match index {
-            Some(index) => self.by_index.get(&index).copied(),
-            None => last,
-        };
-        if !delta.text.is_empty() {
-            let is_text = |position: &usize| draft.blocks[*position].kind == Kind::Text;
-            // Some relays never start a text block.
-            return match found.filter(is_text).or(last.filter(is_text)) {
-                Some(position) => Ok(Some(position)),
-                None => draft.push(DraftBlock::new(Kind::Text)).map(Some),
-            };
-        }
-        if found.is_none() && !delta.partial_json.is_empty() {
-            let message = "the stream has arguments for a call that it never started";
-            return Err(ReplyError::malformed(message));
-        }
-        Ok(found)
-    }
 }
 
-impl<'a> Delta<'a> {
-    fn read(&mut self, json: &mut Scanner<'a>, draft: &mut Draft) -> Result {
-        json.object(|json, key| {
-            match key {
-                "text" => self.text = json.text(&mut draft.carried)?,
-                "partial_json" => self.partial_json = json.arguments()?,
-                "thinking" => self.thinking = json.raw()?,
-                "signature" => self.signature = json.raw()?,
-                "citation" => self.citation = json.raw()?,
-                "content" => self.content = json.raw()?,
-                _ => message_member(json, key, draft)?,
-            }
-            Ok(())
-        })
-    }
-}
-
-fn message_member(json: &mut Scanner<'_>, key: &str, draft: &mut Draft) -> Result {
-    match key {
-        "id" => draft.read_response_id(json)?,
-        "model" => draft.read_model(json)?,
-        "content" if json.peek()? == Peek::String => {
-            let position = draft.push(DraftBlock::new(Kind::Text))?;
-            draft.edit(position).append(json.string()?);
-        }
-        "content" => {
-            draft.recognized |= json.peek()? == Peek::Array;
-            json.array(|json| {
-                draft.push(reply_block::read(json)?)?;
-                Ok(())
-            })?;
-        }
-        "stop_reason" => {
-            let reason = json.string()?;
-            let stop = imposed_stop(&reason);
-            draft.recognized |= !reason.is_empty();
-            draft.finish_with(reason, stop);
-        }
-        "stop_details" => stop_details(json, draft)?,
-        "usage" => draft.counts.read(json, count_of)?,
-        "error" => check_error(json)?,
-        _ => json.skip()?,
-    }
-    Ok(())
-}
-
-fn stop_details(json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
-    let mut explanation = Cow::default();
-    let mut is_refusal = true;
-    json.object(|json, key| {
-        match key {
-            "type" => is_refusal = json.string()? == "refusal",
-            "explanation" => explanation = json.string()?,
-            _ => json.skip()?,
-        }
-        Ok(())
-    })?;
+fn read_metadata(message: JsonNode<'_>, draft: &mut Draft) -> Result {
+    draft.identify(message.get("id"), message.get("model"));
+    draft.counts.read(message.get("usage"), tokens_of);
+    draft.stop_for(&message.get("stop_reason").str());
+    let details = message.get("stop_details");
+    let is_refusal = !details.get("type").exists() || details.get("type").str() == "refusal";
+    let explanation = details.get("explanation").str();
     if is_refusal && !explanation.is_empty() {
-        draft.refusal = explanation.into_owned();
+        draft.refusal = explanation.into();
+    }
+    check_error(message)
+}
+
+fn read_content(message: JsonNode<'_>, draft: &mut Draft) -> Result {
+    for content in message.all("content") {
+        draft.recognized |= content.is_list();
+        if content.is_string() {
+            let position = draft.push(DraftBlock::new(BlockKind::Text))?;
+            draft.edit(position).text = content.str().into();
+        }
+        for source in content.items() {
+            draft.push(read_block(source)?)?;
+        }
     }
     Ok(())
 }
 
-fn count_of(key: &str) -> Option<Count> {
+/// Reads one content block, whole or as a stream starts it.
+fn read_block(source: JsonNode<'_>) -> Result<DraftBlock> {
+    const HEAD: &[&str] = &["type", "id", "name", "text"];
+    const STREAMED: &[&str] = &["thinking", "signature", "content"];
+    let input = source.get("input");
+    let (kind, text) = match &*source.get("type").str() {
+        "text" => (BlockKind::Text, source.get("text").str()),
+        "tool_use" if input.is_null() || input.raw() == "\"\"" => (BlockKind::Call, "".into()),
+        "tool_use" => (BlockKind::Call, input.raw().into()),
+        "thinking" | "redacted_thinking" => (BlockKind::Reasoning, source.get("thinking").str()),
+        _ => (BlockKind::Opaque, "".into()),
+    };
+    let mut block = DraftBlock::new(kind);
+    block.id = source.get("id").id().into();
+    block.name = source.get("name").id().into();
+    block.text = text.into();
+    block.keep_other_members(source, &[HEAD, STREAMED, &["input", "citations"]]);
+    block.set_members(source, STREAMED);
+    let cited = source.get("citations");
+    if !cited.is_blank() {
+        block.native.set("citations", cited.raw());
+        citations::read(cited, &mut block.citations)?;
+    }
+    // A block that is neither text nor a call goes back with all of its members.
+    if matches!(kind, BlockKind::Reasoning | BlockKind::Opaque) {
+        for key in HEAD.iter().filter(|key| source.get(key).exists()) {
+            block.native.keep(key, source.get(key).raw());
+        }
+        block.set_members(source, &["input"]);
+    }
+    Ok(block)
+}
+
+fn tokens_of(key: &str) -> Option<Tokens> {
     Some(match key {
-        "input_tokens" => Count::Input,
-        "output_tokens" => Count::Output,
-        "cache_read_input_tokens" => Count::CacheReadApart,
-        "cache_creation_input_tokens" => Count::CacheWriteApart,
-        "thinking_tokens" => Count::Reasoning,
-        "output_tokens_details" => Count::Details,
+        "input_tokens" => Tokens::Input,
+        "output_tokens" => Tokens::Output,
+        "cache_read_input_tokens" => Tokens::CacheReadApart,
+        "cache_creation_input_tokens" => Tokens::CacheWriteApart,
+        "thinking_tokens" => Tokens::Reasoning,
+        "output_tokens_details" => Tokens::Details,
         _ => return None,
     })
 }

@@ -21,54 +21,23 @@ const STRING_TYPE: u8 = 7;
 pub(super) struct EventStreamFramer {
     /// The start of a frame whose end has not come, or all of a body that is plain text.
     held: Vec<u8>,
-    /// The length of that frame, once its prelude has come.
-    length: Option<usize>,
 }
 
 impl Framer for EventStreamFramer {
-    fn push(&mut self, mut bytes: &[u8], max_bytes: usize, sink: &mut Sink<'_>) -> Result {
-        while !bytes.is_empty() {
-            let start = if self.held.is_empty() {
-                bytes
-            } else {
-                &self.held
-            };
-            if is_plain(start) {
-                if self.held.len() + bytes.len() > max_bytes {
-                    return Err(too_large(max_bytes));
-                }
-                self.held.extend_from_slice(bytes);
-                break;
-            }
-            // A frame that has come in one piece is read where it is.
-            if self.held.is_empty()
-                && let Some(prelude) = bytes.get(..PRELUDE_BYTES)
-                && let Some(frame) = bytes.split_off(..frame_length(prelude, max_bytes)?)
-            {
-                sink(event(frame)?)?;
-                continue;
-            }
-            let wanted = self.bytes_until_due(max_bytes);
-            let Some(piece) = bytes.split_off(..wanted) else {
-                self.held.extend_from_slice(bytes);
-                break;
-            };
-            self.held.extend_from_slice(piece);
-            if self.length.take().is_none() {
-                self.length = Some(frame_length(&self.held, max_bytes)?);
-            } else {
-                sink(event(&self.held)?)?;
-                self.held.clear();
-            }
+    fn push(&mut self, bytes: &[u8], max_bytes: usize, sink: &mut Sink<'_>) -> Result {
+        self.held.extend_from_slice(bytes);
+        let mut rest = self.held.as_slice();
+        while !is_plain(rest)
+            && let Some(prelude) = rest.get(..PRELUDE_BYTES)
+            && let Some(frame) = rest.split_off(..frame_length(prelude, max_bytes)?)
+        {
+            sink(event(frame)?)?;
         }
+        if is_plain(rest) && rest.len() > max_bytes {
+            return Err(too_large(max_bytes));
+        }
+        self.held.drain(..self.held.len() - rest.len());
         Ok(())
-    }
-
-    fn bytes_until_due(&self, _: usize) -> usize {
-        if is_plain(&self.held) {
-            return 0;
-        }
-        self.length.unwrap_or(PRELUDE_BYTES) - self.held.len()
     }
 
     fn finish(self: Box<Self>, _: &mut Sink<'_>) -> Result<Vec<u8>> {
@@ -151,7 +120,6 @@ fn event(frame: &[u8]) -> Result<Frame<'_>> {
 }
 
 /// The code of an error is in the frame's headers, and its message is JSON or plain text.
-#[cold]
 fn exception(code: &str, message: &str) -> ReplyError {
     let error = small_value(message).filter(Value::is_object);
     let mut error = error.unwrap_or_else(|| json!({ "message": message }));

@@ -7,7 +7,6 @@ mod import;
 mod messages;
 mod reply;
 mod reply_calls;
-mod reply_message;
 mod reply_reasoning;
 mod request;
 mod tools;

@@ -1,21 +1,14 @@
 //! Replies of Chat Completions, as OpenAI, Mistral and the compatible servers write them.
 
-use std::borrow::Cow;
-use std::mem::take;
-
-use jiter::Peek;
-
-use super::reply_calls::Calls;
-use super::reply_message::{Choice, Message};
-use super::reply_reasoning::{MessageReasoning, ThinkingChunk, ThinkingChunks};
-use crate::json::raw::is_blank;
+use super::reply_calls::{self, MessageCalls};
+use super::reply_reasoning::{MessageReasoning, ThinkingChunks};
+use crate::json::JsonNode;
 use crate::provider::wire::common::citations;
-use crate::provider::wire::common::draft::{Draft, DraftBlock, Kind};
+use crate::provider::wire::common::draft::{BlockKind, Draft, DraftBlock};
 use crate::provider::wire::common::finish_reason::imposed_stop;
 use crate::provider::wire::common::native::Native;
-use crate::provider::wire::common::reader::{FormatReader, StreamEnd, check_error};
-use crate::provider::wire::common::reader::{Result, Scanner};
-use crate::provider::wire::common::usage::Count;
+use crate::provider::wire::common::reader::{FormatReader, Result, StreamEnd, check_error};
+use crate::provider::wire::common::usage::Tokens;
 use crate::provider::{ReplyError, Stop};
 
 #[derive(Debug, Default)]
@@ -24,7 +17,7 @@ pub(super) struct ChatReader {
     choice: Option<u64>,
     /// The position of the last block that came from `content` or `refusal`.
     content: Option<usize>,
-    calls: Calls,
+    calls: MessageCalls,
     reasoning: MessageReasoning,
     thinking: ThinkingChunks,
     /// OpenRouter says `tool_calls` of a reply that was cut in a call, and `length` in `native_finish_reason`.
@@ -32,29 +25,16 @@ pub(super) struct ChatReader {
 }
 
 impl FormatReader for ChatReader {
-    fn read(&mut self, _: &[u8], json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
-        let start = json.mark()?;
-        let mut is_error = false;
-        json.object(|json, key| match key {
-            "choices" => self.choices(json, draft),
-            "id" => draft.read_response_id(json),
-            "model" => draft.read_model(json),
-            "usage" => draft.counts.read(json, count_of),
-            // Groq puts a stream's usage and errors in a member of its own.
-            "x_groq" => json.object(|json, key| match key {
-                "usage" => draft.counts.read(json, count_of),
-                "error" => check_error(json),
-                _ => json.skip(),
-            }),
-            "error" => check_error(json),
-            "object" | "type" => {
-                is_error |= json.raw()? == "\"error\"";
-                Ok(())
-            }
-            _ => json.skip(),
-        })?;
-        if is_error {
-            return Err(ReplyError::reported(json.since(start)));
+    fn read(&mut self, _: &[u8], chunk: JsonNode<'_>, draft: &mut Draft) -> Result {
+        draft.identify(chunk.get("id"), chunk.get("model"));
+        // Groq puts a stream's usage and errors in a member of its own.
+        for holder in [chunk, chunk.get("x_groq")] {
+            draft.counts.read(holder.get("usage"), tokens_of);
+            check_error(holder)?;
+        }
+        self.choices(chunk, draft)?;
+        if chunk.get("object").str() == "error" || chunk.get("type").str() == "error" {
+            return Err(ReplyError::reported(chunk.raw()));
         }
         if draft.ended && draft.finish_reason.eq_ignore_ascii_case("error") {
             return Err(ReplyError::failed());
@@ -74,12 +54,9 @@ impl FormatReader for ChatReader {
         self.thinking.flush(draft);
         self.reasoning.finish(draft);
         // A message has its content before its calls, in whatever order they were streamed.
-        let is_call = |block: &DraftBlock| block.kind == Kind::Call;
-        if !draft.blocks.is_sorted_by_key(is_call) {
-            let (mut calls, content) = take(&mut draft.blocks).into_iter().partition(is_call);
-            draft.blocks = content;
-            draft.blocks.append(&mut calls);
-        }
+        draft
+            .blocks
+            .sort_by_key(|block| block.kind == BlockKind::Call);
         if self.was_cut_upstream {
             for (from_end, block) in draft.blocks.iter_mut().rev().enumerate() {
                 block.cut = from_end == 0 || block.text.trim_ascii().is_empty();
@@ -89,96 +66,93 @@ impl FormatReader for ChatReader {
 }
 
 impl ChatReader {
-    fn choices(&mut self, json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
-        draft.recognized |= json.peek()? == Peek::Array;
+    fn choices(&mut self, chunk: JsonNode<'_>, draft: &mut Draft) -> Result {
+        draft.recognized |= chunk.get("choices").is_list();
         let mut has_taken_one = false;
-        json.array(|json| {
-            let mut choice = Choice::default();
-            choice.read(json, &mut draft.carried)?;
+        for choice in chunk.list("choices") {
+            check_error(choice)?;
             // Whole choices are alternatives even if they have no index, but deltas of one choice add up.
-            if has_taken_one && choice.delta.is_none() {
-                return Ok(());
+            let is_alternative = has_taken_one && !choice.get("delta").is_object();
+            let index = choice.get("index").count().unwrap_or(0);
+            if !is_alternative && *self.choice.get_or_insert(index) == index {
+                has_taken_one = true;
+                self.choice(choice, draft)?;
             }
-            let index = choice.index.unwrap_or(0);
-            if *self.choice.get_or_insert(index) != index {
-                return Ok(());
-            }
-            has_taken_one = true;
-            self.choice(choice, draft)
-        })
+        }
+        Ok(())
     }
 
-    fn choice(&mut self, choice: Choice<'_>, draft: &mut Draft) -> Result {
-        let is_last = !matches!(&*choice.finish_reason, "" | "null");
-        let takes_delta = choice.delta.is_some() && (draft.is_streamed || choice.message.is_none());
-        if takes_delta && let Some(delta) = choice.delta {
-            self.message(delta, false, draft)?;
+    fn choice(&mut self, choice: JsonNode<'_>, draft: &mut Draft) -> Result {
+        let delta = choice.get("delta");
+        let message = choice.get("message");
+        let reason = choice.get("finish_reason").str();
+        let is_last = !matches!(&*reason, "" | "null");
+        let takes_delta = delta.is_object() && (draft.is_streamed || !message.is_object());
+        if takes_delta {
+            self.all_but_calls(delta, false, draft)?;
+            for fragment in reply_calls::fragments(delta) {
+                self.calls.add_fragment(fragment, draft)?;
+            }
         }
-        if let Some(message) = choice.message
-            && (is_last || !takes_delta)
-        {
-            let missing = self.not_yet_streamed(message, draft);
-            self.message(missing, true, draft)?;
+        if is_last || !takes_delta {
+            self.whole_message(message, draft)?;
         }
         if is_last {
-            let upstream_stop = imposed_stop(&choice.native_finish_reason);
+            let upstream_stop = imposed_stop(&choice.get("native_finish_reason").str());
             self.was_cut_upstream |= upstream_stop == Some(Stop::Length);
-            let stop = imposed_stop(&choice.finish_reason);
-            draft.finish_with(choice.finish_reason, stop);
+            draft.finish_with(&reason, imposed_stop(&reason));
             draft.ended = true;
         }
         Ok(())
     }
 
     /// Some streams have the whole message beside the deltas. Only what those never brought is taken from it.
-    fn not_yet_streamed<'a>(&self, mut message: Message<'a>, draft: &Draft) -> Message<'a> {
-        if !self.calls.is_empty() {
-            message.calls.clear();
-        }
+    fn whole_message(&mut self, message: JsonNode<'_>, draft: &mut Draft) -> Result {
         if self.content.is_none() && draft.native.is_empty() {
-            return message;
+            self.all_but_calls(message, true, draft)?;
+        } else if self.content.is_none() {
+            self.text(BlockKind::Text, message.get("content"), draft)?;
         }
-        if self.content.is_some() {
-            message.text = Cow::default();
-        }
-        Message {
-            text: message.text,
-            calls: message.calls,
-            ..Message::default()
-        }
+        self.calls.add_whole(message, draft)
     }
 
-    fn message(&mut self, message: Message<'_>, is_whole: bool, draft: &mut Draft) -> Result {
-        self.reasoning.add(&message, is_whole, draft)?;
-        if !is_blank(message.extra_content) {
-            draft.native.set("extra_content", message.extra_content);
+    fn all_but_calls(
+        &mut self,
+        message: JsonNode<'_>,
+        is_whole: bool,
+        draft: &mut Draft,
+    ) -> Result {
+        self.reasoning.add(message, is_whole, draft)?;
+        let extra = message.get("extra_content");
+        if !extra.is_blank() {
+            draft.native.set("extra_content", extra.raw());
         }
-        if !is_blank(message.annotations) {
-            citations::read(&mut Scanner::new(message.annotations), &mut draft.citations)?;
+        citations::read(message.get("annotations"), &mut draft.citations)?;
+        let content = message.get("content");
+        for chunk in content.items() {
+            self.chunk(chunk, draft)?;
         }
-        if !is_blank(message.chunks) {
-            Scanner::new(message.chunks).array(|json| self.chunk(json, draft))?;
-        }
-        self.text(Kind::Text, message.text, draft)?;
-        self.text(Kind::Refusal, message.refusal, draft)?;
-        for fragment in message.calls {
-            self.calls.add(fragment, is_whole, draft)?;
-        }
-        Ok(())
+        self.text(BlockKind::Text, content, draft)?;
+        self.text(BlockKind::Refusal, message.get("refusal"), draft)
     }
 
-    fn text(&mut self, kind: Kind, text: Cow<'_, str>, draft: &mut Draft) -> Result {
+    fn text(&mut self, kind: BlockKind, text: JsonNode<'_>, draft: &mut Draft) -> Result {
+        let text = match kind {
+            // Even half a character makes a refusal.
+            BlockKind::Refusal => text.str(),
+            _ => text.piece(&mut draft.carried),
+        };
         if !text.is_empty() {
             let position = self.continued_block(kind, draft)?;
-            draft.edit(position).append(text);
+            draft.edit(position).text.push_str(&text);
         }
         Ok(())
     }
 
     /// The position of the block that content of this kind goes into.
-    fn continued_block(&mut self, kind: Kind, draft: &mut Draft) -> Result<usize> {
+    fn continued_block(&mut self, kind: BlockKind, draft: &mut Draft) -> Result<usize> {
         let position = match self.content {
-            Some(last) if draft.blocks[last].kind == kind && kind != Kind::Opaque => last,
+            Some(last) if draft.blocks[last].kind == kind && kind != BlockKind::Opaque => last,
             _ => draft.push(DraftBlock::new(kind))?,
         };
         self.content = Some(position);
@@ -186,39 +160,25 @@ impl ChatReader {
     }
 
     /// Reads one element of a `content` that is a list, as Mistral's is while the model thinks.
-    fn chunk(&mut self, json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
-        let start = json.mark()?;
-        if json.peek()? != Peek::Object {
-            return self.text(Kind::Text, json.string()?, draft);
-        }
-        let mut kind = Cow::default();
-        let mut text = Cow::default();
-        let mut thinking = ThinkingChunk::default();
-        json.object(|json, key| {
-            match key {
-                "type" => kind = json.string()?,
-                "text" | "refusal" => text = json.text(&mut draft.carried)?,
-                "thinking" => thinking.content = json.raw()?,
-                "signature" => thinking.signature = json.raw()?,
-                "closed" => thinking.closed = json.raw()?,
-                _ => json.skip()?,
-            }
-            Ok(())
-        })?;
-        match &*kind {
-            "text" | "" => self.text(Kind::Text, text, draft),
-            "refusal" => self.text(Kind::Refusal, text, draft),
+    fn chunk(&mut self, chunk: JsonNode<'_>, draft: &mut Draft) -> Result {
+        let text = chunk.get("refusal").or(chunk.get("text"));
+        match &*chunk.get("type").str() {
+            "text" | "" => self.text(BlockKind::Text, chunk.get("text").or(text).or(chunk), draft),
+            "refusal" => self.text(BlockKind::Refusal, text, draft),
             "thinking" => {
+                // A signature covers the text before it, so text after one is a new thought.
                 let last = self.content.map(|last| &draft.blocks[last]);
-                if last.is_some_and(|last| thinking.is_new_after(last)) {
+                let is_signed = last.is_some_and(|last| last.native.has("signature"));
+                if is_signed && !chunk.get("thinking").is_blank() {
                     self.content = None;
                 }
-                let position = self.continued_block(Kind::Reasoning, draft)?;
-                self.thinking.add(&thinking, position, draft)
+                let position = self.continued_block(BlockKind::Reasoning, draft)?;
+                self.thinking.add(chunk, position, draft);
+                Ok(())
             }
             _ => {
-                let position = self.continued_block(Kind::Opaque, draft)?;
-                draft.edit(position).native = Native::whole(json.since(start));
+                let position = self.continued_block(BlockKind::Opaque, draft)?;
+                draft.edit(position).native = Native::whole(chunk.raw());
                 Ok(())
             }
         }
@@ -226,15 +186,15 @@ impl ChatReader {
 }
 
 /// Relays keep the names of the provider behind them for the cached part, which they include in the input.
-fn count_of(key: &str) -> Option<Count> {
+fn tokens_of(key: &str) -> Option<Tokens> {
     Some(match key {
-        "prompt_tokens" | "input_tokens" => Count::Input,
-        "completion_tokens" | "output_tokens" => Count::Output,
-        "total_tokens" => Count::Total,
-        "cached_tokens" | "num_cached_tokens" | "cache_read_input_tokens" => Count::CacheRead,
-        "cache_write_tokens" | "cache_creation_input_tokens" => Count::CacheWrite,
-        "reasoning_tokens" => Count::Reasoning,
-        "prompt_tokens_details" | "completion_tokens_details" => Count::Details,
+        "prompt_tokens" | "input_tokens" => Tokens::Input,
+        "completion_tokens" | "output_tokens" => Tokens::Output,
+        "total_tokens" => Tokens::Total,
+        "cached_tokens" | "num_cached_tokens" | "cache_read_input_tokens" => Tokens::CacheRead,
+        "cache_write_tokens" | "cache_creation_input_tokens" => Tokens::CacheWrite,
+        "reasoning_tokens" => Tokens::Reasoning,
+        "prompt_tokens_details" | "completion_tokens_details" => Tokens::Details,
         _ => return None,
     })
 }

@@ -4,16 +4,60 @@
 //! (ai-dynamo/dynamo#4723), repeat the name on each fragment, or send a call again at the end. Fragments that are
 //! joined in doubt are invalid JSON, and so never run.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 
-use super::reply_message::Fragment;
-use crate::json::raw::is_blank;
-use crate::provider::wire::common::draft::{Draft, DraftBlock, Kind};
+use crate::json::JsonNode;
+use crate::provider::wire::common::draft::{BlockKind, Draft, DraftBlock};
 use crate::provider::wire::common::reader::Result;
 use crate::provider::wire::common::resent::{is_placeholder, is_same_json};
 
+/// One element of `tool_calls`: a whole call, or a piece of one.
+#[derive(Default)]
+pub(super) struct Fragment<'a> {
+    index: Option<u64>,
+    id: Cow<'a, str>,
+    name: Cow<'a, str>,
+    arguments: Cow<'a, str>,
+    /// Gemini's thought signature is here.
+    extra_content: JsonNode<'a>,
+}
+
+/// The calls of a message, or the pieces of them in a delta.
+pub(super) fn fragments(message: JsonNode<'_>) -> impl Iterator<Item = Fragment<'_>> {
+    let mut calls = message.list("tool_calls").peekable();
+    // A server that writes both forms means one call.
+    let legacy = message.get("function_call");
+    let is_legacy = legacy.is_object() && calls.peek().is_none();
+    calls.chain(is_legacy.then_some(legacy)).map(fragment)
+}
+
+fn fragment(call: JsonNode<'_>) -> Fragment<'_> {
+    let mut fragment = Fragment {
+        index: call.get("index").count(),
+        id: call.get("id").id(),
+        extra_content: call.get("extra_content"),
+        ..Fragment::default()
+    };
+    // This is Mistral's spelling of a missing id (pydantic-ai, `models/mistral.py`).
+    if fragment.id == "null" {
+        fragment.id = Cow::default();
+    }
+    let holders = call.all("function").chain(call.all("custom")).chain([call]);
+    for (key, value) in holders.flat_map(JsonNode::members) {
+        match key {
+            "name" if fragment.name.is_empty() => fragment.name = value.str(),
+            "arguments" | "input" if fragment.arguments.is_empty() => {
+                fragment.arguments = value.arguments();
+            }
+            _ => {}
+        }
+    }
+    fragment
+}
+
 #[derive(Debug, Default)]
-pub(super) struct Calls {
+pub(super) struct MessageCalls {
     open: Vec<OpenCall>,
     /// Positions in `open`.
     by_index: BTreeMap<u64, usize>,
@@ -43,25 +87,23 @@ enum Relation {
     Repeats,
 }
 
-impl Calls {
-    pub(super) fn is_empty(&self) -> bool {
-        self.open.is_empty() && !self.has_whole
-    }
-
-    pub(super) fn add(
-        &mut self,
-        mut fragment: Fragment<'_>,
-        is_whole: bool,
-        draft: &mut Draft,
-    ) -> Result {
-        if is_whole {
-            self.has_whole = true;
-            let mut block = DraftBlock::new(Kind::Call);
-            fill_head(&mut block, &fragment);
-            block.append(fragment.arguments);
-            draft.push(block)?;
+impl MessageCalls {
+    /// Adds the calls of a whole message, unless calls have come already.
+    pub(super) fn add_whole(&mut self, message: JsonNode<'_>, draft: &mut Draft) -> Result {
+        if self.has_whole || !self.open.is_empty() {
             return Ok(());
         }
+        for call in fragments(message) {
+            self.has_whole = true;
+            let mut block = DraftBlock::new(BlockKind::Call);
+            fill_head(&mut block, &call);
+            block.text = call.arguments.into();
+            draft.push(block)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn add_fragment(&mut self, mut fragment: Fragment<'_>, draft: &mut Draft) -> Result {
         let position = match self.find(&fragment, draft) {
             None if self.repeats_at_new_index(&fragment, draft) => return Ok(()),
             None => self.start(fragment.index, draft)?,
@@ -76,7 +118,7 @@ impl Calls {
                 }
             },
         };
-        self.extend(position, fragment, draft);
+        self.extend(position, &fragment, draft);
         Ok(())
     }
 
@@ -109,7 +151,7 @@ impl Calls {
     fn start(&mut self, index: Option<u64>, draft: &mut Draft) -> Result<usize> {
         let position = self.open.len();
         self.open.push(OpenCall {
-            block: draft.push(DraftBlock::new(Kind::Call))?,
+            block: draft.push(DraftBlock::new(BlockKind::Call))?,
             index,
             ..OpenCall::default()
         });
@@ -119,7 +161,7 @@ impl Calls {
         Ok(position)
     }
 
-    fn extend(&mut self, position: usize, fragment: Fragment<'_>, draft: &mut Draft) {
+    fn extend(&mut self, position: usize, fragment: &Fragment<'_>, draft: &mut Draft) {
         self.last = Some(position);
         let call = &mut self.open[position];
         let block = draft.edit(call.block);
@@ -129,9 +171,9 @@ impl Calls {
         call.fragments += 1;
         call.named_again =
             !block.name.is_empty() && block.name == fragment.name && fragment.arguments.is_empty();
-        fill_head(block, &fragment);
+        fill_head(block, fragment);
         let appended_length = block.text.len() + fragment.arguments.len();
-        block.append_arguments(fragment.arguments);
+        block.append_arguments(&fragment.arguments);
         if block.text.len() != appended_length {
             // The fragment has replaced the text.
             call.nesting = Nesting::default();
@@ -148,8 +190,10 @@ fn fill_head(block: &mut DraftBlock, fragment: &Fragment<'_>) {
     if block.name.is_empty() || block.text.is_empty() && block.name != fragment.name {
         block.name.push_str(&fragment.name);
     }
-    if !is_blank(fragment.extra_content) {
-        block.native.set("extra_content", fragment.extra_content);
+    if !fragment.extra_content.is_blank() {
+        block
+            .native
+            .set("extra_content", fragment.extra_content.raw());
     }
 }
 

@@ -5,13 +5,11 @@
 
 use std::mem::take;
 
-use jiter::Peek;
-
-use super::reply_message::Message;
-use crate::json::raw::{is_blank, quote};
-use crate::provider::wire::common::draft::{Draft, DraftBlock, Kind};
+use crate::json::JsonNode;
+use crate::json::raw::quote;
+use crate::provider::wire::common::draft::{BlockKind, Draft, DraftBlock};
 use crate::provider::wire::common::native::Native;
-use crate::provider::wire::common::reader::{Result, Scanner};
+use crate::provider::wire::common::reader::Result;
 
 /// The reasoning in a message's own members. They go back as they came, and one block holds their readable text.
 #[derive(Debug, Default)]
@@ -26,74 +24,63 @@ pub(super) struct MessageReasoning {
 impl MessageReasoning {
     pub(super) fn add(
         &mut self,
-        message: &Message<'_>,
+        message: JsonNode<'_>,
         is_whole: bool,
         draft: &mut Draft,
     ) -> Result {
         // A server that fills several members writes the same text in each.
-        let mut readable = "";
-        if !is_blank(message.reasoning) {
-            draft.native.grow("reasoning", message.reasoning);
-            readable = message.reasoning;
-        }
+        let mut readable = JsonNode::default();
+        let content = message.get("reasoning_content");
         // DeepSeek wants this member back even when it is empty.
-        if message.reasoning_content.starts_with('"') {
-            draft
-                .native
-                .grow("reasoning_content", message.reasoning_content);
-            if readable.is_empty() {
-                readable = message.reasoning_content;
-            }
+        if content.is_string() {
+            draft.native.grow("reasoning_content", content.raw());
+            readable = content;
+        }
+        let reasoning = message.get("reasoning");
+        if !reasoning.is_blank() {
+            draft.native.grow("reasoning", reasoning.raw());
+            readable = reasoning;
         }
         self.show(readable, draft)?;
-        if is_blank(message.reasoning_details) {
-            return Ok(());
-        }
-        let mut members = Vec::new();
-        Scanner::new(message.reasoning_details).array(|json| {
-            members.clear();
-            json.object(|json, key| {
-                members.push((key, json.raw()?));
-                Ok(())
-            })?;
-            self.add_detail(&members, is_whole, &mut draft.native);
-            if is_blank(readable) {
-                self.show(member(&members, "text"), draft)?;
-                self.show(member(&members, "summary"), draft)?;
+        for detail in message.get("reasoning_details").items() {
+            self.add_detail(detail, is_whole, &mut draft.native);
+            if readable.is_blank() {
+                self.show(detail.get("text"), draft)?;
+                self.show(detail.get("summary"), draft)?;
             }
-            Ok(())
-        })
-    }
-
-    /// Adds a JSON string to the readable text.
-    fn show(&mut self, string: &str, draft: &mut Draft) -> Result {
-        if is_blank(string) {
-            return Ok(());
         }
-        let text = Scanner::new(string).text(&mut draft.carried)?;
-        let position = match self.block {
-            Some(position) => position,
-            None => draft.push(DraftBlock::new(Kind::Reasoning))?,
-        };
-        self.block = Some(position);
-        draft.edit(position).append(text);
         Ok(())
     }
 
-    fn add_detail(&mut self, members: &[(&str, &str)], is_whole: bool, message: &mut Native) {
-        let kind = member(members, "type");
-        let index = member(members, "index").parse().ok();
+    /// Adds a string to the readable text.
+    fn show(&mut self, text: JsonNode<'_>, draft: &mut Draft) -> Result {
+        if text.is_blank() {
+            return Ok(());
+        }
+        let position = match self.block {
+            Some(position) => position,
+            None => draft.push(DraftBlock::new(BlockKind::Reasoning))?,
+        };
+        self.block = Some(position);
+        draft.append(position, text);
+        Ok(())
+    }
+
+    fn add_detail(&mut self, detail: JsonNode<'_>, is_whole: bool, message: &mut Native) {
+        let kind = detail.get("type").raw();
+        let index = detail.get("index").raw().parse().ok();
         let is_text = matches!(kind, "\"reasoning.text\"" | "\"reasoning.summary\"");
         let is_same_entry = kind == self.entry_type && index == self.entry_index;
         // A signature covers the text before it, so none may be added.
-        let is_sealed = self.entry.has("signature") && !is_blank(member(members, "text"));
+        let is_sealed = self.entry.has("signature") && !detail.get("text").is_blank();
         let continues = !is_whole && is_text && is_same_entry && !is_sealed;
         if !continues {
             self.close_entry(message);
             kind.clone_into(&mut self.entry_type);
             self.entry_index = index;
         }
-        for &(key, value) in members {
+        for (key, value) in detail.members() {
+            let value = value.raw();
             match key {
                 "text" => self.entry.grow("text", value),
                 "summary" => self.entry.grow("summary", value),
@@ -125,27 +112,7 @@ impl MessageReasoning {
     }
 }
 
-fn member<'a>(members: &[(&str, &'a str)], wanted: &str) -> &'a str {
-    let found = members.iter().find(|(key, _)| *key == wanted);
-    found.map_or("", |(_, value)| value)
-}
-
-/// The members of one of Mistral's thinking chunks, as JSON text.
-#[derive(Default)]
-pub(super) struct ThinkingChunk<'a> {
-    pub(super) content: &'a str,
-    pub(super) signature: &'a str,
-    pub(super) closed: &'a str,
-}
-
-impl ThinkingChunk<'_> {
-    /// A signature covers the text before it, so text after one is a new thought.
-    pub(super) fn is_new_after(&self, last: &DraftBlock) -> bool {
-        last.native.has("signature") && !is_blank(self.content)
-    }
-}
-
-/// Joins the pieces of a thought, so that it goes back as one text and not as one for each token.
+/// Joins Mistral's thinking chunks of one thought, so that it goes back as one text and not as one for each token.
 #[derive(Debug, Default)]
 pub(super) struct ThinkingChunks {
     block: Option<usize>,
@@ -154,12 +121,7 @@ pub(super) struct ThinkingChunks {
 }
 
 impl ThinkingChunks {
-    pub(super) fn add(
-        &mut self,
-        chunk: &ThinkingChunk<'_>,
-        position: usize,
-        draft: &mut Draft,
-    ) -> Result {
+    pub(super) fn add(&mut self, chunk: JsonNode<'_>, position: usize, draft: &mut Draft) {
         if self.block != Some(position) {
             self.flush(draft);
             self.block = Some(position);
@@ -170,31 +132,22 @@ impl ThinkingChunks {
             block.native.keep("type", "\"thinking\"");
             block.native.set("thinking", "[]");
         }
-        for (key, value) in [("signature", chunk.signature), ("closed", chunk.closed)] {
-            if !is_blank(value) {
-                block.native.set(key, value);
+        for key in ["signature", "closed"] {
+            if !chunk.get(key).is_blank() {
+                block.native.set(key, chunk.get(key).raw());
             }
         }
-        if chunk.content.is_empty() {
-            return Ok(());
-        }
-        let mut json = Scanner::new(chunk.content);
-        if json.peek()? == Peek::String {
-            block.append(json.string()?);
-            return Ok(());
-        }
-        json.array(|json| {
-            let start = json.mark()?;
-            if let Some(text) = json.string_member("text")? {
-                draft.blocks[position].append(text);
+        let thinking = chunk.get("thinking");
+        block.text.push_str(&thinking.str());
+        for item in thinking.items() {
+            let text = item.get("text");
+            if text.exists() {
+                draft.blocks[position].text.push_str(&text.str());
             } else {
                 self.flush(draft);
-                draft.blocks[position]
-                    .native
-                    .push("thinking", json.since(start));
+                draft.blocks[position].native.push("thinking", item.raw());
             }
-            Ok(())
-        })
+        }
     }
 
     /// Adds the text that has gathered to the block's native list.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::draft::{Draft, DraftBlock, Kind};
+use super::draft::{BlockKind, Draft, DraftBlock};
 use super::ids::{is_made_up, made_up_id};
 use super::think::ThinkSplitter;
 use crate::conversation::turn::{self, Body, Role, ToolResult, Turn};
@@ -14,20 +14,20 @@ pub(crate) fn reply(mut draft: Draft, provider: Provider) -> Reply {
     make_up_ids(&mut draft.blocks);
     let thought = take_think_block(&mut draft.blocks);
     let mut texts = draft.blocks.iter_mut().rev();
-    if let Some(last_text) = texts.find(|block| block.kind == Kind::Text) {
+    if let Some(last_text) = texts.find(|block| block.kind == BlockKind::Text) {
         last_text.citations.append(&mut draft.citations);
     }
 
-    let refusal = draft.refusal + &joined(&draft.blocks, Kind::Refusal);
+    let refusal = draft.refusal + &joined(&draft.blocks, BlockKind::Refusal);
     let stop = if refusal.is_empty() {
         stop(&draft.blocks, draft.imposed_stop)
     } else {
         Stop::Refused
     };
-    let text_count = of_kind(&draft.blocks, Kind::Text).count();
+    let text_count = of_kind(&draft.blocks, BlockKind::Text).count();
     let is_only_text = text_count <= 1 && refusal.is_empty();
-    let joined = (!is_only_text).then(|| joined(&draft.blocks, Kind::Text));
-    let provider_tools = of_kind(&draft.blocks, Kind::Opaque)
+    let joined = (!is_only_text).then(|| joined(&draft.blocks, BlockKind::Text));
+    let provider_tools = of_kind(&draft.blocks, BlockKind::Opaque)
         .filter(|block| !block.name.is_empty())
         .map(|block| (block.id.clone(), block.name.clone()))
         .collect();
@@ -54,25 +54,25 @@ pub(crate) fn reply(mut draft: Draft, provider: Provider) -> Reply {
     }
 }
 
-fn of_kind(blocks: &[DraftBlock], kind: Kind) -> impl Iterator<Item = &DraftBlock> {
+fn of_kind(blocks: &[DraftBlock], kind: BlockKind) -> impl Iterator<Item = &DraftBlock> {
     blocks.iter().filter(move |block| block.kind == kind)
 }
 
-fn joined(blocks: &[DraftBlock], kind: Kind) -> String {
+fn joined(blocks: &[DraftBlock], kind: BlockKind) -> String {
     of_kind(blocks, kind).map(|block| &*block.text).collect()
 }
 
 /// Some servers pad a reply with calls and texts that have nothing in them.
 fn is_void(block: &DraftBlock) -> bool {
     match block.kind {
-        Kind::Call => block.id.is_empty() && block.name.is_empty() && block.text.is_empty(),
-        Kind::Opaque => block.native.is_empty(),
+        BlockKind::Call => block.id.is_empty() && block.name.is_empty() && block.text.is_empty(),
+        BlockKind::Opaque => block.native.is_empty(),
         _ => block.text.is_empty() && block.native.is_empty(),
     }
 }
 
 fn make_up_ids(blocks: &mut [DraftBlock]) {
-    let lacks_id = |block: &DraftBlock| block.kind == Kind::Call && block.id.is_empty();
+    let lacks_id = |block: &DraftBlock| block.kind == BlockKind::Call && block.id.is_empty();
     if !blocks.iter().any(lacks_id) {
         return;
     }
@@ -88,7 +88,7 @@ fn make_up_ids(blocks: &mut [DraftBlock]) {
 
 /// Takes a `<think>` block off the start of the first text, and gives it with that text's position.
 fn take_think_block(blocks: &mut [DraftBlock]) -> Option<(usize, Body)> {
-    let is_text = |block: &DraftBlock| block.kind == Kind::Text && !block.text.is_empty();
+    let is_text = |block: &DraftBlock| block.kind == BlockKind::Text && !block.text.is_empty();
     let position = blocks.iter().position(is_text)?;
     let block = &mut blocks[position];
     let mut splitter = ThinkSplitter::default();
@@ -108,8 +108,8 @@ fn take_think_block(blocks: &mut [DraftBlock]) -> Option<(usize, Body)> {
 }
 
 fn stop(blocks: &[DraftBlock], imposed: Option<Stop>) -> Stop {
-    let has_calls = of_kind(blocks, Kind::Call).next().is_some();
-    let has_text = of_kind(blocks, Kind::Text).any(|block| !block.text.trim().is_empty());
+    let has_calls = of_kind(blocks, BlockKind::Call).next().is_some();
+    let has_text = of_kind(blocks, BlockKind::Text).any(|block| !block.text.trim().is_empty());
     match imposed {
         None | Some(Stop::Paused) if has_calls => Stop::Calls,
         Some(imposed) => imposed,
@@ -119,14 +119,16 @@ fn stop(blocks: &[DraftBlock], imposed: Option<Stop>) -> Stop {
 }
 
 fn convert(blocks: Vec<DraftBlock>, stop: Stop) -> Vec<turn::Block> {
-    let last_call = blocks.iter().rposition(|block| block.kind == Kind::Call);
+    let last_call = blocks
+        .iter()
+        .rposition(|block| block.kind == BlockKind::Call);
     let mut converted = Vec::with_capacity(blocks.len());
     for (position, mut block) in blocks.into_iter().enumerate() {
         let body = match block.kind {
-            Kind::Text | Kind::Refusal => Body::Text(block.text),
-            Kind::Reasoning => Body::Reasoning(block.text),
-            Kind::Opaque => Body::Opaque,
-            Kind::Call => {
+            BlockKind::Text | BlockKind::Refusal => Body::Text(block.text),
+            BlockKind::Reasoning => Body::Reasoning(block.text),
+            BlockKind::Opaque => Body::Opaque,
+            BlockKind::Call => {
                 let call = call(&mut block, stop, Some(position) == last_call);
                 Body::Call(call, ToolResult::default())
             }

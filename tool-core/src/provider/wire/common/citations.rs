@@ -1,39 +1,36 @@
 //! The sources that a model cites. The formats' names for their members do not clash, so one reader serves all.
 
-use jiter::Peek;
-
 use super::draft::check_count;
-use super::reader::{Result, Scanner};
+use super::reader::Result;
 use crate::conversation::Citation;
+use crate::json::JsonNode;
 
 /// Adds the citations in a list, or a single one.
-pub(crate) fn read(json: &mut Scanner<'_>, citations: &mut Vec<Citation>) -> Result {
-    json.array(|json| {
+pub(crate) fn read(sources: JsonNode<'_>, citations: &mut Vec<Citation>) -> Result {
+    for source in sources.items() {
         let mut citation = Citation::default();
-        json.object(|json, key| match key {
-            "url_citation" | "web" | "retrievedContext" => {
-                json.object(|json, key| member(json, key, &mut citation))
-            }
-            _ => member(json, key, &mut citation),
-        })?;
+        fill(&mut citation, source);
+        for key in ["url_citation", "web", "retrievedContext"] {
+            fill(&mut citation, source.get(key));
+        }
         if citation != Citation::default() {
             check_count(citations.len())?;
             citations.push(citation);
         }
-        Ok(())
-    })
+    }
+    Ok(())
 }
 
-fn member(json: &mut Scanner<'_>, key: &str, citation: &mut Citation) -> Result {
-    let field = match key {
-        _ if json.peek()? != Peek::String => return json.skip(),
-        "url" | "uri" | "source" => &mut citation.url,
-        "title" | "document_title" | "filename" => &mut citation.title,
-        "cited_text" => &mut citation.quote,
-        _ => return json.skip(),
-    };
-    *field = Some(json.string()?.into_owned());
-    Ok(())
+fn fill(citation: &mut Citation, source: JsonNode<'_>) {
+    for (key, value) in source.members().filter(|(_, value)| value.is_string()) {
+        let field = match key {
+            "url" | "uri" | "source" => &mut citation.url,
+            "title" | "document_title" | "filename" => &mut citation.title,
+            "cited_text" => &mut citation.quote,
+            _ => continue,
+        };
+        *field = Some(value.str().into());
+    }
 }
 
 /// Roughly the memory in use.

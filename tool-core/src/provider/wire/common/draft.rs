@@ -1,21 +1,21 @@
 //! A reply under construction, the same for every format.
 
-use std::borrow::Cow;
-
 use super::citations;
+use super::finish_reason::imposed_stop;
 use super::native::Native;
-use super::reader::{Result, Scanner};
+use super::reader::Result;
 use super::report::Reported;
 use super::resent::Snapshots;
-use super::usage::Counts;
+use super::usage::TokenCounts;
 use crate::conversation::Citation;
+use crate::json::JsonNode;
 use crate::provider::{ReplyError, ReplyErrorKind, Stop};
 
 /// How many texts, calls and other parts one reply may have.
 const MAX_BLOCKS: usize = 40_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum BlockKind {
     Text,
     /// Text that the history keeps, but that is no answer.
     Refusal,
@@ -28,11 +28,13 @@ pub(crate) enum Kind {
 
 #[derive(Debug, Default)]
 pub(crate) struct DraftBlock {
-    pub(crate) kind: Kind,
+    pub(crate) kind: BlockKind,
     pub(crate) id: String,
     pub(crate) name: String,
     /// The text, the readable reasoning, or a call's arguments.
     pub(crate) text: String,
+    /// The arguments that a stream started a call with. They stand unless fragments replace them.
+    pub(crate) initial_arguments: String,
     /// What goes back to the provider besides the text. For reasoning, it is all that goes back.
     pub(crate) native: Native,
     pub(crate) citations: Vec<Citation>,
@@ -44,30 +46,40 @@ pub(crate) struct DraftBlock {
 }
 
 impl DraftBlock {
-    pub(crate) fn new(kind: Kind) -> Self {
+    pub(crate) fn new(kind: BlockKind) -> Self {
         Self {
             kind,
             ..Self::default()
         }
     }
 
-    pub(crate) fn append(&mut self, more: Cow<'_, str>) {
-        if self.text.is_empty() {
-            self.text = more.into_owned();
-        } else {
-            self.text.push_str(&more);
+    /// Adds a fragment of streamed arguments, which a server may have sent before.
+    pub(crate) fn append_arguments(&mut self, fragment: &str) {
+        let snapshots = self.snapshots.get_or_insert_default();
+        snapshots.append(&mut self.text, fragment);
+    }
+
+    /// Keeps these members of `source` for the provider, so that a later event can replace or extend them.
+    pub(crate) fn set_members(&mut self, source: JsonNode<'_>, keys: &[&'static str]) {
+        for key in keys {
+            for value in source.all(key) {
+                self.native.set(key, value.raw());
+            }
         }
     }
 
-    /// Adds a fragment of streamed arguments, which a server may have sent before.
-    #[expect(clippy::needless_pass_by_value, reason = "it is called like `append`")]
-    pub(crate) fn append_arguments(&mut self, fragment: Cow<'_, str>) {
-        let snapshots = self.snapshots.get_or_insert_default();
-        snapshots.append(&mut self.text, &fragment);
+    /// Keeps the members of `source` that are in none of these lists for the provider.
+    pub(crate) fn keep_other_members(&mut self, source: JsonNode<'_>, known: &[&[&str]]) {
+        for (key, value) in source.members() {
+            if !known.iter().any(|keys| keys.contains(&key)) {
+                self.native.keep(key, value.raw());
+            }
+        }
     }
 
     fn size(&self) -> usize {
-        let texts = self.id.len() + self.name.len() + self.text.len();
+        let texts =
+            self.id.len() + self.name.len() + self.text.len() + self.initial_arguments.len();
         size_of::<Self>() + texts + self.native.len() + citations::size(&self.citations)
     }
 }
@@ -79,7 +91,7 @@ pub(crate) struct Draft {
     pub(crate) native: Native,
     /// Sources that the provider gives for the message, and not for one text in it.
     pub(crate) citations: Vec<Citation>,
-    pub(crate) counts: Counts,
+    pub(crate) counts: TokenCounts,
     pub(crate) model: String,
     pub(crate) response_id: String,
     pub(crate) finish_reason: String,
@@ -117,20 +129,35 @@ impl Draft {
         &mut self.blocks[position]
     }
 
+    /// Adds a piece of text to a block.
+    pub(crate) fn append(&mut self, position: usize, text: JsonNode<'_>) {
+        let text = text.piece(&mut self.carried);
+        self.edit(position).text.push_str(&text);
+    }
+
     /// Notes a finish reason. One that keeps calls from running is never taken back.
-    pub(crate) fn finish_with(&mut self, reason: Cow<'_, str>, imposed_stop: Option<Stop>) {
+    pub(crate) fn finish_with(&mut self, reason: &str, imposed_stop: Option<Stop>) {
         if !reason.is_empty() && matches!(self.imposed_stop, None | Some(Stop::Paused)) {
-            self.finish_reason = reason.into_owned();
+            self.finish_reason = reason.into();
             self.imposed_stop = imposed_stop;
         }
     }
 
-    pub(crate) fn read_model(&mut self, json: &mut Scanner<'_>) -> Result {
-        read_first(json, &mut self.model)
+    /// Notes a stop reason with its usual meaning. Only a reply has one.
+    pub(crate) fn stop_for(&mut self, reason: &str) {
+        if !reason.is_empty() {
+            self.recognized = true;
+            self.finish_with(reason, imposed_stop(reason));
+        }
     }
 
-    pub(crate) fn read_response_id(&mut self, json: &mut Scanner<'_>) -> Result {
-        read_first(json, &mut self.response_id)
+    /// Notes the response's id and its model, unless an earlier event has given them.
+    pub(crate) fn identify(&mut self, id: JsonNode<'_>, model: JsonNode<'_>) {
+        for (known, value) in [(&mut self.response_id, id), (&mut self.model, model)] {
+            if known.is_empty() {
+                *known = value.str().into();
+            }
+        }
     }
 
     /// Roughly the memory in use.
@@ -138,15 +165,6 @@ impl Draft {
         let blocks: usize = self.blocks.iter().map(DraftBlock::size).sum();
         blocks + self.native.len() + citations::size(&self.citations)
     }
-}
-
-/// Reads a string that every event repeats, unless it is known.
-fn read_first(json: &mut Scanner<'_>, known: &mut String) -> Result {
-    if !known.is_empty() {
-        return json.skip();
-    }
-    *known = json.string()?.into_owned();
-    Ok(())
 }
 
 /// Fails if a list of `count` parts may not have another.

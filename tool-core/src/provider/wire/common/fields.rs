@@ -12,7 +12,7 @@ const MAX_POINTER_BYTES: usize = 1024;
 /// Follows growing JSON text, and reports the text of each string, number and constant with its JSON Pointer.
 #[derive(Debug, Default)]
 pub(crate) struct Fields {
-    state: State,
+    state: FieldState,
     /// The objects and arrays that are open, outermost first.
     containers: Vec<Container>,
     pointer: String,
@@ -23,7 +23,7 @@ pub(crate) struct Fields {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum State {
+enum FieldState {
     #[default]
     BeforeValue,
     BeforeKey,
@@ -50,13 +50,13 @@ impl Fields {
         let mut rest = fragment;
         while !rest.is_empty() {
             rest = match self.state {
-                State::Stopped => return,
-                State::InKey | State::InString => self.string(rest, &mut report),
-                State::InLiteral => self.literal(rest, &mut report),
+                FieldState::Stopped => return,
+                FieldState::InKey | FieldState::InString => self.string(rest, &mut report),
+                FieldState::InLiteral => self.literal(rest, &mut report),
                 _ => self.punctuation(rest.trim_ascii_start()),
             };
             if self.pointer.len() > MAX_POINTER_BYTES {
-                self.state = State::Stopped;
+                self.state = FieldState::Stopped;
             }
         }
     }
@@ -66,16 +66,16 @@ impl Fields {
             return text;
         };
         self.state = match (self.state, first) {
-            (State::BeforeValue, b'{') => self.open(None),
-            (State::BeforeValue, b'[') => self.open(Some(0)),
-            (State::BeforeValue, b'"') => State::InString,
-            (State::BeforeValue, b'-' | b'0'..=b'9' | b't' | b'f' | b'n') => {
-                self.state = State::InLiteral;
+            (FieldState::BeforeValue, b'{') => self.open(None),
+            (FieldState::BeforeValue, b'[') => self.open(Some(0)),
+            (FieldState::BeforeValue, b'"') => FieldState::InString,
+            (FieldState::BeforeValue, b'-' | b'0'..=b'9' | b't' | b'f' | b'n') => {
+                self.state = FieldState::InLiteral;
                 return text;
             }
-            (State::BeforeKey, b'"') => State::InKey,
-            (State::BeforePunctuation, b':') => State::BeforeValue,
-            (State::BeforePunctuation, b',') => {
+            (FieldState::BeforeKey, b'"') => FieldState::InKey,
+            (FieldState::BeforePunctuation, b':') => FieldState::BeforeValue,
+            (FieldState::BeforePunctuation, b',') => {
                 let index = self
                     .containers
                     .last_mut()
@@ -87,14 +87,14 @@ impl Fields {
             }
             (_, b'}' | b']') => {
                 self.containers.pop();
-                State::BeforePunctuation
+                FieldState::BeforePunctuation
             }
-            _ => State::Stopped,
+            _ => FieldState::Stopped,
         };
         text.get(1..).unwrap_or_default()
     }
 
-    fn open(&mut self, index: Option<usize>) -> State {
+    fn open(&mut self, index: Option<usize>) -> FieldState {
         self.containers.push(Container {
             pointer_length: self.pointer.len(),
             index,
@@ -102,18 +102,18 @@ impl Fields {
         self.begin_item()
     }
 
-    fn begin_item(&mut self) -> State {
+    fn begin_item(&mut self) -> FieldState {
         let Some(container) = self.containers.last() else {
-            return State::Stopped;
+            return FieldState::Stopped;
         };
         self.pointer.truncate(container.pointer_length);
         self.pointer.push('/');
         match container.index {
             Some(index) => {
                 let _ = write!(self.pointer, "{index}");
-                State::BeforeValue
+                FieldState::BeforeValue
             }
-            None => State::BeforeKey,
+            None => FieldState::BeforeKey,
         }
     }
 
@@ -125,7 +125,7 @@ impl Fields {
             report(&self.pointer, literal);
         }
         if !rest.is_empty() {
-            self.state = State::BeforePunctuation;
+            self.state = FieldState::BeforePunctuation;
         }
         rest
     }
@@ -141,7 +141,7 @@ impl Fields {
                 self.escaped(rest)
             };
         }
-        if state == State::InKey {
+        if state == FieldState::InKey {
             // RFC 6901 gives these two characters an escape.
             let key = self.text.replace('~', "~0").replace('/', "~1");
             self.pointer.push_str(&key);
@@ -159,7 +159,7 @@ impl Fields {
         };
         self.text.push_str(&text[..end]);
         if text[end..].starts_with('"') {
-            self.state = State::BeforePunctuation;
+            self.state = FieldState::BeforePunctuation;
         } else {
             self.escape.push('\\');
         }
@@ -187,7 +187,7 @@ impl Fields {
             self.escape.push('"');
             match serde_json::from_str(&self.escape) {
                 Ok(decoded) => self.text.push(decoded),
-                Err(_) => self.state = State::Stopped,
+                Err(_) => self.state = FieldState::Stopped,
             }
             self.escape.clear();
         }

@@ -44,12 +44,6 @@ pub(crate) fn is_out_of_context(reason: &str) -> bool {
 
 /// The ending that a finish reason imposes, or `None` if the reply's content decides.
 pub(crate) fn imposed_stop(reason: &str) -> Option<Stop> {
-    if matches!(
-        reason,
-        "" | "stop" | "STOP" | "tool_calls" | "tool_use" | "end_turn"
-    ) {
-        return None;
-    }
     let reason = &*reason.to_ascii_lowercase();
     // Some servers add a cause, as in `content_filter: OTHER`.
     let is_filtered = reason.starts_with("content_filter") || reason.starts_with("image_");

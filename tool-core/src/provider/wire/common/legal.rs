@@ -7,7 +7,7 @@ use memchr::{memchr, memchr2};
 
 use super::json::{Json, Object, object};
 use crate::arguments::is_reserved_key;
-use crate::json::Scanner;
+use crate::json::JsonNode;
 use crate::json::escapes::{LoneSurrogate, mend_surrogates};
 use crate::json::raw::compact;
 use crate::text::shorten;
@@ -80,13 +80,9 @@ fn stand_in(arguments: &str) -> Json<'_> {
 
 /// The members of a part's native object.
 pub(crate) fn native(object: &str) -> Object<'_> {
-    let mut members = Vec::new();
-    if !object.is_empty() {
-        let read = <Scanner>::new(object)
-            .object(|json, key| json.raw().map(|value| members.push((key, member(value)))));
-        debug_assert!(read.is_ok(), "native text is checked where it enters");
-    }
-    members.into()
+    let members = JsonNode::unindexed(object).members();
+    let members = members.map(|(key, value)| (key, member(value.raw())));
+    members.collect::<Vec<_>>().into()
 }
 
 /// A member's value, which is known to be JSON.

@@ -1,19 +1,16 @@
 //! Reading replies. Each format has one reader, which takes a whole body and a stream's events alike.
 
 use std::fmt::Debug;
-
-use jiter::Peek;
+use std::mem::take;
 
 use super::assemble;
 use super::draft::Draft;
-use super::report::{Listen, Reporter};
-use crate::json::raw::is_blank;
-use crate::json::{self, SyntaxError};
+use super::report::{DraftReporter, Listen};
+use crate::json::{JsonIndex, JsonNode, SyntaxError};
 use crate::provider::{Provider, Reply, ReplyError, ReplyErrorKind, Usage};
 use crate::text::Echo;
 
 pub(crate) type Result<T = ()> = std::result::Result<T, ReplyError>;
-pub(crate) type Scanner<'a> = json::Scanner<'a, ReplyError>;
 
 impl From<SyntaxError> for ReplyError {
     fn from(error: SyntaxError) -> Self {
@@ -28,12 +25,16 @@ impl From<SyntaxError> for ReplyError {
 /// What one format knows about reading a reply.
 pub(crate) trait FormatReader: Debug + Send + Sync {
     /// Reads one JSON object into the draft: a whole body, or an event with the name that its framing gave it.
-    fn read(&mut self, event: &[u8], json: &mut Scanner<'_>, draft: &mut Draft) -> Result;
+    fn read(&mut self, name: &[u8], event: JsonNode<'_>, draft: &mut Draft) -> Result;
 
-    fn stream_end(&self) -> StreamEnd;
+    fn stream_end(&self) -> StreamEnd {
+        StreamEnd::FinalEvent
+    }
 
-    /// Roughly the memory in use outside the draft.
-    fn size(&self) -> usize;
+    /// Roughly the memory in use outside the draft, if the number of blocks does not bound it.
+    fn size(&self) -> usize {
+        0
+    }
 
     /// Completes the draft once everything has been read.
     fn finish(self: Box<Self>, draft: &mut Draft);
@@ -52,10 +53,10 @@ pub(crate) enum StreamEnd {
 
 #[derive(Debug)]
 pub(crate) struct ReplyReader {
-    provider: Provider,
+    pub(crate) provider: Provider,
     format: Box<dyn FormatReader>,
-    draft: Draft,
-    reporter: Reporter,
+    pub(crate) draft: Draft,
+    reporter: DraftReporter,
 }
 
 impl ReplyReader {
@@ -64,15 +65,8 @@ impl ReplyReader {
             provider,
             format: provider.wire().reader(),
             draft: Draft::default(),
-            reporter: Reporter::default(),
+            reporter: DraftReporter::default(),
         }
-    }
-
-    /// A reader that keeps track of what to [`report`](Self::report).
-    pub(crate) fn for_stream(provider: Provider) -> Self {
-        let mut reader = Self::new(provider);
-        reader.draft.is_streamed = true;
-        reader
     }
 
     /// Reads an unstreamed response.
@@ -109,15 +103,23 @@ impl ReplyReader {
     }
 
     /// Reads one JSON value, and gives what follows it.
-    fn document<'a>(&mut self, event: &[u8], text: &'a str) -> Result<&'a str> {
-        let mut json = Scanner::new(text);
-        json.array(|json| {
-            if self.has_had_last_event() {
-                json.skip()
-            } else {
-                self.format.read(event, json, &mut self.draft)
+    fn document<'a>(&mut self, name: &[u8], text: &'a str) -> Result<&'a str> {
+        let json = match JsonIndex::new(text) {
+            Ok(json) => json,
+            Err(error) => {
+                // What came before the break may hold the usage, or the provider's own error, which says more.
+                for event in error.valid_start(text).items() {
+                    _ = self.format.read(name, event, &mut self.draft);
+                    check_error(event)?;
+                }
+                return Err(error.into());
             }
-        })?;
+        };
+        for event in json.root().items() {
+            if !self.has_had_last_event() {
+                self.format.read(name, event, &mut self.draft)?;
+            }
+        }
         Ok(json.rest().trim_ascii_start())
     }
 
@@ -134,18 +136,6 @@ impl ReplyReader {
         self.draft.counts.usage()
     }
 
-    pub(crate) fn has_begun(&self) -> bool {
-        self.draft.recognized
-    }
-
-    pub(crate) fn has_ended(&self) -> bool {
-        self.draft.ended
-    }
-
-    pub(crate) fn provider(&self) -> Provider {
-        self.provider
-    }
-
     pub(crate) fn has_had_last_event(&self) -> bool {
         self.draft.ended && self.format.stream_end() == StreamEnd::FinalEvent
     }
@@ -157,6 +147,11 @@ impl ReplyReader {
 
     pub(crate) fn finish(mut self, listener: Option<&mut Listen<'_>>) -> Reply {
         self.format.finish(&mut self.draft);
+        for block in &mut self.draft.blocks {
+            if !block.initial_arguments.is_empty() && block.text.trim_ascii().is_empty() {
+                block.text = take(&mut block.initial_arguments);
+            }
+        }
         if let Some(listen) = listener {
             self.reporter.report_rest(&mut self.draft, listen);
         }
@@ -199,39 +194,23 @@ fn utf8(bytes: &[u8]) -> Result<&str> {
     })
 }
 
-/// Reads the value of an `error` key.
-pub(crate) fn check_error(json: &mut Scanner<'_>) -> Result {
-    let is_object = json.peek()? == Peek::Object;
-    let error = json.raw()?;
-    let is_empty = is_object && error[1..].trim_ascii_start() == "}";
-    if is_empty || is_blank(error) || error == "false" {
-        Ok(())
-    } else {
-        Err(ReplyError::reported(error))
+/// Fails if an object has an `error` that says something.
+pub(crate) fn check_error(object: JsonNode<'_>) -> Result {
+    for error in object.all("error") {
+        let is_empty = error.is_object() && error.members().next().is_none();
+        if !is_empty && !error.is_blank() && error.raw() != "false" {
+            return Err(ReplyError::reported(error.raw()));
+        }
     }
+    Ok(())
 }
 
 /// JSON with none of the provider's members is a gateway's error, or the reply of another format.
-#[cold]
 fn unrecognized(provider: Provider, text: &str) -> ReplyError {
-    let mut other = None;
-    let mut is_error = false;
-    let _ = Scanner::new(text).object(|json, key| {
-        let has_key = |provider: &&Provider| provider.wire().marks().reply_key == key;
-        if !has_key(&&provider) {
-            other = Provider::ALL.iter().find(has_key).or(other);
-        }
-        is_error |= matches!(key, "message" | "detail");
-        json.skip()
-    });
-    match other {
-        Some(other) => ReplyError::malformed(format_args!(
-            "expected a reply of {provider}, got one of {other}"
-        )),
-        None if is_error => ReplyError::reported(text),
-        None => ReplyError::malformed(format_args!(
-            "expected a reply of {provider}, got {}",
-            Echo(text)
-        )),
+    let body = JsonNode::unindexed(text);
+    if body.get("message").exists() || body.get("detail").exists() {
+        return ReplyError::reported(text);
     }
+    let message = format!("expected a reply of {provider}, got {}", Echo(text));
+    ReplyError::malformed(message)
 }

@@ -1,6 +1,6 @@
 //! Telling a listener what is new in a draft. The formats only fill the draft, so they all report alike.
 
-use super::draft::{Draft, DraftBlock, Kind};
+use super::draft::{BlockKind, Draft, DraftBlock};
 use super::fields::Fields;
 use super::ids::made_up_id;
 use super::think::ThinkSplitter;
@@ -36,14 +36,14 @@ enum Detail {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Reporter {
+pub(crate) struct DraftReporter {
     calls: usize,
     calls_without_id: usize,
     has_seen_text: bool,
     has_seen_end: bool,
 }
 
-impl Reporter {
+impl DraftReporter {
     /// Reports the blocks that have changed since the last time.
     pub(crate) fn report_changes(&mut self, draft: &mut Draft, listen: &mut Listen<'_>) {
         if draft.ended && !self.has_seen_end {
@@ -67,21 +67,21 @@ impl Reporter {
 
     fn block(&mut self, block: &mut DraftBlock, is_whole: bool, listen: &mut Listen<'_>) {
         match block.kind {
-            Kind::Text => self.text(block, is_whole, listen),
-            Kind::Call => self.call(block, is_whole, listen),
-            Kind::Reasoning => {
+            BlockKind::Text => self.text(block, is_whole, listen),
+            BlockKind::Call => self.call(block, is_whole, listen),
+            BlockKind::Reasoning => {
                 if let Some(more) = unreported(&block.text, &mut block.reported.length) {
                     listen(Progress::Reasoning(more));
                 }
             }
-            Kind::Opaque if !block.name.is_empty() && block.reported.detail.is_none() => {
+            BlockKind::Opaque if !block.name.is_empty() && block.reported.detail.is_none() => {
                 block.reported.detail = Some(Box::new(Detail::ProviderTool));
                 listen(Progress::ProviderTool {
                     id: &block.id,
                     name: &block.name,
                 });
             }
-            Kind::Opaque | Kind::Refusal => {}
+            BlockKind::Opaque | BlockKind::Refusal => {}
         }
     }
 

@@ -13,20 +13,20 @@ pub(crate) struct SseFramer {
     line: Vec<u8>,
     /// The last byte was a carriage return, so a line feed may still belong to it.
     after_cr: bool,
-    event: Event,
+    event: PendingEvent,
 }
 
 #[derive(Debug, Default)]
-struct Event {
+struct PendingEvent {
     data: Vec<u8>,
-    name: Name,
+    name: EventName,
     /// The lines that are no field of an event: a plain JSON error, or a server's answer that is not streamed.
     stray: Vec<u8>,
 }
 
 /// What an event's name says about its data.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Name {
+enum EventName {
     /// It has no name, or one that a provider gives to a part of a reply.
     #[default]
     Reply,
@@ -42,64 +42,29 @@ impl Framer for SseFramer {
                 bytes = &bytes[1..];
                 continue;
             }
-            // Setting up a vector search costs more than it saves on a blank line.
-            let end = match first {
-                b'\n' | b'\r' => Some(0),
-                _ => memchr2(b'\n', b'\r', bytes),
-            };
-            if self.held() + end.unwrap_or(bytes.len()) > max_bytes {
+            let end = memchr2(b'\n', b'\r', bytes).unwrap_or(bytes.len());
+            let held = self.line.len() + self.event.data.len() + self.event.stray.len();
+            if held + end > max_bytes {
                 return Err(too_large(max_bytes));
             }
-            let Some(end) = end else {
-                self.line.extend_from_slice(bytes);
+            self.line.extend_from_slice(&bytes[..end]);
+            let Some((&line_end, rest)) = bytes[end..].split_first() else {
                 break;
             };
-            let (mut line, rest) = bytes.split_at(end);
-            if !self.line.is_empty() {
-                self.line.extend_from_slice(line);
-                line = &self.line;
-            }
-            // Most events end with their only line of data, which then need not be copied.
-            if self.event.data.is_empty()
-                && let Some(data) = line.strip_prefix(b"data:")
-                && let Some(rest) = after_blank_line(rest)
-            {
-                take(&mut self.event.name).send(data, sink)?;
-                bytes = rest;
-            } else {
-                self.event.line(line, sink)?;
-                self.after_cr = rest[0] == b'\r';
-                bytes = &rest[1..];
-            }
+            self.event.line(&self.line, sink)?;
             self.line.clear();
+            self.after_cr = line_end == b'\r';
+            bytes = rest;
         }
         Ok(())
     }
 
-    fn bytes_until_due(&self, max_bytes: usize) -> usize {
-        max_bytes.saturating_sub(self.held())
-    }
-
     fn finish(mut self: Box<Self>, sink: &mut Sink<'_>) -> Result<Vec<u8>> {
         self.event.field(&self.line);
-        if self.event.name == Name::Error || is_whole(&self.event.data) {
+        if self.event.name == EventName::Error || is_whole(&self.event.data) {
             self.event.name.send(&self.event.data, sink)?;
         }
         Ok(self.event.stray)
-    }
-}
-
-impl SseFramer {
-    fn held(&self) -> usize {
-        self.line.len() + self.event.data.len() + self.event.stray.len()
-    }
-}
-
-/// What follows, if the bytes start with a line's end and a blank line.
-fn after_blank_line(bytes: &[u8]) -> Option<&[u8]> {
-    match bytes {
-        [b'\n', b'\n', rest @ ..] | [b'\r', b'\n', b'\r', b'\n', rest @ ..] => Some(rest),
-        _ => None,
     }
 }
 
@@ -112,7 +77,7 @@ fn is_whole(data: &[u8]) -> bool {
         .all(|value| value.is_ok())
 }
 
-impl Name {
+impl EventName {
     fn of(name: &[u8]) -> Self {
         let known: [&[u8]; 4] = [b"content_block", b"response", b"message", b"error"];
         if name == b"error" {
@@ -136,7 +101,7 @@ impl Name {
     }
 }
 
-impl Event {
+impl PendingEvent {
     fn line(&mut self, line: &[u8], sink: &mut Sink<'_>) -> Result {
         if !line.trim_ascii_start().is_empty() {
             self.field(line);
@@ -146,7 +111,7 @@ impl Event {
             self.name.send(&self.data, sink)?;
         }
         self.data.clear();
-        self.name = Name::default();
+        self.name = EventName::default();
         Ok(())
     }
 
@@ -156,11 +121,11 @@ impl Event {
             self.data.extend_from_slice(data);
             self.data.push(b'\n');
         } else if let Some(name) = line.strip_prefix(b"event:") {
-            self.name = Name::of(name.trim_ascii());
+            self.name = EventName::of(name.trim_ascii());
         } else if let Some(data) = line.strip_prefix(b"error:") {
             // Older builds of llama.cpp report a failure in a field of its own.
             self.data.extend_from_slice(data);
-            self.name = Name::Error;
+            self.name = EventName::Error;
         } else if !matches!(line, [] | [b':', ..])
             && !line.starts_with(b"id:")
             && !line.starts_with(b"retry:")

@@ -8,14 +8,14 @@ const CLOSE: &str = "</think>";
 /// Divides growing text into reasoning and an answer, reading each byte once.
 #[derive(Debug, Default)]
 pub(crate) struct ThinkSplitter {
-    state: State,
+    state: ThinkState,
     /// How much of the text has been read.
     position: usize,
     reasoning: Range<usize>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum State {
+enum ThinkState {
     #[default]
     BeforeBlock,
     InBlock,
@@ -29,14 +29,14 @@ impl ThinkSplitter {
         while let Some(rest) = text.get(self.position..) {
             let before = self.state;
             match self.state {
-                State::BeforeBlock => self.open(rest, is_whole),
-                State::InBlock => self.think(rest, is_whole),
-                State::AfterBlock => {
+                ThinkState::BeforeBlock => self.open(rest, is_whole),
+                ThinkState::InBlock => self.think(rest, is_whole),
+                ThinkState::AfterBlock => {
                     if !self.skip_space(rest).is_empty() {
-                        self.state = State::InAnswer;
+                        self.state = ThinkState::InAnswer;
                     }
                 }
-                State::InAnswer => {}
+                ThinkState::InAnswer => {}
             }
             if self.state == before {
                 return;
@@ -52,7 +52,7 @@ impl ThinkSplitter {
     /// The answer so far, which is all of the text if there is no block.
     pub(crate) fn answer<'a>(&self, text: &'a str) -> &'a str {
         match self.state {
-            State::InAnswer => text.get(self.position..).unwrap_or_default(),
+            ThinkState::InAnswer => text.get(self.position..).unwrap_or_default(),
             _ => "",
         }
     }
@@ -67,10 +67,10 @@ impl ThinkSplitter {
         let rest = self.skip_space(rest);
         if rest.starts_with(OPEN) {
             self.position += OPEN.len();
-            self.state = State::InBlock;
+            self.state = ThinkState::InBlock;
         } else if is_whole || !OPEN.starts_with(rest) {
             self.position = 0;
-            self.state = State::InAnswer;
+            self.state = ThinkState::InAnswer;
         }
     }
 
@@ -89,7 +89,7 @@ impl ThinkSplitter {
         self.position += piece.len();
         if close.is_some() {
             self.position += CLOSE.len();
-            self.state = State::AfterBlock;
+            self.state = ThinkState::AfterBlock;
         }
     }
 }

@@ -1,11 +1,11 @@
 //! Token counts, from each format's own way of counting to one [`Usage`].
 
-use super::reader::{Result, Scanner};
+use crate::json::JsonNode;
 use crate::provider::Usage;
 
 /// What a member of a format's usage object counts.
 #[derive(Clone, Copy)]
-pub(crate) enum Count {
+pub(crate) enum Tokens {
     Input,
     Output,
     Total,
@@ -24,48 +24,52 @@ pub(crate) enum Count {
     Details,
 }
 
-/// The counts as the provider states them, by [`Count`].
+impl Tokens {
+    fn is_detail(self) -> bool {
+        !matches!(
+            self,
+            Self::Input | Self::Output | Self::Total | Self::Details
+        )
+    }
+}
+
+/// The counts as the provider states them, by [`Tokens`].
 #[derive(Debug, Default)]
-pub(crate) struct Counts([Option<u64>; Count::Details as usize]);
+pub(crate) struct TokenCounts([Option<u64>; Tokens::Details as usize]);
 
-impl Counts {
+impl TokenCounts {
     /// Reads a usage object. Streams send running totals, so a count replaces the one before it.
-    pub(crate) fn read(
-        &mut self,
-        json: &mut Scanner<'_>,
-        count_of: fn(&str) -> Option<Count>,
-    ) -> Result {
-        json.object(|json, key| match count_of(key) {
-            Some(Count::Details) => json.object(|json, key| match count_of(key) {
-                None | Some(Count::Input | Count::Output | Count::Total | Count::Details) => {
-                    json.skip()
+    pub(crate) fn read(&mut self, usage: JsonNode<'_>, tokens_of: fn(&str) -> Option<Tokens>) {
+        for (key, value) in usage.members() {
+            match tokens_of(key) {
+                Some(Tokens::Details) => {
+                    for (key, value) in value.members() {
+                        self.update(tokens_of(key).filter(|tokens| tokens.is_detail()), value);
+                    }
                 }
-                Some(count) => self.update(count, json),
-            }),
-            Some(count) => self.update(count, json),
-            None => json.skip(),
-        })
-    }
-
-    fn update(&mut self, count: Count, json: &mut Scanner<'_>) -> Result {
-        if let Some(tokens) = json.count()? {
-            self.0[count as usize] = Some(tokens);
+                tokens => self.update(tokens, value),
+            }
         }
-        Ok(())
     }
 
-    fn get(&self, count: Count) -> Option<u64> {
-        self.0[count as usize]
+    fn update(&mut self, tokens: Option<Tokens>, count: JsonNode<'_>) {
+        if let Some(tokens) = tokens {
+            self.0[tokens as usize] = count.count().or(self.get(tokens));
+        }
+    }
+
+    fn get(&self, tokens: Tokens) -> Option<u64> {
+        self.0[tokens as usize]
     }
 
     /// The sum of those counts that are known, unless none is.
-    fn sum(&self, counts: &[Count]) -> Option<u64> {
-        let known = counts.iter().filter_map(|&count| self.get(count));
+    fn sum(&self, kinds: &[Tokens]) -> Option<u64> {
+        let known = kinds.iter().filter_map(|&tokens| self.get(tokens));
         known.reduce(u64::saturating_add)
     }
 
     pub(crate) fn usage(&self) -> Usage {
-        use Count::{
+        use Tokens::{
             CacheRead, CacheReadApart, CacheWrite, CacheWriteApart, Input, Output, Reasoning,
             ReasoningApart, ToolInput, Total,
         };

@@ -1,24 +1,17 @@
 //! One output item of OpenAI Responses.
 
-use std::borrow::Cow;
-
-use jiter::Peek;
-
-use crate::json::raw::is_blank;
+use crate::json::JsonNode;
 use crate::provider::wire::common::citations;
-use crate::provider::wire::common::draft::{DraftBlock, Kind};
+use crate::provider::wire::common::draft::{BlockKind, DraftBlock};
 use crate::provider::wire::common::native::Native;
-use crate::provider::wire::common::reader::{Result, Scanner};
+use crate::provider::wire::common::reader::Result;
 
 /// Stands between the parts of a reasoning summary, which are paragraphs.
 pub(super) const PARAGRAPH_BREAK: &str = "\n\n";
 
-pub(super) struct Item<'a> {
-    pub(super) block: DraftBlock,
-    /// The id by which events refer to the item, as JSON text.
-    pub(super) id: &'a str,
-    pub(super) role: ItemRole,
-}
+/// The members of a function's call that its block holds, and those that are for other items.
+const CALL_MEMBERS: &[&str] = &["type", "id", "status", "call_id", "name", "arguments"];
+const TEXT_MEMBERS: &[&str] = &["content", "summary", "encrypted_content"];
 
 /// What the end of the reply must know about an item besides its block.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -33,144 +26,101 @@ pub(super) enum ItemRole {
     Answer { call_id: String },
 }
 
-/// The members whose meaning depends on the type, which may come last. A `&str` field is JSON text.
-#[derive(Default)]
-struct Members<'a> {
-    kind: Cow<'a, str>,
-    id: &'a str,
-    call_id: &'a str,
-    status: &'a str,
-    arguments: Cow<'a, str>,
-    is_encrypted: bool,
-    text: String,
-    summary: String,
-    refusal: String,
-    /// The members of a function's call that are not listed here.
-    others: Native,
-}
-
-impl<'a> Item<'a> {
-    pub(super) fn read(json: &mut Scanner<'a>) -> Result<Self> {
-        let start = json.mark()?;
-        let mut block = DraftBlock::default();
-        let mut members = Members::default();
-        json.object(|json, key| members.read(json, key, &mut block))?;
-
-        // llama.cpp gives a call no item id, and its events refer to the call's id instead.
-        let id = if is_blank(members.id) {
-            members.call_id
-        } else {
-            members.id
-        };
-        let role = members.role(&block);
-        match &*members.kind {
-            "" => {}
-            "function_call" => members.into_call(&mut block),
-            _ => members.into_native(json.since(start), &mut block)?,
+pub(super) fn role(item: JsonNode<'_>) -> ItemRole {
+    let call_id = item.get("call_id").id().into_owned();
+    let is_empty = || item.get("encrypted_content").is_blank() && text(item).is_empty();
+    match &*item.get("type").str() {
+        "reasoning" if is_empty() => ItemRole::Reference,
+        "" | "function_call" | "message" | "reasoning" => ItemRole::Ordinary,
+        kind if kind.ends_with("_output") => ItemRole::Answer { call_id },
+        // Only an item that awaits an output has a `call_id` (openai, `types/responses/response_output_item.py`).
+        kind if !call_id.is_empty() || kind == "mcp_approval_request" => {
+            let kind = kind.to_owned();
+            ItemRole::Request { kind, call_id }
         }
-        Ok(Self { block, id, role })
+        _ => ItemRole::Ordinary,
     }
 }
 
-impl<'a> Members<'a> {
-    fn read(&mut self, json: &mut Scanner<'a>, key: &str, block: &mut DraftBlock) -> Result {
-        match key {
-            "type" => self.kind = json.string()?,
-            "id" => self.id = json.raw()?,
-            "status" => self.status = json.raw()?,
-            "call_id" => {
-                let start = json.mark()?;
-                block.id = json.id()?.into_owned();
-                self.call_id = json.since(start);
+/// The id by which events refer to the item, as JSON text.
+pub(super) fn id(item: JsonNode<'_>) -> &str {
+    // llama.cpp gives a call no item id, and its events refer to the call's id instead.
+    let has_id = !item.get("id").is_blank();
+    item.get(if has_id { "id" } else { "call_id" }).raw()
+}
+
+pub(super) fn block(item: JsonNode<'_>) -> Result<DraftBlock> {
+    let mut block = DraftBlock::new(BlockKind::Opaque);
+    block.id = item.get("call_id").id().into();
+    block.name = item.get("name").str().into();
+    for part in item.list("content") {
+        citations::read(part.get("annotations"), &mut block.citations)?;
+    }
+    match &*item.get("type").str() {
+        "" => return Ok(block),
+        "function_call" => return Ok(call(item, block)),
+        "message" => {
+            let refusal = joined(item, "refusal");
+            block.kind = if refusal.is_empty() {
+                BlockKind::Text
+            } else {
+                BlockKind::Refusal
+            };
+            block.text = text(item) + &refusal;
+        }
+        "reasoning" => {
+            block.kind = BlockKind::Reasoning;
+            block.text = text(item);
+            if block.text.is_empty() {
+                block.text = summary(item);
             }
-            "name" => block.name = json.string()?.into_owned(),
-            "arguments" => self.arguments = json.arguments()?,
-            "encrypted_content" => self.is_encrypted |= !is_blank(json.raw()?),
-            "content" if json.peek()? == Peek::String => self.text = json.string()?.into_owned(),
-            "content" => json.array(|json| self.content_part(json, block))?,
-            "summary" => json.array(|json| {
-                if !self.summary.is_empty() {
-                    self.summary.push_str(PARAGRAPH_BREAK);
+        }
+        kind => match kind.strip_suffix("_call") {
+            Some(tool) if block.id.is_empty() && !item.get("id").is_blank() => {
+                block.id = item.get("id").id().into();
+                if block.name.is_empty() {
+                    block.name = tool.into();
                 }
-                self.summary += &json.string_member("text")?.unwrap_or_default();
-                Ok(())
-            })?,
-            _ if matches!(&*self.kind, "" | "function_call") => self.others.keep(key, json.raw()?),
-            _ => json.skip()?,
-        }
-        Ok(())
-    }
-
-    fn content_part(&mut self, json: &mut Scanner<'_>, block: &mut DraftBlock) -> Result {
-        json.object(|json, key| {
-            match key {
-                "text" => self.text += &json.string()?,
-                "refusal" => self.refusal += &json.string()?,
-                "annotations" => citations::read(json, &mut block.citations)?,
-                _ => json.skip()?,
             }
-            Ok(())
-        })
+            _ => block.name.clear(),
+        },
     }
+    // Any item but a function's call goes back exactly as it came.
+    block.native = Native::whole(item.raw());
+    Ok(block)
+}
 
-    fn role(&self, block: &DraftBlock) -> ItemRole {
-        match &*self.kind {
-            "reasoning" if !self.is_encrypted && self.text.is_empty() => ItemRole::Reference,
-            "" | "function_call" | "message" | "reasoning" => ItemRole::Ordinary,
-            kind if kind.ends_with("_output") => ItemRole::Answer {
-                call_id: block.id.clone(),
-            },
-            // Only an item that awaits an output has a `call_id` (openai, `types/responses/response_output_item.py`).
-            kind if !block.id.is_empty() || kind == "mcp_approval_request" => ItemRole::Request {
-                kind: kind.to_owned(),
-                call_id: block.id.clone(),
-            },
-            _ => ItemRole::Ordinary,
+fn call(item: JsonNode<'_>, mut block: DraftBlock) -> DraftBlock {
+    block.kind = BlockKind::Call;
+    block.cut = item.get("status").str() == "incomplete";
+    block.text = item.get("arguments").arguments().into();
+    block.keep_other_members(item, &[CALL_MEMBERS, TEXT_MEMBERS]);
+    for key in ["id", "status"] {
+        if !item.get(key).is_blank() {
+            block.native.keep(key, item.get(key).raw());
         }
     }
+    block
+}
 
-    fn into_call(self, block: &mut DraftBlock) {
-        block.kind = Kind::Call;
-        block.cut = self.status == "\"incomplete\"";
-        block.append(self.arguments);
-        block.native = self.others;
-        for (key, value) in [("id", self.id), ("status", self.status)] {
-            if !is_blank(value) {
-                block.native.keep(key, value);
-            }
-        }
-    }
+/// An item's `content` is a string or a list of parts.
+fn text(item: JsonNode<'_>) -> String {
+    item.get("content").str().into_owned() + &joined(item, "text")
+}
 
-    /// Any item but a function's call goes back exactly as it came.
-    fn into_native(self, item: &str, block: &mut DraftBlock) -> Result {
-        block.native = Native::whole(item);
-        match &*self.kind {
-            "message" if self.refusal.is_empty() => {
-                block.kind = Kind::Text;
-                block.text = self.text;
-            }
-            "message" => {
-                block.kind = Kind::Refusal;
-                block.text = self.text + &self.refusal;
-            }
-            "reasoning" => {
-                block.kind = Kind::Reasoning;
-                block.text = if self.text.is_empty() {
-                    self.summary
-                } else {
-                    self.text
-                };
-            }
-            kind => match kind.strip_suffix("_call") {
-                Some(tool) if block.id.is_empty() && !is_blank(self.id) => {
-                    block.id = Scanner::new(self.id).id()?.into_owned();
-                    if block.name.is_empty() {
-                        tool.clone_into(&mut block.name);
-                    }
-                }
-                _ => block.name.clear(),
-            },
+/// One member of each part of an item's `content`.
+fn joined(item: JsonNode<'_>, key: &str) -> String {
+    let parts = item.list("content");
+    parts.map(|part| part.get(key).str()).collect()
+}
+
+fn summary(item: JsonNode<'_>) -> String {
+    let mut summary = String::new();
+    for part in item.list("summary") {
+        if !summary.is_empty() {
+            summary.push_str(PARAGRAPH_BREAK);
         }
-        Ok(())
+        summary.push_str(&part.get("text").str());
     }
+    summary
 }

@@ -3,14 +3,15 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::mem::take;
 
-use super::reply_item::{Item, ItemRole, PARAGRAPH_BREAK};
+use super::reply_item::{self, ItemRole, PARAGRAPH_BREAK};
+use crate::json::JsonNode;
 use crate::json::raw::is_blank;
-use crate::provider::wire::common::draft::{Draft, DraftBlock, Kind};
+use crate::provider::wire::common::draft::{BlockKind, Draft, DraftBlock};
 use crate::provider::wire::common::native::Native;
-use crate::provider::wire::common::reader::{Result, Scanner};
+use crate::provider::wire::common::reader::Result;
 
 #[derive(Debug, Default)]
-pub(super) struct Output {
+pub(super) struct OutputItems {
     /// One for each block of the draft.
     items: Vec<ItemState>,
     by_index: BTreeMap<u64, usize>,
@@ -25,15 +26,7 @@ struct ItemState {
     role: ItemRole,
 }
 
-/// How an event names its item.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Address<'a> {
-    pub(super) index: Option<u64>,
-    /// JSON text.
-    pub(super) id: &'a str,
-}
-
-impl Output {
+impl OutputItems {
     pub(super) fn is_empty(&self) -> bool {
         self.items.is_empty()
     }
@@ -42,30 +35,35 @@ impl Output {
         self.items.iter().map(|item| 2 * item.id.len()).sum()
     }
 
-    pub(super) fn read_whole(&mut self, json: &mut Scanner<'_>, draft: &mut Draft) -> Result {
-        json.array(|json| {
-            let item = Item::read(json)?;
-            draft.push(item.block)?;
+    pub(super) fn read_whole(&mut self, output: JsonNode<'_>, draft: &mut Draft) -> Result {
+        for item in output.items() {
+            draft.push(reply_item::block(item)?)?;
             self.items.push(ItemState {
                 id: String::new(),
                 is_done: true,
-                role: item.role,
+                role: reply_item::role(item),
             });
-            Ok(())
-        })
+        }
+        Ok(())
     }
 
     /// Takes the last event's items if the stream left some out or unfinished.
-    pub(super) fn catch_up(&mut self, output: &str, length: usize, draft: &mut Draft) -> Result {
+    pub(super) fn catch_up(&mut self, output: JsonNode<'_>, draft: &mut Draft) -> Result {
+        let length = output.items().count();
         let is_complete = length <= self.items.len() && self.items.iter().all(|item| item.is_done);
         if length == 0 || is_complete {
             return Ok(());
         }
         *self = Self::default();
         let mut streamed = take(&mut draft.blocks);
-        self.read_whole(&mut Scanner::new(output), draft)?;
+        self.read_whole(output, draft)?;
         // A listener must not hear again what it has heard.
-        for kind in [Kind::Text, Kind::Call, Kind::Reasoning, Kind::Opaque] {
+        for kind in [
+            BlockKind::Text,
+            BlockKind::Call,
+            BlockKind::Reasoning,
+            BlockKind::Opaque,
+        ] {
             let whole = draft.blocks.iter_mut().filter(|block| block.kind == kind);
             let begun = streamed.iter_mut().filter(|block| block.kind == kind);
             for (whole, begun) in whole.zip(begun) {
@@ -75,153 +73,132 @@ impl Output {
         Ok(())
     }
 
-    pub(super) fn add_item(
-        &mut self,
-        mut item: Item<'_>,
-        index: Option<u64>,
-        draft: &mut Draft,
-    ) -> Result {
-        if item.block.kind == Kind::Text {
+    pub(super) fn add_item(&mut self, event: JsonNode<'_>, draft: &mut Draft) -> Result {
+        let item = event.get("item");
+        let mut block = reply_item::block(item)?;
+        if block.kind == BlockKind::Text {
             // Its `content` is still to come.
-            item.block.native = Native::default();
+            block.native = Native::default();
         }
-        let position = self.start(item.block, Address { index, id: item.id }, draft)?;
-        self.items[position].role = item.role;
+        let position = self.start(block, event, reply_item::id(item), draft)?;
+        self.items[position].role = reply_item::role(item);
         Ok(())
     }
 
     /// Only this form of an item is whole (openai, `response_reasoning_item.py`), so it replaces what was streamed.
-    pub(super) fn complete_item(
-        &mut self,
-        item: Item<'_>,
-        index: Option<u64>,
-        draft: &mut Draft,
-    ) -> Result {
-        let address = Address { index, id: item.id };
-        let position = match self.find(address) {
-            Some(position) if self.is_same(position, &item, draft) => {
-                replace(draft.edit(position), item.block);
+    pub(super) fn complete_item(&mut self, event: JsonNode<'_>, draft: &mut Draft) -> Result {
+        let item = event.get("item");
+        let id = reply_item::id(item);
+        let block = reply_item::block(item)?;
+        let position = match self.find(event, id) {
+            Some(position) if self.is_same(position, id, &block, draft) => {
+                replace(draft.edit(position), block);
                 position
             }
-            _ => self.start(item.block, address, draft)?,
+            _ => self.start(block, event, id, draft)?,
         };
         self.items[position].is_done = true;
-        self.items[position].role = item.role;
+        self.items[position].role = reply_item::role(item);
         Ok(())
     }
 
-    fn is_same(&self, position: usize, item: &Item<'_>, draft: &Draft) -> bool {
+    fn is_same(&self, position: usize, id: &str, new: &DraftBlock, draft: &Draft) -> bool {
         let known = &draft.blocks[position];
         let state = &self.items[position];
-        let new = &item.block;
         let is_same_kind = known.kind == new.kind || is_message(known) && is_message(new);
-        let is_repeat = state.id == item.id && known.id == new.id && known.text == new.text;
+        let is_repeat = state.id == id && known.id == new.id && known.text == new.text;
         is_same_kind && (!state.is_done || is_repeat)
     }
 
     pub(super) fn add_text(
         &mut self,
-        kind: Kind,
-        address: Address<'_>,
-        delta: &str,
+        kind: BlockKind,
+        event: JsonNode<'_>,
         draft: &mut Draft,
     ) -> Result {
-        if delta.is_empty() {
+        let delta = event.get("delta");
+        if !delta.exists() {
             return Ok(());
         }
-        let position = match self.find(address) {
+        let id = event.get("item_id").raw();
+        let position = match self.find(event, id) {
             Some(position) if is_message(&draft.blocks[position]) => position,
-            _ => self.start(DraftBlock::new(Kind::Text), address, draft)?,
+            _ => self.start(DraftBlock::new(BlockKind::Text), event, id, draft)?,
         };
         if !self.items[position].is_done {
-            let text = Scanner::new(delta).text(&mut draft.carried)?;
-            let block = draft.edit(position);
-            block.append(text);
-            if kind == Kind::Refusal {
-                block.kind = kind;
+            draft.append(position, delta);
+            if kind == BlockKind::Refusal {
+                draft.edit(position).kind = kind;
             }
         }
         Ok(())
     }
 
-    pub(super) fn add_reasoning(
-        &self,
-        address: Address<'_>,
-        delta: &str,
-        draft: &mut Draft,
-    ) -> Result {
-        if let Some(position) = self.find_open(Kind::Reasoning, address, draft)
-            && !delta.is_empty()
-        {
-            let text = Scanner::new(delta).text(&mut draft.carried)?;
-            draft.edit(position).append(text);
+    pub(super) fn add_reasoning(&self, event: JsonNode<'_>, draft: &mut Draft) {
+        if let Some(position) = self.find_open(BlockKind::Reasoning, event, draft) {
+            draft.append(position, event.get("delta"));
         }
-        Ok(())
     }
 
-    pub(super) fn break_paragraph(&self, address: Address<'_>, draft: &mut Draft) {
-        if let Some(position) = self.find_open(Kind::Reasoning, address, draft)
+    pub(super) fn break_paragraph(&self, event: JsonNode<'_>, draft: &mut Draft) {
+        if let Some(position) = self.find_open(BlockKind::Reasoning, event, draft)
             && !draft.blocks[position].text.is_empty()
         {
             draft.edit(position).text.push_str(PARAGRAPH_BREAK);
         }
     }
 
-    pub(super) fn add_arguments(
-        &self,
-        address: Address<'_>,
-        delta: &str,
-        whole: &str,
-        draft: &mut Draft,
-    ) -> Result {
+    pub(super) fn add_arguments(&self, event: JsonNode<'_>, draft: &mut Draft) {
         // A call that was never announced comes whole in a later event.
-        let Some(position) = self.find_open(Kind::Call, address, draft) else {
-            return Ok(());
+        let Some(position) = self.find_open(BlockKind::Call, event, draft) else {
+            return;
         };
         let call = draft.edit(position);
-        if !is_blank(whole) {
-            call.text = Scanner::new(whole).arguments()?.into_owned();
+        let whole = event.get("arguments");
+        let delta = event.get("delta");
+        if !whole.is_blank() {
+            call.text = whole.arguments().into();
             call.snapshots = None;
-        } else if !delta.is_empty() {
-            call.append_arguments(Scanner::new(delta).arguments()?);
+        } else if delta.exists() {
+            call.append_arguments(&delta.arguments());
         }
-        Ok(())
     }
 
     fn start(
         &mut self,
         block: DraftBlock,
-        address: Address<'_>,
+        event: JsonNode<'_>,
+        id: &str,
         draft: &mut Draft,
     ) -> Result<usize> {
         let position = draft.push(block)?;
         self.items.push(ItemState {
-            id: address.id.to_owned(),
+            id: id.to_owned(),
             ..ItemState::default()
         });
-        if let Some(index) = address.index {
+        if let Some(index) = event.get("output_index").count() {
             self.by_index.insert(index, position);
         }
-        if !is_blank(address.id) {
-            self.by_id.insert(address.id.to_owned(), position);
+        if !is_blank(id) {
+            self.by_id.insert(id.to_owned(), position);
         }
         Ok(position)
     }
 
     /// Some servers give no index, some one index for every item, and some a new id in every event.
-    fn find(&self, address: Address<'_>) -> Option<usize> {
-        let by_index = match address.index {
+    fn find(&self, event: JsonNode<'_>, id: &str) -> Option<usize> {
+        let by_index = match event.get("output_index").count() {
             Some(index) => self.by_index.get(&index).copied(),
             None => self.items.len().checked_sub(1),
         };
-        if by_index.is_some_and(|position| self.items[position].id == address.id) {
+        if by_index.is_some_and(|position| self.items[position].id == id) {
             return by_index;
         }
-        self.by_id.get(address.id).copied().or(by_index)
+        self.by_id.get(id).copied().or(by_index)
     }
 
-    fn find_open(&self, kind: Kind, address: Address<'_>, draft: &Draft) -> Option<usize> {
-        let position = self.find(address)?;
+    fn find_open(&self, kind: BlockKind, event: JsonNode<'_>, draft: &Draft) -> Option<usize> {
+        let position = self.find(event, event.get("item_id").raw())?;
         let is_open = draft.blocks[position].kind == kind && !self.items[position].is_done;
         is_open.then_some(position)
     }
@@ -232,7 +209,7 @@ impl Output {
             // The server could not take such an item back.
             let is_dangling = is_unstored && item.role == ItemRole::Reference;
             let is_unfinished =
-                matches!(block.kind, Kind::Reasoning | Kind::Opaque) && !item.is_done;
+                matches!(block.kind, BlockKind::Reasoning | BlockKind::Opaque) && !item.is_done;
             if is_dangling || is_unfinished {
                 block.native = Native::default();
             }
@@ -249,7 +226,7 @@ impl Output {
 }
 
 fn is_message(block: &DraftBlock) -> bool {
-    matches!(block.kind, Kind::Text | Kind::Refusal)
+    matches!(block.kind, BlockKind::Text | BlockKind::Refusal)
 }
 
 /// Some servers leave out of the finished item what they have streamed.

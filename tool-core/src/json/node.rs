@@ -1,0 +1,178 @@
+//! A lenient view of one JSON value. What is missing, or has an unexpected type, reads as empty.
+
+use std::borrow::Cow;
+use std::iter;
+
+use super::escapes::{LoneSurrogate, carry_surrogate, mend_surrogates};
+use super::{raw, scalars};
+
+/// One key or value in an index. The spans of all that it holds come after it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Span<'a> {
+    pub(super) text: &'a str,
+    /// How many spans it takes, with its own.
+    pub(super) count: usize,
+}
+
+/// A value in JSON text. The default is a missing one.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct JsonNode<'a> {
+    text: &'a str,
+    /// The spans of what it holds. Without them, each look-up scans the text.
+    spans: &'a [Span<'a>],
+}
+
+impl<'a> JsonNode<'a> {
+    /// A view of text that is known to be JSON, or the start of it.
+    pub(crate) fn unindexed(text: &'a str) -> Self {
+        let text = text.trim_ascii_start();
+        Self { text, spans: &[] }
+    }
+
+    /// The value that the first span stands for.
+    pub(super) fn indexed(spans: &'a [Span<'a>]) -> Self {
+        Self {
+            text: spans[0].text,
+            spans: &spans[1..],
+        }
+    }
+
+    /// A member of an object. Of a repeated key, it is the last value that is not null.
+    pub(crate) fn get(self, key: &str) -> Self {
+        let last = self.all(key).reduce(|earlier, later| later.or(earlier));
+        last.unwrap_or_default()
+    }
+
+    /// Each value that an object has for this key.
+    pub(crate) fn all(self, key: &str) -> impl Iterator<Item = Self> {
+        let members = self.members();
+        members.filter_map(move |(name, value)| (name == key).then_some(value))
+    }
+
+    /// The items of each list that an object has for this key.
+    pub(crate) fn list(self, key: &str) -> impl Iterator<Item = Self> {
+        self.all(key).flat_map(Self::items)
+    }
+
+    /// The members of an object. Their keys are still escaped.
+    pub(crate) fn members(self) -> impl Iterator<Item = (&'a str, Self)> {
+        let mut children = self.children('{');
+        iter::from_fn(move || {
+            let key = children.next()?.text.strip_prefix('"')?.strip_suffix('"')?;
+            Some((key, children.next().unwrap_or_default()))
+        })
+    }
+
+    /// The items of a list. An object counts as a list of one.
+    pub(crate) fn items(self) -> impl Iterator<Item = Self> {
+        self.children('[').chain(self.is_object().then_some(self))
+    }
+
+    /// The keys and values directly inside this one, if it starts with `open`.
+    fn children(self, open: char) -> impl Iterator<Item = Self> {
+        let (mut spans, mut unscanned) = match self.text.strip_prefix(open) {
+            Some(inside) if self.spans.is_empty() => (self.spans, inside),
+            Some(_) => (self.spans, ""),
+            None => Default::default(),
+        };
+        iter::from_fn(move || match spans.first() {
+            Some(span) => spans.split_off(..span.count).map(Self::indexed),
+            None if unscanned.is_empty() => None,
+            None => raw::take_value(&mut unscanned).map(Self::unindexed),
+        })
+    }
+
+    /// This value, or the other if this is null or missing.
+    pub(crate) fn or(self, other: Self) -> Self {
+        if self.is_null() { other } else { self }
+    }
+
+    pub(crate) fn exists(self) -> bool {
+        !self.text.is_empty()
+    }
+
+    /// Whether it is null or missing.
+    pub(crate) fn is_null(self) -> bool {
+        matches!(self.text, "" | "null")
+    }
+
+    /// Whether it is null, missing, or an empty string or list.
+    pub(crate) fn is_blank(self) -> bool {
+        raw::is_blank(self.text)
+    }
+
+    pub(crate) fn is_string(self) -> bool {
+        self.text.starts_with('"')
+    }
+
+    pub(crate) fn is_list(self) -> bool {
+        self.text.starts_with('[')
+    }
+
+    pub(crate) fn is_object(self) -> bool {
+        self.text.starts_with('{')
+    }
+
+    /// Its exact JSON text.
+    pub(crate) fn raw(self) -> &'a str {
+        self.text
+    }
+
+    /// Cuts the text that this value was found in: what comes before it, the value, and what comes after.
+    #[cfg(feature = "mcp")]
+    pub(crate) fn split(self, whole: &str) -> Option<[&str; 3]> {
+        let address = self.exists().then(|| self.text.as_ptr().addr())?;
+        let start = address.checked_sub(whole.as_ptr().addr())?;
+        let (before, rest) = whole.split_at_checked(start)?;
+        let (value, after) = rest.split_at_checked(self.text.len())?;
+        Some([before, value, after])
+    }
+
+    /// The text of a string.
+    pub(crate) fn str(self) -> Cow<'a, str> {
+        self.decode(|string| mend_surrogates(string, LoneSurrogate::Replace))
+    }
+
+    /// A piece of streamed text. A server that counts in UTF-16 may cut it in the middle of a character.
+    pub(crate) fn piece(self, carried: &mut Option<u16>) -> Cow<'a, str> {
+        self.decode(|string| {
+            mend_surrogates(&carry_surrogate(string, carried), LoneSurrogate::Replace)
+        })
+    }
+
+    /// A string or a number, as text.
+    pub(crate) fn id(self) -> Cow<'a, str> {
+        match self.text.as_bytes() {
+            [b'-' | b'0'..=b'9', ..] => self.text.into(),
+            _ => self.str(),
+        }
+    }
+
+    /// The text of a call's arguments, whether they come in a string or as themselves.
+    pub(crate) fn arguments(self) -> Cow<'a, str> {
+        if self.is_string() || self.is_null() {
+            self.decode(|string| mend_surrogates(string, LoneSurrogate::Spell))
+        } else {
+            self.text.into()
+        }
+    }
+
+    /// A whole number, also where it is quoted or ends in `.0`.
+    pub(crate) fn count(self) -> Option<u64> {
+        let digits = self.text.trim_matches('"').trim_end_matches(".0");
+        digits.parse().ok()
+    }
+
+    /// Decodes a string. `mend` rewrites one that holds half a character.
+    fn decode(self, mend: impl FnOnce(&str) -> String) -> Cow<'a, str> {
+        if !self.is_string() {
+            return Cow::default();
+        }
+        if let Some((text, _)) = scalars::string(self.text) {
+            return text;
+        }
+        let mended = mend(self.text);
+        let (text, _) = scalars::string(&mended).unwrap_or_default();
+        text.into_owned().into()
+    }
+}
