@@ -305,6 +305,26 @@ fn arguments_keep_their_exact_text_and_cost_only_their_call() {
 }
 
 #[test]
+fn a_reply_with_very_many_values_reads_the_same() {
+    let padding = "[],".repeat(200_000);
+    for &provider in Provider::ALL {
+        let body = scripted(provider, "a \"}\" é", &TWO_CALLS, false);
+        let padded = format!(r#"{{"padding":[{padding}0],{}"#, &body[1..]);
+        assert_eq!(parse(provider, &padded), parse(provider, &body));
+    }
+}
+
+#[test]
+fn what_comes_before_a_break_in_the_json_counts() {
+    let body = br#"{"usage":{"prompt_tokens":7},"error":{"message":"M"},"choices":[{"#;
+    let error = Reply::parse(OpenAiChat, body).unwrap_err();
+    assert_eq!(
+        (error.message(), error.usage().input_tokens),
+        ("M", Some(7))
+    );
+}
+
+#[test]
 fn half_a_character_in_the_envelope_loses_nothing_else() {
     let call = r#"{"id":"a","function":{"name":"f","arguments":"{\"s\":\"\ud83d\"}"}}"#;
     let message =

@@ -2,7 +2,7 @@
 
 use std::fmt::Write as _;
 
-use super::scalars::{UNIT_BYTES, unit};
+pub(crate) use super::scalars::{UNIT_BYTES, unit};
 
 /// What becomes of an escape for half a character, which no Rust string can hold.
 #[derive(Clone, Copy)]

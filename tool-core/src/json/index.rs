@@ -10,8 +10,8 @@ use super::{SyntaxError, scalars};
 /// Values that lie deeper are checked but not indexed, which bounds the stack.
 const MAX_DEPTH: usize = 16;
 
-/// A span can take twelve times the memory of its text, so JSON with this many keys and values goes without any.
-const MAX_SPANS: usize = 1 << 18;
+/// A span can take twenty times the memory of its text, so JSON with this many values goes without any.
+const MAX_SPANS: usize = 1 << 17;
 
 /// Past this many bytes, jiter's vector scan makes up for the cost of calling it.
 const SHORT_STRING_BYTES: usize = 64;
@@ -20,7 +20,7 @@ const SHORT_STRING_BYTES: usize = 64;
 pub(crate) struct JsonIndex<'a> {
     text: &'a str,
     position: usize,
-    /// Each key and value, in the order in which they start.
+    /// Each value, in the order in which they start.
     spans: Vec<Span<'a>>,
 }
 
@@ -34,9 +34,9 @@ impl<'a> JsonIndex<'a> {
         let mut index = Self {
             text,
             position: 0,
-            spans: Vec::with_capacity(40),
+            spans: Vec::with_capacity(24),
         };
-        index.value(0)?;
+        index.value("", 0)?;
         if index.spans.len() == MAX_SPANS {
             index.spans.truncate(1);
         }
@@ -52,7 +52,7 @@ impl<'a> JsonIndex<'a> {
         &self.text[self.position..]
     }
 
-    fn value(&mut self, depth: usize) -> Result<(), SyntaxError> {
+    fn value(&mut self, key: &'a str, depth: usize) -> Result<(), SyntaxError> {
         let first = self.peek()?;
         let start = self.position;
         let slot = self.spans.len();
@@ -67,7 +67,7 @@ impl<'a> JsonIndex<'a> {
         let count = self.spans.len() - slot;
         if let Some(span) = self.spans.get_mut(slot) {
             let text = &self.text[start..self.position];
-            *span = Span { text, count };
+            *span = Span { key, text, count };
         }
         Ok(())
     }
@@ -80,10 +80,8 @@ impl<'a> JsonIndex<'a> {
             return Ok(());
         }
         loop {
-            if is_object {
-                self.key(depth)?;
-            }
-            self.value(depth)?;
+            let key = if is_object { self.key()? } else { "" };
+            self.value(key, depth)?;
             if !self.eat(b',')? {
                 break;
             }
@@ -96,24 +94,32 @@ impl<'a> JsonIndex<'a> {
     }
 
     /// Reads a key and its colon.
-    fn key(&mut self, depth: usize) -> Result<(), SyntaxError> {
+    fn key(&mut self) -> Result<&'a str, SyntaxError> {
         if self.peek()? != b'"' {
             return Err(self.error(JsonErrorType::KeyMustBeAString));
         }
-        self.value(depth)?;
+        let start = self.position;
+        self.skip()?;
+        let key = &self.text[start + 1..self.position - 1];
         if !self.eat(b':')? {
             return Err(self.error(JsonErrorType::ExpectedColon));
         }
-        Ok(())
+        Ok(key)
     }
 
     /// Steps over one value.
+    #[inline]
     fn skip(&mut self) -> Result<(), SyntaxError> {
+        let rest = &self.text.as_bytes()[self.position..];
+        let Some((_, after)) = scalars::plain_string(rest, SHORT_STRING_BYTES) else {
+            return self.skip_by_parser();
+        };
+        self.position = self.text.len() - after.len();
+        Ok(())
+    }
+
+    fn skip_by_parser(&mut self) -> Result<(), SyntaxError> {
         let rest = self.rest();
-        if let Some((_, after)) = scalars::plain_string(rest.as_bytes(), SHORT_STRING_BYTES) {
-            self.position = self.text.len() - after.len();
-            return Ok(());
-        }
         // Servers in Python write `-Infinity` in log probabilities.
         let mut parser = Jiter::new(rest.as_bytes()).with_allow_inf_nan();
         let Err(mut error) = parser.next_skip() else {
@@ -160,7 +166,7 @@ mod tests {
 
     #[test]
     fn json_too_large_to_index_reads_the_same() {
-        for (length, spans) in [(0, 10), (MAX_SPANS, 1)] {
+        for (length, spans) in [(0, 6), (MAX_SPANS, 1)] {
             let padding = "[],".repeat(length);
             let text = format!(r#"{{"a":[{padding}0], "b" : {{"c":"}}\"", "d":-1.50}} }}!"#);
             let json = JsonIndex::new(&text).unwrap();

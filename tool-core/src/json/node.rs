@@ -1,14 +1,15 @@
 //! A lenient view of one JSON value. What is missing, or has an unexpected type, reads as empty.
 
 use std::borrow::Cow;
-use std::iter;
 
 use super::escapes::{LoneSurrogate, carry_surrogate, mend_surrogates};
 use super::{raw, scalars};
 
-/// One key or value in an index. The spans of all that it holds come after it.
+/// One value in an index. The spans of all that it holds come after it.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Span<'a> {
+    /// Its key, still escaped, if it is a member of an object.
+    pub(super) key: &'a str,
     pub(super) text: &'a str,
     /// How many spans it takes, with its own.
     pub(super) count: usize,
@@ -38,9 +39,17 @@ impl<'a> JsonNode<'a> {
     }
 
     /// A member of an object. Of a repeated key, it is the last value that is not null.
+    ///
+    /// Inlined, it compares with a constant key, which takes a third off the time to read an event.
+    #[inline]
     pub(crate) fn get(self, key: &str) -> Self {
-        let last = self.all(key).reduce(|earlier, later| later.or(earlier));
-        last.unwrap_or_default()
+        let mut found = Self::default();
+        for (name, value) in self.members() {
+            if name == key && (!value.is_null() || !found.exists()) {
+                found = value;
+            }
+        }
+        found
     }
 
     /// Each value that an object has for this key.
@@ -56,30 +65,27 @@ impl<'a> JsonNode<'a> {
 
     /// The members of an object. Their keys are still escaped.
     pub(crate) fn members(self) -> impl Iterator<Item = (&'a str, Self)> {
-        let mut children = self.children('{');
-        iter::from_fn(move || {
-            let key = children.next()?.text.strip_prefix('"')?.strip_suffix('"')?;
-            Some((key, children.next().unwrap_or_default()))
-        })
+        self.children(b'{')
     }
 
     /// The items of a list. An object counts as a list of one.
     pub(crate) fn items(self) -> impl Iterator<Item = Self> {
-        self.children('[').chain(self.is_object().then_some(self))
+        let items = self.children(b'[').map(|(_, item)| item);
+        items.chain(self.is_object().then_some(self))
     }
 
-    /// The keys and values directly inside this one, if it starts with `open`.
-    fn children(self, open: char) -> impl Iterator<Item = Self> {
-        let (mut spans, mut unscanned) = match self.text.strip_prefix(open) {
-            Some(inside) if self.spans.is_empty() => (self.spans, inside),
-            Some(_) => (self.spans, ""),
-            None => Default::default(),
-        };
-        iter::from_fn(move || match spans.first() {
-            Some(span) => spans.split_off(..span.count).map(Self::indexed),
-            None if unscanned.is_empty() => None,
-            None => raw::take_value(&mut unscanned).map(Self::unindexed),
-        })
+    /// The values directly inside this one, if it starts with `open`.
+    fn children(self, open: u8) -> Children<'a> {
+        if self.text.as_bytes().first() != Some(&open) {
+            Children::Indexed(&[])
+        } else if self.spans.is_empty() {
+            Children::Scanned {
+                inside: &self.text[1..],
+                has_keys: open == b'{',
+            }
+        } else {
+            Children::Indexed(self.spans)
+        }
     }
 
     /// This value, or the other if this is null or missing.
@@ -159,8 +165,8 @@ impl<'a> JsonNode<'a> {
 
     /// A whole number, also where it is quoted or ends in `.0`.
     pub(crate) fn count(self) -> Option<u64> {
-        let digits = self.text.trim_matches('"').trim_end_matches(".0");
-        digits.parse().ok()
+        let digits = self.text.trim_matches('"');
+        digits.strip_suffix(".0").unwrap_or(digits).parse().ok()
     }
 
     /// Decodes a string. `mend` rewrites one that holds half a character.
@@ -175,4 +181,39 @@ impl<'a> JsonNode<'a> {
         let (text, _) = scalars::string(&mended).unwrap_or_default();
         text.into_owned().into()
     }
+}
+
+/// The values in an object or a list that are still to come, each with its key.
+enum Children<'a> {
+    Indexed(&'a [Span<'a>]),
+    Scanned { inside: &'a str, has_keys: bool },
+}
+
+impl<'a> Iterator for Children<'a> {
+    type Item = (&'a str, JsonNode<'a>);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        match self {
+            Self::Indexed(spans) => {
+                let first = spans.first()?;
+                Some((
+                    first.key,
+                    JsonNode::indexed(spans.split_off(..first.count)?),
+                ))
+            }
+            Self::Scanned { inside, has_keys } => scan(inside, *has_keys),
+        }
+    }
+}
+
+#[cold]
+fn scan<'a>(inside: &mut &'a str, has_keys: bool) -> Option<(&'a str, JsonNode<'a>)> {
+    let first = raw::take_value(inside)?;
+    if !has_keys {
+        return Some(("", JsonNode::unindexed(first)));
+    }
+    let key = first.strip_prefix('"')?.strip_suffix('"')?;
+    let value = raw::take_value(inside).unwrap_or_default();
+    Some((key, JsonNode::unindexed(value)))
 }

@@ -4,7 +4,7 @@ use super::reply_calls::{self, MessageCalls};
 use super::reply_reasoning::{MessageReasoning, ThinkingChunks};
 use crate::json::JsonNode;
 use crate::provider::wire::common::citations;
-use crate::provider::wire::common::draft::{BlockKind, Draft, DraftBlock};
+use crate::provider::wire::common::draft::{BlockKind, Draft, DraftBlock, check_count};
 use crate::provider::wire::common::finish_reason::imposed_stop;
 use crate::provider::wire::common::native::Native;
 use crate::provider::wire::common::reader::{FormatReader, Result, StreamEnd, check_error};
@@ -90,7 +90,8 @@ impl ChatReader {
         let takes_delta = delta.is_object() && (draft.is_streamed || !message.is_object());
         if takes_delta {
             self.all_but_calls(delta, false, draft)?;
-            for fragment in reply_calls::fragments(delta) {
+            for (count, fragment) in reply_calls::fragments(delta).enumerate() {
+                check_count(count)?;
                 self.calls.add_fragment(fragment, draft)?;
             }
         }

@@ -6,6 +6,8 @@ use std::fmt::Write as _;
 
 use memchr::memchr2;
 
+use crate::json::escapes::{UNIT_BYTES, unit};
+
 /// A listener may copy the pointer with each fragment, so a model must not be able to make it long.
 const MAX_POINTER_BYTES: usize = 1024;
 
@@ -170,16 +172,10 @@ impl Fields {
     fn escaped<'a>(&mut self, text: &'a str) -> &'a str {
         let mut chars = text.chars();
         self.escape.extend(chars.next());
-        let length = match self.escape.as_bytes() {
+        let length = match unit(&self.escape) {
             // The first half of a character outside the basic plane is followed by the second.
-            [
-                _,
-                b'u',
-                b'd' | b'D',
-                b'8' | b'9' | b'a' | b'b' | b'A' | b'B',
-                ..,
-            ] => 12,
-            [_, b'u', ..] => 6,
+            Some(0xD800..=0xDBFF) => 2 * UNIT_BYTES,
+            _ if self.escape.starts_with("\\u") => UNIT_BYTES,
             _ => 2,
         };
         if self.escape.len() >= length {

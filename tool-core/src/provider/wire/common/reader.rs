@@ -5,6 +5,7 @@ use std::mem::take;
 
 use super::assemble;
 use super::draft::Draft;
+use super::framing::{Frame, too_large};
 use super::report::{DraftReporter, Listen};
 use crate::json::{JsonIndex, JsonNode, SyntaxError};
 use crate::provider::{Provider, Reply, ReplyError, ReplyErrorKind, Usage};
@@ -53,10 +54,14 @@ pub(crate) enum StreamEnd {
 
 #[derive(Debug)]
 pub(crate) struct ReplyReader {
-    pub(crate) provider: Provider,
+    provider: Provider,
     format: Box<dyn FormatReader>,
-    pub(crate) draft: Draft,
+    draft: Draft,
     reporter: DraftReporter,
+    /// The bytes of a stream that were read since the reply was last measured.
+    unmeasured: usize,
+    /// Whether `[DONE]` has come.
+    is_done: bool,
 }
 
 impl ReplyReader {
@@ -66,12 +71,21 @@ impl ReplyReader {
             format: provider.wire().reader(),
             draft: Draft::default(),
             reporter: DraftReporter::default(),
+            unmeasured: 0,
+            is_done: false,
         }
+    }
+
+    /// A reader that keeps track of what to tell a listener.
+    pub(crate) fn for_stream(provider: Provider) -> Self {
+        let mut reader = Self::new(provider);
+        reader.draft.is_streamed = true;
+        reader
     }
 
     /// Reads an unstreamed response.
     pub(crate) fn body(&mut self, body: &[u8]) -> Result {
-        let text = json_text(body)?;
+        let text = body_text(body)?;
         let rest = self.document(b"", text)?;
         if !rest.is_empty() {
             let message = format!("the reply's JSON is followed by {}", Echo(rest));
@@ -87,19 +101,66 @@ impl ReplyReader {
         Ok(())
     }
 
-    /// Reads the data of one event. Gives `false` if it says that no more will come.
-    pub(crate) fn event(&mut self, name: &[u8], data: &[u8]) -> Result<bool> {
-        let mut rest = utf8(data)?.trim_ascii();
-        // A server that leaves out the blank line between events runs their data together.
-        while !rest.is_empty() {
-            if rest.starts_with("[DONE]") {
-                self.draft.ended |= self.format.stream_end() == StreamEnd::FinishReasonOrDone
-                    && self.draft.recognized;
-                return Ok(false);
-            }
-            rest = self.document(name, rest)?;
+    /// Reads one event of a stream, and tells the listener what is new.
+    pub(crate) fn event(
+        &mut self,
+        frame: Frame<'_>,
+        max_bytes: usize,
+        listener: Option<&mut Listen<'_>>,
+    ) -> Result {
+        if self.is_done {
+            return Ok(());
         }
-        Ok(true)
+        if frame.is_error {
+            return Err(ReplyError::reported(&String::from_utf8_lossy(frame.data)));
+        }
+        let mut rest = utf8(frame.data)?.trim_ascii();
+        // A server that leaves out the blank line between events runs their data together.
+        while !rest.is_empty() && !rest.starts_with("[DONE]") {
+            rest = self.document(frame.name, rest)?;
+        }
+        self.is_done = !rest.is_empty();
+        if self.is_done && self.format.stream_end() == StreamEnd::FinishReasonOrDone {
+            self.draft.ended |= self.draft.recognized;
+        }
+        match listener {
+            Some(listen) => self.reporter.report_changes(&mut self.draft, listen),
+            None => self.draft.changed.clear(),
+        }
+        // Measuring visits every part, so it is done only now and then.
+        self.unmeasured += frame.data.len();
+        if self.unmeasured > max_bytes / 16 {
+            self.measure(max_bytes)?;
+        }
+        Ok(())
+    }
+
+    /// Checks that a streamed reply is whole. `stray` is what the body held outside its events.
+    pub(crate) fn end_stream(&mut self, stray: &[u8], max_bytes: usize) -> Result {
+        let is_document = matches!(stray.trim_ascii_start(), [b'{' | b'[' | b'<', ..]);
+        if is_document && !self.draft.recognized {
+            self.body(stray)?;
+            return self.measure(max_bytes);
+        }
+        // A server may break a stream off with an error that is not in an event.
+        if is_document
+            && let Err(error) = Self::new(self.provider).body(stray)
+            && error.kind() == ReplyErrorKind::Provider
+        {
+            return Err(error);
+        }
+        if !self.draft.ended {
+            return Err(cut_off());
+        }
+        self.measure(max_bytes)
+    }
+
+    fn measure(&mut self, max_bytes: usize) -> Result {
+        self.unmeasured = 0;
+        if self.format.size() + self.draft.size() > max_bytes {
+            return Err(too_large(max_bytes));
+        }
+        Ok(())
     }
 
     /// Reads one JSON value, and gives what follows it.
@@ -123,26 +184,19 @@ impl ReplyReader {
         Ok(json.rest().trim_ascii_start())
     }
 
-    /// Tells the listener what is new. Without one, nothing is decoded for display.
-    pub(crate) fn report(&mut self, listener: Option<&mut Listen<'_>>) {
-        match listener {
-            Some(listen) => self.reporter.report_changes(&mut self.draft, listen),
-            None => self.draft.changed.clear(),
-        }
-    }
-
     /// The tokens that have been reported so far.
     pub(crate) fn usage(&self) -> Usage {
         self.draft.counts.usage()
     }
 
-    pub(crate) fn has_had_last_event(&self) -> bool {
+    fn has_had_last_event(&self) -> bool {
         self.draft.ended && self.format.stream_end() == StreamEnd::FinalEvent
     }
 
-    /// Roughly the memory in use. Takes time in proportion to the number of parts.
-    pub(crate) fn size(&self) -> usize {
-        self.format.size() + self.draft.size()
+    /// Whether an event has said that no more will come.
+    #[cfg(feature = "http")]
+    pub(crate) fn is_closed(&self) -> bool {
+        self.is_done || self.has_had_last_event()
     }
 
     pub(crate) fn finish(mut self, listener: Option<&mut Listen<'_>>) -> Reply {
@@ -160,7 +214,7 @@ impl ReplyReader {
 }
 
 /// The text of a body, if it starts like JSON.
-fn json_text(body: &[u8]) -> Result<&str> {
+fn body_text(body: &[u8]) -> Result<&str> {
     let text = utf8(body)?.trim_start_matches('\u{feff}').trim_ascii();
     if text.starts_with(['{', '[']) {
         return Ok(text);
@@ -177,7 +231,7 @@ fn json_text(body: &[u8]) -> Result<&str> {
     Err(ReplyError::malformed(message))
 }
 
-pub(crate) fn cut_off() -> ReplyError {
+fn cut_off() -> ReplyError {
     ReplyError::new(
         ReplyErrorKind::Interrupted,
         "the stream ended before the reply did",

@@ -4,7 +4,7 @@ use crate::json::JsonNode;
 use crate::json::raw::quote;
 use crate::provider::Stop;
 use crate::provider::wire::common::citations;
-use crate::provider::wire::common::draft::{BlockKind, Draft, DraftBlock};
+use crate::provider::wire::common::draft::{BlockKind, Draft, DraftBlock, check_count};
 use crate::provider::wire::common::finish_reason::imposed_stop;
 use crate::provider::wire::common::native::Native;
 use crate::provider::wire::common::reader::{FormatReader, Result, StreamEnd, check_error};
@@ -83,6 +83,7 @@ fn read_finish_reason(candidate: JsonNode<'_>, draft: &mut Draft) {
 
 fn read_parts(content: JsonNode<'_>, draft: &mut Draft) -> Result {
     for (position, part) in content.list("parts").enumerate() {
+        check_count(position)?;
         let part = read_part(part, &mut draft.carried);
         // A stream cuts one part into chunks. Parts that come side by side stay apart.
         let last = draft.blocks.last().filter(|_| position == 0);

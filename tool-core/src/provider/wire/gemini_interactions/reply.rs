@@ -116,7 +116,7 @@ impl InteractionReader {
             }
             "thought_summary" => {
                 let position = self.find(index, BlockKind::Reasoning, draft)?;
-                step::summarize(delta, position, draft);
+                step::summarize(delta, position, draft)?;
             }
             "arguments_delta" => {
                 let position = self.find(index, BlockKind::Call, draft)?;

@@ -2,7 +2,7 @@
 
 use crate::json::JsonNode;
 use crate::provider::wire::common::citations;
-use crate::provider::wire::common::draft::{BlockKind, Draft, DraftBlock};
+use crate::provider::wire::common::draft::{BlockKind, Draft, DraftBlock, check_count};
 use crate::provider::wire::common::reader::Result;
 
 /// The members of Google's own tools' steps that a delta can bring.
@@ -24,7 +24,7 @@ pub(super) fn add(step: JsonNode<'_>, draft: &mut Draft) -> Result {
         "model_output" => return items(step).try_for_each(|item| add_content(item, draft)),
         "thought" => {
             let position = draft.push(DraftBlock::new(BlockKind::Reasoning))?;
-            summarize(step, position, draft);
+            summarize(step, position, draft)?;
             position
         }
         "function_call" => draft.push(call(step))?,
@@ -69,11 +69,13 @@ pub(super) fn update(step: JsonNode<'_>, block: &mut DraftBlock) {
 }
 
 /// Adds the items of a thought's summary to the block at this position.
-pub(super) fn summarize(step: JsonNode<'_>, position: usize, draft: &mut Draft) {
-    for item in items(step) {
+pub(super) fn summarize(step: JsonNode<'_>, position: usize, draft: &mut Draft) -> Result {
+    for (count, item) in items(step).enumerate() {
+        check_count(count)?;
         draft.edit(position).native.push("summary", item.raw());
         draft.append(position, item.get("text"));
     }
+    Ok(())
 }
 
 /// Adds citations to a block of text.
