@@ -306,10 +306,10 @@ fn arguments_keep_their_exact_text_and_cost_only_their_call() {
 
 #[test]
 fn a_reply_with_very_many_values_reads_the_same() {
-    let padding = "[],".repeat(200_000);
+    let padding = r#""a":[],"#.repeat(200_000);
     for &provider in Provider::ALL {
         let body = scripted(provider, "a \"}\" é", &TWO_CALLS, false);
-        let padded = format!(r#"{{"padding":[{padding}0],{}"#, &body[1..]);
+        let padded = format!("{{{padding}{}", &body[1..]);
         assert_eq!(parse(provider, &padded), parse(provider, &body));
     }
 }

@@ -10,7 +10,7 @@ use super::{SyntaxError, scalars};
 /// Values that lie deeper are checked but not indexed, which bounds the stack.
 const MAX_DEPTH: usize = 16;
 
-/// A span can take twenty times the memory of its text, so JSON with this many values goes without any.
+/// A span can take twenty times the memory of its text, so their number is bounded.
 const MAX_SPANS: usize = 1 << 17;
 
 /// Past this many bytes, jiter's vector scan makes up for the cost of calling it.
@@ -37,9 +37,6 @@ impl<'a> JsonIndex<'a> {
             spans: Vec::with_capacity(24),
         };
         index.value("", 0)?;
-        if index.spans.len() == MAX_SPANS {
-            index.spans.truncate(1);
-        }
         Ok(index)
     }
 
@@ -63,6 +60,10 @@ impl<'a> JsonIndex<'a> {
             b'{' if depth < MAX_DEPTH => self.container(b'}', depth + 1)?,
             b'[' if depth < MAX_DEPTH => self.container(b']', depth + 1)?,
             _ => self.skip()?,
+        }
+        // A value has the spans of all that it holds or of none, and the index had no room for all.
+        if self.spans.len() == MAX_SPANS {
+            self.spans.truncate(slot + 1);
         }
         let count = self.spans.len() - slot;
         if let Some(span) = self.spans.get_mut(slot) {
@@ -166,11 +167,13 @@ mod tests {
 
     #[test]
     fn json_too_large_to_index_reads_the_same() {
-        for (length, spans) in [(0, 6), (MAX_SPANS, 1)] {
+        // The index fills up after the list, at its end, and inside it.
+        for length in MAX_SPANS - 8..MAX_SPANS {
             let padding = "[],".repeat(length);
             let text = format!(r#"{{"a":[{padding}0], "b" : {{"c":"}}\"", "d":-1.50}} }}!"#);
             let json = JsonIndex::new(&text).unwrap();
-            assert_eq!((json.spans.len(), json.rest()), (spans, "!"));
+            assert!(json.spans.len() <= MAX_SPANS);
+            assert_eq!(json.rest(), "!");
             assert_eq!(json.root().list("a").count(), length + 1);
             assert_eq!(json.root().get("b").get("c").str(), "}\"");
             assert_eq!(json.root().get("b").get("d").raw(), "-1.50");

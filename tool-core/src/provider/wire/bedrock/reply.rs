@@ -178,7 +178,7 @@ impl BedrockReader {
         Ok(())
     }
 
-    /// The position of the block that a delta adds to. Text and reasoning have no start, so their first delta makes them.
+    /// The position of the block that a delta adds to. Text and reasoning have no start, so a delta makes them.
     fn find(&mut self, key: BlockKey, draft: &mut Draft) -> Result<usize> {
         match (self.open.get(&(self.index, key)), key) {
             (Some(&position), _) => Ok(position),

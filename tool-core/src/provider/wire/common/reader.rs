@@ -177,7 +177,7 @@ impl ReplyReader {
             }
         };
         for event in json.root().items() {
-            if !self.has_had_last_event() {
+            if event.is_object() && !self.has_had_last_event() {
                 self.format.read(name, event, &mut self.draft)?;
             }
         }
