@@ -65,14 +65,14 @@ fn payloads(provider: Provider, body: &[u8]) -> Vec<&[u8]> {
 }
 
 /// `Value` is handed each event's data ready cut, while the stream has to find the events too.
-fn streams(label: &str, provider: Provider, bodies: &[impl AsRef<[u8]>], chunk: usize) {
+fn streams(label: &str, provider: Provider, bodies: &[impl AsRef<[u8]>]) {
     let bodies: Vec<&[u8]> = bodies.iter().map(AsRef::as_ref).collect();
     let data = bodies.iter().flat_map(|body| payloads(provider, body));
     let data: Vec<_> = data.collect();
     let ours = || {
         for body in &bodies {
             let mut stream = ReplyStream::new(provider);
-            for bytes in body.chunks(chunk) {
+            for bytes in body.chunks(4096) {
                 stream.push(bytes).unwrap();
             }
             black_box(stream.finish().unwrap());
@@ -220,8 +220,7 @@ fn recordings(folder: &str) {
             rows.iter().filter(is_wanted).map(bytes).collect()
         };
         bodies("recorded replies", provider, &select(false));
-        streams("recorded streams", provider, &select(true), 4096);
-        streams("recorded streams, byte by byte", provider, &select(true), 1);
+        streams("recorded streams", provider, &select(true));
     }
 }
 
@@ -276,16 +275,15 @@ fn full_context(line: &str) {
     let conversation = history(400, &line.repeat((4 << 10) / line.len()));
     let registry = Registry::new(Vec::new()).unwrap();
     println!(
-        "\n{:<24} {:>12} {:>12} {:>12}",
-        "request, 4 KiB results", "size", "to_json", "by serde"
+        "\n{:<24} {:>12} {:>12}",
+        "request, 4 KiB results", "size", "time"
     );
     for &provider in Provider::ALL {
         let request = || Request::new(provider, "m", &conversation, &registry);
         let size = request().to_json().unwrap().len();
         let write = || drop(black_box(request().to_json()));
-        let serialize = || drop(black_box(serde_json::to_vec(&request())));
-        let [own, by_serde] = best([&write, &serialize]);
-        println!("{provider:<24} {size:>10} B {own:>9.0} µs {by_serde:>9.0} µs");
+        let [time] = best([&write]);
+        println!("{provider:<24} {size:>10} B {time:>9.0} µs");
     }
 }
 
@@ -293,18 +291,14 @@ fn histories() {
     let conversations = [100, 1_000, 10_000].map(|turns| history(turns, "Sunny, 21 degrees."));
     let registry = Registry::new(Vec::new()).unwrap();
     println!(
-        "\n{:<24} {:>12} {:>12} {:>12} {:>16}",
-        "request, one id reused", "100 turns", "1,000", "10,000", "1,000 by serde"
+        "\n{:<24} {:>12} {:>12} {:>12}",
+        "request, one id reused", "100 turns", "1,000", "10,000"
     );
     for &provider in Provider::ALL {
         let request = |at: usize| Request::new(provider, "m", &conversations[at], &registry);
         let write = |at: usize| drop(black_box(request(at).to_json()));
-        let serialize = || drop(black_box(serde_json::to_vec(&request(1))));
-        let [short, long, longest, by_serde] =
-            best([&|| write(0), &|| write(1), &|| write(2), &serialize]);
-        println!(
-            "{provider:<24} {short:>9.0} µs {long:>9.0} µs {longest:>9.0} µs {by_serde:>13.0} µs"
-        );
+        let [short, long, longest] = best([&|| write(0), &|| write(1), &|| write(2)]);
+        println!("{provider:<24} {short:>9.0} µs {long:>9.0} µs {longest:>9.0} µs");
     }
 }
 
@@ -344,7 +338,6 @@ fn main() {
             "stream, one small call",
             provider,
             &[stream(provider, &small)],
-            4096,
         );
         for (size, bytes) in [("4 KiB", 4 << 10), ("40 KiB", 40 << 10)] {
             let body = [stream(provider, &source(bytes))];
@@ -352,13 +345,6 @@ fn main() {
                 &format!("stream, {size} in 4-byte fragments"),
                 provider,
                 &body,
-                4096,
-            );
-            streams(
-                &format!("stream, {size}, pushed byte by byte"),
-                provider,
-                &body,
-                1,
             );
         }
     }

@@ -89,11 +89,12 @@ fn uses() -> Uses {
     uses
 }
 
-/// The modules that are left once all that use no remaining one have been taken away, again and again.
+/// The modules that are left once those at either end of a line of uses have been taken away, again and again.
 fn tangled(mut uses: Uses) -> Vec<String> {
     loop {
         let remaining: BTreeSet<_> = uses.keys().cloned().collect();
-        uses.retain(|_, used| !used.is_disjoint(&remaining));
+        let in_use: BTreeSet<_> = uses.values().flatten().cloned().collect();
+        uses.retain(|module, used| in_use.contains(module) && !used.is_disjoint(&remaining));
         if uses.len() == remaining.len() {
             return uses.into_keys().collect();
         }

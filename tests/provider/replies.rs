@@ -208,7 +208,7 @@ fn what_is_no_reply_says_what_it_is() {
     let cases = [
         ("<html>Bad Gateway", "<html>"),
         ("data: {}\n\n", "ReplyStream"),
-        (&anthropic, "one of anthropic"),
+        (&anthropic, "expected a reply of"),
         ("{}", "{}"),
     ];
     for (body, clue) in cases {
@@ -303,6 +303,26 @@ fn arguments_keep_their_exact_text_and_cost_only_their_call() {
         );
         assert_eq!(summary(&reply), [("f", arguments)]);
     }
+}
+
+#[test]
+fn a_reply_with_very_many_values_reads_the_same() {
+    let padding = r#""a":[],"#.repeat(200_000);
+    for &provider in Provider::ALL {
+        let body = scripted(provider, "a \"}\" é", &TWO_CALLS, false);
+        let padded = format!("{{{padding}{}", &body[1..]);
+        assert_eq!(parse(provider, &padded), parse(provider, &body));
+    }
+}
+
+#[test]
+fn what_comes_before_a_break_in_the_json_counts() {
+    let body = br#"{"usage":{"prompt_tokens":7},"error":{"message":"M"},"choices":[{"#;
+    let error = Reply::parse(OpenAiChat, body).unwrap_err();
+    assert_eq!(
+        (error.message(), error.usage().input_tokens),
+        ("M", Some(7))
+    );
 }
 
 #[test]

@@ -188,7 +188,7 @@ impl Transport for Script {
                 replies::stream(reply, listener)?;
             }
             match step {
-                Step::Reply(reply) => Ok(request.adopt(reply)),
+                Step::Reply(reply) => Ok(reply),
                 Step::Error(error) => Err(error),
                 Step::Interrupted(reply) => Err(TransportError::new("the connection broke off")
                     .with_retryable(true)

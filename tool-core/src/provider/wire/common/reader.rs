@@ -1,19 +1,17 @@
 //! Reading replies. Each format has one reader, which takes a whole body and a stream's events alike.
 
 use std::fmt::Debug;
-
-use jiter::Peek;
+use std::mem::take;
 
 use super::assemble;
 use super::draft::Draft;
-use super::report::{Listen, Reporter};
-use crate::json::raw::is_blank;
-use crate::json::{self, SyntaxError};
+use super::framing::{Frame, too_large};
+use super::report::{DraftReporter, Listen};
+use crate::json::{JsonIndex, JsonNode, SyntaxError};
 use crate::provider::{Provider, Reply, ReplyError, ReplyErrorKind, Usage};
 use crate::text::Echo;
 
 pub(crate) type Result<T = ()> = std::result::Result<T, ReplyError>;
-pub(crate) type Scanner<'a> = json::Scanner<'a, ReplyError>;
 
 impl From<SyntaxError> for ReplyError {
     fn from(error: SyntaxError) -> Self {
@@ -28,12 +26,16 @@ impl From<SyntaxError> for ReplyError {
 /// What one format knows about reading a reply.
 pub(crate) trait FormatReader: Debug + Send + Sync {
     /// Reads one JSON object into the draft: a whole body, or an event with the name that its framing gave it.
-    fn read(&mut self, event: &[u8], json: &mut Scanner<'_>, draft: &mut Draft) -> Result;
+    fn read(&mut self, name: &[u8], event: JsonNode<'_>, draft: &mut Draft) -> Result;
 
-    fn stream_end(&self) -> StreamEnd;
+    fn stream_end(&self) -> StreamEnd {
+        StreamEnd::FinalEvent
+    }
 
-    /// Roughly the memory in use outside the draft.
-    fn size(&self) -> usize;
+    /// Roughly the memory in use outside the draft, if the number of blocks does not bound it.
+    fn size(&self) -> usize {
+        0
+    }
 
     /// Completes the draft once everything has been read.
     fn finish(self: Box<Self>, draft: &mut Draft);
@@ -55,7 +57,11 @@ pub(crate) struct ReplyReader {
     provider: Provider,
     format: Box<dyn FormatReader>,
     draft: Draft,
-    reporter: Reporter,
+    reporter: DraftReporter,
+    /// The bytes of a stream that were read since the reply was last measured.
+    unmeasured: usize,
+    /// Whether `[DONE]` has come.
+    is_done: bool,
 }
 
 impl ReplyReader {
@@ -64,11 +70,13 @@ impl ReplyReader {
             provider,
             format: (provider.wire().reader)(),
             draft: Draft::default(),
-            reporter: Reporter::default(),
+            reporter: DraftReporter::default(),
+            unmeasured: 0,
+            is_done: false,
         }
     }
 
-    /// A reader that keeps track of what to [`report`](Self::report).
+    /// A reader that keeps track of what to tell a listener.
     pub(crate) fn for_stream(provider: Provider) -> Self {
         let mut reader = Self::new(provider);
         reader.draft.is_streamed = true;
@@ -77,7 +85,7 @@ impl ReplyReader {
 
     /// Reads an unstreamed response.
     pub(crate) fn body(&mut self, body: &[u8]) -> Result {
-        let text = json_text(body)?;
+        let text = body_text(body)?;
         let rest = self.document(b"", text)?;
         if !rest.is_empty() {
             let message = format!("the reply's JSON is followed by {}", Echo(rest));
@@ -93,40 +101,87 @@ impl ReplyReader {
         Ok(())
     }
 
-    /// Reads the data of one event. Gives `false` if it says that no more will come.
-    pub(crate) fn event(&mut self, name: &[u8], data: &[u8]) -> Result<bool> {
-        let mut rest = utf8(data)?.trim_ascii();
-        // A server that leaves out the blank line between events runs their data together.
-        while !rest.is_empty() {
-            if rest.starts_with("[DONE]") {
-                self.draft.ended |= self.format.stream_end() == StreamEnd::FinishReasonOrDone
-                    && self.draft.recognized;
-                return Ok(false);
-            }
-            rest = self.document(name, rest)?;
+    /// Reads one event of a stream, and tells the listener what is new.
+    pub(crate) fn event(
+        &mut self,
+        frame: Frame<'_>,
+        max_bytes: usize,
+        listener: Option<&mut Listen<'_>>,
+    ) -> Result {
+        if self.is_done {
+            return Ok(());
         }
-        Ok(true)
-    }
-
-    /// Reads one JSON value, and gives what follows it.
-    fn document<'a>(&mut self, event: &[u8], text: &'a str) -> Result<&'a str> {
-        let mut json = Scanner::new(text);
-        json.array(|json| {
-            if self.has_had_last_event() {
-                json.skip()
-            } else {
-                self.format.read(event, json, &mut self.draft)
-            }
-        })?;
-        Ok(json.rest().trim_ascii_start())
-    }
-
-    /// Tells the listener what is new. Without one, nothing is decoded for display.
-    pub(crate) fn report(&mut self, listener: Option<&mut Listen<'_>>) {
+        if frame.is_error {
+            return Err(ReplyError::reported(&String::from_utf8_lossy(frame.data)));
+        }
+        let mut rest = utf8(frame.data)?.trim_ascii();
+        // A server that leaves out the blank line between events runs their data together.
+        while !rest.is_empty() && !rest.starts_with("[DONE]") {
+            rest = self.document(frame.name, rest)?;
+        }
+        self.is_done = !rest.is_empty();
+        if self.is_done && self.format.stream_end() == StreamEnd::FinishReasonOrDone {
+            self.draft.ended |= self.draft.recognized;
+        }
         match listener {
             Some(listen) => self.reporter.report_changes(&mut self.draft, listen),
             None => self.draft.changed.clear(),
         }
+        // Measuring visits every part, so it is done only now and then.
+        self.unmeasured += frame.data.len();
+        if self.unmeasured > max_bytes / 16 {
+            self.measure(max_bytes)?;
+        }
+        Ok(())
+    }
+
+    /// Checks that a streamed reply is whole. `stray` is what the body held outside its events.
+    pub(crate) fn end_stream(&mut self, stray: &[u8], max_bytes: usize) -> Result {
+        let is_document = matches!(stray.trim_ascii_start(), [b'{' | b'[' | b'<', ..]);
+        if is_document && !self.draft.recognized {
+            self.body(stray)?;
+            return self.measure(max_bytes);
+        }
+        // A server may break a stream off with an error that is not in an event.
+        if is_document
+            && let Err(error) = Self::new(self.provider).body(stray)
+            && error.kind() == ReplyErrorKind::Provider
+        {
+            return Err(error);
+        }
+        if !self.draft.ended {
+            return Err(cut_off());
+        }
+        self.measure(max_bytes)
+    }
+
+    fn measure(&mut self, max_bytes: usize) -> Result {
+        self.unmeasured = 0;
+        if self.format.size() + self.draft.size() > max_bytes {
+            return Err(too_large(max_bytes));
+        }
+        Ok(())
+    }
+
+    /// Reads one JSON value, and gives what follows it.
+    fn document<'a>(&mut self, name: &[u8], text: &'a str) -> Result<&'a str> {
+        let json = match JsonIndex::new(text) {
+            Ok(json) => json,
+            Err(error) => {
+                // What came before the break may hold the usage, or the provider's own error, which says more.
+                for event in error.valid_start(text).items() {
+                    _ = self.format.read(name, event, &mut self.draft);
+                    check_error(event)?;
+                }
+                return Err(error.into());
+            }
+        };
+        for event in json.root().items() {
+            if event.is_object() && !self.has_had_last_event() {
+                self.format.read(name, event, &mut self.draft)?;
+            }
+        }
+        Ok(json.rest().trim_ascii_start())
     }
 
     /// The tokens that have been reported so far.
@@ -134,29 +189,23 @@ impl ReplyReader {
         self.draft.counts.usage()
     }
 
-    pub(crate) fn has_begun(&self) -> bool {
-        self.draft.recognized
-    }
-
-    pub(crate) fn has_ended(&self) -> bool {
-        self.draft.ended
-    }
-
-    pub(crate) fn provider(&self) -> Provider {
-        self.provider
-    }
-
-    pub(crate) fn has_had_last_event(&self) -> bool {
+    fn has_had_last_event(&self) -> bool {
         self.draft.ended && self.format.stream_end() == StreamEnd::FinalEvent
     }
 
-    /// Roughly the memory in use. Takes time in proportion to the number of parts.
-    pub(crate) fn size(&self) -> usize {
-        self.format.size() + self.draft.size()
+    /// Whether an event has said that no more will come.
+    #[cfg(feature = "http")]
+    pub(crate) fn is_closed(&self) -> bool {
+        self.is_done || self.has_had_last_event()
     }
 
     pub(crate) fn finish(mut self, listener: Option<&mut Listen<'_>>) -> Reply {
         self.format.finish(&mut self.draft);
+        for block in &mut self.draft.blocks {
+            if !block.initial_arguments.is_empty() && block.text.trim_ascii().is_empty() {
+                block.text = take(&mut block.initial_arguments);
+            }
+        }
         if let Some(listen) = listener {
             self.reporter.report_rest(&mut self.draft, listen);
         }
@@ -165,7 +214,7 @@ impl ReplyReader {
 }
 
 /// The text of a body, if it starts like JSON.
-fn json_text(body: &[u8]) -> Result<&str> {
+fn body_text(body: &[u8]) -> Result<&str> {
     let text = utf8(body)?.trim_start_matches('\u{feff}').trim_ascii();
     if text.starts_with(['{', '[']) {
         return Ok(text);
@@ -182,7 +231,7 @@ fn json_text(body: &[u8]) -> Result<&str> {
     Err(ReplyError::malformed(message))
 }
 
-pub(crate) fn cut_off() -> ReplyError {
+fn cut_off() -> ReplyError {
     ReplyError::new(
         ReplyErrorKind::Interrupted,
         "the stream ended before the reply did",
@@ -199,31 +248,23 @@ fn utf8(bytes: &[u8]) -> Result<&str> {
     })
 }
 
-/// Reads the value of an `error` key.
-pub(crate) fn check_error(json: &mut Scanner<'_>) -> Result {
-    let is_object = json.peek()? == Peek::Object;
-    let error = json.raw()?;
-    let is_empty = is_object && error[1..].trim_ascii_start() == "}";
-    if is_empty || is_blank(error) || error == "false" {
-        Ok(())
-    } else {
-        Err(ReplyError::reported(error))
+/// Fails if an object has an `error` that says something.
+pub(crate) fn check_error(object: JsonNode<'_>) -> Result {
+    for error in object.all("error") {
+        let is_empty = error.is_object() && error.members().next().is_none();
+        if !is_empty && !error.is_blank() && error.raw() != "false" {
+            return Err(ReplyError::reported(error.raw()));
+        }
     }
+    Ok(())
 }
 
 /// JSON with none of the provider's members is a gateway's error, or the reply of another format.
-#[cold]
 fn unrecognized(provider: Provider, text: &str) -> ReplyError {
-    let mut is_error = false;
-    let _ = Scanner::new(text).object(|json, key| {
-        is_error |= matches!(key, "message" | "detail");
-        json.skip()
-    });
-    if is_error {
+    let body = JsonNode::unindexed(text);
+    if body.get("message").exists() || body.get("detail").exists() {
         return ReplyError::reported(text);
     }
-    ReplyError::malformed(format_args!(
-        "expected a reply of {provider}, got {}",
-        Echo(text)
-    ))
+    let message = format!("expected a reply of {provider}, got {}", Echo(text));
+    ReplyError::malformed(message)
 }
