@@ -94,20 +94,14 @@ fn repaired(name: &str, text: &str) -> (Value, RepairKind) {
 }
 
 #[test]
-fn a_value_for_a_string_is_its_exact_text() {
-    for text in [
-        r#"{ "port": 80, "a":"\u0041" }"#,
-        "[1, 2]",
-        "1.10",
-        "123456789012345678901234567890",
-        "true",
-    ] {
+fn a_number_or_a_boolean_for_a_string_is_its_exact_text() {
+    for text in ["1.10", "123456789012345678901234567890", "true"] {
         assert_eq!(repaired("q", text), (json!(text), RepairKind::ValueAsText));
     }
-    assert_eq!(
-        paths(&send(&only(find::tool()).lenient(), r#"{"q":null}"#)),
-        ["/q"]
-    );
+    let registry = only(find::tool()).lenient();
+    for value in [json!(null), json!(["Oslo", "Rome"]), json!({ "port": 80 })] {
+        assert_eq!(paths(&send(&registry, json!({ "q": value }))), ["/q"]);
+    }
     let either = echoing(&holding(json!({ "type": ["string", "integer"] }))).unwrap();
     assert_eq!(paths(&send(&either.lenient(), r#"{"v":1.5}"#)), ["/v"]);
     let short = echoing(&holding(json!({ "type": "string", "maxLength": 2 }))).unwrap();

@@ -166,9 +166,10 @@ fn read_valid<T: FromMeta + Default>(items: Vec<NestedMeta>, errors: &mut Errors
         match T::from_list(&valid) {
             Ok(so_far) => options = so_far,
             Err(mistakes) => {
-                valid.pop();
+                // An option that is valid alone can only be at odds with an earlier one.
+                let is_repeat = T::from_list(valid.pop().as_slice()).is_ok();
                 for mistake in syn::Error::from(mistakes) {
-                    errors.push(with_advice(mistake));
+                    errors.push(with_advice(mistake, is_repeat));
                 }
             }
         }
@@ -176,12 +177,12 @@ fn read_valid<T: FromMeta + Default>(items: Vec<NestedMeta>, errors: &mut Errors
     options
 }
 
-/// Says what to write where darling only names the fault. Its kinds of error are private, so the text is matched.
-fn with_advice(error: syn::Error) -> syn::Error {
-    let text = error.to_string();
-    let advice = if text.starts_with("Duplicate field") {
+/// Says what to write where darling only names the fault.
+fn with_advice(error: syn::Error, is_repeat: bool) -> syn::Error {
+    let without_value = Value::from_word().err().map(|known| known.to_string());
+    let advice = if is_repeat {
         "this option is given twice; remove one"
-    } else if text == "Unexpected meta-item format `word`" {
+    } else if Some(error.to_string()) == without_value {
         "this option needs a value; write `= ..` or `(..)` after it"
     } else {
         return error;

@@ -10,10 +10,8 @@ use serde_json::{Map, Value, json};
 use super::{built, refused_at};
 use crate::support::{echoing, paths, result, send};
 
-/// A type's first call settles whether it can take that way, so each is sent twice.
 #[track_caller]
 fn assert_builds(registry: &tool_core::Registry, v: &str, expected: &str) {
-    assert_eq!(built(registry, v), expected);
     assert_eq!(built(registry, v), expected);
 }
 

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use super::cursor::{Cursor, Document};
 use super::written::Written;
-use crate::schema::{FieldId, Kind, Model, NodeId, ObjectRule, Others, Writing};
+use crate::schema::{FieldId, Kind, Model, NodeId, ObjectRule, Writing};
 
 /// What is known of one field, over all the objects that have it. The items of a set cannot be paired one by one.
 #[derive(Default)]
@@ -87,7 +87,7 @@ impl Walk<'_> {
                     }
                 }
                 for (key, member) in entries {
-                    let inner = rules.iter().filter_map(|rule| self.node_of(rule, key));
+                    let inner = rules.iter().filter_map(|rule| model.member(rule, key));
                     self.value(member, inner.collect());
                 }
             }
@@ -107,14 +107,6 @@ impl Walk<'_> {
                 (None, _) => model.writing(id) != Writing::Always,
             }
         })
-    }
-
-    fn node_of(&self, rule: &ObjectRule, key: &str) -> Option<NodeId> {
-        match (rule.names.find(key), &rule.others) {
-            (Some(position), _) => Some(self.model.fields_of(rule)[position].slot.node),
-            (None, Others::Allowed(slot)) => Some(slot.node),
-            (None, _) => None,
-        }
     }
 
     fn tally(&mut self, rule: &ObjectRule, object: &Written) {

@@ -6,7 +6,7 @@ use std::iter::successors;
 use super::problem::pointer_step;
 use super::tape::{Form, Tape, Token};
 use super::typed::Progress;
-use crate::schema::{FieldId, Kind, Model, NodeId, Number, ObjectRule, Others};
+use crate::schema::{FieldId, Kind, Model, NodeId, Number, ObjectRule};
 
 /// A tape with what its tokens point into.
 #[derive(Clone, Copy)]
@@ -14,6 +14,23 @@ pub(crate) struct Document<'a> {
     pub(crate) model: &'a Model,
     pub(crate) input: &'a str,
     pub(crate) tape: &'a Tape,
+}
+
+/// A tape with the text that it was read from, where that is not a call's own.
+#[derive(Debug)]
+pub(crate) struct OwnedDocument {
+    pub(super) text: String,
+    pub(super) tape: Tape,
+}
+
+impl OwnedDocument {
+    pub(crate) fn document<'a>(&'a self, model: &'a Model) -> Document<'a> {
+        Document {
+            model,
+            input: &self.text,
+            tape: &self.tape,
+        }
+    }
 }
 
 /// A document's own tokens, or a copy of those of one flattened parameter.
@@ -167,10 +184,7 @@ impl<'v, 'a> Cursor<'v, 'a> {
     /// The rule that an object was checked against, unless it is a free value.
     #[inline]
     pub(super) fn object_rule(self) -> Option<&'a ObjectRule> {
-        match self.model().kind(self.node()?) {
-            Kind::Object(rule) => Some(rule),
-            _ => None,
-        }
+        self.model().object(self.node()?)
     }
 
     /// An array's items, or an object's keys and values in turn.
@@ -206,12 +220,9 @@ impl<'v, 'a> Cursor<'v, 'a> {
     fn member_node(self, index: usize, key: Self) -> Option<NodeId> {
         let model = self.model();
         match (model.kind(self.node()?), key.field()) {
-            (_, Some(field)) => Some(model.fields[field].slot.node),
+            (_, Some(field)) => Some(model.node_of(field)),
             (Kind::Array(rule), _) => Some(rule.item(index)),
-            (Kind::Object(rule), _) => match &rule.others {
-                Others::Allowed(slot) => Some(slot.node),
-                _ => None,
-            },
+            (Kind::Object(rule), _) => rule.free(),
             _ => None,
         }
     }

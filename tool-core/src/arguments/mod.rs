@@ -19,14 +19,13 @@ mod tape;
 mod typed;
 mod written;
 
-pub(crate) use cursor::Document;
-pub(crate) use defaults::Filled;
+pub(crate) use cursor::{Document, OwnedDocument};
 pub(crate) use from_text::from_text;
 pub use problem::{Problem, Repair, RepairKind};
 pub(crate) use problem::{Refusal, pointer_step};
 pub(crate) use reader::{Settings, fits, read};
 pub(crate) use reshape::reshape;
-pub(crate) use survey::{Builder, survey, unblank_default};
+pub(crate) use survey::{Builder, hidden_default, survey};
 pub(crate) use syntax::is_reserved_key;
 pub(crate) use tape::PooledTape;
 pub use typed::Arguments;

@@ -167,12 +167,6 @@ impl<'a> Cursor<'_, 'a> {
             .filter(move |&field| !self.has_field(field))
     }
 
-    /// The field that this is the key of, if it is optional and was sent as null.
-    fn optional_null(self) -> Option<FieldId> {
-        let field = self.field()?;
-        (self.next().is_null() && !self.model().fields[field].required).then_some(field)
-    }
-
     /// The field that this is the key of, if it has an optional null, or is empty and has a default that is hidden.
     pub(super) fn blank_field(self) -> Option<FieldId> {
         let id = self.field()?;
@@ -193,8 +187,8 @@ impl<'a> Cursor<'_, 'a> {
 
     /// Whether this key has null, and the schema shows null as its default.
     fn has_default_null(self) -> bool {
-        self.optional_null()
-            .is_some_and(|field| self.model().fields[field].default == Some(Value::Null))
+        let field = self.blank_field().filter(|_| self.next().is_null());
+        field.is_some_and(|field| self.model().fields[field].default == Some(Value::Null))
     }
 
     /// Whether a Rust handler gets the same if this key and its value are left out.
@@ -214,66 +208,52 @@ impl<'a> Cursor<'_, 'a> {
         }
     }
 
-    pub(super) fn equals(self, other: &Value) -> bool {
-        self.compare(other, Equality::Exact)
-    }
-
     /// Whether a Rust handler gets the same from both values, once the defaults inside them are applied.
     pub(super) fn gives_same_as(self, other: &Value) -> bool {
-        self.compare(other, Equality::WithDefaults)
-    }
-
-    fn compare(self, other: &Value, equality: Equality) -> bool {
         match (self.token(), other) {
             (Token::Null, Value::Null) => true,
             (Token::Bool(own), Value::Bool(other)) => own == *other,
             (_, Value::String(other)) => self.text() == Some(other),
             (_, Value::Number(_)) => self.number() == Number::from_json(other),
-            (_, Value::Array(others)) => self.compare_items(others, equality),
-            (_, Value::Object(others)) => self.compare_entries(others, equality),
+            (_, Value::Array(others)) => self.compare_items(others),
+            (_, Value::Object(others)) => self.compare_entries(others),
             _ => false,
         }
     }
 
-    fn compare_items(self, others: &[Value], equality: Equality) -> bool {
+    fn compare_items(self, others: &[Value]) -> bool {
         let mut items = self.children();
         match self.form() {
             _ if self.len() != others.len() => false,
-            Some(Form::Set) => {
-                items.all(|own| others.iter().any(|other| own.compare(other, equality)))
-            }
+            Some(Form::Set) => items.all(|own| others.iter().any(|other| own.gives_same_as(other))),
             Some(Form::Array) => items
                 .zip(others)
-                .all(|(own, other)| own.compare(other, equality)),
+                .all(|(own, other)| own.gives_same_as(other)),
             _ => false,
         }
     }
 
-    fn compare_entries(self, others: &Map<String, Value>, equality: Equality) -> bool {
+    fn compare_entries(self, others: &Map<String, Value>) -> bool {
         if !self.is_object() {
             return false;
         }
-        let has_defaults = equality == Equality::WithDefaults;
         let own_agree = self
             .entries()
             .all(|(key, own)| match others.get(&*key.key()) {
-                Some(_) if has_defaults && key.has_distinct_blank() && key.has_default_null() => {
-                    false
-                }
-                Some(other) => own.compare(other, equality),
-                None => has_defaults && key.is_as_if_absent(),
+                Some(_) if key.has_distinct_blank() && key.has_default_null() => false,
+                Some(other) => own.gives_same_as(other),
+                None => key.is_as_if_absent(),
             });
         own_agree
             && others.iter().all(|(name, other)| {
                 let is_sent = self.entries().any(|(key, _)| key.key() == *name);
-                is_sent || (has_defaults && self.value_if_absent(name) == Some(other))
+                is_sent || self.value_if_absent(name) == Some(other)
             })
     }
 
     /// What this object's optional field of that name holds when it is left out.
     fn value_if_absent(self, name: &str) -> Option<&'a Value> {
-        let rule = self.object_rule()?;
-        let field = &self.model().fields_of(rule)[rule.names.find(name)?];
+        let field = &self.model().fields[self.object_rule()?.field(name)?];
         if field.required {
             return None;
         }
@@ -281,7 +261,7 @@ impl<'a> Cursor<'_, 'a> {
     }
 
     /// This is built by hand, since `Value`'s own `Deserialize` gives some keys a special meaning.
-    fn to_value(self) -> Value {
+    pub(super) fn to_value(self) -> Value {
         match (self.token(), self.number()) {
             (Token::Bool(boolean), _) => boolean.into(),
             (Token::Group { .. }, _) if self.is_object() => self
@@ -293,13 +273,6 @@ impl<'a> Cursor<'_, 'a> {
             (_, None) => self.text().into(),
         }
     }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Equality {
-    Exact,
-    /// A field that one side leaves out counts as its default.
-    WithDefaults,
 }
 
 fn label(key: &str) -> String {

@@ -95,7 +95,7 @@ pub enum RepairKind {
     Placeholder,
     /// Spaces, a `functions.` prefix, a `<|..` tail or another letter case in the tool's name.
     ToolName,
-    /// A number, a boolean, an array or an object where only a string is allowed.
+    /// A number or a boolean where only a string is allowed.
     ValueAsText,
     /// One item in place of a list.
     SingleItem,

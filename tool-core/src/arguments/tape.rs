@@ -38,8 +38,6 @@ pub(super) enum Token {
     /// An array's items, or an object's keys and values in turn, fill the `size - 1` tokens after this one.
     Group {
         form: Form,
-        /// Whether it is an object that has every field of its node in the schema's order, and nothing else.
-        is_complete: bool,
         len: u32,
         size: u32,
         /// The node that the value was checked against, as [`NodeId::to_u32`] gives it.
@@ -70,7 +68,6 @@ impl Token {
     pub(super) fn group(form: Form, node: NodeId, len: usize, size: usize) -> Self {
         Self::Group {
             form,
-            is_complete: false,
             len: len as u32,
             size: size as u32,
             node: node.to_u32(),
@@ -191,16 +188,6 @@ impl Tape {
     #[inline]
     pub(super) fn close(&mut self, start: usize, form: Form, node: NodeId, len: usize) {
         self.tokens[start] = Token::group(form, node, len, self.tokens.len() - start);
-    }
-
-    /// Closes an object that has all of its `len` fields, in the schema's order.
-    #[inline]
-    pub(super) fn close_complete(&mut self, start: usize, node: NodeId, len: usize) {
-        let mut group = Token::group(Form::Object, node, len, self.tokens.len() - start);
-        if let Token::Group { is_complete, .. } = &mut group {
-            *is_complete = true;
-        }
-        self.tokens[start] = group;
     }
 
     /// Replaces the last object, which starts at `start`, with its values in the order of their fields.

@@ -74,7 +74,7 @@ pub(crate) fn check_model(
 fn check_defaults(model: &Model) -> Result<(), SchemaError> {
     let parameters = model.parameters.iter();
     for field in parameters.flat_map(|fields| &model.fields[fields.clone()]) {
-        let Some(default) = model.shown_default(field) else {
+        let Some(default) = &field.shown_default else {
             continue;
         };
         let node = field.slot.node;
@@ -83,8 +83,8 @@ fn check_defaults(model: &Model) -> Result<(), SchemaError> {
             model.kind(node),
             Kind::Number(_) | Kind::String(_) | Kind::Array(_)
         );
-        let is_comparable = is_plain && model.takes(node, JsonType::of(&default));
-        if is_comparable && !arguments::fits(model, node, &default) {
+        let is_comparable = is_plain && model.takes(node, JsonType::of(default));
+        if is_comparable && !arguments::fits(model, node, default) {
             return Err(SchemaError {
                 path: field.name.to_string(),
                 message: format!(

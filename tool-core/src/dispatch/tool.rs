@@ -118,7 +118,8 @@ impl<C> Tool<C> {
             return Err(DefinitionError::new(&self.name, message));
         }
         if (self.options.once || self.options.confirm)
-            && let Some((path, advice)) = self.model().hidden_default(&self.handler)
+            && let Some((path, advice)) =
+                crate::arguments::hidden_default(self.model(), &self.handler)
         {
             return Err(DefinitionError::new(&self.name, advice).at(&path));
         }

@@ -12,7 +12,7 @@ use super::path::Dispatch;
 use super::supervise::catch;
 use super::{Call, ErrorKind, Integrity, Limits, Outcome, Registry, Tool, ToolError};
 use crate::arguments::{
-    self, Arguments, Document, Filled, PooledTape, Problem, Refusal, Repair, RepairKind,
+    self, Arguments, Document, OwnedDocument, PooledTape, Problem, Refusal, Repair, RepairKind,
 };
 use crate::schema::wording;
 
@@ -23,9 +23,9 @@ pub struct Validated<'r, C = ()> {
     pub(super) call: Cow<'r, Call>,
     tape: PooledTape,
     /// The arguments with all their defaults written in.
-    filled: OnceLock<Option<Box<Filled>>>,
+    filled: OnceLock<Option<Box<OwnedDocument>>>,
     /// The arguments with the defaults that apply, if the handler's types refuse some of the others.
-    refilled: OnceLock<Option<Box<Filled>>>,
+    refilled: OnceLock<Option<Box<OwnedDocument>>>,
 }
 
 impl Validated<'_> {
@@ -168,7 +168,7 @@ impl<'r, C> Validated<'r, C> {
         self.filled.get_or_init(|| self.fill(&|_| true)).is_some()
     }
 
-    fn fill(&self, applies: &dyn Fn(Document) -> bool) -> Option<Box<Filled>> {
+    fn fill(&self, applies: &dyn Fn(Document) -> bool) -> Option<Box<OwnedDocument>> {
         let limits = self.limits();
         // A deferred call is read again from this text, under the same limits.
         let can_run =

@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::{Kind, Model, Others};
+use super::{Kind, Model};
 use crate::text::prefix;
 
 const MAX_KEY_BYTES: usize = 64;
@@ -53,7 +53,7 @@ impl Model {
             // The bare stem could be a free key that the caller means as itself.
             let stem_will_do =
                 is_plain(&stem) && stem_uses[&stem] == 1 && !beside_free_keys.contains(name);
-            let mut checksum = crc32fast::hash(name.as_bytes());
+            let mut checksum = crc32(name);
             let mut alias = if stem_will_do {
                 stem.as_str().into()
             } else {
@@ -61,7 +61,7 @@ impl Model {
             };
             while !taken.insert(alias.clone()) {
                 alias = with_checksum(&stem, checksum);
-                checksum = crc32fast::hash(format!("{name}{checksum}").as_bytes());
+                checksum = crc32(&format!("{name}{checksum}"));
             }
             aliases.insert(name.into(), alias);
         }
@@ -72,7 +72,7 @@ impl Model {
         let mut names = HashSet::new();
         for node in &self.nodes {
             if let Kind::Object(rule) = &node.kind
-                && matches!(rule.others, Others::Allowed(_))
+                && rule.free().is_some()
             {
                 names.extend(rule.names.iter());
             }
@@ -108,4 +108,22 @@ fn with_checksum(stem: &str, checksum: u32) -> Box<str> {
     let suffix = format!("_{checksum:08x}");
     let start = prefix(stem, MAX_KEY_BYTES - suffix.len());
     format!("{start}{suffix}").into()
+}
+
+/// The CRC-32 of zip and PNG. Stored calls hold aliases, so it must not change, and a few names are not worth a crate.
+fn crc32(text: &str) -> u32 {
+    const POLYNOMIAL: u32 = 0xEDB8_8320;
+    let mut crc = u32::MAX;
+    for byte in text.bytes() {
+        crc ^= u32::from(byte);
+        for _ in 0..u8::BITS {
+            crc = (crc >> 1) ^ ((crc & 1) * POLYNOMIAL);
+        }
+    }
+    !crc
+}
+
+#[test]
+fn the_checksum_has_the_standard_check_value() {
+    assert_eq!(crc32("123456789"), 0xCBF4_3926);
 }

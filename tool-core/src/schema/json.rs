@@ -1,6 +1,6 @@
 //! Questions about JSON values that serde_json does not answer.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::Number;
 
@@ -16,6 +16,17 @@ pub(super) fn is_deeper_than(value: &Value, levels: usize) -> bool {
     }
 }
 
+/// A value, and every value inside it.
+pub(super) fn descendants(value: &Value) -> impl Iterator<Item = &Value> {
+    let mut pending = vec![value];
+    std::iter::from_fn(move || {
+        let next = pending.pop()?;
+        pending.extend(next.as_array().into_iter().flatten());
+        pending.extend(next.as_object().into_iter().flat_map(Map::values));
+        Some(next)
+    })
+}
+
 /// About how long a value's text is, without the time that it takes to write it.
 pub(super) fn size(value: &Value) -> usize {
     let member_size = |(key, member): (&String, &Value)| key.len() + size(member);
@@ -28,7 +39,7 @@ pub(super) fn size(value: &Value) -> usize {
 }
 
 /// Equality as JSON Schema has it, where 1 and 1.0 are the same.
-pub(super) fn same_value(a: &Value, b: &Value) -> bool {
+pub(crate) fn same_value(a: &Value, b: &Value) -> bool {
     match (a, b) {
         (Value::Number(_), Value::Number(_)) => Number::from_json(a) == Number::from_json(b),
         (Value::Array(a), Value::Array(b)) => {

@@ -4,10 +4,11 @@
 //! schema and the wording of problems all read that model.
 
 mod aliases;
-mod defaults;
+mod declared;
 mod dialect;
 mod error;
 mod format;
+mod generated;
 mod json;
 mod lower;
 mod model;
@@ -15,7 +16,6 @@ mod names;
 mod number;
 mod parameters;
 mod pattern;
-mod readings;
 mod render;
 mod satisfiable;
 mod shortcuts;
@@ -23,10 +23,12 @@ mod texts;
 mod union;
 mod untagged;
 pub(crate) mod wording;
-mod writing;
 
+pub(crate) use declared::{Readings, Spelling, Step};
 pub(crate) use dialect::{Dialect, Patterns, Strict};
 pub(crate) use error::{SchemaError, SchemaLintKind};
+pub(crate) use generated::Writing;
+pub(crate) use json::same_value;
 pub(crate) use model::{
     ArrayRule, Count, Field, FieldId, JsonType, Kind, Model, NodeId, ObjectRule, Origin, Others,
     StringRule,
@@ -35,9 +37,7 @@ pub(crate) use names::Names;
 pub(crate) use number::{Number, NumberRule};
 pub use parameters::{DefaultJson, Parameter};
 pub(crate) use pattern::{Pattern, Search as PatternSearch};
-pub(crate) use readings::{Readings, Spelling, Step};
 pub(crate) use render::Rendered;
-pub(crate) use shortcuts::{Label, Shortcut, Strings, StructReader};
+pub(crate) use shortcuts::{Label, Shortcut, Strings};
 pub(crate) use union::{Route, Table, Tag, Union};
 pub(crate) use untagged::Assumption;
-pub(crate) use writing::Writing;

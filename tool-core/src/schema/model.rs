@@ -1,14 +1,14 @@
 //! The typed form of a schema: a graph of nodes, which has cycles where a type is recursive.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::declared::Declared;
 use super::error::SchemaLint;
 use super::format::Format;
-use super::parameters::Declared;
 use super::pattern::Pattern;
 use super::render::RenderCache;
 use super::shortcuts::Shortcuts;
@@ -250,6 +250,25 @@ pub(crate) struct ObjectRule {
     pub(crate) shortcuts: Shortcuts,
 }
 
+impl ObjectRule {
+    /// The field that has this name or alias.
+    pub(crate) fn field(&self, key: &str) -> Option<FieldId> {
+        Some(self.fields.start + self.names.find(key)?)
+    }
+
+    pub(crate) fn has(&self, key: &str) -> bool {
+        self.names.find(key).is_some()
+    }
+
+    /// The node for the value of a key that is not a field, if such a key is allowed.
+    pub(crate) fn free(&self) -> Option<NodeId> {
+        match &self.others {
+            Others::Allowed(slot) => Some(slot.node),
+            _ => None,
+        }
+    }
+}
+
 /// What becomes of a key that is not a field.
 #[derive(Debug, Default)]
 pub(crate) enum Others {
@@ -268,8 +287,8 @@ pub(crate) struct Field {
     pub(crate) required: bool,
     /// For a Rust tool, this is in the form on which stored `once` keys depend, which may have rounded an `f64`.
     pub(crate) default: Option<Value>,
-    /// The default as it stands in the source schema.
-    pub(crate) written_default: Option<Value>,
+    /// The default as a model is shown it.
+    pub(crate) shown_default: Option<Value>,
     /// Whether a null is read as if the field had been left out.
     pub(crate) null_is_absent: bool,
 }
@@ -280,7 +299,7 @@ impl Field {
             name: name.into(),
             slot,
             required,
-            written_default: default.clone(),
+            shown_default: default.clone(),
             default,
             null_is_absent: false,
         }
@@ -297,6 +316,22 @@ impl Model {
         &self.fields[object.fields.clone()]
     }
 
+    /// The fields of a node, which has none unless it is an object.
+    pub(crate) fn fields_at(&self, node: NodeId) -> Range<FieldId> {
+        self.object(node).map_or(0..0, |rule| rule.fields.clone())
+    }
+
+    #[inline]
+    pub(crate) fn node_of(&self, field: FieldId) -> NodeId {
+        self.fields[field].slot.node
+    }
+
+    /// The node for the value of this key, if the object allows the key.
+    pub(crate) fn member(&self, object: &ObjectRule, key: &str) -> Option<NodeId> {
+        let listed = object.field(key).map(|field| self.node_of(field));
+        listed.or(object.free())
+    }
+
     /// Whether any value of this type can fit the node, not counting the stand-ins for maps and tuples.
     pub(crate) fn takes(&self, node: NodeId, json_type: JsonType) -> bool {
         match self.kind(node) {
@@ -309,6 +344,25 @@ impl Model {
             Kind::Array(_) => json_type == JsonType::Array,
             Kind::Object(_) => json_type == JsonType::Object,
             Kind::Union(union) => !matches!(union.route(json_type), Route::Refuse),
+        }
+    }
+
+    /// The types that a node [`takes`](Self::takes).
+    pub(crate) fn types(&self, node: NodeId) -> impl Iterator<Item = JsonType> {
+        let all = JsonType::ALL.into_iter();
+        all.filter(move |&json_type| self.takes(node, json_type))
+    }
+
+    pub(crate) fn is_nullable(&self, field: FieldId) -> bool {
+        self.takes(self.node_of(field), JsonType::Null)
+    }
+
+    /// Whether the node is a list or a map, and no tuple or struct.
+    pub(crate) fn is_collection(&self, node: NodeId) -> bool {
+        match self.kind(node) {
+            Kind::Array(rule) => rule.prefix.is_empty(),
+            Kind::Object(rule) => rule.free().is_some(),
+            _ => false,
         }
     }
 
@@ -329,18 +383,17 @@ impl Model {
     }
 
     /// The name under which a dialect lists a field.
-    pub(crate) fn key_in<'a>(&'a self, dialect: &Dialect, field: &'a Field) -> &'a str {
-        match self.alias(&field.name) {
-            Some(alias) if dialect.plain_keys => alias,
-            _ => &field.name,
-        }
+    pub(crate) fn key_in(&self, dialect: &Dialect, field: FieldId) -> &str {
+        let name = &self.fields[field].name;
+        let alias = self.alias(name).filter(|_| dialect.plain_keys);
+        alias.unwrap_or(name)
     }
 
     /// Whether a field is listed only to say that it must be left out.
-    pub(crate) fn is_forbidden(&self, field: &Field) -> bool {
+    pub(crate) fn is_forbidden(&self, field: FieldId) -> bool {
         self.origin == Origin::Json
-            && !field.required
-            && matches!(self.kind(field.slot.node), Kind::Never)
+            && !self.fields[field].required
+            && matches!(self.kind(self.node_of(field)), Kind::Never)
     }
 
     pub(crate) fn object(&self, node: NodeId) -> Option<&ObjectRule> {
@@ -367,15 +420,29 @@ impl Model {
     /// These nodes without repeats, and with each union replaced by its branches. The order is kept.
     pub(crate) fn alternatives(&self, mut pending: Vec<NodeId>) -> Vec<NodeId> {
         let mut alternatives = Vec::new();
+        let mut seen = HashSet::new();
         pending.reverse();
         while let Some(node) = pending.pop() {
-            if let Kind::Union(union) = self.kind(node) {
-                pending.extend(union.branches.iter().rev().map(|branch| branch.node));
-            } else if !alternatives.contains(&node) {
-                alternatives.push(node);
+            match self.kind(node) {
+                _ if !seen.insert(node) => {}
+                Kind::Union(union) => pending.extend(union.nodes().rev()),
+                _ => alternatives.push(node),
             }
         }
         alternatives
+    }
+
+    /// This node and each that a value of it can hold at any depth, once each.
+    pub(crate) fn reachable(&self, from: NodeId) -> Vec<NodeId> {
+        let mut reached = Vec::new();
+        let mut seen = HashSet::from([from]);
+        let mut pending = vec![from];
+        while let Some(node) = pending.pop() {
+            reached.push(node);
+            let inside = self.slots(node).into_iter().map(|slot| slot.node);
+            pending.extend(inside.filter(|&inner| seen.insert(inner)));
+        }
+        reached
     }
 
     /// The places for items, values or branches that a node has.

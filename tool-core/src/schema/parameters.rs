@@ -1,19 +1,17 @@
 //! From a function's parameters to the model.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use schemars::generate::SchemaSettings;
 use schemars::{Schema, SchemaGenerator};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::SchemaError;
 use super::format::Format;
+use super::generated::Schemas;
 use super::lower::Lowering;
 use super::model::Slot;
 use super::{
-    Field, FieldId, JsonType, Kind, Model, Names, NodeId, Number, ObjectRule, Origin, Others,
-    Readings, Writing, wording,
+    Field, JsonType, Kind, Model, Names, NodeId, Number, ObjectRule, Origin, Others, SchemaError,
 };
 use crate::text::Echo;
 
@@ -21,16 +19,15 @@ use crate::text::Echo;
 pub type DefaultJson = Arc<dyn Fn() -> Option<Value> + Send + Sync>;
 
 /// One parameter of a `#[tool]` function, as the macro describes it.
-#[derive(Clone)]
 pub struct Parameter {
-    pub(super) name: &'static str,
-    schema: fn(&mut SchemaGenerator) -> Schema,
+    pub(crate) name: &'static str,
+    pub(super) schema: fn(&mut SchemaGenerator) -> Schema,
     /// What the attributes add to the type's schema.
     keywords: Map<String, Value>,
     has_default: bool,
     default_json: Option<DefaultJson>,
-    flatten: bool,
-    pub(super) is_serialize: bool,
+    pub(super) flatten: bool,
+    pub(crate) is_serialize: bool,
 }
 
 impl Parameter {
@@ -83,11 +80,11 @@ impl Parameter {
         self
     }
 
-    pub(super) fn current_default(&self) -> Option<Value> {
+    pub(crate) fn current_default(&self) -> Option<Value> {
         self.default_json.as_ref()?()
     }
 
-    pub(super) fn hides_default(&self) -> bool {
+    pub(crate) fn hides_default(&self) -> bool {
         self.has_default && !self.keywords.contains_key("default")
     }
 }
@@ -98,72 +95,11 @@ impl std::fmt::Debug for Parameter {
     }
 }
 
-/// What the model of a Rust tool keeps besides its nodes. It is empty for a run-time tool.
-#[derive(Debug, Default)]
-pub(crate) struct Declared {
-    pub(super) parameters: Vec<Parameter>,
-    /// Kept only if there are defaults, to notice when one has changed.
-    pub(super) schemas: Option<Schemas>,
-    /// The fields that stand for the keys of a map whose key type is an enum.
-    pub(super) enum_keys: Vec<FieldId>,
-    pub(crate) readings: Readings,
-    /// One for each field. Few tools need them, so they are worked out on demand.
-    pub(super) writings: OnceLock<Vec<Writing>>,
-}
-
-/// What schemars generates for a function's parameters.
-#[derive(Debug, PartialEq)]
-pub(super) struct Schemas {
-    /// One for each parameter's type.
-    types: Vec<Value>,
-    /// What their references point into.
-    document: Value,
-}
-
-impl Schemas {
-    pub(super) fn generate(parameters: &[Parameter], mut settings: SchemaSettings) -> Self {
-        // Behind a `$ref`, schemars silently drops the constraints on a newtype.
-        settings.inline_subschemas = true;
-        Self::with_references(parameters, settings)
-    }
-
-    pub(super) fn with_references(parameters: &[Parameter], settings: SchemaSettings) -> Self {
-        let mut generator = settings.into_generator();
-        let types = parameters
-            .iter()
-            .map(|parameter| (parameter.schema)(&mut generator).into())
-            .collect();
-        let document = Value::from_iter([("$defs", generator.take_definitions(false))]);
-        Self { types, document }
-    }
-
-    /// Each schema, at any depth, that lists properties.
-    pub(super) fn objects(&self) -> Vec<&Value> {
-        let mut objects = Vec::new();
-        let mut pending: Vec<&Value> = self.types.iter().chain([&self.document]).collect();
-        while let Some(value) = pending.pop() {
-            if value["properties"].is_object() {
-                objects.push(value);
-            }
-            match value {
-                Value::Object(members) => pending.extend(members.values()),
-                Value::Array(items) => pending.extend(items),
-                _ => {}
-            }
-        }
-        objects
-    }
-}
-
 impl Model {
-    pub(crate) fn from_parameters(parameters: Vec<Parameter>) -> Result<Self, SchemaError> {
-        let schemas = Schemas::generate(&parameters, SchemaSettings::draft2020_12());
-        Self::from_schemas(parameters, schemas)
-    }
-
+    /// The nodes and fields for these parameters, whose types have these schemas.
     pub(super) fn from_schemas(
-        parameters: Vec<Parameter>,
-        schemas: Schemas,
+        parameters: &[Parameter],
+        schemas: &Schemas,
     ) -> Result<Self, SchemaError> {
         let added: Vec<Value> = parameters
             .iter()
@@ -173,60 +109,13 @@ impl Model {
         let mut slots = Vec::new();
         for (index, parameter) in parameters.iter().enumerate() {
             parameter.name.clone_into(&mut lowering.path);
-            let (slot, _) = lowering.slot(&[&added[index], &schemas.types[index]])?;
+            let (slot, _) = lowering.slot(&[&added[index], &schemas.types[index]], false)?;
             slots.push(slot);
         }
         lowering.link()?;
         lowering.check_enums()?;
-        lowering.add_root(&parameters, &added, slots)?;
-
-        let mut model = lowering.finish();
-        model.normalize_defaults();
-        let has_defaults = model.fields.iter().any(|field| field.default.is_some());
-        model.declared = Declared {
-            enum_keys: model.enum_keys(&parameters),
-            readings: Readings::default(),
-            writings: OnceLock::new(),
-            schemas: has_defaults.then_some(schemas),
-            parameters,
-        };
-        Ok(model)
-    }
-
-    pub(super) fn is_struct(&self, object: &ObjectRule) -> bool {
-        is_struct(&self.declared.parameters, object)
-    }
-
-    /// The parameter that this field is the whole of.
-    pub(super) fn parameter_of(&self, field: FieldId) -> Option<&Parameter> {
-        let mut ranges = self.parameters.iter();
-        let position = ranges.position(|fields| fields.contains(&field))?;
-        Some(&self.declared.parameters[position]).filter(|parameter| !parameter.flatten)
-    }
-
-    /// schemars writes a map with an enum's keys as a closed object whose optional properties are all alike.
-    fn enum_keys(&self, parameters: &[Parameter]) -> Vec<FieldId> {
-        let mut keys = Vec::new();
-        for node in &self.nodes {
-            if let Kind::Object(rule) = &node.kind
-                && matches!(rule.others, Others::Refused)
-                && rule.required == 0
-                && self.are_alike(self.fields_of(rule))
-                && !is_struct(parameters, rule)
-            {
-                keys.extend(rule.fields.clone());
-            }
-        }
-        keys
-    }
-
-    fn are_alike(&self, fields: &[Field]) -> bool {
-        let expected = |field: &Field| wording::expected(self, field.slot.node);
-        let [first, _, ..] = fields else {
-            return false;
-        };
-        let mut fields = fields.iter();
-        fields.all(|field| field.default.is_none() && expected(field) == expected(first))
+        lowering.add_root(parameters, &added, slots)?;
+        Ok(lowering.finish())
     }
 
     fn fields_for(
@@ -237,9 +126,7 @@ impl Model {
     ) -> Result<Vec<Field>, &'static str> {
         self.check_fit(slot.node, added)?;
         match self.kind(slot.node) {
-            Kind::Object(rule)
-                if parameter.flatten && !matches!(rule.others, Others::Allowed(_)) =>
-            {
+            Kind::Object(rule) if parameter.flatten && rule.free().is_none() => {
                 Ok(self.fields_of(rule).to_vec())
             }
             _ if parameter.flatten && self.takes_only_objects(slot.node) => Err(
@@ -262,8 +149,7 @@ impl Model {
     }
 
     fn takes_only_objects(&self, node: NodeId) -> bool {
-        let is_taken = |json_type| self.takes(node, json_type) == (json_type == JsonType::Object);
-        JsonType::ALL.into_iter().all(is_taken)
+        self.types(node).eq([JsonType::Object])
     }
 
     /// Makes sure that each `#[arg]` constraint binds every value of the type, null aside.
@@ -273,9 +159,8 @@ impl Model {
             Kind::Null => return Ok(()),
             Kind::Union(union) => {
                 return union
-                    .branches
-                    .iter()
-                    .try_for_each(|branch| self.check_fit(branch.node, added));
+                    .nodes()
+                    .try_for_each(|branch| self.check_fit(branch, added));
             }
             _ => {}
         }
@@ -388,17 +273,4 @@ impl Lowering<'_> {
         self.model.parameters.push(root.fields.clone());
         self.model.root = self.add_node(Kind::Object(Box::new(root)));
     }
-}
-
-/// Whether an object is a struct, and not a variant with named fields. Only a struct gets a definition from schemars.
-fn is_struct(parameters: &[Parameter], object: &ObjectRule) -> bool {
-    let mut generator = SchemaGenerator::default();
-    for parameter in parameters {
-        (parameter.schema)(&mut generator);
-    }
-    let definitions = generator.definitions().values();
-    definitions
-        .filter_map(|definition| definition.get("properties")?.as_object())
-        .filter(|fields| fields.len() == object.names.len())
-        .any(|fields| object.names.iter().all(|name| fields.contains_key(name)))
 }

@@ -2,85 +2,59 @@
 //!
 //! The check may miss a contradiction, such as one between two patterns, but it never refuses a usable schema.
 
-use super::{Kind, Model, NodeId, Others, SchemaError, StringRule};
+use super::{Kind, Model, NodeId, SchemaError, StringRule};
 
-/// What it takes for a node to have a value.
-enum Condition {
-    Impossible,
-    /// Each of these has one. An empty list is met from the start.
-    All(Vec<NodeId>),
-    Any(Vec<NodeId>),
-}
+/// A schema that is not settled after so many passes over its nodes is taken to be usable.
+const MAX_PASSES: usize = 16;
 
 impl Model {
     pub(super) fn check_satisfiable(&self) -> Result<(), SchemaError> {
-        let has_value = self.nodes_with_a_value();
-        if has_value[self.root.0] {
-            return Ok(());
-        }
-        Err(SchemaError::new(
-            &self.path_to_contradiction(&has_value),
-            "no call can fit the schema, since no value can stand here; check its type, bounds and required keys",
-        ))
-    }
-
-    /// Works outwards from the leaves, so a type that can only contain itself is never reached.
-    fn nodes_with_a_value(&self) -> Vec<bool> {
-        let mut missing = Vec::new();
-        let mut dependents = vec![Vec::new(); self.nodes.len()];
-        let mut ready = Vec::new();
-        for index in 0..self.nodes.len() {
-            let (needed, inputs) = match self.condition(NodeId(index)) {
-                Condition::Impossible => (1, Vec::new()),
-                Condition::All(inputs) => (inputs.len(), inputs),
-                Condition::Any(inputs) => (1, inputs),
-            };
-            for input in inputs {
-                dependents[input.0].push(index);
-            }
-            if needed == 0 {
-                ready.push(index);
-            }
-            missing.push(needed);
-        }
-        while let Some(index) = ready.pop() {
-            for &dependent in &dependents[index] {
-                if missing[dependent] == 1 {
-                    ready.push(dependent);
+        // This works outwards from the leaves, so a type that can only contain itself is never reached.
+        let mut has_value = vec![false; self.nodes.len()];
+        for _ in 0..MAX_PASSES {
+            let mut is_settled = true;
+            // Most nodes come after the one that holds them, so one pass from the end settles most schemas.
+            for index in (0..self.nodes.len()).rev() {
+                if !has_value[index] && self.has_a_value(NodeId(index), &has_value) {
+                    has_value[index] = true;
+                    is_settled = false;
                 }
-                missing[dependent] = missing[dependent].saturating_sub(1);
+            }
+            if has_value[self.root.0] {
+                break;
+            }
+            if is_settled {
+                return Err(SchemaError::new(
+                    &self.path_to_contradiction(&has_value),
+                    "no call can fit the schema, since no value can stand here; check its type, bounds and required keys",
+                ));
             }
         }
-        missing.into_iter().map(|count| count == 0).collect()
+        Ok(())
     }
 
-    fn condition(&self, node: NodeId) -> Condition {
-        let mut needed = Vec::new();
-        let is_possible = match self.kind(node) {
-            Kind::Union(_) => return Condition::Any(self.children(node)),
+    /// `known` says which nodes are known to have one.
+    fn has_a_value(&self, node: NodeId, known: &[bool]) -> bool {
+        match self.kind(node) {
             Kind::Never => false,
             Kind::Any(_) | Kind::Null | Kind::Bool(_) => true,
             Kind::Number(rule) => rule.is_satisfiable(),
             Kind::String(rule) => is_satisfiable(rule),
+            Kind::Union(union) => union.nodes().any(|branch| known[branch.0]),
             Kind::Array(rule) => {
-                let distinct_items = rule.count.min.min(rule.prefix.len() + 1);
-                needed.extend((0..distinct_items).map(|index| rule.item(index)));
+                let mut distinct_items = 0..rule.count.min.min(rule.prefix.len() + 1);
                 rule.count.min <= rule.count.max
+                    && distinct_items.all(|index| known[rule.item(index).0])
             }
             Kind::Object(rule) => {
-                let required = self.fields_of(rule).iter().filter(|field| field.required);
-                needed.extend(required.map(|field| field.slot.node));
-                let most_keys = match rule.others {
-                    Others::Allowed(_) => rule.count.max,
-                    _ => rule.count.max.min(rule.fields.len()),
+                let mut required = self.fields_of(rule).iter().filter(|field| field.required);
+                let most_keys = match rule.free() {
+                    Some(_) => rule.count.max,
+                    None => rule.count.max.min(rule.fields.len()),
                 };
                 rule.count.min.max(rule.required) <= most_keys
+                    && required.all(|field| known[field.slot.node.0])
             }
-        };
-        if is_possible {
-            Condition::All(needed)
-        } else {
-            Condition::Impossible
         }
     }
 

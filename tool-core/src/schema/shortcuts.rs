@@ -4,7 +4,7 @@
 //! the validator reads such an entry without a visit to the graph of nodes, in half the instructions.
 
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -70,40 +70,18 @@ impl Label {
 #[derive(Debug, Default)]
 pub(crate) struct Shortcuts {
     /// One for each of the first 64 fields, in order. An object with a rule for its keys has none.
-    pub(crate) leading: Vec<Shortcut>,
-    later: Vec<Shortcut>,
-    /// The bits of all the leading fields, and of those that are required.
-    pub(crate) all: u64,
+    pub(crate) fields: Vec<Shortcut>,
+    /// The bits of those that are required.
     pub(crate) required: u64,
     /// Whether an object that has the required ones needs no check as a whole.
     pub(crate) required_is_enough: bool,
-    /// The struct that is built from this object, if it can take the values in order. Its first call finds that out.
-    pub(crate) struct_reader: OnceLock<Option<StructReader>>,
-}
-
-/// What serde tells of a struct as it starts to read one.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct StructReader {
-    pub(crate) fields: &'static [&'static str],
-    /// The name of its visitor's type.
-    pub(crate) visitor: &'static str,
-}
-
-impl Shortcuts {
-    #[inline]
-    pub(crate) fn get(&self, index: usize) -> Option<&Shortcut> {
-        match index.checked_sub(self.leading.len()) {
-            None => self.leading.get(index),
-            Some(later) => self.later.get(later),
-        }
-    }
 }
 
 /// A field's key, and the values that fit it with no further check.
 #[derive(Debug)]
 pub(crate) struct Shortcut {
     pub(crate) id: FieldId,
-    /// What stands for the field in a set, or zero after the first 64.
+    /// What stands for the field in a set.
     pub(crate) bit: u64,
     pub(crate) key: Label,
     pub(crate) strings: Strings,
@@ -143,22 +121,16 @@ impl Model {
             return Shortcuts::default();
         }
         let mut shortcuts = Shortcuts::default();
-        let mut bit = 1;
-        for id in rule.fields.clone() {
-            let shortcut = self.shortcut(id, bit, strings);
-            if bit == 0 {
-                shortcuts.later.push(shortcut);
-                continue;
-            }
-            shortcuts.leading.push(shortcut);
-            shortcuts.all |= bit;
+        for (position, id) in (0..u64::BITS).zip(rule.fields.clone()) {
+            let bit = 1 << position;
+            shortcuts.fields.push(self.shortcut(id, bit, strings));
             if self.fields[id].required {
                 shortcuts.required |= bit;
             }
-            bit <<= 1;
         }
+        let has_all = shortcuts.fields.len() == rule.fields.len();
         shortcuts.required_is_enough =
-            shortcuts.later.is_empty() && rule.choices.is_none() && rule.count == Count::default();
+            has_all && rule.choices.is_none() && rule.count == Count::default();
         shortcuts
     }
 

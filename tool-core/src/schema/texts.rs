@@ -1,42 +1,23 @@
 //! The words in a schema, for searching tools by their parameters.
 
-use super::{Kind, Model};
+use super::{Kind, Model, Names};
 
 impl Model {
     /// Visits every name, description and choice. A part that is used in several places is visited once.
     pub(crate) fn for_each_text(&self, mut visit: impl FnMut(&str)) {
-        let mut is_seen = vec![false; self.nodes.len()];
-        is_seen[self.root.0] = true;
-        let mut pending = vec![self.root];
-        while let Some(node) = pending.pop() {
-            if let Some(description) = &self.nodes[node.0].description {
-                visit(description);
-            }
+        for node in self.reachable(self.root) {
+            let mut texts = Vec::from_iter(self.nodes[node.0].description.as_deref());
             match self.kind(node) {
-                Kind::Object(rule) => {
-                    for name in rule.names.iter() {
-                        visit(name);
-                    }
-                }
+                Kind::Object(rule) => texts.extend(rule.names.iter()),
                 Kind::String(rule) => {
-                    for choice in rule.choices.iter().flat_map(super::Names::iter) {
-                        visit(choice);
-                    }
-                    for (_, meaning) in &rule.meanings {
-                        visit(meaning);
-                    }
+                    texts.extend(rule.choices.iter().flat_map(Names::iter));
+                    texts.extend(rule.meanings.iter().map(|(_, meaning)| &**meaning));
                 }
                 _ => {}
             }
-            for slot in self.slots(node) {
-                if let Some(description) = &slot.description {
-                    visit(description);
-                }
-                if !is_seen[slot.node.0] {
-                    is_seen[slot.node.0] = true;
-                    pending.push(slot.node);
-                }
-            }
+            let slots = self.slots(node);
+            texts.extend(slots.iter().filter_map(|slot| slot.description.as_deref()));
+            texts.into_iter().for_each(&mut visit);
         }
     }
 }

@@ -54,6 +54,10 @@ impl Union {
         &self.routes[json_type as usize]
     }
 
+    pub(crate) fn nodes(&self) -> impl DoubleEndedIterator<Item = NodeId> {
+        self.branches.iter().map(|branch| branch.node)
+    }
+
     /// The field that tells the objects among the branches apart.
     pub(super) fn tag(&self) -> Option<&str> {
         match self.route(JsonType::Object) {
@@ -115,7 +119,7 @@ impl Model {
     }
 
     fn tag_value(&self, object: &ObjectRule, key: &str) -> Option<&str> {
-        let field = &self.fields_of(object)[object.names.find(key)?];
+        let field = &self.fields[object.field(key)?];
         self.only_choice(field.slot.node).filter(|_| field.required)
     }
 

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{Reader, Step, Validity};
 use crate::arguments::normal::{Identity, repeats};
 use crate::arguments::tape::Form;
-use crate::schema::{ArrayRule, NodeId, ObjectRule, Origin, wording};
+use crate::schema::{ArrayRule, NodeId, ObjectRule, Origin, same_value, wording};
 
 /// How many times each byte counts as read when members are compared.
 const SORT_COST: usize = 4;
@@ -120,17 +120,11 @@ impl Reader<'_, '_> {
     pub(super) fn check_choices(&mut self, choices: &[Value], start: usize) -> Step {
         self.report
             .spend(choices.len().saturating_mul(self.tape.tokens.len() - start))?;
-        if choices
-            .iter()
-            .any(|choice| self.view().at(start).equals(choice))
-        {
+        let sent = self.view().at(start).to_value();
+        if choices.iter().any(|choice| same_value(choice, &sent)) {
             return Ok(());
         }
-        self.problem(&|_| {
-            format!(
-                "expected {}",
-                wording::one_of(&mut choices.iter().map(Value::to_string))
-            )
-        })
+        let expected = || wording::one_of(&mut choices.iter().map(Value::to_string));
+        self.problem(&|_| format!("expected {}", expected()))
     }
 }

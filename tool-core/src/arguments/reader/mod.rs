@@ -20,7 +20,7 @@ pub(super) use self::repairs::can_be_string;
 use self::report::Report;
 use self::source::Source;
 use self::unions::Memo;
-use super::cursor::{Document, View};
+use super::cursor::{Document, OwnedDocument, View};
 use super::tape::{Form, Tape};
 use super::{Refusal, syntax};
 use crate::schema::{Kind, Model, NodeId};
@@ -38,19 +38,23 @@ pub(crate) struct Settings {
 
 /// Whether a value fits a node, without repairs.
 pub(crate) fn fits(model: &Model, node: NodeId, value: &serde_json::Value) -> bool {
-    read_value(model, node, &value.to_string()).is_ok()
+    read_value(model, node, value.to_string()).is_ok()
 }
 
 /// Reads one value without repairs, as far as its first problem.
-pub(super) fn read_value(model: &Model, node: NodeId, text: &str) -> Result<Tape, Refusal> {
+pub(super) fn read_value(
+    model: &Model,
+    node: NodeId,
+    text: String,
+) -> Result<OwnedDocument, Refusal> {
     let settings = Settings {
         max_depth: 128,
         max_problems: 0,
         lenient: false,
     };
     let mut tape = Tape::default();
-    read_text(model, node, text, text, settings, &mut tape)?;
-    Ok(tape)
+    read_text(model, node, &text, &text, settings, &mut tape)?;
+    Ok(OwnedDocument { text, tape })
 }
 
 /// Fills the tape from `input`, which must be shorter than 1 GiB.
@@ -123,6 +127,18 @@ struct Mode {
     literal: bool,
     /// Only the result matters: halt at the first problem, and word nothing.
     trial: bool,
+}
+
+impl Mode {
+    fn strict(mut self) -> Self {
+        self.lenient = false;
+        self
+    }
+
+    fn on_trial(mut self) -> Self {
+        self.trial = true;
+        self
+    }
 }
 
 struct Reader<'r, 'j> {
@@ -227,12 +243,6 @@ impl Reader<'_, '_> {
     fn close(&mut self, start: usize, form: Form, node: NodeId, len: usize) {
         self.levels += 1;
         self.tape.close(start, form, node, len);
-    }
-
-    #[inline]
-    fn close_complete(&mut self, start: usize, node: NodeId, len: usize) {
-        self.levels += 1;
-        self.tape.close_complete(start, node, len);
     }
 
     #[inline]

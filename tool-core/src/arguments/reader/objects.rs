@@ -5,7 +5,7 @@ use std::iter::once;
 use jiter::Peek;
 
 use super::arrays::Member;
-use super::{Fail, Mode, Reader, Step, Validity};
+use super::{Fail, Reader, Step, Validity};
 use crate::arguments::is_reserved_key;
 use crate::arguments::tape::{Form, Token};
 use crate::schema::{Field, FieldId, Kind, NodeId, ObjectRule, Origin, Others, wording};
@@ -17,57 +17,32 @@ const MAX_COMPARED_LABELS: usize = 16;
 
 /// What is known of the object that is being read.
 struct Tally {
-    entries: usize,
-    /// How many entries have a null that stands for an absent field.
-    absent: usize,
-    required: usize,
-    seen: Seen,
-    free_keys: Vec<Member>,
-}
-
-impl Tally {
-    /// How many entries the handler gets.
-    fn len(&self) -> usize {
-        self.entries - self.absent
-    }
-}
-
-/// What is known of an object after its leading fields: those that come in the schema's order.
-struct Leading {
-    /// One bit for each field that was read.
+    /// One bit for each of the first 64 fields that was read.
     seen: u64,
-    /// How many of those had a null that stands for an absent field.
-    absent: usize,
+    /// How many entries the handler gets, which leaves out each null that stands for an absent field.
+    len: usize,
     validity: Validity,
 }
 
-/// Which fields an object had. Only an object with over 64 fields allocates.
+/// Which fields an object had. Only one with over 64 fields allocates.
 struct Seen {
-    first_word: u64,
-    more_words: Vec<u64>,
+    first: u64,
+    later: Vec<bool>,
+    /// How many of them are required.
+    required: usize,
 }
 
 impl Seen {
     /// Marks a field, and says whether it was new.
     #[inline]
     fn insert(&mut self, index: usize) -> bool {
-        let word = if index < 64 {
-            &mut self.first_word
-        } else {
-            self.later_word(index / 64 - 1)
-        };
-        let bit = 1 << (index % 64);
-        let is_new = *word & bit == 0;
-        *word |= bit;
-        is_new
-    }
-
-    #[cold]
-    fn later_word(&mut self, position: usize) -> &mut u64 {
-        if self.more_words.len() <= position {
-            self.more_words.resize(position + 1, 0);
+        if let Some(later) = index.checked_sub(64) {
+            self.later.resize(self.later.len().max(later + 1), false);
+            return !std::mem::replace(&mut self.later[later], true);
         }
-        &mut self.more_words[position]
+        let is_new = self.first & (1 << index) == 0;
+        self.first |= 1 << index;
+        is_new
     }
 }
 
@@ -83,33 +58,34 @@ impl Reader<'_, '_> {
     /// Reads entries for as long as they keep to the schema's order, as models do, and leaves the others to
     /// [`rest_of_object`](Self::rest_of_object).
     ///
-    /// No key can repeat here, so this needs no [`Tally`], and the position stays in a local variable.
+    /// No key can repeat here, and the position stays in a local variable.
     pub(super) fn object(&mut self, node: NodeId, rule: &ObjectRule) -> Step {
         let shortcuts = &rule.shortcuts;
         let mut source = self.source;
         let mut more = source.enter(b'}')?;
         let start = self.open()?;
-        let mut leading = Leading {
+        let mut tally = Tally {
             seen: 0,
-            absent: 0,
+            len: 0,
             validity: Validity::VALID,
         };
         if more {
-            for field in &shortcuts.leading {
+            for field in &shortcuts.fields {
                 if !source.eat_label(&field.key) {
                     if shortcuts.required & field.bit == 0 {
                         continue;
                     }
                     break;
                 }
-                leading.seen |= field.bit;
+                tally.seen |= field.bit;
+                tally.len += 1;
                 let peek = source.peek()?;
                 if let Some(rest) = self.plain_entry(field, peek, source) {
                     source = rest;
                 } else {
                     self.source = source;
-                    let step = self.field(rule, field.id, None, &mut leading.absent);
-                    leading.validity.add(step)?;
+                    let step = self.field(rule, field.id, None, &mut tally.len);
+                    tally.validity.add(step)?;
                     source = self.source;
                 }
                 if !source.more(b'}')? {
@@ -119,55 +95,56 @@ impl Reader<'_, '_> {
             }
         }
         self.source = source;
-        let has_required = leading.seen & shortcuts.required == shortcuts.required;
+        let has_required = tally.seen & shortcuts.required == shortcuts.required;
         if more || !has_required || !shortcuts.required_is_enough {
-            return self.rest_of_object(node, rule, start, &leading, more);
+            return self.rest_of_object(node, rule, start, tally, more);
         }
-        if leading.seen == shortcuts.all && leading.absent == 0 {
-            self.close_complete(start, node, shortcuts.leading.len());
-        } else {
-            let len = leading.seen.count_ones() as usize - leading.absent;
-            self.close(start, Form::Object, node, len);
-        }
-        leading.validity.0
+        self.close(start, Form::Object, node, tally.len);
+        tally.validity.0
     }
 
-    /// Reads the entries after the leading fields, in any order, and checks the object as a whole.
+    /// Reads the entries after those in the schema's order, and checks the object as a whole.
     #[inline(never)]
     fn rest_of_object(
         &mut self,
         node: NodeId,
         rule: &ObjectRule,
         start: usize,
-        leading: &Leading,
+        mut tally: Tally,
         mut more: bool,
     ) -> Step {
-        let fields = self.model.fields_of(rule);
-        let mut tally = Tally {
-            entries: leading.seen.count_ones() as usize,
-            absent: leading.absent,
-            required: (leading.seen & rule.shortcuts.required).count_ones() as usize,
-            seen: Seen {
-                first_word: leading.seen,
-                more_words: Vec::new(),
-            },
-            free_keys: Vec::new(),
+        let mut seen = Seen {
+            first: tally.seen,
+            later: Vec::new(),
+            required: (tally.seen & rule.shortcuts.required).count_ones() as usize,
         };
-        let mut validity = leading.validity;
-        let mut expected = (u64::BITS - leading.seen.leading_zeros()) as usize;
+        let mut free_keys = Vec::new();
+        let mut expected = (u64::BITS - tally.seen.leading_zeros()) as usize;
         while more {
-            let key = self.find_key(rule, expected)?;
-            let step = if let Some(key) = key {
+            let step = if let Some(key) = self.find_key(rule, expected)? {
                 expected = key.index + 1;
-                self.known_entry(rule, &fields[key.index], key, &mut tally)
+                self.known_entry(rule, key, &mut seen, &mut tally.len)
             } else {
-                self.other_entry(rule, &mut tally)
+                tally.len += 1;
+                self.other_entry(rule, &mut free_keys)
             };
-            validity.add(step)?;
+            tally.validity.add(step)?;
             more = self.source.more(b'}')?;
         }
-        self.close(start, Form::Object, node, tally.len());
-        self.check_whole(rule, start, tally, validity)
+        self.close(start, Form::Object, node, tally.len);
+
+        let mut validity = tally.validity;
+        if seen.required < rule.required {
+            validity.add(self.missing(self.model.fields_of(rule), seen))?;
+        }
+        if free_keys.len() > 1 {
+            validity.add(self.repeated_keys(&free_keys))?;
+        }
+        validity.add(self.check_count(rule.count, tally.len, "key"))?;
+        validity.0?;
+        rule.choices
+            .as_ref()
+            .map_or(Ok(()), |choices| self.check_choices(choices, start))
     }
 
     /// Reads a key, and gives its field. Any other key is left on the tape. The field at `expected` is tried first.
@@ -180,7 +157,7 @@ impl Reader<'_, '_> {
             0..0
         };
         for index in once(expected).chain(others) {
-            if let Some(field) = rule.shortcuts.get(index)
+            if let Some(field) = rule.shortcuts.fields.get(index)
                 && self.source.eat_label(&field.key)
             {
                 let is_alias = false;
@@ -200,69 +177,49 @@ impl Reader<'_, '_> {
         Ok(Some(FieldKey { index, is_alias }))
     }
 
-    fn check_whole(
-        &mut self,
-        rule: &ObjectRule,
-        start: usize,
-        tally: Tally,
-        mut validity: Validity,
-    ) -> Step {
-        let len = tally.len();
-        if tally.required < rule.required {
-            validity.add(self.missing(self.model.fields_of(rule), tally.seen))?;
-        }
-        if tally.free_keys.len() > 1 {
-            validity.add(self.repeated_keys(&tally.free_keys))?;
-        }
-        validity.add(self.check_count(rule.count, len, "key"))?;
-        validity.0?;
-        rule.choices
-            .as_ref()
-            .map_or(Ok(()), |choices| self.check_choices(choices, start))
-    }
-
     #[inline]
     fn known_entry(
         &mut self,
         rule: &ObjectRule,
-        field: &Field,
-        FieldKey { index, is_alias }: FieldKey,
-        tally: &mut Tally,
+        key: FieldKey,
+        seen: &mut Seen,
+        len: &mut usize,
     ) -> Step {
-        let alias = if is_alias {
-            self.model.alias(&field.name)
-        } else {
-            None
-        };
-        if !tally.seen.insert(index) {
+        let id = rule.fields.start + key.index;
+        let field = &self.model.fields[id];
+        let alias = key
+            .is_alias
+            .then(|| self.model.alias(&field.name))
+            .flatten();
+        if !seen.insert(key.index) {
             let problem = self.problem_at(alias.unwrap_or(&field.name), &|_| REPEATED.into());
             return self.skip_after(problem);
         }
-        tally.required += usize::from(field.required);
-        tally.entries += 1;
+        seen.required += usize::from(field.required);
+        *len += 1;
         let peek = self.source.peek()?;
-        if let Some(shortcut) = rule.shortcuts.get(index)
+        if let Some(shortcut) = rule.shortcuts.fields.get(key.index)
             && let Some(rest) = self.plain_entry(shortcut, peek, self.source)
         {
             self.source = rest;
             return Ok(());
         }
-        self.field(rule, rule.fields.start + index, alias, &mut tally.absent)
+        self.field(rule, id, alias, len)
     }
 
     /// Reads the value of a field, which was sent under its name or else under `alias`.
     ///
-    /// A null that stands for an absent field is counted in `absent`, and leaves nothing on the tape.
+    /// A null that stands for an absent field is taken off the object's `len`, and leaves nothing on the tape.
     #[inline(never)]
     fn field(
         &mut self,
         rule: &ObjectRule,
         id: FieldId,
         alias: Option<&str>,
-        absent: &mut usize,
+        len: &mut usize,
     ) -> Step {
         let notes = self.report.len();
-        let step = self.field_value(rule, id, absent);
+        let step = self.field_value(rule, id, len);
         if self.report.len() > notes {
             let key = alias.unwrap_or(&self.model.fields[id].name);
             self.report.locate(notes, key);
@@ -271,12 +228,12 @@ impl Reader<'_, '_> {
     }
 
     #[inline]
-    fn field_value(&mut self, rule: &ObjectRule, id: FieldId, absent: &mut usize) -> Step {
+    fn field_value(&mut self, rule: &ObjectRule, id: FieldId, len: &mut usize) -> Step {
         let field = &self.model.fields[id];
         let peek = self.source.peek()?;
         if field.null_is_absent && !self.mode.literal {
             if peek == Peek::Null {
-                *absent += 1;
+                *len -= 1;
                 self.report.changes += 1;
                 return self.source.null();
             }
@@ -284,7 +241,7 @@ impl Reader<'_, '_> {
                 && self.mode.lenient
                 && self.skip_placeholder(field.slot.node)?
             {
-                *absent += 1;
+                *len -= 1;
                 return Ok(());
             }
         }
@@ -310,12 +267,11 @@ impl Reader<'_, '_> {
 
     /// An entry that is not a field. Its key is last on the tape.
     #[inline(never)]
-    fn other_entry(&mut self, rule: &ObjectRule, tally: &mut Tally) -> Step {
+    fn other_entry(&mut self, rule: &ObjectRule, free_keys: &mut Vec<Member>) -> Step {
         let at = self.tape.tokens.len() - 1;
         let notes = self.report.len();
         let sent = self.tape.tokens[at];
-        tally.entries += 1;
-        let step = self.free_value(rule, at, &mut tally.free_keys);
+        let step = self.free_value(rule, at, free_keys);
         if self.report.len() > notes {
             self.tape.push(sent);
             let key = self.last_text().to_owned();
@@ -357,10 +313,7 @@ impl Reader<'_, '_> {
         let digits = key.strip_prefix('-').unwrap_or(key);
         let is_integer = digits == "0"
             || (digits.starts_with(|c| matches!(c, '1'..='9')) && digits.parse::<u128>().is_ok());
-        let mode = Mode {
-            lenient: false,
-            ..self.mode
-        };
+        let mode = self.mode.strict();
         if is_integer
             && self.model.origin == Origin::Rust
             && matches!(self.model.kind(node), Kind::Number(_))

@@ -3,7 +3,7 @@
 use jiter::Peek;
 
 use super::source::Source;
-use super::{Mode, Reader, Step};
+use super::{Reader, Step};
 use crate::arguments::{RepairKind, syntax};
 use crate::schema::{JsonType, Kind, Model, NodeId, Route};
 
@@ -15,7 +15,7 @@ impl<'j> Reader<'_, 'j> {
     pub(super) fn repair(&mut self, node: NodeId, peek: Peek) -> Option<Step> {
         match peek {
             Peek::String => self.repair_string(node),
-            Peek::Null => None,
+            Peek::Null | Peek::Array | Peek::Object => None,
             _ if takes_only_strings(self.model, node) => Some(self.value_as_text(node)),
             _ => None,
         }
@@ -74,7 +74,7 @@ impl<'j> Reader<'_, 'j> {
         Ok(is_placeholder)
     }
 
-    /// Reads the next value as the string that holds its text, byte for byte.
+    /// Reads the next number or boolean as the string that holds its text, byte for byte.
     fn value_as_text(&mut self, node: NodeId) -> Step {
         let (text, rest) = self.next_text()?;
         self.source = rest;
@@ -92,22 +92,20 @@ impl<'j> Reader<'_, 'j> {
         if !wants_list {
             return Ok(false);
         }
-        let mut scout = self.source;
-        if sent == JsonType::String && may_mean_a_list(&scout.string(self.text)?) {
-            return Ok(false);
-        }
-        // A union may also take what the string spells, such as a number, and that would be a second reading.
-        if sent == JsonType::String && self.spells_other_type(node)? {
-            return Ok(false);
+        if sent == JsonType::String {
+            let mut scout = self.source;
+            let text = scout.string(self.text)?;
+            // A union may also take what the string spells, such as a number, and that would be a second reading.
+            let held = syntax::check(&text, self.levels);
+            let spells_other_type = held.is_ok_and(|held| self.model.takes_any_form(node, held));
+            if spells_other_type || may_mean_a_list(&text) {
+                return Ok(false);
+            }
         }
 
         let (text, rest) = self.next_text()?;
         let mark = self.tape.mark();
-        let strict_trial = Mode {
-            lenient: false,
-            trial: true,
-            ..self.mode
-        };
+        let strict_trial = self.mode.strict().on_trial();
         let step = self.nested(&format!("[{text}]"), node, strict_trial);
         if !self.passed(step)? {
             self.tape.rewind(mark);
@@ -116,12 +114,6 @@ impl<'j> Reader<'_, 'j> {
         self.source = rest;
         self.repaired(RepairKind::SingleItem);
         Ok(true)
-    }
-
-    fn spells_other_type(&self, node: NodeId) -> Step<bool> {
-        let mut scout = self.source;
-        let held = syntax::check(&scout.string(self.text)?, self.levels);
-        Ok(held.is_ok_and(|held| self.model.takes_any_form(node, held)))
     }
 
     /// The text of the next value, and what follows it.
@@ -142,11 +134,8 @@ fn may_mean_a_list(text: &str) -> bool {
 }
 
 fn takes_only_strings(model: &Model, node: NodeId) -> bool {
-    JsonType::ALL.into_iter().all(|json_type| match json_type {
-        JsonType::String => model.takes(node, json_type),
-        JsonType::Null => true,
-        _ => !model.takes(node, json_type),
-    })
+    let types = model.types(node).filter(|&one| one != JsonType::Null);
+    types.eq([JsonType::String])
 }
 
 /// Whether the node takes free text, or has `choice` among its fixed values.

@@ -144,15 +144,18 @@ impl<'j> Reader<'_, 'j> {
         }
     }
 
+    /// The string that was just read is not what its rule asks for.
+    #[cold]
+    pub(super) fn wrong_string(&mut self, expected: &dyn Fn() -> String) -> Step {
+        self.problem(&|this| format!("expected {}, got {}", expected(), Echo(this.last_text())))
+    }
+
     /// The next value is not what the node allows.
     #[cold]
     pub(super) fn mismatch(&mut self, node: NodeId) -> Step {
         let problem = self.problem(&|this| {
-            format!(
-                "expected {}, got {}",
-                wording::expected(this.model, node),
-                this.shown(this.source)
-            )
+            let expected = wording::expected(this.model, node);
+            format!("expected {expected}, got {}", this.shown(this.source))
         });
         self.skip_after(problem)
     }

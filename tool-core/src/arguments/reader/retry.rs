@@ -1,7 +1,6 @@
 //! The repairs of lenient mode that change the arguments as a whole, which are then read again.
 
 use super::{Settings, read_text};
-use crate::arguments::from_text::nodes_of_key;
 use crate::arguments::problem::pointer_step;
 use crate::arguments::tape::Tape;
 use crate::arguments::{Refusal, Repair, RepairKind, syntax};
@@ -42,7 +41,7 @@ pub(super) fn repair_whole(
     }
 
     if matches!(result, Err(Refusal::Problems(_)))
-        && !nodes_of_key(model, WRAPPER).is_listed
+        && !lists_wrapper(model)
         && let Some(inside) = syntax::sole_value(text, WRAPPER, settings.max_depth)
     {
         kinds.push(RepairKind::ArgumentsWrapper);
@@ -51,6 +50,11 @@ pub(super) fn repair_whole(
     }
     tape.repairs.splice(..0, kinds.into_iter().map(Repair::new));
     result
+}
+
+fn lists_wrapper(model: &Model) -> bool {
+    let mut roots = model.alternatives(vec![model.root]).into_iter();
+    roots.any(|root| model.object(root).is_some_and(|rule| rule.has(WRAPPER)))
 }
 
 /// Makes paths point into what the model sent.

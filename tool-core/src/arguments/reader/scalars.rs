@@ -10,7 +10,7 @@ use crate::arguments::RepairKind;
 use crate::arguments::tape::Token;
 use crate::json_text::{self, Text};
 use crate::schema::{
-    Count, Names, Number, NumberRule, Origin, Pattern, Shortcut, StringRule, Strings, wording,
+    Count, Names, Number, NumberRule, Origin, Shortcut, StringRule, Strings, wording,
 };
 use crate::text::{ECHO_BYTES, Echo, shorten};
 
@@ -196,19 +196,13 @@ impl<'j> Reader<'_, 'j> {
     }
 
     #[cold]
-    fn other_choice(&mut self, rule: &StringRule) -> Step {
-        let Some(choices) = &rule.choices else {
-            return Ok(());
-        };
+    fn other_choice(&mut self, choices: &Names) -> Step {
         if self.mode.lenient {
             self.report.spend(choices.len())?;
             if let Some(position) = choices.find_ignoring_case(self.last_text()) {
+                let choice = Token::text(choices.get(position), self.input, &mut self.tape.text);
                 self.tape.tokens.pop();
-                self.tape.tokens.push(Token::text(
-                    choices.get(position),
-                    self.input,
-                    &mut self.tape.text,
-                ));
+                self.tape.push(choice);
                 self.repaired(RepairKind::EnumCase);
                 return Ok(());
             }
@@ -218,47 +212,28 @@ impl<'j> Reader<'_, 'j> {
 
     /// One problem at most, since a pattern says little about a string that is already too long.
     fn check_string(&mut self, rule: &StringRule) -> Step {
-        if rule
-            .choices
-            .as_ref()
-            .is_some_and(|choices| choices.find(self.last_text()).is_none())
+        if let Some(choices) = &rule.choices
+            && choices.find(self.last_text()).is_none()
         {
-            self.other_choice(rule)?;
+            self.other_choice(choices)?;
         }
         if rule.length != Count::default() {
             self.check_count(rule.length, self.last_text().chars().count(), "character")?;
         }
-        if let Some(format) = rule
-            .formats
-            .iter()
-            .find(|format| !(format.check)(self.last_text()))
-        {
-            return self.problem(&|this| {
-                format!(
-                    "expected {}, got {}",
-                    format.wording,
-                    Echo(this.last_text())
-                )
-            });
+        for format in &rule.formats {
+            if !(format.check)(self.last_text()) {
+                return self.wrong_string(&|| format.wording.into());
+            }
         }
-        rule.patterns
-            .iter()
-            .try_for_each(|pattern| self.check_pattern(pattern))
-    }
-
-    fn check_pattern(&mut self, pattern: &Pattern) -> Step {
-        let search = pattern.search(self.last_text());
-        self.report.spend(search.extra_work)?;
-        if search.is_match {
-            return Ok(());
+        for pattern in &rule.patterns {
+            let search = pattern.search(self.last_text());
+            self.report.spend(search.extra_work)?;
+            if !search.is_match {
+                let source = shorten(&pattern.source, 256);
+                return self.wrong_string(&|| format!("a string matching {source}"));
+            }
         }
-        self.problem(&|this| {
-            format!(
-                "expected a string matching {}, got {}",
-                shorten(&pattern.source, 256),
-                Echo(this.last_text())
-            )
-        })
+        Ok(())
     }
 }
 

@@ -82,13 +82,12 @@ impl<'j> Reader<'_, 'j> {
             })
         } else {
             let name = scout.string(self.text)?;
-            if let Some(position) = table.names.find(&name) {
-                return self.value(table.branches[position], Peek::Object);
+            let mut position = table.names.find(&name);
+            if position.is_none() && self.mode.lenient {
+                self.report.spend(table.names.len())?;
+                position = table.names.find_ignoring_case(&name);
             }
-            self.report.spend(table.names.len())?;
-            if self.mode.lenient
-                && let Some(position) = table.names.find_ignoring_case(&name)
-            {
+            if let Some(position) = position {
                 return self.value(table.branches[position], Peek::Object);
             }
             self.problem_at(tag, &|_| not_a_choice(&table.names, &name))
@@ -115,12 +114,8 @@ impl<'j> Reader<'_, 'j> {
     #[inline(never)]
     fn keyed(&mut self, table: &Table) -> Step {
         let mut scout = self.source;
-        let message = |_: &Self| {
-            format!(
-                "expected an object whose only key is {}",
-                wording::one_of_names(&table.names)
-            )
-        };
+        let keys = || wording::one_of_names(&table.names);
+        let message = |_: &Self| format!("expected an object whose only key is {}", keys());
         let problem = if scout.enter(b'}')? {
             let key = scout.string(self.text)?;
             if let Some(position) = table.names.find(&key) {
@@ -180,14 +175,12 @@ impl<'j> Reader<'_, 'j> {
         peek: Peek,
     ) -> Step<(Finding, bool)> {
         let start = self.bookmark();
-        let strict = Mode {
-            lenient: false,
-            ..self.mode
-        };
+        let strict = self.mode.strict();
         let mut closest = branches[0];
         let mut least_left = usize::MAX;
         let mut winner = None;
-        for &branch in branches {
+        let mut untried = branches.iter();
+        for &branch in &mut untried {
             if self.trial(branch, peek, strict)? {
                 winner = Some(branch);
                 break;
@@ -203,7 +196,7 @@ impl<'j> Reader<'_, 'j> {
             if self.report.changes == start.changes || self.model.origin == Origin::Rust {
                 return Ok((Finding::Fits(winner), true));
             }
-            let best = self.least_changed(branches, winner, peek, &start)?;
+            let best = self.least_changed(winner, untried.as_slice(), peek, &start)?;
             return Ok((Finding::Fits(best), false));
         }
         if winner.is_none() && self.mode.lenient {
@@ -223,24 +216,16 @@ impl<'j> Reader<'_, 'j> {
     /// The branch that drops the fewest nulls. `first`, which has just been read, drops some.
     fn least_changed(
         &mut self,
-        branches: &[NodeId],
         first: NodeId,
+        later: &[NodeId],
         peek: Peek,
         start: &Bookmark<'j>,
     ) -> Step<NodeId> {
-        let strict = Mode {
-            lenient: false,
-            ..self.mode
-        };
         let mut best = first;
         let mut fewest = self.report.changes;
         self.rewind(start)?;
-        for &branch in branches
-            .iter()
-            .skip_while(|&&branch| branch != first)
-            .skip(1)
-        {
-            if self.trial(branch, peek, strict)? && self.report.changes < fewest {
+        for &branch in later {
+            if self.trial(branch, peek, self.mode.strict())? && self.report.changes < fewest {
                 best = branch;
                 fewest = self.report.changes;
             }
@@ -283,12 +268,8 @@ impl<'j> Reader<'_, 'j> {
             trial: true,
         };
         let mut others = branches.to_vec();
-        others.remove(
-            branches
-                .iter()
-                .position(|&branch| branch == winner)
-                .unwrap_or(0),
-        );
+        let position = branches.iter().position(|&branch| branch == winner);
+        others.remove(position.unwrap_or(0));
         for other in others {
             self.rewind(start)?;
             let fits = match &changed {
@@ -307,10 +288,7 @@ impl<'j> Reader<'_, 'j> {
 
     fn trial(&mut self, branch: NodeId, peek: Peek, mode: Mode) -> Step<bool> {
         let outer = self.mode;
-        self.mode = Mode {
-            trial: true,
-            ..mode
-        };
+        self.mode = mode.on_trial();
         let step = self.value(branch, peek);
         self.mode = outer;
         self.passed(step)

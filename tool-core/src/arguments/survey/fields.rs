@@ -6,7 +6,7 @@ use super::{Around, Survey};
 use crate::arguments::tape::Token;
 use crate::arguments::typed::Until;
 use crate::arguments::typed::failures::Cause;
-use crate::schema::{FieldId, JsonType, NodeId, Step};
+use crate::schema::{FieldId, NodeId, Step, Writing};
 
 impl Survey<'_> {
     /// Looks at one field of the object `node`.
@@ -15,20 +15,25 @@ impl Survey<'_> {
         if !model.is_optional_field(id) {
             return;
         }
+        let route = [&self.route[..], &[Step::Field(node, id)]].concat();
+        if model.fields[id].default.is_none() {
+            let hidden = self.readings.hidden_defaults.entry(id);
+            hidden.or_insert_with(|| route.clone());
+        }
         // A derived type answers a repeated key by itself, so the user's code sees only a value that is valid.
         let mut entries = self.repeated(id);
         let mut run = self.probe(node, entries.clone(), id);
-        let is_option = run.has(Cause::Direct { is_option: true });
-        let field = &model.fields[id];
-        if field.default.is_none() && (is_option || model.is_collection(field.slot.node)) {
-            let route = [&self.route[..], &[Step::Field(node, id)]].concat();
-            self.readings.blank_defaults.push(route);
-        }
-        if is_option {
+        if run.has(Cause::Direct { is_option: true }) {
+            self.readings.options.insert(id);
             return;
         }
         let is_direct = run.has(Cause::Direct { is_option: false });
-        self.read_null(node, id, is_direct);
+        if self.has_meaningful_null(node, id, is_direct) {
+            self.readings
+                .meaningful_nulls
+                .insert(id, model.path_of(&route));
+            self.readings.converted.extend(is_direct.then_some(id));
+        }
         if is_direct {
             return;
         }
@@ -48,7 +53,7 @@ impl Survey<'_> {
 
         // serde has dropped the error, or never came to the field. It needs each other field whose own error hides it.
         let mut companions = Vec::new();
-        for other in model.object(node).map_or(0..0, |rule| rule.fields.clone()) {
+        for other in model.fields_at(node) {
             // `deserialize_with` makes even an `Option` required, but a wrong variant may miss a field of its name.
             let may_be_required = !around.untagged && model.is_optional_field(other);
             if other == id || !(may_be_required || model.may_be_needed(other)) {
@@ -63,29 +68,27 @@ impl Survey<'_> {
         self.readings.droppable.insert(id, companions);
     }
 
-    /// Notes a field that is no plain `Option`, or may be none, if null could mean something else there than absence.
-    fn read_null(&mut self, node: NodeId, id: FieldId, is_direct: bool) {
+    /// Whether null could mean something else than absence in a field that is no plain `Option`, or may be none.
+    ///
+    /// That takes `#[serde(default)]`. schemars hides a default that is skipped, and one whose type is not `Serialize`.
+    fn has_meaningful_null(&mut self, node: NodeId, id: FieldId, is_direct: bool) -> bool {
         let model = self.model;
-        let field = &model.fields[id];
-        if field.null_is_absent || !model.takes(field.slot.node, JsonType::Null) {
-            return;
+        if model.fields[id].null_is_absent || !model.is_nullable(id) {
+            return false;
         }
-        let route = [&self.route[..], &[Step::Field(node, id)]].concat();
-        let outermost = match route[0] {
-            Step::Field(_, field) => Some(field),
-            _ => None,
+        if model.fields[id].default.is_some() || model.writing(id) != Writing::Always {
+            return true;
+        }
+        let owner = match self.route.first() {
+            Some(&Step::Field(_, outermost)) => model.owner(outermost),
+            _ => model.owner(id),
         };
-        let has_default = match model.has_default(id, outermost) {
-            Some(has_default) => has_default,
-            None if is_direct => !self.is_missed(node, id),
-            None => model.has_own_type(id),
-        };
-        if has_default {
-            let path = model.path_of(&route);
-            self.readings.meaningful_nulls.insert(id, path);
-            if is_direct {
-                self.readings.converted.insert(id);
-            }
+        if owner.unwrap_or(&model.declared.parameters[0]).is_serialize {
+            false
+        } else if is_direct {
+            !self.is_missed(node, id)
+        } else {
+            model.has_own_type(id)
         }
     }
 
@@ -100,7 +103,7 @@ impl Survey<'_> {
 
     /// The field twice, which no struct takes.
     pub(super) fn repeated(&mut self, id: FieldId) -> Vec<Entry> {
-        let sample = self.prober.samples.of(self.model.fields[id].slot.node);
+        let sample = self.prober.samples.of(self.model.node_of(id));
         let value = sample.unwrap_or_else(|| vec![Token::Null]);
         vec![(Token::field(id), value); 2]
     }
@@ -129,7 +132,7 @@ impl Survey<'_> {
         let nodes = self.route.iter().map(|step| step.node()).chain([node]);
         let objects: Vec<_> = nodes.filter_map(|node| self.model.object(node)).collect();
         let is_flaw = |cause| match cause {
-            Cause::MissingField(name) => objects.iter().any(|rule| rule.names.find(name).is_some()),
+            Cause::MissingField(name) => objects.iter().any(|rule| rule.has(name)),
             cause => cause == Cause::Value,
         };
         run.is_built && !run.causes().any(is_flaw)

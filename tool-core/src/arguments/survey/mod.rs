@@ -13,13 +13,15 @@ mod variants;
 
 use std::collections::HashSet;
 
-pub(crate) use self::defaults::unblank_default;
+pub(crate) use self::defaults::hidden_default;
 pub(crate) use self::prober::Builder;
 use self::prober::Prober;
-use crate::schema::{Kind, Model, NodeId, Others, Readings, SchemaError, Step};
+use crate::schema::{Kind, Model, NodeId, Readings, SchemaError, Step};
 
-/// Notes in the model how its types read it, and refuses an untagged enum that serde would misread.
+/// Completes the model of a Rust tool with its defaults and with how its types read it. Refuses an untagged enum that
+/// serde would misread.
 pub(crate) fn survey(model: &mut Model, builder: &dyn Builder) -> Result<(), SchemaError> {
+    super::defaults::normalize(model);
     let mut survey = Survey {
         model,
         prober: Prober::new(model, builder),
@@ -69,11 +71,11 @@ impl Survey<'_> {
             Kind::Object(rule) => {
                 for id in rule.fields.clone() {
                     self.read_field(node, id, around);
-                    self.member(Step::Field(node, id), model.fields[id].slot.node, around)?;
+                    self.member(Step::Field(node, id), model.node_of(id), around)?;
                 }
-                if let Others::Allowed(slot) = &rule.others {
+                if let Some(free) = rule.free() {
                     self.read_keys(node, around);
-                    self.member(Step::Value(node), slot.node, around)?;
+                    self.member(Step::Value(node), free, around)?;
                 }
             }
             Kind::Union(union) => {

@@ -14,7 +14,7 @@ pub(crate) trait Builder {
 }
 
 pub(super) struct Prober<'m> {
-    model: &'m Model,
+    pub(super) model: &'m Model,
     builder: &'m dyn Builder,
     pub(super) samples: Samples<'m>,
 }

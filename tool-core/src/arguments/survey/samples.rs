@@ -7,7 +7,8 @@ use serde_json::Value;
 use crate::arguments::reader;
 use crate::arguments::tape::{Form, Tape, Token};
 use crate::schema::{
-    ArrayRule, Field, FieldId, JsonType, Kind, Model, NodeId, NumberRule, Others, Step, StringRule,
+    ArrayRule, Field, FieldId, JsonType, Kind, Model, NodeId, NumberRule, ObjectRule, Step,
+    StringRule,
 };
 
 /// The tokens of one value.
@@ -70,10 +71,7 @@ impl<'m> Samples<'m> {
                 let is_possible = required.all(|field| self.of(field.slot.node).is_some());
                 is_possible.then(|| self.object(node, Vec::new(), None))
             }
-            Kind::Union(union) => union
-                .branches
-                .iter()
-                .find_map(|branch| self.of(branch.node)),
+            Kind::Union(union) => union.nodes().find_map(|branch| self.of(branch)),
             _ => None,
         };
         self.known.insert(node, sample.clone());
@@ -131,7 +129,7 @@ impl<'m> Samples<'m> {
             .filter_map(|(key, _)| key.as_field())
             .collect();
         given.extend(without);
-        let mut fields = model.object(node).map_or(0..0, |rule| rule.fields.clone());
+        let mut fields = model.fields_at(node);
         // A probe is about one parameter, and builds no other.
         let mut parameters = model.parameters.iter();
         if let Some(own) = parameters.find(|own| given.iter().any(|id| own.contains(id))) {
@@ -173,10 +171,8 @@ impl<'m> Samples<'m> {
 
     /// A map that has this key.
     pub(super) fn with_key(&mut self, node: NodeId, key: Token) -> Sample {
-        let value = match self.model.object(node).map(|rule| &rule.others) {
-            Some(Others::Allowed(slot)) => self.of(slot.node),
-            _ => None,
-        };
+        let free = self.model.object(node).and_then(ObjectRule::free);
+        let value = free.and_then(|free| self.of(free));
         let value = value.unwrap_or_else(|| vec![Token::Null]);
         self.object(node, vec![(key, value)], None)
     }

@@ -41,11 +41,8 @@ impl Survey<'_> {
         let paths = [refusal_of::<PathBuf>(), refusal_of::<&Path>()];
         let texts = [refusal_of::<String>(), refusal_of::<&str>()];
         let mut spellings = Vec::new();
-        for failure in run
-            .failures
-            .iter()
-            .filter(|failure| failure.cause == Cause::Poison)
-        {
+        let refusals = run.failures.iter().filter(|one| one.cause == Cause::Poison);
+        for failure in refusals {
             if paths.contains(&failure.message) {
                 spellings.push(Spelling::Path);
             } else if !texts.contains(&failure.message) {

@@ -103,11 +103,7 @@ impl Survey<'_> {
         field: FieldId,
     ) -> bool {
         let model = self.model;
-        let is_own = |name| {
-            model
-                .object(earlier)
-                .is_some_and(|rule| rule.names.find(name).is_some())
-        };
+        let is_own = |name| model.object(earlier).is_some_and(|rule| rule.has(name));
         let without = self.prober.samples.object(later, Vec::new(), Some(field));
         let without = self.prober.run(route, without, Until::End);
         let entries = self.repeated(field);

@@ -4,14 +4,13 @@
 
 use std::any::type_name;
 use std::cell::Cell;
-use std::ptr;
 
 use serde::de::{self, DeserializeSeed, Deserializer, Expected, Unexpected, Visitor};
 
 use super::failures::{self, Cause, Error, Failure};
 use crate::arguments::cursor::Cursor;
 use crate::arguments::tape::{Form, Token};
-use crate::schema::{FieldId, Number, ObjectRule, StructReader};
+use crate::schema::{FieldId, Number};
 use crate::text::{ECHO_BYTES, shorten};
 
 /// What the model is told of a field that the schema has and the type does not.
@@ -181,34 +180,6 @@ impl<'d, 'de> Cursor<'d, 'de> {
         }
     }
 
-    /// This object's values without their keys, if this struct can take them so.
-    ///
-    /// That spares serde the matching of names, which is half of the instructions for a small struct.
-    #[inline]
-    fn values_for(self, reader: StructReader) -> Option<Values<'d, 'de>> {
-        let Token::Group {
-            is_complete: true,
-            len,
-            ..
-        } = self.token()
-        else {
-            return None;
-        };
-        if !matches!(self.view.progress.purpose, Purpose::Handler) {
-            return None;
-        }
-        let rule = self.object_rule()?;
-        let Some(known) = rule.shortcuts.struct_reader.get() else {
-            compare_fields(rule, reader);
-            return None;
-        };
-        // Several types can share one schema.
-        let known = (*known)?;
-        let is_same =
-            ptr::eq(known.fields, reader.fields) && ptr::eq(known.visitor, reader.visitor);
-        is_same.then(|| Values(self.inside(len)))
-    }
-
     #[inline]
     fn inside(self, len: u32) -> Items<'d, 'de> {
         Items {
@@ -224,20 +195,6 @@ impl<'d, 'de> Cursor<'d, 'de> {
             error
         })
     }
-}
-
-/// Settles whether the struct that is built from objects of this rule can take their values in order.
-#[cold]
-fn compare_fields(rule: &ObjectRule, reader: StructReader) {
-    let is_same = rule.names.iter().eq(reader.fields.iter().copied());
-    let known = (is_same && is_derived(reader.visitor)).then_some(reader);
-    rule.shortcuts.struct_reader.get_or_init(|| known);
-}
-
-/// Whether `serde_derive` wrote the visitor of this name. One that is written by hand may take only a map.
-fn is_derived(visitor: &str) -> bool {
-    let (module, rest) = visitor.split_once('<').unwrap_or_default();
-    module.ends_with("::_::") && rest.contains("::deserialize::__Visitor")
 }
 
 macro_rules! forward {
@@ -347,28 +304,6 @@ impl<'de> Deserializer<'de> for Cursor<'_, 'de> {
     }
 
     #[inline]
-    fn deserialize_struct<V: Visitor<'de>>(
-        self,
-        _: &str,
-        fields: &'static [&'static str],
-        visitor: V,
-    ) -> Result<V::Value, Error> {
-        let reader = StructReader {
-            fields,
-            visitor: type_name::<V>(),
-        };
-        let Some(mut values) = self.values_for(reader) else {
-            return self.visit_entries(visitor);
-        };
-        let built = visitor.visit_seq(&mut values)?;
-        // serde lists aliases among the fields. If the schema does too, the struct has fewer fields than values.
-        if values.0.left > 0 {
-            return Err(de::Error::custom(UNREAD));
-        }
-        Ok(built)
-    }
-
-    #[inline]
     fn deserialize_newtype_struct<V: Visitor<'de>>(
         self,
         _: &str,
@@ -428,6 +363,7 @@ impl<'de> Deserializer<'de> for Cursor<'_, 'de> {
         deserialize_i8() deserialize_i16() deserialize_i32() deserialize_i64() deserialize_i128() deserialize_f32()
         deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64() deserialize_u128() => deserialize_f64
     }
+    forward! { deserialize_struct(&str, &[&str]) => visit_entries }
     forward! { deserialize_char() deserialize_string() => deserialize_str }
     forward! {
         deserialize_byte_buf() deserialize_unit() deserialize_unit_struct(&str) => deserialize_any
@@ -478,38 +414,27 @@ impl<'de> de::MapAccess<'de> for Items<'_, 'de> {
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, Error> {
-        de::SeqAccess::next_element_seed(self, seed)
+        if self.left == 0 {
+            return Ok(None);
+        }
+        self.left -= 1;
+        let key = self.next;
+        // A key is always one token.
+        self.next.at += 1;
+        key.seed(seed).map(Some)
     }
 
     #[inline]
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {
-        let value = self.advance();
-        if value.view.progress.is_probe() {
-            value.check_probed(type_name::<S::Value>())?;
+        if self.next.view.progress.is_probe() {
+            self.next.check_probed(type_name::<S::Value>())?;
         }
-        value.seed(seed)
+        self.advance().seed(seed)
     }
 
     #[inline]
     fn size_hint(&self) -> Option<usize> {
         Some(self.left)
-    }
-}
-
-/// What is left of an object's values.
-struct Values<'d, 'de>(Items<'d, 'de>);
-
-impl<'de> de::SeqAccess<'de> for Values<'_, 'de> {
-    type Error = Error;
-
-    #[inline]
-    fn next_element_seed<S: DeserializeSeed<'de>>(
-        &mut self,
-        seed: S,
-    ) -> Result<Option<S::Value>, Error> {
-        // A field's key is one token.
-        self.0.next.at += 1;
-        self.0.next_element_seed(seed)
     }
 }
 

@@ -130,8 +130,7 @@ impl<'a> Arguments<'a> {
         writer: Option<Writer<T>>,
     ) -> Option<T> {
         let model = self.view.document.model;
-        let field = || model.parameters[self.taken - 1].start;
-        let node = || model.fields[field()].slot.node;
+        let node = || model.node_of(model.parameters[self.taken - 1].start);
         let built = build(self.view.at(at), node, writer, &mut self.problems);
         if built.is_none() {
             self.locate_last_problem();

@@ -90,8 +90,8 @@ impl Replay {
         }
         let mut required = 0;
         for (key, (value, right_node)) in object.heads().zip(object.members()) {
-            let position = key.text().and_then(|name| rule.names.find(name));
-            let field = position.map(|position| &model.fields_of(rule)[position]);
+            let field = key.text().and_then(|name| rule.field(name));
+            let field = field.map(|id| &model.fields[id]);
             required += usize::from(field.is_some_and(|field| field.required));
             let node = match (field, &rule.others) {
                 (Some(field), _) => field.slot.node,
@@ -113,7 +113,7 @@ impl Replay {
         let model = value.model();
         let is_untagged = model.is_untagged(union);
         self.has_untagged |= is_untagged;
-        let mut branches = union.branches.iter().map(|branch| branch.node);
+        let mut branches = union.nodes();
         if !branches.any(|branch| self.takes(branch, value, is_right)) {
             // An untagged enum adds an error of its own.
             self.refusals += usize::from(is_untagged);
@@ -122,7 +122,7 @@ impl Replay {
         if is_right && is_untagged && !self.can_lose {
             self.can_lose = branches.any(|later| {
                 Self::default().takes(later, value, false)
-                    && reader::read_value(model, later, &value.normalized()).is_err()
+                    && reader::read_value(model, later, value.normalized()).is_err()
             });
         }
         true
@@ -133,8 +133,8 @@ impl Replay {
 fn has_other_tag(rule: &ObjectRule, object: Cursor) -> bool {
     let model = object.model();
     object.entries().any(|(key, value)| {
-        let position = key.text().and_then(|name| rule.names.find(name));
-        let tag = position.and_then(|at| model.only_choice(model.fields_of(rule)[at].slot.node));
+        let field = key.text().and_then(|name| rule.field(name));
+        let tag = field.and_then(|id| model.only_choice(model.node_of(id)));
         tag.is_some() && tag != value.text()
     })
 }

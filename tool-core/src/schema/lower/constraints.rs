@@ -4,12 +4,12 @@ use serde_json::Value;
 
 use super::Lowering;
 use super::gather::Conjunction;
-use super::keywords::{self, Keywords, Role, Types};
+use super::keywords::{self, Keywords, Role};
 use crate::schema::format::{Format, HINTS};
-use crate::schema::{Dialect, NumberRule, Pattern, SchemaError, SchemaLintKind, wording};
+use crate::schema::{NumberRule, Pattern, SchemaError, SchemaLintKind, wording};
 use crate::text::Echo;
 
-type Entry<'s> = (&'s str, &'s Value);
+pub(super) type Entry<'s> = (&'s str, &'s Value);
 
 /// The keywords of one schema object that restrict a value. Each value has the form that its keyword asks for.
 pub(super) struct Constraints<'s> {
@@ -41,21 +41,6 @@ impl<'s> Constraints<'s> {
     pub(super) fn restricts(&self) -> bool {
         !self.enforced.is_empty() || !self.unenforced.is_empty()
     }
-
-    fn stop_enforcing(&mut self, keyword: &str) {
-        if let Some(position) = self.enforced.iter().position(|entry| entry.0 == keyword) {
-            self.unenforced.push(self.enforced.remove(position));
-        }
-    }
-
-    /// Whether no value of the `enum` has the stated type, as when it is written on a list and meant for its items.
-    fn has_misplaced_enum(&self) -> bool {
-        let types = self.get("type").and_then(Types::named);
-        let choices = self.get("enum").and_then(Value::as_array);
-        types
-            .zip(choices)
-            .is_some_and(|(types, choices)| !choices.iter().any(|one| types.has_value(one)))
-    }
 }
 
 fn find<'s>(entries: &[Entry<'s>], keyword: &str) -> Option<&'s Value> {
@@ -81,15 +66,8 @@ impl<'s> Lowering<'s> {
         for (keyword, value) in schema {
             self.read_keyword((keyword, value), &mut read, all)?;
         }
-        if self.is_imported {
-            if read.has_misplaced_enum() {
-                read.stop_enforcing("enum");
-            }
-            // It speaks only of the keys that no pattern matches.
-            if find(&read.unenforced, "patternProperties").is_some() {
-                read.stop_enforcing("additionalProperties");
-            }
-            self.leave_to_server(&read.unenforced, all)?;
+        if let Some(importer) = self.importer {
+            importer.relax(self, &mut read, all)?;
         }
         Ok(read)
     }
@@ -102,42 +80,33 @@ impl<'s> Lowering<'s> {
     ) -> Result<(), SchemaError> {
         let (keyword, value) = entry;
         let text = value.as_str().unwrap_or_default();
-        let obstacle = match keywords::role(keyword, value, self.model.origin) {
-            Role::Annotation => return Ok(()),
+        let accepted = match keywords::role(keyword, value, self.model.origin) {
+            Role::Annotation => Ok(()),
             Role::Unknown if !self.is_rust() => {
                 let message = format!("the keyword {} is unknown, and is ignored", Echo(keyword));
                 self.lint(SchemaLintKind::Unknown, message);
-                return Ok(());
+                Ok(())
             }
             Role::Constraint if keyword == "format" => return self.read_format(entry, read, all),
-            Role::Constraint if keyword == "pattern" => match self.check_pattern(text) {
-                Ok(_) => {
-                    read.enforced.push(entry);
-                    return Ok(());
-                }
-                Err(why) => why,
-            },
+            Role::Constraint if keyword == "pattern" => {
+                self.check_pattern(text).map(|_| read.enforced.push(entry))
+            }
             Role::Constraint => {
                 read.enforced.push(entry);
-                return Ok(());
+                Ok(())
             }
             Role::Combinator if keyword == "$ref" => {
-                match self.references.resolve(read.schema, text, self.is_imported) {
-                    Ok(target) => {
-                        read.target = Some(target);
-                        return Ok(());
-                    }
-                    Err(why) => why,
-                }
+                let target = self.references.resolve(read.schema, text);
+                target.map(|target| read.target = Some(target))
             }
             Role::Combinator => {
                 read.combinators.push(entry);
-                return Ok(());
+                Ok(())
             }
-            Role::Unsupported | Role::Unknown => format!(
+            Role::Unsupported | Role::Unknown => Err(format!(
                 "the keyword {} cannot be enforced; remove it, and check this in the handler",
                 Echo(keyword)
-            ),
+            )),
             Role::Malformed(form) => {
                 let message = format!("`{keyword}` must be {form}");
                 // Without these two, nothing is known of the arguments, so it is no schema at all.
@@ -147,13 +116,14 @@ impl<'s> Lowering<'s> {
                 if keyword == "default" {
                     all.default = None;
                 }
-                message
+                Err(message)
             }
         };
-        if !self.is_imported {
-            return Err(self.error(obstacle));
+        match accepted {
+            Ok(()) => {}
+            Err(_) if self.importer.is_some() => read.unenforced.push(entry),
+            Err(obstacle) => return Err(self.error(obstacle)),
         }
-        read.unenforced.push(entry);
         Ok(())
     }
 
@@ -164,33 +134,22 @@ impl<'s> Lowering<'s> {
         all: &mut Conjunction<'s>,
     ) -> Result<(), SchemaError> {
         let name = entry.1.as_str().unwrap_or_default();
-        let can_enforce = Format::named(name).is_some() || NumberRule::width_of(name).is_some();
-        let is_hint = HINTS.contains(&name);
-        if !can_enforce && !is_hint {
-            if self.is_rust() {
-                return Err(self.error(format!(
-                    "the `format` {} cannot be enforced; use a `pattern`, or one of {}",
-                    Echo(name),
-                    Format::all_names()
-                )));
-            }
-            let message = format!("the `format` {} is unknown, and is not checked", Echo(name));
-            self.lint(SchemaLintKind::Unknown, message);
-        }
-
-        if self.is_imported {
-            self.is_relaxed |= !is_hint;
-            // A standard one stays with the string's rule, which shows it as a keyword where a dialect takes that.
-            if Dialect::PLAIN.formats.contains(&name) {
-                read.enforced.push(entry);
-                return Ok(());
-            }
-        } else if can_enforce {
+        if Format::named(name).is_some() || NumberRule::width_of(name).is_some() {
             read.enforced.push(entry);
             return Ok(());
-        } else if is_hint {
+        }
+        if HINTS.contains(&name) {
             return Ok(());
         }
+        if self.is_rust() {
+            return Err(self.error(format!(
+                "the `format` {} cannot be enforced; use a `pattern`, or one of {}",
+                Echo(name),
+                Format::all_names()
+            )));
+        }
+        let message = format!("the `format` {} is unknown, and is not checked", Echo(name));
+        self.lint(SchemaLintKind::Unknown, message);
         self.note(all, wording::format_note(name))
     }
 

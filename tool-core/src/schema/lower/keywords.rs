@@ -163,7 +163,7 @@ fn is_written_by_schemars(keyword: &str, value: &Value) -> bool {
     }
 }
 
-fn is_schema(value: &Value) -> bool {
+pub(super) fn is_schema(value: &Value) -> bool {
     value.is_object() || value.is_boolean()
 }
 

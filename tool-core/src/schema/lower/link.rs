@@ -23,7 +23,7 @@ impl Lowering<'_> {
             let field = &self.model.fields[index];
             let has_default = field.default.as_ref().is_some_and(|one| !one.is_null());
             let has_rust_default = self.model.origin == Origin::Rust && has_default;
-            let is_nullable = self.model.takes(field.slot.node, JsonType::Null);
+            let is_nullable = self.model.is_nullable(index);
             if !field.required && (has_rust_default || !is_nullable) {
                 self.model.fields[index].null_is_absent = true;
             }

@@ -193,7 +193,7 @@ impl<'s> Lowering<'s> {
             rule.patterns.push(pattern);
         }
         let formats = each_text(parts, "format").filter_map(Format::named);
-        if self.is_imported {
+        if self.importer.is_some() {
             // Servers take more than the standard does, such as a time without an offset or a URL with a space.
             rule.unchecked_formats = formats.map(|format| format.name).collect();
         } else {

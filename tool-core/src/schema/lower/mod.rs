@@ -6,24 +6,25 @@
 
 mod constraints;
 mod gather;
+#[cfg(feature = "mcp")]
 mod imported;
 mod keywords;
 mod link;
 mod merge;
 mod objects;
 mod references;
-mod slips;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde_json::Value;
 
+use self::constraints::Constraints;
 use self::gather::{Conjunction, Term, TermId};
 use self::keywords::Types;
 use self::references::References;
 use super::model::{AnyRules, Node, Slot};
-use super::{JsonType, Kind, Model, NodeId, Origin, Pattern, SchemaError, Union};
+use super::{JsonType, Kind, Model, Names, NodeId, Origin, Pattern, SchemaError, Union};
 use crate::text::shorten;
 
 /// How deep schemas may nest, counting each `$ref` and each branch.
@@ -35,6 +36,29 @@ const WORK_PER_TERM: usize = 128;
 const WORK_PER_CHOICE: usize = 16;
 const MAX_STEP_BYTES: usize = 128;
 
+/// Leaves what cannot be enforced to the server that wrote the schema, and that checks each call itself.
+trait Importer<'s> {
+    /// Settles which keywords of one schema object are enforced, and shows the model the others.
+    fn relax(
+        &self,
+        lowering: &mut Lowering<'s>,
+        read: &mut Constraints<'s>,
+        all: &mut Conjunction<'s>,
+    ) -> Result<(), SchemaError>;
+
+    /// Shows the model these schemas, in whose place any value is taken.
+    fn quote(
+        &self,
+        lowering: &mut Lowering<'s>,
+        schemas: &[&'s Value],
+        all: &mut Conjunction<'s>,
+    ) -> Result<(), SchemaError>;
+
+    /// Whether what is left to the server may allow an object a key that is not among `listed`.
+    fn may_allow_other_keys(&self, part: &Constraints, listed: &Names) -> bool;
+}
+
+#[derive(Default)]
 pub(super) struct Lowering<'s> {
     pub(super) model: Model,
     pub(super) path: String,
@@ -44,8 +68,8 @@ pub(super) struct Lowering<'s> {
     /// The node for each list of terms, and for each level if there is a `max_level`.
     known: HashMap<(Vec<TermId>, usize), NodeId>,
     patterns: HashMap<&'s str, Result<Pattern, String>>,
-    /// Whether the schema is a server's, which checks each call itself. What cannot be enforced is then no error.
-    is_imported: bool,
+    /// Without one, what cannot be enforced is an error.
+    importer: Option<&'s dyn Importer<'s>>,
     /// Whether something was left to the server, so that the model takes more than the schema does.
     is_relaxed: bool,
     /// How many arrays and objects are around the value that is being lowered.
@@ -55,6 +79,10 @@ pub(super) struct Lowering<'s> {
     nesting: usize,
     work: usize,
     /// Whether lowering failed over a limit of ours, and not over a mistake in the schema.
+    #[cfg_attr(
+        not(feature = "mcp"),
+        expect(dead_code, reason = "only an import tries again")
+    )]
     is_over_limit: bool,
 }
 
@@ -84,24 +112,10 @@ impl Model {
 impl<'s> Lowering<'s> {
     /// `document` is what references point into.
     pub(super) fn new(document: &'s Value, origin: Origin) -> Self {
-        Self {
-            model: Model {
-                origin,
-                ..Model::default()
-            },
-            path: String::new(),
-            unions: Vec::new(),
-            references: References::new(document),
-            known: HashMap::new(),
-            patterns: HashMap::new(),
-            is_imported: false,
-            is_relaxed: false,
-            level: 0,
-            max_level: None,
-            nesting: 0,
-            work: 0,
-            is_over_limit: false,
-        }
+        let mut lowering = Self::default();
+        lowering.model.origin = origin;
+        lowering.references.document = document;
+        lowering
     }
 
     /// Lowers the whole of a run-time schema.
@@ -183,22 +197,18 @@ impl<'s> Lowering<'s> {
     }
 
     /// The slot for a value that must fit all of these schemas, and its default.
+    ///
+    /// `in_all_of` says that the schemas come from the members of an `allOf`.
     pub(super) fn slot(
-        &mut self,
-        schemas: &[&'s Value],
-    ) -> Result<(Slot, Option<&'s Value>), SchemaError> {
-        self.joint_slot(schemas, false)
-    }
-
-    /// As [`slot`](Self::slot). `in_all_of` says that the schemas come from the members of an `allOf`.
-    fn joint_slot(
         &mut self,
         schemas: &[&'s Value],
         in_all_of: bool,
     ) -> Result<(Slot, Option<&'s Value>), SchemaError> {
         let mut all = Conjunction::default();
-        if self.max_level.is_some_and(|max| self.level > max) {
-            self.leave_whole_to_server(schemas, &mut all)?;
+        if let Some(importer) = self.importer
+            && self.max_level.is_some_and(|max| self.level > max)
+        {
+            importer.quote(self, schemas, &mut all)?;
         } else {
             for schema in schemas {
                 self.gather(schema, in_all_of, &mut all)?;
@@ -216,7 +226,7 @@ impl<'s> Lowering<'s> {
         in_all_of: bool,
     ) -> Result<(Slot, Option<&'s Value>), SchemaError> {
         self.level += 1;
-        let member = self.inside(step, |lowering| lowering.joint_slot(schemas, in_all_of));
+        let member = self.inside(step, |lowering| lowering.slot(schemas, in_all_of));
         self.level -= 1;
         member
     }

@@ -4,9 +4,8 @@ use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 
-use super::imported::may_allow_other_keys;
 use super::merge::{Parts, each};
-use super::{Lowering, PathStep};
+use super::{Importer, Lowering, PathStep};
 use crate::schema::model::Slot;
 use crate::schema::{
     Field, Kind, Names, NodeId, NumberRule, ObjectRule, Others, SchemaError, SchemaLintKind,
@@ -32,22 +31,18 @@ impl<'s> Lowering<'s> {
         choices: Option<Vec<Value>>,
     ) -> Result<Kind, SchemaError> {
         let mut required = Names::default();
-        for list in each(parts, "required")
-            .into_iter()
-            .filter_map(Value::as_array)
-        {
-            required.extend(list.iter().filter_map(Value::as_str));
+        for list in each(parts, "required") {
+            let list = list.as_array().into_iter().flatten();
+            required.extend(list.filter_map(Value::as_str));
         }
         let mut names = Names::default();
         // Without `preserve_order`, only `required` still has the order of declaration.
         if !cfg!(feature = "preserve_order") {
             names.extend(required.iter());
         }
-        for listed in each(parts, "properties")
-            .into_iter()
-            .filter_map(Value::as_object)
-        {
-            names.extend(listed.keys().map(String::as_str));
+        for listed in each(parts, "properties") {
+            let listed = listed.as_object().into_iter().flatten();
+            names.extend(listed.map(|(name, _)| name.as_str()));
         }
         names.extend(required.iter());
 
@@ -106,7 +101,9 @@ impl<'s> Lowering<'s> {
                 None if self.is_rust() => {}
                 // Generators close each member of an `allOf`, and mean that the whole is closed.
                 None if closes && part.in_all_of && members > 0 => {}
-                None if closes && self.is_imported && !is_declared => self.allow_unlisted(name),
+                None if closes && self.importer.is_some() && !is_declared => {
+                    self.allow_unlisted(name)
+                }
                 None => schemas.extend(other),
             }
         }
@@ -139,9 +136,12 @@ impl<'s> Lowering<'s> {
         let counts = |listing: &&Value| {
             self.level == 0 || listing.as_object().is_some_and(|all| !all.is_empty())
         };
-        let mut unenforced = parts.iter().flat_map(|part| &part.unenforced);
-        listings.iter().any(counts)
-            && !unenforced.any(|(keyword, value)| may_allow_other_keys(keyword, value, names))
+        let is_opened = |importer: &dyn Importer| {
+            parts
+                .iter()
+                .any(|part| importer.may_allow_other_keys(part, names))
+        };
+        listings.iter().any(counts) && !self.importer.is_some_and(is_opened)
     }
 
     fn keys(&mut self, parts: Parts<'_, 's>) -> Result<Option<NodeId>, SchemaError> {

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::keywords::{self, Keywords};
 use crate::text::Echo;
 
+#[derive(Default)]
 pub(super) struct References<'s> {
     pub(super) document: &'s Value,
     /// Built for the first reference.
@@ -21,61 +22,48 @@ struct Index<'s> {
     resource_around: HashMap<*const Keywords, &'s Value>,
     resources: Lookup<'s, &'s str>,
     anchors: Lookup<'s, (*const Value, &'s str)>,
-    /// The entries of every `$defs` and `definitions`, at any depth.
-    definitions: Lookup<'s, &'s str>,
 }
 
 /// A name that is given to two different schemas has `None`.
-type Lookup<'s, Name> = HashMap<Name, Option<&'s Value>>;
+pub(super) type Lookup<'s, Name> = HashMap<Name, Option<&'s Value>>;
 
 impl<'s> References<'s> {
-    pub(super) fn new(document: &'s Value) -> Self {
-        Self {
-            document,
-            index: None,
-        }
-    }
-
     /// The target of the reference in `holder`. The error is the whole message.
-    ///
-    /// A schema that was pasted into another keeps its references and takes its definitions along. So if `by_name` is
-    /// set, a pointer that leads nowhere stands for the one definition whose name it ends in.
     pub(super) fn resolve(
         &mut self,
         holder: &Keywords,
         reference: &str,
-        by_name: bool,
     ) -> Result<&'s Value, String> {
-        let document = self.document;
-        let index = self.index.get_or_insert_with(|| Index::of(document));
-        let (id, fragment) = reference.split_once('#').unwrap_or((reference, ""));
-        let resource = if id.is_empty() {
-            let around = index.resource_around.get(&ptr::from_ref(holder));
-            Some(around.copied().unwrap_or(document))
-        } else {
-            index.resources.get(id).copied().flatten()
-        };
-        let Some(resource) = resource else {
+        let shown = Echo(reference);
+        let Some((resource, fragment)) = self.locate(holder, reference) else {
             return Err(format!(
-                "the `$ref` {} is not local, and nothing is fetched; copy it into `$defs`",
-                Echo(reference)
+                "the `$ref` {shown} is not local, and nothing is fetched; copy it into `$defs`"
             ));
         };
+        let target = self.index().find(resource, &fragment);
+        let target = target.filter(|target| keywords::is_schema(target));
+        target.ok_or_else(|| format!("the `$ref` {shown} does not lead to a part of this schema"))
+    }
 
+    /// The resource that a reference names, if the document has it, and the pointer or the anchor in that.
+    pub(super) fn locate(
+        &mut self,
+        holder: &Keywords,
+        reference: &str,
+    ) -> Option<(&'s Value, String)> {
+        let (id, fragment) = reference.split_once('#').unwrap_or((reference, ""));
+        let resource = if id.is_empty() {
+            let around = self.index().resource_around.get(&ptr::from_ref(holder));
+            around.copied().unwrap_or(self.document)
+        } else {
+            (*self.index().resources.get(id)?)?
+        };
         let fragment = percent_decode(fragment).unwrap_or_else(|| fragment.to_owned());
-        let mut target = index.find(resource, &fragment);
-        if target.is_none() && by_name {
-            let name = fragment.rsplit('/').next().unwrap_or_default();
-            let definition = index.definitions.get(name).copied().flatten();
-            target = document.pointer(&fragment).or(definition);
-        }
-        let is_schema = |target: &&Value| target.is_object() || target.is_boolean();
-        target.filter(is_schema).ok_or_else(|| {
-            format!(
-                "the `$ref` {} does not lead to a part of this schema",
-                Echo(reference)
-            )
-        })
+        Some((resource, fragment))
+    }
+
+    fn index(&mut self) -> &Index<'s> {
+        self.index.get_or_insert_with(|| Index::of(self.document))
     }
 }
 
@@ -97,20 +85,12 @@ impl<'s> Index<'s> {
             }
             let anchor = text("$anchor").unwrap_or(old_anchor);
             if !anchor.is_empty() {
-                add(
-                    &mut index.anchors,
-                    (ptr::from_ref(resource), anchor),
-                    schema,
-                );
+                let name = (ptr::from_ref(resource), anchor);
+                add(&mut index.anchors, name, schema);
             }
             if keywords.contains_key("$ref") {
                 let holder = ptr::from_ref(keywords);
                 index.resource_around.insert(holder, resource);
-            }
-            for keyword in ["$defs", "definitions"] {
-                for (name, definition) in schema[keyword].as_object().into_iter().flatten() {
-                    add(&mut index.definitions, name, definition);
-                }
             }
             let inside = keywords::subschemas(keywords).into_iter();
             pending.extend(inside.map(|subschema| (subschema, resource)));
@@ -128,7 +108,7 @@ impl<'s> Index<'s> {
     }
 }
 
-fn add<'s, Name: Eq + std::hash::Hash>(
+pub(super) fn add<'s, Name: Eq + std::hash::Hash>(
     lookup: &mut Lookup<'s, Name>,
     name: Name,
     schema: &'s Value,

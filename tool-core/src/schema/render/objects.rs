@@ -1,13 +1,12 @@
 //! Writing arrays and objects.
 
-use std::collections::HashSet;
-
 use serde_json::{Map, Value, json};
 
+use super::subschema::{distinct, one_or_any};
 use super::{Nullability, Renderer, Subschema};
 use crate::schema::model::Slot;
 use crate::schema::{
-    ArrayRule, Count, Field, JsonType, Kind, NodeId, ObjectRule, Origin, Others, aliases, wording,
+    ArrayRule, Count, FieldId, Kind, NodeId, ObjectRule, Origin, Others, aliases, wording,
 };
 
 const ITEM_COUNT: [&str; 2] = ["minItems", "maxItems"];
@@ -101,22 +100,19 @@ impl<'a> Renderer<'a> {
     }
 
     fn properties(&mut self, schema: &mut Subschema, rule: &ObjectRule, tag: Option<&str>) {
-        let is_open = matches!(rule.others, Others::Allowed(_));
-        let mut fields: Vec<&Field> = self.model.fields_of(rule).iter().collect();
-        if !is_open {
-            fields.retain(|field| !self.model.is_forbidden(field));
-        }
+        let model = self.model;
+        let is_open = rule.free().is_some();
+        let mut fields: Vec<FieldId> = rule.fields.clone().collect();
+        fields.retain(|&id| is_open || !model.is_forbidden(id));
         // A model writes fields in order, and the tag decides which of the others it may write.
-        if let Some(position) = fields.iter().position(|field| Some(&*field.name) == tag) {
-            let tag = fields.remove(position);
-            fields.insert(0, tag);
-        }
+        fields.sort_by_key(|&id| Some(&*model.fields[id].name) != tag);
 
         let mut properties = Map::new();
         let mut required = Vec::new();
-        for field in fields {
-            let key = self.key(field);
-            properties.insert(key.to_owned(), self.field(field));
+        for id in fields {
+            let field = &model.fields[id];
+            let key = self.key(id);
+            properties.insert(key.to_owned(), self.field(id));
             let is_required = field.required && !self.must_be_optional(field.slot.node);
             if is_required || self.requires_all() {
                 required.push(key);
@@ -132,7 +128,7 @@ impl<'a> Renderer<'a> {
         }
     }
 
-    pub(super) fn key(&self, field: &'a Field) -> &'a str {
+    pub(super) fn key(&self, field: FieldId) -> &'a str {
         self.model.key_in(self.dialect, field)
     }
 
@@ -160,15 +156,16 @@ impl<'a> Renderer<'a> {
         }
     }
 
-    pub(super) fn field(&mut self, field: &'a Field) -> Value {
+    pub(super) fn field(&mut self, id: FieldId) -> Value {
+        let field = &self.model.fields[id];
         let outside = self.path.len();
         self.path.push('.');
         self.path.push_str(&field.name);
-        let null = self.nullability(field);
+        let null = self.nullability(id);
         let mut schema = self.node(field.slot.node, null, None);
         self.path.truncate(outside);
 
-        if let Some(default) = self.model.shown_default(field)
+        if let Some(default) = field.shown_default.clone()
             && !default.is_null()
         {
             let words = format!("default: {default}");
@@ -177,29 +174,30 @@ impl<'a> Renderer<'a> {
         if field.required && self.must_be_optional(field.slot.node) {
             schema.note("required");
         }
-        let key = self.key(field);
+        let key = self.key(id);
         if key != &*field.name && !aliases::is_self_evident(&field.name, key) {
             schema.note(&format!("stands for {}", Value::from(&*field.name)));
         }
         self.describe(schema, &field.slot)
     }
 
-    fn nullability(&mut self, field: &Field) -> Nullability {
+    fn nullability(&mut self, id: FieldId) -> Nullability {
+        let field = &self.model.fields[id];
         let from_rust = self.model.origin == Origin::Rust;
         if field.required {
             return Nullability::AsDeclared;
         }
         if !self.requires_all() {
-            return if from_rust && !self.model.has_meaningful_null(field) {
+            let meaningful_nulls = &self.model.declared.readings.meaningful_nulls;
+            return if from_rust && !meaningful_nulls.contains_key(&id) {
                 Nullability::Removed
             } else {
                 Nullability::AsDeclared
             };
         }
         // A model that has to send null for "leave it" would clear the value.
-        let null_means_something = !from_rust
-            && self.model.takes(field.slot.node, JsonType::Null)
-            && field.default != Some(Value::Null);
+        let null_means_something =
+            !from_rust && self.model.is_nullable(id) && field.default != Some(Value::Null);
         if null_means_something {
             self.not_strict(
                 "this strict mode cannot tell a null from an absent field; make it required or not nullable",
@@ -211,18 +209,8 @@ impl<'a> Renderer<'a> {
 
 /// A schema that allows all that any in this list does, and gives only types. A copy would double at each level.
 fn outline_of_any(schemas: &Value, levels: usize) -> Value {
-    let mut outlines = Vec::new();
-    let mut seen = HashSet::new();
-    for schema in schemas.as_array().into_iter().flatten() {
-        let outline = outline(schema, levels);
-        if seen.insert(outline.to_string()) {
-            outlines.push(outline);
-        }
-    }
-    if outlines.len() == 1 {
-        return outlines.remove(0);
-    }
-    json!({ "anyOf": outlines })
+    let schemas = schemas.as_array().into_iter().flatten();
+    one_or_any(distinct(schemas.map(|schema| outline(schema, levels))))
 }
 
 fn outline(schema: &Value, levels: usize) -> Value {

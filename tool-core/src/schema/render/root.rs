@@ -3,28 +3,17 @@
 //! No provider takes a union there. The properties of its branches are listed together, and the description says
 //! which of them go together.
 
-use std::collections::HashSet;
-
 use serde_json::{Map, Value, json};
 
+use super::subschema::{distinct, one_or_any};
 use super::{Nullability, Renderer, Subschema};
 use crate::schema::model::Slot;
-use crate::schema::{Field, Kind, Names, ObjectRule, Others, wording};
+use crate::schema::{FieldId, Kind, Names, ObjectRule, wording};
 
 /// One of the objects that a union at the root allows.
 struct Branch<'a> {
     rule: &'a ObjectRule,
     slot: &'a Slot,
-}
-
-/// The different schemas that the branches give one property.
-#[derive(Default)]
-struct Property {
-    schemas: Vec<Value>,
-    /// The text of each schema, to find a repeat without comparing it to all the others.
-    seen: HashSet<String>,
-    /// How many branches require it.
-    required_by: usize,
 }
 
 impl<'a> Renderer<'a> {
@@ -58,32 +47,35 @@ impl<'a> Renderer<'a> {
 
     fn merge_branches(&mut self, schema: &mut Subschema) {
         let branches = self.branches();
+        let fields = branches
+            .iter()
+            .flat_map(|branch| branch.rule.fields.clone());
         let mut keys = Names::default();
-        let mut properties: Vec<Property> = Vec::new();
-        for branch in &branches {
-            for field in self.usable_fields(branch) {
-                let key = self.key(field);
-                let position = keys.find(key).unwrap_or(keys.len());
-                if keys.insert(key) {
-                    properties.push(Property::default());
-                }
-                properties[position].add(self.field(field), field.required);
+        let mut fields_by_key: Vec<Vec<FieldId>> = Vec::new();
+        for id in fields.filter(|&id| !self.model.is_forbidden(id)) {
+            match keys.find(self.key(id)) {
+                Some(position) => fields_by_key[position].push(id),
+                None => fields_by_key.push(vec![id]),
             }
+            keys.insert(self.key(id));
         }
 
         let mut merged = Map::new();
         let mut required = Vec::new();
-        for (key, property) in keys.iter().zip(properties) {
-            if property.required_by == branches.len() {
+        for (key, fields) in keys.iter().zip(fields_by_key) {
+            let requiring = fields.iter().filter(|&&id| self.model.fields[id].required);
+            if requiring.count() == branches.len() {
                 required.push(key);
             }
-            merged.insert(key.to_owned(), property.into_schema());
+            let schemas = distinct(fields.into_iter().map(|id| self.field(id)));
+            let schema = joined_choices(&schemas).unwrap_or_else(|| one_or_any(schemas));
+            merged.insert(key.to_owned(), schema);
         }
         schema.set("properties", merged);
         if !required.is_empty() {
             schema.set("required", required);
         }
-        let is_open = |branch: &Branch| matches!(branch.rule.others, Others::Allowed(_));
+        let is_open = |branch: &Branch| branch.rule.free().is_some();
         schema.set("additionalProperties", branches.iter().any(is_open));
         self.describe_branches(schema, &branches);
     }
@@ -108,11 +100,6 @@ impl<'a> Renderer<'a> {
         branches
     }
 
-    fn usable_fields(&self, branch: &Branch<'a>) -> Vec<&'a Field> {
-        let fields = self.model.fields_of(branch.rule).iter();
-        fields.filter(|one| !self.model.is_forbidden(one)).collect()
-    }
-
     fn describe_branches(&self, schema: &mut Subschema, branches: &[Branch<'a>]) {
         let mut sets = Vec::new();
         let mut descriptions = Vec::new();
@@ -134,10 +121,10 @@ impl<'a> Renderer<'a> {
     /// The keys that a branch requires. A tag comes with its value, as in `["kind=circle", "radius"]`.
     fn required_set(&self, branch: &Branch<'a>) -> Value {
         let mut set = Vec::new();
-        for field in self.model.fields_of(branch.rule) {
-            let key = self.key(field);
-            match self.model.only_choice(field.slot.node) {
-                _ if !field.required => {}
+        for id in branch.rule.fields.clone() {
+            let key = self.key(id);
+            match self.model.only_choice(self.model.node_of(id)) {
+                _ if !self.model.fields[id].required => {}
                 Some(tag) => set.push(format!("{key}={tag}")),
                 None => set.push(key.to_owned()),
             }
@@ -146,27 +133,8 @@ impl<'a> Renderer<'a> {
     }
 }
 
-impl Property {
-    fn add(&mut self, schema: Value, is_required: bool) {
-        if self.seen.insert(schema.to_string()) {
-            self.schemas.push(schema);
-        }
-        self.required_by += usize::from(is_required);
-    }
-
-    fn into_schema(mut self) -> Value {
-        if self.schemas.len() == 1 {
-            return self.schemas.remove(0);
-        }
-        match joined_choices(&self.schemas) {
-            Some(choices) => json!({ "type": "string", "enum": choices.iter().collect::<Value>() }),
-            None => json!({ "anyOf": self.schemas }),
-        }
-    }
-}
-
-/// All the choices, if each schema is a bare enum of strings, as a tag's are.
-fn joined_choices(schemas: &[Value]) -> Option<Names> {
+/// One enum of all the choices, if there are several schemas and each is a bare enum of strings, as a tag's are.
+fn joined_choices(schemas: &[Value]) -> Option<Value> {
     let mut choices = Names::default();
     for schema in schemas {
         if schema["type"] != "string" || schema.as_object()?.len() != 2 {
@@ -174,5 +142,6 @@ fn joined_choices(schemas: &[Value]) -> Option<Names> {
         }
         choices.extend(schema["enum"].as_array()?.iter().filter_map(Value::as_str));
     }
-    Some(choices)
+    let choices: Value = choices.iter().collect();
+    (schemas.len() > 1).then(|| json!({ "type": "string", "enum": choices }))
 }

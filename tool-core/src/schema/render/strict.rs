@@ -36,32 +36,28 @@ impl Renderer<'_> {
         let Some(strict) = self.dialect.strict else {
             return;
         };
-        self.check_limit(
-            self.totals.properties,
-            strict.max_properties,
-            "properties; split the tool",
-        );
-        self.check_limit(
-            self.totals.object_level,
-            strict.max_object_levels,
-            "levels of objects; flatten the type",
-        );
-        self.check_limit(
-            self.totals.enum_values,
-            strict.max_enum_values,
-            "enum values; take a string and check it",
-        );
-        self.check_limit(
-            self.totals.characters,
-            strict.max_characters,
-            "characters of names and enum values; shorten them",
-        );
-    }
-
-    fn check_limit(&mut self, used: usize, limit: usize, what: &str) {
-        if used > limit {
-            self.not_strict(format!("a strict schema may have at most {limit} {what}"));
-        }
+        let totals = &self.totals;
+        let (limit, what) = if totals.properties > strict.max_properties {
+            (strict.max_properties, "properties; split the tool")
+        } else if totals.object_level > strict.max_object_levels {
+            (
+                strict.max_object_levels,
+                "levels of objects; flatten the type",
+            )
+        } else if totals.enum_values > strict.max_enum_values {
+            (
+                strict.max_enum_values,
+                "enum values; take a string and check it",
+            )
+        } else if totals.characters > strict.max_characters {
+            (
+                strict.max_characters,
+                "characters of names and enum values; shorten them",
+            )
+        } else {
+            return;
+        };
+        self.not_strict(format!("a strict schema may have at most {limit} {what}"));
     }
 
     pub(super) fn check_enum(&mut self, choices: &[Value]) {

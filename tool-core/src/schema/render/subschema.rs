@@ -1,6 +1,8 @@
 //! A part of a schema while it is being written.
 
-use serde_json::{Map, Value};
+use std::collections::HashSet;
+
+use serde_json::{Map, Value, json};
 
 /// A schema whose description is not written yet.
 #[derive(Default)]
@@ -56,5 +58,18 @@ impl Subschema {
             self.set("description", text);
         }
         self.keywords
+    }
+}
+
+/// These schemas without repeats, in order.
+pub(super) fn distinct(schemas: impl Iterator<Item = Value>) -> Vec<Value> {
+    let mut seen = HashSet::new();
+    schemas.filter(|one| seen.insert(one.to_string())).collect()
+}
+
+pub(super) fn one_or_any(mut schemas: Vec<Value>) -> Value {
+    match schemas.len() {
+        1 => schemas.remove(0),
+        _ => json!({ "anyOf": schemas }),
     }
 }

@@ -1,6 +1,6 @@
 //! Whether a later variant allows a scalar that breaks a constraint of an earlier one. serde checks no constraint.
 
-use crate::schema::{Count, NumberRule, StringRule};
+use crate::schema::{Count, NumberRule, Pattern, StringRule};
 
 /// Whether every count that `later` allows passes `earlier`.
 pub(super) fn covers_count(earlier: Count, later: Count) -> bool {
@@ -21,14 +21,9 @@ pub(super) fn covers_text(earlier: &StringRule, later: &StringRule) -> bool {
                 && patterns.all(|one| one.search(name).is_match)
         });
     }
-    let mut patterns = earlier.patterns.iter();
-    (is_char(earlier) || covers_count(earlier.length, later.length))
-        && patterns.all(|own| {
-            later
-                .patterns
-                .iter()
-                .any(|other| own.source == other.source)
-        })
+    let is_shared = |own: &Pattern| later.patterns.iter().any(|one| one.source == own.source);
+    let covers_length = is_char(earlier) || covers_count(earlier.length, later.length);
+    covers_length && earlier.patterns.iter().all(is_shared)
 }
 
 /// Whether every string that `later` allows has the names and the formats of `earlier`.

@@ -47,12 +47,8 @@ impl Model {
     ) -> Result<Assumptions, String> {
         // A schema may also call such an enum a `oneOf`, but so does that of one which is flattened.
         let is_untagged = self.is_untagged(union);
-        if !is_untagged
-            && !union
-                .routes
-                .iter()
-                .any(|route| matches!(route, Route::Try(_)))
-        {
+        let has_trials = union.routes.iter().any(|one| matches!(one, Route::Try(_)));
+        if !is_untagged && !has_trials {
             return Ok(Vec::new());
         }
         let mut comparison = Comparison::new(self);
@@ -95,10 +91,7 @@ impl Model {
 
     /// Refuses a variant whose field serde cannot read from its buffer.
     pub(super) fn check_buffered(&self, union: &Union) -> Result<(), String> {
-        let objects = union
-            .branches
-            .iter()
-            .filter_map(|branch| self.object(branch.node));
+        let objects = union.nodes().filter_map(|branch| self.object(branch));
         let mut fields = objects.flat_map(|object| self.fields_of(object));
         if let Some(field) = fields.find(|field| self.is_128_bits(field.slot.node))
             && matches!(
@@ -120,11 +113,7 @@ impl Model {
                 rule.integer && *rule.width.end() > Number::Natural(u64::MAX.into())
             }
             Kind::Union(union) => {
-                union.is_type_list
-                    && union
-                        .branches
-                        .iter()
-                        .any(|branch| self.is_128_bits(branch.node))
+                union.is_type_list && union.nodes().any(|branch| self.is_128_bits(branch))
             }
             _ => false,
         }

@@ -44,8 +44,7 @@ pub(super) struct Comparison<'m> {
 }
 
 /// A node with its rule.
-type Object<'m> = (NodeId, &'m ObjectRule);
-type Array<'m> = (NodeId, &'m ArrayRule);
+type Side<'m, Rule> = (NodeId, &'m Rule);
 
 impl<'m> Comparison<'m> {
     pub(super) fn new(model: &'m Model) -> Self {
@@ -148,21 +147,17 @@ impl<'m> Comparison<'m> {
         Overlap::unless_skipped(covers_text(earlier, later))
     }
 
-    fn objects(&mut self, earlier: Object, later: Object) -> Overlap {
+    fn objects(&mut self, earlier: Side<ObjectRule>, later: Side<ObjectRule>) -> Overlap {
         let model = self.model;
         let start = self.assumptions.len();
         let mut worst = Overlap::Harmless;
         let mut lacks_a_field = false;
         for id in earlier.1.fields.clone() {
             let wanted = &model.fields[id];
-            let given = later
-                .1
-                .names
-                .find(&wanted.name)
-                .map(|at| later.1.fields.start + at);
-            let member = match (given, &later.1.others) {
-                (Some(given), _) => (Step::Field(later.0, given), model.fields[given].slot.node),
-                (None, Others::Allowed(slot)) => (Step::Value(later.0), slot.node),
+            let given = later.1.field(&wanted.name);
+            let member = match (given, later.1.free()) {
+                (Some(given), _) => (Step::Field(later.0, given), model.node_of(given)),
+                (None, Some(free)) => (Step::Value(later.0), free),
                 (None, _) => {
                     lacks_a_field |= wanted.required;
                     continue;
@@ -190,33 +185,25 @@ impl<'m> Comparison<'m> {
         worst
     }
 
-    fn assume_no_alias(&mut self, earlier: Object, later: Object) {
+    fn assume_no_alias(&mut self, earlier: Side<ObjectRule>, later: Side<ObjectRule>) {
         if earlier.1.fields.is_empty() {
             return;
         }
         for field in later.1.fields.clone() {
-            if earlier
-                .1
-                .names
-                .find(&self.model.fields[field].name)
-                .is_none()
-            {
+            if !earlier.1.has(&self.model.fields[field].name) {
                 let steps = self.steps.iter().map(|&(_, later)| later).collect();
-                let (earlier, later) = (earlier.0, later.0);
-                self.assumptions.push((
-                    steps,
-                    Assumption::Unknown {
-                        earlier,
-                        later,
-                        field,
-                    },
-                ));
+                let unknown = Assumption::Unknown {
+                    earlier: earlier.0,
+                    later: later.0,
+                    field,
+                };
+                self.assumptions.push((steps, unknown));
             }
         }
     }
 
     /// What the earlier object makes of the later one's keys that are none of its fields.
-    fn other_keys(&mut self, earlier: Object, later: Object) -> Overlap {
+    fn other_keys(&mut self, earlier: Side<ObjectRule>, later: Side<ObjectRule>) -> Overlap {
         let model = self.model;
         let covers_keys = match earlier.1.keys.map(|keys| (keys, model.kind(keys))) {
             Some((own, Kind::String(_))) => later
@@ -229,7 +216,7 @@ impl<'m> Comparison<'m> {
             Overlap::unless_skipped(covers_keys && covers_count(earlier.1.count, later.1.count));
         for id in later.1.fields.clone() {
             let given = &model.fields[id];
-            if earlier.1.names.find(&given.name).is_some() {
+            if earlier.1.has(&given.name) {
                 continue;
             }
             let member = (Step::Field(later.0, id), given.slot.node);
@@ -239,8 +226,8 @@ impl<'m> Comparison<'m> {
             }
             worst = worst.max(overlap);
         }
-        if let Others::Allowed(slot) = &later.1.others {
-            let member = (Step::Value(later.0), slot.node);
+        if let Some(free) = later.1.free() {
+            let member = (Step::Value(later.0), free);
             worst = worst.max(self.other_key(earlier, &"a map's entries", member));
         }
         worst
@@ -248,7 +235,7 @@ impl<'m> Comparison<'m> {
 
     fn other_key(
         &mut self,
-        earlier: Object,
+        earlier: Side<ObjectRule>,
         name: &dyn Display,
         member: (Step, NodeId),
     ) -> Overlap {
@@ -261,7 +248,7 @@ impl<'m> Comparison<'m> {
         }
     }
 
-    fn arrays(&mut self, earlier: Array, later: Array) -> Overlap {
+    fn arrays(&mut self, earlier: Side<ArrayRule>, later: Side<ArrayRule>) -> Overlap {
         let (own, other) = (earlier.1, later.1);
         let covers_length = covers_count(own.count, other.count);
         // serde enforces a length only where it is the type's own, as a tuple's is.
@@ -272,7 +259,7 @@ impl<'m> Comparison<'m> {
         }
         let mut worst = Overlap::unless_skipped(is_fixed || covers_length);
         for index in 0..own.prefix.len().max(other.prefix.len()).max(1) {
-            let item = |(node, rule): Array| (Step::Item(node, index), rule.item(index));
+            let item = |(node, rule): Side<ArrayRule>| (Step::Item(node, index), rule.item(index));
             match self.members(item(earlier), item(later)) {
                 Overlap::None if is_fixed || index < other.count.min => return Overlap::None,
                 Overlap::None => {}
@@ -289,15 +276,12 @@ impl<'m> Comparison<'m> {
     fn name_from_object(&self, earlier: &StringRule, later: &ObjectRule) -> Overlap {
         let model = self.model;
         let is_sole_null = |name| {
-            let (slot, is_required) = match (later.names.find(name), &later.others) {
-                (Some(position), _) => {
-                    let field = &model.fields_of(later)[position];
-                    (&field.slot, field.required)
-                }
-                (None, Others::Allowed(slot)) => (slot, false),
-                (None, _) => return false,
-            };
-            later.required == usize::from(is_required) && model.takes(slot.node, JsonType::Null)
+            let is_required = later
+                .field(name)
+                .is_some_and(|id| model.fields[id].required);
+            let takes_null = |node| model.takes(node, JsonType::Null);
+            later.required == usize::from(is_required)
+                && model.member(later, name).is_some_and(takes_null)
         };
         let names = earlier.choices.as_ref();
         if names.is_some_and(|names| names.iter().any(is_sole_null)) {

@@ -1,9 +1,7 @@
 //! Where serde takes exponential time: two variants read the same member, and both find the enum again inside it.
 
-use std::collections::HashSet;
-
 use super::{Assumption, Assumptions};
-use crate::schema::{FieldId, JsonType, Kind, Model, NodeId, ObjectRule, Others, Step};
+use crate::schema::{FieldId, JsonType, Kind, Model, NodeId, ObjectRule, Step};
 
 impl Model {
     /// The tags that keep two variants of `union` from both recursing, or `None` if nothing does.
@@ -32,7 +30,7 @@ impl Model {
                     return None;
                 }
                 for (node, id) in [one, other].into_iter().zip(fields) {
-                    let tag = Assumption::Tag(self.fields[id].slot.node);
+                    let tag = Assumption::Tag(self.node_of(id));
                     tags.push((vec![Step::Field(node, id)], tag));
                 }
             }
@@ -55,7 +53,7 @@ impl Model {
     /// The first required field that allows just one name.
     pub(super) fn tag_of(&self, rule: &ObjectRule) -> Option<FieldId> {
         let mut required = rule.fields.clone().filter(|&id| self.fields[id].required);
-        required.find(|&id| self.only_choice(self.fields[id].slot.node).is_some())
+        required.find(|&id| self.only_choice(self.node_of(id)).is_some())
     }
 
     /// The nodes with which `one` and `other` would read the same member of a value.
@@ -69,25 +67,18 @@ impl Model {
                 );
             }
             (Kind::Object(one), Kind::Object(other)) => {
-                let free = |rule: &ObjectRule| match &rule.others {
-                    Others::Allowed(slot) => Some(slot.node),
-                    _ => None,
-                };
                 for field in self.fields_of(one) {
-                    let same = other
-                        .names
-                        .find(&field.name)
-                        .map(|at| self.fields_of(other)[at].slot.node);
+                    let same = other.field(&field.name).map(|id| self.node_of(id));
                     // A field beside a flattened enum stands in each variant, and serde reads it only once.
                     // Any other node that two variants share is a definition.
                     if is_one_type
                         || same != Some(field.slot.node)
                         || self.nodes[field.slot.node.0].name.is_some()
                     {
-                        pairs.extend(same.or(free(other)).map(|other| (field.slot.node, other)));
+                        pairs.extend(same.or(other.free()).map(|other| (field.slot.node, other)));
                     }
                 }
-                pairs.extend(free(one).zip(free(other)));
+                pairs.extend(one.free().zip(other.free()));
             }
             // serde reads a list as a struct's fields, for as long as the items fit.
             (Kind::Object(one), Kind::Array(other)) => {
@@ -104,22 +95,11 @@ impl Model {
     }
 
     fn share_a_type(&self, (one, other): (NodeId, NodeId)) -> bool {
-        let mut types = JsonType::ALL.into_iter().filter(|&of| of != JsonType::Null);
-        types.any(|of| self.takes(one, of) && self.takes(other, of))
+        self.types(one)
+            .any(|of| of != JsonType::Null && self.takes(other, of))
     }
 
     fn both_recurse(&self, (one, other): (NodeId, NodeId), union: NodeId) -> bool {
-        self.reaches(one, union) && self.reaches(other, union)
-    }
-
-    fn reaches(&self, from: NodeId, target: NodeId) -> bool {
-        let mut seen = HashSet::new();
-        let mut pending = vec![from];
-        while let Some(node) = pending.pop() {
-            if seen.insert(node) {
-                pending.extend(self.children(node));
-            }
-        }
-        seen.contains(&target)
+        self.reachable(one).contains(&union) && self.reachable(other).contains(&union)
     }
 }

@@ -1,8 +1,13 @@
 //! Writing defaults into a call's arguments, so that whoever decides on the call sees what it will run with.
 
+mod spelling;
+
+use std::cell::LazyCell;
+
 use serde_json::Value;
 
-use super::cursor::{Cursor, Document};
+pub(super) use self::spelling::normalize;
+use super::cursor::{Cursor, Document, OwnedDocument};
 use super::normal::Style;
 use super::reader::{self, Settings};
 use super::tape::Tape;
@@ -10,23 +15,6 @@ use crate::schema::{FieldId, Model, NodeId, Origin};
 
 /// How much text the default of one field may add, over all the objects that leave it out.
 const MAX_ADDED_BYTES: usize = 16 << 20;
-
-/// Arguments with their defaults written in, and validated again.
-#[derive(Debug)]
-pub(crate) struct Filled {
-    text: String,
-    tape: Tape,
-}
-
-impl Filled {
-    pub(crate) fn document<'a>(&'a self, model: &'a Model) -> Document<'a> {
-        Document {
-            model,
-            input: &self.text,
-            tape: &self.tape,
-        }
-    }
-}
 
 impl Document<'_> {
     /// These arguments with every known default written in, or `None` if there is none to add.
@@ -37,7 +25,7 @@ impl Document<'_> {
         self,
         settings: Settings,
         can_build: &dyn Fn(Document) -> bool,
-    ) -> Option<Filled> {
+    ) -> Option<OwnedDocument> {
         let defaults = self.missing_defaults();
         if defaults.is_empty() {
             return None;
@@ -75,10 +63,15 @@ impl Document<'_> {
                 absences[field] += 1;
             }
         }
+        let model = self.model;
+        let changed = LazyCell::new(|| model.changed_defaults());
         let mut texts = Vec::new();
-        let absent = (0..absences.len()).filter(|&field| absences[field] > 0);
-        for (field, default) in self.model.current_defaults(absent) {
-            if let Some(text) = text_of(self.model, field, &default)
+        for field in (0..absences.len()).filter(|&field| absences[field] > 0) {
+            let default = match model.parameter_of(field) {
+                Some(parameter) => parameter.current_default(),
+                None => changed.as_ref().unwrap_or(&model.declared.defaults)[field].clone(),
+            };
+            if let Some(text) = default.and_then(|default| text_of(model, field, default))
                 && text.len().saturating_mul(absences[field]) <= MAX_ADDED_BYTES
             {
                 texts.push((field, text));
@@ -87,7 +80,7 @@ impl Document<'_> {
         texts
     }
 
-    fn fill(self, defaults: &[(FieldId, String)], settings: Settings) -> Option<Filled> {
+    fn fill(self, defaults: &[(FieldId, String)], settings: Settings) -> Option<OwnedDocument> {
         let style = Style {
             defaults,
             ..Style::default()
@@ -95,7 +88,7 @@ impl Document<'_> {
         let text = self.view().at(0).to_json(style);
         let mut tape = Tape::default();
         reader::read(self.model, &text, settings, &mut tape).ok()?;
-        let filled = Filled { text, tape };
+        let filled = OwnedDocument { text, tape };
 
         // An added field can make a value fit an earlier variant of an untagged enum.
         let mut new_nodes = filled.document(self.model).nodes().into_iter();
@@ -112,31 +105,19 @@ impl Document<'_> {
 }
 
 /// The text of a default, if a call that sends that text gets this very value.
-fn text_of(model: &Model, field: FieldId, default: &Value) -> Option<String> {
+fn text_of(model: &Model, field: FieldId, default: Value) -> Option<String> {
+    let node = model.node_of(field);
     // Null says no more than absence does, and a type may tell the two apart.
-    if default.is_null() {
-        return None;
-    }
-    let text = default.to_string();
-    let tape = reader::read_value(model, model.fields[field].slot.node, &text).ok()?;
-    let document = Document {
-        model,
-        input: &text,
-        tape: &tape,
-    };
+    let default = spelling::exact(model, node, default).filter(|default| !default.is_null())?;
+    let whole = reader::read_value(model, node, default.to_string()).ok()?;
     // A double `Option` writes `None` as null, and would read that as `Some(None)`.
     let style = Style {
         omits_default_nulls: true,
         ..Style::default()
     };
-    let text = document.view().at(0).to_json(style);
-    let tape = reader::read_value(model, model.fields[field].slot.node, &text).ok()?;
-    let document = Document {
-        model,
-        input: &text,
-        tape: &tape,
-    };
+    let text = whole.document(model).view().at(0).to_json(style);
+    let short = reader::read_value(model, node, text).ok()?;
     // A null inside it may be read as absent, and so as another default.
-    let is_same = document.view().at(0).gives_same_as(default);
-    is_same.then_some(text)
+    let is_same = short.document(model).view().at(0).gives_same_as(&default);
+    is_same.then_some(short.text)
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::keywords::{self, Keywords, SCHEMA_HOLDERS, SCHEMA_MAPS};
+use crate::schema::lower::keywords::{self, Keywords, SCHEMA_HOLDERS, SCHEMA_MAPS};
 
 const NUMERIC: &[&str] = &[
     "exclusiveMaximum",
