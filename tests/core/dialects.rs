@@ -158,20 +158,23 @@ fn chat_completions_gets_only_what_a_grammar_takes() {
                 echoing(&json!({ "properties": { "v": written, "w": extra }, "required": ["v"] }))
                     .unwrap();
             assert_eq!(parameters(&registry)["properties"]["v"], shown);
-            let conversation = tool_core::Conversation::new();
-            let to_gpt = tool_core::Request::new(
-                Provider::OpenAiResponses,
-                "gpt-5.6",
-                &conversation,
-                &registry,
-            );
-            assert_eq!(
-                json!(to_gpt)["tools"][0]["parameters"]["properties"]["v"],
-                written
-            );
+            #[cfg(feature = "full")]
+            assert_eq!(parameters_for_gpt(&registry)["properties"]["v"], written);
             assert_eq!(paths(&send(&registry, json!({ "v": invalid }))), ["/v"]);
         }
     }
+}
+
+#[cfg(feature = "full")]
+fn parameters_for_gpt(registry: &tool_core::Registry) -> Value {
+    let conversation = tool_core::Conversation::new();
+    let request = tool_core::Request::new(
+        Provider::OpenAiResponses,
+        "gpt-5.6",
+        &conversation,
+        registry,
+    );
+    json!(request)["tools"][0]["parameters"].take()
 }
 
 #[test]

@@ -8,7 +8,8 @@ use std::{env, fs};
 
 use serde_json::{Map, Value, json};
 use tool_core::mcp::{Import, Imported};
-use tool_core::{Call, Conversation, ErrorKind, LintKind, Outcome, Provider, Registry, Request};
+use tool_core::provider::LintKind;
+use tool_core::{Call, ErrorKind, Outcome, Provider, Registry};
 
 use crate::import::scripted;
 
@@ -339,6 +340,7 @@ async fn what_zod_and_pydantic_write_is_imported() {
     );
 }
 
+#[cfg(feature = "full")]
 #[tokio::test]
 #[ignore = "needs the tools in $TOOL_CORE_CORPUS, and writes requests for the judges into $TOOL_CORE_JUDGE_OUT"]
 async fn real_tools_are_imported_and_written_for_the_judges() {
@@ -348,7 +350,7 @@ async fn real_tools_are_imported_and_written_for_the_judges() {
     let remotes = import_rows(&(real + GENERATED)).await;
     assert!(remotes.len() > 1300);
 
-    let mut conversation = Conversation::new();
+    let mut conversation = tool_core::Conversation::new();
     conversation.user("Hello.");
     for (index, Remote(registry)) in remotes.iter().enumerate() {
         let write = |folder: &str, body: &Value| {
@@ -362,7 +364,7 @@ async fn real_tools_are_imported_and_written_for_the_judges() {
                 "bedrock" => "us.anthropic.claude-sonnet-4-5-v1:0",
                 _ => "a-model",
             };
-            let request = Request::new(provider, model, &conversation, registry);
+            let request = tool_core::Request::new(provider, model, &conversation, registry);
             write(provider.as_str(), &json!(request));
         }
         let chat = &registry.definitions(Provider::OpenAiChat)[0]["function"];

@@ -109,7 +109,7 @@ fn a_result_without_a_call_is_an_error() {
 }
 
 #[test]
-fn another_protocol_is_named() {
+fn another_protocol_is_refused() {
     for other in [
         Provider::OpenAiResponses,
         Provider::Anthropic,
@@ -126,10 +126,10 @@ fn another_protocol_is_named() {
             (other, json!([])),
         ];
         for (provider, messages) in attempts {
-            let error = Conversation::import(provider, &messages)
-                .unwrap_err()
-                .to_string();
-            assert!(error.contains(&format!("the format of {other}")), "{error}");
+            assert!(
+                Conversation::import(provider, &messages).is_err(),
+                "{messages}"
+            );
         }
     }
 }

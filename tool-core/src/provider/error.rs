@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::Usage;
 use super::wire::common::errors::{Cause, Failure, Headers};
-use super::wire::common::raw::small_value;
+use crate::json::raw::small_value;
 use crate::text::{OneLine, shorten};
 
 /// How much of a provider's message is kept.
@@ -140,7 +140,7 @@ impl ReplyError {
 
     /// Whether the body suggests that the same request can succeed later.
     ///
-    /// [`TransportError::from_response`](crate::TransportError::from_response) weighs the status and headers too.
+    /// [`TransportError::from_response`](crate::transport::TransportError::from_response) weighs the status and headers too.
     pub fn retryable(&self) -> bool {
         self.0.retryable
     }

@@ -1,5 +1,6 @@
 //! Reading a reply as it arrives.
 
+use super::binding::Binding;
 use super::wire::common::framing::{Frame, Framer, too_large};
 use super::wire::common::reader::{ReplyReader, cut_off};
 use super::wire::common::report::Listen;
@@ -14,13 +15,14 @@ const TINY_PUSH_BYTES: usize = 8;
 /// Reads a streamed response, fed with bytes that are split anywhere.
 ///
 /// ```
-/// use tool_core::{Provider, ReplyStream};
+/// use tool_core::provider::ReplyStream;
+/// use tool_core::Provider;
 ///
 /// let mut stream = ReplyStream::new(Provider::Mistral);
 /// stream.push(br#"data: {"choices":[{"delta":{"content":"Sun"#)?;
 /// stream.push(b"ny\"},\"finish_reason\":\"stop\"}]}\n\ndata: [DONE]\n\n")?;
 /// assert_eq!(stream.finish()?.text(), "Sunny");
-/// # Ok::<(), tool_core::ReplyError>(())
+/// # Ok::<(), tool_core::provider::ReplyError>(())
 /// ```
 #[derive(Debug)]
 pub struct ReplyStream {
@@ -31,6 +33,8 @@ pub struct ReplyStream {
     due_length: usize,
     events: Events,
     failure: Option<ReplyError>,
+    /// The request that it answers, if it was made from one.
+    pub(super) binding: Option<Binding>,
 }
 
 #[derive(Debug)]
@@ -44,7 +48,7 @@ struct Events {
 }
 
 impl ReplyStream {
-    /// A stream in this provider's format.
+    /// A stream in this provider's format. If you have the request, use [`Request::read_stream`](super::Request::read_stream).
     pub fn new(provider: Provider) -> Self {
         let reader = ReplyReader::for_stream(provider);
         let events = Events {
@@ -54,11 +58,12 @@ impl ReplyStream {
             closed: false,
         };
         Self {
-            framer: provider.wire().framer(),
+            framer: (provider.wire().framer)(),
             gathered: Vec::new(),
             due_length: 0,
             events,
             failure: None,
+            binding: None,
         }
     }
 
@@ -167,7 +172,13 @@ impl ReplyStream {
         let mut sink = |frame: Frame<'_>| self.events.read(frame, listener.as_deref_mut());
         let stray = self.framer.finish(&mut sink);
         match stray.and_then(|stray| self.events.end(&stray)) {
-            Ok(()) => Ok(self.events.reader.finish(listener)),
+            Ok(()) => {
+                let reply = self.events.reader.finish(listener);
+                Ok(match self.binding {
+                    Some(binding) => binding.bind(reply),
+                    None => reply,
+                })
+            }
             Err(error) => Err(error.with_usage(self.events.reader.usage())),
         }
     }

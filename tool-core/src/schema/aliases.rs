@@ -5,7 +5,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::{Kind, Model};
-use crate::text::prefix;
+use crate::text::{crc32, prefix};
 
 const MAX_KEY_BYTES: usize = 64;
 
@@ -108,22 +108,4 @@ fn with_checksum(stem: &str, checksum: u32) -> Box<str> {
     let suffix = format!("_{checksum:08x}");
     let start = prefix(stem, MAX_KEY_BYTES - suffix.len());
     format!("{start}{suffix}").into()
-}
-
-/// The CRC-32 of zip and PNG. Stored calls hold aliases, so it must not change, and a few names are not worth a crate.
-fn crc32(text: &str) -> u32 {
-    const POLYNOMIAL: u32 = 0xEDB8_8320;
-    let mut crc = u32::MAX;
-    for byte in text.bytes() {
-        crc ^= u32::from(byte);
-        for _ in 0..u8::BITS {
-            crc = (crc >> 1) ^ ((crc & 1) * POLYNOMIAL);
-        }
-    }
-    !crc
-}
-
-#[test]
-fn the_checksum_has_the_standard_check_value() {
-    assert_eq!(crc32("123456789"), 0xCBF4_3926);
 }

@@ -6,11 +6,24 @@ use jiter::Peek;
 
 use super::assemble;
 use super::draft::Draft;
-use super::raw::is_blank;
 use super::report::{Listen, Reporter};
-use super::scanner::{Result, Scanner};
+use crate::json::raw::is_blank;
+use crate::json::{self, SyntaxError};
 use crate::provider::{Provider, Reply, ReplyError, ReplyErrorKind, Usage};
 use crate::text::Echo;
+
+pub(crate) type Result<T = ()> = std::result::Result<T, ReplyError>;
+pub(crate) type Scanner<'a> = json::Scanner<'a, ReplyError>;
+
+impl From<SyntaxError> for ReplyError {
+    fn from(error: SyntaxError) -> Self {
+        if error.is_cut_off() {
+            let message = "the reply ends in the middle of its JSON";
+            return Self::new(ReplyErrorKind::Interrupted, message);
+        }
+        Self::malformed(format_args!("the reply is not valid JSON: {error}"))
+    }
+}
 
 /// What one format knows about reading a reply.
 pub(crate) trait FormatReader: Debug + Send + Sync {
@@ -49,7 +62,7 @@ impl ReplyReader {
     pub(crate) fn new(provider: Provider) -> Self {
         Self {
             provider,
-            format: provider.wire().reader(),
+            format: (provider.wire().reader)(),
             draft: Draft::default(),
             reporter: Reporter::default(),
         }
@@ -201,24 +214,16 @@ pub(crate) fn check_error(json: &mut Scanner<'_>) -> Result {
 /// JSON with none of the provider's members is a gateway's error, or the reply of another format.
 #[cold]
 fn unrecognized(provider: Provider, text: &str) -> ReplyError {
-    let mut other = None;
     let mut is_error = false;
     let _ = Scanner::new(text).object(|json, key| {
-        let has_key = |provider: &&Provider| provider.wire().marks().reply_key == key;
-        if !has_key(&&provider) {
-            other = Provider::ALL.iter().find(has_key).or(other);
-        }
         is_error |= matches!(key, "message" | "detail");
         json.skip()
     });
-    match other {
-        Some(other) => ReplyError::malformed(format_args!(
-            "expected a reply of {provider}, got one of {other}"
-        )),
-        None if is_error => ReplyError::reported(text),
-        None => ReplyError::malformed(format_args!(
-            "expected a reply of {provider}, got {}",
-            Echo(text)
-        )),
+    if is_error {
+        return ReplyError::reported(text);
     }
+    ReplyError::malformed(format_args!(
+        "expected a reply of {provider}, got {}",
+        Echo(text)
+    ))
 }
