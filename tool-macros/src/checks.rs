@@ -138,7 +138,7 @@ fn check_parameter(parameter: &Parameter) -> syn::Result<()> {
         return refuse(keyword, message);
     }
     if parameter.source != Source::Model {
-        return check_host_parameter(parameter);
+        return check_application_parameter(parameter);
     }
     if parameter.referent().is_some_and(is_trait_object) {
         let message = "the model cannot send a `dyn Trait`; if it comes from your program, write `#[context]` before it";
@@ -172,7 +172,7 @@ fn is_trait_object(ty: &Type) -> bool {
     matches!(ungrouped(ty), Type::TraitObject(_))
 }
 
-fn check_host_parameter(parameter: &Parameter) -> syn::Result<()> {
+fn check_application_parameter(parameter: &Parameter) -> syn::Result<()> {
     let attributes = &parameter.attributes;
     let mut marks = attributes
         .iter()
@@ -181,12 +181,11 @@ fn check_host_parameter(parameter: &Parameter) -> syn::Result<()> {
         mark.meta.require_path_only()?;
     }
     if let Some(other) = marks.chain(named(attributes, "arg")).next() {
-        let message =
-            "this parameter comes from the host, so it takes no other attribute; remove this one";
+        let message = "this parameter comes from the application, so it takes no other attribute; remove this one";
         return refuse(other, message);
     }
     if parameter.referent().is_none() {
-        let message = "this parameter is borrowed from the host; write `&` before its type";
+        let message = "this parameter is borrowed from the application; write `&` before its type";
         return refuse(&parameter.input.ty, message);
     }
     Ok(())

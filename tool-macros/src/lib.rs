@@ -53,7 +53,7 @@ use crate::model::{Tool, Toolbox};
 /// | `#[arg(rename = "..")]` | The name that the model sees. |
 /// | `#[arg(validate = PATH)]` | A `fn(&T) -> Result<(), impl Display>`. The model reads its error. |
 /// | `#[arg(flatten)]` | A struct whose fields become the tool's parameters. A pattern or a `Parameters<T>` implies it. |
-/// | `#[context] app: &App` | Comes from the host, through `dispatch_with`. A `&dyn Trait` takes any context that is `AsRef` of it. |
+/// | `#[context] app: &App` | Comes from the application, through `dispatch_with`. A `&dyn Trait` takes any context that is `AsRef` of it. |
 /// | `#[call] call: &CallInfo` | The call's id and idempotency key. |
 #[proc_macro_attribute]
 pub fn tool(options: TokenStream, item: TokenStream) -> TokenStream {

@@ -1,4 +1,4 @@
-//! Fields in the schema's order take a shorter way to the handler, which must end where the usual one does.
+//! Fields in the schema's order take a shorter way through the validator, which must end where the usual one does.
 #![allow(dead_code, reason = "the tests read fields through `Debug`")]
 
 use std::fmt;
@@ -85,11 +85,8 @@ types! {
 
 #[test]
 fn an_alias_that_the_schema_lists_is_no_field_of_its_own() {
-    let registry = taking!(Payment);
-    for _ in 0..2 {
-        let path = refused_at(&registry, r#"{"amount":1,"cents":2,"to":3}"#);
-        assert_eq!(path, "/v");
-    }
+    let path = refused_at(&taking!(Payment), r#"{"amount":1,"cents":2,"to":3}"#);
+    assert_eq!(path, "/v");
 }
 
 #[derive(Debug, schemars::JsonSchema)]

@@ -5,8 +5,8 @@
 
 use std::collections::BTreeMap;
 
-use super::cursor::{Cursor, Document};
-use super::written::Written;
+use super::cursor::{Checked, Cursor};
+use super::outline::Outline;
 use crate::schema::{FieldId, Kind, Model, NodeId, ObjectRule, Writing};
 
 /// What is known of one field, over all the objects that have it. The items of a set cannot be paired one by one.
@@ -21,7 +21,7 @@ struct Tally {
 }
 
 /// Notes in the tape which blanks of a parameter are distinct. `write` serializes what was built from `sent`.
-pub(super) fn settle(sent: Cursor, write: &dyn Fn() -> Written) {
+pub(super) fn settle(sent: Cursor, write: &dyn Fn() -> Outline) {
     let mut fields: BTreeMap<FieldId, Tally> = BTreeMap::new();
     for field in sent.descendants().filter_map(Cursor::blank_field) {
         fields.entry(field).or_default().sent_without += 1;
@@ -44,11 +44,11 @@ pub(super) fn settle(sent: Cursor, write: &dyn Fn() -> Written) {
     walk.fields.retain(|field, tally| {
         converted.contains(field) || tally.has_own_blank || tally.built_without < tally.sent_without
     });
-    let mut distinct = sent.view.document.tape.distinct_blanks();
+    let mut distinct = sent.view.checked.tape.distinct_blanks();
     distinct.extend(walk.fields.into_keys());
 }
 
-impl Document<'_> {
+impl Checked<'_> {
     /// Takes over what was settled for the same arguments with their defaults written in.
     pub(crate) fn keep_blanks_of(self, built: Self) {
         let distinct = built.tape.distinct_blanks().clone();
@@ -63,11 +63,11 @@ struct Walk<'m> {
 
 impl Walk<'_> {
     /// `nodes` are all that the value may stand for. Taking them together keeps the time linear.
-    fn value(&mut self, value: &Written, nodes: Vec<NodeId>) {
+    fn value(&mut self, value: &Outline, nodes: Vec<NodeId>) {
         let model = self.model;
         let nodes = model.alternatives(nodes);
         match value {
-            Written::Items(items) => {
+            Outline::Items(items) => {
                 for (index, item) in items.iter().enumerate() {
                     let inner = nodes.iter().filter_map(|&node| match model.kind(node) {
                         Kind::Array(rule) => Some(rule.item(index)),
@@ -76,7 +76,7 @@ impl Walk<'_> {
                     self.value(item, inner.collect());
                 }
             }
-            Written::Entries(entries) => {
+            Outline::Entries(entries) => {
                 let mut rules = Vec::new();
                 for node in nodes {
                     if let Some(rule) = model.object(node)
@@ -96,20 +96,20 @@ impl Walk<'_> {
     }
 
     /// Whether the object has the tag and the required fields of this rule.
-    fn is_variant_of(&self, rule: &ObjectRule, object: &Written) -> bool {
+    fn is_variant_of(&self, rule: &ObjectRule, object: &Outline) -> bool {
         let model = self.model;
         let mut required = rule.fields.clone().filter(|&id| model.fields[id].required);
         required.all(|id| {
             let field = &model.fields[id];
             match (object.get(&field.name), model.only_choice(field.slot.node)) {
-                (Some(Written::Text(text)), Some(tag)) => text == tag,
+                (Some(Outline::Text(text)), Some(tag)) => text == tag,
                 (Some(_), _) => true,
                 (None, _) => model.writing(id) != Writing::Always,
             }
         })
     }
 
-    fn tally(&mut self, rule: &ObjectRule, object: &Written) {
+    fn tally(&mut self, rule: &ObjectRule, object: &Outline) {
         for (&id, tally) in self.fields.range_mut(rule.fields.clone()) {
             let field = &self.model.fields[id];
             let written = object.get(&field.name);
@@ -117,11 +117,11 @@ impl Walk<'_> {
                 Writing::Never => false,
                 // schemars hides just those defaults that `skip_serializing_if` skips.
                 Writing::Sometimes if field.default.is_none() => written.is_none(),
-                _ => matches!(written, Some(Written::Null)),
+                _ => matches!(written, Some(Outline::Null)),
             };
             if is_as_if_absent {
                 tally.built_without += 1;
-            } else if written.is_some_and(Written::is_blank) {
+            } else if written.is_some_and(Outline::is_blank) {
                 tally.has_own_blank = true;
             }
         }

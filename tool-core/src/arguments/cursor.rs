@@ -4,13 +4,13 @@ use std::borrow::Cow;
 use std::iter::successors;
 
 use super::problem::pointer_step;
-use super::tape::{Form, Tape, Token};
-use super::typed::Progress;
+use super::tape::{GroupForm, Tape, Token};
+use super::typed::BuildProgress;
 use crate::schema::{FieldId, Kind, Model, NodeId, Number, ObjectRule};
 
 /// A tape with what its tokens point into.
 #[derive(Clone, Copy)]
-pub(crate) struct Document<'a> {
+pub(crate) struct Checked<'a> {
     pub(crate) model: &'a Model,
     pub(crate) input: &'a str,
     pub(crate) tape: &'a Tape,
@@ -18,14 +18,14 @@ pub(crate) struct Document<'a> {
 
 /// A tape with the text that it was read from, where that is not a call's own.
 #[derive(Debug)]
-pub(crate) struct OwnedDocument {
+pub(crate) struct OwnedChecked {
     pub(super) text: String,
     pub(super) tape: Tape,
 }
 
-impl OwnedDocument {
-    pub(crate) fn document<'a>(&'a self, model: &'a Model) -> Document<'a> {
-        Document {
+impl OwnedChecked {
+    pub(crate) fn checked<'a>(&'a self, model: &'a Model) -> Checked<'a> {
+        Checked {
             model,
             input: &self.text,
             tape: &self.tape,
@@ -33,13 +33,13 @@ impl OwnedDocument {
     }
 }
 
-/// A document's own tokens, or a copy of those of one flattened parameter.
+/// A tape's own tokens, or a copy of those of one flattened parameter.
 ///
-/// Strings are borrowed from the document, so a value that serde builds from a copy can outlive the copy.
+/// Strings are borrowed from the checked arguments, so a value that serde builds from a copy can outlive the copy.
 pub(super) struct View<'t, 'a> {
-    pub(super) document: Document<'a>,
+    pub(super) checked: Checked<'a>,
     pub(super) tokens: &'t [Token],
-    pub(super) progress: Progress,
+    pub(super) progress: BuildProgress,
 }
 
 /// One value or key in a view.
@@ -49,7 +49,7 @@ pub(super) struct Cursor<'v, 'a> {
     pub(super) at: usize,
 }
 
-impl<'a> Document<'a> {
+impl<'a> Checked<'a> {
     #[inline]
     pub(super) fn view(self) -> View<'a, 'a> {
         self.view_of(&self.tape.tokens)
@@ -58,9 +58,9 @@ impl<'a> Document<'a> {
     #[inline]
     pub(super) fn view_of(self, tokens: &[Token]) -> View<'_, 'a> {
         View {
-            document: self,
+            checked: self,
             tokens,
-            progress: Progress::default(),
+            progress: BuildProgress::default(),
         }
     }
 }
@@ -75,7 +75,7 @@ impl<'a> View<'_, 'a> {
 impl<'v, 'a> Cursor<'v, 'a> {
     #[inline]
     pub(super) fn model(self) -> &'a Model {
-        self.view.document.model
+        self.view.checked.model
     }
 
     /// Past the end of the tape everything is null, which is how an absent parameter is read.
@@ -104,7 +104,7 @@ impl<'v, 'a> Cursor<'v, 'a> {
     #[inline(always)]
     #[expect(clippy::inline_always, reason = "serde reads every key through this")]
     pub(super) fn text(self) -> Option<&'a str> {
-        let Document { model, input, tape } = self.view.document;
+        let Checked { model, input, tape } = self.view.checked;
         match self.token() {
             Token::Field(field) => Some(&model.fields[field as usize].name),
             Token::Input { start, end } => input.get(start as usize..end as usize),
@@ -117,7 +117,7 @@ impl<'v, 'a> Cursor<'v, 'a> {
         match self.token() {
             Token::Integer(integer) => Some(integer.into()),
             Token::Float(float) => Some(Number::Float(float)),
-            Token::Wide(index) => Some(self.view.document.tape.wide[index as usize]),
+            Token::Wide(index) => Some(self.view.checked.tape.wide[index as usize]),
             _ => None,
         }
     }
@@ -152,7 +152,7 @@ impl<'v, 'a> Cursor<'v, 'a> {
 
     /// The form of an array or an object.
     #[inline]
-    pub(super) fn form(self) -> Option<Form> {
+    pub(super) fn form(self) -> Option<GroupForm> {
         match self.token() {
             Token::Group { form, .. } => Some(form),
             _ => None,
@@ -160,7 +160,7 @@ impl<'v, 'a> Cursor<'v, 'a> {
     }
 
     pub(super) fn is_object(self) -> bool {
-        matches!(self.form(), Some(Form::Object | Form::Pairs))
+        matches!(self.form(), Some(GroupForm::Object | GroupForm::Pairs))
     }
 
     /// How many items or entries an array or an object has.
@@ -252,8 +252,8 @@ impl<'v, 'a> Cursor<'v, 'a> {
                 break;
             };
             let step = match parent.form() {
-                Some(Form::Object) => pointer_step(&self.view.at(child.at - index % 2).key()),
-                Some(Form::Pairs) => format!("/{}/{}", index / 2, ["key", "value"][index % 2]),
+                Some(GroupForm::Object) => pointer_step(&self.view.at(child.at - index % 2).key()),
+                Some(GroupForm::Pairs) => format!("/{}/{}", index / 2, ["key", "value"][index % 2]),
                 _ => format!("/{index}"),
             };
             path.push_str(&step);

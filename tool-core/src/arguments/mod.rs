@@ -8,8 +8,10 @@
 mod blanks;
 mod cursor;
 mod defaults;
+#[cfg(feature = "runner")]
 mod from_text;
 mod normal;
+mod outline;
 mod problem;
 mod reader;
 mod reshape;
@@ -17,16 +19,16 @@ mod survey;
 mod syntax;
 mod tape;
 mod typed;
-mod written;
 
-pub(crate) use cursor::{Document, OwnedDocument};
+pub(crate) use cursor::{Checked, OwnedChecked};
+#[cfg(feature = "runner")]
 pub(crate) use from_text::from_text;
+pub use outline::{Outline, Writer};
 pub use problem::{Problem, Repair, RepairKind};
 pub(crate) use problem::{Refusal, pointer_step};
-pub(crate) use reader::{Settings, fits, read};
+pub(crate) use reader::{ReadOptions, fits, read};
 pub(crate) use reshape::reshape;
 pub(crate) use survey::{Builder, hidden_default, survey};
 pub(crate) use syntax::is_reserved_key;
 pub(crate) use tape::PooledTape;
 pub use typed::Arguments;
-pub use written::{Writer, Written};

@@ -4,8 +4,8 @@ use std::fmt::Write as _;
 
 use serde_json::{Map, Value};
 
-use super::cursor::{Cursor, Document};
-use super::tape::{Form, Token};
+use super::cursor::{Checked, Cursor};
+use super::tape::{GroupForm, Token};
 use crate::schema::{FieldId, Number, Origin};
 
 /// How a value is written. The default writes it as it stands on the tape.
@@ -30,7 +30,7 @@ impl Style<'_> {
     };
 }
 
-impl Document<'_> {
+impl Checked<'_> {
     /// The arguments after repairs, with maps as objects and tuples as arrays. Validating this again changes nothing.
     pub(crate) fn normalized(self) -> String {
         self.view().at(0).normalized()
@@ -96,8 +96,8 @@ impl<'a> Cursor<'_, 'a> {
     fn write(self, style: Style, out: &mut String) {
         match self.form() {
             None => self.write_scalar(style, out),
-            Some(Form::Array | Form::Set) => self.write_array(style, out),
-            Some(Form::Object | Form::Pairs) => self.write_object(style, out),
+            Some(GroupForm::Array | GroupForm::Set) => self.write_array(style, out),
+            Some(GroupForm::Object | GroupForm::Pairs) => self.write_object(style, out),
         }
     }
 
@@ -116,7 +116,7 @@ impl<'a> Cursor<'_, 'a> {
 
     fn write_array(self, style: Style, out: &mut String) {
         out.push('[');
-        if style.is_canonical && self.form() == Some(Form::Set) {
+        if style.is_canonical && self.form() == Some(GroupForm::Set) {
             write_sorted(self.children().map(|item| item.to_json(style)), out);
         } else {
             for item in self.children() {
@@ -180,7 +180,7 @@ impl<'a> Cursor<'_, 'a> {
 
     /// Whether this key has a blank that is known to mean something else than its absence.
     fn has_distinct_blank(self) -> bool {
-        let tape = self.view.document.tape;
+        let tape = self.view.checked.tape;
         self.blank_field()
             .is_some_and(|field| tape.distinct_blanks().contains(&field))
     }
@@ -225,8 +225,10 @@ impl<'a> Cursor<'_, 'a> {
         let mut items = self.children();
         match self.form() {
             _ if self.len() != others.len() => false,
-            Some(Form::Set) => items.all(|own| others.iter().any(|other| own.gives_same_as(other))),
-            Some(Form::Array) => items
+            Some(GroupForm::Set) => {
+                items.all(|own| others.iter().any(|other| own.gives_same_as(other)))
+            }
+            Some(GroupForm::Array) => items
                 .zip(others)
                 .all(|(own, other)| own.gives_same_as(other)),
             _ => false,

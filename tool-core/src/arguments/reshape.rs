@@ -15,7 +15,7 @@ use crate::schema::{Dialect, Kind, Model, ObjectRule, Origin};
 pub(crate) fn reshape(model: &Model, dialect: &Dialect, arguments: &Value) -> Value {
     match read_value(model, model.root, arguments.to_string()) {
         // Reading makes every map an object and every tuple an array, whichever form the author wrote.
-        Ok(read) => shaped(read.document(model).view().at(0), dialect),
+        Ok(read) => shaped(read.checked(model).view().at(0), dialect),
         Err(_) => arguments.clone(),
     }
 }

@@ -37,7 +37,7 @@ pub(super) enum Token {
     Field(u32),
     /// An array's items, or an object's keys and values in turn, fill the `size - 1` tokens after this one.
     Group {
-        form: Form,
+        form: GroupForm,
         len: u32,
         size: u32,
         /// The node that the value was checked against, as [`NodeId::to_u32`] gives it.
@@ -48,7 +48,7 @@ pub(super) enum Token {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Form {
+pub(super) enum GroupForm {
     Array,
     /// An array whose order means nothing.
     Set,
@@ -65,7 +65,7 @@ impl Token {
 
     /// `size` counts the group's own token and those of its members.
     #[inline]
-    pub(super) fn group(form: Form, node: NodeId, len: usize, size: usize) -> Self {
+    pub(super) fn group(form: GroupForm, node: NodeId, len: usize, size: usize) -> Self {
         Self::Group {
             form,
             len: len as u32,
@@ -137,12 +137,12 @@ pub(crate) struct Tape {
     /// What lenient mode changed on the way here.
     pub(crate) repairs: Vec<Repair>,
     /// Few calls have any, and the others clear the tape with one test.
-    findings: OnceLock<Box<Findings>>,
+    findings: OnceLock<Box<Annex>>,
 }
 
 /// What building the typed arguments adds to a tape.
 #[derive(Debug, Default)]
-struct Findings {
+struct Annex {
     /// The fields whose null or emptiness a `once` key keeps.
     distinct_blanks: Mutex<Vec<FieldId>>,
     bytes: OnceLock<Vec<u8>>,
@@ -186,7 +186,7 @@ impl Tape {
     }
 
     #[inline]
-    pub(super) fn close(&mut self, start: usize, form: Form, node: NodeId, len: usize) {
+    pub(super) fn close(&mut self, start: usize, form: GroupForm, node: NodeId, len: usize) {
         self.tokens[start] = Token::group(form, node, len, self.tokens.len() - start);
     }
 
@@ -241,7 +241,7 @@ impl Tape {
         self.findings().bytes.get_or_init(|| bytes.collect())
     }
 
-    fn findings(&self) -> &Findings {
+    fn findings(&self) -> &Annex {
         self.findings.get_or_init(Box::default)
     }
 

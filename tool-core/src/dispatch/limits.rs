@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{Call, Content, Outcome, ToolError};
-use crate::arguments::Settings;
+use crate::arguments::ReadOptions;
 use crate::excerpt;
 
 /// How much longer than its limit a result or an error may be until middleware has seen it.
@@ -87,8 +87,8 @@ impl Limits {
     }
 
     #[inline]
-    pub(super) fn settings(&self, lenient: bool) -> Settings {
-        Settings {
+    pub(super) fn settings(&self, lenient: bool) -> ReadOptions {
+        ReadOptions {
             max_depth: self.max_depth,
             max_problems: self.max_problems,
             lenient,

@@ -12,7 +12,7 @@ use super::path::Dispatch;
 use super::supervise::catch;
 use super::{Call, ErrorKind, Integrity, Limits, Outcome, Registry, Tool, ToolError};
 use crate::arguments::{
-    self, Arguments, Document, OwnedDocument, PooledTape, Problem, Refusal, Repair, RepairKind,
+    self, Arguments, Checked, OwnedChecked, PooledTape, Problem, Refusal, Repair, RepairKind,
 };
 use crate::schema::wording;
 
@@ -23,9 +23,9 @@ pub struct Validated<'r, C = ()> {
     pub(super) call: Cow<'r, Call>,
     tape: PooledTape,
     /// The arguments with all their defaults written in.
-    filled: OnceLock<Option<Box<OwnedDocument>>>,
+    filled: OnceLock<Option<Box<OwnedChecked>>>,
     /// The arguments with the defaults that apply, if the handler's types refuse some of the others.
-    refilled: OnceLock<Option<Box<OwnedDocument>>>,
+    refilled: OnceLock<Option<Box<OwnedChecked>>>,
 }
 
 impl Validated<'_> {
@@ -126,8 +126,8 @@ impl<'r, C> Validated<'r, C> {
 
     /// The arguments as they were sent. Keys are made from these, since a default may differ from call to call.
     #[inline]
-    fn document(&self) -> Document<'_> {
-        Document {
+    fn checked(&self) -> Checked<'_> {
+        Checked {
             model: self.tool.model(),
             input: self.call.arguments(),
             tape: &self.tape,
@@ -136,10 +136,10 @@ impl<'r, C> Validated<'r, C> {
 
     /// The arguments as they are shown to policies and approvers, and as the handler's are built from.
     #[inline]
-    pub(super) fn shown(&self) -> Document<'_> {
+    pub(super) fn shown(&self) -> Checked<'_> {
         match self.refilled.get().or(self.filled.get()) {
-            Some(Some(filled)) => filled.document(self.tool.model()),
-            _ => self.document(),
+            Some(Some(filled)) => filled.checked(self.tool.model()),
+            _ => self.checked(),
         }
     }
 
@@ -157,8 +157,8 @@ impl<'r, C> Validated<'r, C> {
             return ready;
         }
         // A default may not apply, as one inside a flattened `Option` that is `None`.
-        self.prepare_from(self.document()).map(drop)?;
-        let applies = |filled: Document| self.prepare_from(filled).is_ok();
+        self.prepare_from(self.checked()).map(drop)?;
+        let applies = |filled: Checked| self.prepare_from(filled).is_ok();
         self.refilled.get_or_init(|| self.fill(&applies));
         self.prepare()
     }
@@ -168,25 +168,25 @@ impl<'r, C> Validated<'r, C> {
         self.filled.get_or_init(|| self.fill(&|_| true)).is_some()
     }
 
-    fn fill(&self, applies: &dyn Fn(Document) -> bool) -> Option<Box<OwnedDocument>> {
+    fn fill(&self, applies: &dyn Fn(Checked) -> bool) -> Option<Box<OwnedChecked>> {
         let limits = self.limits();
         // A deferred call is read again from this text, under the same limits.
         let can_run =
-            |filled: Document| filled.input.len() <= limits.max_argument_bytes && applies(filled);
+            |filled: Checked| filled.input.len() <= limits.max_argument_bytes && applies(filled);
         let filled = self
-            .document()
+            .checked()
             .with_defaults(limits.settings(false), &can_run);
         filled.map(Box::new)
     }
 
-    fn prepare_from<'a>(&'a self, document: Document<'a>) -> Result<Ready<'a, C>, ToolError> {
-        let mut arguments = Arguments::new(document);
+    fn prepare_from<'a>(&'a self, checked: Checked<'a>) -> Result<Ready<'a, C>, ToolError> {
+        let mut arguments = Arguments::new(checked);
         if self.tool.options.once {
             arguments.settle_blanks();
         }
         let ready = catch(|| self.tool.handler.prepare(&mut arguments))?;
         if self.tool.options.once && ready.is_some() {
-            self.document().keep_blanks_of(document);
+            self.checked().keep_blanks_of(checked);
         }
         ready.ok_or_else(|| self.invalid(arguments.problems))
     }
@@ -198,7 +198,7 @@ impl<'r, C> Validated<'r, C> {
 
     /// What the keys of equal calls are made from. A `once` call must have been prepared.
     pub(super) fn canonical(&self) -> String {
-        self.document().canonical()
+        self.checked().canonical()
     }
 }
 

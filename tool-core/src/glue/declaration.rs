@@ -68,10 +68,10 @@ impl Declaration<'_> {
 }
 
 /// The function that makes one method's tool.
-type Entry<S, C> = fn(&Arc<S>) -> Tool<C>;
+type MakeTool<S, C> = fn(&Arc<S>) -> Tool<C>;
 
 /// The tools of a toolbox.
-pub fn entries<S, C>(instance: &Arc<S>, entries: &[Entry<S, C>]) -> Vec<Tool<C>> {
+pub fn entries<S, C>(instance: &Arc<S>, entries: &[MakeTool<S, C>]) -> Vec<Tool<C>> {
     entries.iter().map(|entry| entry(instance)).collect()
 }
 
@@ -97,7 +97,7 @@ impl Parameters {
         self.push(name, rust_name, T::schema)
     }
 
-    /// Keeps from the model what the doc comment says of a parameter that the host gives.
+    /// Keeps from the model what the doc comment says of a parameter that the application gives.
     pub fn hide(&mut self, rust_name: &str) {
         self.doc_comment.claim(rust_name);
     }

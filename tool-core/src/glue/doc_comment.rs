@@ -32,7 +32,7 @@ struct Argument {
 }
 
 #[derive(Clone, Copy)]
-enum Section {
+enum DocSection {
     Description,
     Arguments,
     LeftOut,
@@ -42,26 +42,26 @@ impl DocComment {
     pub(super) fn read(comment: &str) -> Self {
         let mut kept = Vec::new();
         let mut listed = Vec::new();
-        let mut section = Section::Description;
+        let mut section = DocSection::Description;
         let mut section_level = 0;
         let mut arguments = Vec::new();
         for (line, is_code) in without_doctests(comment) {
             if !is_code && let Some((level, title)) = heading(line) {
                 let is_subsection =
-                    level > section_level && !matches!(section, Section::Description);
+                    level > section_level && !matches!(section, DocSection::Description);
                 if !is_subsection {
                     arguments.extend(read_list(listed.drain(..), &mut kept));
-                    section = Section::titled(title);
+                    section = DocSection::titled(title);
                     section_level = level;
                 }
-                if !matches!(section, Section::Description) {
+                if !matches!(section, DocSection::Description) {
                     continue;
                 }
             }
             match section {
-                Section::Description => kept.push(line),
-                Section::Arguments => listed.push(line),
-                Section::LeftOut => {}
+                DocSection::Description => kept.push(line),
+                DocSection::Arguments => listed.push(line),
+                DocSection::LeftOut => {}
             }
         }
         arguments.extend(read_list(listed, &mut kept));
@@ -96,7 +96,7 @@ impl DocComment {
     }
 }
 
-impl Section {
+impl DocSection {
     fn titled(title: &str) -> Self {
         let title = title.trim_matches([' ', ':', '#']).to_lowercase();
         if ARGUMENT_SECTIONS.contains(&&*title) {

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::TypeOf;
+use crate::arguments::Outline;
 pub use crate::arguments::Writer;
-use crate::arguments::Written;
 
 pub trait Writable<T> {
     fn __tool_writer(&self) -> Option<Writer<T>>;
@@ -12,7 +12,7 @@ pub trait Writable<T> {
 
 impl<T: Serialize> Writable<T> for &TypeOf<T> {
     fn __tool_writer(&self) -> Option<Writer<T>> {
-        Some(Written::of)
+        Some(Outline::of)
     }
 }
 

@@ -5,7 +5,7 @@ mod prose;
 mod python;
 mod templates;
 
-use self::parser::{Arguments, Parser, Written};
+use self::parser::{Parser, RawArguments, Written};
 use crate::arguments;
 use crate::dispatch::{Call, Registry};
 
@@ -47,8 +47,8 @@ fn whole_calls<C>(text: &str, offered: &Registry<C>) -> Option<Vec<Call>> {
     let to_call = |Written { name, arguments }| {
         let tool = offered.find(name)?;
         let json = match arguments {
-            Arguments::Json(json) => json,
-            Arguments::Parameters(parameters) => arguments::from_text(tool.model(), parameters)?,
+            RawArguments::Json(json) => json,
+            RawArguments::Parameters(parameters) => arguments::from_text(tool.model(), parameters)?,
         };
         Some(Call::new("", name, json))
     };

@@ -14,10 +14,10 @@ const MAX_WORD_BYTES: usize = 256;
 /// A call as the model wrote it.
 pub(super) struct Written<'a> {
     pub(super) name: &'a str,
-    pub(super) arguments: Arguments<'a>,
+    pub(super) arguments: RawArguments<'a>,
 }
 
-pub(super) enum Arguments<'a> {
+pub(super) enum RawArguments<'a> {
     Json(String),
     /// Names with values that are plain text, whose types only the tool's schema knows.
     Parameters(Vec<(&'a str, &'a str)>),
@@ -146,7 +146,7 @@ impl<'a> Parser<'a> {
             let json = python::arguments(&mut self.rest)?;
             self.calls.push(Written {
                 name,
-                arguments: Arguments::Json(json),
+                arguments: RawArguments::Json(json),
             });
             if self.token(",").is_none() {
                 return Some(());
@@ -201,8 +201,8 @@ impl<'a> Parser<'a> {
 impl<'a> Slots<'a> {
     fn into_call(self) -> Option<Written<'a>> {
         let arguments = match self.json {
-            Some(json) => Arguments::Json(json.to_owned()),
-            None => Arguments::Parameters(self.parameters),
+            Some(json) => RawArguments::Json(json.to_owned()),
+            None => RawArguments::Parameters(self.parameters),
         };
         Some(Written {
             name: self.name?,
@@ -266,7 +266,7 @@ fn envelope(object: &str, may_nest: bool) -> Option<Written<'_>> {
         (None, None, Some(function)) => envelope(function, false),
         (Some(name), Some(arguments), None) => Some(Written {
             name: name.strip_prefix('"')?.strip_suffix('"')?,
-            arguments: Arguments::Json(arguments.to_owned()),
+            arguments: RawArguments::Json(arguments.to_owned()),
         }),
         _ => None,
     }

@@ -38,7 +38,7 @@ pub(crate) struct Readings {
     /// Whether only its format keeps a variant of an untagged enum from a later one's text.
     pub(crate) has_variant_by_format: bool,
     /// The way to each optional field whose default the schema does not show.
-    pub(crate) hidden_defaults: BTreeMap<FieldId, Vec<Step>>,
+    pub(crate) hidden_defaults: BTreeMap<FieldId, Vec<RouteStep>>,
     /// The fields that a plain `Option` reads.
     pub(crate) options: HashSet<FieldId>,
     /// For a map's keys and for a string inside a set, the ways in which two texts can be one value.
@@ -54,14 +54,14 @@ pub(crate) enum Spelling {
 
 /// One step from an array or an object to a member.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Step {
+pub(crate) enum RouteStep {
     Field(NodeId, FieldId),
     Item(NodeId, usize),
     /// To the value of a free key.
     Value(NodeId),
 }
 
-impl Step {
+impl RouteStep {
     /// The array or the object.
     pub(crate) fn node(self) -> NodeId {
         let (Self::Field(node, _) | Self::Item(node, _) | Self::Value(node)) = self;
@@ -164,11 +164,11 @@ impl Model {
     }
 
     /// A way from the root, as the author of the type knows it.
-    pub(crate) fn path_of(&self, route: &[Step]) -> String {
+    pub(crate) fn path_of(&self, route: &[RouteStep]) -> String {
         let mut path = String::new();
         for step in route {
             match *step {
-                Step::Field(_, id) => path.extend([".", &self.fields[id].name]),
+                RouteStep::Field(_, id) => path.extend([".", &self.fields[id].name]),
                 _ => path.push_str("[]"),
             }
         }

@@ -19,12 +19,13 @@ mod pattern;
 mod render;
 mod satisfiable;
 mod shortcuts;
+#[cfg(feature = "search")]
 mod texts;
 mod union;
 mod untagged;
 pub(crate) mod wording;
 
-pub(crate) use declared::{Readings, Spelling, Step};
+pub(crate) use declared::{Readings, RouteStep, Spelling};
 pub(crate) use dialect::{Dialect, Patterns, Strict};
 pub(crate) use error::{SchemaError, SchemaLintKind};
 pub(crate) use generated::Writing;
@@ -36,8 +37,8 @@ pub(crate) use model::{
 pub(crate) use names::Names;
 pub(crate) use number::{Number, NumberRule};
 pub use parameters::{DefaultJson, Parameter};
-pub(crate) use pattern::{Pattern, Search as PatternSearch};
+pub(crate) use pattern::{Pattern, PatternSearch};
 pub(crate) use render::Rendered;
 pub(crate) use shortcuts::{Label, Shortcut, Strings};
-pub(crate) use union::{Route, Table, Tag, Union};
+pub(crate) use union::{Routing, Table, Tag, Union};
 pub(crate) use untagged::Assumption;

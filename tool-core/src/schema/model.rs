@@ -12,7 +12,7 @@ use super::format::Format;
 use super::pattern::Pattern;
 use super::render::RenderCache;
 use super::shortcuts::Shortcuts;
-use super::{Dialect, Names, NumberRule, Route, Union};
+use super::{Dialect, Names, NumberRule, Routing, Union};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct NodeId(pub(super) usize);
@@ -75,7 +75,7 @@ pub(super) struct Node {
 
 /// A use of a node.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Slot {
+pub(crate) struct NodeSlot {
     pub(crate) node: NodeId,
     pub(crate) description: Option<Arc<str>>,
     /// The first example, if it is a string.
@@ -84,7 +84,7 @@ pub(crate) struct Slot {
     pub(super) notes: Vec<String>,
 }
 
-impl Slot {
+impl NodeSlot {
     pub(super) fn of(node: NodeId) -> Self {
         Self {
             node,
@@ -120,7 +120,7 @@ pub(crate) struct AnyRules {
 impl AnyRules {
     /// `node` is where the rules will stand.
     pub(super) fn new(node: NodeId) -> Self {
-        let any = Slot::of(node);
+        let any = NodeSlot::of(node);
         let mut number = NumberRule::new(false);
         number.finish();
         let array = ArrayRule {
@@ -217,9 +217,9 @@ impl StringRule {
 
 #[derive(Debug, Default)]
 pub(crate) struct ArrayRule {
-    pub(crate) prefix: Vec<Slot>,
+    pub(crate) prefix: Vec<NodeSlot>,
     /// Every item after the prefix.
-    pub(crate) rest: Slot,
+    pub(crate) rest: NodeSlot,
     pub(crate) count: Count,
     pub(crate) unique: bool,
     pub(crate) choices: Option<Vec<Value>>,
@@ -277,13 +277,13 @@ pub(crate) enum Others {
     Refused,
     /// The schema is silent, and it is refused all the same.
     Unlisted,
-    Allowed(Slot),
+    Allowed(NodeSlot),
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Field {
     pub(crate) name: Box<str>,
-    pub(crate) slot: Slot,
+    pub(crate) slot: NodeSlot,
     pub(crate) required: bool,
     /// For a Rust tool, this is in the form on which stored `once` keys depend, which may have rounded an `f64`.
     pub(crate) default: Option<Value>,
@@ -294,7 +294,7 @@ pub(crate) struct Field {
 }
 
 impl Field {
-    pub(super) fn new(name: &str, slot: Slot, required: bool, default: Option<Value>) -> Self {
+    pub(super) fn new(name: &str, slot: NodeSlot, required: bool, default: Option<Value>) -> Self {
         Self {
             name: name.into(),
             slot,
@@ -343,7 +343,7 @@ impl Model {
             Kind::String(_) => json_type == JsonType::String,
             Kind::Array(_) => json_type == JsonType::Array,
             Kind::Object(_) => json_type == JsonType::Object,
-            Kind::Union(union) => !matches!(union.route(json_type), Route::Refuse),
+            Kind::Union(union) => !matches!(union.route(json_type), Routing::Refuse),
         }
     }
 
@@ -376,7 +376,7 @@ impl Model {
     }
 
     /// The description at this place of use, or else the node's own.
-    pub(crate) fn description<'a>(&'a self, slot: &'a Slot) -> Option<&'a str> {
+    pub(crate) fn description<'a>(&'a self, slot: &'a NodeSlot) -> Option<&'a str> {
         slot.description
             .as_deref()
             .or(self.nodes[slot.node.0].description.as_deref())
@@ -446,7 +446,7 @@ impl Model {
     }
 
     /// The places for items, values or branches that a node has.
-    pub(super) fn slots(&self, node: NodeId) -> Vec<&Slot> {
+    pub(super) fn slots(&self, node: NodeId) -> Vec<&NodeSlot> {
         let mut slots = Vec::new();
         match self.kind(node) {
             Kind::Array(rule) => {

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use super::format::Format;
 use super::generated::Schemas;
 use super::lower::Lowering;
-use super::model::Slot;
+use super::model::NodeSlot;
 use super::{
     Field, JsonType, Kind, Model, Names, NodeId, Number, ObjectRule, Origin, Others, SchemaError,
 };
@@ -122,7 +122,7 @@ impl Model {
         &self,
         parameter: &Parameter,
         added: &Value,
-        slot: Slot,
+        slot: NodeSlot,
     ) -> Result<Vec<Field>, &'static str> {
         self.check_fit(slot.node, added)?;
         match self.kind(slot.node) {
@@ -220,7 +220,7 @@ impl Lowering<'_> {
         &mut self,
         parameters: &[Parameter],
         added: &[Value],
-        slots: Vec<Slot>,
+        slots: Vec<NodeSlot>,
     ) -> Result<(), SchemaError> {
         if let ([only], [slot]) = (parameters, &slots[..])
             && only.flatten

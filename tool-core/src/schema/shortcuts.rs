@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Count, FieldId, JsonType, Kind, Model, NodeId, ObjectRule, Route};
+use super::{Count, FieldId, JsonType, Kind, Model, NodeId, ObjectRule, Routing};
 
 /// An enum with more values than this is searched by name.
 const MAX_CHOICES: usize = 12;
@@ -152,7 +152,7 @@ impl Model {
     /// Looks into a union that has one branch for this type, as an `Option` does.
     fn only_branch(&self, node: NodeId, json_type: JsonType) -> NodeId {
         if let Kind::Union(union) = self.kind(node)
-            && let Route::One(branch) = union.route(json_type)
+            && let Routing::One(branch) = union.route(json_type)
         {
             return *branch;
         }

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::model::Slot;
+use super::model::NodeSlot;
 use super::{JsonType, Label, Model, Names, NodeId, ObjectRule, Origin, Others};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Union {
-    pub(crate) branches: Vec<Slot>,
+    pub(crate) branches: Vec<NodeSlot>,
     /// A `oneOf` whose branches may overlap, so a value that fits two is refused.
     pub(crate) exclusive: bool,
     /// Whether it was written as `anyOf`, which is how schemars marks an untagged enum.
@@ -15,12 +15,12 @@ pub(crate) struct Union {
     /// One schema with several types, as in `"type": ["string", "null"]`.
     pub(super) is_type_list: bool,
     /// One for each JSON type. They are planned last, when every node is known.
-    pub(super) routes: [Route; 6],
+    pub(super) routes: [Routing; 6],
 }
 
 /// Where the values of one JSON type go.
 #[derive(Clone, Debug, Default)]
-pub(crate) enum Route {
+pub(crate) enum Routing {
     #[default]
     Refuse,
     One(NodeId),
@@ -50,7 +50,7 @@ pub(crate) struct Table {
 
 impl Union {
     #[inline]
-    pub(crate) fn route(&self, json_type: JsonType) -> &Route {
+    pub(crate) fn route(&self, json_type: JsonType) -> &Routing {
         &self.routes[json_type as usize]
     }
 
@@ -61,7 +61,7 @@ impl Union {
     /// The field that tells the objects among the branches apart.
     pub(super) fn tag(&self) -> Option<&str> {
         match self.route(JsonType::Object) {
-            Route::Tagged(tag, _) => Some(&tag.name),
+            Routing::Tagged(tag, _) => Some(&tag.name),
             _ => None,
         }
     }
@@ -69,14 +69,14 @@ impl Union {
     /// The keys that tell the objects apart, if each has just one.
     pub(super) fn only_keys_mut(&mut self) -> Option<&mut Names> {
         match &mut self.routes[JsonType::Object as usize] {
-            Route::Keyed(table) => Some(&mut table.names),
+            Routing::Keyed(table) => Some(&mut table.names),
             _ => None,
         }
     }
 }
 
 impl Model {
-    pub(super) fn plan_route(&self, branches: &[Slot], json_type: JsonType) -> Route {
+    pub(super) fn plan_route(&self, branches: &[NodeSlot], json_type: JsonType) -> Routing {
         let mut candidates = Vec::new();
         let mut stand_ins = Vec::new();
         for branch in branches {
@@ -89,17 +89,17 @@ impl Model {
         // Stand-ins come last, so that `[]` is read as a list before it is read as a map's entries.
         candidates.append(&mut stand_ins);
         match candidates[..] {
-            [] => Route::Refuse,
-            [only] => Route::One(only),
+            [] => Routing::Refuse,
+            [only] => Routing::One(only),
             _ if json_type == JsonType::Object => self
                 .plan_by_name(&candidates)
-                .unwrap_or(Route::Try(candidates)),
-            _ => Route::Try(candidates),
+                .unwrap_or(Routing::Try(candidates)),
+            _ => Routing::Try(candidates),
         }
     }
 
     /// A route that needs no trials, if a tag or an only key tells the objects apart.
-    fn plan_by_name(&self, branches: &[NodeId]) -> Option<Route> {
+    fn plan_by_name(&self, branches: &[NodeId]) -> Option<Routing> {
         let objects: Option<Vec<&ObjectRule>> =
             branches.iter().map(|&node| self.object(node)).collect();
         let objects = objects?;
@@ -111,11 +111,11 @@ impl Model {
                     key: Label::of_key(key),
                     values: Label::of_choices(table.names.iter()),
                 };
-                return Some(Route::Tagged(Box::new(tag), table));
+                return Some(Routing::Tagged(Box::new(tag), table));
             }
         }
         let only_keys = objects.iter().map(|object| self.only_key(object));
-        Table::of_distinct(only_keys, branches).map(Route::Keyed)
+        Table::of_distinct(only_keys, branches).map(Routing::Keyed)
     }
 
     fn tag_value(&self, object: &ObjectRule, key: &str) -> Option<&str> {

@@ -4,8 +4,8 @@ use std::fmt::{Display, Write as _};
 
 use serde_json::Value;
 
-use super::number::Bound;
-use super::{Count, JsonType, Kind, Model, Names, NodeId, Number, NumberRule, Route, Union};
+use super::number::NumberBound;
+use super::{Count, JsonType, Kind, Model, Names, NodeId, Number, NumberRule, Routing, Union};
 use crate::text::{Echo, shorten};
 
 /// How many bytes of allowed values a message lists.
@@ -53,17 +53,17 @@ fn alternatives(model: &Model, union: &Union) -> String {
     let mut options = Vec::new();
     for json_type in JsonType::ALL {
         match union.route(json_type) {
-            Route::Refuse => {}
-            Route::One(branch) if named.contains(branch) => {}
-            Route::One(branch) => {
+            Routing::Refuse => {}
+            Routing::One(branch) if named.contains(branch) => {}
+            Routing::One(branch) => {
                 named.push(*branch);
                 options.push(expected(model, *branch));
             }
-            Route::Tagged(tag, _) => {
+            Routing::Tagged(tag, _) => {
                 let tag = &tag.name;
                 options.push(format!("an object with the field {}", Echo(tag)));
             }
-            Route::Keyed(_) | Route::Try(_) => options.push(noun(json_type).into()),
+            Routing::Keyed(_) | Routing::Try(_) => options.push(noun(json_type).into()),
         }
     }
     options.join(" or ")
@@ -105,8 +105,8 @@ pub(crate) fn number(rule: &NumberRule, got: Option<Number>) -> String {
 }
 
 /// Such as "from 1 to 14" or "above 0".
-pub(super) fn range(min: Option<Bound>, max: Option<Bound>) -> Option<String> {
-    let side = |bound: Bound, inclusive: &str, exclusive: &str| {
+pub(super) fn range(min: Option<NumberBound>, max: Option<NumberBound>) -> Option<String> {
+    let side = |bound: NumberBound, inclusive: &str, exclusive: &str| {
         let lead = if bound.exclusive {
             exclusive
         } else {

@@ -7,32 +7,32 @@ use std::cell::LazyCell;
 use serde_json::Value;
 
 pub(super) use self::spelling::normalize;
-use super::cursor::{Cursor, Document, OwnedDocument};
+use super::cursor::{Checked, Cursor, OwnedChecked};
 use super::normal::Style;
-use super::reader::{self, Settings};
+use super::reader::{self, ReadOptions};
 use super::tape::Tape;
 use crate::schema::{FieldId, Model, NodeId, Origin};
 
 /// How much text the default of one field may add, over all the objects that leave it out.
 const MAX_ADDED_BYTES: usize = 16 << 20;
 
-impl Document<'_> {
+impl Checked<'_> {
     /// These arguments with every known default written in, or `None` if there is none to add.
     ///
     /// Defaults are worked out anew, since one can depend on the time. The handler must therefore be built from the
-    /// result. `can_build` says whether the handler's parameters can be built from a document.
+    /// result. `can_build` says whether the handler's parameters can be built from such arguments.
     pub(crate) fn with_defaults(
         self,
-        settings: Settings,
-        can_build: &dyn Fn(Document) -> bool,
-    ) -> Option<OwnedDocument> {
+        settings: ReadOptions,
+        can_build: &dyn Fn(Checked) -> bool,
+    ) -> Option<OwnedChecked> {
         let defaults = self.missing_defaults();
         if defaults.is_empty() {
             return None;
         }
         let fill = |defaults: &[(FieldId, String)]| {
             let filled = self.fill(defaults, settings)?;
-            can_build(filled.document(self.model)).then_some(filled)
+            can_build(filled.checked(self.model)).then_some(filled)
         };
         if let Some(filled) = fill(&defaults) {
             return Some(filled);
@@ -80,7 +80,7 @@ impl Document<'_> {
         texts
     }
 
-    fn fill(self, defaults: &[(FieldId, String)], settings: Settings) -> Option<OwnedDocument> {
+    fn fill(self, defaults: &[(FieldId, String)], settings: ReadOptions) -> Option<OwnedChecked> {
         let style = Style {
             defaults,
             ..Style::default()
@@ -88,10 +88,10 @@ impl Document<'_> {
         let text = self.view().at(0).to_json(style);
         let mut tape = Tape::default();
         reader::read(self.model, &text, settings, &mut tape).ok()?;
-        let filled = OwnedDocument { text, tape };
+        let filled = OwnedChecked { text, tape };
 
         // An added field can make a value fit an earlier variant of an untagged enum.
-        let mut new_nodes = filled.document(self.model).nodes().into_iter();
+        let mut new_nodes = filled.checked(self.model).nodes().into_iter();
         let mut old_nodes = self.nodes().into_iter();
         let keeps_variants = old_nodes.all(|old| new_nodes.any(|new| new == old));
         keeps_variants.then_some(filled)
@@ -115,9 +115,9 @@ fn text_of(model: &Model, field: FieldId, default: Value) -> Option<String> {
         omits_default_nulls: true,
         ..Style::default()
     };
-    let text = whole.document(model).view().at(0).to_json(style);
+    let text = whole.checked(model).view().at(0).to_json(style);
     let short = reader::read_value(model, node, text).ok()?;
     // A null inside it may be read as absent, and so as another default.
-    let is_same = short.document(model).view().at(0).gives_same_as(&default);
+    let is_same = short.checked(model).view().at(0).gives_same_as(&default);
     is_same.then_some(short.text)
 }

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::{Reader, Step, Validity};
+use super::{ReadResult, Reader, Validity};
 use crate::arguments::normal::{Identity, repeats};
-use crate::arguments::tape::Form;
+use crate::arguments::tape::GroupForm;
 use crate::schema::{ArrayRule, NodeId, ObjectRule, Origin, same_value, wording};
 
 /// How many times each byte counts as read when members are compared.
@@ -14,7 +14,7 @@ const SORT_COST: usize = 4;
 pub(super) type Member = (usize, usize);
 
 impl Reader<'_, '_> {
-    pub(super) fn array(&mut self, node: NodeId, rule: &ArrayRule) -> Step {
+    pub(super) fn array(&mut self, node: NodeId, rule: &ArrayRule) -> ReadResult {
         let start = self.open()?;
         let mut more = self.source.enter(b']')?;
         let mut validity = Validity::VALID;
@@ -31,7 +31,11 @@ impl Reader<'_, '_> {
             more = self.source.more(b']')?;
         }
         let is_set = rule.unique && self.model.origin == Origin::Rust;
-        let form = if is_set { Form::Set } else { Form::Array };
+        let form = if is_set {
+            GroupForm::Set
+        } else {
+            GroupForm::Array
+        };
         self.close(start, form, node, len);
         validity.add(self.check_count(rule.count, len, "item"))?;
         if rule.unique {
@@ -48,18 +52,18 @@ impl Reader<'_, '_> {
     }
 
     #[inline(always)]
-    fn item(&mut self, index: usize, node: NodeId) -> Step {
+    fn item(&mut self, index: usize, node: NodeId) -> ReadResult {
         let peek = self.source.peek()?;
         let notes = self.report.len();
-        let step = self.value(node, peek);
+        let result = self.value(node, peek);
         if self.report.len() > notes {
             self.report.locate(notes, &index.to_string());
         }
-        step
+        result
     }
 
     /// A map, sent as a list of `{"key", "value"}`.
-    pub(super) fn pairs(&mut self, node: NodeId, rule: &ObjectRule) -> Step {
+    pub(super) fn pairs(&mut self, node: NodeId, rule: &ObjectRule) -> ReadResult {
         let start = self.open()?;
         let mut more = self.source.enter(b']')?;
         let mut validity = Validity::VALID;
@@ -76,7 +80,7 @@ impl Reader<'_, '_> {
             len += 1;
             more = self.source.more(b']')?;
         }
-        self.close(start, Form::Pairs, node, len);
+        self.close(start, GroupForm::Pairs, node, len);
         for (index, _) in self.repeats(&keys)? {
             let notes = self.report.len();
             let repeat =
@@ -89,18 +93,19 @@ impl Reader<'_, '_> {
     }
 
     /// A tuple, sent as an object with the keys "0", "1" and so on.
-    pub(super) fn positional(&mut self, node: NodeId, rule: &ArrayRule) -> Step {
+    pub(super) fn positional(&mut self, node: NodeId, rule: &ArrayRule) -> ReadResult {
         let start = self.tape.open();
         if let Some(object) = rule.positional {
             self.value(object, jiter::Peek::Object)?;
         }
         self.tape.keep_values_in_order(start + 1);
-        self.tape.close(start, Form::Array, node, rule.prefix.len());
+        self.tape
+            .close(start, GroupForm::Array, node, rule.prefix.len());
         Ok(())
     }
 
     /// The members that equal an earlier one, in order.
-    pub(super) fn repeats(&mut self, members: &[Member]) -> Step<Vec<Member>> {
+    pub(super) fn repeats(&mut self, members: &[Member]) -> ReadResult<Vec<Member>> {
         if members.len() < 2 {
             return Ok(Vec::new());
         }
@@ -117,7 +122,7 @@ impl Reader<'_, '_> {
 
     /// An `enum` or `const` of whole arrays or objects.
     #[cold]
-    pub(super) fn check_choices(&mut self, choices: &[Value], start: usize) -> Step {
+    pub(super) fn check_choices(&mut self, choices: &[Value], start: usize) -> ReadResult {
         self.report
             .spend(choices.len().saturating_mul(self.tape.tokens.len() - start))?;
         let sent = self.view().at(start).to_value();

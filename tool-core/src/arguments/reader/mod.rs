@@ -16,12 +16,13 @@ mod unions;
 
 use jiter::Peek;
 
+#[cfg(feature = "runner")]
 pub(super) use self::repairs::can_be_string;
-use self::report::Report;
-use self::source::Source;
+use self::report::ReadReport;
+use self::source::SourceText;
 use self::unions::Memo;
-use super::cursor::{Document, OwnedDocument, View};
-use super::tape::{Form, Tape};
+use super::cursor::{Checked, OwnedChecked, View};
+use super::tape::{GroupForm, Tape};
 use super::{Refusal, syntax};
 use crate::schema::{Kind, Model, NodeId};
 
@@ -30,7 +31,7 @@ const FUEL: usize = 32 << 20;
 const FUEL_PER_BYTE: usize = 4;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Settings {
+pub(crate) struct ReadOptions {
     pub(crate) max_depth: usize,
     pub(crate) max_problems: usize,
     pub(crate) lenient: bool,
@@ -46,22 +47,22 @@ pub(super) fn read_value(
     model: &Model,
     node: NodeId,
     text: String,
-) -> Result<OwnedDocument, Refusal> {
-    let settings = Settings {
+) -> Result<OwnedChecked, Refusal> {
+    let settings = ReadOptions {
         max_depth: 128,
         max_problems: 0,
         lenient: false,
     };
     let mut tape = Tape::default();
     read_text(model, node, &text, &text, settings, &mut tape)?;
-    Ok(OwnedDocument { text, tape })
+    Ok(OwnedChecked { text, tape })
 }
 
 /// Fills the tape from `input`, which must be shorter than 1 GiB.
 pub(crate) fn read(
     model: &Model,
     input: &str,
-    settings: Settings,
+    settings: ReadOptions,
     tape: &mut Tape,
 ) -> Result<(), Refusal> {
     let text = syntax::or_empty_object(input);
@@ -79,17 +80,17 @@ fn read_text(
     node: NodeId,
     input: &str,
     text: &str,
-    settings: Settings,
+    settings: ReadOptions,
     tape: &mut Tape,
 ) -> Result<(), Refusal> {
     tape.clear();
     let fuel = FUEL.saturating_add(text.len().saturating_mul(FUEL_PER_BYTE));
-    let mut report = Report::new(settings.max_problems, fuel);
+    let mut report = ReadReport::new(settings.max_problems, fuel);
     let mut reader = Reader {
         model,
         input,
         text,
-        source: Source::new(text),
+        source: SourceText::new(text),
         tape,
         report: &mut report,
         mode: Mode {
@@ -100,12 +101,12 @@ fn read_text(
         levels: settings.max_depth,
         memo: None,
     };
-    let step = reader.whole(node);
-    if step == Err(Fail::Halt) {
+    let result = reader.whole(node);
+    if result == Err(Fail::Halt) {
         // Broken JSON is reported as that, even if reading stopped before it.
         syntax::check(text, settings.max_depth)?;
     }
-    report.finish(step, &mut tape.repairs)
+    report.finish(result, &mut tape.repairs)
 }
 
 /// How reading a value failed.
@@ -117,7 +118,7 @@ enum Fail {
     Halt,
 }
 
-type Step<T = ()> = Result<T, Fail>;
+type ReadResult<T = ()> = Result<T, Fail>;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Mode {
@@ -147,9 +148,9 @@ struct Reader<'r, 'j> {
     input: &'r str,
     /// The text that is being read, and what is left of it.
     text: &'j str,
-    source: Source<'j>,
+    source: SourceText<'j>,
     tape: &'r mut Tape,
-    report: &'r mut Report,
+    report: &'r mut ReadReport,
     mode: Mode,
     /// How many more arrays and objects may open.
     levels: usize,
@@ -158,23 +159,23 @@ struct Reader<'r, 'j> {
 
 impl Reader<'_, '_> {
     #[inline(always)]
-    fn whole(&mut self, node: NodeId) -> Step {
+    fn whole(&mut self, node: NodeId) -> ReadResult {
         let peek = self.source.peek()?;
-        let step = self.value(node, peek);
-        if step != Err(Fail::Halt) {
+        let result = self.value(node, peek);
+        if result != Err(Fail::Halt) {
             self.source.finish()?;
         }
-        step
+        result
     }
 
     /// Reads other text onto the same tape.
-    fn nested(&mut self, text: &str, node: NodeId, mode: Mode) -> Step {
+    fn nested(&mut self, text: &str, node: NodeId, mode: Mode) -> ReadResult {
         self.report.spend(text.len())?;
         let mut reader = Reader {
             model: self.model,
             input: self.input,
             text,
-            source: Source::new(text),
+            source: SourceText::new(text),
             tape: self.tape,
             report: self.report,
             mode,
@@ -186,7 +187,7 @@ impl Reader<'_, '_> {
 
     /// The commonest cases are inlined into the loops over fields and items.
     #[inline(always)]
-    fn value(&mut self, node: NodeId, peek: Peek) -> Step {
+    fn value(&mut self, node: NodeId, peek: Peek) -> ReadResult {
         match self.model.kind(node) {
             Kind::String(rule) if peek == Peek::String => self.string(rule),
             Kind::Number(rule) if peek.is_num() => self.number(rule, peek, false),
@@ -197,11 +198,11 @@ impl Reader<'_, '_> {
         }
     }
 
-    fn other_value(&mut self, node: NodeId, peek: Peek) -> Step {
+    fn other_value(&mut self, node: NodeId, peek: Peek) -> ReadResult {
         if self.mode.lenient
-            && let Some(step) = self.repair(node, peek)
+            && let Some(result) = self.repair(node, peek)
         {
-            return step;
+            return result;
         }
         match (self.model.kind(node), peek) {
             (Kind::Object(rule), Peek::Object) => self.object(node, rule),
@@ -227,45 +228,45 @@ impl Reader<'_, '_> {
         }
     }
 
-    fn skip(&mut self) -> Step {
+    fn skip(&mut self) -> ReadResult {
         self.source.skip(self.levels)
     }
 
     /// Goes one level down, into an array or an object, and gives its place on the tape.
     #[inline]
-    fn open(&mut self) -> Step<usize> {
+    fn open(&mut self) -> ReadResult<usize> {
         self.levels = self.levels.checked_sub(1).ok_or(Fail::Halt)?;
         Ok(self.tape.open())
     }
 
     /// Leaves the array or object that was opened at `start`.
     #[inline]
-    fn close(&mut self, start: usize, form: Form, node: NodeId, len: usize) {
+    fn close(&mut self, start: usize, form: GroupForm, node: NodeId, len: usize) {
         self.levels += 1;
         self.tape.close(start, form, node, len);
     }
 
     #[inline]
     fn view(&self) -> View<'_, '_> {
-        let document = Document {
+        let checked = Checked {
             model: self.model,
             input: self.input,
             tape: self.tape,
         };
-        document.view()
+        checked.view()
     }
 }
 
 /// Whether every part of an array or an object was valid.
 #[derive(Clone, Copy)]
-struct Validity(Step);
+struct Validity(ReadResult);
 
 impl Validity {
     const VALID: Self = Self(Ok(()));
 
     /// Remembers an invalid part, and passes a halt on.
     #[inline]
-    fn add(&mut self, part: Step) -> Step {
+    fn add(&mut self, part: ReadResult) -> ReadResult {
         match part {
             Err(Fail::Halt) => return part,
             Err(Fail::Invalid) => self.0 = part,

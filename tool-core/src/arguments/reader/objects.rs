@@ -5,9 +5,9 @@ use std::iter::once;
 use jiter::Peek;
 
 use super::arrays::Member;
-use super::{Fail, Reader, Step, Validity};
+use super::{Fail, ReadResult, Reader, Validity};
 use crate::arguments::is_reserved_key;
-use crate::arguments::tape::{Form, Token};
+use crate::arguments::tape::{GroupForm, Token};
 use crate::schema::{Field, FieldId, Kind, NodeId, ObjectRule, Origin, Others, wording};
 
 const REPEATED: &str = "repeated key; send each once";
@@ -16,7 +16,7 @@ const REPEATED: &str = "repeated key; send each once";
 const MAX_COMPARED_LABELS: usize = 16;
 
 /// What is known of the object that is being read.
-struct Tally {
+struct EntryTally {
     /// One bit for each of the first 64 fields that was read.
     seen: u64,
     /// How many entries the handler gets, which leaves out each null that stands for an absent field.
@@ -59,12 +59,12 @@ impl Reader<'_, '_> {
     /// [`rest_of_object`](Self::rest_of_object).
     ///
     /// No key can repeat here, and the position stays in a local variable.
-    pub(super) fn object(&mut self, node: NodeId, rule: &ObjectRule) -> Step {
+    pub(super) fn object(&mut self, node: NodeId, rule: &ObjectRule) -> ReadResult {
         let shortcuts = &rule.shortcuts;
         let mut source = self.source;
         let mut more = source.enter(b'}')?;
         let start = self.open()?;
-        let mut tally = Tally {
+        let mut tally = EntryTally {
             seen: 0,
             len: 0,
             validity: Validity::VALID,
@@ -84,8 +84,8 @@ impl Reader<'_, '_> {
                     source = rest;
                 } else {
                     self.source = source;
-                    let step = self.field(rule, field.id, None, &mut tally.len);
-                    tally.validity.add(step)?;
+                    let result = self.field(rule, field.id, None, &mut tally.len);
+                    tally.validity.add(result)?;
                     source = self.source;
                 }
                 if !source.more(b'}')? {
@@ -99,7 +99,7 @@ impl Reader<'_, '_> {
         if more || !has_required || !shortcuts.required_is_enough {
             return self.rest_of_object(node, rule, start, tally, more);
         }
-        self.close(start, Form::Object, node, tally.len);
+        self.close(start, GroupForm::Object, node, tally.len);
         tally.validity.0
     }
 
@@ -110,9 +110,9 @@ impl Reader<'_, '_> {
         node: NodeId,
         rule: &ObjectRule,
         start: usize,
-        mut tally: Tally,
+        mut tally: EntryTally,
         mut more: bool,
-    ) -> Step {
+    ) -> ReadResult {
         let mut seen = Seen {
             first: tally.seen,
             later: Vec::new(),
@@ -121,17 +121,17 @@ impl Reader<'_, '_> {
         let mut free_keys = Vec::new();
         let mut expected = (u64::BITS - tally.seen.leading_zeros()) as usize;
         while more {
-            let step = if let Some(key) = self.find_key(rule, expected)? {
+            let result = if let Some(key) = self.find_key(rule, expected)? {
                 expected = key.index + 1;
                 self.known_entry(rule, key, &mut seen, &mut tally.len)
             } else {
                 tally.len += 1;
                 self.other_entry(rule, &mut free_keys)
             };
-            tally.validity.add(step)?;
+            tally.validity.add(result)?;
             more = self.source.more(b'}')?;
         }
-        self.close(start, Form::Object, node, tally.len);
+        self.close(start, GroupForm::Object, node, tally.len);
 
         let mut validity = tally.validity;
         if seen.required < rule.required {
@@ -148,7 +148,7 @@ impl Reader<'_, '_> {
     }
 
     /// Reads a key, and gives its field. Any other key is left on the tape. The field at `expected` is tried first.
-    fn find_key(&mut self, rule: &ObjectRule, expected: usize) -> Step<Option<FieldKey>> {
+    fn find_key(&mut self, rule: &ObjectRule, expected: usize) -> ReadResult<Option<FieldKey>> {
         // Comparing a few labels takes half the instructions of reading the key and looking it up.
         let field_count = rule.fields.len();
         let others = if field_count <= MAX_COMPARED_LABELS {
@@ -184,7 +184,7 @@ impl Reader<'_, '_> {
         key: FieldKey,
         seen: &mut Seen,
         len: &mut usize,
-    ) -> Step {
+    ) -> ReadResult {
         let id = rule.fields.start + key.index;
         let field = &self.model.fields[id];
         let alias = key
@@ -217,18 +217,18 @@ impl Reader<'_, '_> {
         id: FieldId,
         alias: Option<&str>,
         len: &mut usize,
-    ) -> Step {
+    ) -> ReadResult {
         let notes = self.report.len();
-        let step = self.field_value(rule, id, len);
+        let result = self.field_value(rule, id, len);
         if self.report.len() > notes {
             let key = alias.unwrap_or(&self.model.fields[id].name);
             self.report.locate(notes, key);
         }
-        step
+        result
     }
 
     #[inline]
-    fn field_value(&mut self, rule: &ObjectRule, id: FieldId, len: &mut usize) -> Step {
+    fn field_value(&mut self, rule: &ObjectRule, id: FieldId, len: &mut usize) -> ReadResult {
         let field = &self.model.fields[id];
         let peek = self.source.peek()?;
         if field.null_is_absent && !self.mode.literal {
@@ -258,7 +258,7 @@ impl Reader<'_, '_> {
 
     /// Only here can one item stand for a list. In a list of lists, `[1, 2]` could be one list or two.
     #[inline(always)]
-    fn entry_value(&mut self, node: NodeId, peek: Peek) -> Step {
+    fn entry_value(&mut self, node: NodeId, peek: Peek) -> ReadResult {
         if self.mode.lenient && self.repair_single_item(node, peek)? {
             return Ok(());
         }
@@ -267,21 +267,26 @@ impl Reader<'_, '_> {
 
     /// An entry that is not a field. Its key is last on the tape.
     #[inline(never)]
-    fn other_entry(&mut self, rule: &ObjectRule, free_keys: &mut Vec<Member>) -> Step {
+    fn other_entry(&mut self, rule: &ObjectRule, free_keys: &mut Vec<Member>) -> ReadResult {
         let at = self.tape.tokens.len() - 1;
         let notes = self.report.len();
         let sent = self.tape.tokens[at];
-        let step = self.free_value(rule, at, free_keys);
+        let result = self.free_value(rule, at, free_keys);
         if self.report.len() > notes {
             self.tape.push(sent);
             let key = self.last_text().to_owned();
             self.tape.tokens.pop();
             self.report.locate(notes, &key);
         }
-        step
+        result
     }
 
-    fn free_value(&mut self, rule: &ObjectRule, at: usize, free_keys: &mut Vec<Member>) -> Step {
+    fn free_value(
+        &mut self,
+        rule: &ObjectRule,
+        at: usize,
+        free_keys: &mut Vec<Member>,
+    ) -> ReadResult {
         let node = match &rule.others {
             Others::Allowed(slot) => Some(slot.node),
             Others::Unlisted if self.mode.literal => None,
@@ -309,7 +314,7 @@ impl Reader<'_, '_> {
 
     /// Checks a key as if it were a value, which puts it on the tape.
     #[inline(never)]
-    fn key(&mut self, node: NodeId, key: &str) -> Step {
+    fn key(&mut self, node: NodeId, key: &str) -> ReadResult {
         let digits = key.strip_prefix('-').unwrap_or(key);
         let is_integer = digits == "0"
             || (digits.starts_with(|c| matches!(c, '1'..='9')) && digits.parse::<u128>().is_ok());
@@ -325,13 +330,13 @@ impl Reader<'_, '_> {
     }
 
     #[cold]
-    fn refuse_entry(&mut self, message: &dyn Fn(&Self) -> String) -> Step {
+    fn refuse_entry(&mut self, message: &dyn Fn(&Self) -> String) -> ReadResult {
         let problem = self.problem(message);
         self.skip_after(problem)
     }
 
     #[cold]
-    fn missing(&mut self, fields: &[Field], mut seen: Seen) -> Step {
+    fn missing(&mut self, fields: &[Field], mut seen: Seen) -> ReadResult {
         let mut validity = Validity::VALID;
         self.report.spend(fields.len())?;
         for (index, field) in fields.iter().enumerate() {
@@ -349,7 +354,7 @@ impl Reader<'_, '_> {
         validity.0
     }
 
-    fn repeated_keys(&mut self, keys: &[Member]) -> Step {
+    fn repeated_keys(&mut self, keys: &[Member]) -> ReadResult {
         let mut validity = Validity::VALID;
         for (_, at) in self.repeats(keys)? {
             let key = self.view().at(at).key().into_owned();

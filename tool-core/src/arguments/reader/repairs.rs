@@ -2,17 +2,17 @@
 
 use jiter::Peek;
 
-use super::source::Source;
-use super::{Reader, Step};
+use super::source::SourceText;
+use super::{ReadResult, Reader};
 use crate::arguments::{RepairKind, syntax};
-use crate::schema::{JsonType, Kind, Model, NodeId, Route};
+use crate::schema::{JsonType, Kind, Model, NodeId, Routing};
 
 /// What models write to mean that there is no value.
 const PLACEHOLDERS: [&str; 3] = ["", "null", "None"];
 
 impl<'j> Reader<'_, 'j> {
     /// Reads the next value with a repair, if the node cannot take it as it is and one applies.
-    pub(super) fn repair(&mut self, node: NodeId, peek: Peek) -> Option<Step> {
+    pub(super) fn repair(&mut self, node: NodeId, peek: Peek) -> Option<ReadResult> {
         match peek {
             Peek::String => self.repair_string(node),
             Peek::Null | Peek::Array | Peek::Object => None,
@@ -22,7 +22,7 @@ impl<'j> Reader<'_, 'j> {
     }
 
     /// Reads the next string as what it spells.
-    fn repair_string(&mut self, node: NodeId) -> Option<Step> {
+    fn repair_string(&mut self, node: NodeId) -> Option<ReadResult> {
         if matches!(self.model.kind(node), Kind::String(_) | Kind::Any(_)) {
             return None;
         }
@@ -59,7 +59,7 @@ impl<'j> Reader<'_, 'j> {
     }
 
     /// Steps over a placeholder, if that is the next string and the node cannot take it.
-    pub(super) fn skip_placeholder(&mut self, node: NodeId) -> Step<bool> {
+    pub(super) fn skip_placeholder(&mut self, node: NodeId) -> ReadResult<bool> {
         if can_be_string(self.model, node, None) {
             return Ok(false);
         }
@@ -75,7 +75,7 @@ impl<'j> Reader<'_, 'j> {
     }
 
     /// Reads the next number or boolean as the string that holds its text, byte for byte.
-    fn value_as_text(&mut self, node: NodeId) -> Step {
+    fn value_as_text(&mut self, node: NodeId) -> ReadResult {
         let (text, rest) = self.next_text()?;
         self.source = rest;
         self.repaired(RepairKind::ValueAsText);
@@ -84,7 +84,7 @@ impl<'j> Reader<'_, 'j> {
     }
 
     /// Reads the next value as a list of one, if the node wants a list and the value is a valid item as it is.
-    pub(super) fn repair_single_item(&mut self, node: NodeId, peek: Peek) -> Step<bool> {
+    pub(super) fn repair_single_item(&mut self, node: NodeId, peek: Peek) -> ReadResult<bool> {
         let sent = syntax::type_of(peek);
         let wants_list = self.model.takes(node, JsonType::Array)
             && !self.model.takes_any_form(node, sent)
@@ -106,8 +106,8 @@ impl<'j> Reader<'_, 'j> {
         let (text, rest) = self.next_text()?;
         let mark = self.tape.mark();
         let strict_trial = self.mode.strict().on_trial();
-        let step = self.nested(&format!("[{text}]"), node, strict_trial);
-        if !self.passed(step)? {
+        let result = self.nested(&format!("[{text}]"), node, strict_trial);
+        if !self.passed(result)? {
             self.tape.rewind(mark);
             return Ok(false);
         }
@@ -117,7 +117,7 @@ impl<'j> Reader<'_, 'j> {
     }
 
     /// The text of the next value, and what follows it.
-    fn next_text(&self) -> Step<(&'j str, Source<'j>)> {
+    fn next_text(&self) -> ReadResult<(&'j str, SourceText<'j>)> {
         let mut rest = self.source;
         rest.skip(self.levels)?;
         Ok((rest.since(self.source), rest))
@@ -151,8 +151,8 @@ pub(in crate::arguments) fn can_be_string(
             None => true,
         },
         Kind::Union(union) => match union.route(JsonType::String) {
-            Route::Refuse => false,
-            Route::One(branch) => can_be_string(model, *branch, choice),
+            Routing::Refuse => false,
+            Routing::One(branch) => can_be_string(model, *branch, choice),
             // The union has several kinds of string, so the text was surely meant as one of them.
             _ => true,
         },

@@ -3,8 +3,8 @@
 //! No path is kept while reading. A note starts with an empty one, and each enclosing array or object puts its own
 //! step in front on the way out, so valid input pays one comparison a value.
 
-use super::source::Source;
-use super::{Fail, Reader, Step};
+use super::source::SourceText;
+use super::{Fail, ReadResult, Reader};
 use crate::arguments::problem::pointer_step;
 use crate::arguments::{Problem, Refusal, Repair, RepairKind, syntax};
 use crate::schema::{Count, JsonType, NodeId, wording};
@@ -13,13 +13,13 @@ use crate::text::{ECHO_BYTES, Echo, shorten};
 /// How many repairs are listed. More are still made.
 const MAX_REPAIRS: usize = 256;
 
-enum Note {
+enum ReadNote {
     Problem(Problem),
     Repair(Repair),
 }
 
-pub(super) struct Report {
-    notes: Vec<Note>,
+pub(super) struct ReadReport {
+    notes: Vec<ReadNote>,
     problems: usize,
     max_problems: usize,
     /// How often the tape came to differ from the text: repairs, and nulls read as absent.
@@ -30,7 +30,7 @@ pub(super) struct Report {
     pub(super) is_exhausted: bool,
 }
 
-impl Report {
+impl ReadReport {
     #[inline]
     pub(super) fn new(max_problems: usize, fuel: usize) -> Self {
         Self {
@@ -51,7 +51,7 @@ impl Report {
     }
 
     /// Accounts for work beyond reading the text once.
-    pub(super) fn spend(&mut self, bytes: usize) -> Step {
+    pub(super) fn spend(&mut self, bytes: usize) -> ReadResult {
         self.fuel = self.fuel.checked_sub(bytes).ok_or_else(|| self.give_up())?;
         Ok(())
     }
@@ -66,29 +66,38 @@ impl Report {
     pub(super) fn locate(&mut self, first: usize, key: &str) {
         let step = pointer_step(key);
         for note in &mut self.notes[first..] {
-            let (Note::Problem(Problem { path, .. }) | Note::Repair(Repair { path, .. })) = note;
+            let (ReadNote::Problem(Problem { path, .. }) | ReadNote::Repair(Repair { path, .. })) =
+                note;
             path.insert_str(0, &step);
         }
     }
 
     #[inline]
-    pub(super) fn finish(&mut self, step: Step, repairs: &mut Vec<Repair>) -> Result<(), Refusal> {
-        if step.is_ok() && self.notes.is_empty() {
+    pub(super) fn finish(
+        &mut self,
+        result: ReadResult,
+        repairs: &mut Vec<Repair>,
+    ) -> Result<(), Refusal> {
+        if result.is_ok() && self.notes.is_empty() {
             Ok(())
         } else {
-            self.split_notes(step, repairs)
+            self.split_notes(result, repairs)
         }
     }
 
-    fn split_notes(&mut self, step: Step, repairs: &mut Vec<Repair>) -> Result<(), Refusal> {
+    fn split_notes(
+        &mut self,
+        result: ReadResult,
+        repairs: &mut Vec<Repair>,
+    ) -> Result<(), Refusal> {
         let mut problems = Vec::new();
         for note in self.notes.drain(..) {
             match note {
-                Note::Problem(problem) => problems.push(problem),
-                Note::Repair(repair) => repairs.push(repair),
+                ReadNote::Problem(problem) => problems.push(problem),
+                ReadNote::Repair(repair) => repairs.push(repair),
             }
         }
-        step.map_err(|_| {
+        result.map_err(|_| {
             if self.is_exhausted {
                 Refusal::TooCostly
             } else {
@@ -101,7 +110,7 @@ impl Report {
 impl<'j> Reader<'_, 'j> {
     /// A problem with the value that was just read.
     #[cold]
-    pub(super) fn problem(&mut self, message: &dyn Fn(&Self) -> String) -> Step {
+    pub(super) fn problem(&mut self, message: &dyn Fn(&Self) -> String) -> ReadResult {
         if self.mode.trial {
             return Err(Fail::Halt);
         }
@@ -109,7 +118,7 @@ impl<'j> Reader<'_, 'j> {
             path: String::new(),
             message: message(self),
         };
-        self.report.notes.push(Note::Problem(problem));
+        self.report.notes.push(ReadNote::Problem(problem));
         self.report.problems += 1;
         Err(if self.report.problems > self.report.max_problems {
             Fail::Halt
@@ -120,17 +129,21 @@ impl<'j> Reader<'_, 'j> {
 
     /// A problem with one key or item of the array or object that is being read.
     #[cold]
-    pub(super) fn problem_at(&mut self, key: &str, message: &dyn Fn(&Self) -> String) -> Step {
+    pub(super) fn problem_at(
+        &mut self,
+        key: &str,
+        message: &dyn Fn(&Self) -> String,
+    ) -> ReadResult {
         let first = self.report.len();
-        let step = self.problem(message);
+        let result = self.problem(message);
         if self.report.len() > first {
             self.report.locate(first, key);
         }
-        step
+        result
     }
 
     /// Steps over the value that a problem was about.
-    pub(super) fn skip_after(&mut self, problem: Step) -> Step {
+    pub(super) fn skip_after(&mut self, problem: ReadResult) -> ReadResult {
         if problem != Err(Fail::Halt) {
             self.skip()?;
         }
@@ -140,19 +153,19 @@ impl<'j> Reader<'_, 'j> {
     pub(super) fn repaired(&mut self, kind: RepairKind) {
         self.report.changes += 1;
         if !self.mode.trial && self.report.len() - self.report.problems < MAX_REPAIRS {
-            self.report.notes.push(Note::Repair(Repair::new(kind)));
+            self.report.notes.push(ReadNote::Repair(Repair::new(kind)));
         }
     }
 
     /// The string that was just read is not what its rule asks for.
     #[cold]
-    pub(super) fn wrong_string(&mut self, expected: &dyn Fn() -> String) -> Step {
+    pub(super) fn wrong_string(&mut self, expected: &dyn Fn() -> String) -> ReadResult {
         self.problem(&|this| format!("expected {}, got {}", expected(), Echo(this.last_text())))
     }
 
     /// The next value is not what the node allows.
     #[cold]
-    pub(super) fn mismatch(&mut self, node: NodeId) -> Step {
+    pub(super) fn mismatch(&mut self, node: NodeId) -> ReadResult {
         let problem = self.problem(&|this| {
             let expected = wording::expected(this.model, node);
             format!("expected {expected}, got {}", this.shown(this.source))
@@ -161,7 +174,7 @@ impl<'j> Reader<'_, 'j> {
     }
 
     #[inline]
-    pub(super) fn check_count(&mut self, allowed: Count, count: usize, unit: &str) -> Step {
+    pub(super) fn check_count(&mut self, allowed: Count, count: usize, unit: &str) -> ReadResult {
         if allowed.allows(count) {
             return Ok(());
         }
@@ -169,7 +182,7 @@ impl<'j> Reader<'_, 'j> {
     }
 
     /// The value that is next in `source`, short enough for a message.
-    pub(super) fn shown(&self, mut source: Source<'j>) -> String {
+    pub(super) fn shown(&self, mut source: SourceText<'j>) -> String {
         let peek = source.peek();
         let start = source;
         match peek.map_or(JsonType::Null, syntax::type_of) {

@@ -1,6 +1,6 @@
 //! The repairs of lenient mode that change the arguments as a whole, which are then read again.
 
-use super::{Settings, read_text};
+use super::{ReadOptions, read_text};
 use crate::arguments::problem::pointer_step;
 use crate::arguments::tape::Tape;
 use crate::arguments::{Refusal, Repair, RepairKind, syntax};
@@ -15,7 +15,7 @@ pub(super) fn repair_whole(
     model: &Model,
     input: &str,
     refusal: Refusal,
-    settings: Settings,
+    settings: ReadOptions,
     tape: &mut Tape,
 ) -> Result<(), Refusal> {
     let read = |text: &str, tape: &mut Tape| {

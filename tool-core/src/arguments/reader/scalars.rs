@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use jiter::{NumberAny, NumberInt, Peek};
 
-use super::source::Source;
-use super::{Fail, Reader, Step};
+use super::source::SourceText;
+use super::{Fail, ReadResult, Reader};
 use crate::arguments::RepairKind;
 use crate::arguments::tape::Token;
 use crate::json::{self, Text};
@@ -23,8 +23,8 @@ impl<'j> Reader<'_, 'j> {
         &mut self,
         field: &Shortcut,
         peek: Peek,
-        mut source: Source<'j>,
-    ) -> Option<Source<'j>> {
+        mut source: SourceText<'j>,
+    ) -> Option<SourceText<'j>> {
         match peek {
             Peek::String => {
                 let (text, rest) = match &field.strings {
@@ -59,7 +59,7 @@ impl<'j> Reader<'_, 'j> {
     }
 
     /// `null`, `true` or `false`.
-    pub(super) fn literal(&mut self, peek: Peek) -> Step {
+    pub(super) fn literal(&mut self, peek: Peek) -> ReadResult {
         if peek == Peek::Null {
             self.source.null()?;
             self.tape.push(Token::Null);
@@ -72,7 +72,7 @@ impl<'j> Reader<'_, 'j> {
 
     /// `is_free` means that the number is bound for a `serde_json::Value`, where a huge integer would be rounded.
     #[inline(always)]
-    pub(super) fn number(&mut self, rule: &NumberRule, peek: Peek, is_free: bool) -> Step {
+    pub(super) fn number(&mut self, rule: &NumberRule, peek: Peek, is_free: bool) -> ReadResult {
         if let Some((token, rest)) = plain_integer(&rule.exact_integers, self.source) {
             self.source = rest;
             self.tape.push(token);
@@ -81,7 +81,7 @@ impl<'j> Reader<'_, 'j> {
         self.decoded_number(rule, peek, is_free)
     }
 
-    fn decoded_number(&mut self, rule: &NumberRule, peek: Peek, is_free: bool) -> Step {
+    fn decoded_number(&mut self, rule: &NumberRule, peek: Peek, is_free: bool) -> ReadResult {
         let start = self.source;
         let parsed = self.source.read(|json| json.known_number(peek)).ok();
         let (token, number) = match parsed {
@@ -102,10 +102,10 @@ impl<'j> Reader<'_, 'j> {
     fn unusual_number(
         &mut self,
         rule: &NumberRule,
-        start: Source,
+        start: SourceText,
         parsed: Option<&NumberAny>,
         is_free: bool,
-    ) -> Step {
+    ) -> ReadResult {
         // jiter refuses an integer past `i64` without moving on.
         if parsed.is_none() {
             self.skip()?;
@@ -133,7 +133,12 @@ impl<'j> Reader<'_, 'j> {
 
     /// Refuses an allowed number that a Rust float would turn into zero, or round to one that is not allowed.
     #[inline]
-    fn check_rounding(&mut self, rule: &NumberRule, number: Number, start: Source) -> Step {
+    fn check_rounding(
+        &mut self,
+        rule: &NumberRule,
+        number: Number,
+        start: SourceText,
+    ) -> ReadResult {
         if rule.integer || self.model.origin != Origin::Rust {
             return Ok(());
         }
@@ -153,7 +158,7 @@ impl<'j> Reader<'_, 'j> {
     }
 
     #[inline(always)]
-    pub(super) fn string(&mut self, rule: &StringRule) -> Step {
+    pub(super) fn string(&mut self, rule: &StringRule) -> ReadResult {
         self.push_string()?;
         if rule.choices.is_none() && rule.is_bare() {
             Ok(())
@@ -163,7 +168,7 @@ impl<'j> Reader<'_, 'j> {
     }
 
     #[inline(always)]
-    pub(super) fn push_string(&mut self) -> Step {
+    pub(super) fn push_string(&mut self) -> ReadResult {
         if let Some((text, rest)) = self.source.plain_string()
             && let Some(token) = Token::within(text, self.input)
         {
@@ -175,7 +180,7 @@ impl<'j> Reader<'_, 'j> {
     }
 
     #[inline(never)]
-    fn push_decoded_string(&mut self) -> Step {
+    fn push_decoded_string(&mut self) -> ReadResult {
         let json = self.source.in_text(self.text);
         let decoded = &mut self.tape.text;
         let start = decoded.len();
@@ -184,7 +189,7 @@ impl<'j> Reader<'_, 'j> {
             Text::Plain(text) => Token::text(text, self.input, decoded),
             Text::Decoded => Token::decoded(start, decoded),
         };
-        self.source = Source::new(rest);
+        self.source = SourceText::new(rest);
         self.tape.push(token);
         Ok(())
     }
@@ -196,7 +201,7 @@ impl<'j> Reader<'_, 'j> {
     }
 
     #[cold]
-    fn other_choice(&mut self, choices: &Names) -> Step {
+    fn other_choice(&mut self, choices: &Names) -> ReadResult {
         if self.mode.lenient {
             self.report.spend(choices.len())?;
             if let Some(position) = choices.find_ignoring_case(self.last_text()) {
@@ -211,7 +216,7 @@ impl<'j> Reader<'_, 'j> {
     }
 
     /// One problem at most, since a pattern says little about a string that is already too long.
-    fn check_string(&mut self, rule: &StringRule) -> Step {
+    fn check_string(&mut self, rule: &StringRule) -> ReadResult {
         if let Some(choices) = &rule.choices
             && choices.find(self.last_text()).is_none()
         {
@@ -239,7 +244,10 @@ impl<'j> Reader<'_, 'j> {
 
 /// The token for a few digits in this range, and the text after them.
 #[inline(always)]
-fn plain_integer<'j>(allowed: &Range<i64>, source: Source<'j>) -> Option<(Token, Source<'j>)> {
+fn plain_integer<'j>(
+    allowed: &Range<i64>,
+    source: SourceText<'j>,
+) -> Option<(Token, SourceText<'j>)> {
     let (integer, rest) = source.plain_integer()?;
     allowed
         .contains(&integer)

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 
 use jiter::{Jiter, JiterError, Peek};
 
-use super::{Fail, Step};
+use super::{Fail, ReadResult};
 use crate::arguments::{Refusal, syntax};
 use crate::json;
 use crate::schema::Label;
@@ -32,9 +32,9 @@ const MAX_PLAIN_BYTES: usize = 64;
 
 /// The text that is not read yet.
 #[derive(Clone, Copy)]
-pub(super) struct Source<'j>(&'j [u8]);
+pub(super) struct SourceText<'j>(&'j [u8]);
 
-impl<'j> Source<'j> {
+impl<'j> SourceText<'j> {
     pub(super) fn new(text: &'j str) -> Self {
         Self(text.as_bytes())
     }
@@ -56,7 +56,7 @@ impl<'j> Source<'j> {
 
     /// The next byte that is not white space. It fails at the end of the text.
     #[inline(always)]
-    pub(super) fn peek(&mut self) -> Step<Peek> {
+    pub(super) fn peek(&mut self) -> ReadResult<Peek> {
         match self.0 {
             [next @ b'!'..=u8::MAX, ..] => Ok(Peek::new(*next)),
             // Many models put one space after each colon and comma.
@@ -82,7 +82,7 @@ impl<'j> Source<'j> {
     }
 
     #[inline]
-    pub(super) fn finish(self) -> Step {
+    pub(super) fn finish(self) -> ReadResult {
         if self.0.is_empty() || self.past_space().0.is_empty() {
             Ok(())
         } else {
@@ -91,7 +91,7 @@ impl<'j> Source<'j> {
     }
 
     #[inline(always)]
-    fn punctuation(&mut self) -> Step<u8> {
+    fn punctuation(&mut self) -> ReadResult<u8> {
         self.peek()?;
         let (next, rest) = self.0.split_first().ok_or(Fail::Halt)?;
         self.0 = rest;
@@ -99,7 +99,7 @@ impl<'j> Source<'j> {
     }
 
     #[inline]
-    pub(super) fn colon(&mut self) -> Step {
+    pub(super) fn colon(&mut self) -> ReadResult {
         if self.punctuation()? == b':' {
             Ok(())
         } else {
@@ -109,7 +109,7 @@ impl<'j> Source<'j> {
 
     /// Steps into the array or object that was peeked at, and says whether it has a member.
     #[inline(always)]
-    pub(super) fn enter(&mut self, close: u8) -> Step<bool> {
+    pub(super) fn enter(&mut self, close: u8) -> ReadResult<bool> {
         self.0 = self.0.split_first().ok_or(Fail::Halt)?.1;
         if self.peek()? != Peek::new(close) {
             return Ok(true);
@@ -120,7 +120,7 @@ impl<'j> Source<'j> {
 
     /// Steps past the end of a member, and says whether there is another.
     #[inline(always)]
-    pub(super) fn more(&mut self, close: u8) -> Step<bool> {
+    pub(super) fn more(&mut self, close: u8) -> ReadResult<bool> {
         // Compact text has no space after a comma, and testing for that first saves ten instructions.
         if let [b',', b'!'..=u8::MAX, ..] = self.0 {
             self.0 = &self.0[1..];
@@ -146,7 +146,7 @@ impl<'j> Source<'j> {
         rest.map(|rest| self.0 = rest).is_some()
     }
 
-    pub(super) fn null(&mut self) -> Step {
+    pub(super) fn null(&mut self) -> ReadResult {
         if self.eat_word("null") {
             Ok(())
         } else {
@@ -190,14 +190,14 @@ impl<'j> Source<'j> {
     }
 
     /// Reads the next string. `text` is the whole text.
-    pub(super) fn string(&mut self, text: &'j str) -> Step<Cow<'j, str>> {
+    pub(super) fn string(&mut self, text: &'j str) -> ReadResult<Cow<'j, str>> {
         self.peek()?;
         let (string, rest) = json::string(self.in_text(text)).ok_or(Fail::Halt)?;
         *self = Self::new(rest);
         Ok(string)
     }
 
-    pub(super) fn skip(&mut self, levels: usize) -> Step {
+    pub(super) fn skip(&mut self, levels: usize) -> ReadResult {
         let peek = self.peek()?;
         Ok(self.read(|json| syntax::skip(json, peek, levels))?)
     }

@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use jiter::Peek;
 
 use super::scalars::not_a_choice;
-use super::source::Source;
-use super::{Fail, Mode, Reader, Step};
+use super::source::SourceText;
+use super::{Fail, Mode, ReadResult, Reader};
 use crate::arguments::syntax;
 use crate::arguments::tape::Mark;
-use crate::schema::{NodeId, Origin, Route, Table, Tag, Union, wording};
+use crate::schema::{NodeId, Origin, Routing, Table, Tag, Union, wording};
 
 /// Each takes stack, and a schema can put several around every level of a value.
 const MAX_OPEN_UNIONS: usize = 256;
@@ -19,7 +19,7 @@ const TRIAL_COST: usize = 16;
 const MEMO_COST: usize = 64;
 
 /// What was found for a union at an offset in the text. Without it, nested unions would take exponential time.
-pub(super) type Memo = HashMap<MemoKey, Finding>;
+pub(super) type Memo = HashMap<MemoKey, BranchChoice>;
 
 #[derive(PartialEq, Eq, Hash)]
 pub(super) struct MemoKey {
@@ -30,7 +30,7 @@ pub(super) struct MemoKey {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Finding {
+pub(super) enum BranchChoice {
     Fits(NodeId),
     /// Nothing fits, and this branch got furthest.
     Closest(NodeId),
@@ -40,7 +40,7 @@ pub(super) enum Finding {
 
 /// A place to read from again.
 struct Bookmark<'j> {
-    source: Source<'j>,
+    source: SourceText<'j>,
     tape: Mark,
     levels: usize,
     changes: usize,
@@ -48,28 +48,28 @@ struct Bookmark<'j> {
 
 impl<'j> Reader<'_, 'j> {
     #[inline]
-    pub(super) fn union(&mut self, node: NodeId, union: &Union, peek: Peek) -> Step {
+    pub(super) fn union(&mut self, node: NodeId, union: &Union, peek: Peek) -> ReadResult {
         if self.report.open_unions == MAX_OPEN_UNIONS {
             return Err(self.report.give_up());
         }
         self.report.open_unions += 1;
         let route = union.route(syntax::type_of(peek));
-        let step = match route {
-            Route::One(branch) => self.value(*branch, peek),
-            Route::Refuse => self.mismatch(node),
-            Route::Tagged(tag, table) => match leading_tag(self.source, tag) {
+        let result = match route {
+            Routing::One(branch) => self.value(*branch, peek),
+            Routing::Refuse => self.mismatch(node),
+            Routing::Tagged(tag, table) => match leading_tag(self.source, tag) {
                 Some(position) => self.value(table.branches[position], peek),
                 None => self.tagged(&tag.name, table),
             },
-            Route::Keyed(table) => self.keyed(table),
-            Route::Try(branches) => self.untagged(node, branches, union.exclusive, peek),
+            Routing::Keyed(table) => self.keyed(table),
+            Routing::Try(branches) => self.untagged(node, branches, union.exclusive, peek),
         };
         self.report.open_unions -= 1;
-        step
+        result
     }
 
     #[inline(never)]
-    fn tagged(&mut self, tag: &str, table: &Table) -> Step {
+    fn tagged(&mut self, tag: &str, table: &Table) -> ReadResult {
         let mut scout = self.source;
         let is_found = self.seek(&mut scout, tag)?;
         self.report.spend(self.source.left() - scout.left())?;
@@ -96,7 +96,7 @@ impl<'j> Reader<'_, 'j> {
     }
 
     /// Moves into an object, up to the value of this key.
-    fn seek(&self, scout: &mut Source<'j>, wanted: &str) -> Step<bool> {
+    fn seek(&self, scout: &mut SourceText<'j>, wanted: &str) -> ReadResult<bool> {
         let alias = self.model.alias(wanted);
         let mut more = scout.enter(b'}')?;
         while more {
@@ -112,7 +112,7 @@ impl<'j> Reader<'_, 'j> {
     }
 
     #[inline(never)]
-    fn keyed(&mut self, table: &Table) -> Step {
+    fn keyed(&mut self, table: &Table) -> ReadResult {
         let mut scout = self.source;
         let keys = || wording::one_of_names(&table.names);
         let message = |_: &Self| format!("expected an object whose only key is {}", keys());
@@ -129,7 +129,13 @@ impl<'j> Reader<'_, 'j> {
     }
 
     #[inline(never)]
-    fn untagged(&mut self, node: NodeId, branches: &[NodeId], exclusive: bool, peek: Peek) -> Step {
+    fn untagged(
+        &mut self,
+        node: NodeId,
+        branches: &[NodeId],
+        exclusive: bool,
+        peek: Peek,
+    ) -> ReadResult {
         let is_group = matches!(peek, Peek::Array | Peek::Object);
         let key = MemoKey {
             union: node,
@@ -148,17 +154,19 @@ impl<'j> Reader<'_, 'j> {
             self.memo.get_or_insert_default().insert(key, finding);
         }
         match finding {
-            Finding::Fits(_) if is_read => Ok(()),
-            Finding::Fits(branch) => self.value(branch, peek),
-            Finding::Closest(_) | Finding::Ambiguous if self.mode.trial => Err(Fail::Halt),
-            Finding::Closest(branch) => {
+            BranchChoice::Fits(_) if is_read => Ok(()),
+            BranchChoice::Fits(branch) => self.value(branch, peek),
+            BranchChoice::Closest(_) | BranchChoice::Ambiguous if self.mode.trial => {
+                Err(Fail::Halt)
+            }
+            BranchChoice::Closest(branch) => {
                 // Without repairs, since two branches may both fit with them.
                 let was_lenient = std::mem::replace(&mut self.mode.lenient, false);
                 let problems = self.value(branch, peek);
                 self.mode.lenient = was_lenient;
                 problems
             }
-            Finding::Ambiguous => {
+            BranchChoice::Ambiguous => {
                 let problem = self.problem(&|_| {
                     "this fits several of the allowed forms, and must fit exactly one".into()
                 });
@@ -173,7 +181,7 @@ impl<'j> Reader<'_, 'j> {
         branches: &[NodeId],
         exclusive: bool,
         peek: Peek,
-    ) -> Step<(Finding, bool)> {
+    ) -> ReadResult<(BranchChoice, bool)> {
         let start = self.bookmark();
         let strict = self.mode.strict();
         let mut closest = branches[0];
@@ -194,20 +202,20 @@ impl<'j> Reader<'_, 'j> {
         if !exclusive && let Some(winner) = winner {
             // serde takes the first variant whatever the validator prefers.
             if self.report.changes == start.changes || self.model.origin == Origin::Rust {
-                return Ok((Finding::Fits(winner), true));
+                return Ok((BranchChoice::Fits(winner), true));
             }
             let best = self.least_changed(winner, untried.as_slice(), peek, &start)?;
-            return Ok((Finding::Fits(best), false));
+            return Ok((BranchChoice::Fits(best), false));
         }
         if winner.is_none() && self.mode.lenient {
             winner = self.only_repairable(branches, peek, &start)?;
         }
         let finding = match winner {
             Some(winner) if exclusive && self.fits_another(branches, winner, peek, &start)? => {
-                Finding::Ambiguous
+                BranchChoice::Ambiguous
             }
-            Some(winner) => Finding::Fits(winner),
-            None => Finding::Closest(closest),
+            Some(winner) => BranchChoice::Fits(winner),
+            None => BranchChoice::Closest(closest),
         };
         self.rewind(&start)?;
         Ok((finding, false))
@@ -220,7 +228,7 @@ impl<'j> Reader<'_, 'j> {
         later: &[NodeId],
         peek: Peek,
         start: &Bookmark<'j>,
-    ) -> Step<NodeId> {
+    ) -> ReadResult<NodeId> {
         let mut best = first;
         let mut fewest = self.report.changes;
         self.rewind(start)?;
@@ -240,7 +248,7 @@ impl<'j> Reader<'_, 'j> {
         branches: &[NodeId],
         peek: Peek,
         start: &Bookmark<'j>,
-    ) -> Step<Option<NodeId>> {
+    ) -> ReadResult<Option<NodeId>> {
         let mut fitting = Vec::new();
         for &branch in branches {
             if self.trial(branch, peek, self.mode)? {
@@ -259,7 +267,7 @@ impl<'j> Reader<'_, 'j> {
         winner: NodeId,
         peek: Peek,
         start: &Bookmark<'j>,
-    ) -> Step<bool> {
+    ) -> ReadResult<bool> {
         let changed = (self.report.changes > start.changes)
             .then(|| self.view().at(start.tape.tokens).normalized());
         let literal = Mode {
@@ -274,8 +282,8 @@ impl<'j> Reader<'_, 'j> {
             self.rewind(start)?;
             let fits = match &changed {
                 Some(text) => {
-                    let step = self.nested(text, other, literal);
-                    self.passed(step)?
+                    let result = self.nested(text, other, literal);
+                    self.passed(result)?
                 }
                 None => self.trial(other, peek, literal)?,
             };
@@ -286,16 +294,16 @@ impl<'j> Reader<'_, 'j> {
         Ok(false)
     }
 
-    fn trial(&mut self, branch: NodeId, peek: Peek, mode: Mode) -> Step<bool> {
+    fn trial(&mut self, branch: NodeId, peek: Peek, mode: Mode) -> ReadResult<bool> {
         let outer = self.mode;
         self.mode = mode.on_trial();
-        let step = self.value(branch, peek);
+        let result = self.value(branch, peek);
         self.mode = outer;
-        self.passed(step)
+        self.passed(result)
     }
 
     /// Whether a trial succeeded. Running out of fuel halts the whole reading, and not just the trial.
-    pub(super) fn passed(&self, trial: Step) -> Step<bool> {
+    pub(super) fn passed(&self, trial: ReadResult) -> ReadResult<bool> {
         if self.report.is_exhausted {
             Err(Fail::Halt)
         } else {
@@ -312,7 +320,7 @@ impl<'j> Reader<'_, 'j> {
         }
     }
 
-    fn rewind(&mut self, to: &Bookmark<'j>) -> Step {
+    fn rewind(&mut self, to: &Bookmark<'j>) -> ReadResult {
         self.report
             .spend(TRIAL_COST + to.source.left() - self.source.left())?;
         self.source = to.source;
@@ -325,7 +333,7 @@ impl<'j> Reader<'_, 'j> {
 
 /// Which of its values the tag has, if it is the object's first key. That saves about 200 instructions over a search.
 #[inline]
-fn leading_tag(mut scout: Source, tag: &Tag) -> Option<usize> {
+fn leading_tag(mut scout: SourceText, tag: &Tag) -> Option<usize> {
     scout.enter(b'}').ok()?;
     if !scout.eat_label(&tag.key) {
         return None;

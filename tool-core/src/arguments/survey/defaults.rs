@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::prober::{Builder, Prober};
 use super::samples::group;
-use crate::arguments::tape::{Form, Token};
+use crate::arguments::tape::{GroupForm, Token};
 use crate::arguments::typed::Until;
-use crate::schema::{FieldId, Kind, Model, Step, Writing};
+use crate::schema::{FieldId, Kind, Model, RouteStep, Writing};
 
 const DERIVE_SERIALIZE: &str = "a `confirm` or `once` tool must know what leaving a value out means, \
     to show a call and to compare it; derive `Serialize` on this parameter's type";
@@ -47,7 +47,7 @@ fn has_optional_field(model: &Model, fields: &Range<FieldId>) -> bool {
 }
 
 /// Whether a default that the schema does not show is the null or the empty collection that it is taken for.
-fn is_blank(prober: &mut Prober, id: FieldId, route: &[Step]) -> bool {
+fn is_blank(prober: &mut Prober, id: FieldId, route: &[RouteStep]) -> bool {
     let model = prober.model;
     let node = model.node_of(id);
     let is_nullable = model.is_nullable(id);
@@ -59,8 +59,8 @@ fn is_blank(prober: &mut Prober, id: FieldId, route: &[Step]) -> bool {
     let blank = match model.kind(node) {
         _ if is_nullable && model.declared.readings.options.contains(&id) => vec![Token::Null],
         _ if !model.is_collection(node) => return is_nullable,
-        Kind::Array(_) => group(Form::Array, node, 0, Vec::new()),
-        _ => group(Form::Object, node, 0, Vec::new()),
+        Kind::Array(_) => group(GroupForm::Array, node, 0, Vec::new()),
+        _ => group(GroupForm::Object, node, 0, Vec::new()),
     };
     // The default is skipped, so a blank that is written is not the default.
     let run = prober.run(route, blank, Until::Written);

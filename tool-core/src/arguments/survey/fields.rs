@@ -1,21 +1,21 @@
 //! How serde reads an optional field. A required one cannot be lost without an error.
 
-use super::prober::Run;
-use super::samples::Entry;
-use super::{Around, Survey};
+use super::prober::ProbeRun;
+use super::samples::SampleEntry;
+use super::{Enclosing, Survey};
 use crate::arguments::tape::Token;
 use crate::arguments::typed::Until;
-use crate::arguments::typed::failures::Cause;
-use crate::schema::{FieldId, NodeId, Step, Writing};
+use crate::arguments::typed::failures::ErrorCause;
+use crate::schema::{FieldId, NodeId, RouteStep, Writing};
 
 impl Survey<'_> {
     /// Looks at one field of the object `node`.
-    pub(super) fn read_field(&mut self, node: NodeId, id: FieldId, around: Around) {
+    pub(super) fn read_field(&mut self, node: NodeId, id: FieldId, around: Enclosing) {
         let model = self.model;
         if !model.is_optional_field(id) {
             return;
         }
-        let route = [&self.route[..], &[Step::Field(node, id)]].concat();
+        let route = [&self.route[..], &[RouteStep::Field(node, id)]].concat();
         if model.fields[id].default.is_none() {
             let hidden = self.readings.hidden_defaults.entry(id);
             hidden.or_insert_with(|| route.clone());
@@ -23,11 +23,11 @@ impl Survey<'_> {
         // A derived type answers a repeated key by itself, so the user's code sees only a value that is valid.
         let mut entries = self.repeated(id);
         let mut run = self.probe(node, entries.clone(), id);
-        if run.has(Cause::Direct { is_option: true }) {
+        if run.has(ErrorCause::Direct { is_option: true }) {
             self.readings.options.insert(id);
             return;
         }
-        let is_direct = run.has(Cause::Direct { is_option: false });
+        let is_direct = run.has(ErrorCause::Direct { is_option: false });
         if self.has_meaningful_null(node, id, is_direct) {
             self.readings
                 .meaningful_nulls
@@ -80,7 +80,7 @@ impl Survey<'_> {
             return true;
         }
         let owner = match self.route.first() {
-            Some(&Step::Field(_, outermost)) => model.owner(outermost),
+            Some(&RouteStep::Field(_, outermost)) => model.owner(outermost),
             _ => model.owner(id),
         };
         if owner.unwrap_or(&model.declared.parameters[0]).is_serialize {
@@ -98,42 +98,42 @@ impl Survey<'_> {
         let run = self.prober.run(&self.route, object, Until::End);
         let own = &*self.model.fields[id].name;
         run.causes()
-            .any(|cause| matches!(cause, Cause::MissingField(name) if name == own))
+            .any(|cause| matches!(cause, ErrorCause::MissingField(name) if name == own))
     }
 
     /// The field twice, which no struct takes.
-    pub(super) fn repeated(&mut self, id: FieldId) -> Vec<Entry> {
+    pub(super) fn repeated(&mut self, id: FieldId) -> Vec<SampleEntry> {
         let sample = self.prober.samples.of(self.model.node_of(id));
         let value = sample.unwrap_or_else(|| vec![Token::Null]);
         vec![(Token::field(id), value); 2]
     }
 
-    fn probe(&mut self, node: NodeId, entries: Vec<Entry>, id: FieldId) -> Run {
+    fn probe(&mut self, node: NodeId, entries: Vec<SampleEntry>, id: FieldId) -> ProbeRun {
         let object = self.prober.samples.object(node, entries, None);
         self.prober.run(&self.route, object, Until::Field(id))
     }
 
     /// How often serde came to the field.
-    fn reads(&self, run: &Run, id: FieldId) -> usize {
+    fn reads(&self, run: &ProbeRun, id: FieldId) -> usize {
         run.causes()
             .filter(|&cause| self.is_read(cause, id))
             .count()
     }
 
-    fn is_read(&self, cause: Cause, id: FieldId) -> bool {
+    fn is_read(&self, cause: ErrorCause, id: FieldId) -> bool {
         match cause {
-            Cause::RepeatedField(name) => name == &*self.model.fields[id].name,
-            cause => cause == Cause::Poison,
+            ErrorCause::RepeatedField(name) => name == &*self.model.fields[id].name,
+            cause => cause == ErrorCause::Poison,
         }
     }
 
     /// Whether the types took the whole sample, so that nothing kept serde from the object `node`.
-    fn is_flawless(&self, run: &Run, node: NodeId) -> bool {
+    fn is_flawless(&self, run: &ProbeRun, node: NodeId) -> bool {
         let nodes = self.route.iter().map(|step| step.node()).chain([node]);
         let objects: Vec<_> = nodes.filter_map(|node| self.model.object(node)).collect();
         let is_flaw = |cause| match cause {
-            Cause::MissingField(name) => objects.iter().any(|rule| rule.has(name)),
-            cause => cause == Cause::Value,
+            ErrorCause::MissingField(name) => objects.iter().any(|rule| rule.has(name)),
+            cause => cause == ErrorCause::Value,
         };
         run.is_built && !run.causes().any(is_flaw)
     }

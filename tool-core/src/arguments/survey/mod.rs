@@ -16,7 +16,7 @@ use std::collections::HashSet;
 pub(crate) use self::defaults::hidden_default;
 pub(crate) use self::prober::Builder;
 use self::prober::Prober;
-use crate::schema::{Kind, Model, NodeId, Readings, SchemaError, Step};
+use crate::schema::{Kind, Model, NodeId, Readings, RouteStep, SchemaError};
 
 /// Completes the model of a Rust tool with its defaults and with how its types read it. Refuses an untagged enum that
 /// serde would misread.
@@ -29,7 +29,7 @@ pub(crate) fn survey(model: &mut Model, builder: &dyn Builder) -> Result<(), Sch
         visited: HashSet::new(),
         readings: Readings::default(),
     };
-    survey.node(model.root, Around::default())?;
+    survey.node(model.root, Enclosing::default())?;
     model.declared.readings = survey.readings;
     Ok(())
 }
@@ -38,14 +38,14 @@ struct Survey<'m> {
     model: &'m Model,
     prober: Prober<'m>,
     /// The way from the root to the node that is being looked at.
-    route: Vec<Step>,
+    route: Vec<RouteStep>,
     visited: HashSet<(NodeId, bool)>,
     readings: Readings,
 }
 
 /// What a node stands inside.
 #[derive(Clone, Copy, Default)]
-struct Around {
+struct Enclosing {
     set: bool,
     untagged: bool,
     /// Whether an earlier variant of an untagged enum may read the same value.
@@ -53,7 +53,7 @@ struct Around {
 }
 
 impl Survey<'_> {
-    fn node(&mut self, node: NodeId, mut around: Around) -> Result<(), SchemaError> {
+    fn node(&mut self, node: NodeId, mut around: Enclosing) -> Result<(), SchemaError> {
         if !self.visited.insert((node, around.set)) {
             return Ok(());
         }
@@ -65,17 +65,17 @@ impl Survey<'_> {
             Kind::Array(rule) => {
                 around.set |= rule.unique;
                 for index in 0..=rule.prefix.len() {
-                    self.member(Step::Item(node, index), rule.item(index), around)?;
+                    self.member(RouteStep::Item(node, index), rule.item(index), around)?;
                 }
             }
             Kind::Object(rule) => {
                 for id in rule.fields.clone() {
                     self.read_field(node, id, around);
-                    self.member(Step::Field(node, id), model.node_of(id), around)?;
+                    self.member(RouteStep::Field(node, id), model.node_of(id), around)?;
                 }
                 if let Some(free) = rule.free() {
                     self.read_keys(node, around);
-                    self.member(Step::Value(node), free, around)?;
+                    self.member(RouteStep::Value(node), free, around)?;
                 }
             }
             Kind::Union(union) => {
@@ -86,7 +86,7 @@ impl Survey<'_> {
                     let has_rival = model.is_untagged(union)
                         && earlier.any(|one| model.read_alike(one.node, branch.node));
                     let rival = around.rival || has_rival;
-                    self.node(branch.node, Around { rival, ..around })?;
+                    self.node(branch.node, Enclosing { rival, ..around })?;
                 }
             }
             _ => {}
@@ -94,7 +94,12 @@ impl Survey<'_> {
         Ok(())
     }
 
-    fn member(&mut self, step: Step, node: NodeId, around: Around) -> Result<(), SchemaError> {
+    fn member(
+        &mut self,
+        step: RouteStep,
+        node: NodeId,
+        around: Enclosing,
+    ) -> Result<(), SchemaError> {
         self.route.push(step);
         self.node(node, around)?;
         self.route.pop();

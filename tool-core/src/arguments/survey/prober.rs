@@ -4,9 +4,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::samples::{Sample, Samples};
 use crate::arguments::typed::Until;
-use crate::arguments::typed::failures::{self, Cause, Failure};
-use crate::arguments::{Arguments, Document};
-use crate::schema::{Model, Step};
+use crate::arguments::typed::failures::{self, ErrorCause, SerdeFailure};
+use crate::arguments::{Arguments, Checked};
+use crate::schema::{Model, RouteStep};
 
 /// The code that takes a tool's parameters from its arguments.
 pub(crate) trait Builder {
@@ -20,18 +20,18 @@ pub(super) struct Prober<'m> {
 }
 
 /// What one build did.
-pub(super) struct Run {
+pub(super) struct ProbeRun {
     pub(super) is_built: bool,
     /// Every error that was made, whether serde dropped it or not.
-    pub(super) failures: Vec<Failure>,
+    pub(super) failures: Vec<SerdeFailure>,
 }
 
-impl Run {
-    pub(super) fn causes(&self) -> impl Iterator<Item = Cause> {
+impl ProbeRun {
+    pub(super) fn causes(&self) -> impl Iterator<Item = ErrorCause> {
         self.failures.iter().map(|failure| failure.cause)
     }
 
-    pub(super) fn has(&self, cause: Cause) -> bool {
+    pub(super) fn has(&self, cause: ErrorCause) -> bool {
         self.causes().any(|one| one == cause)
     }
 }
@@ -46,10 +46,10 @@ impl<'m> Prober<'m> {
     }
 
     /// Builds the parameter that has `value` at the end of `route`.
-    pub(super) fn run(&mut self, route: &[Step], value: Sample, until: Until) -> Run {
+    pub(super) fn run(&mut self, route: &[RouteStep], value: Sample, until: Until) -> ProbeRun {
         self.samples.tape.tokens = self.samples.around(route, value);
         self.samples.tape.forget_findings();
-        let mut arguments = Arguments::new(Document {
+        let mut arguments = Arguments::new(Checked {
             model: self.model,
             input: "",
             tape: &self.samples.tape,
@@ -57,7 +57,7 @@ impl<'m> Prober<'m> {
         arguments.probe(until);
         failures::start(until == Until::Poison);
         let ended = catch_unwind(AssertUnwindSafe(|| self.builder.build(&mut arguments)));
-        Run {
+        ProbeRun {
             is_built: ended.is_ok() && arguments.problems.is_empty(),
             failures: failures::stop(),
         }

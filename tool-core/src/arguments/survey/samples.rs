@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use crate::arguments::reader;
-use crate::arguments::tape::{Form, Tape, Token};
+use crate::arguments::tape::{GroupForm, Tape, Token};
 use crate::schema::{
-    ArrayRule, Field, FieldId, JsonType, Kind, Model, NodeId, NumberRule, ObjectRule, Step,
+    ArrayRule, Field, FieldId, JsonType, Kind, Model, NodeId, NumberRule, ObjectRule, RouteStep,
     StringRule,
 };
 
@@ -15,7 +15,7 @@ use crate::schema::{
 pub(super) type Sample = Vec<Token>;
 
 /// A key and its value.
-pub(super) type Entry = (Token, Sample);
+pub(super) type SampleEntry = (Token, Sample);
 
 /// Between them, these fit each format.
 const TEXTS: [&str; 13] = [
@@ -113,14 +113,14 @@ impl<'m> Samples<'m> {
         }
         let items = (0..rule.count.min).map(|index| self.of(rule.item(index)));
         let items: Vec<Sample> = items.collect::<Option<_>>()?;
-        Some(group(Form::Array, node, items.len(), items.concat()))
+        Some(group(GroupForm::Array, node, items.len(), items.concat()))
     }
 
     /// An object that starts with these entries. Then come the other fields that serde may need, but for `without`.
     pub(super) fn object(
         &mut self,
         node: NodeId,
-        mut entries: Vec<Entry>,
+        mut entries: Vec<SampleEntry>,
         without: Option<FieldId>,
     ) -> Sample {
         let model = self.model;
@@ -149,16 +149,18 @@ impl<'m> Samples<'m> {
             members.push(key);
             members.extend(value);
         }
-        group(Form::Object, node, len, members)
+        group(GroupForm::Object, node, len, members)
     }
 
     /// All the arguments, with `value` at the end of `route`. It comes first in each object, so serde soon meets it.
-    pub(super) fn around(&mut self, route: &[Step], mut value: Sample) -> Sample {
+    pub(super) fn around(&mut self, route: &[RouteStep], mut value: Sample) -> Sample {
         for &step in route.iter().rev() {
             value = match step {
-                Step::Field(node, id) => self.object(node, vec![(Token::field(id), value)], None),
-                Step::Item(node, index) => self.with_item(node, index, &value),
-                Step::Value(node) => {
+                RouteStep::Field(node, id) => {
+                    self.object(node, vec![(Token::field(id), value)], None)
+                }
+                RouteStep::Item(node, index) => self.with_item(node, index, &value),
+                RouteStep::Value(node) => {
                     let keys = self.model.object(node).and_then(|rule| rule.keys);
                     let key = keys.and_then(|keys| self.of(keys)?.pop());
                     let key = key.unwrap_or_else(|| self.text(TEXTS[0]));
@@ -189,11 +191,11 @@ impl<'m> Samples<'m> {
                 items.extend(self.of(rule.item(position)));
             }
         }
-        group(Form::Array, node, items.len(), items.concat())
+        group(GroupForm::Array, node, items.len(), items.concat())
     }
 }
 
-pub(super) fn group(form: Form, node: NodeId, len: usize, mut members: Vec<Token>) -> Sample {
+pub(super) fn group(form: GroupForm, node: NodeId, len: usize, mut members: Vec<Token>) -> Sample {
     members.insert(0, Token::group(form, node, len, members.len() + 1));
     members
 }

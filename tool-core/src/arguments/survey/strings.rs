@@ -6,21 +6,21 @@ use serde::Deserialize;
 use serde::de::value::{BoolDeserializer, Error};
 
 use super::samples::Sample;
-use super::{Around, Survey};
+use super::{Enclosing, Survey};
 use crate::arguments::tape::Token;
 use crate::arguments::typed::Until;
-use crate::arguments::typed::failures::Cause;
+use crate::arguments::typed::failures::ErrorCause;
 use crate::schema::{Kind, NodeId, Spelling};
 
 /// Unlike poison, this passes as a key through a struct to its flattened map.
 const NO_STRING: Token = Token::Bool(true);
 
 impl Survey<'_> {
-    pub(super) fn read_string(&mut self, node: NodeId, around: Around) {
+    pub(super) fn read_string(&mut self, node: NodeId, around: Enclosing) {
         self.read_spelling(node, vec![NO_STRING], around);
     }
 
-    pub(super) fn read_keys(&mut self, map: NodeId, around: Around) {
+    pub(super) fn read_keys(&mut self, map: NodeId, around: Enclosing) {
         let model = self.model;
         let keys = model.object(map).and_then(|rule| rule.keys);
         if !keys.is_some_and(|keys| matches!(model.kind(keys), Kind::Number(_))) {
@@ -30,7 +30,7 @@ impl Survey<'_> {
     }
 
     /// A type is known by refusing the sample in the same words as it does on its own.
-    fn read_spelling(&mut self, node: NodeId, sample: Sample, around: Around) {
+    fn read_spelling(&mut self, node: NodeId, sample: Sample, around: Enclosing) {
         // The first to refuse it may be a wrong variant.
         let until = if around.rival {
             Until::End
@@ -41,7 +41,10 @@ impl Survey<'_> {
         let paths = [refusal_of::<PathBuf>(), refusal_of::<&Path>()];
         let texts = [refusal_of::<String>(), refusal_of::<&str>()];
         let mut spellings = Vec::new();
-        let refusals = run.failures.iter().filter(|one| one.cause == Cause::Poison);
+        let refusals = run
+            .failures
+            .iter()
+            .filter(|one| one.cause == ErrorCause::Poison);
         for failure in refusals {
             if paths.contains(&failure.message) {
                 spellings.push(Spelling::Path);
@@ -49,7 +52,7 @@ impl Survey<'_> {
                 spellings.push(Spelling::Parsed);
             }
         }
-        if !run.has(Cause::Poison) {
+        if !run.has(ErrorCause::Poison) {
             spellings = vec![Spelling::Parsed, Spelling::Path];
         }
         if !spellings.is_empty() {

@@ -2,10 +2,10 @@
 
 use super::Survey;
 use super::samples::{Sample, group};
-use crate::arguments::tape::{Form, Token};
+use crate::arguments::tape::{GroupForm, Token};
 use crate::arguments::typed::Until;
-use crate::arguments::typed::failures::{Cause, Failure};
-use crate::schema::{Assumption, FieldId, JsonType, Kind, NodeId, SchemaError, Step, Union};
+use crate::arguments::typed::failures::{ErrorCause, SerdeFailure};
+use crate::schema::{Assumption, FieldId, JsonType, Kind, NodeId, RouteStep, SchemaError, Union};
 
 /// No enum has this name, and no format allows it.
 const NO_NAME: &str = "\u{1} <";
@@ -41,10 +41,10 @@ impl Survey<'_> {
         let run = self
             .prober
             .run(&self.route, vec![Token::Poison], Until::End);
-        run.causes().eq([Cause::Poison])
+        run.causes().eq([ErrorCause::Poison])
     }
 
-    fn holds(&mut self, route: &[Step], assumption: Assumption) -> bool {
+    fn holds(&mut self, route: &[RouteStep], assumption: Assumption) -> bool {
         match assumption {
             Assumption::Enforced(node) => self.is_enforced(route, node),
             Assumption::Tag(node) => self.is_tag(route, node),
@@ -57,7 +57,7 @@ impl Survey<'_> {
     }
 
     /// Whether a value outside the node causes an error that one inside it does not.
-    fn is_enforced(&mut self, route: &[Step], node: NodeId) -> bool {
+    fn is_enforced(&mut self, route: &[RouteStep], node: NodeId) -> bool {
         if let Kind::String(rule) = self.model.kind(node) {
             self.readings.has_variant_by_format |= !rule.formats.is_empty();
         }
@@ -67,7 +67,7 @@ impl Survey<'_> {
         let inside = self.prober.run(route, inside, Until::End);
         let outside = self.outside(node);
         let outside = self.prober.run(route, outside, Until::End);
-        let is_new = |new: &Failure| !inside.failures.iter().any(|old| is_alike(old, new));
+        let is_new = |new: &SerdeFailure| !inside.failures.iter().any(|old| is_alike(old, new));
         outside.failures.iter().any(is_new)
     }
 
@@ -80,24 +80,24 @@ impl Survey<'_> {
                     (0..=i64::from(u16::MAX)).find(|&integer| !rule.allows(integer.into()));
                 vec![Token::Integer(integer.unwrap_or(-1))]
             }
-            Kind::Array(_) => group(Form::Array, node, 0, Vec::new()),
+            Kind::Array(_) => group(GroupForm::Array, node, 0, Vec::new()),
             _ => vec![self.prober.samples.text(NO_NAME)],
         }
     }
 
     /// Whether the one name that a node allows is read by an enum with others too. A mere field's enum has no others.
-    fn is_tag(&mut self, route: &[Step], node: NodeId) -> bool {
+    fn is_tag(&mut self, route: &[RouteStep], node: NodeId) -> bool {
         let name = self.model.only_choice(node).unwrap_or_default();
         let outside = self.outside(node);
         let run = self.prober.run(route, outside, Until::End);
         let mut causes = run.causes();
-        causes.any(|cause| matches!(cause, Cause::UnknownVariant(known) if known.len() > 1 && known.contains(&name)))
+        causes.any(|cause| matches!(cause, ErrorCause::UnknownVariant(known) if known.len() > 1 && known.contains(&name)))
     }
 
     /// Whether the struct `earlier` reads a field of `later` as one of its own, or is built in spite of it.
     fn is_misread(
         &mut self,
-        route: &[Step],
+        route: &[RouteStep],
         earlier: NodeId,
         later: NodeId,
         field: FieldId,
@@ -110,20 +110,20 @@ impl Survey<'_> {
         let twice = self.prober.samples.object(later, entries, None);
         let twice = self.prober.run(route, twice, Until::End);
 
-        let is_repeated = |cause| matches!(cause, Cause::RepeatedField(name) if is_own(name));
-        let is_missed = |cause| matches!(cause, Cause::MissingField(name) if is_own(name));
-        let is_unknown = |cause| matches!(cause, Cause::UnknownField(known) if known.iter().any(|&name| is_own(name)));
+        let is_repeated = |cause| matches!(cause, ErrorCause::RepeatedField(name) if is_own(name));
+        let is_missed = |cause| matches!(cause, ErrorCause::MissingField(name) if is_own(name));
+        let is_unknown = |cause| matches!(cause, ErrorCause::UnknownField(known) if known.iter().any(|&name| is_own(name)));
         // The sample may be refused under the alias, which ends the struct before it can miss a field.
         let fails_for_keys = twice
             .causes()
             .any(|cause| is_missed(cause) || is_unknown(cause));
         let ends_early = without.causes().any(is_missed) && !fails_for_keys;
-        let is_swallowed = twice.is_built && twice.causes().all(|cause| cause == Cause::Shape);
+        let is_swallowed = twice.is_built && twice.causes().all(|cause| cause == ErrorCause::Shape);
         twice.causes().any(is_repeated) || ends_early || is_swallowed
     }
 }
 
-fn is_alike(one: &Failure, other: &Failure) -> bool {
-    let is_about_a_name = matches!(one.cause, Cause::UnknownVariant(_));
+fn is_alike(one: &SerdeFailure, other: &SerdeFailure) -> bool {
+    let is_about_a_name = matches!(one.cause, ErrorCause::UnknownVariant(_));
     one.cause == other.cause && (is_about_a_name || one.message == other.message)
 }

@@ -7,9 +7,9 @@ use std::cell::Cell;
 
 use serde::de::{self, DeserializeSeed, Deserializer, Expected, Unexpected, Visitor};
 
-use super::failures::{self, Cause, Error, Failure};
+use super::failures::{self, Error, ErrorCause, SerdeFailure};
 use crate::arguments::cursor::Cursor;
-use crate::arguments::tape::{Form, Token};
+use crate::arguments::tape::{GroupForm, Token};
 use crate::schema::{FieldId, Number};
 use crate::text::{ECHO_BYTES, shorten};
 
@@ -19,7 +19,7 @@ pub(super) const UNREAD: &str =
 
 /// Whom a value is built for.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Purpose {
+pub(super) enum BuildFor {
     #[default]
     Handler,
     /// A handler whose calls are compared, so that what a null means must be known.
@@ -43,16 +43,16 @@ pub(in crate::arguments) enum Until {
 
 /// What one build has met so far.
 #[derive(Default)]
-pub(in crate::arguments) struct Progress {
-    pub(super) purpose: Purpose,
+pub(in crate::arguments) struct BuildProgress {
+    pub(super) purpose: BuildFor,
     /// Where the value that serde buffered last ends. From the first such value on, errors are recorded.
     region_end: Cell<usize>,
 }
 
-impl Progress {
+impl BuildProgress {
     #[inline]
     pub(super) fn is_probe(&self) -> bool {
-        matches!(self.purpose, Purpose::Probe(_))
+        matches!(self.purpose, BuildFor::Probe(_))
     }
 
     #[inline]
@@ -61,7 +61,7 @@ impl Progress {
     }
 
     /// Gives what was recorded, and makes ready for the next build.
-    pub(super) fn finish(&self) -> Vec<Failure> {
+    pub(super) fn finish(&self) -> Vec<SerdeFailure> {
         match self.region_end.take() {
             0 => Vec::new(),
             _ => failures::stop(),
@@ -106,7 +106,7 @@ impl<'d, 'de> Cursor<'d, 'de> {
     fn check_probed(self, reader: &str) -> Result<(), Error> {
         let progress = &self.view.progress;
         let key = self.view.at(self.at - 1).field();
-        if key.is_none_or(|key| progress.purpose != Purpose::Probe(Until::Field(key))) {
+        if key.is_none_or(|key| progress.purpose != BuildFor::Probe(Until::Field(key))) {
             return Ok(());
         }
         let (option, _) = type_name::<Option<()>>()
@@ -116,7 +116,7 @@ impl<'d, 'de> Cursor<'d, 'de> {
             .split_once('<')
             .is_some_and(|(outer, _)| outer == option);
         if is_option || self.at >= progress.region_end.get() {
-            return Err(Error::new(Cause::Direct { is_option }, &""));
+            return Err(Error::new(ErrorCause::Direct { is_option }, &""));
         }
         Ok(())
     }
@@ -124,12 +124,14 @@ impl<'d, 'de> Cursor<'d, 'de> {
     /// This array as bytes that live as long as the arguments, if each item is one.
     fn bytes(self) -> Option<&'de [u8]> {
         let mut items = self.children();
-        if self.form() != Some(Form::Array) || !items.all(|item| item.token().as_byte().is_some()) {
+        if self.form() != Some(GroupForm::Array)
+            || !items.all(|item| item.token().as_byte().is_some())
+        {
             return None;
         }
         let start = self.position_on_tape()? + 1;
         self.view
-            .document
+            .checked
             .tape
             .bytes()
             .get(start..start + self.len())
@@ -137,7 +139,7 @@ impl<'d, 'de> Cursor<'d, 'de> {
 
     /// The view of a flattened parameter has only some of the root's entries, and so other positions.
     fn position_on_tape(self) -> Option<usize> {
-        let whole = self.view.document.view();
+        let whole = self.view.checked.view();
         if whole.tokens.len() == self.view.tokens.len() {
             return Some(self.at);
         }
@@ -172,7 +174,7 @@ impl<'d, 'de> Cursor<'d, 'de> {
     fn visit_entries<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         match self.token() {
             Token::Group {
-                form: Form::Object | Form::Pairs,
+                form: GroupForm::Object | GroupForm::Pairs,
                 len,
                 ..
             } => visitor.visit_map(self.inside(len)),
@@ -220,7 +222,7 @@ impl<'de> Deserializer<'de> for Cursor<'_, 'de> {
                 self.deserialize_str(visitor)
             }
             Token::Group {
-                form: Form::Array | Form::Set,
+                form: GroupForm::Array | GroupForm::Set,
                 ..
             } => self.deserialize_seq(visitor),
             Token::Group { .. } => self.visit_entries(visitor),
@@ -267,7 +269,7 @@ impl<'de> Deserializer<'de> for Cursor<'_, 'de> {
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         match self.token() {
             Token::Group {
-                form: Form::Array | Form::Set,
+                form: GroupForm::Array | GroupForm::Set,
                 len,
                 ..
             } => visitor.visit_seq(self.inside(len)),
@@ -321,7 +323,7 @@ impl<'de> Deserializer<'de> for Cursor<'_, 'de> {
     ) -> Result<V::Value, Error> {
         let (name, content) = match self.token() {
             Token::Group {
-                form: Form::Object,
+                form: GroupForm::Object,
                 len: 1,
                 ..
             } => (self.at + 1, self.at + 2),
@@ -352,7 +354,7 @@ impl<'de> Deserializer<'de> for Cursor<'_, 'de> {
     }
 
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        if self.view.progress.purpose == Purpose::Inspection || self.is_null() {
+        if self.view.progress.purpose == BuildFor::Inspection || self.is_null() {
             visitor.visit_unit()
         } else {
             Err(de::Error::custom(UNREAD))

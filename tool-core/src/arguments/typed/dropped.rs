@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 
 use super::deserialize::UNREAD;
-use super::failures::{Cause, Error, Failure};
+use super::failures::{Error, ErrorCause, SerdeFailure};
 use super::replay::Replay;
 use crate::arguments::Problem;
 use crate::arguments::cursor::Cursor;
@@ -18,7 +18,7 @@ use crate::text::Echo;
 const MAX_SUSPECTS: usize = 3;
 
 /// Checks a build that succeeded. `root` was validated against `node`, and a problem's path starts there.
-pub(super) fn check(root: Cursor, node: NodeId, failures: &[Failure]) -> Result<(), Problem> {
+pub(super) fn check(root: Cursor, node: NodeId, failures: &[SerdeFailure]) -> Result<(), Problem> {
     check_unread(root)?;
     check_tolerated(root, node, failures)?;
     if failures.is_empty() {
@@ -36,7 +36,12 @@ pub(super) fn check(root: Cursor, node: NodeId, failures: &[Failure]) -> Result<
 }
 
 /// The problem for a build that failed.
-pub(super) fn explain(root: Cursor, node: NodeId, error: &Error, failures: &[Failure]) -> Problem {
+pub(super) fn explain(
+    root: Cursor,
+    node: NodeId,
+    error: &Error,
+    failures: &[SerdeFailure],
+) -> Problem {
     let at = error.at().unwrap_or(root.at);
     let path = root.path_to(at);
     // An untagged enum says only that no variant fits, and the cause is an earlier error.
@@ -71,12 +76,12 @@ fn check_unread(root: Cursor) -> Result<(), Problem> {
 }
 
 /// Refuses a text that a wrong variant took, as `Url` takes `Note: milk` although the schema gives it to a `String`.
-fn check_tolerated(root: Cursor, node: NodeId, failures: &[Failure]) -> Result<(), Problem> {
+fn check_tolerated(root: Cursor, node: NodeId, failures: &[SerdeFailure]) -> Result<(), Problem> {
     if !root.model().declared.readings.has_variant_by_format {
         return Ok(());
     }
     let replay = Replay::of(root, node);
-    let refusals = failures.iter().filter(|one| one.cause == Cause::Value);
+    let refusals = failures.iter().filter(|one| one.cause == ErrorCause::Value);
     match replay.doubt {
         Some((at, wording)) if refusals.count() < replay.refusals => {
             let message = format!("would be read as {wording}; send that, or a different text");
@@ -87,11 +92,11 @@ fn check_tolerated(root: Cursor, node: NodeId, failures: &[Failure]) -> Result<(
 }
 
 /// Refuses a flattened `Option` that was sent in part.
-fn check_groups(root: Cursor, region: Cursor, failures: &[Failure]) -> Result<(), Problem> {
+fn check_groups(root: Cursor, region: Cursor, failures: &[SerdeFailure]) -> Result<(), Problem> {
     let model = root.model();
     let mut missing = HashSet::new();
     for failure in failures {
-        if let Cause::MissingField(name) = failure.cause {
+        if let ErrorCause::MissingField(name) = failure.cause {
             missing.insert(name);
         }
     }
@@ -120,9 +125,9 @@ fn check_refusals(
     root: Cursor,
     region: Cursor,
     node: NodeId,
-    failures: &[Failure],
+    failures: &[SerdeFailure],
 ) -> Result<(), Problem> {
-    let is_missing = |failure: &Failure| matches!(failure.cause, Cause::MissingField(_));
+    let is_missing = |failure: &SerdeFailure| matches!(failure.cause, ErrorCause::MissingField(_));
     if failures.iter().all(is_missing) {
         return Ok(());
     }
@@ -136,10 +141,10 @@ fn check_refusals(
 }
 
 /// The cause to show, if more values were refused than the schema explains.
-fn surplus(failures: &[Failure], replay: &Replay) -> Option<String> {
-    let is_refusal = |failure: &&Failure| match failure.cause {
-        Cause::Value => true,
-        Cause::MissingField(_) => false,
+fn surplus(failures: &[SerdeFailure], replay: &Replay) -> Option<String> {
+    let is_refusal = |failure: &&SerdeFailure| match failure.cause {
+        ErrorCause::Value => true,
+        ErrorCause::MissingField(_) => false,
         // The wrong variants of an untagged enum fail in these ways all the time.
         _ => !replay.has_untagged,
     };

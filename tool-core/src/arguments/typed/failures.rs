@@ -24,7 +24,7 @@ struct ErrorDetails {
 
 impl Error {
     #[cold]
-    pub(super) fn new(cause: Cause, message: &dyn fmt::Display) -> Self {
+    pub(super) fn new(cause: ErrorCause, message: &dyn fmt::Display) -> Self {
         let message = shorten(&message.to_string(), MAX_MESSAGE_BYTES).into_owned();
         note(cause, &message);
         Self(Box::new(ErrorDetails { message, at: None }))
@@ -51,56 +51,56 @@ impl std::error::Error for Error {}
 /// The wording is serde's own, which its plain error type supplies.
 impl de::Error for Error {
     fn custom<T: fmt::Display>(message: T) -> Self {
-        Self::new(Cause::Value, &message)
+        Self::new(ErrorCause::Value, &message)
     }
 
     fn invalid_type(unexpected: Unexpected, expected: &dyn Expected) -> Self {
         let cause = match unexpected {
-            Unexpected::NewtypeStruct | Unexpected::Bool(true) => Cause::Poison,
-            _ => Cause::Shape,
+            Unexpected::NewtypeStruct | Unexpected::Bool(true) => ErrorCause::Poison,
+            _ => ErrorCause::Shape,
         };
         Self::new(cause, &value::Error::invalid_type(unexpected, expected))
     }
 
     fn invalid_value(unexpected: Unexpected, expected: &dyn Expected) -> Self {
         let cause = match unexpected {
-            Unexpected::Map => Cause::Shape,
-            _ => Cause::Value,
+            Unexpected::Map => ErrorCause::Shape,
+            _ => ErrorCause::Value,
         };
         Self::new(cause, &value::Error::invalid_value(unexpected, expected))
     }
 
     fn unknown_variant(name: &str, known: &'static [&'static str]) -> Self {
         let message = value::Error::unknown_variant(name, known);
-        Self::new(Cause::UnknownVariant(known), &message)
+        Self::new(ErrorCause::UnknownVariant(known), &message)
     }
 
     fn unknown_field(name: &str, known: &'static [&'static str]) -> Self {
         let message = value::Error::unknown_field(name, known);
-        Self::new(Cause::UnknownField(known), &message)
+        Self::new(ErrorCause::UnknownField(known), &message)
     }
 
     fn duplicate_field(name: &'static str) -> Self {
         let message = value::Error::duplicate_field(name);
-        Self::new(Cause::RepeatedField(name), &message)
+        Self::new(ErrorCause::RepeatedField(name), &message)
     }
 
     fn missing_field(name: &'static str) -> Self {
         let message = value::Error::missing_field(name);
-        Self::new(Cause::MissingField(name), &message)
+        Self::new(ErrorCause::MissingField(name), &message)
     }
 }
 
 /// One error that was built.
-pub(in crate::arguments) struct Failure {
-    pub(in crate::arguments) cause: Cause,
+pub(in crate::arguments) struct SerdeFailure {
+    pub(in crate::arguments) cause: ErrorCause,
     pub(in crate::arguments) message: String,
     /// Where the value that serde buffered last starts. The error is about a part of it.
     pub(super) region: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(in crate::arguments) enum Cause {
+pub(in crate::arguments) enum ErrorCause {
     /// The value has another JSON type than the Rust type wants.
     Shape,
     /// The shape is right and the type refuses the value, as `try_from` can.
@@ -121,7 +121,7 @@ pub(in crate::arguments) enum Cause {
 
 #[derive(Default)]
 struct Recorder {
-    failures: Vec<Failure>,
+    failures: Vec<SerdeFailure>,
     region: usize,
     ends_at_poison: bool,
 }
@@ -149,20 +149,20 @@ pub(super) fn enter_region(at: usize) {
     with_recorder(|recorder| recorder.as_mut().map(|recorder| recorder.region = at));
 }
 
-pub(in crate::arguments) fn stop() -> Vec<Failure> {
+pub(in crate::arguments) fn stop() -> Vec<SerdeFailure> {
     with_recorder(Option::take).map_or_else(Vec::new, |recorder| recorder.failures)
 }
 
-fn note(cause: Cause, message: &str) {
+fn note(cause: ErrorCause, message: &str) {
     let has_answer = with_recorder(|recorder| {
         let recorder = recorder.as_mut()?;
-        recorder.failures.push(Failure {
+        recorder.failures.push(SerdeFailure {
             cause,
             message: message.to_owned(),
             region: recorder.region,
         });
-        let is_direct = matches!(cause, Cause::Direct { .. });
-        Some(is_direct || (cause == Cause::Poison && recorder.ends_at_poison))
+        let is_direct = matches!(cause, ErrorCause::Direct { .. });
+        Some(is_direct || (cause == ErrorCause::Poison && recorder.ends_at_poison))
     });
     // A `Deserialize` may unwrap a result that only a probe makes an error. This does not call the panic hook.
     if cfg!(panic = "unwind") && has_answer == Some(true) {

@@ -16,13 +16,13 @@ use std::fmt::Display;
 use serde::Deserialize;
 use serde_json::Value;
 
-use self::deserialize::Purpose;
-pub(super) use self::deserialize::{Progress, Until};
+use self::deserialize::BuildFor;
+pub(super) use self::deserialize::{BuildProgress, Until};
 use self::failures::Error;
-use super::cursor::{Cursor, Document, View};
+use super::cursor::{Checked, Cursor, View};
 use super::problem::pointer_step;
-use super::tape::{Form, Token};
-use super::{Problem, Writer, Written, blanks};
+use super::tape::{GroupForm, Token};
+use super::{Outline, Problem, Writer, blanks};
 use crate::schema::{FieldId, NodeId};
 
 /// Hands out a tool's parameters in the order of their declaration. A parameter that cannot be built gives `None`,
@@ -38,9 +38,9 @@ pub struct Arguments<'a> {
 
 impl<'a> Arguments<'a> {
     #[inline]
-    pub(crate) fn new(document: Document<'a>) -> Self {
+    pub(crate) fn new(checked: Checked<'a>) -> Self {
         Self {
-            view: document.view(),
+            view: checked.view(),
             taken: 0,
             expected_key: 1,
             problems: Vec::new(),
@@ -49,17 +49,17 @@ impl<'a> Arguments<'a> {
 
     /// All the arguments, for a handler that has no types of its own.
     pub(crate) fn to_value(&self) -> Value {
-        self.view.document.to_value()
+        self.view.checked.to_value()
     }
 
     /// Also settles which of the call's nulls its `once` key keeps.
     pub(crate) fn settle_blanks(&mut self) {
-        self.view.progress.purpose = Purpose::OnceHandler;
+        self.view.progress.purpose = BuildFor::OnceHandler;
     }
 
     /// Builds only the parameter that is there, and gives out none. A failure still leaves a problem.
     pub(super) fn probe(&mut self, until: Until) {
-        self.view.progress.purpose = Purpose::Probe(until);
+        self.view.progress.purpose = BuildFor::Probe(until);
     }
 
     /// The next parameter. An absent one is built from null.
@@ -88,14 +88,14 @@ impl<'a> Arguments<'a> {
     /// The next parameter, whose fields stand at the top level.
     pub fn take_flattened<T: Deserialize<'a>>(&mut self, writer: Option<Writer<T>>) -> Option<T> {
         let tokens = self.next_entries();
-        let mut view = self.view.document.view_of(&tokens);
+        let mut view = self.view.checked.view_of(&tokens);
         view.progress.purpose = self.view.progress.purpose;
         // A probe is about one parameter, and has no entries for the others.
-        let is_shared = self.view.document.model.parameters.len() > 1;
+        let is_shared = self.view.checked.model.parameters.len() > 1;
         if view.progress.is_probe() && is_shared && view.at(0).len() == 0 {
             return None;
         }
-        let root = self.view.document.model.root;
+        let root = self.view.checked.model.root;
         build(view.at(0), || root, writer, &mut self.problems)
     }
 
@@ -118,8 +118,8 @@ impl<'a> Arguments<'a> {
 
     /// All the arguments as one value, of a type that may leave some of them out.
     pub(crate) fn whole<T: Deserialize<'a>>(&mut self) -> Option<T> {
-        self.view.progress.purpose = Purpose::Inspection;
-        let root = self.view.document.model.root;
+        self.view.progress.purpose = BuildFor::Inspection;
+        let root = self.view.checked.model.root;
         build(self.view.at(0), || root, None, &mut self.problems)
     }
 
@@ -129,7 +129,7 @@ impl<'a> Arguments<'a> {
         at: usize,
         writer: Option<Writer<T>>,
     ) -> Option<T> {
-        let model = self.view.document.model;
+        let model = self.view.checked.model;
         let node = || model.node_of(model.parameters[self.taken - 1].start);
         let built = build(self.view.at(at), node, writer, &mut self.problems);
         if built.is_none() {
@@ -140,7 +140,7 @@ impl<'a> Arguments<'a> {
 
     #[inline]
     fn next_value(&mut self) -> Option<usize> {
-        let wanted = self.view.document.model.parameters[self.taken].start;
+        let wanted = self.view.checked.model.parameters[self.taken].start;
         self.taken += 1;
         let mut key = self.expected_key;
         if self.view.at(key).field() != Some(wanted) {
@@ -153,7 +153,7 @@ impl<'a> Arguments<'a> {
 
     /// The tokens of an object that holds the entries of the next parameter, which is flattened.
     fn next_entries(&mut self) -> Vec<Token> {
-        let model = self.view.document.model;
+        let model = self.view.checked.model;
         let fields = &model.parameters[self.taken];
         self.taken += 1;
         // A sole parameter also takes the entries that are no fields of the root, such as a map's or a variant's.
@@ -169,14 +169,14 @@ impl<'a> Arguments<'a> {
                 len += 1;
             }
         }
-        tokens[0] = Token::group(Form::Object, model.root, len, tokens.len());
+        tokens[0] = Token::group(GroupForm::Object, model.root, len, tokens.len());
         tokens
     }
 
     /// Puts the name of the parameter that was taken last in front of the last problem's path.
     #[cold]
     fn locate_last_problem(&mut self) {
-        let model = self.view.document.model;
+        let model = self.view.checked.model;
         if let [only] = &model.fields[model.parameters[self.taken - 1].clone()]
             && let Some(problem) = self.problems.last_mut()
         {
@@ -213,7 +213,7 @@ fn build<'a, T: Deserialize<'a>>(
             return None;
         }
     };
-    let is_plain = matches!(progress.purpose, Purpose::Handler)
+    let is_plain = matches!(progress.purpose, BuildFor::Handler)
         && !progress.has_buffered()
         && value.model().declared.readings.spellings.is_empty();
     if is_plain {
@@ -231,7 +231,7 @@ fn reviewed<T>(
     writer: Option<Writer<T>>,
     problems: &mut Vec<Problem>,
 ) -> Option<T> {
-    let write = || writer.map_or(Written::Other, |write| write(&built));
+    let write = || writer.map_or(Outline::Other, |write| write(&built));
     review(value, node, &write, problems).then_some(built)
 }
 
@@ -239,18 +239,18 @@ fn reviewed<T>(
 fn review(
     value: Cursor,
     node: NodeId,
-    write: &dyn Fn() -> Written,
+    write: &dyn Fn() -> Outline,
     problems: &mut Vec<Problem>,
 ) -> bool {
     let progress = &value.view.progress;
-    if let Purpose::Probe(until) = progress.purpose {
+    if let BuildFor::Probe(until) = progress.purpose {
         if until == Until::Written {
             blanks::settle(value, write);
         }
         return false;
     }
     let failures = progress.finish();
-    if progress.purpose == Purpose::Inspection {
+    if progress.purpose == BuildFor::Inspection {
         return true;
     }
     let checked =
@@ -259,7 +259,7 @@ fn review(
         problems.push(problem);
         return false;
     }
-    if progress.purpose == Purpose::OnceHandler {
+    if progress.purpose == BuildFor::OnceHandler {
         blanks::settle(value, write);
     }
     true

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::arguments::Problem;
 use crate::arguments::cursor::Cursor;
 use crate::arguments::normal::{Style, repeats};
-use crate::arguments::tape::Form;
+use crate::arguments::tape::GroupForm;
 use crate::schema::{NodeId, Spelling};
 
 /// Refuses a map or a set that would keep only one of two members. `root` was validated against `node`.
@@ -21,8 +21,8 @@ pub(super) fn check(root: Cursor, node: NodeId) -> Result<(), Problem> {
     };
     for group in root.descendants().filter(|group| group.len() > 1) {
         let noun = match group.form() {
-            Some(Form::Set) => "item",
-            Some(Form::Object | Form::Pairs) => "key",
+            Some(GroupForm::Set) => "item",
+            Some(GroupForm::Object | GroupForm::Pairs) => "key",
             _ => continue,
         };
         let first = respelled.partition_point(|&(at, _)| at < group.at);

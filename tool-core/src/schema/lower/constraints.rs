@@ -4,20 +4,20 @@ use serde_json::Value;
 
 use super::Lowering;
 use super::gather::Conjunction;
-use super::keywords::{self, Keywords, Role};
+use super::keywords::{self, KeywordRole, Keywords};
 use crate::schema::format::{Format, HINTS};
 use crate::schema::{NumberRule, Pattern, SchemaError, SchemaLintKind, wording};
 use crate::text::Echo;
 
-pub(super) type Entry<'s> = (&'s str, &'s Value);
+pub(super) type Keyword<'s> = (&'s str, &'s Value);
 
 /// The keywords of one schema object that restrict a value. Each value has the form that its keyword asks for.
 pub(super) struct Constraints<'s> {
     pub(super) schema: &'s Keywords,
-    pub(super) enforced: Vec<Entry<'s>>,
+    pub(super) enforced: Vec<Keyword<'s>>,
     /// What is left to the server of an imported tool.
-    pub(super) unenforced: Vec<Entry<'s>>,
-    combinators: Vec<Entry<'s>>,
+    pub(super) unenforced: Vec<Keyword<'s>>,
+    combinators: Vec<Keyword<'s>>,
     /// What its `$ref` leads to.
     pub(super) target: Option<&'s Value>,
     /// Whether it is a member of an `allOf`, or holds one.
@@ -43,7 +43,7 @@ impl<'s> Constraints<'s> {
     }
 }
 
-fn find<'s>(entries: &[Entry<'s>], keyword: &str) -> Option<&'s Value> {
+fn find<'s>(entries: &[Keyword<'s>], keyword: &str) -> Option<&'s Value> {
     let entry = entries.iter().find(|entry| entry.0 == keyword)?;
     Some(entry.1)
 }
@@ -66,48 +66,50 @@ impl<'s> Lowering<'s> {
         for (keyword, value) in schema {
             self.read_keyword((keyword, value), &mut read, all)?;
         }
-        if let Some(importer) = self.importer {
-            importer.relax(self, &mut read, all)?;
+        if let Some(import) = self.import {
+            import.relax(self, &mut read, all)?;
         }
         Ok(read)
     }
 
     fn read_keyword(
         &mut self,
-        entry: Entry<'s>,
+        entry: Keyword<'s>,
         read: &mut Constraints<'s>,
         all: &mut Conjunction<'s>,
     ) -> Result<(), SchemaError> {
         let (keyword, value) = entry;
         let text = value.as_str().unwrap_or_default();
         let accepted = match keywords::role(keyword, value, self.model.origin) {
-            Role::Annotation => Ok(()),
-            Role::Unknown if !self.is_rust() => {
+            KeywordRole::Annotation => Ok(()),
+            KeywordRole::Unknown if !self.is_rust() => {
                 let message = format!("the keyword {} is unknown, and is ignored", Echo(keyword));
                 self.lint(SchemaLintKind::Unknown, message);
                 Ok(())
             }
-            Role::Constraint if keyword == "format" => return self.read_format(entry, read, all),
-            Role::Constraint if keyword == "pattern" => {
+            KeywordRole::Constraint if keyword == "format" => {
+                return self.read_format(entry, read, all);
+            }
+            KeywordRole::Constraint if keyword == "pattern" => {
                 self.check_pattern(text).map(|_| read.enforced.push(entry))
             }
-            Role::Constraint => {
+            KeywordRole::Constraint => {
                 read.enforced.push(entry);
                 Ok(())
             }
-            Role::Combinator if keyword == "$ref" => {
+            KeywordRole::Combinator if keyword == "$ref" => {
                 let target = self.references.resolve(read.schema, text);
                 target.map(|target| read.target = Some(target))
             }
-            Role::Combinator => {
+            KeywordRole::Combinator => {
                 read.combinators.push(entry);
                 Ok(())
             }
-            Role::Unsupported | Role::Unknown => Err(format!(
+            KeywordRole::Unsupported | KeywordRole::Unknown => Err(format!(
                 "the keyword {} cannot be enforced; remove it, and check this in the handler",
                 Echo(keyword)
             )),
-            Role::Malformed(form) => {
+            KeywordRole::Malformed(form) => {
                 let message = format!("`{keyword}` must be {form}");
                 // Without these two, nothing is known of the arguments, so it is no schema at all.
                 if keyword == "properties" || (keyword == "type" && self.level == 0) {
@@ -121,7 +123,7 @@ impl<'s> Lowering<'s> {
         };
         match accepted {
             Ok(()) => {}
-            Err(_) if self.importer.is_some() => read.unenforced.push(entry),
+            Err(_) if self.import.is_some() => read.unenforced.push(entry),
             Err(obstacle) => return Err(self.error(obstacle)),
         }
         Ok(())
@@ -129,7 +131,7 @@ impl<'s> Lowering<'s> {
 
     fn read_format(
         &mut self,
-        entry: Entry<'s>,
+        entry: Keyword<'s>,
         read: &mut Constraints<'s>,
         all: &mut Conjunction<'s>,
     ) -> Result<(), SchemaError> {

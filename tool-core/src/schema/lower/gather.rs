@@ -40,7 +40,7 @@ pub(super) enum Term<'s> {
 
 /// Tells terms apart by where they stand in the document, which is quicker than comparing them.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum TermId {
+pub(super) enum TermKey {
     Plain(*const Keywords, bool),
     Only(Types),
     Union(*const Value, bool),
@@ -48,16 +48,16 @@ pub(super) enum TermId {
 }
 
 impl Term<'_> {
-    pub(super) fn id(&self) -> TermId {
+    pub(super) fn id(&self) -> TermKey {
         match *self {
-            Self::Plain(ref plain) => TermId::Plain(ptr::from_ref(plain.schema), plain.in_all_of),
-            Self::Only(types) => TermId::Only(types),
+            Self::Plain(ref plain) => TermKey::Plain(ptr::from_ref(plain.schema), plain.in_all_of),
+            Self::Only(types) => TermKey::Only(types),
             Self::Union {
                 branches,
                 in_all_of,
                 ..
-            } => TermId::Union(branches.as_ptr(), in_all_of),
-            Self::OrNull { schema, in_all_of } => TermId::OrNull(ptr::from_ref(schema), in_all_of),
+            } => TermKey::Union(branches.as_ptr(), in_all_of),
+            Self::OrNull { schema, in_all_of } => TermKey::OrNull(ptr::from_ref(schema), in_all_of),
         }
     }
 

@@ -93,7 +93,7 @@ const ANNOTATIONS: &[&str] = &[
 ];
 
 /// What a keyword, with its value, means for lowering.
-pub(super) enum Role {
+pub(super) enum KeywordRole {
     /// It restricts a value by itself.
     Constraint,
     /// It brings in other schemas.
@@ -105,19 +105,19 @@ pub(super) enum Role {
     Malformed(&'static str),
 }
 
-pub(super) fn role(keyword: &str, value: &Value, origin: Origin) -> Role {
-    let constraint = |fits: bool, form| with_form(Role::Constraint, fits, form);
-    let combinator = |fits: bool, form| with_form(Role::Combinator, fits, form);
+pub(super) fn role(keyword: &str, value: &Value, origin: Origin) -> KeywordRole {
+    let constraint = |fits: bool, form| with_form(KeywordRole::Constraint, fits, form);
+    let combinator = |fits: bool, form| with_form(KeywordRole::Combinator, fits, form);
     match keyword {
         "enum" | "const" | "default" if is_deeper_than(value, MAX_VALUE_LEVELS) => {
-            Role::Malformed("less deeply nested")
+            KeywordRole::Malformed("less deeply nested")
         }
         "type" => constraint(
             Types::named(value).is_some(),
             "a JSON type's name, such as \"object\", or a list of them",
         ),
         "enum" => constraint(value.is_array(), "a list"),
-        "const" => Role::Constraint,
+        "const" => KeywordRole::Constraint,
         "minimum" | "maximum" => constraint(is_number(value), "a number"),
         // Draft 4 and OpenAPI 3.0 write `"exclusiveMinimum": true` beside `minimum`.
         "exclusiveMinimum" | "exclusiveMaximum" => {
@@ -142,16 +142,22 @@ pub(super) fn role(keyword: &str, value: &Value, origin: Origin) -> Role {
         "allOf" | "anyOf" | "oneOf" => combinator(is_list(value, is_schema), "a list of schemas"),
         "$ref" => combinator(value.is_string(), "a string"),
         "nullable" => combinator(value.is_boolean(), "true or false"),
-        "not" if *value == true || *value == json!({}) => Role::Combinator,
-        _ if origin == Origin::Rust && is_written_by_schemars(keyword, value) => Role::Constraint,
-        _ if UNSUPPORTED.contains(&keyword) => Role::Unsupported,
-        _ if ANNOTATIONS.contains(&keyword) || keyword.starts_with("x-") => Role::Annotation,
-        _ => Role::Unknown,
+        "not" if *value == true || *value == json!({}) => KeywordRole::Combinator,
+        _ if origin == Origin::Rust && is_written_by_schemars(keyword, value) => {
+            KeywordRole::Constraint
+        }
+        _ if UNSUPPORTED.contains(&keyword) => KeywordRole::Unsupported,
+        _ if ANNOTATIONS.contains(&keyword) || keyword.starts_with("x-") => KeywordRole::Annotation,
+        _ => KeywordRole::Unknown,
     }
 }
 
-fn with_form(role: Role, fits: bool, form: &'static str) -> Role {
-    if fits { role } else { Role::Malformed(form) }
+fn with_form(role: KeywordRole, fits: bool, form: &'static str) -> KeywordRole {
+    if fits {
+        role
+    } else {
+        KeywordRole::Malformed(form)
+    }
 }
 
 /// What schemars writes for `NonZeroI32`, for maps with patterned keys and for flattened fields.

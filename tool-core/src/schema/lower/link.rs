@@ -1,8 +1,10 @@
 //! The last step of lowering, for what needs the whole graph.
 
 use super::{Lowering, WORK_PER_CHOICE};
-use crate::schema::model::Slot;
-use crate::schema::{JsonType, Kind, Names, NodeId, Origin, Route, SchemaError, StringRule, Union};
+use crate::schema::model::NodeSlot;
+use crate::schema::{
+    JsonType, Kind, Names, NodeId, Origin, Routing, SchemaError, StringRule, Union,
+};
 
 /// How deep unions may stand directly inside one another. It bounds the validator's stack.
 const MAX_HEIGHT: usize = 8;
@@ -70,14 +72,17 @@ impl Lowering<'_> {
             let below = self.link_union(branch.node, depth + 1, heights)?;
             height = height.max(below + 1);
         }
-        let is_possible = |branch: &Slot| !matches!(self.model.kind(branch.node), Kind::Never);
+        let is_possible = |branch: &NodeSlot| !matches!(self.model.kind(branch.node), Kind::Never);
         union.branches.retain(is_possible);
         self.join_choices(&mut union)?;
         for branch in &union.branches {
             self.spend(1 + self.model.children(branch.node).len())?;
         }
         union.routes = JsonType::ALL.map(|of| self.model.plan_route(&union.branches, of));
-        let can_overlap = union.routes.iter().any(|one| matches!(one, Route::Try(_)));
+        let can_overlap = union
+            .routes
+            .iter()
+            .any(|one| matches!(one, Routing::Try(_)));
         union.exclusive &= can_overlap;
 
         self.model.nodes[node.0].kind = if union.branches.is_empty() {
@@ -91,11 +96,11 @@ impl Lowering<'_> {
 
     /// Makes one enum of the branches that are fixed strings, which is how schemars writes documented variants.
     fn join_choices(&mut self, union: &mut Union) -> Result<(), SchemaError> {
-        let is_choice = |branch: &Slot| self.model.choices(branch.node).is_some();
+        let is_choice = |branch: &NodeSlot| self.model.choices(branch.node).is_some();
         let Some(first) = union.branches.iter().position(is_choice) else {
             return Ok(());
         };
-        let (fixed, mut others): (Vec<Slot>, Vec<Slot>) =
+        let (fixed, mut others): (Vec<NodeSlot>, Vec<NodeSlot>) =
             union.branches.iter().cloned().partition(is_choice);
         if fixed.len() == 1 {
             return Ok(());
@@ -130,7 +135,7 @@ impl Lowering<'_> {
             meanings,
             ..StringRule::default()
         };
-        let mut joined = Slot::of(self.add_node(Kind::String(Box::new(rule))));
+        let mut joined = NodeSlot::of(self.add_node(Kind::String(Box::new(rule))));
         joined.notes = notes;
         others.insert(first, joined);
         union.branches = others;

@@ -7,21 +7,24 @@ use super::keywords::{self, Types};
 use super::{Lowering, PathStep, WORK_PER_CHOICE, WORK_PER_TERM};
 use crate::schema::format::Format;
 use crate::schema::json::same_value;
-use crate::schema::model::Slot;
-use crate::schema::number::Bound;
+use crate::schema::model::NodeSlot;
+use crate::schema::number::NumberBound;
 use crate::schema::{
     ArrayRule, Count, JsonType, Kind, Number, NumberRule, SchemaError, StringRule, Union,
 };
 
 /// The schemas that a value must all fit.
-pub(super) type Parts<'p, 's> = &'p [&'p Constraints<'s>];
+pub(super) type Conjuncts<'p, 's> = &'p [&'p Constraints<'s>];
 
 /// Every value that the parts give a keyword.
-pub(super) fn each<'s>(parts: Parts<'_, 's>, keyword: &str) -> Vec<&'s Value> {
+pub(super) fn each<'s>(parts: Conjuncts<'_, 's>, keyword: &str) -> Vec<&'s Value> {
     parts.iter().filter_map(|part| part.get(keyword)).collect()
 }
 
-fn each_text<'s>(parts: Parts<'_, 's>, keyword: &str) -> impl Iterator<Item = &'s str> + use<'s> {
+fn each_text<'s>(
+    parts: Conjuncts<'_, 's>,
+    keyword: &str,
+) -> impl Iterator<Item = &'s str> + use<'s> {
     each(parts, keyword).into_iter().filter_map(Value::as_str)
 }
 
@@ -29,7 +32,7 @@ impl<'s> Lowering<'s> {
     pub(super) fn merge(
         &mut self,
         mut types: Types,
-        parts: Parts<'_, 's>,
+        parts: Conjuncts<'_, 's>,
     ) -> Result<Kind, SchemaError> {
         for stated in each(parts, "type").into_iter().filter_map(Types::named) {
             types = types.and(stated);
@@ -58,7 +61,9 @@ impl<'s> Lowering<'s> {
         if kinds.len() <= 1 {
             return Ok(kinds.pop().unwrap_or(Kind::Never));
         }
-        let branches = kinds.into_iter().map(|kind| Slot::of(self.add_node(kind)));
+        let branches = kinds
+            .into_iter()
+            .map(|kind| NodeSlot::of(self.add_node(kind)));
         Ok(Kind::Union(Box::new(Union {
             branches: branches.collect(),
             is_type_list: true,
@@ -67,7 +72,7 @@ impl<'s> Lowering<'s> {
     }
 
     /// The values that every `enum` and `const` allows.
-    fn choices(&mut self, parts: Parts<'_, 's>) -> Result<Option<Vec<&'s Value>>, SchemaError> {
+    fn choices(&mut self, parts: Conjuncts<'_, 's>) -> Result<Option<Vec<&'s Value>>, SchemaError> {
         let mut lists: Vec<&[Value]> = Vec::new();
         for list in each(parts, "enum") {
             lists.push(list.as_array().map_or(&[], Vec::as_slice));
@@ -101,7 +106,12 @@ impl<'s> Lowering<'s> {
         ))
     }
 
-    pub(super) fn count(&self, parts: Parts, min: &str, max: &str) -> Result<Count, SchemaError> {
+    pub(super) fn count(
+        &self,
+        parts: Conjuncts,
+        min: &str,
+        max: &str,
+    ) -> Result<Count, SchemaError> {
         let stated = |keyword| each(parts, keyword).into_iter().filter_map(keywords::count);
         let count = Count {
             min: stated(min).max().unwrap_or(0),
@@ -114,7 +124,7 @@ impl<'s> Lowering<'s> {
     fn number(
         &mut self,
         integer: bool,
-        parts: Parts,
+        parts: Conjuncts,
         choices: Option<Vec<Value>>,
     ) -> Result<Kind, SchemaError> {
         let mut rule = NumberRule::new(integer);
@@ -163,7 +173,7 @@ impl<'s> Lowering<'s> {
         inclusive: &str,
         exclusive: &str,
         is_widened: bool,
-    ) -> Vec<Bound> {
+    ) -> Vec<NumberBound> {
         let is_flagged = part.get(exclusive) == Some(&Value::Bool(true));
         let mut bounds = Vec::new();
         for (keyword, exclusive) in [(inclusive, is_flagged), (exclusive, true)] {
@@ -173,14 +183,14 @@ impl<'s> Lowering<'s> {
             if is_widened {
                 value = value.as_written();
             }
-            bounds.push(Bound { value, exclusive });
+            bounds.push(NumberBound { value, exclusive });
         }
         bounds
     }
 
     fn string(
         &mut self,
-        parts: Parts<'_, 's>,
+        parts: Conjuncts<'_, 's>,
         choices: Option<Vec<Value>>,
     ) -> Result<Kind, SchemaError> {
         let mut rule = StringRule {
@@ -193,7 +203,7 @@ impl<'s> Lowering<'s> {
             rule.patterns.push(pattern);
         }
         let formats = each_text(parts, "format").filter_map(Format::named);
-        if self.importer.is_some() {
+        if self.import.is_some() {
             // Servers take more than the standard does, such as a time without an offset or a URL with a space.
             rule.unchecked_formats = formats.map(|format| format.name).collect();
         } else {
@@ -204,7 +214,7 @@ impl<'s> Lowering<'s> {
 
     fn array(
         &mut self,
-        parts: Parts<'_, 's>,
+        parts: Conjuncts<'_, 's>,
         choices: Option<Vec<Value>>,
     ) -> Result<Kind, SchemaError> {
         let layouts: Vec<Layout> = parts.iter().map(|part| Layout::of(part)).collect();
@@ -245,7 +255,7 @@ impl<'s> Lowering<'s> {
         layouts: &[Layout<'s>],
         index: usize,
         step: PathStep,
-    ) -> Result<Slot, SchemaError> {
+    ) -> Result<NodeSlot, SchemaError> {
         self.spend(layouts.len())?;
         let mut schemas = Vec::new();
         let mut members = 0;

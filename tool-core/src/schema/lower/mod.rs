@@ -20,10 +20,10 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use self::constraints::Constraints;
-use self::gather::{Conjunction, Term, TermId};
+use self::gather::{Conjunction, Term, TermKey};
 use self::keywords::Types;
 use self::references::References;
-use super::model::{AnyRules, Node, Slot};
+use super::model::{AnyRules, Node, NodeSlot};
 use super::{JsonType, Kind, Model, Names, NodeId, Origin, Pattern, SchemaError, Union};
 use crate::text::shorten;
 
@@ -37,7 +37,7 @@ const WORK_PER_CHOICE: usize = 16;
 const MAX_STEP_BYTES: usize = 128;
 
 /// Leaves what cannot be enforced to the server that wrote the schema, and that checks each call itself.
-trait Importer<'s> {
+trait ImportRules<'s> {
     /// Settles which keywords of one schema object are enforced, and shows the model the others.
     fn relax(
         &self,
@@ -66,10 +66,10 @@ pub(super) struct Lowering<'s> {
     pub(super) unions: Vec<(NodeId, String)>,
     references: References<'s>,
     /// The node for each list of terms, and for each level if there is a `max_level`.
-    known: HashMap<(Vec<TermId>, usize), NodeId>,
+    known: HashMap<(Vec<TermKey>, usize), NodeId>,
     patterns: HashMap<&'s str, Result<Pattern, String>>,
-    /// Without one, what cannot be enforced is an error.
-    importer: Option<&'s dyn Importer<'s>>,
+    /// Without these, what cannot be enforced is an error.
+    import: Option<&'s dyn ImportRules<'s>>,
     /// Whether something was left to the server, so that the model takes more than the schema does.
     is_relaxed: bool,
     /// How many arrays and objects are around the value that is being lowered.
@@ -79,10 +79,6 @@ pub(super) struct Lowering<'s> {
     nesting: usize,
     work: usize,
     /// Whether lowering failed over a limit of ours, and not over a mistake in the schema.
-    #[cfg_attr(
-        not(feature = "mcp"),
-        expect(dead_code, reason = "only an import tries again")
-    )]
     is_over_limit: bool,
 }
 
@@ -203,12 +199,12 @@ impl<'s> Lowering<'s> {
         &mut self,
         schemas: &[&'s Value],
         in_all_of: bool,
-    ) -> Result<(Slot, Option<&'s Value>), SchemaError> {
+    ) -> Result<(NodeSlot, Option<&'s Value>), SchemaError> {
         let mut all = Conjunction::default();
-        if let Some(importer) = self.importer
+        if let Some(import) = self.import
             && self.max_level.is_some_and(|max| self.level > max)
         {
-            importer.quote(self, schemas, &mut all)?;
+            import.quote(self, schemas, &mut all)?;
         } else {
             for schema in schemas {
                 self.gather(schema, in_all_of, &mut all)?;
@@ -224,17 +220,17 @@ impl<'s> Lowering<'s> {
         step: PathStep,
         schemas: &[&'s Value],
         in_all_of: bool,
-    ) -> Result<(Slot, Option<&'s Value>), SchemaError> {
+    ) -> Result<(NodeSlot, Option<&'s Value>), SchemaError> {
         self.level += 1;
         let member = self.inside(step, |lowering| lowering.slot(schemas, in_all_of));
         self.level -= 1;
         member
     }
 
-    fn slot_of(&mut self, all: Conjunction<'s>) -> Result<Slot, SchemaError> {
+    fn slot_of(&mut self, all: Conjunction<'s>) -> Result<NodeSlot, SchemaError> {
         let texts = all.description.iter().chain(&all.name);
         self.spend(WORK_PER_NODE + texts.map(|text| text.len()).sum::<usize>())?;
-        Ok(Slot {
+        Ok(NodeSlot {
             node: self.node_of(&all)?,
             description: all.description.map(Arc::from),
             example: all.example.map(Arc::from),
@@ -331,7 +327,7 @@ impl<'s> Lowering<'s> {
         schemas: &'s [Value],
         in_all_of: bool,
         rest: &[Term<'s>],
-    ) -> Result<Vec<Slot>, SchemaError> {
+    ) -> Result<Vec<NodeSlot>, SchemaError> {
         let values = schemas.iter().filter(|schema| schema["type"] != "null");
         let is_choice = values.count() > 1 && !self.is_rust();
         let mut branches = Vec::new();
@@ -351,7 +347,7 @@ impl<'s> Lowering<'s> {
     }
 }
 
-fn titled(mut slot: Slot, title: Option<&str>) -> Slot {
+fn titled(mut slot: NodeSlot, title: Option<&str>) -> NodeSlot {
     let Some(title) = title else {
         return slot;
     };

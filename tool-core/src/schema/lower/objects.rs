@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 
-use super::merge::{Parts, each};
-use super::{Importer, Lowering, PathStep};
-use crate::schema::model::Slot;
+use super::merge::{Conjuncts, each};
+use super::{ImportRules, Lowering, PathStep};
+use crate::schema::model::NodeSlot;
 use crate::schema::{
     Field, Kind, Names, NodeId, NumberRule, ObjectRule, Others, SchemaError, SchemaLintKind,
     StringRule,
@@ -27,7 +27,7 @@ static ANY_STRING: LazyLock<Value> = LazyLock::new(|| json!({ "type": "string" }
 impl<'s> Lowering<'s> {
     pub(super) fn object(
         &mut self,
-        parts: Parts<'_, 's>,
+        parts: Conjuncts<'_, 's>,
         choices: Option<Vec<Value>>,
     ) -> Result<Kind, SchemaError> {
         let mut required = Names::default();
@@ -67,7 +67,7 @@ impl<'s> Lowering<'s> {
         {
             let key = keys.unwrap_or_else(|| self.add_node(Kind::String(Box::default())));
             let entry = [
-                ("key".into(), Slot::of(key)),
+                ("key".into(), NodeSlot::of(key)),
                 ("value".into(), value.clone()),
             ];
             rule.pair = Some(self.stand_in(entry.into_iter()));
@@ -81,7 +81,7 @@ impl<'s> Lowering<'s> {
 
     fn field(
         &mut self,
-        parts: Parts<'_, 's>,
+        parts: Conjuncts<'_, 's>,
         name: &str,
         required: bool,
     ) -> Result<Field, SchemaError> {
@@ -101,7 +101,7 @@ impl<'s> Lowering<'s> {
                 None if self.is_rust() => {}
                 // Generators close each member of an `allOf`, and mean that the whole is closed.
                 None if closes && part.in_all_of && members > 0 => {}
-                None if closes && self.importer.is_some() && !is_declared => {
+                None if closes && self.import.is_some() && !is_declared => {
                     self.allow_unlisted(name)
                 }
                 None => schemas.extend(other),
@@ -127,7 +127,7 @@ impl<'s> Lowering<'s> {
     }
 
     /// Whether the listed properties are all that the author meant the object to have.
-    fn lists_all_keys(&self, parts: Parts, names: &Names) -> bool {
+    fn lists_all_keys(&self, parts: Conjuncts, names: &Names) -> bool {
         let listings = each(parts, "properties");
         if self.is_rust() {
             return !listings.is_empty();
@@ -136,15 +136,15 @@ impl<'s> Lowering<'s> {
         let counts = |listing: &&Value| {
             self.level == 0 || listing.as_object().is_some_and(|all| !all.is_empty())
         };
-        let is_opened = |importer: &dyn Importer| {
+        let is_opened = |import: &dyn ImportRules| {
             parts
                 .iter()
-                .any(|part| importer.may_allow_other_keys(part, names))
+                .any(|part| import.may_allow_other_keys(part, names))
         };
-        listings.iter().any(counts) && !self.importer.is_some_and(is_opened)
+        listings.iter().any(counts) && !self.import.is_some_and(is_opened)
     }
 
-    fn keys(&mut self, parts: Parts<'_, 's>) -> Result<Option<NodeId>, SchemaError> {
+    fn keys(&mut self, parts: Conjuncts<'_, 's>) -> Result<Option<NodeId>, SchemaError> {
         let mut schemas = each(parts, "propertyNames");
         // zod writes this on every record, and it says nothing.
         schemas.retain(|schema| **schema != *ANY_STRING);
@@ -159,7 +159,7 @@ impl<'s> Lowering<'s> {
 
     fn json_others(
         &mut self,
-        parts: Parts<'_, 's>,
+        parts: Conjuncts<'_, 's>,
         lists_all: bool,
     ) -> Result<Others, SchemaError> {
         let schemas = each(parts, "additionalProperties");
@@ -175,7 +175,7 @@ impl<'s> Lowering<'s> {
     /// A map's keys may have a pattern, which then becomes the rule for `keys`.
     fn rust_others(
         &mut self,
-        parts: Parts<'_, 's>,
+        parts: Conjuncts<'_, 's>,
         lists_all: bool,
         keys: &mut Option<NodeId>,
     ) -> Result<Others, SchemaError> {
@@ -243,7 +243,7 @@ impl<'s> Lowering<'s> {
     }
 
     /// The object that stands for a tuple, or for one entry of a map, where a provider cannot take those.
-    pub(super) fn stand_in(&mut self, parts: impl Iterator<Item = (String, Slot)>) -> NodeId {
+    pub(super) fn stand_in(&mut self, parts: impl Iterator<Item = (String, NodeSlot)>) -> NodeId {
         let fields = parts.map(|(name, slot)| Field::new(&name, slot, true, None));
         let rule = self.closed_object(fields.collect());
         self.add_node(Kind::Object(Box::new(rule)))

@@ -12,12 +12,12 @@ use crate::text::Echo;
 pub(super) struct References<'s> {
     pub(super) document: &'s Value,
     /// Built for the first reference.
-    index: Option<Index<'s>>,
+    index: Option<NameIndex<'s>>,
 }
 
 /// The names in a document. A resource is the document itself, or a schema in it that has an `$id`.
 #[derive(Default)]
-struct Index<'s> {
+struct NameIndex<'s> {
     /// The resource around each schema that has a `$ref`.
     resource_around: HashMap<*const Keywords, &'s Value>,
     resources: Lookup<'s, &'s str>,
@@ -62,12 +62,13 @@ impl<'s> References<'s> {
         Some((resource, fragment))
     }
 
-    fn index(&mut self) -> &Index<'s> {
-        self.index.get_or_insert_with(|| Index::of(self.document))
+    fn index(&mut self) -> &NameIndex<'s> {
+        self.index
+            .get_or_insert_with(|| NameIndex::of(self.document))
     }
 }
 
-impl<'s> Index<'s> {
+impl<'s> NameIndex<'s> {
     fn of(document: &'s Value) -> Self {
         let mut index = Self::default();
         let mut pending = vec![(document, document)];

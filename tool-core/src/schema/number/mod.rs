@@ -9,7 +9,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-pub(crate) use self::rule::{Bound, NumberRule};
+pub(crate) use self::rule::{NumberBound, NumberRule};
 
 /// A JSON number. Integers are exact at every Rust width; a float is always finite or an overflow, never NaN.
 #[derive(Clone, Copy, Debug)]

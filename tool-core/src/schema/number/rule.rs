@@ -16,12 +16,12 @@ const F32_MAX: f64 = 3.402_823_5e38;
 const MAX_SAFE_INTEGER: u128 = (1 << 53) - 1;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Bound {
+pub(crate) struct NumberBound {
     pub(crate) value: Number,
     pub(crate) exclusive: bool,
 }
 
-impl Bound {
+impl NumberBound {
     pub(crate) fn inclusive(value: Number) -> Self {
         Self {
             value,
@@ -43,8 +43,8 @@ pub(crate) struct NumberRule {
     pub(crate) integer: bool,
     /// What the type that receives the number can hold. It is enforced, but not advertised.
     pub(crate) width: RangeInclusive<Number>,
-    pub(crate) min: Option<Bound>,
-    pub(crate) max: Option<Bound>,
+    pub(crate) min: Option<NumberBound>,
+    pub(crate) max: Option<NumberBound>,
     pub(crate) steps: Vec<Number>,
     pub(crate) nonzero: bool,
     /// In ascending order.
@@ -104,13 +104,13 @@ impl NumberRule {
         self.width = start..=end;
     }
 
-    pub(crate) fn raise_min(&mut self, bound: Bound) {
+    pub(crate) fn raise_min(&mut self, bound: NumberBound) {
         if self.min.is_none_or(|min| min.allows_above(bound.value)) {
             self.min = Some(bound);
         }
     }
 
-    pub(crate) fn lower_max(&mut self, bound: Bound) {
+    pub(crate) fn lower_max(&mut self, bound: NumberBound) {
         if self.max.is_none_or(|max| max.allows_below(bound.value)) {
             self.max = Some(bound);
         }
@@ -118,7 +118,7 @@ impl NumberRule {
 
     /// zod bounds every integer by what JavaScript can hold. That is a type's width, and tells a model nothing.
     pub(crate) fn hide_safe_integer_bounds(&mut self) {
-        let is_at = |bound: &mut Bound, limit| !bound.exclusive && bound.value == limit;
+        let is_at = |bound: &mut NumberBound, limit| !bound.exclusive && bound.value == limit;
         if let Some(min) = self
             .min
             .take_if(|min| is_at(min, Number::Negative(MAX_SAFE_INTEGER)))
@@ -134,13 +134,15 @@ impl NumberRule {
     }
 
     /// The lower bound, stated or not.
-    pub(crate) fn lowest(&self) -> Bound {
-        self.min.unwrap_or(Bound::inclusive(*self.width.start()))
+    pub(crate) fn lowest(&self) -> NumberBound {
+        self.min
+            .unwrap_or(NumberBound::inclusive(*self.width.start()))
     }
 
     /// The upper bound, stated or not.
-    pub(crate) fn highest(&self) -> Bound {
-        self.max.unwrap_or(Bound::inclusive(*self.width.end()))
+    pub(crate) fn highest(&self) -> NumberBound {
+        self.max
+            .unwrap_or(NumberBound::inclusive(*self.width.end()))
     }
 
     /// Pulls the bounds into the width, and finds the runs of integers and of floats that pass.
@@ -150,10 +152,10 @@ impl NumberRule {
     )]
     pub(crate) fn finish(&mut self) {
         if self.lowest().value < *self.width.start() {
-            self.min = Some(Bound::inclusive(*self.width.start()));
+            self.min = Some(NumberBound::inclusive(*self.width.start()));
         }
         if self.highest().value > *self.width.end() {
-            self.max = Some(Bound::inclusive(*self.width.end()));
+            self.max = Some(NumberBound::inclusive(*self.width.end()));
         }
         if self.nonzero || self.choices.is_some() || !self.steps.is_empty() {
             return;

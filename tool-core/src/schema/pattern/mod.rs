@@ -27,13 +27,13 @@ const MAX_CACHE_FILLS: usize = 64;
 pub(crate) struct Pattern {
     pub(crate) source: Arc<str>,
     /// Each look-ahead at the start, and then the rest of the pattern.
-    parts: Arc<[Part]>,
+    parts: Arc<[Clause]>,
     /// At least the number of transitions that it has once it is compiled.
     pub(super) size: usize,
 }
 
 /// The result of matching a text.
-pub(crate) struct Search {
+pub(crate) struct PatternSearch {
     pub(crate) is_match: bool,
     /// Where the earliest match ends, if there is one.
     pub(crate) end: usize,
@@ -42,7 +42,7 @@ pub(crate) struct Search {
 }
 
 #[derive(Debug)]
-struct Part {
+struct Clause {
     syntax: Hir,
     /// False for a negative look-ahead.
     must_match: bool,
@@ -65,7 +65,7 @@ impl Pattern {
             if syntax.properties().look_set().contains_word_unicode() {
                 return Err("word boundaries are only those of ASCII".into());
             }
-            parts.push(Part {
+            parts.push(Clause {
                 syntax,
                 must_match,
                 automaton: OnceLock::new(),
@@ -79,17 +79,17 @@ impl Pattern {
         })
     }
 
-    pub(crate) fn search(&self, text: &str) -> Search {
-        let mut whole = Search {
+    pub(crate) fn search(&self, text: &str) -> PatternSearch {
+        let mut whole = PatternSearch {
             is_match: true,
             end: 0,
             extra_work: 0,
         };
         for part in self.parts.iter() {
-            let search = part.search(text).unwrap_or(Search::GIVEN_UP);
+            let search = part.search(text).unwrap_or(PatternSearch::GIVEN_UP);
             whole.extra_work = whole.extra_work.saturating_add(search.extra_work);
             whole.end = search.end;
-            whole.is_match = search.is_match && whole.extra_work <= Search::MAX_WORK;
+            whole.is_match = search.is_match && whole.extra_work <= PatternSearch::MAX_WORK;
             if !whole.is_match {
                 break;
             }
@@ -98,7 +98,7 @@ impl Pattern {
     }
 }
 
-impl Search {
+impl PatternSearch {
     /// At this rate, the longest search that is not given up spends the whole of one call's budget.
     const WORK_PER_FILL: usize = CACHE_BYTES / 4;
     pub(crate) const MAX_WORK: usize = MAX_CACHE_FILLS * Self::WORK_PER_FILL;
@@ -109,8 +109,8 @@ impl Search {
     };
 }
 
-impl Part {
-    fn search(&self, text: &str) -> Option<Search> {
+impl Clause {
+    fn search(&self, text: &str) -> Option<PatternSearch> {
         let automaton = self.automaton.get_or_init(|| compile(&self.syntax));
         let automaton = automaton.as_ref()?;
         let mut pooled = self.caches.get();
@@ -123,10 +123,10 @@ impl Part {
             *pooled = None;
         }
         let found = found.ok()?;
-        Some(Search {
+        Some(PatternSearch {
             is_match: found.is_some() == self.must_match,
             end: found.map_or(0, |found| found.offset()),
-            extra_work: fills * Search::WORK_PER_FILL,
+            extra_work: fills * PatternSearch::WORK_PER_FILL,
         })
     }
 }

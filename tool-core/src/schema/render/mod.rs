@@ -16,7 +16,7 @@ use self::sharing::Sharing;
 use self::strict::Totals;
 use self::subschema::Subschema;
 use super::json::is_deeper_than;
-use super::model::{Count, Slot};
+use super::model::{Count, NodeSlot};
 use super::{Dialect, Kind, Model, Names, NodeId, Origin, SchemaError, wording};
 
 /// serde_json reads 127 levels, and a request adds some to a schema's own.
@@ -196,12 +196,12 @@ impl<'a> Renderer<'a> {
         }
     }
 
-    fn slot(&mut self, slot: &Slot) -> Value {
+    fn slot(&mut self, slot: &NodeSlot) -> Value {
         let schema = self.node(slot.node, Nullability::AsDeclared, None);
         self.describe(schema, slot)
     }
 
-    fn describe(&mut self, mut schema: Subschema, slot: &Slot) -> Value {
+    fn describe(&mut self, mut schema: Subschema, slot: &NodeSlot) -> Value {
         schema.prepend_notes(&slot.notes);
         let description = self.model.description(slot);
         let has_siblings = description.is_some() || !schema.notes.is_empty();

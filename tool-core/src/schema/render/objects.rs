@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::subschema::{distinct, one_or_any};
 use super::{Nullability, Renderer, Subschema};
-use crate::schema::model::Slot;
+use crate::schema::model::NodeSlot;
 use crate::schema::{
     ArrayRule, Count, FieldId, Kind, NodeId, ObjectRule, Origin, Others, aliases, wording,
 };
@@ -55,7 +55,7 @@ impl<'a> Renderer<'a> {
         schema
     }
 
-    fn item(&mut self, slot: &Slot) -> Value {
+    fn item(&mut self, slot: &NodeSlot) -> Value {
         let outside = self.path.len();
         self.path.push_str("[]");
         let schema = self.slot(slot);
@@ -73,7 +73,7 @@ impl<'a> Renderer<'a> {
             && self.dialect.strict.is_some()
         {
             let mut schema = Subschema::typed("array");
-            schema.set("items", self.item(&Slot::of(pair)));
+            schema.set("items", self.item(&NodeSlot::of(pair)));
             self.count(&mut schema, rule.count, ITEM_COUNT, "item");
             return schema;
         }
@@ -152,7 +152,7 @@ impl<'a> Renderer<'a> {
         if self.model.origin == Origin::Rust && matches!(self.model.kind(keys), Kind::Number(_)) {
             schema.note("keys are integers");
         } else {
-            schema.set("propertyNames", self.slot(&Slot::of(keys)));
+            schema.set("propertyNames", self.slot(&NodeSlot::of(keys)));
         }
     }
 

@@ -7,13 +7,13 @@ use serde_json::{Map, Value, json};
 
 use super::subschema::{distinct, one_or_any};
 use super::{Nullability, Renderer, Subschema};
-use crate::schema::model::Slot;
+use crate::schema::model::NodeSlot;
 use crate::schema::{FieldId, Kind, Names, ObjectRule, wording};
 
 /// One of the objects that a union at the root allows.
 struct Branch<'a> {
     rule: &'a ObjectRule,
-    slot: &'a Slot,
+    slot: &'a NodeSlot,
 }
 
 impl<'a> Renderer<'a> {

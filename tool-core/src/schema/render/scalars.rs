@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Renderer, Subschema};
-use crate::schema::number::Bound;
+use crate::schema::number::NumberBound;
 use crate::schema::{NumberRule, Origin, Pattern, StringRule, wording};
 
 impl Renderer<'_> {
@@ -57,7 +57,7 @@ impl Renderer<'_> {
     }
 
     /// Whether a lone minimum says only that a Rust integer is unsigned, which is not worth its tokens.
-    fn restates_type(&self, rule: &NumberRule, min: Bound) -> bool {
+    fn restates_type(&self, rule: &NumberRule, min: NumberBound) -> bool {
         self.model.origin == Origin::Rust
             && rule.max.is_none()
             && !min.exclusive
@@ -110,7 +110,11 @@ impl Renderer<'_> {
     }
 }
 
-fn bound_keyword<'k>(bound: Bound, inclusive: &'k str, exclusive: &'k str) -> (&'k str, Value) {
+fn bound_keyword<'k>(
+    bound: NumberBound,
+    inclusive: &'k str,
+    exclusive: &'k str,
+) -> (&'k str, Value) {
     let keyword = if bound.exclusive {
         exclusive
     } else {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Nullability, Renderer, Subschema};
-use crate::schema::model::Slot;
+use crate::schema::model::NodeSlot;
 use crate::schema::{Kind, NodeId, Union};
 
 impl Renderer<'_> {
@@ -15,8 +15,8 @@ impl Renderer<'_> {
             let branches: Vec<Value> = union.branches.iter().map(|one| self.slot(one)).collect();
             return self.with_null(Subschema::with("oneOf", branches), null);
         }
-        let is_null = |branch: &Slot| matches!(self.model.kind(branch.node), Kind::Null);
-        let values: Vec<&Slot> = union.branches.iter().filter(|one| !is_null(one)).collect();
+        let is_null = |branch: &NodeSlot| matches!(self.model.kind(branch.node), Kind::Null);
+        let values: Vec<&NodeSlot> = union.branches.iter().filter(|one| !is_null(one)).collect();
         if null == Nullability::AsDeclared && values.len() < union.branches.len() {
             null = Nullability::Added;
         }
@@ -29,7 +29,7 @@ impl Renderer<'_> {
         self.with_null(schema, null)
     }
 
-    fn only_branch(&mut self, branch: &Slot, null: Nullability) -> Subschema {
+    fn only_branch(&mut self, branch: &NodeSlot, null: Nullability) -> Subschema {
         let mut schema = self.node(branch.node, null, None);
         schema.prepend_notes(&branch.notes);
         if let Some(description) = self.model.description(branch) {
@@ -38,7 +38,7 @@ impl Renderer<'_> {
         schema
     }
 
-    fn alternatives(&mut self, branches: &[&Slot], tag: Option<&str>) -> Subschema {
+    fn alternatives(&mut self, branches: &[&NodeSlot], tag: Option<&str>) -> Subschema {
         let mut written = Vec::new();
         for branch in branches {
             let schema = self.node(branch.node, Nullability::AsDeclared, tag);
@@ -48,7 +48,7 @@ impl Renderer<'_> {
     }
 
     fn can_list_types(&self, union: &Union) -> bool {
-        let has_choices = |branch: &Slot| self.has_choices(branch.node);
+        let has_choices = |branch: &NodeSlot| self.has_choices(branch.node);
         union.is_type_list
             && self.dialect.strict.is_none()
             && !union.branches.iter().any(has_choices)
@@ -66,7 +66,7 @@ impl Renderer<'_> {
     }
 
     /// Each keyword applies to one type alone, so the branches can share a schema.
-    fn type_list(&mut self, branches: &[&Slot]) -> Subschema {
+    fn type_list(&mut self, branches: &[&NodeSlot]) -> Subschema {
         // Setting `type` now keeps it first.
         let mut merged = Subschema::with("type", Value::Null);
         let mut types = Vec::new();

@@ -11,7 +11,7 @@ mod recursion;
 use std::collections::HashSet;
 
 use self::overlap::{Comparison, Overlap};
-use super::{FieldId, JsonType, Kind, Model, NodeId, Number, Route, Step, Union};
+use super::{FieldId, JsonType, Kind, Model, NodeId, Number, RouteStep, Routing, Union};
 use crate::text::Echo;
 
 /// Something that keeps two variants apart in the schema, and that their types may not live up to.
@@ -30,7 +30,7 @@ pub(crate) enum Assumption {
 }
 
 /// Assumptions, each with the way from the union to the place that it is about.
-pub(crate) type Assumptions = Vec<(Vec<Step>, Assumption)>;
+pub(crate) type Assumptions = Vec<(Vec<RouteStep>, Assumption)>;
 
 const EXPONENTIAL: &str = "two variants of this untagged enum hold it again in the same place, \
     so serde can take exponential time on it; give the enum a tag, or name those fields differently";
@@ -47,7 +47,10 @@ impl Model {
     ) -> Result<Assumptions, String> {
         // A schema may also call such an enum a `oneOf`, but so does that of one which is flattened.
         let is_untagged = self.is_untagged(union);
-        let has_trials = union.routes.iter().any(|one| matches!(one, Route::Try(_)));
+        let has_trials = union
+            .routes
+            .iter()
+            .any(|one| matches!(one, Routing::Try(_)));
         if !is_untagged && !has_trials {
             return Ok(Vec::new());
         }
@@ -96,7 +99,7 @@ impl Model {
         if let Some(field) = fields.find(|field| self.is_128_bits(field.slot.node))
             && matches!(
                 union.route(JsonType::Object),
-                Route::Tagged(..) | Route::Try(_)
+                Routing::Tagged(..) | Routing::Try(_)
             )
         {
             let name = Echo(&field.name);

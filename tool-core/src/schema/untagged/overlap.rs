@@ -5,7 +5,7 @@ use std::fmt::Display;
 use super::constraints::{covers_count, covers_names, covers_number, covers_text, is_char};
 use super::{Assumption, Assumptions};
 use crate::schema::{
-    ArrayRule, JsonType, Kind, Model, NodeId, ObjectRule, Others, Step, StringRule,
+    ArrayRule, JsonType, Kind, Model, NodeId, ObjectRule, Others, RouteStep, StringRule,
 };
 use crate::text::Echo;
 
@@ -38,7 +38,7 @@ pub(super) struct Comparison<'m> {
     open: Vec<(NodeId, NodeId)>,
     pairs_left: usize,
     /// The way to this pair, in the earlier variant and in the later one.
-    steps: Vec<(Step, Step)>,
+    steps: Vec<(RouteStep, RouteStep)>,
     /// What the overlaps so far rest on.
     pub(super) assumptions: Assumptions,
 }
@@ -122,7 +122,7 @@ impl<'m> Comparison<'m> {
         overlap.unwrap_or(Overlap::None)
     }
 
-    fn members(&mut self, earlier: (Step, NodeId), later: (Step, NodeId)) -> Overlap {
+    fn members(&mut self, earlier: (RouteStep, NodeId), later: (RouteStep, NodeId)) -> Overlap {
         self.steps.push((earlier.0, later.0));
         let overlap = self.overlap(earlier.1, later.1);
         self.steps.pop();
@@ -156,15 +156,15 @@ impl<'m> Comparison<'m> {
             let wanted = &model.fields[id];
             let given = later.1.field(&wanted.name);
             let member = match (given, later.1.free()) {
-                (Some(given), _) => (Step::Field(later.0, given), model.node_of(given)),
-                (None, Some(free)) => (Step::Value(later.0), free),
+                (Some(given), _) => (RouteStep::Field(later.0, given), model.node_of(given)),
+                (None, Some(free)) => (RouteStep::Value(later.0), free),
                 (None, _) => {
                     lacks_a_field |= wanted.required;
                     continue;
                 }
             };
             let own = self.assumptions.len();
-            let overlap = self.members((Step::Field(earlier.0, id), wanted.slot.node), member);
+            let overlap = self.members((RouteStep::Field(earlier.0, id), wanted.slot.node), member);
             let is_needed =
                 wanted.required || given.is_some_and(|given| model.fields[given].required);
             if overlap == Overlap::None && is_needed {
@@ -219,7 +219,7 @@ impl<'m> Comparison<'m> {
             if earlier.1.has(&given.name) {
                 continue;
             }
-            let member = (Step::Field(later.0, id), given.slot.node);
+            let member = (RouteStep::Field(later.0, id), given.slot.node);
             let overlap = self.other_key(earlier, &Echo(&given.name), member);
             if overlap == Overlap::None && given.required {
                 return Overlap::None;
@@ -227,7 +227,7 @@ impl<'m> Comparison<'m> {
             worst = worst.max(overlap);
         }
         if let Some(free) = later.1.free() {
-            let member = (Step::Value(later.0), free);
+            let member = (RouteStep::Value(later.0), free);
             worst = worst.max(self.other_key(earlier, &"a map's entries", member));
         }
         worst
@@ -237,14 +237,14 @@ impl<'m> Comparison<'m> {
         &mut self,
         earlier: Side<ObjectRule>,
         name: &dyn Display,
-        member: (Step, NodeId),
+        member: (RouteStep, NodeId),
     ) -> Overlap {
         match &earlier.1.others {
             Others::Unlisted => Overlap::Misread(format!(
                 "drop {name}, for want of `#[serde(deny_unknown_fields)]`; put the later one first"
             )),
             Others::Refused => Overlap::None,
-            Others::Allowed(slot) => self.members((Step::Value(earlier.0), slot.node), member),
+            Others::Allowed(slot) => self.members((RouteStep::Value(earlier.0), slot.node), member),
         }
     }
 
@@ -259,7 +259,8 @@ impl<'m> Comparison<'m> {
         }
         let mut worst = Overlap::unless_skipped(is_fixed || covers_length);
         for index in 0..own.prefix.len().max(other.prefix.len()).max(1) {
-            let item = |(node, rule): Side<ArrayRule>| (Step::Item(node, index), rule.item(index));
+            let item =
+                |(node, rule): Side<ArrayRule>| (RouteStep::Item(node, index), rule.item(index));
             match self.members(item(earlier), item(later)) {
                 Overlap::None if is_fixed || index < other.count.min => return Overlap::None,
                 Overlap::None => {}

@@ -1,7 +1,7 @@
 //! Where serde takes exponential time: two variants read the same member, and both find the enum again inside it.
 
 use super::{Assumption, Assumptions};
-use crate::schema::{FieldId, JsonType, Kind, Model, NodeId, ObjectRule, Step};
+use crate::schema::{FieldId, JsonType, Kind, Model, NodeId, ObjectRule, RouteStep};
 
 impl Model {
     /// The tags that keep two variants of `union` from both recursing, or `None` if nothing does.
@@ -31,7 +31,7 @@ impl Model {
                 }
                 for (node, id) in [one, other].into_iter().zip(fields) {
                     let tag = Assumption::Tag(self.node_of(id));
-                    tags.push((vec![Step::Field(node, id)], tag));
+                    tags.push((vec![RouteStep::Field(node, id)], tag));
                 }
             }
         }

@@ -12,7 +12,7 @@ use super::constraints::Constraints;
 use super::gather::Conjunction;
 use super::keywords::{self, Keywords, Types};
 use super::references::{self, Lookup};
-use super::{Importer, Lowering};
+use super::{ImportRules, Lowering};
 use crate::schema::format::HINTS;
 use crate::schema::{Dialect, Model, Names, Origin, SchemaError, SchemaLintKind, wording};
 use crate::text::{Echo, shorten};
@@ -32,7 +32,7 @@ impl Model {
         let server = ServerSchema::new(&schema);
         for max_level in MAX_LEVELS {
             let mut lowering = Lowering::new(&schema, Origin::Json);
-            lowering.importer = Some(&server);
+            lowering.import = Some(&server);
             lowering.max_level = max_level;
             match lowering.root(&schema) {
                 Ok(()) => {
@@ -61,7 +61,7 @@ struct ServerSchema<'s> {
     definitions: Lookup<'s, &'s str>,
 }
 
-impl<'s> Importer<'s> for ServerSchema<'s> {
+impl<'s> ImportRules<'s> for ServerSchema<'s> {
     fn relax(
         &self,
         lowering: &mut Lowering<'s>,

@@ -1,17 +1,17 @@
 use super::*;
 
-fn exclusive(value: f64) -> Bound {
-    Bound {
+fn exclusive(value: f64) -> NumberBound {
+    NumberBound {
         value: Number::Float(value),
         exclusive: true,
     }
 }
 
-fn inclusive(value: f64) -> Bound {
-    Bound::inclusive(Number::Float(value))
+fn inclusive(value: f64) -> NumberBound {
+    NumberBound::inclusive(Number::Float(value))
 }
 
-fn between(integer: bool, min: Bound, max: Bound) -> NumberRule {
+fn between(integer: bool, min: NumberBound, max: NumberBound) -> NumberRule {
     let mut rule = NumberRule::new(integer);
     rule.raise_min(min);
     rule.lower_max(max);

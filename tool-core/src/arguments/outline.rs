@@ -6,10 +6,10 @@ use serde::ser::{self, Serialize, Serializer};
 use serde_json::{Error, Value};
 
 /// Serializes a parameter. Generated code has one for each parameter that is `Serialize`.
-pub type Writer<T> = fn(&T) -> Written;
+pub type Writer<T> = fn(&T) -> Outline;
 
 /// The outline of a serialized value.
-pub enum Written {
+pub enum Outline {
     /// `None` or a unit.
     Null,
     /// `Some(None)`.
@@ -17,16 +17,16 @@ pub enum Written {
     /// A string, which may be a tag.
     Text(String),
     /// The items of a list, a set or a tuple.
-    Items(Vec<Written>),
+    Items(Vec<Outline>),
     /// The entries of a struct or a map.
-    Entries(Vec<(String, Written)>),
+    Entries(Vec<(String, Outline)>),
     /// Any other value, or one that failed to serialize.
     Other,
 }
 
-impl Written {
+impl Outline {
     pub(crate) fn of<T: Serialize + ?Sized>(value: &T) -> Self {
-        value.serialize(Outline).unwrap_or(Self::Other)
+        value.serialize(Outliner).unwrap_or(Self::Other)
     }
 
     pub(super) fn get(&self, name: &str) -> Option<&Self> {
@@ -51,7 +51,7 @@ impl Written {
     }
 }
 
-struct Outline;
+struct Outliner;
 
 /// Methods whose result does not depend on their arguments.
 macro_rules! fixed {
@@ -62,8 +62,8 @@ macro_rules! fixed {
     )*};
 }
 
-impl Serializer for Outline {
-    type Ok = Written;
+impl Serializer for Outliner {
+    type Ok = Outline;
     type Error = Error;
     type SerializeSeq = Group;
     type SerializeTuple = Group;
@@ -77,27 +77,27 @@ impl Serializer for Outline {
         serialize_i8(i8) serialize_i16(i16) serialize_i32(i32) serialize_i64(i64) serialize_i128(i128)
         serialize_u8(u8) serialize_u16(u16) serialize_u32(u32) serialize_u64(u64) serialize_u128(u128)
         serialize_f32(f32) serialize_f64(f64) serialize_bool(bool) serialize_char(char) serialize_bytes(&[u8])
-        => Written::Other, Written
+        => Outline::Other, Outline
     }
-    fixed! { serialize_none() serialize_unit() serialize_unit_struct(&str) => Written::Null, Written }
+    fixed! { serialize_none() serialize_unit() serialize_unit_struct(&str) => Outline::Null, Outline }
     fixed! {
         serialize_seq(Option<usize>) serialize_tuple(usize) serialize_tuple_struct(&str, usize)
         => Group::of_items(None), Group
     }
     fixed! { serialize_map(Option<usize>) serialize_struct(&str, usize) => Group::of_entries(None), Group }
 
-    fn serialize_str(self, text: &str) -> Result<Written, Error> {
-        Ok(Written::Text(text.to_owned()))
+    fn serialize_str(self, text: &str) -> Result<Outline, Error> {
+        Ok(Outline::Text(text.to_owned()))
     }
 
-    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<Written, Error> {
-        Ok(match Written::of(value) {
-            Written::Null => Written::SomeNull,
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<Outline, Error> {
+        Ok(match Outline::of(value) {
+            Outline::Null => Outline::SomeNull,
             other => other,
         })
     }
 
-    fn serialize_unit_variant(self, _: &str, _: u32, variant: &str) -> Result<Written, Error> {
+    fn serialize_unit_variant(self, _: &str, _: u32, variant: &str) -> Result<Outline, Error> {
         self.serialize_str(variant)
     }
 
@@ -105,8 +105,8 @@ impl Serializer for Outline {
         self,
         _: &str,
         value: &T,
-    ) -> Result<Written, Error> {
-        Ok(Written::of(value))
+    ) -> Result<Outline, Error> {
+        Ok(Outline::of(value))
     }
 
     fn serialize_newtype_variant<T: Serialize + ?Sized>(
@@ -115,8 +115,8 @@ impl Serializer for Outline {
         _: u32,
         variant: &str,
         value: &T,
-    ) -> Result<Written, Error> {
-        Ok(Written::of(value).in_variant(variant))
+    ) -> Result<Outline, Error> {
+        Ok(Outline::of(value).in_variant(variant))
     }
 
     fn serialize_tuple_variant(
@@ -143,7 +143,7 @@ impl Serializer for Outline {
 /// A list or an object that is being written.
 struct Group {
     variant: Option<&'static str>,
-    members: Written,
+    members: Outline,
     /// The key of the next value, if this is an object.
     key: String,
 }
@@ -152,27 +152,27 @@ impl Group {
     fn of_items(variant: Option<&'static str>) -> Self {
         Self {
             variant,
-            members: Written::Items(Vec::new()),
+            members: Outline::Items(Vec::new()),
             key: String::new(),
         }
     }
 
     fn of_entries(variant: Option<&'static str>) -> Self {
         Self {
-            members: Written::Entries(Vec::new()),
+            members: Outline::Entries(Vec::new()),
             ..Self::of_items(variant)
         }
     }
 
-    fn push(&mut self, value: Written) {
+    fn push(&mut self, value: Outline) {
         match &mut self.members {
-            Written::Items(items) => items.push(value),
-            Written::Entries(entries) => entries.push((std::mem::take(&mut self.key), value)),
+            Outline::Items(items) => items.push(value),
+            Outline::Entries(entries) => entries.push((std::mem::take(&mut self.key), value)),
             _ => {}
         }
     }
 
-    fn finish(self) -> Written {
+    fn finish(self) -> Outline {
         match self.variant {
             Some(variant) => self.members.in_variant(variant),
             None => self.members,
@@ -183,16 +183,16 @@ impl Group {
 macro_rules! groups {
     ($($trait:ident::$method:ident($($key:ident)?))*) => {$(
         impl ser::$trait for Group {
-            type Ok = Written;
+            type Ok = Outline;
             type Error = Error;
 
             fn $method<T: Serialize + ?Sized>(&mut self, $($key: &'static str,)? value: &T) -> Result<(), Error> {
                 $($key.clone_into(&mut self.key);)?
-                self.push(Written::of(value));
+                self.push(Outline::of(value));
                 Ok(())
             }
 
-            fn end(self) -> Result<Written, Error> {
+            fn end(self) -> Result<Outline, Error> {
                 Ok(self.finish())
             }
         }
@@ -209,7 +209,7 @@ groups! {
 }
 
 impl ser::SerializeMap for Group {
-    type Ok = Written;
+    type Ok = Outline;
     type Error = Error;
 
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<(), Error> {
@@ -220,11 +220,11 @@ impl ser::SerializeMap for Group {
     }
 
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Error> {
-        self.push(Written::of(value));
+        self.push(Outline::of(value));
         Ok(())
     }
 
-    fn end(self) -> Result<Written, Error> {
+    fn end(self) -> Result<Outline, Error> {
         Ok(self.finish())
     }
 }
