@@ -124,7 +124,7 @@ impl Model {
             let tag = property["const"].as_str();
             match rule.field(name) {
                 Some(id) if tag.is_none() || tag == self.only_choice(self.node_of(id)) => {
-                    shared += 1
+                    shared += 1;
                 }
                 _ => others += 1,
             }

@@ -102,7 +102,7 @@ impl<'s> Lowering<'s> {
                 // Generators close each member of an `allOf`, and mean that the whole is closed.
                 None if closes && part.in_all_of && members > 0 => {}
                 None if closes && self.import.is_some() && !is_declared => {
-                    self.allow_unlisted(name)
+                    self.allow_unlisted(name);
                 }
                 None => schemas.extend(other),
             }
