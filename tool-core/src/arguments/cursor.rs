@@ -4,25 +4,42 @@ use std::borrow::Cow;
 use std::iter::successors;
 
 use super::problem::pointer_step;
-use super::tape::{Form, Tape, Token};
-use super::typed::Progress;
-use crate::schema::{FieldId, Kind, Model, NodeId, Number, ObjectRule, Others};
+use super::tape::{GroupForm, Tape, Token};
+use super::typed::BuildProgress;
+use crate::schema::{FieldId, Kind, Model, NodeId, Number, ObjectRule};
 
 /// A tape with what its tokens point into.
 #[derive(Clone, Copy)]
-pub(crate) struct Document<'a> {
+pub(crate) struct Checked<'a> {
     pub(crate) model: &'a Model,
     pub(crate) input: &'a str,
     pub(crate) tape: &'a Tape,
 }
 
-/// A document's own tokens, or a copy of those of one flattened parameter.
+/// A tape with the text that it was read from, where that is not a call's own.
+#[derive(Debug)]
+pub(crate) struct OwnedChecked {
+    pub(super) text: String,
+    pub(super) tape: Tape,
+}
+
+impl OwnedChecked {
+    pub(crate) fn checked<'a>(&'a self, model: &'a Model) -> Checked<'a> {
+        Checked {
+            model,
+            input: &self.text,
+            tape: &self.tape,
+        }
+    }
+}
+
+/// A tape's own tokens, or a copy of those of one flattened parameter.
 ///
-/// Strings are borrowed from the document, so a value that serde builds from a copy can outlive the copy.
+/// Strings are borrowed from the checked arguments, so a value that serde builds from a copy can outlive the copy.
 pub(super) struct View<'t, 'a> {
-    pub(super) document: Document<'a>,
+    pub(super) checked: Checked<'a>,
     pub(super) tokens: &'t [Token],
-    pub(super) progress: Progress,
+    pub(super) progress: BuildProgress,
 }
 
 /// One value or key in a view.
@@ -32,7 +49,7 @@ pub(super) struct Cursor<'v, 'a> {
     pub(super) at: usize,
 }
 
-impl<'a> Document<'a> {
+impl<'a> Checked<'a> {
     #[inline]
     pub(super) fn view(self) -> View<'a, 'a> {
         self.view_of(&self.tape.tokens)
@@ -41,9 +58,9 @@ impl<'a> Document<'a> {
     #[inline]
     pub(super) fn view_of(self, tokens: &[Token]) -> View<'_, 'a> {
         View {
-            document: self,
+            checked: self,
             tokens,
-            progress: Progress::default(),
+            progress: BuildProgress::default(),
         }
     }
 }
@@ -58,7 +75,7 @@ impl<'a> View<'_, 'a> {
 impl<'v, 'a> Cursor<'v, 'a> {
     #[inline]
     pub(super) fn model(self) -> &'a Model {
-        self.view.document.model
+        self.view.checked.model
     }
 
     /// Past the end of the tape everything is null, which is how an absent parameter is read.
@@ -87,7 +104,7 @@ impl<'v, 'a> Cursor<'v, 'a> {
     #[inline(always)]
     #[expect(clippy::inline_always, reason = "serde reads every key through this")]
     pub(super) fn text(self) -> Option<&'a str> {
-        let Document { model, input, tape } = self.view.document;
+        let Checked { model, input, tape } = self.view.checked;
         match self.token() {
             Token::Field(field) => Some(&model.fields[field as usize].name),
             Token::Input { start, end } => input.get(start as usize..end as usize),
@@ -100,7 +117,7 @@ impl<'v, 'a> Cursor<'v, 'a> {
         match self.token() {
             Token::Integer(integer) => Some(integer.into()),
             Token::Float(float) => Some(Number::Float(float)),
-            Token::Wide(index) => Some(self.view.document.tape.wide[index as usize]),
+            Token::Wide(index) => Some(self.view.checked.tape.wide[index as usize]),
             _ => None,
         }
     }
@@ -135,7 +152,7 @@ impl<'v, 'a> Cursor<'v, 'a> {
 
     /// The form of an array or an object.
     #[inline]
-    pub(super) fn form(self) -> Option<Form> {
+    pub(super) fn form(self) -> Option<GroupForm> {
         match self.token() {
             Token::Group { form, .. } => Some(form),
             _ => None,
@@ -143,7 +160,7 @@ impl<'v, 'a> Cursor<'v, 'a> {
     }
 
     pub(super) fn is_object(self) -> bool {
-        matches!(self.form(), Some(Form::Object | Form::Pairs))
+        matches!(self.form(), Some(GroupForm::Object | GroupForm::Pairs))
     }
 
     /// How many items or entries an array or an object has.
@@ -167,10 +184,7 @@ impl<'v, 'a> Cursor<'v, 'a> {
     /// The rule that an object was checked against, unless it is a free value.
     #[inline]
     pub(super) fn object_rule(self) -> Option<&'a ObjectRule> {
-        match self.model().kind(self.node()?) {
-            Kind::Object(rule) => Some(rule),
-            _ => None,
-        }
+        self.model().object(self.node()?)
     }
 
     /// An array's items, or an object's keys and values in turn.
@@ -206,12 +220,9 @@ impl<'v, 'a> Cursor<'v, 'a> {
     fn member_node(self, index: usize, key: Self) -> Option<NodeId> {
         let model = self.model();
         match (model.kind(self.node()?), key.field()) {
-            (_, Some(field)) => Some(model.fields[field].slot.node),
+            (_, Some(field)) => Some(model.node_of(field)),
             (Kind::Array(rule), _) => Some(rule.item(index)),
-            (Kind::Object(rule), _) => match &rule.others {
-                Others::Allowed(slot) => Some(slot.node),
-                _ => None,
-            },
+            (Kind::Object(rule), _) => rule.free(),
             _ => None,
         }
     }
@@ -241,8 +252,8 @@ impl<'v, 'a> Cursor<'v, 'a> {
                 break;
             };
             let step = match parent.form() {
-                Some(Form::Object) => pointer_step(&self.view.at(child.at - index % 2).key()),
-                Some(Form::Pairs) => format!("/{}/{}", index / 2, ["key", "value"][index % 2]),
+                Some(GroupForm::Object) => pointer_step(&self.view.at(child.at - index % 2).key()),
+                Some(GroupForm::Pairs) => format!("/{}/{}", index / 2, ["key", "value"][index % 2]),
                 _ => format!("/{index}"),
             };
             path.push_str(&step);

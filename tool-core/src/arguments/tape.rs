@@ -37,9 +37,7 @@ pub(super) enum Token {
     Field(u32),
     /// An array's items, or an object's keys and values in turn, fill the `size - 1` tokens after this one.
     Group {
-        form: Form,
-        /// Whether it is an object that has every field of its node in the schema's order, and nothing else.
-        is_complete: bool,
+        form: GroupForm,
         len: u32,
         size: u32,
         /// The node that the value was checked against, as [`NodeId::to_u32`] gives it.
@@ -50,7 +48,7 @@ pub(super) enum Token {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Form {
+pub(super) enum GroupForm {
     Array,
     /// An array whose order means nothing.
     Set,
@@ -67,10 +65,9 @@ impl Token {
 
     /// `size` counts the group's own token and those of its members.
     #[inline]
-    pub(super) fn group(form: Form, node: NodeId, len: usize, size: usize) -> Self {
+    pub(super) fn group(form: GroupForm, node: NodeId, len: usize, size: usize) -> Self {
         Self::Group {
             form,
-            is_complete: false,
             len: len as u32,
             size: size as u32,
             node: node.to_u32(),
@@ -140,12 +137,12 @@ pub(crate) struct Tape {
     /// What lenient mode changed on the way here.
     pub(crate) repairs: Vec<Repair>,
     /// Few calls have any, and the others clear the tape with one test.
-    findings: OnceLock<Box<Findings>>,
+    findings: OnceLock<Box<Annex>>,
 }
 
 /// What building the typed arguments adds to a tape.
 #[derive(Debug, Default)]
-struct Findings {
+struct Annex {
     /// The fields whose null or emptiness a `once` key keeps.
     distinct_blanks: Mutex<Vec<FieldId>>,
     bytes: OnceLock<Vec<u8>>,
@@ -189,18 +186,8 @@ impl Tape {
     }
 
     #[inline]
-    pub(super) fn close(&mut self, start: usize, form: Form, node: NodeId, len: usize) {
+    pub(super) fn close(&mut self, start: usize, form: GroupForm, node: NodeId, len: usize) {
         self.tokens[start] = Token::group(form, node, len, self.tokens.len() - start);
-    }
-
-    /// Closes an object that has all of its `len` fields, in the schema's order.
-    #[inline]
-    pub(super) fn close_complete(&mut self, start: usize, node: NodeId, len: usize) {
-        let mut group = Token::group(Form::Object, node, len, self.tokens.len() - start);
-        if let Token::Group { is_complete, .. } = &mut group {
-            *is_complete = true;
-        }
-        self.tokens[start] = group;
     }
 
     /// Replaces the last object, which starts at `start`, with its values in the order of their fields.
@@ -254,7 +241,7 @@ impl Tape {
         self.findings().bytes.get_or_init(|| bytes.collect())
     }
 
-    fn findings(&self) -> &Findings {
+    fn findings(&self) -> &Annex {
         self.findings.get_or_init(Box::default)
     }
 

@@ -4,9 +4,8 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::{Kind, Model, Others};
-use crate::text::crc32;
-use crate::text::prefix;
+use super::{Kind, Model};
+use crate::text::{crc32, prefix};
 
 const MAX_KEY_BYTES: usize = 64;
 
@@ -73,7 +72,7 @@ impl Model {
         let mut names = HashSet::new();
         for node in &self.nodes {
             if let Kind::Object(rule) = &node.kind
-                && matches!(rule.others, Others::Allowed(_))
+                && rule.free().is_some()
             {
                 names.extend(rule.names.iter());
             }

@@ -4,14 +4,13 @@
 
 use std::any::type_name;
 use std::cell::Cell;
-use std::ptr;
 
 use serde::de::{self, DeserializeSeed, Deserializer, Expected, Unexpected, Visitor};
 
-use super::failures::{self, Cause, Error, Failure};
+use super::failures::{self, Error, ErrorCause, SerdeFailure};
 use crate::arguments::cursor::Cursor;
-use crate::arguments::tape::{Form, Token};
-use crate::schema::{FieldId, Number, ObjectRule, StructReader};
+use crate::arguments::tape::{GroupForm, Token};
+use crate::schema::{FieldId, Number};
 use crate::text::{ECHO_BYTES, shorten};
 
 /// What the model is told of a field that the schema has and the type does not.
@@ -20,7 +19,7 @@ pub(super) const UNREAD: &str =
 
 /// Whom a value is built for.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Purpose {
+pub(super) enum BuildFor {
     #[default]
     Handler,
     /// A handler whose calls are compared, so that what a null means must be known.
@@ -44,16 +43,16 @@ pub(in crate::arguments) enum Until {
 
 /// What one build has met so far.
 #[derive(Default)]
-pub(in crate::arguments) struct Progress {
-    pub(super) purpose: Purpose,
+pub(in crate::arguments) struct BuildProgress {
+    pub(super) purpose: BuildFor,
     /// Where the value that serde buffered last ends. From the first such value on, errors are recorded.
     region_end: Cell<usize>,
 }
 
-impl Progress {
+impl BuildProgress {
     #[inline]
     pub(super) fn is_probe(&self) -> bool {
-        matches!(self.purpose, Purpose::Probe(_))
+        matches!(self.purpose, BuildFor::Probe(_))
     }
 
     #[inline]
@@ -62,7 +61,7 @@ impl Progress {
     }
 
     /// Gives what was recorded, and makes ready for the next build.
-    pub(super) fn finish(&self) -> Vec<Failure> {
+    pub(super) fn finish(&self) -> Vec<SerdeFailure> {
         match self.region_end.take() {
             0 => Vec::new(),
             _ => failures::stop(),
@@ -107,7 +106,7 @@ impl<'d, 'de> Cursor<'d, 'de> {
     fn check_probed(self, reader: &str) -> Result<(), Error> {
         let progress = &self.view.progress;
         let key = self.view.at(self.at - 1).field();
-        if key.is_none_or(|key| progress.purpose != Purpose::Probe(Until::Field(key))) {
+        if key.is_none_or(|key| progress.purpose != BuildFor::Probe(Until::Field(key))) {
             return Ok(());
         }
         let (option, _) = type_name::<Option<()>>()
@@ -117,7 +116,7 @@ impl<'d, 'de> Cursor<'d, 'de> {
             .split_once('<')
             .is_some_and(|(outer, _)| outer == option);
         if is_option || self.at >= progress.region_end.get() {
-            return Err(Error::new(Cause::Direct { is_option }, &""));
+            return Err(Error::new(ErrorCause::Direct { is_option }, &""));
         }
         Ok(())
     }
@@ -125,12 +124,14 @@ impl<'d, 'de> Cursor<'d, 'de> {
     /// This array as bytes that live as long as the arguments, if each item is one.
     fn bytes(self) -> Option<&'de [u8]> {
         let mut items = self.children();
-        if self.form() != Some(Form::Array) || !items.all(|item| item.token().as_byte().is_some()) {
+        if self.form() != Some(GroupForm::Array)
+            || !items.all(|item| item.token().as_byte().is_some())
+        {
             return None;
         }
         let start = self.position_on_tape()? + 1;
         self.view
-            .document
+            .checked
             .tape
             .bytes()
             .get(start..start + self.len())
@@ -138,7 +139,7 @@ impl<'d, 'de> Cursor<'d, 'de> {
 
     /// The view of a flattened parameter has only some of the root's entries, and so other positions.
     fn position_on_tape(self) -> Option<usize> {
-        let whole = self.view.document.view();
+        let whole = self.view.checked.view();
         if whole.tokens.len() == self.view.tokens.len() {
             return Some(self.at);
         }
@@ -173,40 +174,12 @@ impl<'d, 'de> Cursor<'d, 'de> {
     fn visit_entries<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         match self.token() {
             Token::Group {
-                form: Form::Object | Form::Pairs,
+                form: GroupForm::Object | GroupForm::Pairs,
                 len,
                 ..
             } => visitor.visit_map(self.inside(len)),
             _ => Err(self.unexpected(&visitor)),
         }
-    }
-
-    /// This object's values without their keys, if this struct can take them so.
-    ///
-    /// That spares serde the matching of names, which is half of the instructions for a small struct.
-    #[inline]
-    fn values_for(self, reader: StructReader) -> Option<Values<'d, 'de>> {
-        let Token::Group {
-            is_complete: true,
-            len,
-            ..
-        } = self.token()
-        else {
-            return None;
-        };
-        if !matches!(self.view.progress.purpose, Purpose::Handler) {
-            return None;
-        }
-        let rule = self.object_rule()?;
-        let Some(known) = rule.shortcuts.struct_reader.get() else {
-            compare_fields(rule, reader);
-            return None;
-        };
-        // Several types can share one schema.
-        let known = (*known)?;
-        let is_same =
-            ptr::eq(known.fields, reader.fields) && ptr::eq(known.visitor, reader.visitor);
-        is_same.then(|| Values(self.inside(len)))
     }
 
     #[inline]
@@ -224,20 +197,6 @@ impl<'d, 'de> Cursor<'d, 'de> {
             error
         })
     }
-}
-
-/// Settles whether the struct that is built from objects of this rule can take their values in order.
-#[cold]
-fn compare_fields(rule: &ObjectRule, reader: StructReader) {
-    let is_same = rule.names.iter().eq(reader.fields.iter().copied());
-    let known = (is_same && is_derived(reader.visitor)).then_some(reader);
-    rule.shortcuts.struct_reader.get_or_init(|| known);
-}
-
-/// Whether `serde_derive` wrote the visitor of this name. One that is written by hand may take only a map.
-fn is_derived(visitor: &str) -> bool {
-    let (module, rest) = visitor.split_once('<').unwrap_or_default();
-    module.ends_with("::_::") && rest.contains("::deserialize::__Visitor")
 }
 
 macro_rules! forward {
@@ -263,7 +222,7 @@ impl<'de> Deserializer<'de> for Cursor<'_, 'de> {
                 self.deserialize_str(visitor)
             }
             Token::Group {
-                form: Form::Array | Form::Set,
+                form: GroupForm::Array | GroupForm::Set,
                 ..
             } => self.deserialize_seq(visitor),
             Token::Group { .. } => self.visit_entries(visitor),
@@ -310,7 +269,7 @@ impl<'de> Deserializer<'de> for Cursor<'_, 'de> {
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         match self.token() {
             Token::Group {
-                form: Form::Array | Form::Set,
+                form: GroupForm::Array | GroupForm::Set,
                 len,
                 ..
             } => visitor.visit_seq(self.inside(len)),
@@ -347,28 +306,6 @@ impl<'de> Deserializer<'de> for Cursor<'_, 'de> {
     }
 
     #[inline]
-    fn deserialize_struct<V: Visitor<'de>>(
-        self,
-        _: &str,
-        fields: &'static [&'static str],
-        visitor: V,
-    ) -> Result<V::Value, Error> {
-        let reader = StructReader {
-            fields,
-            visitor: type_name::<V>(),
-        };
-        let Some(mut values) = self.values_for(reader) else {
-            return self.visit_entries(visitor);
-        };
-        let built = visitor.visit_seq(&mut values)?;
-        // serde lists aliases among the fields. If the schema does too, the struct has fewer fields than values.
-        if values.0.left > 0 {
-            return Err(de::Error::custom(UNREAD));
-        }
-        Ok(built)
-    }
-
-    #[inline]
     fn deserialize_newtype_struct<V: Visitor<'de>>(
         self,
         _: &str,
@@ -386,7 +323,7 @@ impl<'de> Deserializer<'de> for Cursor<'_, 'de> {
     ) -> Result<V::Value, Error> {
         let (name, content) = match self.token() {
             Token::Group {
-                form: Form::Object,
+                form: GroupForm::Object,
                 len: 1,
                 ..
             } => (self.at + 1, self.at + 2),
@@ -417,7 +354,7 @@ impl<'de> Deserializer<'de> for Cursor<'_, 'de> {
     }
 
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        if self.view.progress.purpose == Purpose::Inspection || self.is_null() {
+        if self.view.progress.purpose == BuildFor::Inspection || self.is_null() {
             visitor.visit_unit()
         } else {
             Err(de::Error::custom(UNREAD))
@@ -428,6 +365,7 @@ impl<'de> Deserializer<'de> for Cursor<'_, 'de> {
         deserialize_i8() deserialize_i16() deserialize_i32() deserialize_i64() deserialize_i128() deserialize_f32()
         deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64() deserialize_u128() => deserialize_f64
     }
+    forward! { deserialize_struct(&str, &[&str]) => visit_entries }
     forward! { deserialize_char() deserialize_string() => deserialize_str }
     forward! {
         deserialize_byte_buf() deserialize_unit() deserialize_unit_struct(&str) => deserialize_any
@@ -478,38 +416,27 @@ impl<'de> de::MapAccess<'de> for Items<'_, 'de> {
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, Error> {
-        de::SeqAccess::next_element_seed(self, seed)
+        if self.left == 0 {
+            return Ok(None);
+        }
+        self.left -= 1;
+        let key = self.next;
+        // A key is always one token.
+        self.next.at += 1;
+        key.seed(seed).map(Some)
     }
 
     #[inline]
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {
-        let value = self.advance();
-        if value.view.progress.is_probe() {
-            value.check_probed(type_name::<S::Value>())?;
+        if self.next.view.progress.is_probe() {
+            self.next.check_probed(type_name::<S::Value>())?;
         }
-        value.seed(seed)
+        self.advance().seed(seed)
     }
 
     #[inline]
     fn size_hint(&self) -> Option<usize> {
         Some(self.left)
-    }
-}
-
-/// What is left of an object's values.
-struct Values<'d, 'de>(Items<'d, 'de>);
-
-impl<'de> de::SeqAccess<'de> for Values<'_, 'de> {
-    type Error = Error;
-
-    #[inline]
-    fn next_element_seed<S: DeserializeSeed<'de>>(
-        &mut self,
-        seed: S,
-    ) -> Result<Option<S::Value>, Error> {
-        // A field's key is one token.
-        self.0.next.at += 1;
-        self.0.next_element_seed(seed)
     }
 }
 

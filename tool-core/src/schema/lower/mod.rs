@@ -6,24 +6,25 @@
 
 mod constraints;
 mod gather;
+#[cfg(feature = "mcp")]
 mod imported;
 mod keywords;
 mod link;
 mod merge;
 mod objects;
 mod references;
-mod slips;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use self::gather::{Conjunction, Term, TermId};
+use self::constraints::Constraints;
+use self::gather::{Conjunction, Term, TermKey};
 use self::keywords::Types;
 use self::references::References;
-use super::model::{AnyRules, Node, Slot};
-use super::{JsonType, Kind, Model, NodeId, Origin, Pattern, SchemaError, Union};
+use super::model::{AnyRules, Node, NodeSlot};
+use super::{JsonType, Kind, Model, Names, NodeId, Origin, Pattern, SchemaError, Union};
 use crate::text::shorten;
 
 /// How deep schemas may nest, counting each `$ref` and each branch.
@@ -35,6 +36,29 @@ const WORK_PER_TERM: usize = 128;
 const WORK_PER_CHOICE: usize = 16;
 const MAX_STEP_BYTES: usize = 128;
 
+/// Leaves what cannot be enforced to the server that wrote the schema, and that checks each call itself.
+trait ImportRules<'s> {
+    /// Settles which keywords of one schema object are enforced, and shows the model the others.
+    fn relax(
+        &self,
+        lowering: &mut Lowering<'s>,
+        read: &mut Constraints<'s>,
+        all: &mut Conjunction<'s>,
+    ) -> Result<(), SchemaError>;
+
+    /// Shows the model these schemas, in whose place any value is taken.
+    fn quote(
+        &self,
+        lowering: &mut Lowering<'s>,
+        schemas: &[&'s Value],
+        all: &mut Conjunction<'s>,
+    ) -> Result<(), SchemaError>;
+
+    /// Whether what is left to the server may allow an object a key that is not among `listed`.
+    fn may_allow_other_keys(&self, part: &Constraints, listed: &Names) -> bool;
+}
+
+#[derive(Default)]
 pub(super) struct Lowering<'s> {
     pub(super) model: Model,
     pub(super) path: String,
@@ -42,10 +66,10 @@ pub(super) struct Lowering<'s> {
     pub(super) unions: Vec<(NodeId, String)>,
     references: References<'s>,
     /// The node for each list of terms, and for each level if there is a `max_level`.
-    known: HashMap<(Vec<TermId>, usize), NodeId>,
+    known: HashMap<(Vec<TermKey>, usize), NodeId>,
     patterns: HashMap<&'s str, Result<Pattern, String>>,
-    /// Whether the schema is a server's, which checks each call itself. What cannot be enforced is then no error.
-    is_imported: bool,
+    /// Without these, what cannot be enforced is an error.
+    import: Option<&'s dyn ImportRules<'s>>,
     /// Whether something was left to the server, so that the model takes more than the schema does.
     is_relaxed: bool,
     /// How many arrays and objects are around the value that is being lowered.
@@ -84,24 +108,10 @@ impl Model {
 impl<'s> Lowering<'s> {
     /// `document` is what references point into.
     pub(super) fn new(document: &'s Value, origin: Origin) -> Self {
-        Self {
-            model: Model {
-                origin,
-                ..Model::default()
-            },
-            path: String::new(),
-            unions: Vec::new(),
-            references: References::new(document),
-            known: HashMap::new(),
-            patterns: HashMap::new(),
-            is_imported: false,
-            is_relaxed: false,
-            level: 0,
-            max_level: None,
-            nesting: 0,
-            work: 0,
-            is_over_limit: false,
-        }
+        let mut lowering = Self::default();
+        lowering.model.origin = origin;
+        lowering.references.document = document;
+        lowering
     }
 
     /// Lowers the whole of a run-time schema.
@@ -183,22 +193,18 @@ impl<'s> Lowering<'s> {
     }
 
     /// The slot for a value that must fit all of these schemas, and its default.
+    ///
+    /// `in_all_of` says that the schemas come from the members of an `allOf`.
     pub(super) fn slot(
         &mut self,
         schemas: &[&'s Value],
-    ) -> Result<(Slot, Option<&'s Value>), SchemaError> {
-        self.joint_slot(schemas, false)
-    }
-
-    /// As [`slot`](Self::slot). `in_all_of` says that the schemas come from the members of an `allOf`.
-    fn joint_slot(
-        &mut self,
-        schemas: &[&'s Value],
         in_all_of: bool,
-    ) -> Result<(Slot, Option<&'s Value>), SchemaError> {
+    ) -> Result<(NodeSlot, Option<&'s Value>), SchemaError> {
         let mut all = Conjunction::default();
-        if self.max_level.is_some_and(|max| self.level > max) {
-            self.leave_whole_to_server(schemas, &mut all)?;
+        if let Some(import) = self.import
+            && self.max_level.is_some_and(|max| self.level > max)
+        {
+            import.quote(self, schemas, &mut all)?;
         } else {
             for schema in schemas {
                 self.gather(schema, in_all_of, &mut all)?;
@@ -214,17 +220,17 @@ impl<'s> Lowering<'s> {
         step: PathStep,
         schemas: &[&'s Value],
         in_all_of: bool,
-    ) -> Result<(Slot, Option<&'s Value>), SchemaError> {
+    ) -> Result<(NodeSlot, Option<&'s Value>), SchemaError> {
         self.level += 1;
-        let member = self.inside(step, |lowering| lowering.joint_slot(schemas, in_all_of));
+        let member = self.inside(step, |lowering| lowering.slot(schemas, in_all_of));
         self.level -= 1;
         member
     }
 
-    fn slot_of(&mut self, all: Conjunction<'s>) -> Result<Slot, SchemaError> {
+    fn slot_of(&mut self, all: Conjunction<'s>) -> Result<NodeSlot, SchemaError> {
         let texts = all.description.iter().chain(&all.name);
         self.spend(WORK_PER_NODE + texts.map(|text| text.len()).sum::<usize>())?;
-        Ok(Slot {
+        Ok(NodeSlot {
             node: self.node_of(&all)?,
             description: all.description.map(Arc::from),
             example: all.example.map(Arc::from),
@@ -321,7 +327,7 @@ impl<'s> Lowering<'s> {
         schemas: &'s [Value],
         in_all_of: bool,
         rest: &[Term<'s>],
-    ) -> Result<Vec<Slot>, SchemaError> {
+    ) -> Result<Vec<NodeSlot>, SchemaError> {
         let values = schemas.iter().filter(|schema| schema["type"] != "null");
         let is_choice = values.count() > 1 && !self.is_rust();
         let mut branches = Vec::new();
@@ -341,7 +347,7 @@ impl<'s> Lowering<'s> {
     }
 }
 
-fn titled(mut slot: Slot, title: Option<&str>) -> Slot {
+fn titled(mut slot: NodeSlot, title: Option<&str>) -> NodeSlot {
     let Some(title) = title else {
         return slot;
     };

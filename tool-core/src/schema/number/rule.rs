@@ -1,5 +1,8 @@
 //! The rules that a number must meet.
 
+#[cfg(test)]
+mod tests;
+
 use std::ops::{Range, RangeInclusive};
 
 use super::Number;
@@ -13,12 +16,12 @@ const F32_MAX: f64 = 3.402_823_5e38;
 const MAX_SAFE_INTEGER: u128 = (1 << 53) - 1;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Bound {
+pub(crate) struct NumberBound {
     pub(crate) value: Number,
     pub(crate) exclusive: bool,
 }
 
-impl Bound {
+impl NumberBound {
     pub(crate) fn inclusive(value: Number) -> Self {
         Self {
             value,
@@ -40,8 +43,8 @@ pub(crate) struct NumberRule {
     pub(crate) integer: bool,
     /// What the type that receives the number can hold. It is enforced, but not advertised.
     pub(crate) width: RangeInclusive<Number>,
-    pub(crate) min: Option<Bound>,
-    pub(crate) max: Option<Bound>,
+    pub(crate) min: Option<NumberBound>,
+    pub(crate) max: Option<NumberBound>,
     pub(crate) steps: Vec<Number>,
     pub(crate) nonzero: bool,
     /// In ascending order.
@@ -101,13 +104,13 @@ impl NumberRule {
         self.width = start..=end;
     }
 
-    pub(crate) fn raise_min(&mut self, bound: Bound) {
+    pub(crate) fn raise_min(&mut self, bound: NumberBound) {
         if self.min.is_none_or(|min| min.allows_above(bound.value)) {
             self.min = Some(bound);
         }
     }
 
-    pub(crate) fn lower_max(&mut self, bound: Bound) {
+    pub(crate) fn lower_max(&mut self, bound: NumberBound) {
         if self.max.is_none_or(|max| max.allows_below(bound.value)) {
             self.max = Some(bound);
         }
@@ -115,7 +118,7 @@ impl NumberRule {
 
     /// zod bounds every integer by what JavaScript can hold. That is a type's width, and tells a model nothing.
     pub(crate) fn hide_safe_integer_bounds(&mut self) {
-        let is_at = |bound: &mut Bound, limit| !bound.exclusive && bound.value == limit;
+        let is_at = |bound: &mut NumberBound, limit| !bound.exclusive && bound.value == limit;
         if let Some(min) = self
             .min
             .take_if(|min| is_at(min, Number::Negative(MAX_SAFE_INTEGER)))
@@ -131,13 +134,15 @@ impl NumberRule {
     }
 
     /// The lower bound, stated or not.
-    pub(crate) fn lowest(&self) -> Bound {
-        self.min.unwrap_or(Bound::inclusive(*self.width.start()))
+    pub(crate) fn lowest(&self) -> NumberBound {
+        self.min
+            .unwrap_or(NumberBound::inclusive(*self.width.start()))
     }
 
     /// The upper bound, stated or not.
-    pub(crate) fn highest(&self) -> Bound {
-        self.max.unwrap_or(Bound::inclusive(*self.width.end()))
+    pub(crate) fn highest(&self) -> NumberBound {
+        self.max
+            .unwrap_or(NumberBound::inclusive(*self.width.end()))
     }
 
     /// Pulls the bounds into the width, and finds the runs of integers and of floats that pass.
@@ -147,10 +152,10 @@ impl NumberRule {
     )]
     pub(crate) fn finish(&mut self) {
         if self.lowest().value < *self.width.start() {
-            self.min = Some(Bound::inclusive(*self.width.start()));
+            self.min = Some(NumberBound::inclusive(*self.width.start()));
         }
         if self.highest().value > *self.width.end() {
-            self.max = Some(Bound::inclusive(*self.width.end()));
+            self.max = Some(NumberBound::inclusive(*self.width.end()));
         }
         if self.nonzero || self.choices.is_some() || !self.steps.is_empty() {
             return;
@@ -238,68 +243,4 @@ impl NumberRule {
 
 fn floats(max: f64) -> RangeInclusive<Number> {
     Number::Float(-max)..=Number::Float(max)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn exclusive(value: f64) -> Bound {
-        Bound {
-            value: Number::Float(value),
-            exclusive: true,
-        }
-    }
-
-    fn inclusive(value: f64) -> Bound {
-        Bound::inclusive(Number::Float(value))
-    }
-
-    fn between(integer: bool, min: Bound, max: Bound) -> NumberRule {
-        let mut rule = NumberRule::new(integer);
-        rule.raise_min(min);
-        rule.lower_max(max);
-        rule.finish();
-        rule
-    }
-
-    #[test]
-    fn the_quick_check_of_integers_keeps_to_the_bounds() {
-        let rule = between(true, exclusive(-2.0), inclusive(2.5));
-        let allowed: Vec<i64> = (-5..5).filter(|&one| rule.allows_integer(one)).collect();
-        assert_eq!(allowed, [-1, 0, 1, 2]);
-    }
-
-    #[test]
-    fn the_tighter_of_two_bounds_holds_in_either_order() {
-        for bounds in [
-            [inclusive(1.0), exclusive(1.0)],
-            [exclusive(1.0), inclusive(1.0)],
-        ] {
-            let mut rule = NumberRule::new(true);
-            for bound in bounds {
-                rule.raise_min(bound);
-            }
-            assert!(!rule.allows_integer(1));
-            assert!(rule.allows_integer(2));
-        }
-    }
-
-    #[test]
-    fn widths_are_those_of_rust() {
-        let width = |format| NumberRule::width_of(format).unwrap();
-        assert_eq!(width("int8"), Number::from(-128)..=Number::from(127));
-        assert_eq!(*width("uint128").end(), Number::Natural(u128::MAX));
-        assert!(NumberRule::width_of("int7").is_none());
-        assert!(NumberRule::width_of("integer").is_none());
-    }
-
-    #[test]
-    fn bounds_that_leave_no_number() {
-        assert!(between(false, exclusive(1.0), exclusive(2.0)).is_satisfiable());
-        assert!(!between(true, exclusive(1.0), exclusive(2.0)).is_satisfiable());
-        assert!(between(true, inclusive(1.0), inclusive(1.0)).is_satisfiable());
-        assert!(!between(false, inclusive(1.0), exclusive(1.0)).is_satisfiable());
-        assert!(!between(false, inclusive(2.0), inclusive(1.0)).is_satisfiable());
-    }
 }

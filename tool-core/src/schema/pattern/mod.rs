@@ -2,6 +2,8 @@
 
 mod lexer;
 mod portable;
+#[cfg(test)]
+mod tests;
 mod translate;
 mod work;
 
@@ -25,13 +27,13 @@ const MAX_CACHE_FILLS: usize = 64;
 pub(crate) struct Pattern {
     pub(crate) source: Arc<str>,
     /// Each look-ahead at the start, and then the rest of the pattern.
-    parts: Arc<[Part]>,
+    parts: Arc<[Clause]>,
     /// At least the number of transitions that it has once it is compiled.
     pub(super) size: usize,
 }
 
 /// The result of matching a text.
-pub(crate) struct Search {
+pub(crate) struct PatternSearch {
     pub(crate) is_match: bool,
     /// Where the earliest match ends, if there is one.
     pub(crate) end: usize,
@@ -40,7 +42,7 @@ pub(crate) struct Search {
 }
 
 #[derive(Debug)]
-struct Part {
+struct Clause {
     syntax: Hir,
     /// False for a negative look-ahead.
     must_match: bool,
@@ -63,7 +65,7 @@ impl Pattern {
             if syntax.properties().look_set().contains_word_unicode() {
                 return Err("word boundaries are only those of ASCII".into());
             }
-            parts.push(Part {
+            parts.push(Clause {
                 syntax,
                 must_match,
                 automaton: OnceLock::new(),
@@ -77,17 +79,17 @@ impl Pattern {
         })
     }
 
-    pub(crate) fn search(&self, text: &str) -> Search {
-        let mut whole = Search {
+    pub(crate) fn search(&self, text: &str) -> PatternSearch {
+        let mut whole = PatternSearch {
             is_match: true,
             end: 0,
             extra_work: 0,
         };
         for part in self.parts.iter() {
-            let search = part.search(text).unwrap_or(Search::GIVEN_UP);
+            let search = part.search(text).unwrap_or(PatternSearch::GIVEN_UP);
             whole.extra_work = whole.extra_work.saturating_add(search.extra_work);
             whole.end = search.end;
-            whole.is_match = search.is_match && whole.extra_work <= Search::MAX_WORK;
+            whole.is_match = search.is_match && whole.extra_work <= PatternSearch::MAX_WORK;
             if !whole.is_match {
                 break;
             }
@@ -96,7 +98,7 @@ impl Pattern {
     }
 }
 
-impl Search {
+impl PatternSearch {
     /// At this rate, the longest search that is not given up spends the whole of one call's budget.
     const WORK_PER_FILL: usize = CACHE_BYTES / 4;
     pub(crate) const MAX_WORK: usize = MAX_CACHE_FILLS * Self::WORK_PER_FILL;
@@ -107,8 +109,8 @@ impl Search {
     };
 }
 
-impl Part {
-    fn search(&self, text: &str) -> Option<Search> {
+impl Clause {
+    fn search(&self, text: &str) -> Option<PatternSearch> {
         let automaton = self.automaton.get_or_init(|| compile(&self.syntax));
         let automaton = automaton.as_ref()?;
         let mut pooled = self.caches.get();
@@ -121,10 +123,10 @@ impl Part {
             *pooled = None;
         }
         let found = found.ok()?;
-        Some(Search {
+        Some(PatternSearch {
             is_match: found.is_some() == self.must_match,
             end: found.map_or(0, |found| found.offset()),
-            extra_work: fills * Search::WORK_PER_FILL,
+            extra_work: fills * PatternSearch::WORK_PER_FILL,
         })
     }
 }
@@ -174,92 +176,5 @@ fn compiled_size(syntax: &Hir) -> usize {
             .iter()
             .map(compiled_size)
             .fold(1, usize::saturating_add),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[track_caller]
-    fn assert_sorts(source: &str, matching: &[&str], others: &[&str]) {
-        let pattern = Pattern::new(source).unwrap();
-        for text in matching {
-            assert!(pattern.search(text).is_match, "{source} on {text:?}");
-        }
-        for text in others {
-            assert!(!pattern.search(text).is_match, "{source} on {text:?}");
-        }
-    }
-
-    #[test]
-    fn shorthand_classes_are_those_of_ecma_262() {
-        assert_sorts(r"^\d\w$", &["1a"], &["١a", "1é", "1a\n"]);
-        assert_sorts(r"^\D\W$", &["١é"], &["1é", "١a"]);
-        assert_sorts(r"^[^\W\d]$", &["a"], &["1", "é"]);
-        assert_sorts(r"^\S+$", &["é"], &["a\u{A0}b", "a\u{FEFF}"]);
-        assert_sorts(r"^[\s\S][^\s]$", &["\né"], &["a\u{2003}"]);
-        assert_sorts(r"\ba\b", &["éaé", "a"], &["ba"]);
-        assert_sorts(r"a\B", &["ab"], &["aé"]);
-        assert_sorts("^.$", &["🌧"], &["\r", "\u{2028}"]);
-    }
-
-    #[test]
-    fn unicode_properties() {
-        assert_sorts(r"^[\p{L}\p{N} _-]+$", &["Zürich 東京 ٣"], &["a!"]);
-        assert_sorts(r"^\p{Script=Greek}\P{L}$", &["α1"], &["a1", "αα"]);
-        assert_sorts(r"^\p{Extended_Pictographic}$", &["🌧"], &["a"]);
-    }
-
-    #[test]
-    fn punctuation_that_only_the_engine_finds_special() {
-        assert_sorts(r"^[a&&[.]\/\<$", &["&/<", "[/<", "./<"], &["b/<"]);
-        assert_sorts(r"^[\w-.]+{a}$", &["a-b.c{a}"], &["a/{a}"]);
-        assert_sorts("^[a-c-_]$", &["b", "-", "_"], &["^", "d"]);
-        assert_sorts("^[+--]$", &[","], &["."]);
-        assert_sorts("^[^-a]$", &["_"], &["-", "a"]);
-        assert_sorts(r"^[\b]\cJ\0[^]$", &["\u{8}\n\0\n"], &["b\n\0\n"]);
-    }
-
-    #[test]
-    fn escaped_code_points() {
-        assert_sorts(r"^[\x41-\u0043]\u{1F327}$", &["B🌧"], &["D🌧"]);
-        assert_sorts(r"^\uD83C\uDF27+$", &["🌧🌧"], &["a"]);
-    }
-
-    #[test]
-    fn inline_flags() {
-        assert_sorts("(?i)^abc$", &["AbC"], &["abd"]);
-        assert_sorts("(?is)^a.$", &["A\n"], &["b\n"]);
-    }
-
-    #[test]
-    fn look_aheads_at_the_start() {
-        let source = r"^(?!\.)(?!.*\.\.)(?=.*[@)])[a-z.@]+$";
-        assert_sorts(source, &["a.b@c"], &[".a@c", "a..b@c", "abc"]);
-    }
-
-    #[test]
-    fn a_bad_pattern_is_refused_without_compiling() {
-        for source in ["(", "a(?!b)", "^(?!a)b|c", r"(a)\1", r"\p{Nope}", "[z-a]"] {
-            assert!(Pattern::new(source).is_err(), "{source}");
-        }
-        assert!(Pattern::new("((a{1000}){1000}){1000}").is_err());
-    }
-
-    #[test]
-    fn the_first_search_compiles() {
-        let pattern = Pattern::new(r"^\p{L}{1,255}$").unwrap();
-        assert!(pattern.parts[0].automaton.get().is_none());
-        assert!(pattern.search("é").is_match);
-        assert!(pattern.parts[0].automaton.get().is_some());
-    }
-
-    #[test]
-    fn long_text_costs_nothing_extra() {
-        let pattern = Pattern::new(r"^[\s\S]*[a-z]{1,100}$").unwrap();
-        let search = pattern.search(&"some words\n and more".repeat(20_000));
-        assert!(search.is_match);
-        assert_eq!(search.extra_work, 0);
     }
 }

@@ -1,50 +1,38 @@
 //! Writing defaults into a call's arguments, so that whoever decides on the call sees what it will run with.
 
+mod spelling;
+
+use std::cell::LazyCell;
+
 use serde_json::Value;
 
-use super::cursor::{Cursor, Document};
+pub(super) use self::spelling::normalize;
+use super::cursor::{Checked, Cursor, OwnedChecked};
 use super::normal::Style;
-use super::reader::{self, Settings};
+use super::reader::{self, ReadOptions};
 use super::tape::Tape;
 use crate::schema::{FieldId, Model, NodeId, Origin};
 
 /// How much text the default of one field may add, over all the objects that leave it out.
 const MAX_ADDED_BYTES: usize = 16 << 20;
 
-/// Arguments with their defaults written in, and validated again.
-#[derive(Debug)]
-pub(crate) struct Filled {
-    text: String,
-    tape: Tape,
-}
-
-impl Filled {
-    pub(crate) fn document<'a>(&'a self, model: &'a Model) -> Document<'a> {
-        Document {
-            model,
-            input: &self.text,
-            tape: &self.tape,
-        }
-    }
-}
-
-impl Document<'_> {
+impl Checked<'_> {
     /// These arguments with every known default written in, or `None` if there is none to add.
     ///
     /// Defaults are worked out anew, since one can depend on the time. The handler must therefore be built from the
-    /// result. `can_build` says whether the handler's parameters can be built from a document.
+    /// result. `can_build` says whether the handler's parameters can be built from such arguments.
     pub(crate) fn with_defaults(
         self,
-        settings: Settings,
-        can_build: &dyn Fn(Document) -> bool,
-    ) -> Option<Filled> {
+        settings: ReadOptions,
+        can_build: &dyn Fn(Checked) -> bool,
+    ) -> Option<OwnedChecked> {
         let defaults = self.missing_defaults();
         if defaults.is_empty() {
             return None;
         }
         let fill = |defaults: &[(FieldId, String)]| {
             let filled = self.fill(defaults, settings)?;
-            can_build(filled.document(self.model)).then_some(filled)
+            can_build(filled.checked(self.model)).then_some(filled)
         };
         if let Some(filled) = fill(&defaults) {
             return Some(filled);
@@ -75,10 +63,15 @@ impl Document<'_> {
                 absences[field] += 1;
             }
         }
+        let model = self.model;
+        let changed = LazyCell::new(|| model.changed_defaults());
         let mut texts = Vec::new();
-        let absent = (0..absences.len()).filter(|&field| absences[field] > 0);
-        for (field, default) in self.model.current_defaults(absent) {
-            if let Some(text) = text_of(self.model, field, &default)
+        for field in (0..absences.len()).filter(|&field| absences[field] > 0) {
+            let default = match model.parameter_of(field) {
+                Some(parameter) => parameter.current_default(),
+                None => changed.as_ref().unwrap_or(&model.declared.defaults)[field].clone(),
+            };
+            if let Some(text) = default.and_then(|default| text_of(model, field, default))
                 && text.len().saturating_mul(absences[field]) <= MAX_ADDED_BYTES
             {
                 texts.push((field, text));
@@ -87,7 +80,7 @@ impl Document<'_> {
         texts
     }
 
-    fn fill(self, defaults: &[(FieldId, String)], settings: Settings) -> Option<Filled> {
+    fn fill(self, defaults: &[(FieldId, String)], settings: ReadOptions) -> Option<OwnedChecked> {
         let style = Style {
             defaults,
             ..Style::default()
@@ -95,10 +88,10 @@ impl Document<'_> {
         let text = self.view().at(0).to_json(style);
         let mut tape = Tape::default();
         reader::read(self.model, &text, settings, &mut tape).ok()?;
-        let filled = Filled { text, tape };
+        let filled = OwnedChecked { text, tape };
 
         // An added field can make a value fit an earlier variant of an untagged enum.
-        let mut new_nodes = filled.document(self.model).nodes().into_iter();
+        let mut new_nodes = filled.checked(self.model).nodes().into_iter();
         let mut old_nodes = self.nodes().into_iter();
         let keeps_variants = old_nodes.all(|old| new_nodes.any(|new| new == old));
         keeps_variants.then_some(filled)
@@ -112,31 +105,19 @@ impl Document<'_> {
 }
 
 /// The text of a default, if a call that sends that text gets this very value.
-fn text_of(model: &Model, field: FieldId, default: &Value) -> Option<String> {
+fn text_of(model: &Model, field: FieldId, default: Value) -> Option<String> {
+    let node = model.node_of(field);
     // Null says no more than absence does, and a type may tell the two apart.
-    if default.is_null() {
-        return None;
-    }
-    let text = default.to_string();
-    let tape = reader::read_value(model, model.fields[field].slot.node, &text).ok()?;
-    let document = Document {
-        model,
-        input: &text,
-        tape: &tape,
-    };
+    let default = spelling::exact(model, node, default).filter(|default| !default.is_null())?;
+    let whole = reader::read_value(model, node, default.to_string()).ok()?;
     // A double `Option` writes `None` as null, and would read that as `Some(None)`.
     let style = Style {
         omits_default_nulls: true,
         ..Style::default()
     };
-    let text = document.view().at(0).to_json(style);
-    let tape = reader::read_value(model, model.fields[field].slot.node, &text).ok()?;
-    let document = Document {
-        model,
-        input: &text,
-        tape: &tape,
-    };
+    let text = whole.checked(model).view().at(0).to_json(style);
+    let short = reader::read_value(model, node, text).ok()?;
     // A null inside it may be read as absent, and so as another default.
-    let is_same = document.view().at(0).gives_same_as(default);
-    is_same.then_some(text)
+    let is_same = short.checked(model).view().at(0).gives_same_as(&default);
+    is_same.then_some(short.text)
 }
