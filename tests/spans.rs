@@ -17,7 +17,7 @@ fn ship(order: &str) -> String {
     format!("Shipped {order}.")
 }
 
-/// Runs a conversation to its end, inside a span of the host's.
+/// Runs a conversation to its end, inside a span of the application's.
 async fn run(script: Script) {
     let runner = Runner::new(script, "m", Registry::new(tools![ship]).unwrap());
     let mut conversation = Conversation::new();

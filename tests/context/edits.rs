@@ -105,7 +105,7 @@ async fn a_call_goes_on_waiting_through_edits_around_it() {
 }
 
 #[tokio::test]
-async fn a_call_lapses_once_the_user_has_written_even_if_the_host_wrote_after() {
+async fn a_call_lapses_once_the_user_has_written_even_if_the_application_wrote_after() {
     let (runner, mut conversation) = waiting().await;
     conversation.user("Never mind.");
     conversation.assistant("Noted.");

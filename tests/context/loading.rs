@@ -12,7 +12,7 @@ fn searchable() -> Registry {
     office().searchable(|tool| tool.name() != "read_file")
 }
 
-/// Makes a call as a host's own loop does, with no runner.
+/// Makes a call as an application's own loop does, with no runner.
 async fn call(registry: &Registry, conversation: &mut Conversation, name: &str, arguments: &Value) {
     let reply = calling("call_0", name, arguments);
     let outcome = registry.dispatch(&reply.calls()[0]).await;

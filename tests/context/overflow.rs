@@ -1,4 +1,4 @@
-//! Shortening results, by the host and after a request overflowed.
+//! Shortening results, by the application and after a request overflowed.
 
 use std::sync::{Arc, Mutex};
 

@@ -94,7 +94,7 @@ async fn the_model_sees_both_ends_and_the_conversation_keeps_everything() {
 }
 
 #[tokio::test]
-async fn a_limit_that_the_host_set_still_holds() {
+async fn a_limit_that_the_application_set_still_holds() {
     let limits = Limits {
         max_result_bytes: 5_000,
         ..Limits::default()
@@ -274,7 +274,7 @@ async fn reading_goes_through_the_guards_and_stays_on_offer() {
 }
 
 #[tokio::test]
-async fn a_tool_of_the_hosts_keeps_the_name_read_result() {
+async fn a_tool_of_the_applications_keeps_the_name_read_result() {
     let theirs = Registry::new([plain("read_result", "Reads a lab result.")]).unwrap();
     for is_offered_later in [false, true] {
         let mut conversation = asked("Read it.");

@@ -154,7 +154,7 @@ impl Ranker for Remote {
 }
 
 #[tokio::test]
-async fn a_host_can_rank() {
+async fn an_application_can_rank() {
     let registry = office().searchable(|_| true).ranker(Remote);
     assert_eq!(
         search_tools(&registry, "meeting").await,
@@ -222,7 +222,7 @@ async fn merged_registries_have_one_search() {
 }
 
 #[tokio::test]
-async fn a_tool_of_the_hosts_keeps_the_name_search_tools() {
+async fn a_tool_of_the_applications_keeps_the_name_search_tools() {
     let theirs = Registry::new([plain("search_tools", "Searches a hardware shop.")]).unwrap();
     let registry = office().searchable(|_| true).merge(&theirs).unwrap();
     assert_eq!(offered(&registry), ["search_tools", "search_tools_2"]);

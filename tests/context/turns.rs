@@ -1,4 +1,4 @@
-//! Reading a conversation, and what a host can put in it.
+//! Reading a conversation, and what an application can put in it.
 
 use serde_json::{Value, json};
 use tool_core::conversation::{Part, Role, Turn};
@@ -131,7 +131,7 @@ fn an_imported_text_part_without_its_text_is_not_sent() {
 }
 
 #[test]
-fn a_hosts_data_is_stored_and_never_sent() {
+fn an_applications_data_is_stored_and_never_sent() {
     let mut conversation = Conversation::new();
     conversation.user(Content::text("Read it.").with_data(json!({ "private": 1 })));
     let result = Content::text("The text.").with_document(invoice());

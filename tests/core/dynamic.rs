@@ -399,7 +399,7 @@ fn what_cannot_be_enforced_is_refused_by_name_and_path() {
 }
 
 #[test]
-fn a_hostile_schema_is_refused_or_stays_small() {
+fn an_applicationile_schema_is_refused_or_stays_small() {
     let reference = |n: usize| json!({ "$ref": format!("#/$defs/d{n}") });
     let with = |mut schema: Value, definitions: Map<String, Value>| {
         schema["$defs"] = definitions.into();

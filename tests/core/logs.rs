@@ -89,7 +89,7 @@ fn a_span_says_what_happened() {
 }
 
 #[test]
-fn a_secret_reaches_neither_the_model_nor_the_log_unless_the_host_asks() {
+fn a_secret_reaches_neither_the_model_nor_the_log_unless_the_application_asks() {
     for how in ["fail", "panic"] {
         let sent = json!({ "password": SECRET, "how": how });
         let (read, log) = logged(&registry(), "sign_in", &sent);

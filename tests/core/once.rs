@@ -200,7 +200,7 @@ async fn if_the_store_fails_the_tool_does_not_run() {
     struct Down;
     impl OnceStore for Down {
         fn claim<'a>(&'a self, _: &'a str) -> BoxFuture<'a, Result<Claim, BoxError>> {
-            Box::pin(async { Err("redis://:hunter2@host is down".into()) })
+            Box::pin(async { Err("redis://:hunter2@application is down".into()) })
         }
         fn finish<'a>(
             &'a self,

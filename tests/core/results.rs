@@ -1,4 +1,4 @@
-//! What the model and the host get of a tool's return value.
+//! What the model and the application get of a tool's return value.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -200,7 +200,7 @@ fn an_images_own_bytes_give_its_type_and_size() {
 }
 
 #[test]
-fn data_is_for_the_host_alone() {
+fn data_is_for_the_application_alone() {
     let content = Content::text("All passed.").with_data(json!({ "token": SECRET }));
     let outcome = returned_within(bytes(40), content);
     assert_eq!(outcome.content(), "All passed.");

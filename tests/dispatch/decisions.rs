@@ -227,7 +227,7 @@ async fn an_external_tool_that_needs_an_approval_waits_for_that_first() {
 }
 
 #[tokio::test]
-async fn a_host_can_resolve_a_call_in_the_models_own_spelling() {
+async fn an_application_can_resolve_a_call_in_the_models_own_spelling() {
     let (_, registry) = bank();
     let mut conversation = asked("Refund me.");
     let _ = runner(&registry, &[("refund", 5)])

@@ -60,7 +60,7 @@ async fn an_identity_tells_users_apart_with_or_without_a_scope() {
 }
 
 #[tokio::test]
-async fn without_an_identity_the_host_is_told_what_to_set() {
+async fn without_an_identity_the_application_is_told_what_to_set() {
     let view = anonymous().for_conversation(&mut asked("Pay."));
     let outcome = view.dispatch_with(&ADA, &call("charge", 5)).await;
     assert!(cause(&outcome).contains("registry.identity("));
@@ -100,7 +100,7 @@ async fn adding_an_identity_does_not_repeat_a_charge_of_the_first_release() {
 }
 
 #[tokio::test]
-async fn a_hosts_own_loop_carries_an_unknown_call_through_edits_and_copies_share_nothing() {
+async fn an_applications_own_loop_carries_an_unknown_call_through_edits_and_copies_share_nothing() {
     let (bank, registry) = bank();
     let mut conversation = asked("Pay.");
     let copy = conversation.clone();

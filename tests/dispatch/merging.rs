@@ -31,7 +31,10 @@ fn a_shortened_name_ends_in_the_crc_32_of_the_whole() {
         let prefix = "p".repeat(length);
         let checksum = crc32fast::hash(format!("{prefix}echo").as_bytes());
         let merged = one.merge_prefixed(&prefix, &one).unwrap();
-        assert_eq!(names(&merged)[1], format!("{}_{checksum:08x}", &prefix[..55]));
+        assert_eq!(
+            names(&merged)[1],
+            format!("{}_{checksum:08x}", &prefix[..55])
+        );
     }
 }
 

@@ -1,4 +1,4 @@
-//! The host's own code around every call.
+//! The application's own code around every call.
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
@@ -239,7 +239,7 @@ async fn redaction_holds_for_repeats_and_resumed_calls() {
 }
 
 #[tokio::test]
-async fn redaction_holds_for_errors_and_keeps_the_hosts_data() {
+async fn redaction_holds_for_errors_and_keeps_the_applications_data() {
     #[tool(description = "Looks up a card.")]
     fn card(#[arg(range(max = 1))] cents: u64) -> Result<Content, ToolError> {
         match cents {

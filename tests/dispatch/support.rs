@@ -113,7 +113,7 @@ pub fn kind(outcome: &Outcome) -> ErrorKind {
     outcome.error().expect("it is an error").kind()
 }
 
-/// What only the host is told.
+/// What only the application is told.
 #[track_caller]
 pub fn cause(outcome: &Outcome) -> String {
     outcome.error().unwrap().source().unwrap().to_string()
@@ -168,7 +168,7 @@ pub fn last_result(conversation: &Conversation) -> String {
     results(conversation).pop().unwrap()
 }
 
-/// A host's own lasting store, with only the three methods that a store must have.
+/// An application's own lasting store, with only the three methods that a store must have.
 #[derive(Default)]
 pub struct OwnStore {
     keys: Arc<MemoryStore>,

@@ -72,7 +72,7 @@ async fn after_a_drop_and_restarts_that_empty_the_store() {
 }
 
 #[tokio::test]
-async fn after_a_drop_when_the_host_names_a_scope_for_each_message() {
+async fn after_a_drop_when_the_application_names_a_scope_for_each_message() {
     let (bank, registry) = bank();
     let scoped = || registry.scoped(fresh_scope());
     let mut conversation = asked("Pay.");
@@ -277,7 +277,7 @@ async fn removing_the_message_that_allowed_a_repeat_forbids_it_again() {
 }
 
 #[tokio::test]
-async fn after_a_crash_when_the_host_takes_back_the_unanswered_message() {
+async fn after_a_crash_when_the_application_takes_back_the_unanswered_message() {
     for earlier_messages in 0..2 {
         let (bank, registry) = bank();
         let mut stored = Conversation::new();

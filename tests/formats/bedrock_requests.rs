@@ -322,8 +322,10 @@ fn thought(signature: Option<&str>) -> Value {
 #[test]
 fn reasoning_goes_back_to_its_family_while_its_prefix_holds() {
     let mut conversation = asked();
-    sent(NEW_CLAUDE, &conversation);
-    let reply = parse(Bedrock, &body(&thought(Some("SIGNED")), "tool_use"));
+    let response = body(&thought(Some("SIGNED")), "tool_use").to_string();
+    let reply = request(Bedrock, NEW_CLAUDE, &conversation)
+        .read(response.as_bytes())
+        .unwrap();
     push(&mut conversation, reply, &Content::text("2"));
 
     assert_eq!(

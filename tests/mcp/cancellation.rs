@@ -158,7 +158,7 @@ async fn a_client_that_does_not_read_is_not_read_either() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_caller_that_the_host_keeps_holds_no_room() {
+async fn a_caller_that_the_application_keeps_holds_no_room() {
     #[tool(description = "Read a large file.", read_only)]
     async fn read() -> String {
         "a".repeat(256 << 10)

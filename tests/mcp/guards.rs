@@ -67,7 +67,7 @@ async fn a_view_names_the_scope_and_the_tools() {
 }
 
 #[tokio::test]
-async fn a_deferred_call_is_stored_for_the_host_to_resume() {
+async fn a_deferred_call_is_stored_for_the_application_to_resume() {
     let bank = Arc::<Bank>::default();
     let registry = deferring();
     let server =

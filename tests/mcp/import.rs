@@ -113,7 +113,7 @@ async fn our_own_tools_survive_the_round_trip() {
 }
 
 #[tokio::test]
-async fn imports_over_a_connection_that_the_host_made() {
+async fn imports_over_a_connection_that_the_application_made() {
     let client =
         ().serve(scripted(|_| json!({ "result": { "tools": [entry("f")] } })).0)
             .await
@@ -380,7 +380,7 @@ async fn a_lost_connection_says_whether_the_call_may_have_run() {
 }
 
 #[tokio::test]
-async fn a_tools_error_is_for_the_model_and_a_protocol_error_for_the_host() {
+async fn a_tools_error_is_for_the_model_and_a_protocol_error_for_the_application() {
     let failed =
         outcome_of(json!({ "result": { "isError": true, "content": [{ "type": "text", "text": "No file." }] } })).await;
     assert_eq!(

@@ -176,7 +176,7 @@ async fn progress_goes_only_to_a_client_that_asks_for_it() {
 }
 
 #[tokio::test]
-async fn examples_and_documents_are_sent_and_the_hosts_data_is_not() {
+async fn examples_and_documents_are_sent_and_the_applications_data_is_not() {
     #[tool(description = "Print.", example = json!({ "title": "May" }))]
     fn print(title: &str) -> Content {
         let document = Document::new("application/pdf", "PDF");

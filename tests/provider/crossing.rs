@@ -12,7 +12,7 @@ use tool_core::{Call, Conversation, Provider, Reply, Request};
 use crate::shapes::{Paired, checked_calls, has_arguments_as_text};
 use crate::support::{answer, body, hello, parse, registry, save_for_judge, scripted};
 
-/// A reply, and what the host does before and after it.
+/// A reply, and what the application does before and after it.
 #[derive(Clone, Debug)]
 struct Step {
     user: Option<&'static str>,

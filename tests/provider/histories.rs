@@ -231,7 +231,7 @@ fn gemini_gets_a_signature_for_a_call_that_it_did_not_sign() {
 }
 
 #[test]
-fn a_hosts_own_history_pairs_calls_without_ids() {
+fn an_applications_own_history_pairs_calls_without_ids() {
     for &provider in Provider::ALL {
         let reply = parse(
             provider,

@@ -1,4 +1,4 @@
-//! Mending a history that a host has kept.
+//! Mending a history that an application has kept.
 
 use serde_json::{Value, json};
 use tool_core::{Conversation, Provider, Request};

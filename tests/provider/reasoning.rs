@@ -115,8 +115,11 @@ fn a_shortened_result_unbinds_only_what_follows_it() {
 #[test]
 fn thinking_that_answered_a_nudge_is_left_out() {
     let mut conversation = hello();
-    let request = Request::new(Anthropic, BINDING_CLAUDE, &conversation, &registry()).nudge("Answer.");
-    let reply = request.read(thinking("sig").to_string().as_bytes()).unwrap();
+    let request =
+        Request::new(Anthropic, BINDING_CLAUDE, &conversation, &registry()).nudge("Answer.");
+    let reply = request
+        .read(thinking("sig").to_string().as_bytes())
+        .unwrap();
     push(&mut conversation, reply);
     assert_eq!(plans_for(Anthropic, BINDING_CLAUDE, &conversation), 0);
 }
@@ -221,7 +224,8 @@ fn imported_reasoning_goes_to_a_model_that_takes_it() {
 }
 
 fn on_vertex(conversation: &Conversation) -> Request<'_> {
-    Request::new(Gemini, "gemini-3-pro", conversation, &registry()).host(Host::vertex("p", "global"))
+    Request::new(Gemini, "gemini-3-pro", conversation, &registry())
+        .host(Host::vertex("p", "global"))
 }
 
 #[test]
@@ -230,7 +234,9 @@ fn vertex_and_the_gemini_api_do_not_get_each_others_signatures() {
     let reply =
         json!({ "candidates": [{ "content": { "parts": [part] }, "finishReason": "STOP" }] });
     let mut conversation = hello();
-    let reply = on_vertex(&conversation).read(reply.to_string().as_bytes()).unwrap();
+    let reply = on_vertex(&conversation)
+        .read(reply.to_string().as_bytes())
+        .unwrap();
     push(&mut conversation, reply);
     assert_eq!(plans(&on_vertex(&conversation)), 1);
     assert_eq!(plans_for(Gemini, "gemini-3-pro", &conversation), 0);

@@ -119,15 +119,16 @@ pub fn push(conversation: &mut Conversation, reply: Reply) {
     conversation.push(reply, outcomes).unwrap();
 }
 
-/// Writes a request, as a host with its own client would, and adds the reply to it.
+/// Writes a request, as an application with its own client would, and adds the reply to it.
 pub fn exchange(
     conversation: &mut Conversation,
     provider: Provider,
     model: &str,
     reply: &impl Display,
 ) {
-    body(provider, model, conversation);
-    push(conversation, parse(provider, reply));
+    let request = Request::new(provider, model, conversation, &registry());
+    let reply = request.read(reply.to_string().as_bytes()).unwrap();
+    push(conversation, reply);
 }
 
 pub fn roles(body: &Value) -> Vec<&str> {

@@ -68,7 +68,7 @@ async fn several_calls_are_decided_one_restart_at_a_time() {
 }
 
 #[tokio::test]
-async fn a_host_can_resume_a_waiting_call_itself() {
+async fn an_application_can_resume_a_waiting_call_itself() {
     let script = script().call("refund", "{ \"order_id\": \"A17\" }");
     let shop = Shop::default();
     let (mut conversation, calls) = waiting(&script, &shop).await;
@@ -84,7 +84,7 @@ async fn a_host_can_resume_a_waiting_call_itself() {
 }
 
 #[tokio::test]
-async fn a_host_can_resolve_equal_calls_that_share_an_id() {
+async fn an_application_can_resolve_equal_calls_that_share_an_id() {
     let call = json!({ "id": "call_0", "function": { "name": "refund", "arguments": A17 } });
     let script = script().reply(chat(&json!({ "tool_calls": [call, call] }), "stop"));
     let shop = Shop::default();

@@ -95,7 +95,7 @@ async fn a_second_runner_goes_on_with_the_same_decisions() {
 }
 
 #[tokio::test]
-async fn a_call_from_another_process_keeps_waiting_and_the_host_is_told_what_to_set() {
+async fn a_call_from_another_process_keeps_waiting_and_the_application_is_told_what_to_set() {
     let runner = runner(&script().call("refund", A17));
     let shop = Shop::default();
     let (mut conversation, calls) = waiting(&runner, &shop).await;

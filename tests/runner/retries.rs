@@ -32,7 +32,7 @@ fn refused_call() -> TransportError {
 }
 
 #[tokio::test]
-async fn an_error_says_what_a_host_can_do_about_it() {
+async fn an_error_says_what_an_application_can_do_about_it() {
     let hour = Duration::from_secs(3600);
     let busy = script().error(overloaded().with_retry_after(hour));
     let error = run(&runner(&busy)).await.unwrap_err();

@@ -80,7 +80,7 @@ async fn a_stored_conversation_keeps_its_scope_until_the_model_has_answered() {
 }
 
 #[tokio::test]
-async fn the_hosts_own_scope_holds() {
+async fn the_applications_own_scope_holds() {
     assert_eq!(
         charges(
             registry().scoped("invoice 7"),

@@ -114,7 +114,7 @@ impl Conversation {
         self.turns.iter()
     }
 
-    /// The turns, to [put the host's own data on](TurnMut::set_data).
+    /// The turns, to [put the application's own data on](TurnMut::set_data).
     pub fn turns_mut(
         &mut self,
     ) -> impl DoubleEndedIterator<Item = TurnMut<'_>> + ExactSizeIterator {

@@ -1,4 +1,4 @@
-//! What a host sees of a turn's content.
+//! What an application sees of a turn's content.
 
 use super::ToolResult;
 use super::turn::{Block, Body, non_empty};
@@ -12,7 +12,7 @@ pub enum Part<'a> {
     Text(&'a str),
     /// The model's reasoning, or its summary. Reasoning that the provider encrypted is kept, but is not a part.
     Reasoning(&'a str),
-    /// A call to one of the host's tools, and its result.
+    /// A call to one of the application's tools, and its result.
     Call(&'a Call, &'a ToolResult),
     /// An image from the user.
     Image(Attachment<'a>),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::data::HostData;
+use super::data::ApplicationData;
 use crate::dispatch::{
     Call, Deferred, Document, Effect, Image, Journal, KnownCall, Outcome, ToolError,
 };
@@ -18,7 +18,7 @@ pub struct ToolResult {
     pub(crate) is_error: bool,
     /// The call, if it waits for a decision.
     pub(crate) deferred: Option<Box<Deferred>>,
-    pub(crate) data: HostData,
+    pub(crate) data: ApplicationData,
     /// How many bytes a model is shown, if the result was shortened to fit its context.
     pub(crate) shown_bytes: Option<usize>,
     pub(crate) once_calls: OnceCalls,
@@ -56,7 +56,7 @@ impl ToolResult {
         &self.documents
     }
 
-    /// What the tool gave [for the host](crate::Content::with_data). It is stored, and never sent to a model.
+    /// What the tool gave [for the application](crate::Content::with_data). It is stored, and never sent to a model.
     pub fn data(&self) -> Option<Value> {
         self.data.value()
     }
@@ -82,7 +82,7 @@ impl ToolResult {
             documents: outcome.documents().to_vec(),
             is_error: outcome.error().is_some(),
             deferred: outcome.deferred().cloned().map(Box::new),
-            data: HostData::new(outcome.data()),
+            data: ApplicationData::new(outcome.data()),
             shown_bytes: None,
             once_calls: OnceCalls::default(),
         }

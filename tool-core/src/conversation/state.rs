@@ -45,7 +45,7 @@ impl Conversation {
         self.mark_prefix_changed(last + 1);
     }
 
-    /// Whether the user has written since the model's last reply. The host may have written after that.
+    /// Whether the user has written since the model's last reply. The application may have written after that.
     pub(crate) fn ends_with_user(&self) -> bool {
         let since_reply = self.last_reply().map_or(0, |last| last + 1);
         self.turns[since_reply..]
@@ -63,7 +63,7 @@ impl Conversation {
         }
     }
 
-    /// The position of the last turn that a model wrote. What the host writes after it does not settle its calls.
+    /// The position of the last turn that a model wrote. What the application writes after it does not settle its calls.
     pub(super) fn last_reply(&self) -> Option<usize> {
         self.turns.iter().rposition(Turn::is_reply)
     }

@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use serde_json::Value;
 
-use super::data::HostData;
+use super::data::ApplicationData;
 use super::part::{Citation, Part};
 pub(crate) use super::result::ToolResult;
 use crate::dispatch::{Call, Content};
@@ -15,7 +15,7 @@ use crate::offer::Provider;
 pub enum Role {
     /// A message to the model.
     User,
-    /// A reply of the model's, or one that the host [wrote in its place](super::Conversation::assistant).
+    /// A reply of the model's, or one that the application [wrote in its place](super::Conversation::assistant).
     Model,
 }
 
@@ -42,16 +42,16 @@ pub struct Turn {
     pub(crate) paused: bool,
     /// Whether it ends a request, where its parts do not show that.
     pub(super) answers: Option<bool>,
-    pub(crate) data: HostData,
+    pub(crate) data: ApplicationData,
 }
 
-/// A part as it is kept. [`Part`] is what a host sees of it.
+/// A part as it is kept. [`Part`] is what an application sees of it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Block {
     pub(crate) body: Body,
     /// What the provider wrote besides the body, as the text of a JSON object, or empty.
     pub(crate) native: String,
-    /// The sources of a text. They are for the host, and only the native form goes back to a provider.
+    /// The sources of a text. They are for the application, and only the native form goes back to a provider.
     pub(crate) citations: Vec<Citation>,
 }
 
@@ -94,7 +94,7 @@ impl Turn {
         self.texts().collect()
     }
 
-    /// The format in which it was received, unless the host wrote it.
+    /// The format in which it was received, unless the application wrote it.
     pub fn provider(&self) -> Option<Provider> {
         self.provider
     }
@@ -109,7 +109,7 @@ impl Turn {
         non_empty(&self.response_id)
     }
 
-    /// What the host [put on this turn](TurnMut::set_data). It is stored, and never sent to a model.
+    /// What the application [put on this turn](TurnMut::set_data). It is stored, and never sent to a model.
     pub fn data(&self) -> Option<Value> {
         self.data.value()
     }
@@ -127,7 +127,7 @@ impl Turn {
             prefix_changed: false,
             paused: false,
             answers: None,
-            data: HostData::default(),
+            data: ApplicationData::default(),
         }
     }
 
@@ -144,7 +144,7 @@ impl Turn {
             });
         }
         let mut turn = Self::new(Role::User, None, Vec::new());
-        turn.data = HostData::new(content.data());
+        turn.data = ApplicationData::new(content.data());
         if !content.text.is_empty() || attachments.is_empty() {
             turn.blocks.push(Body::Text(content.text).into());
         }
@@ -152,7 +152,7 @@ impl Turn {
         turn
     }
 
-    /// Whether a model wrote it, and not a user or the host.
+    /// Whether a model wrote it, and not a user or the application.
     pub(super) fn is_reply(&self) -> bool {
         self.role == Role::Model && (self.provider.is_some() || self.calls().next().is_some())
     }
@@ -193,14 +193,14 @@ impl Turn {
     }
 }
 
-/// A turn on which the host can put its own data. What the turn says cannot be changed.
+/// A turn on which the application can put its own data. What the turn says cannot be changed.
 #[derive(Debug)]
 pub struct TurnMut<'a>(pub(super) &'a mut Turn);
 
 impl TurnMut<'_> {
     /// Replaces the turn's [data](Turn::data), such as a time stamp. It is stored, and never sent to a model.
     pub fn set_data(self, data: impl Into<Value>) {
-        self.0.data = HostData::new(Some(&data.into()));
+        self.0.data = ApplicationData::new(Some(&data.into()));
     }
 }
 

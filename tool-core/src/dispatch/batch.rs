@@ -28,18 +28,18 @@ const BLOCKING_POLL: Duration = Duration::from_millis(1);
 /// ```
 #[derive(Clone, Debug)]
 pub struct Batch {
-    entries: Vec<Entry>,
-    states: Vec<State>,
+    entries: Vec<BatchEntry>,
+    states: Vec<CallState>,
 }
 
 #[derive(Clone, Debug)]
-struct Entry {
+struct BatchEntry {
     call: Call,
     decided: Option<Box<Decided>>,
 }
 
 #[derive(Clone, Debug)]
-enum State {
+enum CallState {
     NotStarted,
     Started(Arc<Slot>),
     Done { outcome: Outcome, is_write: bool },
@@ -102,7 +102,7 @@ impl Slot {
 impl Batch {
     /// A batch in which nothing has run.
     pub fn new(calls: &[Call]) -> Self {
-        let entry = |call: &Call| Entry {
+        let entry = |call: &Call| BatchEntry {
             call: call.clone(),
             decided: None,
         };
@@ -122,7 +122,7 @@ impl Batch {
                 None if lapse_undecided => Decided::lapsed(deferred),
                 decision => Decided::new(deferred, decision.unwrap_or(Decision::Defer)),
             };
-            Entry {
+            BatchEntry {
                 call,
                 decided: Some(Box::new(decided)),
             }
@@ -130,21 +130,21 @@ impl Batch {
         Self::of(decisions.into_iter().map(entry).collect())
     }
 
-    fn of(entries: Vec<Entry>) -> Self {
-        let states = vec![State::NotStarted; entries.len()];
+    fn of(entries: Vec<BatchEntry>) -> Self {
+        let states = vec![CallState::NotStarted; entries.len()];
         Self { entries, states }
     }
 
     /// One outcome a call, in order. A call that did not finish is `interrupted`, and says whether its tool had begun.
     pub fn into_outcomes(self) -> Vec<Outcome> {
-        let outcome = |(entry, state): (Entry, State)| match state {
-            State::Done { outcome, .. } => outcome,
-            State::Started(slot) if slot.has_begun() => {
+        let outcome = |(entry, state): (BatchEntry, CallState)| match state {
+            CallState::Done { outcome, .. } => outcome,
+            CallState::Started(slot) if slot.has_begun() => {
                 let can_repeat = !slot.has_side_effects.load(Ordering::Relaxed);
                 let error = ToolError::unknown_outcome().with_retryable(can_repeat);
                 Outcome::new(&entry.call, Err(error))
             }
-            State::Started(_) | State::NotStarted => entry.not_started(),
+            CallState::Started(_) | CallState::NotStarted => entry.not_started(),
         };
         let entries = self.entries.into_iter();
         entries.zip(self.states).map(outcome).collect()
@@ -172,7 +172,7 @@ impl Batch {
         for (index, entry) in self.entries.iter().enumerate() {
             let has_effects = entry.has_effects(registry, index);
             if entry.stays_waiting(has_effects, &earlier) {
-                running.states[index] = State::Done {
+                running.states[index] = CallState::Done {
                     outcome: entry.not_started(),
                     is_write: false,
                 };
@@ -196,7 +196,7 @@ impl Batch {
             follows_read = !has_effects;
             if has_effects || running.states[index].is_write() {
                 match &running.states[index] {
-                    State::Done { outcome, .. } => earlier.add(outcome),
+                    CallState::Done { outcome, .. } => earlier.add(outcome),
                     _ => earlier.is_unknown = true,
                 }
             }
@@ -205,7 +205,7 @@ impl Batch {
     }
 }
 
-impl State {
+impl CallState {
     fn can_start(&self) -> bool {
         match self {
             Self::NotStarted => true,
@@ -223,7 +223,7 @@ impl State {
     }
 }
 
-impl Entry {
+impl BatchEntry {
     fn has_effects<C>(&self, registry: &Registry<C>, index: usize) -> bool {
         let settings = &registry.settings;
         let name = match &self.decided {
@@ -269,7 +269,7 @@ impl Entry {
 /// The calls of a batch that are under way. They are all polled by the one task that runs the batch.
 struct RunningCalls<'a, F, O> {
     calls: Vec<RunningCall<F>>,
-    states: &'a mut [State],
+    states: &'a mut [CallState],
     observe: O,
 }
 
@@ -285,7 +285,7 @@ where
     O: FnMut(&Call, Option<&Outcome>),
 {
     fn start(&mut self, index: usize, call: &Call, slot: Arc<Slot>, future: Pin<Box<F>>) {
-        self.states[index] = State::Started(slot.clone());
+        self.states[index] = CallState::Started(slot.clone());
         (self.observe)(call, None);
         self.calls.push(RunningCall {
             index,
@@ -314,8 +314,8 @@ where
                 let finished = self.calls.remove(position);
                 let is_write = finished.slot.is_write();
                 // The outcome is stored first, so that an observer that panics does not lose it.
-                self.states[finished.index] = State::Done { outcome, is_write };
-                if let State::Done { outcome, .. } = &self.states[finished.index] {
+                self.states[finished.index] = CallState::Done { outcome, is_write };
+                if let CallState::Done { outcome, .. } = &self.states[finished.index] {
                     (self.observe)(outcome.call(), Some(outcome));
                 }
             } else {

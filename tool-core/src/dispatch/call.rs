@@ -63,7 +63,7 @@ impl Call {
 
     /// Marks the call as cut off at the token limit, so that it never runs.
     ///
-    /// For hosts that read replies themselves: do this to the last call of such a reply.
+    /// For applications that read replies themselves: do this to the last call of such a reply.
     #[must_use]
     pub fn truncated(self) -> Self {
         Self::with_integrity(

@@ -41,7 +41,7 @@ pub enum ErrorKind {
     Denied,
     /// The handler failed with a message meant for the model.
     Failed,
-    /// Any other error, or a panic. Only the host sees the cause.
+    /// Any other error, or a panic. Only the application sees the cause.
     Internal,
 }
 
@@ -70,7 +70,7 @@ impl fmt::Display for ErrorKind {
     }
 }
 
-/// A failed call: a message for the model, and perhaps a cause for the host alone.
+/// A failed call: a message for the model, and perhaps a cause for the application alone.
 ///
 /// The model reads only text that was marked for it, through [`failed`](Self::failed),
 /// [`unavailable`](Self::unavailable), [`denied`](Self::denied) or [`interrupted`](Self::interrupted). Any other error
@@ -94,11 +94,11 @@ impl fmt::Display for ErrorKind {
 /// }
 /// ```
 #[derive(Clone, Debug)]
-pub struct ToolError(Box<Details>);
+pub struct ToolError(Box<ToolErrorData>);
 
 /// Serializes to the object that the model reads.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Details {
+struct ToolErrorData {
     kind: ErrorKind,
     message: String,
     retryable: bool,
@@ -127,7 +127,7 @@ impl ToolError {
             UnknownTool | InvalidJson | Truncated | TooLarge | InvalidArguments | Unavailable
         );
         let message = message.into();
-        Self(Box::new(Details {
+        Self(Box::new(ToolErrorData {
             kind,
             message,
             retryable,
@@ -153,7 +153,7 @@ impl ToolError {
         Self::new(ErrorKind::Denied, reason)
     }
 
-    /// A fault that the model must not read. It gets a fixed sentence, and the host gets [`source`](Self::source).
+    /// A fault that the model must not read. It gets a fixed sentence, and the application gets [`source`](Self::source).
     pub fn internal(source: impl Into<BoxError>) -> Self {
         Self::new(
             ErrorKind::Internal,
@@ -188,7 +188,7 @@ impl ToolError {
         self
     }
 
-    /// Attaches a cause that only the host sees.
+    /// Attaches a cause that only the application sees.
     #[must_use]
     pub fn with_source(mut self, source: impl Into<BoxError>) -> Self {
         self.0.source = Some(source.into().into());
@@ -249,7 +249,7 @@ impl ToolError {
         &self.0.problems
     }
 
-    /// The cause that was kept from the model: a handler's own error, a panic's message, or advice for the host.
+    /// The cause that was kept from the model: a handler's own error, a panic's message, or advice for the application.
     ///
     /// [`Error::source`] has one more link before this cause, by which a wrapped `ToolError` is found again.
     pub fn source(&self) -> Option<&(dyn Error + 'static)> {

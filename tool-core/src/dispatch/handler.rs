@@ -88,7 +88,7 @@ enum HandlerKind<C> {
     /// It takes no context, so it fits any registry.
     Plain(Arc<dyn AnyMethod<()>>),
     Contextual(Arc<dyn AnyMethod<C>>),
-    /// There is no code, since the host answers the calls.
+    /// There is no code, since the application answers the calls.
     External,
 }
 

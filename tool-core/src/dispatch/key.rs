@@ -6,7 +6,7 @@ pub(super) struct CallKey<'a> {
     pub(super) tool: &'a str,
     /// In their canonical form.
     pub(super) arguments: &'a str,
-    /// A digest of the caller's identity, if the host gives one.
+    /// A digest of the caller's identity, if the application gives one.
     pub(super) owner: Option<&'a str>,
 }
 

@@ -24,7 +24,7 @@ pub(crate) struct Listing {
 pub(crate) struct ListedTool {
     pub(crate) name: Arc<str>,
     definition: Definition,
-    /// Examples of its arguments, as the host wrote them.
+    /// Examples of its arguments, as the application wrote them.
     pub(crate) examples: Vec<Value>,
     pub(crate) wants_strict: bool,
     /// It is offered only once a search has found it.

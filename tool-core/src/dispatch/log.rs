@@ -13,12 +13,12 @@ use super::{Call, Outcome, Registry, ToolError};
 use crate::platform::Instant;
 use crate::text::{ECHO_BYTES, OneLine, shorten};
 
-/// How much of the arguments, the result or an error's cause is logged, if the host asks for them.
+/// How much of the arguments, the result or an error's cause is logged, if the application asks for them.
 const CONTENT_BYTES: usize = 16 << 10;
 /// A chain of causes can be a loop.
 const MAX_CAUSES: usize = 16;
 
-/// The cause of an error that only the host can mend. Its text is ours, so it is always logged.
+/// The cause of an error that only the application can mend. Its text is ours, so it is always logged.
 #[derive(Debug)]
 pub(super) struct Advice(pub(super) &'static str);
 

@@ -1,6 +1,6 @@
 //! Routing validated calls to their handlers.
 //!
-//! Every call takes the one [`path`]: it passes the host's middleware, becomes [`Validated`], passes the [`guards`],
+//! Every call takes the one [`path`]: it passes the application's middleware, becomes [`Validated`], passes the [`guards`],
 //! runs under its deadline, and ends as an [`Outcome`].
 
 mod added;

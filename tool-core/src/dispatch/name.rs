@@ -30,7 +30,7 @@ pub(super) fn prefixed(prefix: &str, name: &str) -> String {
     [text::prefix(&whole, MAX_BYTES - suffix.len()), &suffix].concat()
 }
 
-/// The name for a built-in tool: `wanted`, or `wanted_2` if one of the host's tools has that name, and so on.
+/// The name for a built-in tool: `wanted`, or `wanted_2` if one of the application's tools has that name, and so on.
 pub(crate) fn unused(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let mut name = wanted.to_owned();
     let mut number = 1;

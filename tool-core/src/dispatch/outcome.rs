@@ -24,7 +24,7 @@ pub(super) struct Details {
 }
 
 impl Outcome {
-    /// The answer to a call that the host handled itself, within the default [`Limits`].
+    /// The answer to a call that the application handled itself, within the default [`Limits`].
     pub fn new(call: &Call, result: Result<Content, ToolError>) -> Self {
         Limits::default().outcome(call.clone(), result)
     }
@@ -65,7 +65,7 @@ impl Outcome {
         self.content.documents()
     }
 
-    /// What the tool attached [for the host](Content::with_data). The model never sees it.
+    /// What the tool attached [for the application](Content::with_data). The model never sees it.
     pub fn data(&self) -> Option<&serde_json::Value> {
         self.content.data()
     }
@@ -119,7 +119,7 @@ impl Outcome {
         }
     }
 
-    /// What the host has to mend, if a decision for a waiting call can never be applied as it was given.
+    /// What the application has to mend, if a decision for a waiting call can never be applied as it was given.
     pub(crate) fn rejected_decision(&self) -> Option<String> {
         self.details.as_ref()?.rejection.clone()
     }

@@ -26,7 +26,7 @@ pub(super) struct Dispatch<'a, C> {
     pub(super) slot: Option<&'a Slot>,
     /// The decision, if the call was deferred.
     pub(super) decided: Option<&'a Decided>,
-    /// The call again, if the host has validated it already.
+    /// The call again, if the application has validated it already.
     pub(super) validated: Option<&'a Validated<'a, C>>,
     pub(super) effects: Effects,
 }
@@ -114,7 +114,7 @@ impl<'a, C> Dispatch<'a, C> {
         check_integrity(self.call)
     }
 
-    /// A digest of the caller's identity, if the host gives one.
+    /// A digest of the caller's identity, if the application gives one.
     pub(super) fn owner(&self) -> Result<Option<String>, ToolError> {
         let Some(hook) = &self.registry.settings.identity else {
             return Ok(None);
@@ -220,7 +220,7 @@ impl<'a, C> Job<'a, C> {
             return Some(key.clone());
         }
         let scope = self.scope()?;
-        // A key that lacked the identity could be another user's, so there is none if the host's function fails.
+        // A key that lacked the identity could be another user's, so there is none if the application's function fails.
         let owner = self.dispatch.owner().ok()?;
         let key = CallKey {
             tool: self.tool().name(),

@@ -12,7 +12,7 @@ use super::definition::Definition;
 use super::{Call, DefinitionError, Finder, Handler, Registry, name};
 use crate::schema::{Model, SchemaError};
 
-/// A tool's dispatch entry. `C` is the context that the host passes to it. Cloning is cheap.
+/// A tool's dispatch entry. `C` is the context that the application passes to it. Cloning is cheap.
 ///
 /// `#[tool]` makes one as `my_function::tool()`, and [`Tool::dynamic`] makes one at run time.
 pub struct Tool<C = ()> {
@@ -198,7 +198,7 @@ impl<C> Tool<C> {
         self.options.confirm
     }
 
-    /// Whether the host answers its calls, as it does for a [`Tool::external`].
+    /// Whether the application answers its calls, as it does for a [`Tool::external`].
     #[inline]
     pub fn is_external(&self) -> bool {
         self.handler.is_external()

@@ -12,7 +12,7 @@ pub(crate) enum Author {
     Same,
     /// Any model, in the same format, as in an imported turn.
     Unknown,
-    /// Another family or format, or the host.
+    /// Another family or format, or the application.
     Other,
 }
 

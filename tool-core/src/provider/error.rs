@@ -40,10 +40,10 @@ pub enum ReplyErrorKind {
 /// assert_eq!((error.message(), error.retryable()), ("Overloaded", true));
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ReplyError(Box<Details>);
+pub struct ReplyError(Box<ReplyErrorData>);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-struct Details {
+struct ReplyErrorData {
     kind: ReplyErrorKind,
     message: String,
     code: Option<String>,
@@ -56,7 +56,7 @@ struct Details {
 impl ReplyError {
     #[cold]
     pub(crate) fn new(kind: ReplyErrorKind, message: &str) -> Self {
-        Self(Box::new(Details {
+        Self(Box::new(ReplyErrorData {
             kind,
             message: shorten(message, MESSAGE_BYTES).into_owned(),
             code: None,

@@ -8,7 +8,7 @@ use super::models::{Row, TABLE, tier_before_version};
 pub(crate) enum Support {
     Yes,
     No,
-    /// It is sent if the host asks for it, and never by default.
+    /// It is sent if the application asks for it, and never by default.
     Unknown,
 }
 

@@ -32,7 +32,8 @@ impl Reply {
     /// It has the reasoning and signatures that must go back, broken calls in a legal form, and the ids that
     /// [`Provider::results`] answers. An empty reply gives no message.
     pub fn messages(&self) -> Vec<Value> {
-        let Some(turn) = Viewer::for_host(self.provider).turn(&self.turn, Author::Same) else {
+        let Some(turn) = Viewer::for_application(self.provider).turn(&self.turn, Author::Same)
+        else {
             return Vec::new();
         };
         let messages = (self.provider.wire().turn)(turn);

@@ -1,4 +1,4 @@
-//! Results for a history that the host keeps itself.
+//! Results for a history that the application keeps itself.
 
 use serde_json::Value;
 
@@ -25,7 +25,7 @@ impl Provider {
         if outcomes.is_empty() {
             return Vec::new();
         }
-        let mut viewer = Viewer::for_host(self);
+        let mut viewer = Viewer::for_application(self);
         let results =
             outcomes.iter().map(|outcome| {
                 let call = viewer.call(outcome.call(), Author::Same);

@@ -68,7 +68,7 @@ fn check(
     Ok(())
 }
 
-/// A run that applied a decision and then failed has settled the call, and its host may well pass the decision again.
+/// A run that applied a decision and then failed has settled the call, and its application may well pass the decision again.
 fn is_waiting_or_settled(deferred: &Deferred, conversation: &Conversation) -> bool {
     let call = deferred.call();
     let mut calls = conversation.turns.iter().rev().flat_map(Turn::calls);

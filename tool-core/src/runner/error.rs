@@ -10,10 +10,10 @@ use crate::transport::TransportError;
 
 /// A run that failed. The conversation is valid and has every call that finished, so any runner can go on with it.
 #[derive(Clone)]
-pub struct RunError(Box<Details>);
+pub struct RunError(Box<RunErrorData>);
 
 #[derive(Clone)]
-struct Details {
+struct RunErrorData {
     kind: RunErrorKind,
     ledger: Ledger,
 }
@@ -36,7 +36,7 @@ pub enum RunErrorKind {
 
 impl RunError {
     pub(super) fn new(kind: RunErrorKind, ledger: Ledger) -> Self {
-        Self(Box::new(Details { kind, ledger }))
+        Self(Box::new(RunErrorData { kind, ledger }))
     }
 
     /// What stopped the run.

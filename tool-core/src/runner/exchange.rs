@@ -9,7 +9,7 @@ use tracing::Instrument as _;
 use super::event::Observers;
 use super::meter::Meter;
 use super::received::Received;
-use super::settings::Settings;
+use super::settings::RunnerSettings;
 use super::{Event, RetryReason, RunErrorKind};
 use crate::conversation::{Conversation, Paging};
 use crate::provider::Progress;
@@ -28,7 +28,7 @@ const NUDGE_BYTES: usize = 2 << 10;
 
 /// One run's dealings with the model.
 pub(crate) struct Exchange<'a> {
-    settings: &'a Settings,
+    settings: &'a RunnerSettings,
     pub(super) observers: Observers<'a>,
     pub(crate) meter: Meter<'a>,
     /// The text that observers have had of the attempt in flight. `None` if they have had no event of it.
@@ -38,7 +38,7 @@ pub(crate) struct Exchange<'a> {
 }
 
 impl<'a> Exchange<'a> {
-    pub(crate) fn new(settings: &'a Settings) -> Self {
+    pub(crate) fn new(settings: &'a RunnerSettings) -> Self {
         Self {
             settings,
             observers: Observers::default(),
@@ -162,7 +162,7 @@ impl<'a> Exchange<'a> {
             None => backoff(retries),
             Some(delay) => delay,
         };
-        // An observer would hear a broken reply begin again, so the host decides whether to go on.
+        // An observer would hear a broken reply begin again, so the application decides whether to go on.
         let would_repeat = was_heard && error.nudge().is_none();
         (!would_repeat && delay <= LONGEST_RETRY_AFTER).then_some(delay)
     }

@@ -16,11 +16,11 @@ use crate::{Call, CallInfo};
 pub(super) struct Inbox {
     wants_progress: bool,
     pub(super) pages: Option<Pages>,
-    state: Mutex<State>,
+    state: Mutex<Mail>,
 }
 
 #[derive(Default)]
-struct State {
+struct Mail {
     notes: Vec<Note>,
     reader: Option<Waker>,
     is_closed: bool,
@@ -73,7 +73,7 @@ impl Inbox {
         }
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, Mail> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

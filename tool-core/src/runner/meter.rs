@@ -2,7 +2,7 @@
 
 use tracing::Span;
 
-use super::settings::Settings;
+use super::settings::RunnerSettings;
 use super::{Attempt, Ledger, Limit, RetryReason, RunError, RunErrorKind, spans};
 use crate::platform::Instant;
 use crate::text::{ECHO_BYTES, shorten};
@@ -11,10 +11,10 @@ use crate::{CallInfo, Reply, Request};
 
 /// Enters each attempt of one run.
 pub(crate) struct Meter<'a> {
-    settings: &'a Settings,
+    settings: &'a RunnerSettings,
     ledger: Ledger,
     spent: Spent,
-    /// The host's ledgers, which get this run's however the run ends.
+    /// The application's ledgers, which get this run's however the run ends.
     records: Vec<&'a mut Ledger>,
     /// The call of another run inside which this one happens.
     pub(super) caller: Option<&'a CallInfo>,
@@ -42,7 +42,7 @@ struct InFlight {
 }
 
 impl<'a> Meter<'a> {
-    pub(super) fn new(settings: &'a Settings) -> Self {
+    pub(super) fn new(settings: &'a RunnerSettings) -> Self {
         Self {
             settings,
             ledger: Ledger {

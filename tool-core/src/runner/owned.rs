@@ -97,7 +97,7 @@ pub enum OwnedEvent {
         /// The result's documents.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         documents: Vec<Document>,
-        /// What the tool attached for the host.
+        /// What the tool attached for the application.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         data: Option<Value>,
         /// The call to decide, if it waits.

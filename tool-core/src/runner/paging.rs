@@ -17,7 +17,7 @@ const NAME: &str = "read_result";
 const DESCRIPTION: &str = "Reads a long result of which you saw only the start and the end: \
     from a byte offset on, or the lines that match a pattern.";
 
-/// What is kept of one result when results are paged, unless the host set a limit.
+/// What is kept of one result when results are paged, unless the application set a limit.
 const KEPT_BYTES: usize = 16 << 20;
 /// Room in a page for the line that says how to go on.
 const FOOTER_BYTES: usize = 100;

@@ -1,11 +1,11 @@
-//! One run of the loop, as its host sees it.
+//! One run of the loop, as its application sees it.
 
 use std::fmt;
 
 use tracing::{Instrument as _, Span};
 
 use super::exchange::Exchange;
-use super::step::{State, Step};
+use super::step::{RunState, Step};
 use super::{Ending, Event, Ledger, Report, RunError, Runner, ask, paging};
 use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
 use crate::provider::ToolChoice;
@@ -24,8 +24,8 @@ pub struct Run<'a, C = ()> {
     pub(super) tool_choice: Option<ToolChoice>,
     pub(super) decisions: Vec<(Deferred, Decision)>,
     pub(super) exchange: Exchange<'a>,
-    pub(super) state: State,
-    host_span: Span,
+    pub(super) state: RunState,
+    outer_span: Span,
 }
 
 impl Runner {
@@ -50,8 +50,8 @@ impl<C> Runner<C> {
             tool_choice: None,
             decisions: Vec::new(),
             exchange: Exchange::new(&self.settings),
-            state: State::default(),
-            host_span: Span::none(),
+            state: RunState::default(),
+            outer_span: Span::none(),
         }
     }
 }
@@ -97,7 +97,7 @@ impl<'a, C> Run<'a, C> {
 
     /// Runs inside `span`, as [`tracing::Instrument`] does for a future. The run's own span is its child.
     pub fn instrument(mut self, span: Span) -> Self {
-        self.host_span = span;
+        self.outer_span = span;
         self
     }
 
@@ -125,10 +125,10 @@ impl<'a, C> Run<'a, C> {
     ///
     /// If the request fails after its retries, or the run's settings contradict each other.
     pub async fn step(&mut self) -> Result<Option<Report>, RunError> {
-        let host_span = self.host_span.clone();
-        let run_span = host_span.in_scope(|| self.exchange.meter.span());
+        let outer_span = self.outer_span.clone();
+        let run_span = outer_span.in_scope(|| self.exchange.meter.span());
         let step = async { Step::new(self).take().await };
-        let result = step.instrument(run_span).instrument(host_span).await;
+        let result = step.instrument(run_span).instrument(outer_span).await;
 
         let meter = &mut self.exchange.meter;
         let Some(ending) = result.map_err(|kind| meter.fail(kind))? else {

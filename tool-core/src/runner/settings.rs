@@ -15,12 +15,12 @@ use crate::{Conversation, DefinitionError, Registry, Request};
 /// The [module](crate::runner) has an example.
 pub struct Runner<C = ()> {
     pub(crate) registry: Registry<C>,
-    pub(crate) settings: Settings,
+    pub(crate) settings: RunnerSettings,
 }
 
 /// The part of a runner that does not depend on the context's type.
 #[derive(Clone)]
-pub(crate) struct Settings {
+pub(crate) struct RunnerSettings {
     pub(super) transport: Arc<dyn Transport>,
     pub(super) model: Arc<str>,
     adjustments: Vec<Arc<dyn Adjust>>,
@@ -44,7 +44,7 @@ impl<C> Runner<C> {
         model: impl AsRef<str>,
         registry: Registry<C>,
     ) -> Self {
-        let settings = Settings {
+        let settings = RunnerSettings {
             transport: Arc::new(transport),
             model: model.as_ref().into(),
             adjustments: Vec::new(),
@@ -100,7 +100,7 @@ impl<C> Runner<C> {
     }
 }
 
-impl Settings {
+impl RunnerSettings {
     pub(super) fn check(&self) -> Result<(), RunErrorKind> {
         if self.budget.max_cost.is_some() && self.prices.is_none() {
             return Err(RunErrorKind::setup(

@@ -6,13 +6,13 @@
 use tracing::Span;
 use tracing::field::{Empty, display};
 
-use super::settings::Settings;
+use super::settings::RunnerSettings;
 use super::{Attempt, Ledger, RunErrorKind, Total};
 use crate::Request;
 use crate::text::{ECHO_BYTES, OneLine, shorten};
 use crate::transport::TransportError;
 
-pub(super) fn run(settings: &Settings) -> Span {
+pub(super) fn run(settings: &RunnerSettings) -> Span {
     tracing::info_span!(
         target: "tool_core",
         "invoke_agent",

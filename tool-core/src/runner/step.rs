@@ -4,7 +4,7 @@ use super::calls::{self, Destination};
 use super::diagnosis::Diagnosis;
 use super::paging::Pages;
 use super::received::Received;
-use super::settings::Settings;
+use super::settings::RunnerSettings;
 use super::streak::{Streak, TurnHash};
 use super::{Ending, Limit, Run, RunErrorKind, ask, decisions};
 use crate::provider::{OfferedTools, Stop, ToolChoice};
@@ -12,7 +12,7 @@ use crate::{Batch, Conversation, Registry, Reply, Request};
 
 /// What a run remembers from one step to the next, besides its conversation and its ledger.
 #[derive(Default)]
-pub(super) struct State {
+pub(super) struct RunState {
     turns: usize,
     streak: Streak,
     offered: OfferedTools,
@@ -150,7 +150,7 @@ impl<C> Drop for Step<'_, '_, C> {
 }
 
 fn build_request<'a, C>(
-    settings: &Settings,
+    settings: &RunnerSettings,
     conversation: &'a Conversation,
     registry: &Registry<C>,
     choice: Option<ToolChoice>,

@@ -1,4 +1,4 @@
-//! One search, and the seam at which a host ranks it.
+//! One search, and the seam at which an application ranks it.
 
 use std::collections::HashSet;
 use std::fmt;

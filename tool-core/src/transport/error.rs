@@ -18,14 +18,14 @@ use crate::text::OneLine;
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct TransportError {
-    details: Box<Details>,
+    details: Box<TransportErrorData>,
     #[serde(skip)]
     source: Option<Arc<dyn Error + Send + Sync>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-struct Details {
+struct TransportErrorData {
     message: String,
     status: Option<u16>,
     code: Option<String>,
@@ -43,9 +43,9 @@ impl TransportError {
         reason = "so that it can be handed to `map_err`"
     )]
     pub fn new(message: impl ToString) -> Self {
-        let details = Details {
+        let details = TransportErrorData {
             message: message.to_string(),
-            ..Details::default()
+            ..TransportErrorData::default()
         };
         Self {
             details: Box::new(details),
@@ -177,7 +177,7 @@ impl TransportError {
 impl From<ReplyError> for TransportError {
     fn from(error: ReplyError) -> Self {
         let said = error.message();
-        let details = Details {
+        let details = TransportErrorData {
             message: match error.code() {
                 Some(code) => format!("{said} ({code})"),
                 None => said.to_owned(),

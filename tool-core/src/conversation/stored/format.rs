@@ -1,6 +1,6 @@
 //! The types of the stored format. They are apart from those in use, so that no refactoring changes the format.
 //!
-//! JSON that a provider or a host wrote is stored in a string, where no store can reorder its keys or round its
+//! JSON that a provider or an application wrote is stored in a string, where no store can reorder its keys or round its
 //! numbers. A reader ignores members that it does not know, so a later release may add ones that are safe to ignore.
 //! Earlier versions have the same members, less those that are marked as new since.
 

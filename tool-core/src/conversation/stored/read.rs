@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::format::{self, NotRunnable, Text};
-use crate::conversation::data::HostData;
+use crate::conversation::data::ApplicationData;
 use crate::conversation::result::OnceCalls;
 use crate::conversation::turn::{Block, Body};
 use crate::conversation::{Citation, Conversation, Role, ToolResult, Turn};
@@ -48,7 +48,7 @@ fn turn(stored: Value) -> Result<Turn, String> {
         prefix_changed: stored.prefix_changed.unwrap_or_default(),
         paused: stored.paused.unwrap_or_default(),
         answers: stored.answers,
-        data: HostData(text(stored.data)),
+        data: ApplicationData(text(stored.data)),
     })
 }
 
@@ -127,7 +127,7 @@ fn result(stored: format::ToolResult<'_>) -> Result<ToolResult, String> {
         deferred: deferred
             .transpose()
             .map_err(|error| format!("result: `deferred`: {error}"))?,
-        data: HostData(text(stored.data)),
+        data: ApplicationData(text(stored.data)),
         shown_bytes: stored.shown_bytes,
         once_calls: OnceCalls(stored.once_calls.unwrap_or_default()),
     })

@@ -70,7 +70,7 @@ impl Content {
         self
     }
 
-    /// Attaches a value for the host, such as the rows behind a summary. The model never sees it.
+    /// Attaches a value for the application, such as the rows behind a summary. The model never sees it.
     ///
     /// In a result it shares [`max_result_bytes`](crate::Limits::max_result_bytes) with the text, and is left out if
     /// it does not fit.
@@ -117,7 +117,7 @@ impl Content {
         let mut notice = String::new();
         if let Some(extras) = &mut self.extras {
             if let Some(data) = &extras.data {
-                // A long text leaves some room, so that it does not cost the host a count or an id.
+                // A long text leaves some room, so that it does not cost the application a count or an id.
                 let beside_text = max_text_bytes.saturating_sub(self.text.len());
                 if let Some(length) = json_length(data, beside_text.max(max_text_bytes / 8)) {
                     max_text_bytes -= length;

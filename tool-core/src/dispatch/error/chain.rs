@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::{fmt, iter};
 
-use super::{BoxError, Details, ToolError};
+use super::{BoxError, ToolError, ToolErrorData};
 
 /// A chain of causes can be a loop.
 const MAX_CAUSES: usize = 64;
@@ -30,7 +30,7 @@ impl ToolError {
     /// The outermost `ToolError` among an error and its causes.
     pub(crate) fn find_in(error: &(dyn Error + 'static)) -> Option<Self> {
         let chain = iter::successors(Some(error), |&error| error.source());
-        let details: &Details = chain.take(MAX_CAUSES).find_map(<dyn Error>::downcast_ref)?;
+        let details: &ToolErrorData = chain.take(MAX_CAUSES).find_map(<dyn Error>::downcast_ref)?;
         Some(Self(Box::new(details.clone())))
     }
 }
@@ -43,13 +43,13 @@ impl Error for ToolError {
     }
 }
 
-impl Error for Details {
+impl Error for ToolErrorData {
     fn source(&self) -> Option<&(dyn Error + 'static)> {
         self.source.as_deref().map(|source| source as _)
     }
 }
 
-impl fmt::Display for Details {
+impl fmt::Display for ToolErrorData {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "a tool's error of the kind `{}`", self.kind)
     }

@@ -1,4 +1,4 @@
-//! Policies, the approver, and the calls that wait for the host.
+//! Policies, the approver, and the calls that wait for the application.
 
 use std::borrow::Cow;
 use std::future::ready;
@@ -214,7 +214,7 @@ impl Guard for External {
     }
 
     async fn run<'a, C, Inner: Layers>(job: &Job<'a, C>, _: Ready<'a, C>) -> Outcome {
-        // The host carries out external calls at once and in their order, so only an approval holds one back.
+        // The application carries out external calls at once and in their order, so only an approval holds one back.
         if job.earlier().is_some_and(|earlier| earlier.awaits_approval) {
             return order::behind_waiting(job);
         }

@@ -1,4 +1,4 @@
-//! The host's own code around every call.
+//! The application's own code around every call.
 
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -20,7 +20,7 @@ const SHORT_PATIENCE: Duration = Duration::from_secs(1);
 const REPEAT_NOTICE: &str =
     "\n[This is the result of an equal call that was made earlier. It was not carried out again.]";
 
-/// The host's function that says whose call it is.
+/// The application's function that says whose call it is.
 pub(in crate::dispatch) trait Identify<C>: MaybeSend + MaybeSync {
     fn identify(&self, context: &C) -> String;
 }
@@ -101,7 +101,7 @@ struct OnceCall<'j, 'a, C> {
     job: &'j Job<'a, C>,
     /// Its keys, unless the conversation has an equal call on record.
     own_keys: Keys,
-    /// A digest of the caller's identity, if the host gives one.
+    /// A digest of the caller's identity, if the application gives one.
     owner: Option<String>,
     scope: String,
 }
@@ -317,7 +317,7 @@ impl<'j, 'a, C> OnceCall<'j, 'a, C> {
         self.job.dispatch.registry.journal.is_some() || self.job.resumed.is_some()
     }
 
-    /// A scope that the host names takes the place of the request, so only an unknown call outlasts one.
+    /// A scope that the application names takes the place of the request, so only an unknown call outlasts one.
     fn record(&self) -> Option<Record> {
         let record = self.journal()?.record(&self.own_keys.fingerprint)?;
         (record.result.is_none() || !self.is_of_another_scope(&record)).then_some(record)

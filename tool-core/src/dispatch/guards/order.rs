@@ -13,7 +13,7 @@ use crate::dispatch::{Call, ErrorKind, Outcome, Tool, ToolError};
 pub(in crate::dispatch) struct Earlier {
     /// The ids of those that wait for a decision.
     pub(in crate::dispatch) waiting: Vec<String>,
-    /// Whether one of those waits for an approval, and so has not been handed to the host.
+    /// Whether one of those waits for an approval, and so has not been handed to the application.
     pub(super) awaits_approval: bool,
     /// Whether one may still take effect.
     pub(in crate::dispatch) is_unknown: bool,

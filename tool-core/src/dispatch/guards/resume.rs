@@ -162,7 +162,7 @@ pub(super) async fn record_bypassed<C>(dispatch: &Dispatch<'_, C>, decided: &Dec
     }
 }
 
-/// Gives advice for the host if this registry can never apply the decision.
+/// Gives advice for the application if this registry can never apply the decision.
 fn check<C>(dispatch: &Dispatch<'_, C>, decided: &Decided) -> Result<(), &'static str> {
     let deferred = &decided.deferred;
     if deferred.owner.is_some() && dispatch.owner().ok().flatten() != deferred.owner {

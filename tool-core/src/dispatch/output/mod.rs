@@ -1,6 +1,6 @@
 //! From what a handler returns to [`Content`], for `#[tool]` functions and run-time tools alike.
 
-mod guard;
+mod screen;
 mod window;
 
 use std::borrow::Cow;
@@ -9,7 +9,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::Value;
 
-use self::guard::{Findings, Guard, Halt};
+use self::screen::{Findings, Halt, Screened};
 use self::window::Window;
 use super::content::LEFT_OUT_NOTICE_BYTES;
 use super::{BoxError, Content, Document, Image, ToolError};
@@ -102,7 +102,7 @@ pub(crate) fn serialize<T: Serialize + ?Sized>(
     let findings = Findings::new(max_bytes);
     let mut window = Window::new(max_bytes);
     let mut json = serde_json::Serializer::new(&mut window);
-    let written = value.serialize(Guard::new(&mut json, &findings));
+    let written = value.serialize(Screened::new(&mut json, &findings));
     finish(written, window, findings, max_bytes)
 }
 

@@ -19,7 +19,7 @@ use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
 
 /// The tools that a model may call. Only these run, and only with arguments that fit their schemas.
 ///
-/// `C` is the context that the host passes to [`dispatch_with`](Self::dispatch_with). Cloning is cheap.
+/// `C` is the context that the application passes to [`dispatch_with`](Self::dispatch_with). Cloning is cheap.
 ///
 /// ```
 /// use tool_core::{Call, Registry, tool, tools};
@@ -38,7 +38,7 @@ use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
 pub struct Registry<C = ()> {
     pub(super) catalog: Arc<Catalog<C>>,
     pub(super) settings: Arc<Settings<C>>,
-    /// The scope that the host named.
+    /// The scope that the application named.
     pub(super) scope: Option<Arc<str>>,
     /// The conversation whose calls this view runs.
     pub(super) journal: Option<Arc<SharedJournal>>,

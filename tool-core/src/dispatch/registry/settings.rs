@@ -1,4 +1,4 @@
-//! What a host sets on a registry. Its views share these.
+//! What an application sets on a registry. Its views share these.
 
 use std::sync::Arc;
 
@@ -19,7 +19,7 @@ pub(in crate::dispatch) struct Settings<C> {
     pub(in crate::dispatch) approver: Option<Arc<dyn Hook<C>>>,
     pub(in crate::dispatch) identity: Option<Arc<dyn Identify<C>>>,
     pub(in crate::dispatch) store: Arc<dyn OnceStore>,
-    /// Whether the host has set any of these.
+    /// Whether the application has set any of these.
     pub(super) is_changed: bool,
 }
 

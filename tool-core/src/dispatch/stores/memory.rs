@@ -27,44 +27,44 @@ pub(in crate::dispatch) fn default_store() -> Arc<dyn OnceStore> {
 /// A live key is never evicted. To make room, the oldest results are dropped, and their repeats are told so and do
 /// not run. Only a store that is full of keys refuses new calls. One scope or identity may fill a quarter of it.
 pub struct MemoryStore {
-    state: Mutex<State>,
+    state: Mutex<Keyspace>,
 }
 
 #[derive(Default)]
-struct State {
+struct Keyspace {
     max_bytes: usize,
-    entries: HashMap<Arc<str>, Entry>,
-    scopes: HashMap<Arc<str>, Usage>,
+    entries: HashMap<Arc<str>, KeyEntry>,
+    scopes: HashMap<Arc<str>, Occupancy>,
     expiries: BTreeSet<(Instant, Arc<str>)>,
-    results: Results,
+    results: KeptResults,
     /// How many receipts have been stored.
     serial: u64,
 }
 
-struct Entry {
+struct KeyEntry {
     scope: Arc<str>,
     /// `None` while the call runs.
     receipt: Option<String>,
     expiry: Option<Instant>,
-    /// Where its result stands in [`Results`].
+    /// Where its result stands in [`KeptResults`].
     serial: u64,
 }
 
 /// What one scope holds.
 #[derive(Default)]
-struct Usage {
+struct Occupancy {
     keys: usize,
-    results: Results,
+    results: KeptResults,
 }
 
 /// The keys whose results are still kept, with their sizes, oldest first.
 #[derive(Default)]
-struct Results {
+struct KeptResults {
     by_age: BTreeMap<u64, (Arc<str>, usize)>,
     bytes: usize,
 }
 
-impl Results {
+impl KeptResults {
     fn insert(&mut self, serial: u64, key: &Arc<str>, bytes: usize) {
         self.by_age.insert(serial, (key.clone(), bytes));
         self.bytes += bytes;
@@ -84,9 +84,9 @@ impl Results {
 impl MemoryStore {
     /// A store that holds about this much. A key takes 256 bytes, plus its result while there is room for that.
     pub fn new(max_bytes: usize) -> Self {
-        let state = State {
+        let state = Keyspace {
             max_bytes,
-            ..State::default()
+            ..Keyspace::default()
         };
         Self {
             state: Mutex::new(state),
@@ -98,12 +98,12 @@ impl MemoryStore {
         Ok(self.lock().claim(scope, key)?)
     }
 
-    fn lock(&self) -> MutexGuard<'_, State> {
+    fn lock(&self) -> MutexGuard<'_, Keyspace> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl State {
+impl Keyspace {
     fn read(&mut self, key: &str) -> Option<Claim> {
         self.remove_expired();
         let receipt = self.entries.get(key)?.receipt.clone();
@@ -155,7 +155,7 @@ impl State {
         if let Some(expiry) = expiry {
             self.expiries.insert((expiry, key.clone()));
         }
-        let entry = Entry {
+        let entry = KeyEntry {
             scope: scope.clone(),
             receipt: receipt.map(str::to_owned),
             expiry,
@@ -165,7 +165,7 @@ impl State {
         self.make_room(scope);
     }
 
-    fn remove(&mut self, key: &str) -> Option<Entry> {
+    fn remove(&mut self, key: &str) -> Option<KeyEntry> {
         let (key, entry) = self.entries.remove_entry(key)?;
         if let Some(expiry) = entry.expiry {
             self.expiries.remove(&(expiry, key));

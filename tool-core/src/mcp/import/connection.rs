@@ -23,7 +23,7 @@ const PAUSE_BETWEEN_ROUNDS: Duration = Duration::from_millis(100);
 
 pub(super) struct Connection {
     pub(super) peer: Peer<RoleClient>,
-    /// A connection that the host made has neither, since its own handler gets the reports.
+    /// A connection that the application made has neither, since its own handler gets the reports.
     subscribers: Option<Arc<Subscribers>>,
     /// Dropping it closes the connection.
     _service: Option<RunningService<RoleClient, ()>>,

@@ -40,7 +40,7 @@ impl<'a> Definer<'a> {
         let model = Model::from_imported(schema);
         let tool = Tool::from_model(&name, description, model, self.handler(remote));
         tool.check()?;
-        // Even a call with side effects has a deadline, since a silent server must not hold up the host for good.
+        // Even a call with side effects has a deadline, since a silent server must not hold up the application for good.
         let tool = tool.timeout(self.import.timeout);
         if self.import.trusts_hints {
             Ok(with_hints(tool, &entry["annotations"]))

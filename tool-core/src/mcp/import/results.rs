@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::text::Echo;
 use crate::{Content, Image, ToolError};
 
-/// The model is told of each block that it cannot be shown. The host gets the structured content as data.
+/// The model is told of each block that it cannot be shown. The application gets the structured content as data.
 pub(in crate::mcp) fn to_content(result: CallToolResult) -> Result<Content, ToolError> {
     if result.is_error == Some(true) {
         return Err(to_failure(result));
@@ -27,7 +27,7 @@ pub(in crate::mcp) fn to_failure(result: CallToolResult) -> ToolError {
 }
 
 fn read(result: CallToolResult) -> Content {
-    let mut parts = Parts::default();
+    let mut parts = Collected::default();
     for block in result.content {
         parts.add(block);
     }
@@ -124,13 +124,13 @@ fn holds(text: &str, value: &Value) -> bool {
 }
 
 #[derive(Default)]
-struct Parts {
+struct Collected {
     texts: Vec<String>,
     images: Vec<Image>,
     has_file: bool,
 }
 
-impl Parts {
+impl Collected {
     fn add(&mut self, block: ContentBlock) {
         match block {
             ContentBlock::Text(block) => self.texts.push(block.text),

@@ -46,9 +46,9 @@ impl Ticket {
         }))
     }
 
-    /// Takes it out of the request, which a host's context may keep for any length of time.
+    /// Takes it out of the request, which an application's context may keep for any length of time.
     ///
-    /// There is none if the host passed the server to rmcp itself.
+    /// There is none if the application passed the server to rmcp itself.
     pub(super) fn take(request: &mut RequestContext<RoleServer>) -> Option<Self> {
         take_extension(request)
     }

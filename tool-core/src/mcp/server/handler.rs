@@ -18,7 +18,7 @@ use super::caller::take_extension;
 use super::flow::Ticket;
 use super::lanes::ToolInfo;
 use super::progress::ProgressSender;
-use super::schemas::{OutputSchema, describe};
+use super::schemas::{ResultSchema, describe};
 use super::threads::on_thread;
 use super::{Caller, ContextSource, Server, numbers, results};
 use crate::{Call, Deferred, ErrorKind, Outcome, Registry, ToolError};
@@ -30,7 +30,7 @@ struct Answer {
     outcome: Outcome,
     /// MCP answers such a call with an error of the protocol, and not with a result.
     is_unknown_tool: bool,
-    output_schema: Option<OutputSchema>,
+    output_schema: Option<ResultSchema>,
     /// The call's room in its lane, which it keeps until there is room for its response.
     slots: Option<OwnedSemaphorePermit>,
 }
@@ -166,7 +166,7 @@ impl<C: Send + Sync + 'static> Server<C> {
             ticket.release_request();
         }
 
-        let job = Job {
+        let job = ServedCall {
             call: call.clone(),
             context: context.clone(),
             cancellation,
@@ -184,7 +184,7 @@ impl<C: Send + Sync + 'static> Server<C> {
         Ok(Answer {
             outcome,
             is_unknown_tool: tool.is_none() && kind == Some(ErrorKind::UnknownTool),
-            output_schema: tool.and_then(|tool| OutputSchema::of(tool, is_legacy)),
+            output_schema: tool.and_then(|tool| ResultSchema::of(tool, is_legacy)),
             slots: Some(slots),
         })
     }
@@ -207,7 +207,7 @@ impl<C: Send + Sync + 'static> Server<C> {
 }
 
 /// One call, with all that it needs to move to another thread.
-struct Job<C> {
+struct ServedCall<C> {
     call: Call,
     context: Arc<C>,
     cancellation: CancellationToken,
@@ -215,7 +215,7 @@ struct Job<C> {
     is_blocking: bool,
 }
 
-impl<C: Send + Sync + 'static> Job<C> {
+impl<C: Send + Sync + 'static> ServedCall<C> {
     async fn run_with_progress(
         self,
         registry: &Registry<C>,
@@ -277,7 +277,7 @@ fn refuse_list(error: ToolError) -> ErrorData {
     }
 }
 
-/// Logs that a hook failed, but not why. The cause can hold credentials, and the host's own hook has seen it.
+/// Logs that a hook failed, but not why. The cause can hold credentials, and the application's own hook has seen it.
 fn log_hidden_cause(error: &ToolError) {
     if error.source().is_some() {
         tracing::warn!(target: "tool_core", kind = error.kind().as_str(), "a hook of the MCP server failed");

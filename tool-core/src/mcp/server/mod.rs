@@ -44,9 +44,9 @@ use crate::{BoxError, BoxFuture, Deferred, Registry, ToolError};
 /// Server::new(Registry::new(tools![add])?).serve_stdio().await?;
 /// # Ok(()) }
 /// ```
-pub struct Server<C = ()>(Arc<Settings<C>>);
+pub struct Server<C = ()>(Arc<ServerSettings<C>>);
 
-struct Settings<C> {
+struct ServerSettings<C> {
     registry: Registry<C>,
     context: ContextSource<C>,
     view: Option<Arc<ViewHook<C>>>,
@@ -105,7 +105,7 @@ impl<C: Send + Sync + 'static> Server<C> {
     fn from_source(registry: Registry<C>, context: ContextSource<C>) -> Self {
         let capabilities = ServerCapabilities::builder().enable_tools().build();
         let name = Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION"));
-        Self(Arc::new(Settings {
+        Self(Arc::new(ServerSettings {
             registry,
             context,
             view: None,
@@ -201,9 +201,9 @@ impl<C: Send + Sync + 'static> Server<C> {
         self.0.lanes.close(self.0.shutdown_grace).await;
     }
 
-    fn set(self, change: impl FnOnce(&mut Settings<C>)) -> Self {
+    fn set(self, change: impl FnOnce(&mut ServerSettings<C>)) -> Self {
         let old = &*self.0;
-        let mut settings = Settings {
+        let mut settings = ServerSettings {
             registry: old.registry.clone(),
             context: match &old.context {
                 ContextSource::Fixed(context) => ContextSource::Fixed(context.clone()),

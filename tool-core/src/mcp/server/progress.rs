@@ -30,9 +30,9 @@ impl ProgressSender {
     }
 
     /// A view of the registry whose tools report here, and the queue of their reports.
-    pub(super) fn listen_to<C>(self, registry: &Registry<C>) -> (Registry<C>, Reports) {
+    pub(super) fn listen_to<C>(self, registry: &Registry<C>) -> (Registry<C>, ProgressQueue) {
         let (queue, queued) = mpsc::channel(MAX_QUEUED);
-        let reports = Reports {
+        let reports = ProgressQueue {
             sender: self,
             queued,
             end: queue.clone(),
@@ -55,14 +55,14 @@ impl ProgressSender {
     }
 }
 
-pub(super) struct Reports {
+pub(super) struct ProgressQueue {
     sender: ProgressSender,
     queued: mpsc::Receiver<Option<String>>,
     /// `None` ends the reports. The channel may never close, since a tool can keep its `CallInfo`.
     end: mpsc::Sender<Option<String>>,
 }
 
-impl Reports {
+impl ProgressQueue {
     /// Sends the reports while `work` runs. All are sent before this returns, so none follows the result.
     pub(super) async fn send_during<T>(mut self, work: impl Future<Output = T>) -> T {
         let working = async {

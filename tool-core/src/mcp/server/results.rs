@@ -4,7 +4,7 @@ use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
 use serde_json::{Deserializer, Value};
 
 use super::numbers::was_rounded;
-use super::schemas::{self, OutputSchema};
+use super::schemas::{self, ResultSchema};
 use crate::{Document, Image, Outcome};
 
 /// About how much more JSON takes as a `Value` than as text.
@@ -23,7 +23,7 @@ pub(super) fn memory_for(outcome: &Outcome) -> usize {
     outcome.content().len().saturating_mul(growth) + files + outcome.call().id().len()
 }
 
-pub(super) fn from_outcome(outcome: Outcome, schema: Option<OutputSchema>) -> CallToolResult {
+pub(super) fn from_outcome(outcome: Outcome, schema: Option<ResultSchema>) -> CallToolResult {
     if outcome.error().is_some() {
         return CallToolResult::error(blocks(outcome));
     }
@@ -32,7 +32,7 @@ pub(super) fn from_outcome(outcome: Outcome, schema: Option<OutputSchema>) -> Ca
         structured = first_value(outcome.content());
     }
     if structured.is_none()
-        && let Some(schema) = schema.and_then(OutputSchema::advertised)
+        && let Some(schema) = schema.and_then(ResultSchema::advertised)
     {
         // A repeat has a notice after its JSON, and middleware may have changed the text.
         structured = first_value(outcome.content()).filter(|value| schemas::fits(schema, value));

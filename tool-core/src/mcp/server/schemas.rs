@@ -21,7 +21,7 @@ pub(super) fn describe<C>(tool: &Tool<C>, is_for_legacy_client: bool) -> model::
     entry.title = tool.title().map(str::to_owned);
     entry.annotations = Some(hints(tool));
     let output_schema =
-        OutputSchema::of(tool, is_for_legacy_client).and_then(OutputSchema::advertised);
+        ResultSchema::of(tool, is_for_legacy_client).and_then(ResultSchema::advertised);
     entry.output_schema = output_schema.map(|schema| Arc::new(model::object(schema)));
     entry
 }
@@ -40,12 +40,12 @@ fn hints<C>(tool: &Tool<C>) -> ToolAnnotations {
 
 /// The schema of a tool's return type.
 #[derive(Clone, Copy)]
-pub(super) struct OutputSchema {
+pub(super) struct ResultSchema {
     generate: SchemaFn,
     is_for_legacy_client: bool,
 }
 
-impl OutputSchema {
+impl ResultSchema {
     pub(super) fn of<C>(tool: &Tool<C>, is_for_legacy_client: bool) -> Option<Self> {
         Some(Self {
             generate: tool.output_schema()?,

@@ -76,7 +76,7 @@ impl Request<'_> {
         (self.provider.wire().features)(&self.rules)
     }
 
-    /// The conversation's system prompt and the host's additions to it, unless they are blank.
+    /// The conversation's system prompt and the application's additions to it, unless they are blank.
     pub(crate) fn system_prompt(&self) -> Option<&str> {
         Some(&*self.system).filter(|prompt| !prompt.trim().is_empty())
     }
@@ -86,12 +86,12 @@ impl Request<'_> {
         self.cache.unwrap_or_else(|| self.has_tools())
     }
 
-    /// The effort that the host asked for, as the model takes it.
+    /// The effort that the application asked for, as the model takes it.
     pub(crate) fn nearest_effort(&self) -> Option<Effort> {
         self.rules.nearest_effort(self.effort?)
     }
 
-    /// The last value that the host gave for an extra field.
+    /// The last value that the application gave for an extra field.
     pub(crate) fn extra_field(&self, name: &str) -> Option<&Value> {
         let (_, value) = self.extra.iter().rfind(|(field, _)| field == name)?;
         Some(value)

@@ -81,14 +81,14 @@ impl Request<'_> {
         )
     }
 
-    /// Whether the choice is none, also if the host set that as an extra field.
+    /// Whether the choice is none, also if the application set that as an extra field.
     pub(crate) fn forbids_calls(&self) -> bool {
         let is_none =
             |(field, value): &(String, _)| (self.provider.wire().forbids_calls)(field, value);
         self.tool_choice == Some(ToolChoice::None) || self.extra.iter().any(is_none)
     }
 
-    /// Whether the body has any tools, the host's extra ones included.
+    /// Whether the body has any tools, the application's extra ones included.
     pub(crate) fn offers_tools(&self) -> bool {
         match self.extra_field(self.provider.wire().tools_key) {
             Some(tools) => !tools.is_null(),

@@ -47,7 +47,7 @@ pub(crate) struct AddedTool {
 }
 
 impl Request<'_> {
-    /// Whether the body has a list of tools, apart from any that the host adds as an extra field.
+    /// Whether the body has a list of tools, apart from any that the application adds as an extra field.
     pub(crate) fn has_tools(&self) -> bool {
         self.tools.names().len() > 0
     }

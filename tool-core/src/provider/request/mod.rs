@@ -1,4 +1,4 @@
-//! A request, and the settings that a host can give it.
+//! A request, and the settings that an application can give it.
 
 mod body;
 mod choice;

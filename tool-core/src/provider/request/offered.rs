@@ -1,4 +1,4 @@
-//! Keeping a run's list of tools as it was, when the host offers other tools.
+//! Keeping a run's list of tools as it was, when the application offers other tools.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -22,7 +22,7 @@ impl OfferedTools {
     /// Notes the tools of a run's next request. If the model can be told of changes in the history, the request keeps
     /// the list that the run began with.
     pub(crate) fn continue_with<'a>(&mut self, mut request: Request<'a>) -> Request<'a> {
-        // The host's own tools and choice would have to follow each change too.
+        // The application's own tools and choice would have to follow each change too.
         let has_extras = request
             .extra
             .iter()

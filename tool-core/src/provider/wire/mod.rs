@@ -46,7 +46,7 @@ pub(crate) struct Wire {
     /// The messages for the results of one turn's calls, of which there is at least one, for such a history.
     pub(crate) results: fn(Vec<ResultView<'_>>) -> Vec<Json<'_>>,
     /// Reads such a history.
-    pub(crate) import: Option<Import>,
+    pub(crate) import: Option<ReadHistory>,
 
     /// A reader for one reply, whole or streamed.
     pub(crate) reader: fn() -> Box<dyn FormatReader>,
@@ -57,7 +57,7 @@ pub(crate) struct Wire {
     pub(crate) endpoint: FindEndpoint,
 }
 
-type Import = fn(Provider, &Value) -> Result<Conversation, ImportError>;
+type ReadHistory = fn(Provider, &Value) -> Result<Conversation, ImportError>;
 
 /// The format in which a script writes its replies.
 pub(crate) const SCRIPTED: Provider = Provider::OpenAiChat;

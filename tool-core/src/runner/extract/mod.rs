@@ -72,17 +72,17 @@ impl<C> Runner<C> {
 
 /// How the model is asked for the data.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Method {
+enum Strategy {
     ForcedCall,
     StructuredOutput,
-    /// The tool is only offered, since the host says so or nothing else is possible.
+    /// The tool is only offered, since the application says so or nothing else is possible.
     UnforcedCall,
 }
 
 struct Extraction<'a, T, C> {
     runner: &'a Runner<C>,
     submit: Submit<T, C>,
-    method: Method,
+    method: Strategy,
     /// The tools that go with structured output. They cannot be called.
     kept_tools: Registry<C>,
     /// A copy, which also takes the corrections.
@@ -98,7 +98,7 @@ impl<'a, T: DeserializeOwned + JsonSchema, C> Extraction<'a, T, C> {
         let mut extraction = Self {
             runner,
             submit,
-            method: Method::ForcedCall,
+            method: Strategy::ForcedCall,
             kept_tools: runner.registry.filter(|_| must_keep_tools),
             conversation: conversation.clone(),
         };
@@ -108,7 +108,7 @@ impl<'a, T: DeserializeOwned + JsonSchema, C> Extraction<'a, T, C> {
                 .user("Give the data that was asked for.");
         }
         if usual.tool_choice == Some(ToolChoice::Auto) && !must_keep_tools {
-            extraction.method = Method::UnforcedCall;
+            extraction.method = Strategy::UnforcedCall;
         } else if must_keep_tools || !usual.can_force_call() {
             extraction.stop_forcing();
         }
@@ -117,9 +117,9 @@ impl<'a, T: DeserializeOwned + JsonSchema, C> Extraction<'a, T, C> {
 
     fn stop_forcing(&mut self) {
         if self.output_request().is_some() {
-            self.method = Method::StructuredOutput;
+            self.method = Strategy::StructuredOutput;
         } else {
-            self.method = Method::UnforcedCall;
+            self.method = Strategy::UnforcedCall;
             self.conversation
                 .user(format!("Give the data by calling {NAME}."));
         }
@@ -137,7 +137,7 @@ impl<'a, T: DeserializeOwned + JsonSchema, C> Extraction<'a, T, C> {
             turns += 1;
 
             let result = match (received.ending(&paused_text), received.reply.calls()) {
-                (Some(Ending::Answer(json)), _) if self.method == Method::StructuredOutput => {
+                (Some(Ending::Answer(json)), _) if self.method == Strategy::StructuredOutput => {
                     self.submit.parse(&Call::new("", NAME, json))
                 }
                 (Some(ending), _) => return Err(RunErrorKind::NoCall(ending)),
@@ -172,7 +172,7 @@ impl<'a, T: DeserializeOwned + JsonSchema, C> Extraction<'a, T, C> {
             let result = exchange.turn(&self.request(), &self.submit.registry).await;
             match result {
                 // The table of models does not know every model that cannot be forced.
-                Err(RunErrorKind::ChoiceRefused(_)) if self.method == Method::ForcedCall => {
+                Err(RunErrorKind::ChoiceRefused(_)) if self.method == Strategy::ForcedCall => {
                     self.stop_forcing();
                     exchange.meter.next_is_retry(RetryReason::Error);
                 }
@@ -187,7 +187,7 @@ impl<'a, T: DeserializeOwned + JsonSchema, C> Extraction<'a, T, C> {
     }
 
     fn request(&self) -> Request<'_> {
-        if self.method == Method::StructuredOutput
+        if self.method == Strategy::StructuredOutput
             && let Some(request) = self.output_request()
         {
             return request;
@@ -195,8 +195,8 @@ impl<'a, T: DeserializeOwned + JsonSchema, C> Extraction<'a, T, C> {
         let settings = &self.runner.settings;
         let mut request = settings.request(&self.conversation, &self.submit.registry);
         request.tool_choice = Some(match self.method {
-            Method::ForcedCall => ToolChoice::Named(NAME.to_owned()),
-            Method::StructuredOutput | Method::UnforcedCall => ToolChoice::Auto,
+            Strategy::ForcedCall => ToolChoice::Named(NAME.to_owned()),
+            Strategy::StructuredOutput | Strategy::UnforcedCall => ToolChoice::Auto,
         });
         request
     }
@@ -214,7 +214,7 @@ impl<'a, T: DeserializeOwned + JsonSchema, C> Extraction<'a, T, C> {
         let refuse = |call| Outcome::new(call, Err(problem.clone()));
         let outcomes = reply.calls().iter().map(refuse).collect();
         self.push(reply, outcomes);
-        if self.method == Method::StructuredOutput {
+        if self.method == Strategy::StructuredOutput {
             // The error's own message asks for another call, which the model cannot make here.
             let mut text = "That does not fit the schema. Answer again with one JSON object, and nothing else.".to_owned();
             for problem in problem.problems() {

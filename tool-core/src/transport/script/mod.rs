@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde_json::Value;
 
-use self::replies::Message;
+use self::replies::ScriptedMessage;
 use super::{Listener, Transport, TransportError};
 use crate::platform::BoxFuture;
 use crate::provider::Usage;
@@ -29,12 +29,12 @@ use crate::{Provider, Reply, Request};
 #[derive(Clone, Debug)]
 pub struct Script {
     provider: Provider,
-    state: Arc<Mutex<State>>,
+    state: Arc<Mutex<Playback>>,
 }
 
 #[derive(Debug, Default)]
-struct State {
-    steps: VecDeque<Step>,
+struct Playback {
+    steps: VecDeque<Cue>,
     bodies: Vec<Vec<u8>>,
     usage: Usage,
     /// The reasoning of the next text or calls that are added.
@@ -43,7 +43,7 @@ struct State {
 }
 
 #[derive(Debug)]
-enum Step {
+enum Cue {
     Reply(Reply),
     Error(TransportError),
     /// The stream breaks once it has sent this reply's content.
@@ -62,7 +62,7 @@ impl Script {
     /// Adds a reply of text alone. With `""` it is an empty reply.
     #[must_use]
     pub fn text(self, text: &str) -> Self {
-        self.message(text, &[], Step::Reply)
+        self.message(text, &[], Cue::Reply)
     }
 
     /// Adds a reply with one call. The arguments are text, and need not be JSON.
@@ -74,7 +74,7 @@ impl Script {
     /// Adds a reply with several calls, each a tool's name and the arguments.
     #[must_use]
     pub fn calls(self, calls: &[(&str, &str)]) -> Self {
-        self.message("", calls, Step::Reply)
+        self.message("", calls, Cue::Reply)
     }
 
     /// Sets what the model reasons before the next text or calls that you add.
@@ -87,13 +87,13 @@ impl Script {
     /// Adds any reply, such as a recorded one that [`Reply::parse`] has read.
     #[must_use]
     pub fn reply(self, reply: Reply) -> Self {
-        self.step(Step::Reply(reply))
+        self.step(Cue::Reply(reply))
     }
 
     /// Adds an attempt that fails. [`TransportError::from_response`] makes the error from a provider's own body.
     #[must_use]
     pub fn error(self, error: TransportError) -> Self {
-        self.step(Step::Error(error))
+        self.step(Cue::Error(error))
     }
 
     /// Adds an attempt that is refused because the request is longer than the model's context.
@@ -106,7 +106,7 @@ impl Script {
     /// Adds an attempt whose connection breaks after this text, which is heard if the request asks for a stream.
     #[must_use]
     pub fn interrupted(self, text: &str) -> Self {
-        self.message(text, &[], Step::Interrupted)
+        self.message(text, &[], Cue::Interrupted)
     }
 
     /// Sets the tokens that texts and calls report, from here on. Without this, their usage is unknown.
@@ -132,9 +132,9 @@ impl Script {
         state.bodies.iter().map(parse).collect()
     }
 
-    fn message(self, text: &str, calls: &[(&str, &str)], step: fn(Reply) -> Step) -> Self {
+    fn message(self, text: &str, calls: &[(&str, &str)], step: fn(Reply) -> Cue) -> Self {
         let mut state = self.state();
-        let message = Message {
+        let message = ScriptedMessage {
             reasoning: &take(&mut state.reasoning),
             text,
             calls,
@@ -149,13 +149,13 @@ impl Script {
         }
     }
 
-    fn step(self, step: Step) -> Self {
+    fn step(self, step: Cue) -> Self {
         self.state().steps.push_back(step);
         self
     }
 
     /// Keeps a request, and gives the step that answers it.
-    fn answer(&self, request: &Request<'_>) -> Result<Step, TransportError> {
+    fn answer(&self, request: &Request<'_>) -> Result<Cue, TransportError> {
         let body = request.to_json().map_err(TransportError::new)?;
         let mut state = self.state();
         state.bodies.push(body);
@@ -165,7 +165,7 @@ impl Script {
         })
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, Playback> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -183,14 +183,14 @@ impl Transport for Script {
         Box::pin(async move {
             let step = self.answer(request)?;
             if request.is_streamed()
-                && let Step::Reply(reply) | Step::Interrupted(reply) = &step
+                && let Cue::Reply(reply) | Cue::Interrupted(reply) = &step
             {
                 replies::stream(reply, listener)?;
             }
             match step {
-                Step::Reply(reply) => Ok(reply),
-                Step::Error(error) => Err(error),
-                Step::Interrupted(reply) => Err(TransportError::new("the connection broke off")
+                Cue::Reply(reply) => Ok(reply),
+                Cue::Error(error) => Err(error),
+                Cue::Interrupted(reply) => Err(TransportError::new("the connection broke off")
                     .with_retryable(true)
                     .with_usage(reply.usage())),
             }

@@ -13,7 +13,7 @@ use crate::transport::Listener;
 /// This is about one token.
 const FRAGMENT_CHARACTERS: usize = 4;
 
-pub(super) struct Message<'a> {
+pub(super) struct ScriptedMessage<'a> {
     pub(super) reasoning: &'a str,
     pub(super) text: &'a str,
     /// Each call's tool and arguments.
@@ -23,7 +23,7 @@ pub(super) struct Message<'a> {
     pub(super) usage: Usage,
 }
 
-impl Message<'_> {
+impl ScriptedMessage<'_> {
     pub(super) fn reply(&self) -> Result<Reply, ReplyError> {
         let mut calls = Vec::new();
         for (number, (name, arguments)) in (self.calls_before + 1..).zip(self.calls) {

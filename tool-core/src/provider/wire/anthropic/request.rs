@@ -22,7 +22,7 @@ pub(super) fn body<'a>(request: &'a Request<'_>) -> Object<'a> {
         Some(Host(Cloud::Vertex { .. })) => object! { "anthropic_version": VERTEX_VERSION },
         _ => object! { "model": request.model() },
     };
-    // A request may have only four marks, in order of their lifetimes, so the host's own replace these.
+    // A request may have only four marks, in order of their lifetimes, so the application's own replace these.
     let caches = request.caches() && !request.extras_have_key("cache_control");
     body.push_some("system", system(request, caches));
     body.push("messages", messages::all(request));
@@ -73,7 +73,7 @@ fn system<'a>(request: &'a Request<'_>, caches: bool) -> Option<Json<'a>> {
         // With a mark of its own, the start of the request is shared between conversations.
         Some([block.with("cache_control", cache_mark())].into())
     } else if request.extra_field("system").is_some() {
-        // The host's blocks are joined to a list, where they would replace a string.
+        // The application's blocks are joined to a list, where they would replace a string.
         Some([block].into())
     } else {
         Some(prompt.into())
@@ -100,14 +100,14 @@ pub(crate) fn max_tokens(request: &Request<'_>) -> u32 {
     if let Some(limit) = request.max_tokens.or(request.rules.max_tokens) {
         return limit;
     }
-    let budget = match hosts_thinking_budget(request) {
+    let budget = match extra_thinking_budget(request) {
         Some(budget) => u32::try_from(budget).unwrap_or(u32::MAX),
         None => thinking_budget(request).unwrap_or(0),
     };
     SAFE_MAX_TOKENS.saturating_add(budget)
 }
 
-fn hosts_thinking_budget(request: &Request<'_>) -> Option<u64> {
+fn extra_thinking_budget(request: &Request<'_>) -> Option<u64> {
     request.extra_field("thinking")?["budget_tokens"].as_u64()
 }
 
@@ -128,7 +128,7 @@ pub(crate) fn thinking_budget(request: &Request<'_>) -> Option<u32> {
 /// A forced call is refused by the newest models, and by any beside a budget for thinking (pydantic-ai,
 /// `profiles/anthropic.py`).
 pub(crate) fn forced_calls(request: &Request<'_>) -> Support {
-    if thinking_budget(request).is_some() || hosts_thinking_budget(request).is_some() {
+    if thinking_budget(request).is_some() || extra_thinking_budget(request).is_some() {
         return Support::No;
     }
     match request.rules.family {
@@ -138,11 +138,11 @@ pub(crate) fn forced_calls(request: &Request<'_>) -> Support {
 }
 
 pub(crate) fn thinking(request: &Request<'_>) -> Option<Object<'static>> {
-    let hosts_type = request
+    let extra_type = request
         .extra_field("thinking")
         .and_then(|thinking| thinking.get("type"));
-    // The host's setting may be of another type, whose members would not mix with these.
-    if hosts_type.is_some_and(|kind| kind != "adaptive") {
+    // The application's setting may be of another type, whose members would not mix with these.
+    if extra_type.is_some_and(|kind| kind != "adaptive") {
         return None;
     }
     if let Some(budget) = thinking_budget(request) {
@@ -159,7 +159,7 @@ pub(crate) fn thinking(request: &Request<'_>) -> Option<Object<'static>> {
     let drops_thinking = lets_api_drop_thinking(request);
     if !thinks
         && !drops_thinking
-        && hosts_type.is_none()
+        && extra_type.is_none()
         && !request.extras_have_key("block_binding")
     {
         return None;

@@ -11,7 +11,7 @@ use crate::provider::{Request, ToolChoice};
 pub(super) const MODEL_FIELDS: &str = "additionalModelRequestFields";
 
 pub(super) fn body<'a>(request: &'a Request<'_>) -> Object<'a> {
-    // A request may have only four points, so the host's own replace these.
+    // A request may have only four points, so the application's own replace these.
     let caches =
         request.caches() && request.rules.cache_points && !request.extras_have_key("cachePoint");
     let mut messages = Messages::of(history::turns(request), &request.rules);
@@ -127,7 +127,7 @@ fn model_fields(request: &Request<'_>, lists_tools: bool) -> Object<'static> {
     if !is_claude(request) {
         return fields;
     }
-    if hosts_thinking(request).is_none() {
+    if extra_thinking(request).is_none() {
         fields.push_some("thinking", anthropic::request::thinking(request));
     }
     if lists_tools && (request.forbids_calls() || !request.has_tools()) {
@@ -139,14 +139,14 @@ fn model_fields(request: &Request<'_>, lists_tools: bool) -> Object<'static> {
 /// Other families may refuse a forced call, as Llama does, whatever their maker's own API allows.
 pub(super) fn forced_calls(request: &Request<'_>) -> Support {
     match request.rules.family {
-        Family::Claude if hosts_thinking(request) == Some("enabled") => Support::No,
+        Family::Claude if extra_thinking(request) == Some("enabled") => Support::No,
         Family::Claude => anthropic::request::forced_calls(request),
         Family::Nova => request.rules.forced_calls,
         _ => Support::Unknown,
     }
 }
 
-/// The type of thinking that the host has set among the model's own fields.
-fn hosts_thinking<'a>(request: &'a Request<'_>) -> Option<&'a str> {
+/// The type of thinking that the application has set among the model's own fields.
+fn extra_thinking<'a>(request: &'a Request<'_>) -> Option<&'a str> {
     request.extra_field(MODEL_FIELDS)?["thinking"]["type"].as_str()
 }

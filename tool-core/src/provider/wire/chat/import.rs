@@ -1,4 +1,4 @@
-//! Reading a history that a host has kept in the Chat Completions format.
+//! Reading a history that an application has kept in the Chat Completions format.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -38,10 +38,10 @@ struct Importer {
     provider: Provider,
     conversation: Conversation,
     /// For each id, the calls without a result in the latest turn that has it. Calls without an id are under `""`.
-    unanswered: HashMap<String, VecDeque<Unanswered>>,
+    unanswered: HashMap<String, VecDeque<OpenCall>>,
 }
 
-struct Unanswered {
+struct OpenCall {
     turn: usize,
     block: usize,
     name: String,
@@ -106,7 +106,7 @@ impl Importer {
                 continue;
             };
             *result = ToolResult::interrupted(call);
-            // A made-up id is in the history if the host kept `Reply::messages`, and otherwise there is none.
+            // A made-up id is in the history if the application kept `Reply::messages`, and otherwise there is none.
             let was_written = written_calls
                 .next()
                 .is_some_and(|written| written["id"] == call.id());
@@ -120,7 +120,7 @@ impl Importer {
             {
                 calls.clear();
             }
-            calls.push_back(Unanswered {
+            calls.push_back(OpenCall {
                 turn: position,
                 block,
                 name: call.name().to_owned(),
@@ -156,8 +156,8 @@ impl Importer {
     }
 
     /// The call that a result answers. Calls that share an id are told apart by name, and then by order.
-    fn take_call(&mut self, id: &str, name: Option<&str>) -> Option<Unanswered> {
-        // A host that replayed the provider's message without ids may still have used the made-up ones.
+    fn take_call(&mut self, id: &str, name: Option<&str>) -> Option<OpenCall> {
+        // An application that replayed the provider's message without ids may still have used the made-up ones.
         let is_unknown = self.unanswered.get(id).is_none_or(VecDeque::is_empty);
         let id = if is_unknown && is_made_up(id) { "" } else { id };
         let calls = self.unanswered.get_mut(id)?;

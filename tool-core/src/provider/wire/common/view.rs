@@ -72,8 +72,8 @@ impl<'a> Viewer<'a> {
         }
     }
 
-    /// For a history that the host keeps. Its ids stay unchanged, because calls and results are written apart.
-    pub(crate) fn for_host(provider: Provider) -> Self {
+    /// For a history that the application keeps. Its ids stay unchanged, because calls and results are written apart.
+    pub(crate) fn for_application(provider: Provider) -> Self {
         let mut viewer = Self::new(provider, &ModelRules::UNKNOWN, &[]);
         viewer.ids.keep_all();
         viewer

@@ -1,8 +1,8 @@
 //! A serializer that stands before serde_json's, and catches what plain JSON would get wrong.
 //!
-//! | In the value | serde_json would write | The guard |
+//! | In the value | serde_json would write | The screen |
 //! |---|---|---|
-//! | `Err(cause)` | `{"Err": cause}`, as part of a success | Stops, and keeps the cause for the host |
+//! | `Err(cause)` | `{"Err": cause}`, as part of a success | Stops, and keeps the cause for the application |
 //! | NaN, infinity | `null` | Writes `"NaN"`, `"Infinity"` or `"-Infinity"` |
 //! | An image or a document | Its base64 | Attaches the file, and writes `"[attached]"` |
 
@@ -20,17 +20,17 @@ use crate::dispatch::{Content, Document, Image};
 /// How many items are read to find a long value's end. A list that is made as it is written may have none.
 const MAX_ITEMS: usize = 1 << 22;
 
-/// How much of an `Err` is kept for the host.
+/// How much of an `Err` is kept for the application.
 const CAUSE_BYTES: usize = 4096;
 
-/// What the guards of one value share.
+/// What the screens of one value share.
 pub(super) struct Findings {
     items_left: Cell<usize>,
-    found: RefCell<Found>,
+    found: RefCell<Caught>,
 }
 
 #[derive(Default)]
-pub(super) struct Found {
+pub(super) struct Caught {
     pub(super) halt: Option<Halt>,
     pub(super) has_non_finite: bool,
     /// The images and documents so far.
@@ -40,7 +40,7 @@ pub(super) struct Found {
     file_name: Option<String>,
 }
 
-/// Why the guard stopped early.
+/// Why the screen stopped early.
 pub(super) enum Halt {
     /// It met an `Err` with this content.
     Error(String),
@@ -57,7 +57,7 @@ impl Findings {
         }
     }
 
-    pub(super) fn into_inner(self) -> Found {
+    pub(super) fn into_inner(self) -> Caught {
         self.found.into_inner()
     }
 
@@ -125,22 +125,23 @@ impl Findings {
 }
 
 /// Wraps a serializer, one of its compound parts, or a value that is on its way to either.
-pub(super) struct Guard<'a, T> {
+pub(super) struct Screened<'a, T> {
     inner: T,
     findings: &'a Findings,
 }
 
-impl<'a, T> Guard<'a, T> {
+impl<'a, T> Screened<'a, T> {
     #[inline]
     pub(super) fn new(inner: T, findings: &'a Findings) -> Self {
         Self { inner, findings }
     }
 }
 
-impl<T: Serialize + ?Sized> Serialize for Guard<'_, &T> {
+impl<T: Serialize + ?Sized> Serialize for Screened<'_, &T> {
     #[inline]
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.inner.serialize(Guard::new(serializer, self.findings))
+        self.inner
+            .serialize(Screened::new(serializer, self.findings))
     }
 }
 
@@ -157,16 +158,16 @@ macro_rules! pass_on {
 /// Methods that open a compound value, whose members are guarded in turn.
 macro_rules! open {
     ($($method:ident($($argument:ident: $type:ty),*) -> $compound:ident;)*) => {$(
-        type $compound = Guard<'a, S::$compound>;
+        type $compound = Screened<'a, S::$compound>;
 
         #[inline]
         fn $method(self, $($argument: $type),*) -> Result<Self::$compound, S::Error> {
-            Ok(Guard::new(self.inner.$method($($argument),*)?, self.findings))
+            Ok(Screened::new(self.inner.$method($($argument),*)?, self.findings))
         }
     )*};
 }
 
-impl<'a, S: Serializer> Serializer for Guard<'a, S> {
+impl<'a, S: Serializer> Serializer for Screened<'a, S> {
     type Ok = S::Ok;
     type Error = S::Error;
 
@@ -222,7 +223,8 @@ impl<'a, S: Serializer> Serializer for Guard<'a, S> {
 
     #[inline]
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<S::Ok, S::Error> {
-        self.inner.serialize_some(&Guard::new(value, self.findings))
+        self.inner
+            .serialize_some(&Screened::new(value, self.findings))
     }
 
     #[inline]
@@ -232,7 +234,7 @@ impl<'a, S: Serializer> Serializer for Guard<'a, S> {
         value: &T,
     ) -> Result<S::Ok, S::Error> {
         if !matches!(name, MEDIA_TYPE | FILE_NAME | IMAGE_DATA | DOCUMENT_DATA) {
-            let value = Guard::new(value, self.findings);
+            let value = Screened::new(value, self.findings);
             return self.inner.serialize_newtype_struct(name, &value);
         }
         let Ok(Value::String(text)) = serde_json::to_value(value) else {
@@ -253,7 +255,7 @@ impl<'a, S: Serializer> Serializer for Guard<'a, S> {
         if name == "Result" && variant == "Err" {
             return Err(self.findings.halt_at_error(value));
         }
-        let value = Guard::new(value, self.findings);
+        let value = Screened::new(value, self.findings);
         self.inner
             .serialize_newtype_variant(name, index, variant, &value)
     }
@@ -267,13 +269,13 @@ impl<'a, S: Serializer> Serializer for Guard<'a, S> {
 /// The compound values whose number of members is fixed by their type.
 macro_rules! guard_members {
     ($($compound:ident::$method:ident($($key:ident)?);)*) => {$(
-        impl<S: ser::$compound> ser::$compound for Guard<'_, S> {
+        impl<S: ser::$compound> ser::$compound for Screened<'_, S> {
             type Ok = S::Ok;
             type Error = S::Error;
 
             #[inline]
             fn $method<T: Serialize + ?Sized>(&mut self, $($key: &'static str,)? value: &T) -> Result<(), S::Error> {
-                self.inner.$method($($key,)? &Guard::new(value, self.findings))
+                self.inner.$method($($key,)? &Screened::new(value, self.findings))
             }
 
             #[inline]
@@ -292,7 +294,7 @@ guard_members! {
     SerializeStructVariant::serialize_field(key);
 }
 
-impl<S: ser::SerializeSeq> ser::SerializeSeq for Guard<'_, S> {
+impl<S: ser::SerializeSeq> ser::SerializeSeq for Screened<'_, S> {
     type Ok = S::Ok;
     type Error = S::Error;
 
@@ -300,7 +302,7 @@ impl<S: ser::SerializeSeq> ser::SerializeSeq for Guard<'_, S> {
     fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), S::Error> {
         self.findings.count_item()?;
         self.inner
-            .serialize_element(&Guard::new(value, self.findings))
+            .serialize_element(&Screened::new(value, self.findings))
     }
 
     #[inline]
@@ -309,7 +311,7 @@ impl<S: ser::SerializeSeq> ser::SerializeSeq for Guard<'_, S> {
     }
 }
 
-impl<S: ser::SerializeMap> ser::SerializeMap for Guard<'_, S> {
+impl<S: ser::SerializeMap> ser::SerializeMap for Screened<'_, S> {
     type Ok = S::Ok;
     type Error = S::Error;
 
@@ -322,7 +324,7 @@ impl<S: ser::SerializeMap> ser::SerializeMap for Guard<'_, S> {
     #[inline]
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), S::Error> {
         self.inner
-            .serialize_value(&Guard::new(value, self.findings))
+            .serialize_value(&Screened::new(value, self.findings))
     }
 
     #[inline]
