@@ -41,7 +41,7 @@ pub use self::outcomes::{Mismatch, NoSuchCall};
 pub(crate) use self::part::split_data_url;
 pub use self::part::{Attachment, Citation, Part};
 pub use self::result::ToolResult;
-pub(crate) use self::shorten::{MIN_SHOWN_BYTES, Paging};
+pub(crate) use self::shorten::{MIN_SHOWN_BYTES, Paging, Shorten};
 use self::turn::Body;
 pub use self::turn::{Role, Turn, TurnMut};
 use crate::dispatch::{Content, Registry, SharedJournal};

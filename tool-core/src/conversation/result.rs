@@ -21,6 +21,8 @@ pub struct ToolResult {
     pub(crate) data: ApplicationData,
     /// How many bytes a model is shown, if the result was shortened to fit its context.
     pub(crate) shown_bytes: Option<usize>,
+    /// The same for its call's arguments.
+    pub(crate) shown_argument_bytes: Option<usize>,
     pub(crate) once_calls: OnceCalls,
 }
 
@@ -84,6 +86,7 @@ impl ToolResult {
             deferred: outcome.deferred().cloned().map(Box::new),
             data: ApplicationData::new(outcome.data()),
             shown_bytes: None,
+            shown_argument_bytes: None,
             once_calls: OnceCalls::default(),
         }
     }

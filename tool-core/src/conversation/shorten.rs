@@ -1,4 +1,4 @@
-//! Showing a model less of a result than the conversation keeps.
+//! Showing a model less of a call and its result than the conversation keeps.
 
 use std::borrow::Cow;
 use std::fmt::Write as _;
@@ -6,7 +6,7 @@ use std::fmt::Write as _;
 use serde_json::Value;
 
 use super::{Conversation, ToolResult};
-use crate::dispatch::{Document, Image};
+use crate::dispatch::{Call, Document, ErrorKind, Image, ToolError};
 use crate::excerpt::Excerpt;
 
 /// The least that is shown of a result. It leaves room for the notice and a few lines, and short errors stay whole.
@@ -14,6 +14,26 @@ pub(crate) const MIN_SHOWN_BYTES: usize = 512;
 
 /// An image is billed by its area and not its bytes, at roughly the tokens of this much text.
 const IMAGE_BYTES: usize = 6_000;
+
+/// The most that is shown of the arguments of a call that was refused.
+const MAX_REFUSED_BYTES: usize = 32 << 10;
+
+/// What of each call can be shortened.
+#[derive(Clone, Copy)]
+pub(crate) enum Shorten<'a> {
+    Results(Option<&'a Paging>),
+    Arguments,
+}
+
+impl Shorten<'_> {
+    /// About how many bytes this takes in a request.
+    fn size(self, call: &Call, result: &ToolResult) -> usize {
+        match self {
+            Self::Results(paging) => result.size(paging),
+            Self::Arguments => call.arguments().len().min(result.argument_limit(call)),
+        }
+    }
+}
 
 /// How a request pages long results.
 #[derive(Clone, Debug)]
@@ -41,31 +61,38 @@ impl Conversation {
     /// It returns whether anything changed. A change costs the provider's cache from that result on, so shorten rarely
     /// and by much. A [`Runner`](crate::Runner) does this by itself when a request overflows the model's context.
     pub fn shorten_results(&mut self, max_bytes: usize) -> bool {
-        self.shorten_paged_results(max_bytes, None)
+        self.shorten(Shorten::Results(None), max_bytes)
     }
 
-    /// Undoes [`shorten_results`](Self::shorten_results), as for a model with a larger context.
+    /// Undoes [`shorten_results`](Self::shorten_results) and whatever a runner has shortened, as for a model with a
+    /// larger context.
     pub fn restore_results(&mut self) {
-        self.edit_results(|result, _| result.shown_bytes.take().is_some());
+        self.edit_results(|_, result, _| {
+            let limits = [
+                result.shown_bytes.take(),
+                result.shown_argument_bytes.take(),
+            ];
+            limits != [None, None]
+        });
     }
 
-    /// The size of all results in a request.
-    pub(crate) fn shown_bytes(&self, paging: Option<&Paging>) -> usize {
-        let sizes = self.sizes_by_age(paging);
+    /// The size of all results, or of all arguments, in a request.
+    pub(crate) fn shown_bytes(&self, what: Shorten<'_>) -> usize {
+        let sizes = self.sizes_by_age(what);
         sizes.iter().map(|&(size, _)| size).sum()
     }
 
-    pub(crate) fn can_shorten(&self, paging: Option<&Paging>) -> bool {
-        let sizes = self.sizes_by_age(paging);
-        sizes.iter().any(|&(size, _)| size > MIN_SHOWN_BYTES)
+    /// How much of that could be left out.
+    pub(crate) fn spare_bytes(&self, what: Shorten<'_>) -> usize {
+        let sizes = self.sizes_by_age(what);
+        sizes
+            .iter()
+            .map(|&(size, _)| size.saturating_sub(MIN_SHOWN_BYTES))
+            .sum()
     }
 
-    pub(crate) fn shorten_paged_results(
-        &mut self,
-        max_bytes: usize,
-        paging: Option<&Paging>,
-    ) -> bool {
-        let sizes = self.sizes_by_age(paging);
+    pub(crate) fn shorten(&mut self, what: Shorten<'_>, max_bytes: usize) -> bool {
+        let sizes = self.sizes_by_age(what);
         let fits = |level| {
             let shortened = sizes
                 .iter()
@@ -79,31 +106,38 @@ impl Conversation {
                 level |= 1 << bit;
             }
         }
-        self.edit_results(|result, age| {
+        self.edit_results(|call, result, age| {
             let allowance = allowance(level, age);
-            let is_too_long = result.size(paging) > allowance;
+            let is_too_long = what.size(call, result) > allowance;
+            let limit = match what {
+                Shorten::Results(_) => &mut result.shown_bytes,
+                Shorten::Arguments => &mut result.shown_argument_bytes,
+            };
             if is_too_long {
-                result.shown_bytes = Some(allowance);
+                *limit = Some(allowance);
             }
             is_too_long
         })
     }
 
-    /// Each result's size in a request, and its age, which is 1 in the last turn.
-    fn sizes_by_age(&self, paging: Option<&Paging>) -> Vec<(usize, u64)> {
+    /// Each size in a request, and its call's age, which is 1 in the last turn.
+    fn sizes_by_age(&self, what: Shorten<'_>) -> Vec<(usize, u64)> {
         let mut sizes = Vec::new();
         for (turn, age) in self.turns.iter().rev().zip(1..) {
-            sizes.extend(turn.calls().map(|(_, result)| (result.size(paging), age)));
+            sizes.extend(
+                turn.calls()
+                    .map(|(call, result)| (what.size(call, result), age)),
+            );
         }
         sizes
     }
 
-    /// Gives `edit` each result and its age. `edit` says whether it changed the result, and this whether any changed.
-    fn edit_results(&mut self, mut edit: impl FnMut(&mut ToolResult, u64) -> bool) -> bool {
+    /// Gives `edit` each call and its age. `edit` says whether it changed the result, and this whether any changed.
+    fn edit_results(&mut self, mut edit: impl FnMut(&Call, &mut ToolResult, u64) -> bool) -> bool {
         let mut first_changed = None;
         for ((position, turn), age) in self.turns.iter_mut().enumerate().rev().zip(1..) {
-            for (_, result) in turn.calls_mut() {
-                if edit(result, age) {
+            for (call, result) in turn.calls_mut() {
+                if edit(call, result, age) {
                     first_changed = Some(position);
                 }
             }
@@ -145,6 +179,28 @@ impl ToolResult {
             images: &[],
             documents: &[],
         }
+    }
+
+    /// How many bytes of its call's arguments a request carries.
+    pub(crate) fn argument_limit(&self, call: &Call) -> usize {
+        let limit = self.shown_argument_bytes.unwrap_or(usize::MAX);
+        if call.arguments().len() > MAX_REFUSED_BYTES && self.is_refusal() {
+            return limit.min(MAX_REFUSED_BYTES);
+        }
+        limit
+    }
+
+    /// Whether its call was turned away for how it was written, and so had no effect.
+    pub(crate) fn is_refusal(&self) -> bool {
+        use ErrorKind::{InvalidArguments, InvalidJson, TooLarge, Truncated, UnknownTool};
+        let error = self
+            .is_error
+            .then(|| ToolError::from_rendered(&self.text))
+            .flatten();
+        matches!(
+            error.map(|error| error.kind()),
+            Some(InvalidArguments | InvalidJson | TooLarge | Truncated | UnknownTool)
+        )
     }
 
     fn text_limit(&self, paging: Option<&Paging>) -> usize {

@@ -53,14 +53,20 @@ impl Conversation {
             .any(|turn| turn.role == Role::User)
     }
 
-    pub(crate) fn up_to_last_user_message(&self) -> Self {
-        let last = self.turns.iter().rposition(|turn| turn.role == Role::User);
-        let end = last.map_or(0, |last| last + 1);
+    /// A copy that is only for sending, since it knows of no `once` calls.
+    pub(crate) fn copy_to_send(&self) -> Self {
         Self {
             system: self.system.clone(),
-            turns: self.turns[..end].to_vec(),
+            turns: self.turns.clone(),
             ..Self::default()
         }
+    }
+
+    pub(crate) fn up_to_last_user_message(&self) -> Self {
+        let last = self.turns.iter().rposition(|turn| turn.role == Role::User);
+        let mut copy = self.copy_to_send();
+        copy.turns.truncate(last.map_or(0, |last| last + 1));
+        copy
     }
 
     /// The position of the last turn that a model wrote. What the application writes after it does not settle its calls.

@@ -54,7 +54,7 @@ impl<C> Registry<C> {
 }
 
 impl Definitions {
-    pub(super) fn new(provider: Provider, entries: Vec<ListEntry>) -> Self {
+    pub(crate) fn new(provider: Provider, entries: Vec<ListEntry>) -> Self {
         let texts: Vec<_> = entries.iter().map(|entry| &*entry.json).collect();
         let json = (provider.tool_format().list)(&texts.join(","));
         Self(Arc::new(ToolList {

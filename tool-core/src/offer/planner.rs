@@ -20,6 +20,8 @@ pub(crate) struct ToolStyle {
     pub(crate) strict: bool,
     /// Its server may be llama.cpp, which turns each schema into a grammar.
     pub(crate) grammar: bool,
+    /// Its examples go in the description, even if the format has a field for them.
+    pub(crate) describes_examples: bool,
     /// Its arguments must be asked for as they are written, or they come only once they are whole.
     pub(crate) streams_arguments: bool,
     /// Hidden tools are listed too, and it sees one only once a search's result refers to it.
@@ -30,6 +32,7 @@ impl ToolStyle {
     pub(crate) const PLAIN: Self = Self {
         strict: false,
         grammar: false,
+        describes_examples: false,
         streams_arguments: false,
         defers_hidden: false,
     };
@@ -54,7 +57,7 @@ pub(crate) struct Offer<'a> {
     /// Why it is not sent in strict mode, where the model has one.
     pub(crate) not_strict: Option<String>,
     pub(super) is_deferred: bool,
-    pub(super) streams_arguments: bool,
+    pub(super) style: ToolStyle,
 }
 
 impl Offer<'_> {
@@ -131,7 +134,7 @@ impl Planner {
             is_strict,
             not_strict,
             is_deferred: self.defers(tool),
-            streams_arguments: self.style.streams_arguments,
+            style: self.style,
         }
     }
 

@@ -3,7 +3,7 @@
 use super::model_rules::{Family, ModelRules};
 use super::wire::common::history::History;
 use super::{Reply, ReplyError, ReplyStream, Request};
-use crate::conversation::turn::{Block, Body, Turn};
+use crate::conversation::turn::{Block, Body, Role, Turn};
 
 /// Who wrote a turn, as the model that is to read it sees it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,7 +93,8 @@ impl Request<'_> {
     }
 
     pub(crate) fn author_of(&self, turn: &Turn) -> Author {
-        if turn.provider != Some(self.provider) {
+        let is_withheld = turn.role == Role::Model && !self.profile.past_reasoning;
+        if turn.provider != Some(self.provider) || is_withheld {
             return Author::Other;
         }
         let asked_family = stored_family(turn);

@@ -47,6 +47,8 @@ struct ReplyErrorData {
     kind: ReplyErrorKind,
     message: String,
     code: Option<String>,
+    /// The field of the request that the error is about, if it names one apart from its message.
+    param: String,
     cause: Option<Cause>,
     retryable: bool,
     retry_after: Option<Duration>,
@@ -60,6 +62,7 @@ impl ReplyError {
             kind,
             message: shorten(message, MESSAGE_BYTES).into_owned(),
             code: None,
+            param: String::new(),
             cause: None,
             retryable: kind == ReplyErrorKind::Interrupted,
             retry_after: None,
@@ -93,6 +96,11 @@ impl ReplyError {
         details.code = failure
             .code()
             .map(|code| shorten(code, CODE_BYTES).into_owned());
+        details.param = shorten(
+            failure.error["param"].as_str().unwrap_or_default(),
+            CODE_BYTES,
+        )
+        .into_owned();
         details.cause = failure.cause();
         details.retry_after = failure.retry_after();
         details.retryable = match details.cause {
@@ -117,6 +125,10 @@ impl ReplyError {
     pub(crate) fn with_usage(mut self, usage: Usage) -> Self {
         self.0.usage = usage;
         self
+    }
+
+    pub(crate) fn param(&self) -> &str {
+        &self.0.param
     }
 
     pub(crate) fn cause(&self) -> Option<Cause> {

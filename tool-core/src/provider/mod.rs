@@ -24,6 +24,7 @@
 //! | Read a reply while it arrives | [`ReplyStream`], [`Progress`] |
 //! | Learn how a reply ended, and what it used | [`Stop`], [`Usage`] |
 //! | Put the tools into a request that you write yourself | [`Definitions`] |
+//! | Correct what a model is taken to accept | [`Profile`] |
 //! | Reach a model through Azure, Vertex or AWS | [`Host`] |
 //!
 //! The manual's page on [providers](crate::manual::providers) has the rules for each format and model.
@@ -64,9 +65,9 @@ pub use self::host::Host;
 #[cfg(feature = "conversation")]
 pub use self::progress::Progress;
 #[cfg(feature = "conversation")]
-pub(crate) use self::request::OfferedTools;
+pub(crate) use self::request::{Addition, OfferedTools};
 #[cfg(feature = "conversation")]
-pub use self::request::{NotOffered, Request, ToolChoice};
+pub use self::request::{NotOffered, Profile, Request, ToolChoice};
 #[cfg(feature = "conversation")]
 pub use self::stream::ReplyStream;
 #[cfg(feature = "conversation")]

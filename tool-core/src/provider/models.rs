@@ -567,8 +567,8 @@ impl Request<'_> {
     /// By default this is on for Chat Completions if the model's name is of one of Mistral's families. It is always on
     /// for [`Provider::Mistral`](super::Provider::Mistral).
     pub fn mistral_ids(mut self, mistral_ids: bool) -> Self {
-        self.rules.strict_template = mistral_ids;
-        self
+        self.named_rules.strict_template = mistral_ids;
+        self.settled()
     }
 }
 

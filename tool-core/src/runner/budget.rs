@@ -28,7 +28,7 @@ pub struct Budget {
     /// The retries of one turn after replies that are empty, or that write a call as text: 1.
     pub max_empty_retries: u32,
     /// The retries of one request with [shorter results](crate::Conversation::shorten_results), after the context
-    /// overflowed: 4.
+    /// overflowed: 4. With 0, nothing is shortened for any error.
     pub max_overflow_retries: u32,
     /// How often an [extraction](crate::Runner::extract) sends problems back: 2.
     pub max_corrections: usize,

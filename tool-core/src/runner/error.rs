@@ -50,9 +50,6 @@ impl RunError {
     }
 
     /// Whether the conversation is too long for the model. Shorten it, or go on with a model that takes more.
-    ///
-    /// The results stay as short as the run's last attempt made them. For a model that takes more, first call
-    /// [`restore_results`](crate::Conversation::restore_results).
     pub fn is_context_overflow(&self) -> bool {
         self.transport_error()
             .is_some_and(TransportError::is_context_overflow)

@@ -9,9 +9,10 @@ use tracing::Instrument as _;
 use super::event::Observers;
 use super::meter::Meter;
 use super::received::Received;
+use super::recovery::{Additions, Recovery};
 use super::settings::RunnerSettings;
 use super::{Event, RetryReason, RunErrorKind};
-use crate::conversation::{Conversation, Paging};
+use crate::conversation::Conversation;
 use crate::provider::Progress;
 use crate::provider::wire::common::finish_reason::is_out_of_context;
 use crate::text::shorten;
@@ -33,8 +34,10 @@ pub(crate) struct Exchange<'a> {
     pub(crate) meter: Meter<'a>,
     /// The text that observers have had of the attempt in flight. `None` if they have had no event of it.
     heard: Option<String>,
-    /// How often the present turn may still be asked for with shorter results.
-    overflow_retries_left: u32,
+    /// The additions that the server has refused in this run.
+    left_out: Additions,
+    /// The conversation as it had to be shortened for the present turn.
+    shortened: Option<Conversation>,
 }
 
 impl<'a> Exchange<'a> {
@@ -44,7 +47,8 @@ impl<'a> Exchange<'a> {
             observers: Observers::default(),
             meter: Meter::new(settings),
             heard: None,
-            overflow_retries_left: 0,
+            left_out: Vec::new(),
+            shortened: None,
         }
     }
 
@@ -56,6 +60,7 @@ impl<'a> Exchange<'a> {
     ) -> Result<Received, RunErrorKind> {
         let mut request = Cow::Borrowed(request);
         let mut reminders = 0;
+        self.shortened = None;
         loop {
             let reply = self.send(&request).await?;
             let received = Received::new(reply, &request, registry);
@@ -76,23 +81,69 @@ impl<'a> Exchange<'a> {
         }
     }
 
-    /// Sends a request until it gets a reply, or an error that is not worth a retry.
+    /// Lets a conversation go on as short as its last turn had to be sent.
+    pub(super) fn keep_shortening(&mut self, conversation: &mut Conversation) {
+        if let Some(shortened) = self.shortened.take() {
+            conversation.turns = shortened.turns;
+        }
+    }
+
+    /// Sends a request until it gets a reply, in another form if the server refuses it.
     pub(crate) async fn send(&mut self, request: &Request<'_>) -> Result<Reply, RunErrorKind> {
         if request.has_tools() && request.forces_call() && request.refuses_forced_call() {
             let message = format!("{} cannot be forced to call a tool", request.model());
             return Err(RunErrorKind::ChoiceRefused(TransportError::new(message)));
         }
-        let mut request = Cow::Borrowed(request);
+        let settings = self.settings;
+        let shortened = self.shortened.take();
+        let left_out = [&settings.lessons.refused()[..], &self.left_out].concat();
+        let mut request = request.clone();
+        request.conversation = shortened.as_ref().unwrap_or(request.conversation);
+        request.is_observed = !self.observers.is_empty();
+        let request = request.without(&left_out);
+
+        let mut recovery = Recovery::new(
+            &request,
+            &settings.lessons,
+            settings.budget.max_overflow_retries,
+        );
+        let reply = loop {
+            let error = match self.send_with_retries(&recovery).await {
+                Ok(reply) => break reply,
+                Err(error) => error,
+            };
+            if request.forces_call() && error.is_choice_refused() {
+                return Err(RunErrorKind::ChoiceRefused(error));
+            }
+            if !self.can_spend() {
+                return Err(RunErrorKind::Transport(error));
+            }
+            let reason = recovery.after(error).map_err(RunErrorKind::Transport)?;
+            self.meter.next_is_retry(reason);
+        };
+        let (left_out, shorter) = recovery.succeed();
+        drop(request);
+        self.left_out.extend(left_out);
+        self.shortened = shorter.or(shortened);
+        Ok(reply)
+    }
+
+    /// Sends one form of a request until it gets a reply, or an error that will not pass.
+    async fn send_with_retries(
+        &mut self,
+        recovery: &Recovery<'_>,
+    ) -> Result<Reply, TransportError> {
+        let mut request = recovery.request();
         let mut retries = 0;
         loop {
-            let error = match self.attempt(&request).await {
+            let error = match self.attempt(&request, recovery).await {
                 Ok(reply) => return Ok(reply),
                 Err(error) => error,
             };
             let was_heard = self.retract();
             self.emit_attempt();
             let Some(delay) = self.retry_delay(&error, retries, was_heard) else {
-                return Err(failure(&request, error));
+                return Err(error);
             };
             tracing::info!(target: "tool_core", %error, ?delay, "the request failed and will be retried");
             if !delay.is_zero() {
@@ -103,7 +154,7 @@ impl<'a> Exchange<'a> {
                     "The server refused your last tool call, so it did not run. Call again. It said: {}",
                     shorten(complaint, NUDGE_BYTES)
                 );
-                request = Cow::Owned(request.into_owned().nudge(text));
+                request = request.nudge(text);
             }
             self.meter.next_is_retry(RetryReason::Error);
             retries += 1;
@@ -118,7 +169,11 @@ impl<'a> Exchange<'a> {
         self.heard.take().unwrap_or_default()
     }
 
-    async fn attempt(&mut self, request: &Request<'_>) -> Result<Reply, TransportError> {
+    async fn attempt(
+        &mut self,
+        request: &Request<'_>,
+        recovery: &Recovery<'_>,
+    ) -> Result<Reply, TransportError> {
         let span = self.meter.begin(request);
         let mut listener = |progress: Progress<'_>| {
             if self.observers.is_empty() {
@@ -132,15 +187,17 @@ impl<'a> Exchange<'a> {
         };
         let sending = self.settings.transport.send(request, &mut listener);
         let result = sending.instrument(span).await;
-        let mut result = result.map(|reply| request.adopt(reply));
-        if let Ok(reply) = &result
-            && reply.finish_reason().is_some_and(is_out_of_context)
-            && self.can_make_room(request.conversation, request.paging.as_ref())
-        {
-            let error =
-                TransportError::new("the reply ran out of context").with_context_overflow(true);
-            result = Err(error.with_usage(reply.usage()));
-        }
+        let result = result.and_then(|reply| {
+            let ran_out = reply.finish_reason().is_some_and(is_out_of_context);
+            let message = if request.was_cut(reply.usage()) {
+                "the server read only a part of the request, by its count of tokens; raise its context length"
+            } else if ran_out && self.can_spend() && recovery.can_shorten() {
+                "the reply ran out of context"
+            } else {
+                return Ok(request.adopt(reply));
+            };
+            Err(TransportError::new(message).with_context_overflow(true).with_usage(reply.usage()))
+        });
         self.meter.finish(result.as_ref());
         result
     }
@@ -165,36 +222,6 @@ impl<'a> Exchange<'a> {
         // An observer would hear a broken reply begin again, so the application decides whether to go on.
         let would_repeat = was_heard && error.nudge().is_none();
         (!would_repeat && delay <= LONGEST_RETRY_AFTER).then_some(delay)
-    }
-
-    /// Gives the next turn its retries for a context that overflows.
-    pub(super) fn allow_overflow_retries(&mut self) {
-        self.overflow_retries_left = self.settings.budget.max_overflow_retries;
-    }
-
-    /// Shortens the results of a conversation that overflowed. Says whether it is worth sending again.
-    pub(super) fn make_room<C>(
-        &mut self,
-        conversation: &mut Conversation,
-        registry: &Registry<C>,
-    ) -> bool {
-        let paging = self.settings.paging(registry);
-        let paging = paging.as_ref();
-        if !self.can_make_room(conversation, paging) {
-            return false;
-        }
-        self.overflow_retries_left -= 1;
-        // Providers do not say reliably by how much a request is too long, so each retry cuts twice as hard.
-        let retries = self.settings.budget.max_overflow_retries - self.overflow_retries_left;
-        let max_bytes = conversation.shown_bytes(paging).unbounded_shr(retries);
-        conversation.shorten_paged_results(max_bytes, paging);
-        tracing::info!(target: "tool_core", max_bytes, "the context overflowed, so results were shortened");
-        self.meter.next_is_retry(RetryReason::Overflow);
-        true
-    }
-
-    fn can_make_room(&self, conversation: &Conversation, paging: Option<&Paging>) -> bool {
-        self.overflow_retries_left > 0 && self.can_spend() && conversation.can_shorten(paging)
     }
 
     /// A retry is not a turn, so only tokens and cost can forbid it.
@@ -247,12 +274,4 @@ fn backoff(retries: u32) -> Duration {
     let doubled = FIRST_BACKOFF.saturating_mul(2_u32.saturating_pow(retries));
     let random = f64::from(getrandom::u32().unwrap_or(0)) / f64::from(u32::MAX);
     doubled.min(LONGEST_BACKOFF).mul_f64(1.0 - 0.25 * random)
-}
-
-fn failure(request: &Request<'_>, error: TransportError) -> RunErrorKind {
-    if request.forces_call() && error.is_choice_refused() {
-        RunErrorKind::ChoiceRefused(error)
-    } else {
-        RunErrorKind::Transport(error)
-    }
 }

@@ -27,6 +27,10 @@ pub struct Attempt {
     pub cost: Option<f64>,
     /// Why this attempt repeats the one before it, if it does.
     pub retry: Option<RetryReason>,
+    /// The fields of [`Profile`](crate::provider::Profile) that were turned off, because the server had refused a
+    /// request.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<String>,
 }
 
 /// Gives [`Attempt::result`] the keys `stop` and `error`.
@@ -54,6 +58,8 @@ pub enum RetryReason {
     CallAsText,
     /// The request before it did not fit in the model's context, so results were shortened.
     Overflow,
+    /// The request before it was refused, so some of what the library adds was [left out](Attempt::left_out).
+    Refused,
 }
 
 /// Every attempt of one run, or of many: add ledgers with `+=`, or [record](crate::runner::Run::record) runs in one.
@@ -220,6 +226,7 @@ impl fmt::Display for Attempt {
             None => "",
             Some(RetryReason::Error) => "retry after an error: ",
             Some(RetryReason::Empty) => "retry after an empty reply: ",
+            Some(RetryReason::Refused) => "retry with less in the request: ",
             Some(RetryReason::Overflow) => "retry with shorter results: ",
             Some(RetryReason::Correction) => "correction: ",
             Some(RetryReason::CallAsText) => "retry after a call written as text: ",

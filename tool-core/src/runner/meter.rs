@@ -39,6 +39,7 @@ struct Spent {
 struct InFlight {
     started: Instant,
     span: Span,
+    left_out: Vec<String>,
 }
 
 impl<'a> Meter<'a> {
@@ -110,13 +111,23 @@ impl<'a> Meter<'a> {
         self.in_flight = Some(InFlight {
             started: Instant::now(),
             span: span.clone(),
+            left_out: request
+                .left_out
+                .iter()
+                .map(|addition| addition.name.to_owned())
+                .collect(),
         });
         span
     }
 
     /// Enters the attempt in flight.
     pub(super) fn finish(&mut self, result: Result<&Reply, &TransportError>) {
-        let Some(InFlight { started, span }) = self.in_flight.take() else {
+        let Some(InFlight {
+            started,
+            span,
+            left_out,
+        }) = self.in_flight.take()
+        else {
             return;
         };
         let usage = result.map_or_else(TransportError::usage, Reply::usage);
@@ -128,6 +139,7 @@ impl<'a> Meter<'a> {
             latency: started.elapsed(),
             cost: self.settings.prices.and_then(|prices| prices.cost(usage)),
             retry: self.retry.take(),
+            left_out,
         };
         spans::record_attempt(&span, &attempt);
         self.enter(attempt);

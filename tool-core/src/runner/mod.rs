@@ -50,6 +50,7 @@ mod owned;
 mod paging;
 mod prices;
 mod received;
+mod recovery;
 mod run;
 mod settings;
 mod spans;

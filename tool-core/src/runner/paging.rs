@@ -82,7 +82,7 @@ fn results_of(request: &Request<'_>) -> Results {
     }
     // A request replaces an id that repeats or that its provider refuses. The model has seen those, so they win.
     for (id, (_, result)) in request.call_ids().into_iter().zip(calls()) {
-        results.insert(id, result.text.clone());
+        results.insert(id.into_owned(), result.text.clone());
     }
     results
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::recovery::Lessons;
 use super::{Budget, Prices, RunErrorKind, ask, paging};
 use crate::conversation::Paging;
 use crate::platform::{MaybeSend, MaybeSync};
@@ -28,6 +29,7 @@ pub(crate) struct RunnerSettings {
     pub(super) prices: Option<Prices>,
     pub(super) asks_user: bool,
     pub(super) page_bytes: Option<usize>,
+    pub(super) lessons: Arc<Lessons>,
 }
 
 trait Adjust: Fn(Request<'_>) -> Request<'_> + MaybeSend + MaybeSync {}
@@ -52,6 +54,7 @@ impl<C> Runner<C> {
             prices: None,
             asks_user: false,
             page_bytes: None,
+            lessons: Arc::default(),
         };
         Self { registry, settings }
     }
@@ -69,6 +72,8 @@ impl<C> Runner<C> {
         adjust: impl Fn(Request<'_>) -> Request<'_> + MaybeSend + MaybeSync + 'static,
     ) -> Self {
         self.settings.adjustments.push(Arc::new(adjust));
+        // What a server refused in other requests says nothing of these.
+        self.settings.lessons = Arc::default();
         self
     }
 
@@ -110,7 +115,7 @@ impl RunnerSettings {
         Ok(())
     }
 
-    pub(super) fn paging<C>(&self, registry: &Registry<C>) -> Option<Paging> {
+    fn paging<C>(&self, registry: &Registry<C>) -> Option<Paging> {
         self.page_bytes.map(|bytes| Paging {
             bytes,
             tool: paging::reader_name(registry),
@@ -125,6 +130,9 @@ impl RunnerSettings {
         let provider = self.transport.provider();
         let mut request = Request::new(provider, &*self.model, conversation, registry);
         request.paging = self.paging(registry);
+        if let Some(host) = self.transport.host() {
+            request = request.host(host);
+        }
         for adjust in &self.adjustments {
             request = adjust(request);
         }

@@ -91,21 +91,7 @@ impl<'r, 'a, C> Step<'r, 'a, C> {
         stuck.or_else(|| self.run.exchange.meter.limit_reached(state.turns))
     }
 
-    /// Asks, and asks again with shorter results for as long as the context overflows.
     async fn ask_model(&mut self, registry: &Registry<C>) -> Result<Received, RunErrorKind> {
-        self.run.exchange.allow_overflow_retries();
-        loop {
-            let error = match self.ask_once(registry).await {
-                Err(RunErrorKind::Transport(error)) if error.is_context_overflow() => error,
-                other => return other,
-            };
-            if !self.run.exchange.make_room(self.run.conversation, registry) {
-                return Err(RunErrorKind::Transport(error));
-            }
-        }
-    }
-
-    async fn ask_once(&mut self, registry: &Registry<C>) -> Result<Received, RunErrorKind> {
         let run = &mut *self.run;
         let settings = &run.runner.settings;
         let choice = run.tool_choice.clone();
@@ -120,6 +106,8 @@ impl<'r, 'a, C> Step<'r, 'a, C> {
         if received.is_call_as_text() || (is_first_reply && ends_without_calls(&received.reply)) {
             run.state.diagnosis = Some(registry.diagnose(&request, &received.reply));
         }
+        drop(request);
+        run.exchange.keep_shortening(run.conversation);
         Ok(received)
     }
 

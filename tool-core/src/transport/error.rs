@@ -12,6 +12,14 @@ use crate::provider::wire::common::errors::{Cause, names_tool_choice};
 use crate::provider::{ReplyError, Usage};
 use crate::text::OneLine;
 
+/// The providers' codes for a request that is not valid.
+const INVALID: &[&str] = &[
+    "400",
+    "invalid_argument",
+    "invalid_request_error",
+    "validationexception",
+];
+
 /// A request that got no reply, or a transport that could not be set up.
 ///
 /// Two errors are equal if everything but their sources is. The source is not serialized.
@@ -161,6 +169,29 @@ impl TransportError {
     /// Whether the server refused the request's tool choice.
     pub fn is_choice_refused(&self) -> bool {
         !self.retryable() && names_tool_choice(self.message())
+    }
+
+    /// Whether the server refused the request itself, for a cause that is not known here.
+    pub(crate) fn is_unexplained_refusal(&self) -> bool {
+        let is_invalid = match self.status() {
+            // The error came inside a reply.
+            None | Some(200) => self
+                .code()
+                .is_some_and(|code| INVALID.iter().any(|known| known.eq_ignore_ascii_case(code))),
+            Some(status) => matches!(status, 400 | 403 | 404 | 422),
+        };
+        let has_cause = self.reported().and_then(ReplyError::cause).is_some();
+        is_invalid && !has_cause && !self.retryable() && !self.is_context_overflow()
+    }
+
+    /// All that the server said of the request.
+    pub(crate) fn complaint(&self) -> String {
+        let param = self.reported().map(ReplyError::param);
+        format!("{} {}", self.message(), param.unwrap_or_default())
+    }
+
+    fn reported(&self) -> Option<&ReplyError> {
+        self.source.as_deref()?.downcast_ref()
     }
 
     /// What to tell the model on a retry, if the server refused a call that the model wrote.

@@ -7,7 +7,7 @@
 //! |---|---|
 //! | `Http`, with the feature `http` | A provider's own API, a cloud that serves its models, a relay or a local server |
 //! | [`Script`] | Tests. It gives the replies that you list, and keeps the requests. |
-//! | Your own | Another HTTP client or async runtime. The trait has two methods. |
+//! | Your own | Another HTTP client or async runtime. The trait needs two methods. |
 //!
 //! A box holds whichever of them a program chooses at run time:
 //!
@@ -33,7 +33,7 @@ pub use self::error::TransportError;
 pub use self::http::{Http, HttpBuilder};
 pub use self::script::Script;
 use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
-use crate::provider::Progress;
+use crate::provider::{Host, Progress};
 use crate::{Provider, Reply, Request};
 
 /// Sends one request and reads its reply. It makes one attempt: the runner retries, so that the ledger misses none.
@@ -69,6 +69,11 @@ pub trait Transport: MaybeSend + MaybeSync {
     /// The format in which requests are written.
     fn provider(&self) -> Provider;
 
+    /// The cloud that it sends to, if any. A runner writes its requests as that cloud takes them.
+    fn host(&self) -> Option<Host> {
+        None
+    }
+
     /// Sends the request. If the reply is streamed, `listener` hears of each piece.
     fn send<'a>(
         &'a self,
@@ -83,6 +88,10 @@ macro_rules! forward_transport {
         impl<T: Transport + ?Sized> Transport for $pointer<T> {
             fn provider(&self) -> Provider {
                 T::provider(self)
+            }
+
+            fn host(&self) -> Option<Host> {
+                T::host(self)
             }
 
             fn send<'a>(

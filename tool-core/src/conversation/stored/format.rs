@@ -149,6 +149,12 @@ pub(super) struct ToolResult<'a> {
     // New in version 3.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) once_calls: Option<Vec<KnownCall>>,
+    #[serde(
+        default,
+        deserialize_with = "size",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub(super) shown_argument_bytes: Option<usize>,
 }
 
 /// An image or a document in a result. Only a document has a name.

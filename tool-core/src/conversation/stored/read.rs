@@ -129,6 +129,7 @@ fn result(stored: format::ToolResult<'_>) -> Result<ToolResult, String> {
             .map_err(|error| format!("result: `deferred`: {error}"))?,
         data: ApplicationData(text(stored.data)),
         shown_bytes: stored.shown_bytes,
+        shown_argument_bytes: stored.shown_argument_bytes,
         once_calls: OnceCalls(stored.once_calls.unwrap_or_default()),
     })
 }

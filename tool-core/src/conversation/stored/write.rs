@@ -87,6 +87,7 @@ fn result(result: &ToolResult) -> format::ToolResult<'_> {
         documents: list(&result.documents, document),
         data: text(&result.data.0),
         shown_bytes: result.shown_bytes,
+        shown_argument_bytes: result.shown_argument_bytes,
         once_calls: list(&result.once_calls.0, Clone::clone),
     }
 }

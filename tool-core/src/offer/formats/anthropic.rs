@@ -48,25 +48,27 @@ const STRICT_LIMITS: StrictLimits = StrictLimits {
 
 /// anthropic-sdk-python, `types/tool_param.py`.
 fn entry(tool: &Offer<'_>) -> String {
-    let Offer {
-        name,
-        schema,
-        is_strict,
-        ..
-    } = tool;
-    let description = Value::from(tool.description);
-    let mut entry =
-        format!(r#"{{"name":"{name}","description":{description},"input_schema":{schema}"#);
-    if *is_strict {
+    let lists_examples = !tool.examples.is_empty() && !tool.style.describes_examples;
+    let head = if lists_examples {
+        format!(
+            r#""name":"{}","description":{}"#,
+            tool.name,
+            Value::from(tool.description)
+        )
+    } else {
+        tool.name_and_description()
+    };
+    let mut entry = format!(r#"{{{head},"input_schema":{}"#, tool.schema);
+    if tool.is_strict {
         entry += r#","strict":true"#;
     } else if tool.not_strict.is_some() {
         entry += r#","strict":false"#;
     }
-    if !tool.examples.is_empty() {
+    if lists_examples {
         entry += r#","input_examples":"#;
         entry += &Value::from(tool.examples.as_slice()).to_string();
     }
-    if tool.streams_arguments {
+    if tool.style.streams_arguments {
         entry += r#","eager_input_streaming":true"#;
     }
     if tool.is_deferred {

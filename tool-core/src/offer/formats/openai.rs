@@ -13,18 +13,37 @@ pub(super) static CHAT: ToolFormat = ToolFormat {
         limits: StrictLimits::NONE,
     }),
     style: ToolStyle::ANY_SERVER,
-    entry: |tool| format!(r#"{{"type":"function","function":{{{}}}}}"#, members(tool)),
+    entry: chat_entry,
     list: plain_list,
 };
 
 pub(super) static RESPONSES: ToolFormat = ToolFormat {
-    entry: |tool| format!(r#"{{"type":"function",{}}}"#, members(tool)),
+    entry: responses_entry,
     ..CHAT
 };
 
-fn members(tool: &Offer<'_>) -> String {
+fn chat_entry(tool: &Offer<'_>) -> String {
+    let mut function = format!(
+        r#"{},"parameters":{}"#,
+        tool.name_and_description(),
+        tool.schema
+    );
+    // A server without strict mode may not know the key.
+    if tool.style.strict {
+        function += if tool.is_strict {
+            r#","strict":true"#
+        } else {
+            r#","strict":false"#
+        };
+    }
+    format!(r#"{{"type":"function","function":{{{function}}}}}"#)
+}
+
+/// Here `strict` is required (openai-python, `types/responses/function_tool_param.py`).
+fn responses_entry(tool: &Offer<'_>) -> String {
     let head = tool.name_and_description();
-    let schema = tool.schema;
-    let strict = tool.is_strict;
-    format!(r#"{head},"parameters":{schema},"strict":{strict}"#)
+    let Offer {
+        schema, is_strict, ..
+    } = tool;
+    format!(r#"{{"type":"function",{head},"parameters":{schema},"strict":{is_strict}}}"#)
 }

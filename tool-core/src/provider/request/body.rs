@@ -1,5 +1,7 @@
 //! Writing a request out, and refusing one that its provider is sure to refuse.
 
+use std::borrow::Cow;
+
 use serde::{Serialize, Serializer, ser};
 use serde_json::Value;
 
@@ -81,11 +83,6 @@ impl Request<'_> {
         Some(&*self.system).filter(|prompt| !prompt.trim().is_empty())
     }
 
-    /// Whether to ask for caching, of a provider that needs asking.
-    pub(crate) fn caches(&self) -> bool {
-        self.cache.unwrap_or_else(|| self.has_tools())
-    }
-
     /// The effort that the application asked for, as the model takes it.
     pub(crate) fn nearest_effort(&self) -> Option<Effort> {
         self.rules.nearest_effort(self.effort?)
@@ -105,8 +102,8 @@ impl Request<'_> {
     }
 
     /// For each call of the conversation, in order, the id under which this request tells the model of its result.
-    pub(crate) fn call_ids(&self) -> Vec<String> {
-        History::of(self).into_call_ids()
+    pub(crate) fn call_ids(&self) -> Vec<Cow<'_, str>> {
+        History::of(self).call_ids
     }
 }
 

@@ -107,7 +107,7 @@ impl Request<'_> {
 
     /// Asks for an answer that is this tool's arguments, unless the model cannot be given that schema.
     pub(crate) fn output<C>(mut self, tool: &Tool<C>) -> Option<Self> {
-        if !self.rules.structured_output {
+        if !self.profile.structured_output {
             return None;
         }
         // The schema shares the limits of strict mode with the tools.

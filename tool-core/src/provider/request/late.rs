@@ -10,9 +10,8 @@ use serde_json::value::RawValue;
 
 use crate::dispatch::ListedTool;
 use crate::offer::{Definitions, Planner, ToolStyle};
-use crate::provider::model_rules::ModelRules;
 use crate::provider::wire::common::features::FoundTools;
-use crate::provider::{Provider, Request, ToolChoice};
+use crate::provider::{Request, ToolChoice};
 
 /// The tools that reach the model through the history.
 #[derive(Clone, Debug, Default)]
@@ -57,8 +56,16 @@ impl Request<'_> {
         self.listing.tools.iter().map(|tool| &*tool.name)
     }
 
-    /// Works out the tools anew, after a change to a setting that they depend on.
-    pub(crate) fn with_planned_tools(mut self) -> Self {
+    /// Works out the list of tools, and those that come later.
+    pub(super) fn with_planned_tools(mut self) -> Self {
+        if let Some((tools, changes)) = self.continued_tools() {
+            self.tools = tools;
+            self.late_tools = LateTools {
+                changes,
+                ..LateTools::default()
+            };
+            return self;
+        }
         let mut means = self.features().found_tools;
         let mut found: Vec<usize> = self.found.iter().map(|found| found.tool).collect();
         // A choice can name only a tool of the list.
@@ -76,7 +83,7 @@ impl Request<'_> {
                 self.planner().deferring_hidden().list(&self.listing)
             }
             FoundTools::InHistory => {
-                late.changes = self.additions();
+                late.changes = self.found_as_changes();
                 self.planner().list(&self.listing)
             }
             FoundTools::Appended if found.is_empty() => self.planner().list(&self.listing),
@@ -87,7 +94,16 @@ impl Request<'_> {
     }
 
     pub(crate) fn planner(&self) -> Planner {
-        planner(self.provider, &self.rules, self.stream)
+        let style = self.features().tool_style;
+        let style = ToolStyle {
+            strict: self.profile.strict_tools,
+            describes_examples: !self.profile.tool_examples,
+            streams_arguments: style.streams_arguments
+                && self.stream
+                && self.profile.stream_arguments,
+            ..style
+        };
+        Planner::new(self.provider, style)
     }
 
     fn chosen_hidden_tool(&self) -> Option<usize> {
@@ -112,7 +128,7 @@ impl Request<'_> {
         references
     }
 
-    fn additions(&self) -> Vec<ToolChange> {
+    fn found_as_changes(&self) -> Vec<ToolChange> {
         if self.found.is_empty() {
             return Vec::new();
         }
@@ -141,18 +157,6 @@ impl Request<'_> {
         self.planner()
             .write(self.listing.shown().chain(appended).collect())
     }
-}
-
-pub(super) fn planner(provider: Provider, model: &ModelRules, is_streamed: bool) -> Planner {
-    let style = (provider.wire().features)(model).tool_style;
-    let streams_arguments = is_streamed && style.streams_arguments;
-    Planner::new(
-        provider,
-        ToolStyle {
-            streams_arguments,
-            ..style
-        },
-    )
 }
 
 impl AddedTool {

@@ -1,26 +1,32 @@
 //! A request, and the settings that an application can give it.
 
+mod additions;
 mod body;
 mod choice;
 mod found;
 mod late;
 mod offered;
+mod profile;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde_json::Value;
 
+pub(crate) use self::additions::Addition;
 use self::choice::OutputSchema;
 pub use self::choice::{NotOffered, ToolChoice};
 use self::found::{FoundTool, found_tools};
 use self::late::LateTools;
 pub(crate) use self::late::ToolChange;
 pub(crate) use self::offered::OfferedTools;
+use self::offered::ToolSet;
+use self::profile::Correction;
+pub use self::profile::Profile;
 use super::model_rules::ModelRules;
 use super::{Definitions, Effort, Host, Provider};
 use crate::conversation::{Conversation, Paging, Turn};
-use crate::dispatch::{ListedTool, Listing, Registry};
+use crate::dispatch::{Listing, Registry};
 
 /// The fields that hold a system prompt as text, in the formats that have one.
 const SYSTEM_FIELDS: &[&str] = &["system", "system_instruction"];
@@ -54,6 +60,16 @@ pub struct Request<'a> {
     /// Whether it is certain that the sender sends [`headers`](Self::headers) too.
     pub(crate) sends_headers: bool,
     pub(crate) model: String,
+    /// Whether somebody watches the reply arrive.
+    pub(crate) is_observed: bool,
+
+    /// The rules that the model's name gives.
+    pub(super) named_rules: ModelRules,
+    /// The additions that the server has refused.
+    pub(crate) left_out: Vec<&'static Addition>,
+    corrections: Vec<Correction<'a>>,
+    /// What follows from those three.
+    pub(crate) profile: Profile,
     pub(crate) rules: ModelRules,
 
     pub(crate) conversation: &'a Conversation,
@@ -65,6 +81,8 @@ pub struct Request<'a> {
     pub(crate) listing: Arc<Listing>,
     /// The hidden ones that the conversation has found.
     found: Vec<FoundTool>,
+    /// Each set of tools that the run has offered, if it keeps the list that it began with.
+    tool_sets: Vec<ToolSet>,
     /// The list of tools in the body.
     pub(crate) tools: Definitions,
     pub(crate) late_tools: LateTools,
@@ -76,7 +94,6 @@ pub struct Request<'a> {
     pub(crate) temperature: Option<f64>,
     pub(crate) effort: Option<Effort>,
     pub(crate) stream: bool,
-    cache: Option<bool>,
     pub(crate) extra: Vec<(String, Value)>,
 }
 
@@ -90,21 +107,25 @@ impl<'a> Request<'a> {
     ) -> Self {
         let model = model.into();
         let rules = ModelRules::of(&model);
-        let listing = registry.listing().clone();
-        let tools = late::planner(provider, &rules, false).list(&listing);
         let request = Self {
             provider,
             host: None,
             sends_headers: false,
             model,
+            is_observed: false,
+            named_rules: rules.clone(),
+            left_out: Vec::new(),
+            corrections: Vec::new(),
+            profile: Profile::default(),
             rules,
             conversation,
             system: conversation.system_prompt().unwrap_or_default().into(),
             nudge: None,
             paging: None,
-            listing,
+            listing: registry.listing().clone(),
             found: found_tools(registry, conversation),
-            tools,
+            tool_sets: Vec::new(),
+            tools: Definitions::new(provider, Vec::new()),
             late_tools: LateTools::default(),
             tool_choice: None,
             parallel_calls: None,
@@ -113,13 +134,9 @@ impl<'a> Request<'a> {
             temperature: None,
             effort: None,
             stream: false,
-            cache: None,
             extra: Vec::new(),
         };
-        if request.listing.tools.iter().any(ListedTool::is_hidden) {
-            return request.with_planned_tools();
-        }
-        request
+        request.settled()
     }
 
     /// Says which model is behind a name that does not tell, such as that of a cloud's deployment.
@@ -128,8 +145,8 @@ impl<'a> Request<'a> {
     /// follows that model's rules, and still sends the name that it was made with. A name that is not known here, such
     /// as `""`, gets what is safe for any model.
     pub fn model_family(mut self, name: &str) -> Self {
-        self.rules = ModelRules::of(name);
-        self.with_planned_tools()
+        self.named_rules = ModelRules::of(name);
+        self.settled()
     }
 
     /// Limits the tokens of the reply, reasoning included.
@@ -157,18 +174,18 @@ impl<'a> Request<'a> {
 
     /// Asks for a stream, to be read with [`read_stream`](Self::read_stream).
     ///
-    /// A model that needs asking is also asked to stream a summary of its reasoning, and its calls' arguments.
+    /// A model that needs asking is also asked to stream its calls' arguments, and a
+    /// [summary of its reasoning](Profile::reasoning_summaries). On Responses, only a run with an observer asks for that.
     pub fn stream(mut self, stream: bool) -> Self {
         self.stream = stream;
-        self.with_planned_tools()
+        self.settled()
     }
 
     /// Says whether to ask for the prompt to be cached, of a provider that caches only when asked.
     ///
     /// By default it is asked whenever tools are offered, because the next request will repeat this one.
-    pub fn cache(mut self, cache: bool) -> Self {
-        self.cache = Some(cache);
-        self
+    pub fn cache(self, cache: bool) -> Self {
+        self.profile(move |profile| profile.cache_marks = cache)
     }
 
     /// Says whether one reply may hold several calls. A format without such a setting ignores this.
@@ -180,7 +197,7 @@ impl<'a> Request<'a> {
     /// Writes the body as this cloud takes it, for a client of your own. `Http` sets its own host.
     pub fn host(mut self, host: Host) -> Self {
         self.host = Some(host);
-        self
+        self.settled()
     }
 
     /// Adds a field of the provider's own to the body.

@@ -5,14 +5,15 @@ use std::sync::Arc;
 
 use super::late::{AddedTool, ToolChange};
 use crate::dispatch::Listing;
-use crate::offer::Planner;
+use crate::offer::Definitions;
 use crate::provider::Request;
 
 /// Each set of tools that a run has offered, in order.
 #[derive(Default)]
 pub(crate) struct OfferedTools(Vec<ToolSet>);
 
-struct ToolSet {
+#[derive(Clone, Debug)]
+pub(super) struct ToolSet {
     listing: Arc<Listing>,
     /// How many turns the conversation had when it was first offered.
     position: usize,
@@ -40,30 +41,27 @@ impl OfferedTools {
                 position: request.conversation.turns.len(),
             });
         }
-        if self.0.len() == 1 {
-            return request;
-        }
-        match self.changes(request.planner()) {
-            Some(changes) => {
-                request.tools = request.planner().list(&self.0[0].listing);
-                request.late_tools.changes = changes;
-            }
+        request.tool_sets.clone_from(&self.0);
+        if request.continued_tools().is_none() {
             // The request has a new list, from which later changes count.
-            None => drop(self.0.drain(..self.0.len() - 1)),
+            self.0.drain(..self.0.len() - 1);
         }
-        request
+        request.settled()
     }
+}
 
-    /// The changes that lead from the first tools to the last, unless only a new list can express them.
-    fn changes(&self, planner: Planner) -> Option<Vec<ToolChange>> {
-        if !self.0.iter().all(ToolSet::is_plain) {
+impl Request<'_> {
+    /// The run's first list and the changes that lead from it to these tools, unless only a new list can express them.
+    pub(super) fn continued_tools(&self) -> Option<(Definitions, Vec<ToolChange>)> {
+        let sets = &self.tool_sets;
+        if sets.len() < 2 || !self.features().tool_changes || !sets.iter().all(ToolSet::is_plain) {
             return None;
         }
-        let first = &self.0[0].listing;
-        let mut planner = planner.after(first.shown());
+        let first = &sets[0].listing;
+        let mut planner = self.planner().after(first.shown());
         let mut defined: HashMap<_, _> = first.shown().map(|tool| (&tool.name, tool)).collect();
         let mut changes = Vec::new();
-        for (before, after) in self.0.iter().zip(&self.0[1..]) {
+        for (before, after) in sets.iter().zip(&sets[1..]) {
             let mut change = ToolChange {
                 position: after.position,
                 ..ToolChange::default()
@@ -92,7 +90,7 @@ impl OfferedTools {
                 changes.push(change);
             }
         }
-        Some(changes)
+        Some((self.planner().list(first), changes))
     }
 }
 

@@ -167,7 +167,6 @@ impl<'a, T: DeserializeOwned + JsonSchema, C> Extraction<'a, T, C> {
     }
 
     async fn ask(&mut self, exchange: &mut Exchange<'_>) -> Result<Received, RunErrorKind> {
-        exchange.allow_overflow_retries();
         loop {
             let result = exchange.turn(&self.request(), &self.submit.registry).await;
             match result {
@@ -176,12 +175,10 @@ impl<'a, T: DeserializeOwned + JsonSchema, C> Extraction<'a, T, C> {
                     self.stop_forcing();
                     exchange.meter.next_is_retry(RetryReason::Error);
                 }
-                Err(RunErrorKind::Transport(error)) if error.is_context_overflow() => {
-                    if !exchange.make_room(&mut self.conversation, &self.submit.registry) {
-                        return Err(RunErrorKind::Transport(error));
-                    }
+                other => {
+                    exchange.keep_shortening(&mut self.conversation);
+                    return other;
                 }
-                other => return other,
             }
         }
     }

@@ -82,6 +82,10 @@ impl Transport for Http {
         self.0.provider
     }
 
+    fn host(&self) -> Option<Host> {
+        self.0.host.clone()
+    }
+
     fn send<'a>(
         &'a self,
         request: &'a Request<'a>,
@@ -106,6 +110,7 @@ impl Inner {
         let mut request = request.clone();
         request.host.clone_from(&self.host);
         request.sends_headers = true;
+        let request = request.settled();
         let mut post = self.post(&request)?;
         if let Some(prepare) = &self.prepare {
             let before = post.headers().clone();

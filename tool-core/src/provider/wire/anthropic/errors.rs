@@ -15,9 +15,7 @@ const SPEND_LIMIT: &str = "enforced_spend_limit_reached";
 fn cause(failure: &Failure<'_>) -> Option<Cause> {
     // A monthly spend limit has the type of a rate limit.
     let is_spent = failure.error["details"]["error_code"] == SPEND_LIMIT;
-    if failure.has_code(&["request_too_large"]) || failure.says(&["prompt is too long"]) {
-        Some(Cause::Overflow)
-    } else if is_spent || failure.has_code(&[SPEND_LIMIT]) {
+    if is_spent || failure.has_code(&[SPEND_LIMIT]) {
         Some(Cause::Exhausted)
     } else if failure.has_code(&["rate_limit_error", "overloaded_error"]) {
         Some(Cause::Busy)

@@ -9,11 +9,11 @@ use crate::provider::Request;
 use crate::provider::binding::Author;
 use crate::provider::model_rules::{Family, ModelRules};
 use crate::provider::request::ToolChange;
+use crate::provider::wire::common::history;
 use crate::provider::wire::common::json::{Json, Object, object};
 use crate::provider::wire::common::media::{File, Source};
 use crate::provider::wire::common::results::ResultView;
 use crate::provider::wire::common::view::{PartView, TurnView};
-use crate::provider::wire::common::{history, legal};
 
 pub(super) fn all<'a>(request: &'a Request<'_>) -> Vec<Json<'a>> {
     let mut messages = Vec::new();
@@ -101,7 +101,7 @@ fn block(part: PartView<'_>) -> Option<Object<'_>> {
         PartView::Text(text, _) if text.trim().is_empty() => return None,
         PartView::Text(text, native) => object! { "type": "text", "text": text }.and(native),
         PartView::Call(call, native) => {
-            let input = legal::arguments_object(call.arguments);
+            let input = call.arguments.into_object();
             object! { "type": "tool_use", "id": call.id, "name": call.name, "input": input }
                 .and(native)
         }

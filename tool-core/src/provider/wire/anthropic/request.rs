@@ -23,7 +23,7 @@ pub(super) fn body<'a>(request: &'a Request<'_>) -> Object<'a> {
         _ => object! { "model": request.model() },
     };
     // A request may have only four marks, in order of their lifetimes, so the application's own replace these.
-    let caches = request.caches() && !request.extras_have_key("cache_control");
+    let caches = request.profile.cache_marks && !request.extras_have_key("cache_control");
     body.push_some("system", system(request, caches));
     body.push("messages", messages::all(request));
     body.push("max_tokens", max_tokens(request));
@@ -149,7 +149,7 @@ pub(crate) fn thinking(request: &Request<'_>) -> Option<Object<'static>> {
         return Some(object! { "type": "enabled", "budget_tokens": budget });
     }
     let thinks = match request.rules.reasoning {
-        Reasoning::ByDefault => request.stream,
+        Reasoning::ByDefault => request.profile.reasoning_summaries,
         Reasoning::OnRequest => {
             !request.rules.thinking_budget && request.effort > Some(Effort::None)
         }
@@ -165,7 +165,7 @@ pub(crate) fn thinking(request: &Request<'_>) -> Option<Object<'static>> {
         return None;
     }
     let mut thinking = object! { "type": "adaptive" };
-    if request.stream {
+    if request.profile.reasoning_summaries {
         // Without this, thinking may come with no text (anthropic-sdk-python, `types/thinking_config_adaptive_param.py`).
         thinking.push("display", "summarized");
     }
@@ -184,6 +184,7 @@ fn lets_api_drop_thinking(request: &Request<'_>) -> bool {
     // Converse shares this setting, and sends no such header.
     request.provider == Provider::Anthropic
         && request.sends_headers
+        && request.profile.thinking_checks
         && request.rules.reasoning == Reasoning::ByDefault
         && request.has_unchecked_reasoning()
 }

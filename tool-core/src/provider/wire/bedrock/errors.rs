@@ -16,11 +16,7 @@ pub(super) const ERRORS: ErrorShapes = ErrorShapes {
 };
 
 fn cause(failure: &Failure<'_>) -> Option<Cause> {
-    if failure.says(&["input is too long", "input tokens exceeded"])
-        && failure.status() != Some(429)
-    {
-        Some(Cause::Overflow)
-    } else if failure.has_code(&["ServiceQuotaExceededException"]) {
+    if failure.has_code(&["ServiceQuotaExceededException"]) {
         Some(Cause::Exhausted)
     } else if failure.has_code(&["ThrottlingException", "ModelNotReadyException"]) {
         Some(Cause::Busy)

@@ -9,7 +9,6 @@ use super::files::{self, Documents};
 use crate::conversation::turn::Role;
 use crate::provider::model_rules::{Family, ModelRules};
 use crate::provider::wire::common::json::{Json, Object, object};
-use crate::provider::wire::common::legal;
 use crate::provider::wire::common::results::ResultView;
 use crate::provider::wire::common::view::{PartView, TurnView};
 
@@ -102,7 +101,7 @@ impl<'a> Messages<'a> {
             PartView::Text(text, _) if text.trim().is_empty() => return None,
             PartView::Text(text, _) => object! { "text": text },
             PartView::Call(call, _) => {
-                let input = legal::arguments_object(call.arguments);
+                let input = call.arguments.into_object();
                 object! { "toolUse": object! { "toolUseId": call.id, "name": call.name, "input": input } }
             }
             PartView::Image(image, _) => files::image(image),

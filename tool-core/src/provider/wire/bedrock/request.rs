@@ -12,8 +12,9 @@ pub(super) const MODEL_FIELDS: &str = "additionalModelRequestFields";
 
 pub(super) fn body<'a>(request: &'a Request<'_>) -> Object<'a> {
     // A request may have only four points, so the application's own replace these.
-    let caches =
-        request.caches() && request.rules.cache_points && !request.extras_have_key("cachePoint");
+    let caches = request.profile.cache_marks
+        && request.rules.cache_points
+        && !request.extras_have_key("cachePoint");
     let mut messages = Messages::of(history::turns(request), &request.rules);
     if caches {
         messages.add_cache_points();

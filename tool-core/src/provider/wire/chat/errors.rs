@@ -18,22 +18,6 @@ pub(crate) const ERRORS: ErrorShapes = ErrorShapes {
     choice_names: &["toolchoice"],
 };
 
-const OVERFLOW_CODES: &[&str] = &[
-    "context_length_exceeded",
-    // This is Mistral's (pydantic-ai, `models/mistral.py`).
-    "invalid_request_prompt_too_long",
-    // llama.cpp b9222 answers with this type.
-    "exceed_context_size_error",
-];
-
-const OVERFLOW_PHRASES: &[&str] = &[
-    "maximum context length",
-    "reduce the length of the messages",
-    "exceeded max context length",
-    // One request is larger than the tokens allowed in a minute, so no wait helps (Aider-AI/aider#1880).
-    "request too large for",
-];
-
 /// These come with the status 429, as a rate limit does.
 const QUOTA_CODES: &[&str] = &[
     "insufficient_quota",
@@ -64,10 +48,7 @@ fn cause(failure: &Failure<'_>) -> Option<Cause> {
     // Groq checks each call itself, and another sample usually passes (pydantic-ai, `models/groq.py`).
     if failure.has_code(&["tool_use_failed"]) {
         Some(Cause::BadCall)
-    } else if failure.has_code(OVERFLOW_CODES)
-        || failure.says(OVERFLOW_PHRASES)
-        || exceeds_minute_budget(failure)
-    {
+    } else if exceeds_minute_budget(failure) {
         Some(Cause::Overflow)
     } else if failure.has_code(QUOTA_CODES) || failure.has_code(ZAI_QUOTA_CODES) {
         Some(Cause::Exhausted)

@@ -8,11 +8,11 @@ use crate::conversation::turn::Role;
 use crate::provider::Request;
 use crate::provider::binding::Author;
 use crate::provider::model_rules::{Family, ModelRules};
+use crate::provider::wire::common::history;
 use crate::provider::wire::common::json::{Json, Object, object};
 use crate::provider::wire::common::media::File;
 use crate::provider::wire::common::results::ResultView;
 use crate::provider::wire::common::view::{CallView, PartView, TurnView};
-use crate::provider::wire::common::{history, legal};
 
 pub(super) fn all<'a>(chat: Chat, request: &'a Request<'_>) -> Vec<Json<'a>> {
     let model = &request.rules;
@@ -116,8 +116,7 @@ pub(super) fn message<'a>(chat: Chat, turn: TurnView<'a>, model: &ModelRules) ->
 }
 
 fn tool_call(call: CallView<'_>) -> Object<'_> {
-    let function =
-        object! { "name": call.name, "arguments": legal::arguments_text(call.arguments) };
+    let function = object! { "name": call.name, "arguments": call.arguments.into_text() };
     object! { "id": call.id, "type": "function", "function": function }
 }
 

@@ -20,7 +20,7 @@ pub(super) fn body<'a>(chat: Chat, request: &'a Request<'_>) -> Result<Object<'a
     body.push_some(limit_key, request.max_tokens);
     // Only with this does Chat Completions report a stream's usage. Mistral's request has no such field
     // (mistralai, `client/models/chatcompletionrequest.py`).
-    if request.stream && !is_mistral {
+    if request.stream && request.profile.stream_usage && !is_mistral {
         body.push("stream_options", object! { "include_usage": true });
     }
     body.push_some("temperature", request.temperature);
@@ -61,6 +61,7 @@ fn check(request: &Request<'_>) -> Result<(), String> {
 fn effort(request: &Request<'_>) -> Option<Effort> {
     let model = &request.rules;
     let must_turn_off = request.has_tools()
+        && request.profile.no_reasoning_with_tools
         && model.chat_tools == ChatTools::WithoutReasoning
         && model.reasoning == Reasoning::ByDefault;
     if request.effort.is_none() && must_turn_off {

@@ -39,7 +39,7 @@ impl Checksum {
                 PartView::Call(call, _) => {
                     self.add(&call.id);
                     self.add(&call.name);
-                    self.add(call.arguments);
+                    self.add(call.arguments.as_str());
                 }
                 PartView::Image(file, _) | PartView::Document(file) => self.add_file(file),
                 // No edit changes these, so it only matters that they are there.

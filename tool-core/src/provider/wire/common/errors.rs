@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::overflow::is_overflow;
 use crate::provider::Provider;
 
 /// How one format's providers report failures.
@@ -121,7 +122,12 @@ impl<'a> Failure<'a> {
     }
 
     pub(crate) fn cause(&self) -> Option<Cause> {
-        all_shapes().filter_map(|shapes| (shapes.cause)(self)).max()
+        let overflow =
+            is_overflow(self.status(), &self.text, &self.codes).then_some(Cause::Overflow);
+        all_shapes()
+            .filter_map(|shapes| (shapes.cause)(self))
+            .chain(overflow)
+            .max()
     }
 
     pub(crate) fn retry_after(&self) -> Option<Duration> {

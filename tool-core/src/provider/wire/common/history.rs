@@ -1,14 +1,19 @@
 //! The turns that a request sends.
 
+use std::borrow::Cow;
+
 use super::checksum::Checksum;
 use super::json::Json;
 use super::legal;
 use super::results::ResultView;
-use super::view::{TurnView, Viewer};
+use super::view::{PartView, TurnView, Viewer};
 use crate::conversation::turn::{Body, Role, Turn};
 use crate::provider::Request;
 use crate::provider::binding::{Author, Binding};
 use crate::provider::request::ToolChange;
+
+/// How many of one turn's refused calls are sent. A model that is stuck may write thousands.
+const MAX_REFUSED_CALLS: usize = 32;
 
 /// The turns that a request sends. The first is a user's turn. So is the last, unless it has results,
 /// or was paused by this provider.
@@ -36,7 +41,9 @@ pub(crate) fn take_continuation<'a>(
 pub(crate) struct History<'a> {
     request: &'a Request<'a>,
     viewer: Viewer<'a>,
-    turns: Vec<TurnView<'a>>,
+    pub(super) turns: Vec<TurnView<'a>>,
+    /// The id of each of the conversation's calls, in order.
+    pub(crate) call_ids: Vec<Cow<'a, str>>,
     /// The changes to the tools that have no place in the history yet.
     tool_changes: &'a [ToolChange],
     /// Covers all that is sent so far, if the model's reasoning is bound to that.
@@ -50,6 +57,7 @@ impl<'a> History<'a> {
             request,
             viewer: Viewer::new(request.provider, &request.rules, turns),
             turns: Vec::with_capacity(turns.len() + 1),
+            call_ids: Vec::new(),
             tool_changes: &request.late_tools.changes,
             checksum: request
                 .features()
@@ -66,11 +74,6 @@ impl<'a> History<'a> {
     /// The checksum of all that the next reply's reasoning is bound to.
     pub(crate) fn checksum(&self) -> Option<u32> {
         self.checksum.as_ref().map(Checksum::value)
-    }
-
-    pub(crate) fn into_call_ids(self) -> Vec<String> {
-        let calls = self.turns.iter().flat_map(TurnView::calls);
-        calls.map(|call| call.unique_id.to_string()).collect()
     }
 
     fn add(&mut self, position: usize, turn: &'a Turn) {
@@ -92,6 +95,9 @@ impl<'a> History<'a> {
                 view.drop_reasoning();
             }
             view.results = self.results(position, turn, &view);
+            self.call_ids
+                .extend(view.calls().map(|call| call.unique_id.clone()));
+            drop_surplus_refusals(turn, &mut view);
         }
         self.push(view);
     }
@@ -162,5 +168,33 @@ impl<'a> History<'a> {
             checksum.add_turn(&turn);
         }
         self.turns.push(turn);
+    }
+}
+
+/// Leaves out the refused calls of a turn after the first few, and tells the model how many there were.
+fn drop_surplus_refusals(turn: &Turn, view: &mut TurnView<'_>) {
+    if view.results.len() <= MAX_REFUSED_CALLS {
+        return;
+    }
+    let mut refusals = 0;
+    let mut is_kept = Vec::new();
+    for (_, result) in turn.calls() {
+        let is_refusal = result.is_refusal();
+        refusals += usize::from(is_refusal);
+        is_kept.push(!is_refusal || refusals <= MAX_REFUSED_CALLS);
+    }
+    if refusals <= MAX_REFUSED_CALLS {
+        return;
+    }
+    let mut keeps = is_kept.iter();
+    view.parts
+        .retain(|part| !matches!(part, PartView::Call(..)) || keeps.next() == Some(&true));
+    let mut keeps = is_kept.iter();
+    view.results.retain(|_| keeps.next() == Some(&true));
+    if let Some(last) = view.results.last_mut() {
+        let count = refusals - MAX_REFUSED_CALLS;
+        last.add_line(&format!(
+            "[{count} more calls of this reply were refused and did not run. They are left out.]"
+        ));
     }
 }

@@ -7,6 +7,7 @@ use memchr::{memchr, memchr2};
 
 use super::json::{Json, Object, object};
 use crate::arguments::is_reserved_key;
+use crate::excerpt;
 use crate::json::JsonNode;
 use crate::json::escapes::{LoneSurrogate, mend_surrogates};
 use crate::json::raw::compact;
@@ -17,6 +18,9 @@ const MAX_DEPTH: usize = 64;
 
 /// How much of broken arguments the model is shown again.
 const BROKEN_BYTES: usize = 4096;
+
+/// Shortened arguments keep each value up to this size, and as many members as then fit.
+const MIN_VALUE_BYTES: usize = 64;
 
 /// The tool names that a provider takes: ASCII letters, digits and some punctuation.
 #[derive(Clone, Copy)]
@@ -51,22 +55,68 @@ impl NameRule {
     }
 }
 
-/// Arguments for a provider that takes them in a string. It must still hold a JSON object.
-pub(crate) fn arguments_text(arguments: &str) -> Cow<'_, str> {
-    if is_sound_object(arguments) {
-        return arguments.into();
-    }
-    serde_json::to_string(&stand_in(arguments))
-        .expect("strings serialize")
-        .into()
+/// A call's arguments as a request carries them.
+pub(crate) enum ShownArguments<'a> {
+    /// The text that the model wrote, which may be broken.
+    Whole(&'a str),
+    /// An object whose long values have been cut.
+    Shortened(String),
 }
 
-/// Arguments for a provider that takes them as an object. Their digits are kept.
-pub(crate) fn arguments_object(arguments: &str) -> Json<'_> {
-    if is_sound_object(arguments) {
-        Json::Raw(one_line(arguments))
-    } else {
-        stand_in(arguments)
+impl<'a> ShownArguments<'a> {
+    pub(crate) fn new(arguments: &'a str, max_bytes: usize) -> Self {
+        // What is no sound object has a short stand-in anyway.
+        if arguments.len() <= max_bytes || !is_sound_object(arguments) {
+            return Self::Whole(arguments);
+        }
+        let members = JsonNode::unindexed(arguments).members();
+        let members = members.filter(|(key, _)| key.len() <= MIN_VALUE_BYTES);
+        let members: Vec<_> = members.take(max_bytes / MIN_VALUE_BYTES).collect();
+        let is_long = |value: &JsonNode<'_>| value.raw().len() > MIN_VALUE_BYTES;
+        let share = max_bytes
+            / members
+                .iter()
+                .filter(|(_, value)| is_long(value))
+                .count()
+                .max(1);
+        let mut object = Object::default();
+        for (key, value) in members {
+            let json = value.raw();
+            if json.len() <= share {
+                object.push(key, Json::Raw(one_line(json)));
+            } else {
+                let text = serde_json::from_str(json).unwrap_or_else(|_| json.to_owned());
+                object.push(key, excerpt::cut(&text, share).into_owned());
+            }
+        }
+        Self::Shortened(serde_json::to_string(&Json::from(object)).expect("the values are sound"))
+    }
+
+    pub(crate) fn as_str(&self) -> &str {
+        match self {
+            Self::Whole(text) => text,
+            Self::Shortened(json) => json,
+        }
+    }
+
+    /// For a provider that takes them in a string. It must still hold a JSON object.
+    pub(crate) fn into_text(self) -> Cow<'a, str> {
+        match self {
+            Self::Whole(text) if is_sound_object(text) => text.into(),
+            Self::Whole(text) => serde_json::to_string(&stand_in(text))
+                .expect("strings serialize")
+                .into(),
+            Self::Shortened(json) => json.into(),
+        }
+    }
+
+    /// For a provider that takes them as an object. Their digits are kept.
+    pub(crate) fn into_object(self) -> Json<'a> {
+        match self {
+            Self::Whole(text) if is_sound_object(text) => Json::Raw(one_line(text)),
+            Self::Whole(text) => stand_in(text),
+            Self::Shortened(json) => Json::Raw(json.into()),
+        }
     }
 }
 

@@ -17,6 +17,7 @@ pub(crate) mod json;
 pub(crate) mod legal;
 pub(crate) mod media;
 pub(crate) mod native;
+mod overflow;
 pub(crate) mod reader;
 pub(crate) mod report;
 pub(crate) mod resent;

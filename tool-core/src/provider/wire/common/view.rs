@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::ids::Ids;
 use super::json::Object;
-use super::legal::{self, NameRule};
+use super::legal::{self, NameRule, ShownArguments};
 use super::media::{File, MediaFilter, Place, SentDocument};
 use super::results::ResultView;
 use crate::conversation::turn::{Block, Body, Role, Turn};
@@ -48,8 +48,7 @@ pub(crate) struct CallView<'a> {
     /// The id that stands for the call in a note to the model. It is `id`, unless that is empty.
     pub(crate) unique_id: Cow<'a, str>,
     pub(crate) name: Cow<'a, str>,
-    /// The text that the model wrote, which may be broken.
-    pub(crate) arguments: &'a str,
+    pub(crate) arguments: ShownArguments<'a>,
 }
 
 /// Makes the views of a history's turns, in their order.
@@ -118,7 +117,7 @@ impl<'a> Viewer<'a> {
             },
             unique_id,
             name,
-            arguments: call.arguments(),
+            arguments: ShownArguments::Whole(call.arguments()),
         }
     }
 
@@ -126,7 +125,11 @@ impl<'a> Viewer<'a> {
         let native = own_members(&block.native, author);
         let part = match &block.body {
             Body::Text(text) => PartView::Text(text.into(), native),
-            Body::Call(call, _) => PartView::Call(self.call(call, author), native),
+            Body::Call(call, result) => {
+                let mut view = self.call(call, author);
+                view.arguments = ShownArguments::new(call.arguments(), result.argument_limit(call));
+                PartView::Call(view, native)
+            }
             Body::Image(url) => match self.media.image(File::at(url, ""), Place::Message) {
                 Some(image) => PartView::Image(image, native),
                 None => PartView::text(LEFT_OUT),

@@ -21,15 +21,7 @@ pub(super) const ERRORS: ErrorShapes = ErrorShapes {
 
 fn cause(failure: &Failure<'_>) -> Option<Cause> {
     let mut violations = details(failure).flat_map(|detail| items(&detail["violations"]));
-    // A limit on the tokens of a minute can be worded like an overflow.
-    let is_rate_limit = failure.status() == Some(429);
-    if violations.any(is_daily) {
-        Some(Cause::Exhausted)
-    } else if failure.says(&["input token count", "number of tokens allowed"]) && !is_rate_limit {
-        Some(Cause::Overflow)
-    } else {
-        None
-    }
+    violations.any(is_daily).then_some(Cause::Exhausted)
 }
 
 /// A daily quota has the same status and message as a rate limit, and differs only in its id.

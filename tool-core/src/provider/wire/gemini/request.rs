@@ -5,11 +5,11 @@ use std::mem::take;
 use crate::conversation::turn::Role;
 use crate::provider::binding::Author;
 use crate::provider::model_rules::{ModelRules, Reasoning};
+use crate::provider::wire::common::history;
 use crate::provider::wire::common::json::{Json, Object, object};
 use crate::provider::wire::common::media::{File, Source};
 use crate::provider::wire::common::results::ResultView;
 use crate::provider::wire::common::view::{PartView, TurnView};
-use crate::provider::wire::common::{history, legal};
 use crate::provider::{Effort, Request, ToolChoice};
 
 /// `skip_thought_signature_validator` in base64, for a call that Gemini did not sign (pydantic-ai, `models/google.py`).
@@ -63,7 +63,10 @@ fn thinking_config(request: &Request<'_>) -> Object<'static> {
         }
     }
     let thinks = request.rules.reasoning == Reasoning::ByDefault;
-    config.push_flag("includeThoughts", request.stream && thinks);
+    config.push_flag(
+        "includeThoughts",
+        request.profile.reasoning_summaries && thinks,
+    );
     config
 }
 
@@ -125,7 +128,7 @@ fn part(part: PartView<'_>) -> Object<'_> {
     match part {
         PartView::Text(text, native) => object! { "text": text }.and(native),
         PartView::Call(call, native) => {
-            let arguments = legal::arguments_object(call.arguments);
+            let arguments = call.arguments.into_object();
             let mut function_call = object! { "name": call.name, "args": arguments };
             if !call.id.is_empty() {
                 function_call.push("id", call.id);

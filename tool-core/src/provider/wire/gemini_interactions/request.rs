@@ -6,11 +6,11 @@ use std::mem::take;
 
 use crate::conversation::turn::Role;
 use crate::provider::model_rules::Reasoning;
+use crate::provider::wire::common::history;
 use crate::provider::wire::common::json::{Json, Object, object};
 use crate::provider::wire::common::media::{File, Source};
 use crate::provider::wire::common::results::ResultView;
 use crate::provider::wire::common::view::{PartView, TurnView};
-use crate::provider::wire::common::{history, legal};
 use crate::provider::wire::gemini::request::UNSIGNED;
 use crate::provider::{Effort, Request, ToolChoice};
 
@@ -31,7 +31,7 @@ pub(super) fn body<'a>(request: &'a Request<'_>) -> Object<'a> {
             object! { "type": "text", "mime_type": "application/json", "schema": &*output.schema };
         body.push("response_format", format);
     }
-    body.push("store", false);
+    body.push_some("store", request.profile.no_storage.then_some(false));
     body.push_flag("stream", request.stream);
     body.push_some("continuation_token", token);
     body
@@ -44,13 +44,16 @@ fn generation_config<'a>(request: &'a Request<'_>) -> Object<'a> {
     let effort = request.nearest_effort();
     let level = effort.map(|effort| effort.clamp(Effort::Low, Effort::High));
     config.push_some("thinking_level", level.map(Effort::as_str));
-    if request.stream && request.rules.reasoning == Reasoning::ByDefault {
+    if request.profile.reasoning_summaries && request.rules.reasoning == Reasoning::ByDefault {
         config.push("thinking_summaries", "auto");
     }
     if request.has_tools() {
         config.push_some("tool_choice", request.tool_choice.as_ref().map(tool_choice));
         // Without this, a call's arguments come in one piece once the model has written them all.
-        config.push_flag("stream_function_call_arguments", request.stream);
+        config.push_flag(
+            "stream_function_call_arguments",
+            request.stream && request.profile.stream_arguments,
+        );
     }
     config
 }
@@ -98,7 +101,7 @@ pub(super) fn steps(turn: TurnView<'_>) -> Vec<Json<'_>> {
             PartView::Reasoning(native) => object! { "type": "thought" }.and(native),
             PartView::Opaque(native) => native,
             PartView::Call(call, native) => {
-                let arguments = legal::arguments_object(call.arguments);
+                let arguments = call.arguments.into_object();
                 let mut step = object! { "type": "function_call", "id": call.id, "name": call.name, "arguments": arguments }.and(native);
                 // A turn's first call needs a signature before it or on it (pydantic-ai, `models/google_interactions`).
                 if !is_signed && !step.has("signature") {

@@ -7,11 +7,11 @@ use crate::conversation::turn::Role;
 use crate::provider::Request;
 use crate::provider::binding::Author;
 use crate::provider::request::ToolChange;
+use crate::provider::wire::common::history;
 use crate::provider::wire::common::json::{Json, Object, object};
 use crate::provider::wire::common::media::{File, Source};
 use crate::provider::wire::common::results::ResultView;
 use crate::provider::wire::common::view::{PartView, TurnView};
-use crate::provider::wire::common::{history, legal};
 
 pub(super) fn all<'a>(request: &'a Request<'_>) -> Vec<Json<'a>> {
     let is_stored = request
@@ -73,7 +73,7 @@ pub(super) fn items(mut turn: TurnView<'_>) -> Vec<Json<'_>> {
     while let Some(part) = parts.next() {
         let item = match part {
             PartView::Call(call, native) => {
-                let arguments = legal::arguments_text(call.arguments);
+                let arguments = call.arguments.into_text();
                 object! { "type": "function_call", "call_id": call.id, "name": call.name, "arguments": arguments }
                     .and(native)
             }

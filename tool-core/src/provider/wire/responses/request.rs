@@ -6,14 +6,15 @@ use crate::provider::wire::common::json::{Json, Object, object};
 use crate::provider::{Effort, Request, ToolChoice};
 
 pub(super) fn body<'a>(request: &'a Request<'_>) -> Object<'a> {
+    let mut body = object! { "model": request.model(), "input": input::all(request) };
     // Unless told not to, OpenAI keeps each exchange for a month (openai-python,
     // `types/responses/response_create_params.py`). The whole history is sent each time, so nothing needs that.
-    let mut body =
-        object! { "model": request.model(), "input": input::all(request), "store": false };
-    if matches!(
+    body.push_some("store", request.profile.no_storage.then_some(false));
+    let reasons = matches!(
         request.rules.reasoning,
         Reasoning::OnRequest | Reasoning::ByDefault
-    ) {
+    );
+    if reasons && request.profile.past_reasoning {
         // OpenAI now sends this unasked, and other hosts of its models may not.
         body.push("include", ["reasoning.encrypted_content"]);
     }
@@ -42,7 +43,7 @@ fn reasoning(request: &Request<'_>) -> Object<'static> {
     };
     let mut reasoning = Object::default();
     reasoning.push_some("effort", effort.map(Effort::as_str));
-    if reasons && request.stream {
+    if reasons && request.profile.reasoning_summaries {
         // Without this, reasoning comes with no text (openai-python, `types/shared_params/reasoning.py`).
         reasoning.push("summary", "auto");
     }
