@@ -246,3 +246,50 @@ fn the_providers_error_is_the_source() {
         .unwrap();
     assert_eq!(source.code(), Some("invalid_api_key"));
 }
+
+#[test]
+fn an_overflow_is_told_by_the_meaning_of_its_words() {
+    #[rustfmt::skip]
+    let wordings = [
+        ("xAI", "This model's maximum prompt length is 256000 but the request contains 270100 tokens."),
+        ("Together", "Input validation error: `inputs` tokens + `max_new_tokens` must be <= 32769."),
+        ("Together", "The input (9000 tokens) is longer than the model's context length (8192 tokens)."),
+        ("LM Studio", "The number of tokens to keep from the initial prompt is greater than the context length."),
+        ("LM Studio", "Trying to keep the first 9000 tokens when context the overflows. The context length is 4096."),
+        ("Kimi", "Invalid request: Your request exceeded model token limit: 262144"),
+        ("Z.ai", "Prompt exceeds max length"),
+        ("Z.ai", "Prompt 超长"),
+        ("DashScope", "<400> InternalError.Algo.InvalidParameter: Range of input length should be [1, 30720]"),
+        ("MiniMax", "invalid params, context window exceeds limit (2013)"),
+        ("OpenAI", "Your input exceeds the context window of this model. Please adjust your input and try again."),
+        ("llama.cpp", "the request exceeds the available context size, try increasing it"),
+        ("llama.cpp", "Context size has been exceeded."),
+        ("Anthropic", "input length and `max_tokens` exceed context limit: 197000 + 4096 > 200000"),
+    ];
+    for (server, message) in wordings {
+        for status in [400, 500] {
+            let error = refused(status, &json!({ "error": message }));
+            assert!(
+                error.is_context_overflow() && !error.retryable(),
+                "{server}: {message}"
+            );
+        }
+    }
+}
+
+#[test]
+fn other_limits_are_no_overflow() {
+    let wordings = [
+        "max_tokens: 100000 > 64000, which is the maximum allowed number of output tokens for this model",
+        "Invalid 'prompt_cache_key': string too long. Expected a string with maximum length 64.",
+        "Too many images in the prompt.",
+        "Rate limit reached: too many tokens per minute.",
+        "context deadline exceeded",
+    ];
+    for message in wordings {
+        assert!(
+            !refused(400, &json!({ "error": message })).is_context_overflow(),
+            "{message}"
+        );
+    }
+}

@@ -133,3 +133,14 @@ fn another_protocol_is_refused() {
         }
     }
 }
+
+#[test]
+fn a_block_without_a_type_is_refused_and_not_lost() {
+    let cited = json!({ "citationsContent": { "content": [{ "text": "Paris" }] } });
+    let image = json!({ "image": { "format": "png", "source": { "bytes": "AAAA" } } });
+    for (role, block) in [("assistant", cited), ("user", image)] {
+        let messages = json!([{ "role": role, "content": [block] }]);
+        let error = Conversation::import(Provider::OpenAiChat, &messages).unwrap_err();
+        assert_eq!(error.index(), Some(0));
+    }
+}

@@ -195,7 +195,6 @@ fn a_stream_asks_for_reasoning_and_arguments() {
             "claude-haiku-4-5",
             "/tools/0/eager_input_streaming",
         ),
-        (OpenAiResponses, "gpt-5.6", "/reasoning/summary"),
         (
             Gemini,
             "gemini-3-pro",

@@ -17,6 +17,7 @@ mod live;
 mod markup;
 mod nested;
 mod random;
+mod recovery;
 mod retries;
 mod scopes;
 #[cfg(feature = "http")]

@@ -161,17 +161,33 @@ impl Server {
     /// For responses that name the server's own port.
     pub async fn start_with(responses: impl FnOnce(u16) -> Vec<Response>) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let responses = responses(listener.local_addr().unwrap().port());
+        let last = responses.last().unwrap().clone();
+        let mut responses = responses.into_iter();
+        Self::serve(listener, move |_| {
+            responses.next().unwrap_or_else(|| last.clone())
+        })
+    }
+
+    /// For responses that depend on the request.
+    pub async fn answering(respond: impl FnMut(&Received) -> Response + Send + 'static) -> Self {
+        Self::serve(TcpListener::bind("127.0.0.1:0").await.unwrap(), respond)
+    }
+
+    fn serve(
+        listener: TcpListener,
+        mut respond: impl FnMut(&Received) -> Response + Send + 'static,
+    ) -> Self {
         let server = Self {
             port: listener.local_addr().unwrap().port(),
             received: Arc::default(),
         };
         let received = server.received.clone();
-        let responses = responses(server.port);
         tokio::spawn(async move {
-            let last = responses.last().unwrap().clone();
-            for response in responses.into_iter().chain(std::iter::repeat(last)) {
+            loop {
                 let (mut socket, _) = listener.accept().await.unwrap();
                 let request = read(&mut socket).await;
+                let response = respond(&request);
                 received.lock().unwrap().push(request);
                 tokio::spawn(async move { response.write(&mut socket).await });
             }

@@ -160,3 +160,22 @@ async fn another_result_resets_the_count() {
         assert!(!notices(&script).contains(&true));
     }
 }
+
+#[tokio::test]
+async fn numbers_that_differ_only_in_their_last_digit_are_no_repeat() {
+    #[tool_core::tool(description = "Marks a record.")]
+    fn mark(id: u128) -> bool {
+        id > 0
+    }
+
+    let ids = (0..8).map(|step| format!(r#"{{"id":{}}}"#, (1_u128 << 64) + step));
+    let model = ids
+        .fold(script(), |model, arguments| model.call("mark", &arguments))
+        .text("Done.");
+    let registry = tool_core::Registry::new(tool_core::tools![mark]).unwrap();
+    let report = tool_core::Runner::new(model, "m", registry)
+        .run(&mut asked("Go."))
+        .await
+        .unwrap();
+    assert_eq!(report.answer(), Some("Done."));
+}

@@ -1,5 +1,6 @@
 //! The HTTP transport against servers that fail. In each test the model first ships an order, which must happen once.
 
+mod additions;
 mod hosts;
 #[cfg(feature = "with-sigv4")]
 mod sigv4;
@@ -261,9 +262,9 @@ async fn an_endless_body_is_cut_off() {
         .await;
         tried.assert_fails("larger than 1048576 bytes", 1);
     }
-    whole(&[endless(400)])
+    whole(&[endless(401)])
         .await
-        .assert_fails("HTTP 400: : keep-alive", 1);
+        .assert_fails("HTTP 401: : keep-alive", 1);
 }
 
 #[tokio::test]

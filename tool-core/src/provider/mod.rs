@@ -55,6 +55,8 @@ mod results;
 mod stream;
 #[cfg(feature = "conversation")]
 pub(crate) mod wire;
+#[cfg(feature = "conversation")]
+mod words;
 
 #[cfg(feature = "conversation")]
 pub use self::effort::Effort;
@@ -70,6 +72,8 @@ pub(crate) use self::request::{Addition, OfferedTools};
 pub use self::request::{NotOffered, Profile, Request, ToolChoice};
 #[cfg(feature = "conversation")]
 pub use self::stream::ReplyStream;
+#[cfg(feature = "conversation")]
+pub(crate) use self::words::words;
 #[cfg(feature = "conversation")]
 pub use crate::conversation::reply::{Reply, Stop, Usage};
 pub use crate::offer::{Definitions, Lint, LintKind, LintReport, Provider, UnknownProvider};

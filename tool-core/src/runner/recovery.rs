@@ -92,10 +92,6 @@ impl<'a> Recovery<'a> {
         if self.refusals == MAX_TRIES {
             return Err(first);
         }
-        if first == error {
-            // If an addition was left out for being named, that changed nothing.
-            self.named.clear();
-        }
         self.after_refusal(&error).ok_or(first)
     }
 
@@ -103,6 +99,9 @@ impl<'a> Recovery<'a> {
         let mut remaining = self.request.additions();
         remaining.retain(|addition| !self.left_out.contains(addition));
         let complaint = error.complaint();
+        // If the server still complains of what is gone, its words meant something else.
+        self.named
+            .retain(|addition| !addition.is_named_in(&complaint));
         let named = remaining
             .iter()
             .find(|addition| addition.is_named_in(&complaint))
@@ -118,7 +117,7 @@ impl<'a> Recovery<'a> {
         if named.is_none() && matches!(error.status(), Some(403 | 404)) {
             return None;
         }
-        remaining.retain(|addition| Some(*addition) != named && !addition.guards_privacy());
+        remaining.retain(|addition| Some(*addition) != named && addition.is_dispensable());
         self.left_out.extend(&remaining);
         let has_changed = named.is_some() || !remaining.is_empty();
         if named.is_none() && (is_last_try || !has_changed) && self.is_suspiciously_long() {

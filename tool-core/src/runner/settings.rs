@@ -72,8 +72,6 @@ impl<C> Runner<C> {
         adjust: impl Fn(Request<'_>) -> Request<'_> + MaybeSend + MaybeSync + 'static,
     ) -> Self {
         self.settings.adjustments.push(Arc::new(adjust));
-        // What a server refused in other requests says nothing of these.
-        self.settings.lessons = Arc::default();
         self
     }
 

@@ -1,6 +1,7 @@
 //! Leaving out of a request what the application did not ask for.
 
 use super::{Profile, Request};
+use crate::provider::words;
 
 /// A part of a request that is ours, and that a server may refuse.
 #[derive(Debug)]
@@ -18,42 +19,46 @@ macro_rules! additions {
     };
 }
 
-/// Those whose words could also be about another come last.
-const ALL: &[Addition] = additions! {
-    cache_marks: "cachecontrol cachepoint caching ephemeral",
-    stream_usage: "streamoptions includeusage",
-    stream_arguments: "eagerinputstreaming streamfunctioncallarguments",
-    tool_examples: "inputexamples",
-    deferred_tools: "deferloading toolreference additionaltools",
-    tool_changes: "tooladdition toolremoval toolchanges inlinetools additionaltools allowedtools beta",
-    thinking_checks: "blockbinding thinkingbinding beta",
-    structured_output: "responseformat outputconfigformat outputformat textformat jsonschema structuredoutput",
-    strict_tools: "strict structuredoutput grammar schema",
-    long_replies: "maxtokens",
-    no_reasoning_with_tools: "reasoningeffort",
-    reasoning_summaries: "summary summaries summarized includethoughts display adaptive",
-    past_reasoning: "signature encrypted reasoning thinking thought include",
-    no_storage: "store",
-};
-
 impl Addition {
-    pub(super) fn leave_out(&self, profile: &mut Profile) {
-        *(self.field)(profile) = false;
+    /// Every field of the profile. Those whose words could also be about another come last.
+    pub(super) const ALL: &[Self] = additions! {
+        cache_marks: "cachecontrol cachepoint caching ephemeral",
+        stream_usage: "streamoptions includeusage",
+        stream_arguments: "eagerinputstreaming streamfunctioncallarguments",
+        tool_examples: "inputexamples",
+        deferred_tools: "deferloading toolreference additionaltools",
+        tool_changes: "tooladdition toolremoval toolchanges inlinetools additionaltools allowedtools beta",
+        thinking_checks: "blockbinding thinkingbinding beta",
+        structured_output: "responseformat outputconfigformat outputformat textformat jsonschema structuredoutput",
+        strict_tools: "strict structuredoutput grammar schema",
+        long_replies: "maxtokens",
+        no_reasoning_with_tools: "reasoningeffort",
+        reasoning_summaries: "summary summaries summarized includethoughts display adaptive",
+        past_reasoning: "signature encrypted reasoning thinking thought include",
+        no_storage: "store",
+        images: "",
+    };
+
+    pub(super) fn is_in(&self, mut profile: Profile) -> bool {
+        *(self.field)(&mut profile)
     }
 
-    /// Whether one of its words, or a run of them, is among the words of a complaint.
+    pub(super) fn set(&self, profile: &mut Profile, value: bool) {
+        *(self.field)(profile) = value;
+    }
+
+    /// Whether a complaint has one of its words, perhaps spelt as several, as `cache_control` is.
     pub(crate) fn is_named_in(&self, complaint: &str) -> bool {
-        let complaint = complaint.to_ascii_lowercase();
-        let said = complaint.split(|c: char| !c.is_ascii_alphabetic());
-        let said: Vec<_> = said.filter(|word| !word.is_empty()).collect();
+        let complaint = words(complaint);
+        let said: Vec<_> = complaint.split_whitespace().collect();
         let runs = (1..=4).flat_map(|length| said.windows(length));
         let mut names = runs.map(<[&str]>::concat);
         names.any(|name| self.words.split(' ').any(|word| word == name))
     }
 
-    /// Without this one a provider would keep the user's data, so it is never left out on a guess.
-    pub(crate) fn guards_privacy(&self) -> bool {
-        self.name == "no_storage"
+    /// Whether it may be left out on a guess. That must not let a provider keep the user's data, or drop their files.
+    pub(crate) fn is_dispensable(&self) -> bool {
+        !matches!(self.name, "no_storage" | "images")
     }
 }
 
@@ -82,7 +87,8 @@ impl Request<'_> {
             (request.to_json().ok(), request.headers())
         };
         let whole = sent_without(&[]);
-        ALL.iter()
+        Addition::ALL
+            .iter()
             .filter(|addition| sent_without(&[addition]) != whole)
             .collect()
     }

@@ -21,7 +21,6 @@ use self::late::LateTools;
 pub(crate) use self::late::ToolChange;
 pub(crate) use self::offered::OfferedTools;
 use self::offered::ToolSet;
-use self::profile::Correction;
 pub use self::profile::Profile;
 use super::model_rules::ModelRules;
 use super::{Definitions, Effort, Host, Provider};
@@ -67,7 +66,8 @@ pub struct Request<'a> {
     pub(super) named_rules: ModelRules,
     /// The additions that the server has refused.
     pub(crate) left_out: Vec<&'static Addition>,
-    corrections: Vec<Correction<'a>>,
+    /// What the application has set in the profile.
+    corrections: Vec<(&'static Addition, bool)>,
     /// What follows from those three.
     pub(crate) profile: Profile,
     pub(crate) rules: ModelRules,
@@ -185,7 +185,7 @@ impl<'a> Request<'a> {
     ///
     /// By default it is asked whenever tools are offered, because the next request will repeat this one.
     pub fn cache(self, cache: bool) -> Self {
-        self.profile(move |profile| profile.cache_marks = cache)
+        self.profile(|profile| profile.cache_marks = cache)
     }
 
     /// Says whether one reply may hold several calls. A format without such a setting ignores this.

@@ -1,12 +1,8 @@
 //! What a request holds that the application did not ask for.
 
-use std::fmt;
-use std::sync::Arc;
-
-use super::Request;
+use super::{Addition, Request};
 use crate::conversation::Turn;
 use crate::offer::Provider;
-use crate::platform::{MaybeSend, MaybeSync};
 use crate::provider::model_rules::Support;
 use crate::provider::wire::common::features::FoundTools;
 
@@ -53,32 +49,30 @@ pub struct Profile {
     pub images: bool,
 }
 
-trait Correct: Fn(&mut Profile) + MaybeSend + MaybeSync {}
-
-impl<F: Fn(&mut Profile) + MaybeSend + MaybeSync> Correct for F {}
-
-/// One of the application's corrections. It is kept as a function, since the defaults change with later settings.
-#[derive(Clone)]
-pub(super) struct Correction<'a>(Arc<dyn Correct + 'a>);
-
-impl fmt::Debug for Correction<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Correction")
-    }
-}
-
-impl<'a> Request<'a> {
+impl Request<'_> {
     /// Corrects what this model is taken to accept on this host.
     ///
     /// What you set here holds, whatever other settings follow. A runner never leaves it out to get past a refusal.
+    /// `correct` is first called on the opposite profile, to learn which fields it sets.
     ///
     /// ```
     /// # fn example(request: tool_core::Request) {
     /// let request = request.profile(|profile| profile.strict_tools = false);
     /// # }
     /// ```
-    pub fn profile(mut self, correct: impl Fn(&mut Profile) + MaybeSend + MaybeSync + 'a) -> Self {
-        self.corrections.push(Correction(Arc::new(correct)));
+    pub fn profile(mut self, mut correct: impl FnMut(&mut Profile)) -> Self {
+        let mut opposite = self.profile;
+        for addition in Addition::ALL {
+            addition.set(&mut opposite, !addition.is_in(self.profile));
+        }
+        correct(&mut opposite);
+        correct(&mut self.profile);
+        for addition in Addition::ALL {
+            let value = addition.is_in(self.profile);
+            if value == addition.is_in(opposite) {
+                self.corrections.push((addition, value));
+            }
+        }
         self.settled()
     }
 
@@ -87,10 +81,10 @@ impl<'a> Request<'a> {
         self.rules = self.named_rules.clone();
         self.profile = self.default_profile();
         for addition in &self.left_out {
-            addition.leave_out(&mut self.profile);
+            addition.set(&mut self.profile, false);
         }
-        for Correction(correct) in &self.corrections {
-            correct(&mut self.profile);
+        for &(addition, value) in &self.corrections {
+            addition.set(&mut self.profile, value);
         }
         self.follow_profile();
         self.with_planned_tools()

@@ -1,5 +1,6 @@
 //! Guesses from the wording of a prompt or a reply.
 
+use crate::provider::words;
 use crate::schema::Kind;
 use crate::{Registry, Tool};
 
@@ -91,21 +92,4 @@ fn required_parameters<C>(tool: &Tool<C>) -> impl Iterator<Item = &str> {
     };
     let required = fields.iter().filter(|field| field.required);
     required.map(|field| &*field.name)
-}
-
-/// The words of a sentence or a name in lower case, with a space on each side of each.
-fn words(text: &str) -> String {
-    let mut words = String::from(' ');
-    let mut previous = ' ';
-    for c in text.chars().chain([' ']) {
-        let is_camel_hump = previous.is_lowercase() && c.is_uppercase();
-        if (is_camel_hump || !c.is_alphanumeric()) && !words.ends_with(' ') {
-            words.push(' ');
-        }
-        if c.is_alphanumeric() {
-            words.extend(c.to_lowercase());
-        }
-        previous = c;
-    }
-    words
 }

@@ -9,7 +9,6 @@ use super::address::origin;
 use super::client::connection_error;
 use super::{Inner, Key};
 use crate::platform::SystemTime;
-use crate::provider::ReplyStream;
 use crate::transport::{Listener, TransportError};
 use crate::{Reply, Request};
 
@@ -27,26 +26,30 @@ impl Inner {
             return Err(self.refusal(&mut response).await);
         }
         let result = if request.is_streamed() {
-            self.read_stream(&mut response, listener).await
+            self.read_stream(&mut response, request, listener).await
         } else {
-            self.read_whole(&mut response).await
+            self.read_whole(&mut response, request).await
         };
-        let reply = result.map_err(|error| error.with_status(response.status().as_u16()))?;
-        Ok(request.adopt(reply))
+        result.map_err(|error| error.with_status(response.status().as_u16()))
     }
 
-    async fn read_whole(&self, response: &mut Response) -> Result<Reply, TransportError> {
+    async fn read_whole(
+        &self,
+        response: &mut Response,
+        request: &Request<'_>,
+    ) -> Result<Reply, TransportError> {
         let mut body = Vec::new();
         read_body(response, self.max_body_bytes, &mut body).await?;
-        Ok(Reply::parse(self.provider, &body)?)
+        Ok(request.read(&body)?)
     }
 
     async fn read_stream(
         &self,
         response: &mut Response,
+        request: &Request<'_>,
         listener: &mut dyn Listener,
     ) -> Result<Reply, TransportError> {
-        let mut stream = ReplyStream::new(self.provider).with_max_bytes(self.max_body_bytes);
+        let mut stream = request.read_stream().with_max_bytes(self.max_body_bytes);
         let mut bytes = 0_usize;
         // A server may hold the connection open after its last event.
         while !stream.is_closed() {

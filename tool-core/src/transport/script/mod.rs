@@ -34,7 +34,7 @@ pub struct Script {
 
 #[derive(Debug, Default)]
 struct Playback {
-    steps: VecDeque<Cue>,
+    cues: VecDeque<Cue>,
     bodies: Vec<Vec<u8>>,
     usage: Usage,
     /// The reasoning of the next text or calls that are added.
@@ -87,13 +87,13 @@ impl Script {
     /// Adds any reply, such as a recorded one that [`Reply::parse`] has read.
     #[must_use]
     pub fn reply(self, reply: Reply) -> Self {
-        self.step(Cue::Reply(reply))
+        self.cue(Cue::Reply(reply))
     }
 
     /// Adds an attempt that fails. [`TransportError::from_response`] makes the error from a provider's own body.
     #[must_use]
     pub fn error(self, error: TransportError) -> Self {
-        self.step(Cue::Error(error))
+        self.cue(Cue::Error(error))
     }
 
     /// Adds an attempt that is refused because the request is longer than the model's context.
@@ -132,7 +132,7 @@ impl Script {
         state.bodies.iter().map(parse).collect()
     }
 
-    fn message(self, text: &str, calls: &[(&str, &str)], step: fn(Reply) -> Cue) -> Self {
+    fn message(self, text: &str, calls: &[(&str, &str)], cue: fn(Reply) -> Cue) -> Self {
         let mut state = self.state();
         let message = ScriptedMessage {
             reasoning: &take(&mut state.reasoning),
@@ -144,23 +144,23 @@ impl Script {
         state.calls_made += calls.len();
         drop(state);
         match message.reply() {
-            Ok(reply) => self.step(step(reply)),
+            Ok(reply) => self.cue(cue(reply)),
             Err(error) => self.error(error.into()),
         }
     }
 
-    fn step(self, step: Cue) -> Self {
-        self.state().steps.push_back(step);
+    fn cue(self, cue: Cue) -> Self {
+        self.state().cues.push_back(cue);
         self
     }
 
-    /// Keeps a request, and gives the step that answers it.
+    /// Keeps a request, and gives the cue that answers it.
     fn answer(&self, request: &Request<'_>) -> Result<Cue, TransportError> {
         let body = request.to_json().map_err(TransportError::new)?;
         let mut state = self.state();
         state.bodies.push(body);
         let number = state.bodies.len();
-        state.steps.pop_front().ok_or_else(|| {
+        state.cues.pop_front().ok_or_else(|| {
             TransportError::new(format_args!("the script has no reply for request {number}"))
         })
     }
@@ -181,13 +181,13 @@ impl Transport for Script {
         listener: &'a mut dyn Listener,
     ) -> BoxFuture<'a, Result<Reply, TransportError>> {
         Box::pin(async move {
-            let step = self.answer(request)?;
+            let cue = self.answer(request)?;
             if request.is_streamed()
-                && let Cue::Reply(reply) | Cue::Interrupted(reply) = &step
+                && let Cue::Reply(reply) | Cue::Interrupted(reply) = &cue
             {
                 replies::stream(reply, listener)?;
             }
-            match step {
+            match cue {
                 Cue::Reply(reply) => Ok(reply),
                 Cue::Error(error) => Err(error),
                 Cue::Interrupted(reply) => Err(TransportError::new("the connection broke off")

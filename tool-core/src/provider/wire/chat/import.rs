@@ -38,10 +38,10 @@ struct Importer {
     provider: Provider,
     conversation: Conversation,
     /// For each id, the calls without a result in the latest turn that has it. Calls without an id are under `""`.
-    unanswered: HashMap<String, VecDeque<OpenCall>>,
+    unanswered: HashMap<String, VecDeque<UnansweredCall>>,
 }
 
-struct OpenCall {
+struct UnansweredCall {
     turn: usize,
     block: usize,
     name: String,
@@ -50,7 +50,9 @@ struct OpenCall {
 impl Importer {
     fn message(&mut self, message: &Value) -> Result<(), String> {
         let mut parts = message["content"].as_array().into_iter().flatten();
-        if message.get("parts").is_some() || parts.any(is_foreign) {
+        // A result may be any JSON that the application kept.
+        let is_result = matches!(message["role"].as_str(), Some("tool" | "function"));
+        if message.get("parts").is_some() || (!is_result && parts.any(is_foreign)) {
             return Err(OTHER_FORMAT.to_owned());
         }
         let role = message["role"]
@@ -120,7 +122,7 @@ impl Importer {
             {
                 calls.clear();
             }
-            calls.push_back(OpenCall {
+            calls.push_back(UnansweredCall {
                 turn: position,
                 block,
                 name: call.name().to_owned(),
@@ -156,7 +158,7 @@ impl Importer {
     }
 
     /// The call that a result answers. Calls that share an id are told apart by name, and then by order.
-    fn take_call(&mut self, id: &str, name: Option<&str>) -> Option<OpenCall> {
+    fn take_call(&mut self, id: &str, name: Option<&str>) -> Option<UnansweredCall> {
         // An application that replayed the provider's message without ids may still have used the made-up ones.
         let is_unknown = self.unanswered.get(id).is_none_or(VecDeque::is_empty);
         let id = if is_unknown && is_made_up(id) { "" } else { id };
@@ -168,17 +170,16 @@ impl Importer {
 
 /// Whether a part is another format's call, result, reasoning or file, which would be misread here.
 fn is_foreign(part: &Value) -> bool {
-    let has_key = |key: &&str| part.get(key).is_some();
     match part["type"].as_str() {
         Some(
             "tool_use" | "tool_result" | "server_tool_use" | "redacted_thinking" | "input_text"
             | "input_image" | "input_file" | "output_text",
         ) => true,
-        Some("image" | "document") => has_key(&"source"),
+        Some("image" | "document") => part.get("source").is_some(),
         Some("thinking") => part["thinking"].is_string() && part["signature"].is_string(),
-        _ => ["toolUse", "toolResult", "reasoningContent"]
-            .iter()
-            .any(has_key),
+        Some(_) => false,
+        // Bedrock's blocks have no type.
+        None => part.is_object() && part.get("text").is_none() && image_url(part).is_none(),
     }
 }
 

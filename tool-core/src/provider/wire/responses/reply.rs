@@ -22,9 +22,11 @@ impl FormatReader for ResponsesReader {
         let response = if nested.is_object() { nested } else { event };
         self.read_metadata(nested, draft)?;
         self.read_metadata(event, draft)?;
-        if !draft.recognized && event.get("output").is_list() {
+        if !draft.recognized
+            && let Some(output) = event.all("output").find(|output| output.is_list())
+        {
             draft.recognized = true;
-            self.output.read_whole(event.get("output"), draft)?;
+            self.output.read_whole(output, draft)?;
         }
 
         let kind = event.get("type").str();
