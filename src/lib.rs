@@ -25,7 +25,7 @@ pages! {
     results: "../docs/results.md",
     safety: "../docs/safety.md",
     streaming: "../docs/streaming.md",
-    testing: "../docs/testing.md",
+    #[cfg(feature = "http")] testing: "../docs/testing.md",
     the_loop: "../docs/loop.md",
     tools: "../docs/tools.md",
     troubleshooting: "../docs/troubleshooting.md",

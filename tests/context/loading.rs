@@ -178,3 +178,40 @@ async fn each_request_of_a_run_extends_the_one_before_where_the_model_allows() {
         assert_eq!(loads, 3, "{last}");
     }
 }
+
+#[tokio::test]
+async fn a_search_loads_each_tool_that_it_names_or_says_that_it_did_not() {
+    let names: Vec<_> = (0..30).map(|number| format!("tool_{number}")).collect();
+    let tools = names
+        .iter()
+        .map(|name| crate::support::plain(name, "Does a thing."));
+    let registry = Registry::new(tools).unwrap().searchable(|_| true);
+    let seven = crate::support::search_tools(&registry, &names[..7].join(", ")).await;
+    assert_eq!(seven, json!(names[..7]).to_string());
+    let all = crate::support::search_tools(&registry, &names.join(" ")).await;
+    assert!(
+        all.starts_with(&json!(names[..20]).to_string()) && all.contains("Search again"),
+        "{all}"
+    );
+}
+
+#[tokio::test]
+async fn claude_is_shown_a_hidden_tool_that_it_called_wrongly_by_name() {
+    let registry = searchable();
+    let mut conversation = asked("Pay Ada.");
+    for arguments in [json!({}), json!([1]), json!([2])] {
+        call(&registry, &mut conversation, "pay_salary", &arguments).await;
+    }
+    let body = json!(Request::new(
+        Provider::Anthropic,
+        "claude-sonnet-5",
+        &conversation,
+        &registry
+    ));
+    let shows = |position: usize| {
+        body["messages"][position]
+            .to_string()
+            .contains("input_schema")
+    };
+    assert_eq!([2, 4, 6].map(shows), [false, true, false]);
+}

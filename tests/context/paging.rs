@@ -238,7 +238,7 @@ async fn a_conversation_cannot_read_anothers_result() {
 
     let mut other = asked("Read it.");
     answer(runner.run(&mut other)).await;
-    assert!(results(&other)[0].text().contains("No earlier result"));
+    assert!(results(&other)[0].text().contains("No one result"));
 }
 
 #[tokio::test]
@@ -302,4 +302,44 @@ async fn a_tool_of_the_applications_keeps_the_name_read_result() {
         assert_eq!(results(&conversation)[1].text(), "ran read_result");
         assert!(results(&conversation)[2].text().starts_with("The text."));
     }
+}
+
+#[tokio::test]
+async fn a_handle_outlasts_edits_and_a_repeated_id_reads_nothing() {
+    let mut conversation = asked("Read them.");
+    for word in ["first", "second", "third"] {
+        push_result(&mut conversation, "call_0", format!("{word} ").repeat(500));
+    }
+    let script = Script::new(Provider::OpenAiChat).text("Done.");
+    let runner = Runner::new(script.clone(), "m", office()).page_results(PAGE);
+    answer(runner.run(&mut conversation.clone())).await;
+    let request = &script.requests()[0];
+    let notice = strings_in(request)
+        .into_iter()
+        .find(|text| text.starts_with("second"));
+    let handle = notice.unwrap().split('"').nth(1).unwrap();
+
+    conversation.replace_start(2, "Summary.");
+    for (id, start) in [(handle, "second"), ("call_0", r#"{"error""#)] {
+        let page = read_on(
+            Provider::OpenAiChat,
+            &conversation,
+            &json!({ "call_id": id }),
+        )
+        .await;
+        assert!(page.starts_with(start), "{page}");
+    }
+}
+
+#[tokio::test]
+async fn a_pattern_means_the_same_whatever_the_result_holds() {
+    let found = read(
+        "$ make | grep 'warning|error'\nok\nerror: it broke\n",
+        json!({ "pattern": "warning|error" }),
+    )
+    .await;
+    assert!(
+        found.contains("it broke") && !found.contains("ok"),
+        "{found}"
+    );
 }

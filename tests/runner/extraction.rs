@@ -83,7 +83,8 @@ async fn corrections_are_bounded() {
 
 #[tokio::test]
 async fn a_text_reply_is_handed_over() {
-    let error = runner(&script().text("There is nobody."))
+    let script = (0..3).fold(script(), |script, _| script.text("There is nobody."));
+    let error = runner(&script)
         .extract::<Contact>(&asked("Go."))
         .await
         .unwrap_err();
@@ -237,4 +238,19 @@ async fn an_overflow_shortens_the_results_of_a_copy() {
     assert_eq!(retry, Some(RetryReason::Overflow));
     assert!(script.requests()[1].to_string().len() < 25_000);
     assert_eq!(conversation, before);
+}
+
+#[tokio::test]
+async fn data_in_text_is_taken_from_a_server_that_ignores_the_forced_call() {
+    let script = script().text("Here it is.").text(ADA);
+    let refusing = registry().policy_fn(|_, _| tool_core::Decision::deny("No."));
+    let runner = Runner::new(script, "m", refusing);
+    let (mut ledger, mut events) = (tool_core::runner::Ledger::new(), 0);
+    let conversation = asked("Ada is 36.");
+    let extraction = runner.extract::<Contact>(&conversation).record(&mut ledger);
+    let extracted = extraction.on_event(|_| events += 1).await.unwrap();
+    assert_eq!(extracted.value, ada());
+    assert_eq!((ledger.attempts().len(), ledger.successes()), (2, 1));
+    // Two attempts, and the start and the end of the call.
+    assert_eq!(events, 4);
 }

@@ -4,7 +4,8 @@ use std::env;
 use std::process::{Command, Stdio};
 
 use tool_core::runner::Budget;
-use tool_core::{Conversation, Event, Http, Provider, Registry, Runner, tool, tools};
+use tool_core::transport::{Replay, Transport};
+use tool_core::{Conversation, Event, Http, Provider, Registry, Runner, Tool, tool, tools};
 
 /// The formats that llama.cpp serves.
 const PROVIDERS: [Provider; 3] = [
@@ -95,4 +96,41 @@ async fn a_tool_with_an_unanchored_pattern_and_a_large_length_is_accepted() {
             }
         }
     }
+}
+
+#[tokio::test]
+#[ignore = "needs a model server, such as llama.cpp, whose base URL is in TOOL_CORE_LIVE_URL"]
+async fn a_typed_answer_is_recorded_and_replayed() {
+    #[derive(Debug, PartialEq, serde::Deserialize, schemars::JsonSchema)]
+    struct Contact {
+        name: String,
+        age: u8,
+    }
+
+    async fn ask(transport: impl Transport + 'static) -> Option<Contact> {
+        let registry =
+            Registry::new([Tool::output::<Contact>("submit", "Submits a contact.")]).unwrap();
+        let runner = Runner::new(transport, model(), registry);
+        let runner =
+            runner.request(|request| request.stream(true).temperature(0.0).max_tokens(100));
+        let mut conversation = Conversation::new();
+        conversation.user("Use the submit tool to submit the contact Ada, whose age is 36.");
+        let report = runner.run(&mut conversation).await.unwrap();
+        println!("{}\n{}", report.ending, report.ledger);
+        report.output()
+    }
+
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let http = Http::builder(Provider::OpenAiChat)
+        .base_url(url())
+        .record(file.path());
+    let live = ask(http.build().unwrap()).await;
+    assert_eq!(
+        live,
+        Some(Contact {
+            name: "Ada".into(),
+            age: 36
+        })
+    );
+    assert_eq!(ask(Replay::open(file.path()).unwrap()).await, live);
 }

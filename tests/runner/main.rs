@@ -7,6 +7,7 @@ mod diagnosis;
 mod endings;
 mod events;
 mod extraction;
+mod fallback;
 #[cfg(feature = "http")]
 mod http;
 #[cfg(feature = "http")]
@@ -16,6 +17,7 @@ mod ledger;
 mod live;
 mod markup;
 mod nested;
+mod outputs;
 mod random;
 mod recovery;
 mod retries;

@@ -43,6 +43,7 @@ pub struct ToolOptions {
     pub idempotent: Option<bool>,
     pub confirm: Option<bool>,
     pub once: Option<bool>,
+    pub ends_run: Option<bool>,
     pub timeout: Option<Written<Value>>,
     pub strict: Option<bool>,
     #[darling(multiple, rename = "example")]
@@ -56,6 +57,7 @@ const TOOL_OPTIONS: &[&str] = &[
     "confirm",
     "crate",
     "description",
+    "ends_run",
     "example",
     "idempotent",
     "name",

@@ -34,6 +34,7 @@ use crate::model::{Tool, Toolbox};
 /// | `description = EXPR` | Any string, such as a `format!(..)`. Falls back to the doc comment. |
 /// | `name = EXPR` | The name that the model sees. Default: the function's. |
 /// | `title = EXPR` | A name for people, which an MCP client may show. |
+/// | `ends_run` | Its success ends a run, and the later calls of that reply do not start. |
 /// | `show_errors` | The model reads the `Display` of the function's errors. |
 /// | `read_only`, `idempotent` | A repeat does no harm; `read_only` calls also overlap. |
 /// | `confirm` | Runs only with an approval. |

@@ -2,6 +2,7 @@
 
 mod additions;
 mod hosts;
+mod replay;
 #[cfg(feature = "with-sigv4")]
 mod sigv4;
 

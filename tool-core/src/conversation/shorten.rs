@@ -3,8 +3,6 @@
 use std::borrow::Cow;
 use std::fmt::Write as _;
 
-use serde_json::Value;
-
 use super::{Conversation, ToolResult};
 use crate::dispatch::{Call, Document, ErrorKind, Image, ToolError};
 use crate::excerpt::Excerpt;
@@ -156,24 +154,19 @@ fn allowance(level: u64, age: u64) -> usize {
 }
 
 impl ToolResult {
-    /// What a request carries of this result, whose call has the id `call_id` there.
-    pub(crate) fn shown(&self, call_id: &str, paging: Option<&Paging>) -> Shown<'_> {
+    /// What a request carries of this result.
+    pub(crate) fn shown(&self, paging: Option<&Paging>) -> Shown<'_> {
         let max_bytes = self.text_limit(paging);
         let attachments = self.images.len() + self.documents.len();
         if !self.is_shortened() || attachments == 0 {
             return Shown {
-                text: excerpt(&self.text, max_bytes, call_id, paging),
+                text: self.excerpt(max_bytes, paging),
                 images: &self.images,
                 documents: &self.documents,
             };
         }
         let notice = format!("\n[{attachments} attachment(s) left out to save space.]");
-        let text = excerpt(
-            &self.text,
-            max_bytes.saturating_sub(notice.len()),
-            call_id,
-            paging,
-        );
+        let text = self.excerpt(max_bytes.saturating_sub(notice.len()), paging);
         Shown {
             text: Cow::Owned(text.into_owned() + &notice),
             images: &[],
@@ -221,32 +214,37 @@ impl ToolResult {
             .sum();
         text + documents + self.images.len() * IMAGE_BYTES
     }
-}
 
-/// `text`, or its head and its tail around a notice of what is missing and how to read it.
-fn excerpt<'a>(
-    text: &'a str,
-    max_bytes: usize,
-    call_id: &str,
-    paging: Option<&Paging>,
-) -> Cow<'a, str> {
-    if text.len() <= max_bytes {
-        return Cow::Borrowed(text);
+    /// What a notice calls it. Providers reuse ids, and edits move calls, so this comes from the text alone.
+    pub(crate) fn handle(&self) -> String {
+        format!(
+            "r{:08x}{:x}",
+            crc32fast::hash(self.text.as_bytes()),
+            self.text.len()
+        )
     }
-    let total = text.len();
-    let notice = |missing: usize, offset: usize| {
-        let mut notice =
-            format!("\n[This result has {total} bytes. {missing} are left out here to save space");
-        if let Some(Paging { tool, .. }) = paging {
-            let call_id = Value::from(call_id);
-            let _ = write!(
-                notice,
-                "; {tool} has them, with call_id {call_id} from offset {offset}"
-            );
+
+    /// The text, or its head and its tail around a notice of what is missing and how to read it.
+    fn excerpt(&self, max_bytes: usize, paging: Option<&Paging>) -> Cow<'_, str> {
+        let total = self.text.len();
+        if total <= max_bytes {
+            return Cow::Borrowed(&self.text);
         }
-        notice + ".]\n"
-    };
-    let longest_notice = notice(total, total).len();
-    let ends = Excerpt::new(text, max_bytes.saturating_sub(longest_notice));
-    Cow::Owned([ends.head, &notice(ends.missing, ends.head.len()), ends.tail].concat())
+        let reader = paging.map(|paging| (&paging.tool, self.handle()));
+        let notice = |missing: usize, offset: usize| {
+            let mut notice = format!(
+                "\n[This result has {total} bytes. {missing} are left out here to save space"
+            );
+            if let Some((tool, handle)) = &reader {
+                let _ = write!(
+                    notice,
+                    "; {tool} has them, with call_id \"{handle}\" from offset {offset}"
+                );
+            }
+            notice + ".]\n"
+        };
+        let longest_notice = notice(total, total).len();
+        let ends = Excerpt::new(&self.text, max_bytes.saturating_sub(longest_notice));
+        Cow::Owned([ends.head, &notice(ends.missing, ends.head.len()), ends.tail].concat())
+    }
 }

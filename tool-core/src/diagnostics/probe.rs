@@ -51,7 +51,7 @@ impl<C> Runner<C> {
         let order = format!(
             "Call the tool {tool} now. If a value is missing, use a plausible one. Do not answer in text."
         );
-        let request = self.settings.request(&conversation, &self.registry);
+        let request = self.settings.request(0, &conversation, &self.registry);
         let request = request.nudge(order);
 
         let mut exchange = Exchange::new(&self.settings);

@@ -169,11 +169,16 @@ impl Batch {
         };
         let mut earlier = Earlier::default();
         let mut follows_read = false;
+        let mut has_ended = false;
         for (index, entry) in self.entries.iter().enumerate() {
             let has_effects = entry.has_effects(registry, index);
-            if entry.stays_waiting(has_effects, &earlier) {
+            if has_ended || entry.stays_waiting(has_effects, &earlier) {
                 running.states[index] = CallState::Done {
-                    outcome: entry.not_started(),
+                    outcome: if has_ended {
+                        entry.after_the_end()
+                    } else {
+                        entry.not_started()
+                    },
                     is_write: false,
                 };
             } else if running.states[index].can_start() {
@@ -196,7 +201,10 @@ impl Batch {
             follows_read = !has_effects;
             if has_effects || running.states[index].is_write() {
                 match &running.states[index] {
-                    CallState::Done { outcome, .. } => earlier.add(outcome),
+                    CallState::Done { outcome, .. } => {
+                        earlier.add(outcome);
+                        has_ended |= registry.ends_run(outcome);
+                    }
                     _ => earlier.is_unknown = true,
                 }
             }
@@ -232,7 +240,7 @@ impl BatchEntry {
             None => self.call.name(),
         };
         match registry.find(name) {
-            Some(tool) => !tool.is_read_only(),
+            Some(tool) => tool.keeps_order(),
             // Middleware may pass the call on to any tool.
             None => !settings.middleware.is_empty(),
         }
@@ -254,6 +262,13 @@ impl BatchEntry {
             ..Dispatch::new(registry, context, &self.call)
         };
         dispatch.answer().await
+    }
+
+    fn after_the_end(&self) -> Outcome {
+        let error = ToolError::interrupted(
+            "This call did not start, because an earlier one ended the run.",
+        );
+        Outcome::new(&self.call, Err(error.with_retryable(true)))
     }
 
     fn not_started(&self) -> Outcome {

@@ -12,6 +12,7 @@ use super::{Definition, Tool};
 use crate::platform::{MaybeSend, MaybeSync};
 use crate::schema::{Dialect, Model};
 
+#[derive(Default)]
 pub(crate) struct Listing {
     /// In the registry's order.
     pub(crate) tools: Vec<ListedTool>,

@@ -47,7 +47,7 @@ pub(crate) use definition::{Definition, check_model};
 pub use error::{BoxError, ErrorKind, ToolError};
 pub use guards::Next;
 pub(crate) use handler::{Handler, Method};
-pub use handler::{Invocation, Running, Start};
+pub use handler::{Invocation, Launch, Running, Start};
 use journal::Keys;
 pub(crate) use journal::{Effect, SharedJournal};
 #[cfg(feature = "conversation")]

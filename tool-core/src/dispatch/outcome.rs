@@ -23,6 +23,21 @@ pub(super) struct Details {
     pub(super) effects: Vec<Effect>,
 }
 
+/// Outcomes are equal if they answer the same call with the same content, and have the same status.
+impl PartialEq for Outcome {
+    fn eq(&self, other: &Self) -> bool {
+        let has_same_files =
+            self.images() == other.images() && self.documents() == other.documents();
+        let says_the_same = self.content() == other.content() && self.data() == other.data();
+        self.call == other.call
+            && self.status() == other.status()
+            && says_the_same
+            && has_same_files
+    }
+}
+
+impl Eq for Outcome {}
+
 impl Outcome {
     /// The answer to a call that the application handled itself, within the default [`Limits`].
     pub fn new(call: &Call, result: Result<Content, ToolError>) -> Self {

@@ -169,10 +169,7 @@ impl<'a, C> Job<'a, C> {
     #[inline]
     pub(super) fn earlier(&self) -> Option<&'a Earlier> {
         let slot = self.dispatch.slot?;
-        if self.tool().is_read_only() {
-            return None;
-        }
-        Some(&slot.earlier)
+        self.tool().keeps_order().then_some(&slot.earlier)
     }
 
     /// The scope in which equal calls have one key.

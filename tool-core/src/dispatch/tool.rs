@@ -35,6 +35,8 @@ pub(crate) enum Purpose {
     Search,
     /// It reads the rest of a long result.
     Paging,
+    /// Its arguments are a run's answer.
+    Output,
 }
 
 /// The function that gives a type's schema.
@@ -52,6 +54,7 @@ pub struct Options {
     pub idempotent: bool,
     pub confirm: bool,
     pub once: bool,
+    pub ends_run: bool,
     pub strict: bool,
     pub show_errors: bool,
     pub timeout: Option<Duration>,
@@ -68,6 +71,7 @@ impl Options {
         idempotent: false,
         confirm: false,
         once: false,
+        ends_run: false,
         strict: true,
         show_errors: false,
         timeout: None,
@@ -265,12 +269,28 @@ impl<C> Tool<C> {
         self
     }
 
+    /// As `ends_run` on `#[tool]`: its success ends a run, and the later calls of that reply do not start.
+    #[must_use]
+    pub fn ends_run(mut self) -> Self {
+        self.options.ends_run = true;
+        self
+    }
+
     /// As `timeout` on `#[tool]`: its future is dropped after this long. A handler that blocks its thread cannot
     /// be stopped.
     #[must_use]
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.options.timeout = Some(timeout);
         self
+    }
+
+    pub(crate) fn is_ending(&self) -> bool {
+        self.options.ends_run
+    }
+
+    /// Whether its calls neither overtake earlier ones of their reply, nor are overtaken.
+    pub(super) fn keeps_order(&self) -> bool {
+        !self.options.read_only || self.options.ends_run
     }
 
     pub(crate) fn is_search(&self) -> bool {

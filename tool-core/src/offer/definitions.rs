@@ -28,7 +28,7 @@ struct ToolList {
 /// One tool of a list.
 #[derive(Debug)]
 pub(crate) struct ListEntry {
-    pub(super) name: Arc<str>,
+    pub(crate) name: Arc<str>,
     pub(crate) json: String,
     pub(crate) is_deferred: bool,
 }

@@ -7,7 +7,9 @@
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Host(pub(crate) Cloud);
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// Recordings store it, so its names may never change.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Cloud {
     Azure { resource: String },
     Vertex { project: String, location: String },

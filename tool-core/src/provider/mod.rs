@@ -63,6 +63,8 @@ pub use self::effort::Effort;
 #[cfg(feature = "conversation")]
 pub use self::error::{ReplyError, ReplyErrorKind};
 #[cfg(feature = "conversation")]
+pub(crate) use self::host::Cloud;
+#[cfg(feature = "conversation")]
 pub use self::host::Host;
 #[cfg(feature = "conversation")]
 pub use self::progress::Progress;

@@ -30,7 +30,7 @@ pub struct Budget {
     /// The retries of one request with [shorter results](crate::Conversation::shorten_results), after the context
     /// overflowed: 4. With 0, nothing is shortened for any error.
     pub max_overflow_retries: u32,
-    /// How often an [extraction](crate::Runner::extract) sends problems back: 2.
+    /// How often a reply is corrected that should have been a valid call to an [output tool](crate::Tool::output): 2.
     pub max_corrections: usize,
 }
 
@@ -67,6 +67,8 @@ pub enum Limit {
     UnknownUsage,
     /// [`Budget::max_repeated_turns`].
     RepeatedTurn,
+    /// [`Budget::max_corrections`].
+    Corrections,
 }
 
 impl fmt::Display for Limit {
@@ -80,6 +82,7 @@ impl fmt::Display for Limit {
                 "a reply had no usage or no prices, so the limit on tokens or cost cannot be kept"
             }
             Self::RepeatedTurn => "the model repeated the same calls, with the same results",
+            Self::Corrections => "the model's answer was still not valid after the last correction",
         })
     }
 }

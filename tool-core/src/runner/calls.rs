@@ -4,11 +4,13 @@ use std::future::poll_fn;
 use std::pin::pin;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use super::ending::Output;
 use super::exchange::Exchange;
 use super::inbox::{Inbox, Note};
+use super::output::Submitted;
 use super::paging::Pages;
-use super::{Event, Run};
-use crate::{Batch, Call, Outcome, Registry, Reply};
+use super::{Event, RetryReason, Run};
+use crate::{Batch, Call, ErrorKind, Outcome, Registry, Reply};
 
 /// Where the outcomes of a batch belong.
 pub(super) enum Destination {
@@ -27,7 +29,12 @@ pub(super) async fn run<C, T>(
     destination: Destination,
     inspect: impl FnOnce(&[Outcome]) -> T,
 ) -> T {
-    let inbox = Arc::new(Inbox::new(!run.exchange.observers.is_empty(), pages));
+    let account = run.exchange.meter.account.clone();
+    let inbox = Arc::new(Inbox::new(
+        !run.exchange.observers.is_empty(),
+        pages,
+        account,
+    ));
     let registry = registry.for_conversation(run.conversation);
     let registry = registry.reporting_to(inbox.clone());
     let mut calls = Calls {
@@ -87,6 +94,9 @@ impl<C> Calls<'_, '_, C> {
         let is_unfinished = |outcome: &&Outcome| self.unfinished.contains(outcome.call());
         let interrupted: Vec<Outcome> = outcomes.iter().filter(is_unfinished).cloned().collect();
 
+        let submitted = self.inbox.close();
+        let has_ended = note_answers(self.run, &outcomes, submitted);
+
         let conversation = &mut *self.run.conversation;
         match destination {
             Destination::NewTurn(reply) => conversation
@@ -99,7 +109,10 @@ impl<C> Calls<'_, '_, C> {
             }
         }
 
-        self.inbox.close();
+        if has_ended {
+            conversation.end_request();
+        }
+
         let mut relay = Relay {
             exchange: &mut self.run.exchange,
             inbox: &self.inbox,
@@ -111,6 +124,41 @@ impl<C> Calls<'_, '_, C> {
         }
         inspected
     }
+}
+
+/// Notes a call that has ended the run, or else one to an output tool that failed. Says whether the run has ended.
+fn note_answers<C>(
+    run: &mut Run<'_, C>,
+    outcomes: &[Outcome],
+    submitted: Option<Submitted>,
+) -> bool {
+    let output_tool = |outcome: &Outcome| {
+        run.registry
+            .find(outcome.call().name())
+            .filter(|tool| tool.is_output())
+    };
+    if let Some(outcome) = outcomes
+        .iter()
+        .find(|outcome| run.registry.ends_run(outcome))
+    {
+        let output = submitted.zip(output_tool(outcome));
+        run.state.output = output
+            .map(|(submitted, tool)| Output(Arc::new(submitted), tool.definition.model.clone()));
+        run.state.ended_by = Some(outcome.clone());
+        return true;
+    }
+    let mut answers = outcomes
+        .iter()
+        .filter(|outcome| output_tool(outcome).is_some());
+    if let Some(problem) = answers.find_map(|outcome| {
+        outcome
+            .error()
+            .filter(|error| error.kind() != ErrorKind::Interrupted && !outcome.is_waiting())
+    }) {
+        run.exchange.corrections.add(Some(problem.clone()));
+        run.exchange.meter.next_is_retry(RetryReason::Correction);
+    }
+    false
 }
 
 impl<C> Drop for Calls<'_, '_, C> {

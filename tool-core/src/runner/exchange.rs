@@ -12,12 +12,12 @@ use super::received::Received;
 use super::recovery::{Additions, Recovery};
 use super::settings::RunnerSettings;
 use super::{Event, RetryReason, RunErrorKind};
-use crate::conversation::Conversation;
+use crate::conversation::{Conversation, Turn};
 use crate::provider::Progress;
 use crate::provider::wire::common::finish_reason::is_out_of_context;
 use crate::text::shorten;
 use crate::transport::TransportError;
-use crate::{Registry, Reply, Request};
+use crate::{Registry, Reply, Request, ToolError};
 
 /// Providers' own Python SDKs back off like this (`_constants.py`).
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
@@ -38,6 +38,22 @@ pub(crate) struct Exchange<'a> {
     left_out: Additions,
     /// The conversation as it had to be shortened for the present turn.
     shortened: Option<Conversation>,
+    pub(super) corrections: Corrections,
+}
+
+/// The replies that should have been a valid call to an output tool, since the run last had an answer.
+#[derive(Default)]
+pub(super) struct Corrections {
+    pub(super) count: usize,
+    /// Why the data of the last one was not valid, if it gave any.
+    pub(super) problem: Option<ToolError>,
+}
+
+impl Corrections {
+    pub(super) fn add(&mut self, problem: Option<ToolError>) {
+        self.count += 1;
+        self.problem = problem;
+    }
 }
 
 impl<'a> Exchange<'a> {
@@ -49,6 +65,7 @@ impl<'a> Exchange<'a> {
             heard: None,
             left_out: Vec::new(),
             shortened: None,
+            corrections: Corrections::default(),
         }
     }
 
@@ -63,7 +80,23 @@ impl<'a> Exchange<'a> {
         self.shortened = None;
         loop {
             let reply = self.send(&request).await?;
-            let received = Received::new(reply, &request, registry);
+            let mut received =
+                Received::new(reply, &request, registry).expecting_output(&request, registry);
+            if let Some(fault) = received.fault.take() {
+                self.corrections.add(fault.problem);
+                if self.may_correct() && self.can_spend() {
+                    self.retract();
+                    self.emit_attempt();
+                    // Neither enters the conversation, where they would stand for an answer and a new request.
+                    request
+                        .to_mut()
+                        .nudges
+                        .extend([received.reply.turn, Turn::user(fault.correction)]);
+                    self.meter.next_is_retry(RetryReason::Correction);
+                    continue;
+                }
+                received.is_uncorrected = true;
+            }
             self.announce(&received);
 
             let may_retry = reminders < self.settings.budget.max_empty_retries;
@@ -81,6 +114,23 @@ impl<'a> Exchange<'a> {
         }
     }
 
+    pub(super) fn may_correct(&self) -> bool {
+        self.corrections.count <= self.settings.budget.max_corrections
+    }
+
+    /// Goes on with the next model, after this one has failed for good. Says whether there is one.
+    pub(super) fn fall_back(&mut self) -> bool {
+        let next = self.meter.model + 1;
+        let Some(fallback) = self.settings.models.get(next).filter(|_| self.can_spend()) else {
+            return false;
+        };
+        tracing::warn!(target: "tool_core", model = &*fallback.model, "a request failed for good, so the run goes on with a fallback");
+        self.meter.model = next;
+        self.meter.next_is_retry(RetryReason::Fallback);
+        self.left_out.clear();
+        true
+    }
+
     /// Lets a conversation go on as short as its last turn had to be sent.
     pub(super) fn keep_shortening(&mut self, conversation: &mut Conversation) {
         if let Some(shortened) = self.shortened.take() {
@@ -95,18 +145,15 @@ impl<'a> Exchange<'a> {
             return Err(RunErrorKind::ChoiceRefused(TransportError::new(message)));
         }
         let settings = self.settings;
+        let lessons = &settings.models[self.meter.model].lessons;
         let shortened = self.shortened.take();
-        let left_out = [&settings.lessons.refused()[..], &self.left_out].concat();
+        let left_out = [&lessons.refused()[..], &self.left_out].concat();
         let mut request = request.clone();
         request.conversation = shortened.as_ref().unwrap_or(request.conversation);
         request.is_observed = !self.observers.is_empty();
         let request = request.without(&left_out);
 
-        let mut recovery = Recovery::new(
-            &request,
-            &settings.lessons,
-            settings.budget.max_overflow_retries,
-        );
+        let mut recovery = Recovery::new(&request, lessons, settings.budget.max_overflow_retries);
         let reply = loop {
             let error = match self.send_with_retries(&recovery).await {
                 Ok(reply) => break reply,
@@ -149,6 +196,10 @@ impl<'a> Exchange<'a> {
             if !delay.is_zero() {
                 Delay::new(delay).await;
             }
+            // Runs that share the budget may have used it up meanwhile.
+            if !self.can_spend() {
+                return Err(error);
+            }
             if let Some(complaint) = error.nudge() {
                 let text = format!(
                     "The server refused your last tool call, so it did not run. Call again. It said: {}",
@@ -185,7 +236,8 @@ impl<'a> Exchange<'a> {
             }
             self.observers.emit(progress.into());
         };
-        let sending = self.settings.transport.send(request, &mut listener);
+        let transport = &self.settings.models[self.meter.model].transport;
+        let sending = transport.send(request, &mut listener);
         let result = sending.instrument(span).await;
         let result = result.and_then(|reply| {
             let ran_out = reply.finish_reason().is_some_and(is_out_of_context);
@@ -226,7 +278,7 @@ impl<'a> Exchange<'a> {
 
     /// A retry is not a turn, so only tokens and cost can forbid it.
     fn can_spend(&self) -> bool {
-        self.meter.spending_limit_reached().is_none()
+        self.meter.account.limit_reached().is_none()
     }
 
     /// Gives observers what a reply holds, unless it was streamed to them, and then its attempt.

@@ -12,7 +12,7 @@ const WINDOW_BYTES: usize = 320;
 
 /// The matches from `start` on, each on a line after its offset, in `room` bytes and a last line on how to go on.
 pub(super) fn grep(text: &str, start: usize, pattern: &str, room: usize) -> Result<String, String> {
-    let mut matcher = Matcher::new(text, pattern)?;
+    let mut matcher = Matcher::new(pattern)?;
     let mut found = String::new();
     let mut line_start = start;
     for whole_line in text[start..].split_inclusive('\n') {
@@ -45,7 +45,12 @@ pub(super) fn grep(text: &str, start: usize, pattern: &str, room: usize) -> Resu
         line_start += whole_line.len();
     }
     if found.is_empty() {
-        return Ok(format!("[Nothing matches from offset {start} on.]"));
+        return match matcher.expression {
+            Ok(_) => Ok(format!("[Nothing matches from offset {start} on.]")),
+            Err(reason) => Err(format!(
+                "The result does not have this text, and it is not a usable regular expression: {reason}."
+            )),
+        };
     }
     Ok(found + "[There are no more matches.]")
 }
@@ -59,57 +64,44 @@ fn window(line: &str, match_end: usize) -> std::ops::Range<usize> {
     start..start + prefix(&line[start..], WINDOW_BYTES).len()
 }
 
-enum Matcher<'a> {
-    /// Preparing the search once, and not for each line, makes it over twice as fast.
-    Exact(Box<Finder<'a>>),
-    Expression {
-        pattern: Pattern,
-        extra_work: usize,
-    },
+/// A pattern matches as exact text and as a regular expression, since models write both `error[E0308]` and `a|b`.
+struct Matcher<'a> {
+    exact: Finder<'a>,
+    expression: Result<Pattern, String>,
+    extra_work: usize,
 }
 
 impl<'a> Matcher<'a> {
-    /// Models often copy text such as `error[E0308]` without escaping it, so text that occurs as it is means itself.
-    fn new(text: &str, pattern: &'a str) -> Result<Self, String> {
+    fn new(pattern: &'a str) -> Result<Self, String> {
         if pattern.contains('\n') {
             return Err(
                 "A pattern is matched within one line. Leave out the line break.".to_owned(),
             );
         }
-        let finder = Finder::new(pattern);
-        if finder.find(text.as_bytes()).is_some() {
-            return Ok(Self::Exact(Box::new(finder)));
-        }
-        match Pattern::new(pattern) {
-            Ok(pattern) => Ok(Self::Expression {
-                pattern,
-                extra_work: 0,
-            }),
-            Err(reason) => Err(format!(
-                "The result does not have this text, and it is not a usable regular expression: {reason}."
-            )),
-        }
+        Ok(Self {
+            exact: Finder::new(pattern),
+            expression: Pattern::new(pattern),
+            extra_work: 0,
+        })
     }
 
     /// Where the first match in `line` ends.
     fn find_end(&mut self, line: &str) -> Result<Option<usize>, String> {
-        match self {
-            Self::Exact(finder) => {
-                let start = finder.find(line.as_bytes());
-                Ok(start.map(|start| start + finder.needle().len()))
-            }
-            Self::Expression {
-                pattern,
-                extra_work,
-            } => {
-                let search = pattern.search(line);
-                *extra_work = extra_work.saturating_add(search.extra_work);
-                if *extra_work > PatternSearch::MAX_WORK {
-                    return Err("This pattern takes too long. Use a simpler one.".to_owned());
-                }
-                Ok(search.is_match.then_some(search.end))
-            }
+        let exact = self.exact.find(line.as_bytes());
+        let exact = exact.map(|start| start + self.exact.needle().len());
+        Ok(exact.into_iter().chain(self.expression_end(line)?).min())
+    }
+
+    fn expression_end(&mut self, text: &str) -> Result<Option<usize>, String> {
+        let Ok(expression) = &self.expression else {
+            return Ok(None);
+        };
+        let search = expression.search(text);
+        self.extra_work = self.extra_work.saturating_add(search.extra_work);
+        if self.extra_work > PatternSearch::MAX_WORK {
+            return Err("This pattern takes too long. Use a simpler one.".to_owned());
         }
+        Ok(search.is_match.then_some(search.end))
     }
 }
 

@@ -4,9 +4,11 @@
 
 use std::any::Any;
 use std::mem;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::Waker;
 
+use super::account::Account;
+use super::output::Submitted;
 use super::paging::Pages;
 use super::{Attempt, Ledger};
 use crate::dispatch::Reporter;
@@ -16,6 +18,7 @@ use crate::{Call, CallInfo};
 pub(super) struct Inbox {
     wants_progress: bool,
     pub(super) pages: Option<Pages>,
+    pub(super) account: Arc<Account>,
     state: Mutex<Mail>,
 }
 
@@ -23,6 +26,7 @@ pub(super) struct Inbox {
 struct Mail {
     notes: Vec<Note>,
     reader: Option<Waker>,
+    submitted: Option<Submitted>,
     is_closed: bool,
 }
 
@@ -32,10 +36,11 @@ pub(super) enum Note {
 }
 
 impl Inbox {
-    pub(super) fn new(wants_progress: bool, pages: Option<Pages>) -> Self {
+    pub(super) fn new(wants_progress: bool, pages: Option<Pages>, account: Arc<Account>) -> Self {
         Self {
             wants_progress,
             pages,
+            account,
             state: Mutex::default(),
         }
     }
@@ -55,9 +60,22 @@ impl Inbox {
         mem::take(&mut self.state().notes)
     }
 
-    /// Drops later notes, which a task that outlives its call could otherwise pile up.
-    pub(super) fn close(&self) {
-        self.state().is_closed = true;
+    /// Drops later notes, which a task that outlives its call could otherwise pile up. Gives an output tool's arguments.
+    pub(super) fn close(&self) -> Option<Submitted> {
+        let mut state = self.state();
+        state.is_closed = true;
+        state.submitted.take()
+    }
+
+    pub(super) fn submit(&self, submitted: Submitted) {
+        self.state().submitted = Some(submitted);
+    }
+
+    pub(super) fn add_attempt(&self, attempt: &Attempt) {
+        self.post(Note::Attempt(Attempt {
+            is_nested: true,
+            ..attempt.clone()
+        }));
     }
 
     fn post(&self, note: Note) {
@@ -92,31 +110,15 @@ impl Reporter for Inbox {
 impl CallInfo {
     /// Adds the attempts of a model that this tool has asked to the calling run's ledger, so that its limits hold.
     ///
-    /// For a nested run, prefer [`Run::bill_to`](crate::runner::Run::bill_to), which also counts a run that fails or is
-    /// dropped. Outside a run, this does nothing.
-    ///
-    /// ```
-    /// use tool_core::runner::RunError;
-    /// use tool_core::{CallInfo, Conversation, Runner, tool};
-    ///
-    /// #[tool(description = "List the names of the people in a text.", read_only)]
-    /// async fn names(#[context] helper: &Runner, #[call] call: &CallInfo, text: &str) -> Result<Vec<String>, RunError> {
-    ///     let mut conversation = Conversation::new();
-    ///     conversation.user(format!("Submit the names in this text: {text}"));
-    ///     let extracted = helper.extract(&conversation).await.inspect_err(|error| call.add_ledger(error.ledger()))?;
-    ///     call.add_ledger(&extracted.ledger);
-    ///     Ok(extracted.value)
-    /// }
-    /// ```
+    /// Prefer [`Run::bill_to`](crate::runner::Run::bill_to), which keeps the caller's limits while the nested run lasts, and
+    /// also counts one that fails or is dropped. Outside a run, this does nothing.
     pub fn add_ledger(&self, ledger: &Ledger) {
+        let Some(inbox) = Inbox::of(self) else {
+            return;
+        };
         for attempt in ledger.attempts() {
-            self.add_attempt(attempt);
-        }
-    }
-
-    pub(super) fn add_attempt(&self, attempt: &Attempt) {
-        if let Some(inbox) = Inbox::of(self) {
-            inbox.post(Note::Attempt(attempt.clone()));
+            inbox.account.charge(attempt);
+            inbox.add_attempt(attempt);
         }
     }
 }

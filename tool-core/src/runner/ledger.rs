@@ -14,6 +14,12 @@ use crate::transport::TransportError;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Attempt {
+    /// The model that was asked.
+    #[serde(default)]
+    pub model: String,
+    /// Whether a run inside a tool made it, and [billed it](crate::runner::Run::bill_to) to this one.
+    #[serde(default)]
+    pub is_nested: bool,
     /// How the reply ended, or why there was none.
     #[serde(with = "AttemptResult")]
     pub result: Result<Stop, TransportError>,
@@ -52,7 +58,7 @@ pub enum RetryReason {
     Error,
     /// The reply before it had no text and no calls.
     Empty,
-    /// The data before it, in an [extraction](crate::Runner::extract), had problems.
+    /// The reply before it gave no valid call to an [output tool](crate::Tool::output).
     Correction,
     /// The reply before it had a call written as text.
     CallAsText,
@@ -60,6 +66,8 @@ pub enum RetryReason {
     Overflow,
     /// The request before it was refused, so some of what the library adds was [left out](Attempt::left_out).
     Refused,
+    /// The model before it had failed for good, so this is a [fallback](crate::Runner::fallback).
+    Fallback,
 }
 
 /// Every attempt of one run, or of many: add ledgers with `+=`, or [record](crate::runner::Run::record) runs in one.
@@ -113,7 +121,7 @@ impl Ledger {
         self.runs
     }
 
-    /// How many of the runs ended in an answer or an extracted value.
+    /// How many of the runs ended in an answer, or by a tool that ends the run.
     pub fn successes(&self) -> usize {
         self.successes
     }
@@ -227,6 +235,7 @@ impl fmt::Display for Attempt {
             Some(RetryReason::Error) => "retry after an error: ",
             Some(RetryReason::Empty) => "retry after an empty reply: ",
             Some(RetryReason::Refused) => "retry with less in the request: ",
+            Some(RetryReason::Fallback) => "fallback: ",
             Some(RetryReason::Overflow) => "retry with shorter results: ",
             Some(RetryReason::Correction) => "correction: ",
             Some(RetryReason::CallAsText) => "retry after a call written as text: ",

@@ -1,7 +1,11 @@
 //! Keeping one run's ledger and spans, and holding them against its budget.
 
+use std::sync::Arc;
+
 use tracing::Span;
 
+use super::account::Account;
+use super::inbox::Inbox;
 use super::settings::RunnerSettings;
 use super::{Attempt, Ledger, Limit, RetryReason, RunError, RunErrorKind, spans};
 use crate::platform::Instant;
@@ -13,11 +17,13 @@ use crate::{CallInfo, Reply, Request};
 pub(crate) struct Meter<'a> {
     settings: &'a RunnerSettings,
     ledger: Ledger,
-    spent: Spent,
+    pub(super) account: Arc<Account>,
+    /// The position of the model that is asked, among the runner's.
+    pub(super) model: usize,
     /// The application's ledgers, which get this run's however the run ends.
     records: Vec<&'a mut Ledger>,
     /// The call of another run inside which this one happens.
-    pub(super) caller: Option<&'a CallInfo>,
+    caller: Option<&'a CallInfo>,
     run_span: Option<Span>,
     /// The name of the latest ending, and the type of the error if that is what it was. A run can go on after either.
     ending: &'static str,
@@ -25,15 +31,6 @@ pub(crate) struct Meter<'a> {
     in_flight: Option<InFlight>,
     /// Why the next attempt, or the one in flight, is a retry.
     retry: Option<RetryReason>,
-}
-
-/// Running totals, so that checking the budget takes no longer as the ledger grows.
-#[derive(Default)]
-struct Spent {
-    tokens: u64,
-    cost: f64,
-    misses_tokens: bool,
-    misses_cost: bool,
 }
 
 struct InFlight {
@@ -50,7 +47,8 @@ impl<'a> Meter<'a> {
                 runs: 1,
                 ..Ledger::new()
             },
-            spent: Spent::default(),
+            account: Arc::new(Account::new(settings.budget)),
+            model: 0,
             records: Vec::new(),
             caller: None,
             run_span: None,
@@ -82,23 +80,15 @@ impl<'a> Meter<'a> {
         if turns >= self.settings.budget.max_turns {
             return Some(Limit::Turns);
         }
-        self.spending_limit_reached()
+        self.account.limit_reached()
     }
 
-    pub(super) fn spending_limit_reached(&self) -> Option<Limit> {
-        let budget = &self.settings.budget;
-        let spent = &self.spent;
-        if budget.max_tokens.is_some_and(|max| spent.tokens >= max) {
-            return Some(Limit::Tokens);
+    pub(super) fn bill_to(&mut self, call: &'a CallInfo) {
+        if let Some(inbox) = Inbox::of(call)
+            && self.account.caller.set(inbox.account.clone()).is_ok()
+        {
+            self.caller = Some(call);
         }
-        // Written this way round, a limit or a price that is not a number stops the run.
-        let is_affordable = budget.max_cost.is_none_or(|max| spent.cost < max);
-        if !is_affordable {
-            return Some(Limit::Cost);
-        }
-        let is_unknown = (budget.max_tokens.is_some() && spent.misses_tokens)
-            || (budget.max_cost.is_some() && spent.misses_cost);
-        is_unknown.then_some(Limit::UnknownUsage)
     }
 
     pub(super) fn next_is_retry(&mut self, reason: RetryReason) {
@@ -137,11 +127,17 @@ impl<'a> Meter<'a> {
             finish_reason: finish_reason.map(|reason| shorten(reason, ECHO_BYTES).into_owned()),
             usage,
             latency: started.elapsed(),
-            cost: self.settings.prices.and_then(|prices| prices.cost(usage)),
+            cost: self
+                .settings
+                .prices(self.model)
+                .and_then(|prices| prices.cost(usage)),
             retry: self.retry.take(),
             left_out,
+            model: self.settings.models[self.model].model.to_string(),
+            is_nested: false,
         };
         spans::record_attempt(&span, &attempt);
+        self.account.charge(&attempt);
         self.enter(attempt);
     }
 
@@ -155,17 +151,10 @@ impl<'a> Meter<'a> {
         was_in_flight
     }
 
+    /// Enters an attempt that has been charged, here and in the caller's ledger.
     pub(super) fn enter(&mut self, attempt: Attempt) {
-        let spent = &mut self.spent;
-        for tokens in [attempt.usage.input_tokens, attempt.usage.output_tokens] {
-            spent.tokens = spent.tokens.saturating_add(tokens.unwrap_or(0));
-            // A failed attempt seldom has figures, and it is seldom billed.
-            spent.misses_tokens |= tokens.is_none() && attempt.result.is_ok();
-        }
-        spent.cost += attempt.cost.unwrap_or(0.0);
-        spent.misses_cost |= attempt.cost.is_none() && attempt.result.is_ok();
-        if let Some(caller) = self.caller {
-            caller.add_attempt(&attempt);
+        if let Some(inbox) = self.caller.and_then(Inbox::of) {
+            inbox.add_attempt(&attempt);
         }
         self.ledger.attempts.push(attempt);
     }

@@ -29,9 +29,11 @@
 //! | Show a run as it goes | [`Run::on_event`], [`Event`] |
 //! | Approve, change or answer a waiting call | [`Run::decide`] |
 //! | See what it cost | [`Ledger`] |
-//! | Get a typed value | [`Runner::extract`] |
+//! | Get a typed value | [`Tool::output`](crate::Tool::output), [`Runner::extract`] |
+//! | Go on with another model | [`Runner::fallback`] |
 //! | Learn why no tool was called | [`diagnostics`](crate::diagnostics) |
 
+mod account;
 mod ask;
 mod budget;
 mod calls;
@@ -42,10 +44,12 @@ mod error;
 mod event;
 mod exchange;
 mod extract;
+mod fallback;
 mod grep;
 mod inbox;
 mod ledger;
 mod meter;
+mod output;
 mod owned;
 mod paging;
 mod prices;
@@ -62,7 +66,8 @@ pub use ending::{Ending, Report};
 pub use error::{RunError, RunErrorKind};
 pub use event::Event;
 pub(crate) use exchange::Exchange;
-pub use extract::Extracted;
+pub use extract::{Extracted, Extraction};
+pub use fallback::Fallback;
 pub use ledger::{Attempt, Ledger, RetryReason, Total};
 pub use owned::OwnedEvent;
 pub use prices::Prices;

@@ -11,7 +11,7 @@ use super::{Run, Runner};
 use crate::conversation::{MIN_SHOWN_BYTES, Turn};
 use crate::dispatch::{Purpose, name};
 use crate::text::{Echo, prefix};
-use crate::{Call, Limits, Registry, Request, Tool, ToolError};
+use crate::{Call, Conversation, Limits, Registry, Tool, ToolError};
 
 const NAME: &str = "read_result";
 const DESCRIPTION: &str = "Reads a long result of which you saw only the start and the end: \
@@ -24,7 +24,7 @@ const FOOTER_BYTES: usize = 100;
 
 /// What `read_result` can read in one conversation.
 pub(super) struct Pages {
-    /// By the ids that the model knows them by.
+    /// By their handles, and by the ids of their calls where those do not repeat.
     results: Results,
     /// How many bytes of a result it gives at a time.
     room: usize,
@@ -64,25 +64,25 @@ impl Pages {
         registry: &Registry<C>,
         calls: &[Call],
     ) -> Option<Self> {
-        let settings = &run.runner.settings;
-        let page_bytes = settings.page_bytes?;
+        let page_bytes = run.runner.settings.page_bytes?;
         let mut called = calls.iter().filter_map(|call| registry.find(call.name()));
         called.any(is_reader).then(|| Self {
-            results: results_of(&settings.request(run.conversation, registry)),
+            results: results_of(run.conversation),
             room: page_bytes - FOOTER_BYTES,
         })
     }
 }
 
-fn results_of(request: &Request<'_>) -> Results {
-    let calls = || request.conversation.turns().flat_map(Turn::calls);
+fn results_of(conversation: &Conversation) -> Results {
     let mut results = Results::new();
-    for (call, result) in calls() {
-        results.insert(call.id().to_owned(), result.text.clone());
+    let mut repeated = Vec::new();
+    for (call, result) in conversation.turns().flat_map(Turn::calls) {
+        results.insert(result.handle(), result.text.clone());
+        let earlier = results.insert(call.id().to_owned(), result.text.clone());
+        repeated.extend(earlier.map(|_| call.id()));
     }
-    // A request replaces an id that repeats or that its provider refuses. The model has seen those, so they win.
-    for (id, (_, result)) in request.call_ids().into_iter().zip(calls()) {
-        results.insert(id.into_owned(), result.text.clone());
+    for id in repeated {
+        results.remove(id);
     }
     results
 }
@@ -104,7 +104,7 @@ fn with_reader<C>(registry: &Registry<C>) -> Registry<C> {
         "properties": {
             "call_id": { "type": "string", "description": "As the result gives it." },
             "offset": { "type": "integer", "minimum": 0, "description": "Where to start. The default is 0." },
-            "pattern": { "type": "string", "description": "Exact text, or a regular expression. Case matters." },
+            "pattern": { "type": "string", "description": "Matches as exact text and as a regular expression. Case matters." },
         },
         "required": ["call_id"],
     });
@@ -130,7 +130,7 @@ fn read(pages: Option<&Pages>, arguments: &Value) -> Result<String, ToolError> {
     let found = pages.and_then(|pages| Some((pages.results.get(call_id)?, pages.room)));
     let Some((text, room)) = found else {
         return Err(mendable(format!(
-            "No earlier result has the call_id {}.",
+            "No one result has the call_id {}. Use the one in the result's notice.",
             Echo(call_id)
         )));
     };

@@ -3,7 +3,7 @@
 use super::{Ending, RetryReason};
 use crate::markup::{self, Markup};
 use crate::provider::Stop;
-use crate::{Registry, Reply, Request};
+use crate::{Call, Registry, Reply, Request, Tool, ToolError, json};
 
 /// A reply, read against the request that it answers.
 pub(crate) struct Received {
@@ -14,6 +14,17 @@ pub(crate) struct Received {
     pub(super) was_rewritten: bool,
     /// The tool that the reply's text tries to call.
     written_call: Option<String>,
+    /// What is wrong with it as an answer, where an output tool should have been called.
+    pub(super) fault: Option<Fault>,
+    /// Whether it had one, and no correction was left.
+    pub(super) is_uncorrected: bool,
+}
+
+pub(super) struct Fault {
+    /// What the model is told.
+    pub(super) correction: String,
+    /// Why its data is not valid, if it gave any.
+    pub(super) problem: Option<ToolError>,
 }
 
 impl Received {
@@ -37,7 +48,61 @@ impl Received {
             may_call,
             was_rewritten,
             written_call,
+            fault: None,
+            is_uncorrected: false,
         }
+    }
+
+    /// Where output tools are offered, text that fits just one becomes a call to it, and other text is at fault.
+    pub(super) fn expecting_output<C>(
+        mut self,
+        request: &Request<'_>,
+        registry: &Registry<C>,
+    ) -> Self {
+        let outputs: Vec<_> = registry
+            .tools()
+            .iter()
+            .filter(|tool| tool.is_output())
+            .map(Tool::name)
+            .collect();
+        let is_structured = request.output.is_some();
+        let is_text = self.reply.stop() == Stop::Answer && !self.is_call_as_text();
+        if outputs.is_empty() || !is_text || !(self.may_call || is_structured) {
+            return self;
+        }
+        let mut calls = Vec::new();
+        let mut problem = None;
+        if let Some(json) = json_object(self.reply.text()) {
+            for name in &outputs {
+                let call = Call::new("", name, json);
+                match registry.validate(&call) {
+                    Ok(_) => calls.push(call),
+                    Err(error) => problem = Some(error).filter(|_| outputs.len() == 1),
+                }
+            }
+        }
+        if calls.len() == 1 {
+            self.reply = self.reply.into_calls(&calls);
+            (self.may_call, self.was_rewritten) = (true, true);
+            return self;
+        }
+        let mut correction = if is_structured {
+            "That does not fit the schema. Answer again with one JSON object, and nothing else."
+                .to_owned()
+        } else {
+            format!(
+                "An answer in text cannot be used. Give it by calling {}.",
+                outputs.join(" or ")
+            )
+        };
+        for problem in problem.iter().flat_map(ToolError::problems) {
+            correction.extend(["\n", &serde_json::json!(problem).to_string()]);
+        }
+        self.fault = Some(Fault {
+            correction,
+            problem,
+        });
+        self
     }
 
     pub(super) fn is_call_as_text(&self) -> bool {
@@ -109,4 +174,16 @@ impl Received {
         let has_calls = !reply.calls().is_empty() || reply.unsupported_call().is_some();
         !has_calls && reply.text().trim().is_empty() && reply.refusal().is_none()
     }
+}
+
+/// The text, if it is one JSON object and nothing else, perhaps in a code fence.
+fn json_object(text: &str) -> Option<&str> {
+    let text = text.trim();
+    let fenced = text
+        .strip_prefix("```")
+        .and_then(|rest| rest.strip_suffix("```"));
+    let text = fenced.map_or(text, |code| {
+        code.strip_prefix("json").unwrap_or(code).trim()
+    });
+    (text.starts_with('{') && json::is_value(text)).then_some(text)
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use tracing::{Instrument as _, Span};
 
 use super::exchange::Exchange;
-use super::step::{RunState, Step};
+use super::step::{Asking, RunState, Step};
 use super::{Ending, Event, Ledger, Report, RunError, Runner, ask, paging};
 use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
 use crate::provider::ToolChoice;
@@ -22,6 +22,7 @@ pub struct Run<'a, C = ()> {
     pub(super) conversation: &'a mut Conversation,
     pub(super) registry: Registry<C>,
     pub(super) tool_choice: Option<ToolChoice>,
+    pub(super) asking: Asking<'a>,
     pub(super) decisions: Vec<(Deferred, Decision)>,
     pub(super) exchange: Exchange<'a>,
     pub(super) state: RunState,
@@ -48,6 +49,7 @@ impl<C> Runner<C> {
             conversation,
             registry: self.registry.clone(),
             tool_choice: None,
+            asking: Asking::Freely,
             decisions: Vec::new(),
             exchange: Exchange::new(&self.settings),
             state: RunState::default(),
@@ -66,7 +68,7 @@ impl<'a, C> Run<'a, C> {
     /// Says whether the model must call a tool.
     ///
     /// A required or named choice holds only for the first reply to the user's message, since a model that must
-    /// always call something never finishes. Under [`ToolChoice::None`] no tool runs, even if the server ignores it.
+    /// always call something never finishes. A tool that ends the run stays chosen. Under [`ToolChoice::None`] no tool runs, even if the server ignores it.
     pub fn tool_choice(mut self, choice: ToolChoice) -> Self {
         self.tool_choice = Some(choice);
         self
@@ -89,9 +91,10 @@ impl<'a, C> Run<'a, C> {
 
     /// For a run inside a tool: also enters each attempt in the ledger of the run that made this call.
     ///
-    /// That run's limits on tokens and cost then cover both, even if this one fails or is dropped.
+    /// That run's limits on tokens and cost then cover both, and this run checks them before each request. That holds at
+    /// any depth, for runs in parallel, and if this one fails or is dropped.
     pub fn bill_to(mut self, call: &'a CallInfo) -> Self {
-        self.exchange.meter.caller = Some(call);
+        self.exchange.meter.bill_to(call);
         self
     }
 
@@ -134,11 +137,16 @@ impl<'a, C> Run<'a, C> {
         let Some(ending) = result.map_err(|kind| meter.fail(kind))? else {
             return Ok(None);
         };
-        let ledger = meter.end(ending.name(), matches!(ending, Ending::Answer(_)));
+        let is_success = match ending {
+            Ending::Answer(_) => !self.state.is_uncorrected,
+            _ => matches!(ending, Ending::Tool(_)),
+        };
+        let ledger = meter.end(ending.name(), is_success);
         Ok(Some(Report {
             ending,
             ledger,
             diagnosis: self.state.diagnosis.take(),
+            output: self.state.output.take(),
         }))
     }
 

@@ -3,8 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::recovery::Lessons;
-use super::{Budget, Prices, RunErrorKind, ask, paging};
+use super::{Budget, Fallback, Prices, RunErrorKind, ask, paging};
 use crate::conversation::Paging;
 use crate::platform::{MaybeSend, MaybeSync};
 use crate::transport::Transport;
@@ -22,19 +21,12 @@ pub struct Runner<C = ()> {
 /// The part of a runner that does not depend on the context's type.
 #[derive(Clone)]
 pub(crate) struct RunnerSettings {
-    pub(super) transport: Arc<dyn Transport>,
-    pub(super) model: Arc<str>,
-    adjustments: Vec<Arc<dyn Adjust>>,
+    /// The runner's own model, and then its fallbacks.
+    pub(super) models: Vec<Fallback>,
     pub(super) budget: Budget,
-    pub(super) prices: Option<Prices>,
     pub(super) asks_user: bool,
     pub(super) page_bytes: Option<usize>,
-    pub(super) lessons: Arc<Lessons>,
 }
-
-trait Adjust: Fn(Request<'_>) -> Request<'_> + MaybeSend + MaybeSync {}
-
-impl<F: Fn(Request<'_>) -> Request<'_> + MaybeSend + MaybeSync> Adjust for F {}
 
 impl<C> Runner<C> {
     /// A runner that offers the registry's tools to the model of this name.
@@ -47,14 +39,10 @@ impl<C> Runner<C> {
         registry: Registry<C>,
     ) -> Self {
         let settings = RunnerSettings {
-            transport: Arc::new(transport),
-            model: model.as_ref().into(),
-            adjustments: Vec::new(),
+            models: vec![Fallback::new(transport, model)],
             budget: Budget::default(),
-            prices: None,
             asks_user: false,
             page_bytes: None,
-            lessons: Arc::default(),
         };
         Self { registry, settings }
     }
@@ -71,7 +59,7 @@ impl<C> Runner<C> {
         mut self,
         adjust: impl Fn(Request<'_>) -> Request<'_> + MaybeSend + MaybeSync + 'static,
     ) -> Self {
-        self.settings.adjustments.push(Arc::new(adjust));
+        self.settings.models[0].adjustments.push(Arc::new(adjust));
         self
     }
 
@@ -85,7 +73,7 @@ impl<C> Runner<C> {
     /// Sets the prices from which the ledger works out costs.
     #[must_use]
     pub fn prices(mut self, prices: Prices) -> Self {
-        self.settings.prices = Some(prices);
+        self.settings.models[0].prices = Some(prices);
         self
     }
 
@@ -105,7 +93,7 @@ impl<C> Runner<C> {
 
 impl RunnerSettings {
     pub(super) fn check(&self) -> Result<(), RunErrorKind> {
-        if self.budget.max_cost.is_some() && self.prices.is_none() {
+        if self.budget.max_cost.is_some() && self.prices(0).is_none() {
             return Err(RunErrorKind::setup(
                 "a limit on cost needs prices: set them with `Runner::prices`",
             ));
@@ -120,21 +108,37 @@ impl RunnerSettings {
         })
     }
 
+    /// The prices of the model at this position.
+    pub(super) fn prices(&self, model: usize) -> Option<Prices> {
+        self.models[model].prices.or(self.models[0].prices)
+    }
+
+    /// A request to the model at this position.
     pub(crate) fn request<'a, C>(
         &self,
+        model: usize,
         conversation: &'a Conversation,
         registry: &Registry<C>,
     ) -> Request<'a> {
-        let provider = self.transport.provider();
-        let mut request = Request::new(provider, &*self.model, conversation, registry);
+        let Fallback {
+            transport,
+            model,
+            adjustments,
+            ..
+        } = &self.models[model];
+        let mut request = Request::new(transport.provider(), &**model, conversation, registry);
         request.paging = self.paging(registry);
-        if let Some(host) = self.transport.host() {
+        if let Some(host) = transport.host() {
             request = request.host(host);
         }
-        for adjust in &self.adjustments {
-            request = adjust(request);
-        }
-        request
+        let adjustments = if adjustments.is_empty() {
+            &self.models[0].adjustments
+        } else {
+            adjustments
+        };
+        adjustments
+            .iter()
+            .fold(request, |request, adjust| adjust(request))
     }
 }
 
@@ -150,8 +154,7 @@ impl<C> Clone for Runner<C> {
 impl<C> fmt::Debug for Runner<C> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Runner")
-            .field("provider", &self.settings.transport.provider())
-            .field("model", &self.settings.model)
+            .field("models", &self.settings.models)
             .field("budget", &self.settings.budget)
             .field("registry", &self.registry)
             .finish_non_exhaustive()

@@ -2,13 +2,14 @@
 
 use super::calls::{self, Destination};
 use super::diagnosis::Diagnosis;
+use super::ending::Output;
+use super::exchange::Corrections;
 use super::paging::Pages;
 use super::received::Received;
-use super::settings::RunnerSettings;
 use super::streak::{Streak, TurnHash};
-use super::{Ending, Limit, Run, RunErrorKind, ask, decisions};
+use super::{Ending, Limit, RetryReason, Run, RunErrorKind, ask, decisions};
 use crate::provider::{OfferedTools, Stop, ToolChoice};
-use crate::{Batch, Conversation, Registry, Reply, Request};
+use crate::{Batch, ErrorKind, Outcome, Registry, Reply, Request, Tool, ToolError};
 
 /// What a run remembers from one step to the next, besides its conversation and its ledger.
 #[derive(Default)]
@@ -19,6 +20,20 @@ pub(super) struct RunState {
     /// The text of the paused replies that the next reply continues.
     paused_text: String,
     pub(super) diagnosis: Option<Diagnosis>,
+    /// The success of a tool that has ended the run, until a step reports it.
+    pub(super) ended_by: Option<Outcome>,
+    pub(super) output: Option<Output>,
+    /// Whether the last reply was text where an output tool should have been called.
+    pub(super) is_uncorrected: bool,
+}
+
+/// How a run asks its model.
+pub(super) enum Asking<'a> {
+    Freely,
+    /// For one call with all the data, as an extraction does.
+    OneCall,
+    /// The same, but for structured output wherever the model has it, beside the tools of this request or none.
+    Structured(Option<Box<Request<'a>>>),
 }
 
 /// A step under way. If it is dropped midway, the conversation keeps the text that observers have seen.
@@ -37,21 +52,23 @@ impl<'r, 'a, C> Step<'r, 'a, C> {
         if self.run.conversation.ends_with_user() {
             self.run.state.streak = Streak::default();
             self.run.state.paused_text.clear();
+            self.run.exchange.corrections = Corrections::default();
         }
         let registry = self.run.registry.clone();
 
         decisions::apply(self.run, &registry).await?;
-        if let Some(ending) = self.waiting_for_a_person() {
+        if let Some(ending) = self.ending_by_calls() {
             return Ok(Some(ending));
         }
         if let Some(limit) = self.limit_reached() {
             return Ok(Some(Ending::Limit(limit)));
         }
 
-        let received = self.ask_model(&registry).await?;
+        let received = self.ask_models(&registry).await?;
         let state = &mut self.run.state;
         let ending = received.ending(&state.paused_text);
         state.turns += 1;
+        state.is_uncorrected = received.is_uncorrected;
         if received.reply.stop() == Stop::Paused {
             state.paused_text += received.reply.text();
         } else {
@@ -67,7 +84,15 @@ impl<'r, 'a, C> Step<'r, 'a, C> {
                 self.run_calls(&no_tools, received.reply).await;
             }
         }
-        Ok(ending.or_else(|| self.waiting_for_a_person()))
+        Ok(ending.or_else(|| self.ending_by_calls()))
+    }
+
+    fn ending_by_calls(&mut self) -> Option<Ending> {
+        let Some(outcome) = self.run.state.ended_by.take() else {
+            return self.waiting_for_a_person();
+        };
+        self.run.exchange.corrections = Corrections::default();
+        Some(Ending::Tool(outcome))
     }
 
     /// This is read from the conversation alone, so that it holds after a cancelled run or a restart.
@@ -87,15 +112,40 @@ impl<'r, 'a, C> Step<'r, 'a, C> {
     fn limit_reached(&self) -> Option<Limit> {
         let budget = &self.run.runner.settings.budget;
         let state = &self.run.state;
+        if !self.run.exchange.may_correct() {
+            return Some(Limit::Corrections);
+        }
         let stuck = state.streak.limit_reached(budget);
         stuck.or_else(|| self.run.exchange.meter.limit_reached(state.turns))
+    }
+
+    /// Asks each model in turn, until one replies.
+    async fn ask_models(&mut self, registry: &Registry<C>) -> Result<Received, RunErrorKind> {
+        loop {
+            let result = self.ask_model(registry).await;
+            let has_failed = match &result {
+                Err(RunErrorKind::Transport(_)) => true,
+                // An extraction has another way to ask the same model.
+                Err(RunErrorKind::ChoiceRefused(_)) => matches!(self.run.asking, Asking::Freely),
+                _ => false,
+            };
+            if !has_failed || !self.run.exchange.fall_back() {
+                return result;
+            }
+            self.run.state.offered = OfferedTools::default();
+        }
     }
 
     async fn ask_model(&mut self, registry: &Registry<C>) -> Result<Received, RunErrorKind> {
         let run = &mut *self.run;
         let settings = &run.runner.settings;
-        let choice = run.tool_choice.clone();
-        let mut request = build_request(settings, run.conversation, registry, choice)?;
+        let request = settings.request(run.exchange.meter.model, run.conversation, registry);
+        let mut request = with_choice(request, run.tool_choice.clone(), registry)?;
+        if let Asking::Structured(tools_of) = &run.asking {
+            let structured = request.clone().structured(tools_of.as_deref());
+            request =
+                structured.unwrap_or_else(|| request.nudge("Give the data by calling the tool."));
+        }
         request = run.state.offered.continue_with(request);
         if let Some(notice) = run.state.streak.notice(&settings.budget) {
             request = request.nudge(notice);
@@ -119,11 +169,28 @@ impl<'r, 'a, C> Step<'r, 'a, C> {
             self.run.state.streak = Streak::default();
             return;
         }
+        if reply.calls().len() > 1 && !matches!(self.run.asking, Asking::Freely) {
+            return self.refuse_split_data(reply);
+        }
         let pages = Pages::for_calls(self.run, registry, reply.calls());
         let batch = Batch::new(reply.calls());
         let destination = Destination::NewTurn(Box::new(reply));
         let turn = calls::run(self.run, registry, batch, pages, destination, TurnHash::of).await;
         self.run.state.streak.push(turn);
+    }
+
+    /// The first call would end the run, and the data in the others would be lost.
+    fn refuse_split_data(&mut self, reply: Reply) {
+        let problem = ToolError::new(ErrorKind::TooLarge, "Make one call, with all of the data.");
+        let refuse = |call| Outcome::new(call, Err(problem.clone()));
+        let outcomes = reply.calls().iter().map(refuse).collect();
+        let pushed = self.run.conversation.push(reply, outcomes);
+        pushed.expect("the outcomes were made from the reply's calls");
+        self.run.exchange.corrections.add(Some(problem));
+        self.run
+            .exchange
+            .meter
+            .next_is_retry(RetryReason::Correction);
     }
 }
 
@@ -137,18 +204,20 @@ impl<C> Drop for Step<'_, '_, C> {
     }
 }
 
-fn build_request<'a, C>(
-    settings: &RunnerSettings,
-    conversation: &'a Conversation,
-    registry: &Registry<C>,
+fn with_choice<'a, C>(
+    mut request: Request<'a>,
     choice: Option<ToolChoice>,
+    registry: &Registry<C>,
 ) -> Result<Request<'a>, RunErrorKind> {
-    let mut request = settings.request(conversation, registry);
     if let Some(choice) = choice {
         request.tool_choice = Some(choice);
     }
-    // A model that must always call something never finishes.
-    if request.forces_call() && !conversation.ends_with_user() {
+    let ends_run = match &request.tool_choice {
+        Some(ToolChoice::Named(name)) => registry.find(name).is_some_and(Tool::is_ending),
+        _ => false,
+    };
+    // A model that must always call something else never finishes.
+    if request.forces_call() && !ends_run && !request.conversation.ends_with_user() {
         request.tool_choice = None;
     }
     match request.tool_choice.take() {

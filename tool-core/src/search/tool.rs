@@ -15,6 +15,9 @@ const NAME: &str = "search_tools";
 /// Each tool that is found is paid for in every later request.
 const LIMIT: usize = 5;
 
+/// A query that names tools gets them all, up to this many.
+const MAX_NAMED: usize = 20;
+
 const NOTHING: &str = "No tool matches. Try other keywords.";
 
 /// The search of one view of a registry.
@@ -62,11 +65,17 @@ fn description(hidden: &[&str]) -> String {
 impl Searcher {
     async fn answer(&self, query: &str) -> String {
         let hidden = &self.hidden;
+        let mut named = self
+            .library
+            .named(query)
+            .into_iter()
+            .collect::<HashSet<_>>();
+        named.retain(|&name| hidden.contains(name));
         let search = Search {
             library: &self.library,
             in_view: &|name: &str| hidden.contains(name),
             query,
-            limit: LIMIT,
+            limit: named.len().clamp(LIMIT, MAX_NAMED),
         };
         // A model that asks for one tool by its name needs no others loaded beside it.
         let name = query.trim();
@@ -77,6 +86,12 @@ impl Searcher {
         let names = search.finish(ranked);
         if names.is_empty() {
             return NOTHING.to_owned();
+        }
+        if named.len() > MAX_NAMED {
+            return format!(
+                "{}\nOne search loads at most {MAX_NAMED} tools. Search again for the others.",
+                json!(names)
+            );
         }
         json!(names).to_string()
     }

@@ -42,6 +42,12 @@ struct TransportErrorData {
     is_context_overflow: bool,
     nudge: Option<String>,
     usage: Usage,
+    /// The field of the request that the error is about, if it names one apart from its message.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    param: String,
+    /// Whether a quota or a balance is used up.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    is_exhausted: bool,
 }
 
 impl TransportError {
@@ -128,6 +134,7 @@ impl TransportError {
         let details = &mut *self.details;
         details.message = hide(&details.message);
         details.code = details.code.as_deref().map(&hide);
+        details.param = hide(&details.param);
         details.nudge = details.nudge.as_deref().map(&hide);
         self.source = self.source.filter(|source| {
             let shown = format!("{source} {source:?}");
@@ -180,18 +187,12 @@ impl TransportError {
                 .is_some_and(|code| INVALID.iter().any(|known| known.eq_ignore_ascii_case(code))),
             Some(status) => matches!(status, 400 | 403 | 404 | 422),
         };
-        let has_cause = self.reported().and_then(ReplyError::cause).is_some();
-        is_invalid && !has_cause && !self.retryable() && !self.is_context_overflow()
+        is_invalid && !self.details.is_exhausted && !self.retryable() && !self.is_context_overflow()
     }
 
     /// All that the server said of the request.
     pub(crate) fn complaint(&self) -> String {
-        let param = self.reported().map(ReplyError::param);
-        format!("{} {}", self.message(), param.unwrap_or_default())
-    }
-
-    fn reported(&self) -> Option<&ReplyError> {
-        self.source.as_deref()?.downcast_ref()
+        format!("{} {}", self.message(), self.details.param)
     }
 
     /// What to tell the model on a retry, if the server refused a call that the model wrote.
@@ -220,6 +221,8 @@ impl From<ReplyError> for TransportError {
             is_context_overflow: error.is_context_overflow(),
             nudge: (error.cause() == Some(Cause::BadCall)).then(|| said.to_owned()),
             usage: error.usage(),
+            param: error.param().to_owned(),
+            is_exhausted: error.cause() == Some(Cause::Exhausted),
         };
         Self {
             details: Box::new(details),

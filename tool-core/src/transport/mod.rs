@@ -7,6 +7,7 @@
 //! |---|---|
 //! | `Http`, with the feature `http` | A provider's own API, a cloud that serves its models, a relay or a local server |
 //! | [`Script`] | Tests. It gives the replies that you list, and keeps the requests. |
+//! | [`Replay`] | Tests. It answers from a recording of a real model. |
 //! | Your own | Another HTTP client or async runtime. The trait needs two methods. |
 //!
 //! A box holds whichever of them a program chooses at run time:
@@ -24,6 +25,7 @@ mod error;
 #[cfg(feature = "http")]
 mod http;
 mod refusal;
+mod replay;
 mod script;
 
 use std::sync::Arc;
@@ -31,6 +33,7 @@ use std::sync::Arc;
 pub use self::error::TransportError;
 #[cfg(feature = "http")]
 pub use self::http::{Http, HttpBuilder};
+pub use self::replay::Replay;
 pub use self::script::Script;
 use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
 use crate::provider::{Host, Progress};

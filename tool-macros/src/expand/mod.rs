@@ -242,6 +242,7 @@ fn options(tool: &Tool) -> TokenStream {
         (quote!(idempotent), options.idempotent),
         (quote!(confirm), options.confirm),
         (quote!(once), options.once),
+        (quote!(ends_run), options.ends_run),
         (quote!(strict), options.strict),
         (quote!(show_errors), options.show_errors),
     ];

@@ -409,11 +409,6 @@ impl<C> Registry<C> {
         view
     }
 
-    /// These settings around other tools.
-    pub(crate) fn with_tools(&self, tools: Vec<Tool<C>>) -> Result<Self, DefinitionError> {
-        Ok(self.with_catalog(Catalog::new(&[], tools, None)?))
-    }
-
     /// These settings around tools that have been checked, and have different names.
     pub(crate) fn with_checked_tools(&self, tools: Vec<Tool<C>>) -> Self {
         let source = Some(self.source().clone());
@@ -443,6 +438,12 @@ impl<C> Registry<C> {
     #[inline]
     pub(crate) fn find(&self, name: &str) -> Option<&Tool<C>> {
         self.catalog.find(name, self.settings.lenient)
+    }
+
+    /// Whether this is the success of a tool that ends a run.
+    pub(crate) fn ends_run(&self, outcome: &Outcome) -> bool {
+        let tool = self.find(outcome.call().name());
+        outcome.error().is_none() && tool.is_some_and(Tool::is_ending)
     }
 
     /// The tools as a model is told of them.

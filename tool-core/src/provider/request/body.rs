@@ -1,15 +1,12 @@
 //! Writing a request out, and refusing one that its provider is sure to refuse.
 
-use std::borrow::Cow;
-
 use serde::{Serialize, Serializer, ser};
 use serde_json::Value;
 
 use super::Request;
-use crate::provider::Effort;
 use crate::provider::wire::common::features::Features;
-use crate::provider::wire::common::history::History;
 use crate::provider::wire::common::json::Json;
+use crate::provider::{Effort, Host};
 use crate::text::Echo;
 
 impl Serialize for Request<'_> {
@@ -34,6 +31,14 @@ impl Request<'_> {
     /// There are none unless you set an [extra](Self::extra) field that is in beta, or a run's tools have changed.
     pub fn headers(&self) -> Vec<(&'static str, String)> {
         (self.provider.wire().headers)(self)
+    }
+
+    /// The request as a transport writes it that sends to this host, and sends its headers too.
+    pub(crate) fn as_sent_to(&self, host: Option<Host>) -> Self {
+        let mut request = self.clone();
+        request.host = host;
+        request.sends_headers = true;
+        request.settled()
     }
 
     fn body(&self) -> Result<Json<'_>, String> {
@@ -99,11 +104,6 @@ impl Request<'_> {
         self.extra
             .iter()
             .any(|(field, value)| field == key || has_key(value, key))
-    }
-
-    /// For each call of the conversation, in order, the id under which this request tells the model of its result.
-    pub(crate) fn call_ids(&self) -> Vec<Cow<'_, str>> {
-        History::of(self).call_ids
     }
 }
 

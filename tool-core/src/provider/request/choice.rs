@@ -5,7 +5,6 @@ use std::fmt;
 use serde_json::value::RawValue;
 
 use super::Request;
-use crate::dispatch::{ListedTool, Tool};
 use crate::provider::model_rules::Support;
 use crate::provider::wire::common::json::{Object, object};
 use crate::text::Echo;
@@ -105,14 +104,19 @@ impl Request<'_> {
         (self.provider.wire().forced_calls)(self) == Support::No
     }
 
-    /// Asks for an answer that is this tool's arguments, unless the model cannot be given that schema.
-    pub(crate) fn output<C>(mut self, tool: &Tool<C>) -> Option<Self> {
+    /// Asks for an answer that is the first tool's arguments, unless the model cannot be given that schema. The tools
+    /// are then those of `other`, or none, and cannot be called.
+    pub(crate) fn structured(mut self, other: Option<&Request<'_>>) -> Option<Self> {
         if !self.profile.structured_output {
             return None;
         }
         // The schema shares the limits of strict mode with the tools.
-        let tool = ListedTool::new(tool);
-        let offer = self.planner().after(self.listing.tools.iter()).offer(&tool);
+        let kept = other.map(|other| other.listing.clone()).unwrap_or_default();
+        let own = std::mem::replace(&mut self.listing, kept);
+        let offer = self
+            .planner()
+            .after(self.listing.tools.iter())
+            .offer(own.tools.first()?);
         if !offer.is_strict && !self.features().loose_output_schema {
             return None;
         }
@@ -121,6 +125,8 @@ impl Request<'_> {
             schema: RawValue::from_string(offer.schema.to_owned()).expect("a schema is JSON"),
             is_strict: offer.is_strict,
         });
-        Some(self)
+        self.found = other.map(|other| other.found.clone()).unwrap_or_default();
+        self.tool_choice = Some(ToolChoice::None);
+        Some(self.settled())
     }
 }

@@ -74,7 +74,8 @@ pub struct Request<'a> {
 
     pub(crate) conversation: &'a Conversation,
     system: Cow<'a, str>,
-    pub(crate) nudge: Option<Turn>,
+    /// The turns that follow the conversation in this request only.
+    pub(crate) nudges: Vec<Turn>,
     pub(crate) paging: Option<Paging>,
 
     /// The registry's tools.
@@ -120,7 +121,7 @@ impl<'a> Request<'a> {
             rules,
             conversation,
             system: conversation.system_prompt().unwrap_or_default().into(),
-            nudge: None,
+            nudges: Vec::new(),
             paging: None,
             listing: registry.listing().clone(),
             found: found_tools(registry, conversation),
@@ -218,7 +219,7 @@ impl<'a> Request<'a> {
 
     /// Ends the history with a user's message that is in this request only, not in the conversation.
     pub fn nudge(mut self, text: impl Into<String>) -> Self {
-        self.nudge = Some(Turn::user(text.into()));
+        self.nudges = vec![Turn::user(text.into())];
         self
     }
 

@@ -129,7 +129,7 @@ impl Request<'_> {
             let order = format!(
                 "Answer with one JSON object that fits this schema, and nothing else: {schema}"
             );
-            self.nudge = Some(Turn::user(order));
+            self.nudges.push(Turn::user(order));
         }
     }
 }

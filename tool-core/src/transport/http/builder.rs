@@ -1,13 +1,14 @@
 //! Setting up the HTTP transport.
 
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use reqwest::header::HeaderMap;
 use reqwest::{Client, ClientBuilder};
 
-use super::{Http, Inner, Key, Prepare, Secrets, address, client, header, variable};
+use super::{Http, Inner, Key, Prepare, Recorder, Secrets, address, client, header, variable};
 use crate::provider::Host;
 use crate::provider::wire::common::endpoint::Endpoint;
 use crate::transport::TransportError;
@@ -29,6 +30,7 @@ pub struct HttpBuilder {
     silence_timeout: Duration,
     total_timeout: Duration,
     max_body_bytes: usize,
+    recording: Option<PathBuf>,
 }
 
 impl HttpBuilder {
@@ -45,6 +47,7 @@ impl HttpBuilder {
             silence_timeout: Duration::from_secs(10 * 60),
             total_timeout: Duration::from_secs(60 * 60),
             max_body_bytes: 64 << 20,
+            recording: None,
         }
     }
 
@@ -136,12 +139,19 @@ impl HttpBuilder {
         self
     }
 
+    /// Writes each request and its response to this file, in place of what it held, for a
+    /// [`Replay`](crate::transport::Replay). No key, address or header is written, but the whole conversation is.
+    pub fn record(mut self, path: impl Into<PathBuf>) -> Self {
+        self.recording = Some(path.into());
+        self
+    }
+
     /// The transport. Nothing is sent yet.
     ///
     /// # Errors
     ///
-    /// If the URL, the key or a header is malformed, the host does not serve this format, or the provider's own API
-    /// has no key.
+    /// If the URL, the key or a header is malformed, the host does not serve this format, the provider's own API
+    /// has no key, or the recording cannot be made.
     pub fn build(self) -> Result<Http, TransportError> {
         let provider = self.provider;
         let endpoint = (provider.wire().endpoint)(self.host.as_ref(), variable);
@@ -182,6 +192,11 @@ impl HttpBuilder {
             prepare: self.prepare,
             secrets,
             max_body_bytes: self.max_body_bytes,
+            recorder: self
+                .recording
+                .as_deref()
+                .map(Recorder::create)
+                .transpose()?,
         })))
     }
 

@@ -4,6 +4,7 @@ mod address;
 mod builder;
 mod client;
 mod key;
+mod record;
 mod response;
 mod secrets;
 
@@ -17,6 +18,8 @@ use reqwest::{Client, Url};
 use self::address::origin;
 pub use self::builder::HttpBuilder;
 use self::key::Key;
+use self::record::Recorder;
+use self::response::Body;
 use self::secrets::Secrets;
 use super::{Listener, Transport, TransportError};
 use crate::platform::BoxFuture;
@@ -52,6 +55,7 @@ struct Inner {
     prepare: Option<Box<Prepare>>,
     secrets: Secrets,
     max_body_bytes: usize,
+    recorder: Option<Recorder>,
 }
 
 impl Http {
@@ -93,25 +97,31 @@ impl Transport for Http {
     ) -> BoxFuture<'a, Result<Reply, TransportError>> {
         Box::pin(async move {
             let mut secrets = Cow::Borrowed(&self.0.secrets);
-            let result = self.0.attempt(request, listener, &mut secrets).await;
-            result.map_err(|error| error.redact(|text| secrets.hide(text)))
+            let request = request.as_sent_to(self.host());
+            let mut seen = self.0.recorder.as_ref().map(|_| Vec::new());
+            let result = self
+                .0
+                .attempt(&request, listener, &mut secrets, seen.as_mut())
+                .await;
+            let result = result.map_err(|error| error.redact(|text| secrets.hide(text)));
+            if let Some((recorder, seen)) = self.0.recorder.as_ref().zip(seen) {
+                recorder.add(&request, seen, result.as_ref().err(), &secrets)?;
+            }
+            result
         })
     }
 }
 
 impl Inner {
-    /// Makes one attempt. Credentials that only this attempt has are added to `secrets`.
+    /// Makes one attempt. Credentials that only this attempt has are added to `secrets`, and the body to `seen`.
     async fn attempt(
         &self,
         request: &Request<'_>,
         listener: &mut dyn Listener,
         secrets: &mut Cow<'_, Secrets>,
+        seen: Option<&mut Vec<u8>>,
     ) -> Result<Reply, TransportError> {
-        let mut request = request.clone();
-        request.host.clone_from(&self.host);
-        request.sends_headers = true;
-        let request = request.settled();
-        let mut post = self.post(&request)?;
+        let mut post = self.post(request)?;
         if let Some(prepare) = &self.prepare {
             let before = post.headers().clone();
             prepare(&mut post).await.map_err(not_prepared)?;
@@ -122,7 +132,7 @@ impl Inner {
         }
         let url = post.url().clone();
         match self.client.execute(post).await {
-            Ok(response) => self.read(response, &request, listener).await,
+            Ok(response) => self.read(Body { response, seen }, request, listener).await,
             Err(error) => Err(client::connection_error(error, &url)),
         }
     }

@@ -1,5 +1,6 @@
 //! Reading a response into a reply or an error.
 
+use std::ops::Deref;
 use std::time::{Duration, UNIX_EPOCH};
 
 use reqwest::header::{LOCATION, RETRY_AFTER};
@@ -15,37 +16,54 @@ use crate::{Reply, Request};
 /// How much of the body of a failed response is read.
 const ERROR_BODY_BYTES: usize = 64 << 10;
 
+/// A response whose body is being read.
+pub(super) struct Body<'a> {
+    pub(super) response: Response,
+    /// All of it that has come, if it is recorded.
+    pub(super) seen: Option<&'a mut Vec<u8>>,
+}
+
+impl<'a> Body<'a> {
+    async fn chunk(&mut self) -> reqwest::Result<Option<impl Deref<Target = [u8]> + use<'a>>> {
+        let chunk = self.response.chunk().await?;
+        if let Some((seen, chunk)) = self.seen.as_mut().zip(chunk.as_ref()) {
+            seen.extend_from_slice(chunk);
+        }
+        Ok(chunk)
+    }
+}
+
 impl Inner {
     pub(super) async fn read(
         &self,
-        mut response: Response,
+        mut body: Body<'_>,
         request: &Request<'_>,
         listener: &mut dyn Listener,
     ) -> Result<Reply, TransportError> {
-        if !response.status().is_success() {
-            return Err(self.refusal(&mut response).await);
+        if !body.response.status().is_success() {
+            return Err(self.refusal(&mut body).await);
         }
         let result = if request.is_streamed() {
-            self.read_stream(&mut response, request, listener).await
+            self.read_stream(&mut body, request, listener).await
         } else {
-            self.read_whole(&mut response, request).await
+            self.read_whole(&mut body, request).await
         };
-        result.map_err(|error| error.with_status(response.status().as_u16()))
+        result.map_err(|error| error.with_status(body.response.status().as_u16()))
     }
 
     async fn read_whole(
         &self,
-        response: &mut Response,
+        body: &mut Body<'_>,
         request: &Request<'_>,
     ) -> Result<Reply, TransportError> {
-        let mut body = Vec::new();
-        read_body(response, self.max_body_bytes, &mut body).await?;
-        Ok(request.read(&body)?)
+        let mut bytes = Vec::new();
+        read_body(body, self.max_body_bytes, &mut bytes).await?;
+        Ok(request.read(&bytes)?)
     }
 
     async fn read_stream(
         &self,
-        response: &mut Response,
+        body: &mut Body<'_>,
         request: &Request<'_>,
         listener: &mut dyn Listener,
     ) -> Result<Reply, TransportError> {
@@ -53,13 +71,13 @@ impl Inner {
         let mut bytes = 0_usize;
         // A server may hold the connection open after its last event.
         while !stream.is_closed() {
-            let chunk = match response.chunk().await {
+            let chunk = match body.chunk().await {
                 Ok(Some(chunk)) => chunk,
                 Ok(None) => break,
                 // A reply that has its terminal signal is whole, however the connection ended.
                 Err(error) => {
                     return stream.finish_with(listener).map_err(|unfinished| {
-                        connection_error(error, response.url()).with_usage(unfinished.usage())
+                        connection_error(error, body.response.url()).with_usage(unfinished.usage())
                     });
                 }
             };
@@ -77,12 +95,13 @@ impl Inner {
     }
 
     /// The error for a status of failure.
-    async fn refusal(&self, response: &mut Response) -> TransportError {
-        let mut body = Vec::new();
+    async fn refusal(&self, body: &mut Body<'_>) -> TransportError {
+        let mut bytes = Vec::new();
         // The start of a body that breaks off or never ends says more than the error of reading it would.
-        let _ = read_body(response, ERROR_BODY_BYTES, &mut body).await;
+        let _ = read_body(body, ERROR_BODY_BYTES, &mut bytes).await;
+        let response = &body.response;
         let status = response.status().as_u16();
-        let mut error = TransportError::from_response(status, response.headers(), &body);
+        let mut error = TransportError::from_response(status, response.headers(), &bytes);
         if let Some(delay) = time_until_retry_date(response) {
             error = error.with_retry_after(delay);
         }
@@ -115,19 +134,19 @@ impl Inner {
     }
 }
 
-/// Reads into `body`, which keeps what has come if reading fails.
+/// Reads into `bytes`, which keeps what has come if reading fails.
 async fn read_body(
-    response: &mut Response,
+    body: &mut Body<'_>,
     max_bytes: usize,
-    body: &mut Vec<u8>,
+    bytes: &mut Vec<u8>,
 ) -> Result<(), TransportError> {
     loop {
-        match response.chunk().await {
-            Ok(Some(chunk)) => body.extend_from_slice(&chunk),
+        match body.chunk().await {
+            Ok(Some(chunk)) => bytes.extend_from_slice(&chunk),
             Ok(None) => return Ok(()),
-            Err(error) => return Err(connection_error(error, response.url())),
+            Err(error) => return Err(connection_error(error, body.response.url())),
         }
-        if body.len() > max_bytes {
+        if bytes.len() > max_bytes {
             return Err(too_large(max_bytes));
         }
     }

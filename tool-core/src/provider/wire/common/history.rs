@@ -1,13 +1,13 @@
 //! The turns that a request sends.
 
-use std::borrow::Cow;
+use std::collections::HashSet;
 
 use super::checksum::Checksum;
 use super::json::Json;
 use super::legal;
 use super::results::ResultView;
 use super::view::{PartView, TurnView, Viewer};
-use crate::conversation::turn::{Body, Role, Turn};
+use crate::conversation::turn::{Body, Role, ToolResult, Turn};
 use crate::provider::Request;
 use crate::provider::binding::{Author, Binding};
 use crate::provider::request::ToolChange;
@@ -30,7 +30,7 @@ pub(crate) fn take_continuation<'a>(
     turns: &mut Vec<TurnView<'a>>,
 ) -> Option<Json<'a>> {
     let last = request.conversation.turns.last()?;
-    if !last.paused || request.nudge.is_some() || request.author_of(last) == Author::Other {
+    if !last.paused || !request.nudges.is_empty() || request.author_of(last) == Author::Other {
         return None;
     }
     let token = legal::native(&last.native).take(key)?;
@@ -42,8 +42,8 @@ pub(crate) struct History<'a> {
     request: &'a Request<'a>,
     viewer: Viewer<'a>,
     pub(super) turns: Vec<TurnView<'a>>,
-    /// The id of each of the conversation's calls, in order.
-    pub(crate) call_ids: Vec<Cow<'a, str>>,
+    /// The deferred tools whose definitions the model has been shown.
+    loaded: HashSet<&'a str>,
     /// The changes to the tools that have no place in the history yet.
     tool_changes: &'a [ToolChange],
     /// Covers all that is sent so far, if the model's reasoning is bound to that.
@@ -57,14 +57,14 @@ impl<'a> History<'a> {
             request,
             viewer: Viewer::new(request.provider, &request.rules, turns),
             turns: Vec::with_capacity(turns.len() + 1),
-            call_ids: Vec::new(),
+            loaded: HashSet::new(),
             tool_changes: &request.late_tools.changes,
             checksum: request
                 .features()
                 .binds_reasoning
                 .then(|| Checksum::of_preamble(request)),
         };
-        for (position, turn) in turns.iter().chain(&request.nudge).enumerate() {
+        for (position, turn) in turns.iter().chain(&request.nudges).enumerate() {
             history.add(position, turn);
         }
         history.end();
@@ -95,8 +95,6 @@ impl<'a> History<'a> {
                 view.drop_reasoning();
             }
             view.results = self.results(position, turn, &view);
-            self.call_ids
-                .extend(view.calls().map(|call| call.unique_id.clone()));
             drop_surplus_refusals(turn, &mut view);
         }
         self.push(view);
@@ -130,21 +128,36 @@ impl<'a> History<'a> {
                 .iter()
                 .enumerate()
                 .filter_map(|(index, block)| match &block.body {
-                    Body::Call(_, result) => Some((index, result)),
+                    Body::Call(call, result) => Some((index, call, result)),
                     _ => None,
                 });
         let mut views = Vec::new();
-        for (call, (block, result)) in view.calls().zip(results) {
-            let shown = result.shown(&call.unique_id, self.request.paging.as_ref());
+        for (call, (block, written, result)) in view.calls().zip(results) {
+            let shown = result.shown(self.request.paging.as_ref());
             let mut view = ResultView::new(call, shown.text, result.is_error).with_files(
                 shown.images,
                 shown.documents,
                 &mut self.viewer.media,
             );
             view.found_tools = self.request.late_tools.found_by(position, block);
+            self.loaded
+                .extend(view.found_tools.iter().map(|name| &**name));
+            if let Some(definition) = self.unseen_definition(written.name(), result) {
+                view.add_line(&format!("[This is the tool's definition: {definition}]"));
+            }
             views.push(view);
         }
         views
+    }
+
+    /// Only a search's result can load a deferred tool, so a model that calls one wrongly by name is shown it as text.
+    fn unseen_definition(&mut self, name: &'a str, result: &ToolResult) -> Option<&'a str> {
+        if !result.is_error || self.loaded.contains(name) {
+            return None;
+        }
+        let mut entries = self.request.tools.entries().iter();
+        let entry = entries.find(|entry| entry.is_deferred && *entry.name == *name)?;
+        (result.is_refusal() && self.loaded.insert(name)).then_some(&entry.json)
     }
 
     /// Puts the changes that were made up to this turn of the conversation just before the model speaks.

@@ -45,8 +45,6 @@ pub(crate) enum PartView<'a> {
 pub(crate) struct CallView<'a> {
     /// Empty if the provider gave the call no id and needs none.
     pub(crate) id: Cow<'a, str>,
-    /// The id that stands for the call in a note to the model. It is `id`, unless that is empty.
-    pub(crate) unique_id: Cow<'a, str>,
     pub(crate) name: Cow<'a, str>,
     pub(crate) arguments: ShownArguments<'a>,
 }
@@ -107,15 +105,10 @@ impl<'a> Viewer<'a> {
 
     pub(crate) fn call(&mut self, call: &'a Call, author: Author) -> CallView<'a> {
         let name = self.names.legalize(call.name());
-        let unique_id = self.ids.assign(call.id(), &name, author);
+        let id = self.ids.assign(call.id(), &name, author);
         let is_omitted = self.ids.is_omitted(call.id(), author);
         CallView {
-            id: if is_omitted {
-                Cow::default()
-            } else {
-                unique_id.clone()
-            },
-            unique_id,
+            id: if is_omitted { Cow::default() } else { id },
             name,
             arguments: ShownArguments::Whole(call.arguments()),
         }
