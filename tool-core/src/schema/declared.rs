@@ -1,6 +1,7 @@
-//! What is known of a Rust tool's types beyond their schema. It is settled when the tool is defined.
+//! What is known of a Rust tool's types beyond their schema. It is settled before the first call.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::OnceLock;
 
 use serde_json::Value;
 
@@ -19,8 +20,8 @@ pub(crate) struct Declared {
     pub(crate) defaults: Vec<Option<Value>>,
     /// The fields that stand for the keys of a map whose key type is an enum.
     enum_keys: Vec<FieldId>,
-    /// One for each field, unless every field but the parameters is required.
-    writings: Vec<Writing>,
+    /// One for each field. They cost a second schema, and few tools but `once` and `confirm` ones need them.
+    writings: OnceLock<Vec<Writing>>,
     pub(crate) readings: Readings,
 }
 
@@ -80,9 +81,6 @@ impl Model {
             model.declared.schemas = Some(schemas);
         }
         model.declared.enum_keys = model.enum_keys();
-        if (0..model.fields.len()).any(|id| model.is_optional_member(id)) {
-            model.declared.writings = model.writings();
-        }
         Ok(model)
     }
 
@@ -124,9 +122,19 @@ impl Model {
         fields.all(|field| field.default.is_none() && expected(field) == expected(first))
     }
 
+    /// When each field is serialized. The first use works that out.
+    pub(crate) fn writings(&self) -> &[Writing] {
+        self.declared.writings.get_or_init(|| {
+            if (0..self.fields.len()).any(|id| self.is_optional_member(id)) {
+                self.find_writings()
+            } else {
+                vec![Writing::Always; self.fields.len()]
+            }
+        })
+    }
+
     pub(crate) fn writing(&self, field: FieldId) -> Writing {
-        let known = self.declared.writings.get(field);
-        known.copied().unwrap_or(Writing::Always)
+        self.writings()[field]
     }
 
     /// The parameter that takes this field of the root.

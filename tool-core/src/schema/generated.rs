@@ -93,7 +93,7 @@ impl Model {
     }
 
     /// One for each field. The schemas of what the parameters serialize to require each that is always written.
-    pub(super) fn writings(&self) -> Vec<Writing> {
+    pub(super) fn find_writings(&self) -> Vec<Writing> {
         let schemas = Schemas::generate(&self.declared.parameters, inlining().for_serialize());
         let objects: Vec<&Value> = schemas.objects().collect();
         let mut writings = vec![Writing::Never; self.fields.len()];

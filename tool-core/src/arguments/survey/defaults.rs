@@ -26,6 +26,8 @@ pub(crate) fn hidden_default(
             return Some((parameter.name.to_owned(), DERIVE_SERIALIZE));
         }
     }
+    // The calls of a `once` tool read these, and no call may change the model.
+    model.writings();
     let mut prober = Prober::new(model, builder);
     let mut hidden = model.declared.readings.hidden_defaults.iter();
     let (_, route) = hidden.find(|&(&id, route)| !is_blank(&mut prober, id, route))?;
