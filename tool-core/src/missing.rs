@@ -16,6 +16,7 @@ macro_rules! without {
         $(
             #[cfg(not(feature = $feature))]
             #[doc(hidden)]
+            #[allow(clippy::return_self_not_must_use, reason = "nothing can call these")]
             impl<$($generic)?> $type {$(
                 pub fn $name<'a>(&'a self, $(_: $parameter),*) -> $output where &'a Self: $bound {
                     unreachable!("no type meets the bound")

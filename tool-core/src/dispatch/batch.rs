@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::guards::{Decided, Earlier};
 use super::path::Dispatch;
-use super::{Call, Decision, Deferred, ErrorKind, Limits, Outcome, Registry, Tool, ToolError};
+use super::{Call, Decision, ErrorKind, Limits, Outcome, Registry, Tool, ToolError};
 use crate::platform::Instant;
 
 /// A poll that takes this long has blocked the thread, and its neighbours' deadlines are put off by as much.
@@ -33,9 +33,9 @@ pub struct Batch {
 }
 
 #[derive(Clone, Debug)]
-struct BatchEntry {
-    call: Call,
-    decided: Option<Box<Decided>>,
+pub(super) struct BatchEntry {
+    pub(super) call: Call,
+    pub(super) decided: Option<Box<Decided>>,
 }
 
 #[derive(Clone, Debug)]
@@ -109,28 +109,7 @@ impl Batch {
         Self::of(calls.iter().map(entry).collect())
     }
 
-    /// A batch of all the calls of one reply that wait, in their order, each with its decision if it has one.
-    ///
-    /// The undecided go on waiting, unless `lapse_undecided` says that the user has moved on.
-    pub(crate) fn resuming(
-        decisions: Vec<(Deferred, Option<Decision>)>,
-        lapse_undecided: bool,
-    ) -> Self {
-        let entry = |(deferred, decision): (Deferred, Option<Decision>)| {
-            let call = deferred.call();
-            let decided = match decision {
-                None if lapse_undecided => Decided::lapsed(deferred),
-                decision => Decided::new(deferred, decision.unwrap_or(Decision::Defer)),
-            };
-            BatchEntry {
-                call,
-                decided: Some(Box::new(decided)),
-            }
-        };
-        Self::of(decisions.into_iter().map(entry).collect())
-    }
-
-    fn of(entries: Vec<BatchEntry>) -> Self {
+    pub(super) fn of(entries: Vec<BatchEntry>) -> Self {
         let states = vec![CallState::NotStarted; entries.len()];
         Self { entries, states }
     }

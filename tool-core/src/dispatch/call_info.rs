@@ -43,12 +43,8 @@ pub struct CallInfo {
 impl CallInfo {
     /// One with this id, no idempotency key and nobody to hear its progress, for testing a tool's function.
     pub fn new(id: impl AsRef<str>) -> Self {
-        Self::of(Call::new(id, "", ""))
-    }
-
-    pub(super) fn of(call: Call) -> Self {
         Self {
-            call,
+            call: Call::new(id, "", ""),
             key: None,
             reporters: Vec::new(),
         }
@@ -92,11 +88,6 @@ impl CallInfo {
         for reporter in &self.reporters {
             reporter.progress(&self.call, message.as_ref());
         }
-    }
-
-    /// The reporter that was added last.
-    pub(crate) fn reporter(&self) -> Option<&dyn Reporter> {
-        self.reporters.last().map(Arc::as_ref)
     }
 }
 

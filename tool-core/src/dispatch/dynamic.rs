@@ -49,13 +49,7 @@ impl Tool {
                 }))
             })
         });
-        let handler = Handler::plain(method);
-        Self::from_schema(
-            name.as_ref(),
-            description.as_ref(),
-            schema.borrow(),
-            handler,
-        )
+        Self::from_schema(name, description, schema, Handler::plain(method))
     }
 
     /// A tool that somebody else carries out, such as the user's browser. Its calls are validated and guarded here,
@@ -83,13 +77,7 @@ impl Tool {
         description: impl AsRef<str>,
         schema: impl Borrow<Value>,
     ) -> Result<Self, DefinitionError> {
-        let handler = Handler::external();
-        Self::from_schema(
-            name.as_ref(),
-            description.as_ref(),
-            schema.borrow(),
-            handler,
-        )
+        Self::from_schema(name, description, schema, Handler::external())
     }
 }
 
@@ -140,22 +128,17 @@ impl<C> Tool<C> {
                 }))
             })
         });
-        let handler = Handler::contextual(method);
-        Self::from_schema(
-            name.as_ref(),
-            description.as_ref(),
-            schema.borrow(),
-            handler,
-        )
+        Self::from_schema(name, description, schema, Handler::contextual(method))
     }
 
     fn from_schema(
-        name: &str,
-        description: &str,
-        schema: &Value,
+        name: impl AsRef<str>,
+        description: impl AsRef<str>,
+        schema: impl Borrow<Value>,
         handler: Handler<C>,
     ) -> Result<Self, DefinitionError> {
-        let tool = Self::from_model(name, description, Model::from_json(schema), handler);
+        let model = Model::from_json(schema.borrow());
+        let tool = Self::from_model(name.as_ref(), description.as_ref(), model, handler);
         tool.check()?;
         Ok(tool)
     }

@@ -2,10 +2,52 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::journal::{Effect, Keys, News};
+use serde::{Deserialize, Serialize};
+
 use super::{ErrorKind, Outcome, ToolError};
 
-/// They are kept beside the outcome, since middleware can replace that, or drop the call that would give it.
+/// What names a `once` call.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Keys {
+    /// The same for all equal calls of one user. It is empty where no conversation can hear of the call.
+    pub(super) fingerprint: String,
+    /// Where the store has it. It is empty if an earlier format did not record that.
+    pub(super) store: String,
+    /// What the handler is given, each time that it runs.
+    pub(super) idempotency: String,
+    /// The scope of its first run, and how many equal calls that scope had had. Without a scope it is not counted.
+    pub(super) scope: String,
+    pub(super) count: u64,
+}
+
+/// What an outcome says of a `once` call that has begun.
+#[derive(Clone, Debug)]
+pub(crate) struct Effect {
+    pub(super) keys: Keys,
+    pub(super) news: News,
+}
+
+impl Effect {
+    pub(super) fn is_unknown(&self) -> bool {
+        !matches!(self.news, News::Known { .. })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum News {
+    Known {
+        /// `None` for a success.
+        error: Option<ErrorKind>,
+        /// Whether this is the call's first run, and not a repeat of one that may be an earlier request's.
+        is_first: bool,
+    },
+    Unknown,
+    /// It is unknown, and a repeat is told to check first.
+    CheckFirst,
+}
+
+/// The effects of one call. They are kept beside the outcome, since middleware can replace that, or drop the call
+/// that would give it.
 #[derive(Default)]
 pub(super) struct Effects(Mutex<Vec<Effect>>);
 

@@ -87,7 +87,7 @@ impl Limits {
     }
 
     #[inline]
-    pub(super) fn settings(&self, lenient: bool) -> ReadOptions {
+    pub(super) fn read_options(&self, lenient: bool) -> ReadOptions {
         ReadOptions {
             max_depth: self.max_depth,
             max_problems: self.max_problems,

@@ -10,13 +10,13 @@ use serde_json::Value;
 
 use super::{Definition, Tool};
 use crate::platform::{MaybeSend, MaybeSync};
-use crate::schema::{Dialect, Model};
+use crate::schema::Model;
 
 pub(crate) struct Listing {
     /// In the registry's order.
     pub(crate) tools: Vec<ListedTool>,
     /// Whether the last tool is the one that finds the hidden ones.
-    has_search: bool,
+    pub(crate) has_search: bool,
     /// What other modules have worked out from the tools, one value of each type.
     derived: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
 }
@@ -65,11 +65,6 @@ impl Listing {
         self.tools.iter().filter(|tool| !tool.is_hidden)
     }
 
-    /// The tools that a search can find.
-    pub(crate) fn findable(&self) -> &[ListedTool] {
-        &self.tools[..self.tools.len() - usize::from(self.has_search)]
-    }
-
     /// The one value of this type that is kept with these tools, such as an index of them.
     pub(crate) fn derived<T: Any + Default + Send + Sync>(&self) -> Arc<T> {
         let mut values = self.derived.lock().unwrap_or_else(PoisonError::into_inner);
@@ -99,7 +94,7 @@ impl ListedTool {
             name: tool.name.clone(),
             definition: tool.definition.clone(),
             examples: tool.examples().to_vec(),
-            wants_strict: tool.wants_strict(),
+            wants_strict: tool.options.strict,
             is_hidden: tool.is_hidden(),
         }
     }
@@ -114,15 +109,5 @@ impl ListedTool {
 
     pub(crate) fn model(&self) -> &Model {
         &self.definition.model
-    }
-
-    /// Whether a model would be told the same about both.
-    pub(crate) fn reads_the_same_as(&self, other: &Self) -> bool {
-        fn schema(tool: &ListedTool) -> &str {
-            &tool.model().rendered(&Dialect::PLAIN).schema
-        }
-        self.description() == other.description()
-            && self.examples == other.examples
-            && schema(self) == schema(other)
     }
 }

@@ -16,6 +16,7 @@ mod effects;
 mod error;
 mod guards;
 mod handler;
+#[cfg(feature = "conversation")]
 mod journal;
 mod key;
 mod limits;
@@ -27,6 +28,8 @@ pub(crate) mod output;
 mod path;
 mod redact;
 mod registry;
+#[cfg(feature = "runner")]
+mod runs;
 mod stores;
 mod supervise;
 mod tool;
@@ -44,14 +47,14 @@ pub use decision::Decision;
 pub use deferred::Deferred;
 pub use definition::DefinitionError;
 pub(crate) use definition::{Definition, check_model};
+pub(crate) use effects::Effect;
+use effects::Keys;
 pub use error::{BoxError, ErrorKind, ToolError};
 pub use guards::Next;
 pub(crate) use handler::{Handler, Method};
 pub use handler::{Invocation, Running, Start};
-use journal::Keys;
-pub(crate) use journal::{Effect, SharedJournal};
 #[cfg(feature = "conversation")]
-pub(crate) use journal::{Journal, KnownCall, UnknownCalls, inherited_effect};
+pub(crate) use journal::{Journal, KnownCall, SharedJournal, UnknownCalls, inherited_effect};
 pub use limits::Limits;
 pub(crate) use listing::{Finder, InView, ListedTool, Listing};
 pub use outcome::Outcome;

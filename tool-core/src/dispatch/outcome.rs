@@ -8,7 +8,7 @@ use crate::arguments::Repair;
 pub struct Outcome {
     pub(super) call: Call,
     pub(crate) content: Content,
-    details: Option<Box<Details>>,
+    pub(super) details: Option<Box<Details>>,
 }
 
 /// What a plain success does not have. It is boxed, since every outcome is moved several times.
@@ -117,11 +117,6 @@ impl Outcome {
         } else {
             "ok"
         }
-    }
-
-    /// What the application has to mend, if a decision for a waiting call can never be applied as it was given.
-    pub(crate) fn rejected_decision(&self) -> Option<String> {
-        self.details.as_ref()?.rejection.clone()
     }
 
     /// What it says of the `once` calls that it answers.

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use super::added::{KeyPath, added_places};
 use super::batch::Slot;
 use super::effects::Effects;
-use super::guards::{self, Decided, Earlier, Next};
+use super::guards::{self, Decided, Earlier, Next, Witness};
 use super::handler::CallSource;
 use super::key::{self, CallKey};
 use super::log::Trace;
@@ -119,7 +119,7 @@ impl<'a, C> Dispatch<'a, C> {
         let Some(hook) = &self.registry.settings.identity else {
             return Ok(None);
         };
-        let identity = catch(|| hook.identify(self.context))?;
+        let identity = catch(|| hook(self.context))?;
         Ok(Some(key::digest(&["identity", &identity])))
     }
 
@@ -165,6 +165,10 @@ impl<'a, C> Job<'a, C> {
         &self.dispatch.registry.settings
     }
 
+    pub(super) fn witness(&self) -> Option<&'a dyn Witness> {
+        self.dispatch.registry.witness.as_deref()
+    }
+
     /// The earlier calls of its batch, if they can hold it back.
     #[inline]
     pub(super) fn earlier(&self) -> Option<&'a Earlier> {
@@ -177,18 +181,12 @@ impl<'a, C> Job<'a, C> {
 
     /// The scope in which equal calls have one key.
     pub(super) fn scope(&self) -> Option<String> {
-        let registry = self.dispatch.registry;
         if let Some(resumed) = self.resumed {
             Some(resumed.deferred.scope().to_owned())
-        } else if let Some(scope) = &registry.scope {
+        } else if let Some(scope) = &self.dispatch.registry.scope {
             Some(scope.to_string())
-        } else if let Some(journal) = &registry.journal {
-            let mut journal = journal.lock();
-            if self.tool().options.once {
-                Some(journal.scope().to_owned())
-            } else {
-                Some(journal.request_scope())
-            }
+        } else if let Some(witness) = self.witness() {
+            Some(witness.scope(self.tool().options.once))
         } else if self.tool().options.once && self.settings().identity.is_some() {
             Some(String::new())
         } else {
@@ -215,6 +213,18 @@ impl<'a, C> Job<'a, C> {
         }
     }
 
+    pub(super) fn call_key<'k>(
+        &'k self,
+        arguments: &'k str,
+        owner: Option<&'k str>,
+    ) -> CallKey<'k> {
+        CallKey {
+            tool: self.tool().name(),
+            arguments,
+            owner,
+        }
+    }
+
     fn key(&self) -> Option<String> {
         if let Some(key) = &self.idempotency_key {
             return Some(key.clone());
@@ -222,12 +232,8 @@ impl<'a, C> Job<'a, C> {
         let scope = self.scope()?;
         // A key that lacked the identity could be another user's, so there is none if the application's function fails.
         let owner = self.dispatch.owner().ok()?;
-        let key = CallKey {
-            tool: self.tool().name(),
-            arguments: &self.validated.canonical(),
-            owner: owner.as_deref(),
-        };
-        Some(key.in_scope(&scope))
+        let arguments = self.validated.canonical();
+        Some(self.call_key(&arguments, owner.as_deref()).in_scope(&scope))
     }
 }
 

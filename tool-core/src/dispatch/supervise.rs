@@ -35,7 +35,7 @@ pub(super) async fn supervise<'a, T>(
     make_future: impl FnOnce() -> BoxFuture<'a, T>,
     deadline: Option<Duration>,
 ) -> Result<T, ToolError> {
-    let mut supervised = Supervised::new(catch(make_future)?, deadline);
+    let mut supervised = Supervised::new(catch(make_future)?, deadline, None);
     let mut output = None;
     poll_fn(|context| supervised.poll(context, |ready| output = Some(ready))).await?;
     Ok(output.expect("it was ready"))
@@ -47,25 +47,23 @@ pub(super) struct Supervised<'a, T> {
     future: Option<BoxFuture<'a, T>>,
     deadline: Option<Duration>,
     timer: Option<Delay>,
+    /// The time for which other calls of its batch block the thread is not counted.
     slot: Option<&'a Slot>,
 }
 
 impl<'a, T> Supervised<'a, T> {
     #[inline]
-    pub(super) fn new(future: BoxFuture<'a, T>, deadline: Option<Duration>) -> Self {
+    pub(super) fn new(
+        future: BoxFuture<'a, T>,
+        deadline: Option<Duration>,
+        slot: Option<&'a Slot>,
+    ) -> Self {
         Self {
             future: Some(future),
             deadline,
             timer: None,
-            slot: None,
+            slot,
         }
-    }
-
-    /// Does not count the time for which other calls of its batch block the thread.
-    #[inline]
-    pub(super) fn in_slot(mut self, slot: Option<&'a Slot>) -> Self {
-        self.slot = slot;
-        self
     }
 
     /// Hands the output to `take`, once there is one. That saves moving it through the layers of `Result`.

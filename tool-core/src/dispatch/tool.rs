@@ -17,7 +17,7 @@ use crate::schema::{Model, SchemaError};
 /// `#[tool]` makes one as `my_function::tool()`, and [`Tool::dynamic`] makes one at run time.
 pub struct Tool<C = ()> {
     pub(super) name: Arc<str>,
-    pub(super) options: Options,
+    pub(crate) options: Options,
     pub(crate) purpose: Purpose,
     pub(crate) definition: Definition,
     title: Option<Arc<str>>,
@@ -275,18 +275,6 @@ impl<C> Tool<C> {
 
     pub(crate) fn is_search(&self) -> bool {
         matches!(self.purpose, Purpose::Search)
-    }
-
-    pub(crate) fn is_blocking(&self) -> bool {
-        self.options.blocking
-    }
-
-    pub(crate) fn output_schema(&self) -> Option<SchemaFn> {
-        self.options.output_schema
-    }
-
-    pub(crate) fn wants_strict(&self) -> bool {
-        self.options.strict
     }
 
     #[inline]

@@ -50,7 +50,7 @@ impl<'r, C> Validated<'r, C> {
             return Err(too_long(text.len(), limits));
         }
         let mut tape = PooledTape::take();
-        arguments::read(tool.model(), text, limits.settings(lenient), &mut tape)
+        arguments::read(tool.model(), text, limits.read_options(lenient), &mut tape)
             .map_err(|refusal| refused(refusal, tool.name(), limits))?;
         if lenient && call.name() != tool.name() {
             let repair = Repair {
@@ -119,11 +119,6 @@ impl<'r, C> Validated<'r, C> {
         &self.tape.repairs
     }
 
-    #[inline]
-    pub(super) fn limits(&self) -> &Limits {
-        &self.registry.settings.limits
-    }
-
     /// The arguments as they were sent. Keys are made from these, since a default may differ from call to call.
     #[inline]
     fn checked(&self) -> Checked<'_> {
@@ -169,13 +164,13 @@ impl<'r, C> Validated<'r, C> {
     }
 
     fn fill(&self, applies: &dyn Fn(Checked) -> bool) -> Option<Box<OwnedChecked>> {
-        let limits = self.limits();
+        let limits = &self.registry.settings.limits;
         // A deferred call is read again from this text, under the same limits.
         let can_run =
             |filled: Checked| filled.input.len() <= limits.max_argument_bytes && applies(filled);
         let filled = self
             .checked()
-            .with_defaults(limits.settings(false), &can_run);
+            .with_defaults(limits.read_options(false), &can_run);
         filled.map(Box::new)
     }
 
@@ -193,7 +188,7 @@ impl<'r, C> Validated<'r, C> {
 
     /// The error for arguments that the handler's types refuse.
     pub(super) fn invalid(&self, problems: Vec<Problem>) -> ToolError {
-        invalid(problems, self.tool.name(), self.limits())
+        invalid(problems, self.tool.name(), &self.registry.settings.limits)
     }
 
     /// What the keys of equal calls are made from. A `once` call must have been prepared.

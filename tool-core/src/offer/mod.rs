@@ -2,6 +2,8 @@
 
 mod definitions;
 mod formats;
+#[cfg(feature = "conversation")]
+mod later;
 mod lint;
 mod planner;
 mod provider;

@@ -80,7 +80,7 @@ impl Offer<'_> {
 /// Writes the tools of one request. They get strict mode in their order, so the same ones always miss out.
 pub(crate) struct Planner {
     provider: Provider,
-    style: ToolStyle,
+    pub(super) style: ToolStyle,
     used: StrictUsage,
 }
 
@@ -95,19 +95,6 @@ impl Planner {
             style,
             used: StrictUsage::default(),
         }
-    }
-
-    pub(crate) fn deferring_hidden(mut self) -> Self {
-        self.style.defers_hidden = true;
-        self
-    }
-
-    /// Goes on after these tools, which have taken their share of strict mode.
-    pub(crate) fn after<'t>(mut self, tools: impl Iterator<Item = &'t ListedTool>) -> Self {
-        for tool in tools {
-            self.offer(tool);
-        }
-        self
     }
 
     pub(crate) fn offer<'t>(&mut self, tool: &'t ListedTool) -> Offer<'t> {

@@ -10,17 +10,6 @@ pub(crate) struct Format {
     pub(crate) check: fn(&str) -> bool,
 }
 
-impl Format {
-    /// Whether a Rust type may parse a text that fails the check, as `Uuid` parses one without hyphens.
-    pub(crate) fn may_be_tolerated(&self, text: &str) -> bool {
-        match self.name {
-            "ip" | "ipv4" | "ipv6" => false,
-            "uuid" => text.len() >= 32,
-            _ => text.contains(|c: char| c.is_ascii_digit() || c == ':' || c == '@'),
-        }
-    }
-}
-
 const fn format(name: &'static str, wording: &'static str, check: fn(&str) -> bool) -> Format {
     Format {
         name,
@@ -82,6 +71,15 @@ pub(super) const HINTS: &[&str] = &[
 ];
 
 impl Format {
+    /// Whether a Rust type may parse a text that fails the check, as `Uuid` parses one without hyphens.
+    pub(crate) fn may_be_tolerated(&self, text: &str) -> bool {
+        match self.name {
+            "ip" | "ipv4" | "ipv6" => false,
+            "uuid" => text.len() >= 32,
+            _ => text.contains(|c: char| c.is_ascii_digit() || c == ':' || c == '@'),
+        }
+    }
+
     pub(super) fn named(name: &str) -> Option<Self> {
         FORMATS.iter().find(|format| format.name == name).copied()
     }

@@ -27,8 +27,10 @@ impl Library {
         }
     }
 
+    /// The tools that a search can find.
     pub(super) fn entries(&self) -> &[ListedTool] {
-        self.listing.findable()
+        let tools = &self.listing.tools;
+        &tools[..tools.len() - usize::from(self.listing.has_search)]
     }
 
     /// The names of the best matches by keywords, best first. Of equal matches, the earlier tool is first.

@@ -72,8 +72,8 @@ impl<'a> Search<'a> {
 
     /// The result of the search, given what a ranker said.
     pub(super) fn finish(&self, ranked: Vec<String>) -> Vec<String> {
-        let named = self.library.named(self.query).into_iter();
-        let mut names: Vec<_> = named.map(str::to_owned).chain(ranked).collect();
+        let exact = self.library.named(self.query).into_iter();
+        let mut names: Vec<_> = exact.map(str::to_owned).chain(ranked).collect();
         let mut seen = HashSet::new();
         names.retain(|name| (self.in_view)(name) && seen.insert(name.clone()));
         names.truncate(self.limit);

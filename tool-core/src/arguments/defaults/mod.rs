@@ -23,7 +23,7 @@ impl Checked<'_> {
     /// result. `can_build` says whether the handler's parameters can be built from such arguments.
     pub(crate) fn with_defaults(
         self,
-        settings: ReadOptions,
+        options: ReadOptions,
         can_build: &dyn Fn(Checked) -> bool,
     ) -> Option<OwnedChecked> {
         let defaults = self.missing_defaults();
@@ -31,7 +31,7 @@ impl Checked<'_> {
             return None;
         }
         let fill = |defaults: &[(FieldId, String)]| {
-            let filled = self.fill(defaults, settings)?;
+            let filled = self.fill(defaults, options)?;
             can_build(filled.checked(self.model)).then_some(filled)
         };
         if let Some(filled) = fill(&defaults) {
@@ -80,14 +80,14 @@ impl Checked<'_> {
         texts
     }
 
-    fn fill(self, defaults: &[(FieldId, String)], settings: ReadOptions) -> Option<OwnedChecked> {
+    fn fill(self, defaults: &[(FieldId, String)], options: ReadOptions) -> Option<OwnedChecked> {
         let style = Style {
             defaults,
             ..Style::default()
         };
         let text = self.view().at(0).to_json(style);
         let mut tape = Tape::default();
-        reader::read(self.model, &text, settings, &mut tape).ok()?;
+        reader::read(self.model, &text, options, &mut tape).ok()?;
         let filled = OwnedChecked { text, tape };
 
         // An added field can make a value fit an earlier variant of an untagged enum.

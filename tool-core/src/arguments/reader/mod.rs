@@ -48,13 +48,13 @@ pub(super) fn read_value(
     node: NodeId,
     text: String,
 ) -> Result<OwnedChecked, Refusal> {
-    let settings = ReadOptions {
+    let options = ReadOptions {
         max_depth: 128,
         max_problems: 0,
         lenient: false,
     };
     let mut tape = Tape::default();
-    read_text(model, node, &text, &text, settings, &mut tape)?;
+    read_text(model, node, &text, &text, options, &mut tape)?;
     Ok(OwnedChecked { text, tape })
 }
 
@@ -62,13 +62,13 @@ pub(super) fn read_value(
 pub(crate) fn read(
     model: &Model,
     input: &str,
-    settings: ReadOptions,
+    options: ReadOptions,
     tape: &mut Tape,
 ) -> Result<(), Refusal> {
     let text = syntax::or_empty_object(input);
-    match read_text(model, model.root, input, text, settings, tape) {
-        Err(refusal) if settings.lenient => {
-            retry::repair_whole(model, input, refusal, settings, tape)
+    match read_text(model, model.root, input, text, options, tape) {
+        Err(refusal) if options.lenient => {
+            retry::repair_whole(model, input, refusal, options, tape)
         }
         result => result,
     }
@@ -80,12 +80,12 @@ fn read_text(
     node: NodeId,
     input: &str,
     text: &str,
-    settings: ReadOptions,
+    options: ReadOptions,
     tape: &mut Tape,
 ) -> Result<(), Refusal> {
     tape.clear();
     let fuel = FUEL.saturating_add(text.len().saturating_mul(FUEL_PER_BYTE));
-    let mut report = ReadReport::new(settings.max_problems, fuel);
+    let mut report = ReadReport::new(options.max_problems, fuel);
     let mut reader = Reader {
         model,
         input,
@@ -94,17 +94,17 @@ fn read_text(
         tape,
         report: &mut report,
         mode: Mode {
-            lenient: settings.lenient,
+            lenient: options.lenient,
             literal: false,
             trial: false,
         },
-        levels: settings.max_depth,
+        levels: options.max_depth,
         memo: None,
     };
     let result = reader.whole(node);
     if result == Err(Fail::Halt) {
         // Broken JSON is reported as that, even if reading stopped before it.
-        syntax::check(text, settings.max_depth)?;
+        syntax::check(text, options.max_depth)?;
     }
     report.finish(result, &mut tape.repairs)
 }

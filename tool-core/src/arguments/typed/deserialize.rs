@@ -44,7 +44,7 @@ pub(in crate::arguments) enum Until {
 /// What one build has met so far.
 #[derive(Default)]
 pub(in crate::arguments) struct BuildProgress {
-    pub(super) purpose: BuildFor,
+    pub(super) build_for: BuildFor,
     /// Where the value that serde buffered last ends. From the first such value on, errors are recorded.
     region_end: Cell<usize>,
 }
@@ -52,7 +52,7 @@ pub(in crate::arguments) struct BuildProgress {
 impl BuildProgress {
     #[inline]
     pub(super) fn is_probe(&self) -> bool {
-        matches!(self.purpose, BuildFor::Probe(_))
+        matches!(self.build_for, BuildFor::Probe(_))
     }
 
     #[inline]
@@ -106,7 +106,7 @@ impl<'d, 'de> Cursor<'d, 'de> {
     fn check_probed(self, reader: &str) -> Result<(), Error> {
         let progress = &self.view.progress;
         let key = self.view.at(self.at - 1).field();
-        if key.is_none_or(|key| progress.purpose != BuildFor::Probe(Until::Field(key))) {
+        if key.is_none_or(|key| progress.build_for != BuildFor::Probe(Until::Field(key))) {
             return Ok(());
         }
         let (option, _) = type_name::<Option<()>>()
@@ -354,7 +354,7 @@ impl<'de> Deserializer<'de> for Cursor<'_, 'de> {
     }
 
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        if self.view.progress.purpose == BuildFor::Inspection || self.is_null() {
+        if self.view.progress.build_for == BuildFor::Inspection || self.is_null() {
             visitor.visit_unit()
         } else {
             Err(de::Error::custom(UNREAD))

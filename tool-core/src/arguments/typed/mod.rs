@@ -54,12 +54,12 @@ impl<'a> Arguments<'a> {
 
     /// Also settles which of the call's nulls its `once` key keeps.
     pub(crate) fn settle_blanks(&mut self) {
-        self.view.progress.purpose = BuildFor::OnceHandler;
+        self.view.progress.build_for = BuildFor::OnceHandler;
     }
 
     /// Builds only the parameter that is there, and gives out none. A failure still leaves a problem.
     pub(super) fn probe(&mut self, until: Until) {
-        self.view.progress.purpose = BuildFor::Probe(until);
+        self.view.progress.build_for = BuildFor::Probe(until);
     }
 
     /// The next parameter. An absent one is built from null.
@@ -89,7 +89,7 @@ impl<'a> Arguments<'a> {
     pub fn take_flattened<T: Deserialize<'a>>(&mut self, writer: Option<Writer<T>>) -> Option<T> {
         let tokens = self.next_entries();
         let mut view = self.view.checked.view_of(&tokens);
-        view.progress.purpose = self.view.progress.purpose;
+        view.progress.build_for = self.view.progress.build_for;
         // A probe is about one parameter, and has no entries for the others.
         let is_shared = self.view.checked.model.parameters.len() > 1;
         if view.progress.is_probe() && is_shared && view.at(0).len() == 0 {
@@ -118,7 +118,7 @@ impl<'a> Arguments<'a> {
 
     /// All the arguments as one value, of a type that may leave some of them out.
     pub(crate) fn whole<T: Deserialize<'a>>(&mut self) -> Option<T> {
-        self.view.progress.purpose = BuildFor::Inspection;
+        self.view.progress.build_for = BuildFor::Inspection;
         let root = self.view.checked.model.root;
         build(self.view.at(0), || root, None, &mut self.problems)
     }
@@ -213,7 +213,7 @@ fn build<'a, T: Deserialize<'a>>(
             return None;
         }
     };
-    let is_plain = matches!(progress.purpose, BuildFor::Handler)
+    let is_plain = matches!(progress.build_for, BuildFor::Handler)
         && !progress.has_buffered()
         && value.model().declared.readings.spellings.is_empty();
     if is_plain {
@@ -243,14 +243,14 @@ fn review(
     problems: &mut Vec<Problem>,
 ) -> bool {
     let progress = &value.view.progress;
-    if let BuildFor::Probe(until) = progress.purpose {
+    if let BuildFor::Probe(until) = progress.build_for {
         if until == Until::Written {
             blanks::settle(value, write);
         }
         return false;
     }
     let failures = progress.finish();
-    if progress.purpose == BuildFor::Inspection {
+    if progress.build_for == BuildFor::Inspection {
         return true;
     }
     let checked =
@@ -259,7 +259,7 @@ fn review(
         problems.push(problem);
         return false;
     }
-    if progress.purpose == BuildFor::OnceHandler {
+    if progress.build_for == BuildFor::OnceHandler {
         blanks::settle(value, write);
     }
     true

@@ -25,7 +25,6 @@ pub(super) fn conversation(stored: Value) -> Result<Conversation, String> {
         system: text(stored.system),
         journal: SharedJournal::new(journal.unwrap_or_default()),
         turns: each("turns", stored.turns, turn)?,
-        ..Conversation::default()
     })
 }
 

@@ -1,7 +1,6 @@
 //! Policies, the approver, and the calls that wait for the application.
 
 use std::borrow::Cow;
-use std::future::ready;
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use serde_json::Value;
@@ -18,29 +17,14 @@ use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
 const MAX_EDITS: usize = 8;
 
 /// A policy or an approver.
-pub(in crate::dispatch) trait Hook<C>: MaybeSend + MaybeSync {
-    fn decide<'a>(&self, call: &'a Validated<'a, C>, context: &'a C) -> BoxFuture<'a, Decision>;
+pub(in crate::dispatch) trait Hook<C>:
+    for<'a> Fn(&'a Validated<'a, C>, &'a C) -> BoxFuture<'a, Decision> + MaybeSend + MaybeSync
+{
 }
 
-impl<C, F> Hook<C> for F
-where
-    F: for<'a> Fn(&'a Validated<'a, C>, &'a C) -> BoxFuture<'a, Decision> + MaybeSend + MaybeSync,
+impl<C, F> Hook<C> for F where
+    F: for<'a> Fn(&'a Validated<'a, C>, &'a C) -> BoxFuture<'a, Decision> + MaybeSend + MaybeSync
 {
-    fn decide<'a>(&self, call: &'a Validated<'a, C>, context: &'a C) -> BoxFuture<'a, Decision> {
-        self(call, context)
-    }
-}
-
-/// A hook that decides without waiting.
-pub(in crate::dispatch) struct PlainHook<F>(pub(in crate::dispatch) F);
-
-impl<C, F> Hook<C> for PlainHook<F>
-where
-    F: Fn(&Validated<'_, C>, &C) -> Decision + MaybeSend + MaybeSync,
-{
-    fn decide<'a>(&self, call: &'a Validated<'a, C>, context: &'a C) -> BoxFuture<'a, Decision> {
-        Box::pin(ready(self.0(call, context)))
-    }
 }
 
 /// Asks the policies, and the approver of a `confirm` tool.
@@ -142,7 +126,7 @@ async fn ask_hooks<'d, C>(
             },
         };
         // There is no deadline, since a hook may be waiting for a person.
-        match supervise(|| hook.decide(job.validated, dispatch.context), None).await? {
+        match supervise(|| hook(job.validated, dispatch.context), None).await? {
             Decision::Allow => {}
             Decision::Deny(reason) => return Err(ToolError::denied(reason)),
             // A resumed call has had its wait.

@@ -34,7 +34,7 @@ pub(in crate::dispatch) fn run_handler<'a, 'r, C>(
     job.begin();
     let running = start(job, ready, outcome);
     let mut supervised =
-        running.map(|running| Supervised::new(running, of(job)).in_slot(job.dispatch.slot));
+        running.map(|running| Supervised::new(running, of(job), job.dispatch.slot));
     poll_fn(move |task| {
         let Some(supervised) = &mut supervised else {
             return Poll::Ready(());

@@ -10,23 +10,14 @@ use crate::dispatch::supervise::supervise;
 use crate::dispatch::{Call, Outcome};
 use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
 
-pub(in crate::dispatch) trait Middleware<C>: MaybeSend + MaybeSync {
-    fn call<'a>(&self, call: &'a Call, context: &'a C, next: Next<'a, C>)
-    -> BoxFuture<'a, Outcome>;
+pub(in crate::dispatch) trait Middleware<C>:
+    for<'a> Fn(&'a Call, &'a C, Next<'a, C>) -> BoxFuture<'a, Outcome> + MaybeSend + MaybeSync
+{
 }
 
-impl<C, F> Middleware<C> for F
-where
-    F: for<'a> Fn(&'a Call, &'a C, Next<'a, C>) -> BoxFuture<'a, Outcome> + MaybeSend + MaybeSync,
+impl<C, F> Middleware<C> for F where
+    F: for<'a> Fn(&'a Call, &'a C, Next<'a, C>) -> BoxFuture<'a, Outcome> + MaybeSend + MaybeSync
 {
-    fn call<'a>(
-        &self,
-        call: &'a Call,
-        context: &'a C,
-        next: Next<'a, C>,
-    ) -> BoxFuture<'a, Outcome> {
-        self(call, context, next)
-    }
 }
 
 /// All that comes after one [middleware](crate::Registry::wrap): later middleware, validation, the guards and the tool.
@@ -99,7 +90,7 @@ impl<'a, C> Next<'a, C> {
                 decided,
                 ..self
             };
-            let answering = supervise(|| middleware.call(call, dispatch.context, next), None);
+            let answering = supervise(|| middleware(call, dispatch.context, next), None);
             match answering.await {
                 Ok(answer) => outcome = answer,
                 Err(panic) => settings.limits.fail(&mut outcome, panic),

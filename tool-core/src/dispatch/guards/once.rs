@@ -1,34 +1,68 @@
 //! Running a `once` tool at most once for equal arguments.
 
-use std::sync::MutexGuard;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use super::{Guard, Layers, deadline};
+use crate::dispatch::effects::{Keys, News};
 use crate::dispatch::handler::Ready;
-use crate::dispatch::journal::{Journal, Keys, News, Record, SharedJournal};
 use crate::dispatch::key::{self, CallKey};
 use crate::dispatch::log::Advice;
 use crate::dispatch::path::Job;
 use crate::dispatch::stores::{Claimed, Lease, PATIENCE, Receipt, StoreKey};
-use crate::dispatch::{BoxError, ErrorKind, Outcome, ToolError};
-use crate::platform::{MaybeSend, MaybeSync};
-
-/// How long to wait for a call whose run has most likely ended.
-const SHORT_PATIENCE: Duration = Duration::from_secs(1);
+use crate::dispatch::{BoxError, Call, ErrorKind, OnceStore, Outcome, ToolError};
+use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
 
 const REPEAT_NOTICE: &str =
     "\n[This is the result of an equal call that was made earlier. It was not carried out again.]";
 
 /// The application's function that says whose call it is.
-pub(in crate::dispatch) trait Identify<C>: MaybeSend + MaybeSync {
-    fn identify(&self, context: &C) -> String;
+pub(in crate::dispatch) trait Identify<C>:
+    Fn(&C) -> String + MaybeSend + MaybeSync
+{
 }
 
-impl<C, F: Fn(&C) -> String + MaybeSend + MaybeSync> Identify<C> for F {
-    fn identify(&self, context: &C) -> String {
-        self(context)
-    }
+impl<C, F: Fn(&C) -> String + MaybeSend + MaybeSync> Identify<C> for F {}
+
+/// Knows the `once` calls of a request beside the store, as a conversation's journal does.
+pub(in crate::dispatch) trait Witness: MaybeSend + MaybeSync {
+    /// The scope of a call for which the application names none.
+    fn scope(&self, is_once: bool) -> String;
+
+    /// How many keys of equal calls the earlier requests in the call's scope have used up.
+    fn count<'a>(
+        &'a self,
+        once: &'a OnceCall<'_>,
+        key: CallKey<'a>,
+        fingerprint: &'a str,
+    ) -> BoxFuture<'a, Result<u64, BoxError>>;
+
+    /// What to do with a call that has these keys, unless an equal one is on record.
+    fn plan<'a>(
+        &'a self,
+        once: &'a OnceCall<'_>,
+        own_keys: Keys,
+    ) -> BoxFuture<'a, Result<Plan, BoxError>>;
+
+    /// Records that a handler is about to run.
+    fn begin<'a>(&'a self, keys: &'a Keys) -> Begun<'a>;
+}
+
+/// How to try a `once` call.
+pub(in crate::dispatch) struct Plan {
+    pub(in crate::dispatch) keys: Keys,
+    /// What to answer in place of running it.
+    pub(in crate::dispatch) receipt: Option<Receipt>,
+    /// How long to wait for an equal call that the store says is still running.
+    pub(in crate::dispatch) patience: Duration,
+}
+
+/// A call that a [`Witness`] has put on record.
+pub(in crate::dispatch) struct Begun<'a> {
+    /// Whether no equal call was on record before.
+    pub(in crate::dispatch) is_first: bool,
+    /// Takes it off the record, if the handler had no effect.
+    pub(in crate::dispatch) undo: Box<dyn FnOnce() + Send + 'a>,
 }
 
 /// Refuses a `once` call that could get another user's receipt.
@@ -42,7 +76,7 @@ impl Guard for RequireScope {
         }
         let registry = job.dispatch.registry;
         // A conversation can be cloned for another user, so its scope alone does not tell users apart.
-        let conversation_is_enough = registry.journal.is_some() && !job.tool().handler.has_state();
+        let conversation_is_enough = registry.witness.is_some() && !job.tool().handler.has_state();
         registry.scope.is_none() && job.settings().identity.is_none() && !conversation_is_enough
     }
 
@@ -68,15 +102,15 @@ impl Guard for Once {
 
     async fn run<'a, C, Inner: Layers>(job: &Job<'a, C>, ready: Ready<'a, C>) -> Outcome {
         let answer = async {
-            let once = OnceCall::new(job, false).await?;
-            let (keys, receipt) = once.recall().await.map_err(unchecked)?;
-            if let Some(receipt) = receipt {
-                return Ok(once.repeat(&keys, receipt));
+            let once = OnceCall::new(job)?;
+            let plan = once.plan(job, false).await.map_err(unchecked)?;
+            if let Some(receipt) = plan.receipt {
+                return Ok(repeat(job, &plan.keys, receipt));
             }
-            let claim = once.store_key(&keys.store).claim(once.patience());
+            let claim = once.store_key(&plan.keys.store).claim(plan.patience);
             Ok(match claim.await.map_err(unchecked)? {
-                Claimed::Won(lease) => once.run::<Inner>(keys, lease, ready).await,
-                Claimed::Taken(receipt) => once.repeat(&keys, receipt),
+                Claimed::Won(lease) => once.run::<C, Inner>(job, &plan.keys, lease, ready).await,
+                Claimed::Taken(receipt) => repeat(job, &plan.keys, receipt),
             })
         };
         answer
@@ -87,9 +121,9 @@ impl Guard for Once {
 
 /// The keys that travel with a `once` call while it waits for a decision, which may come outside its conversation.
 pub(super) async fn keys_to_defer<C>(job: &Job<'_, C>) -> Result<Keys, ToolError> {
-    let once = OnceCall::new(job, true).await?;
-    let (keys, _) = once.recall().await.map_err(unchecked)?;
-    Ok(keys)
+    let once = OnceCall::new(job)?;
+    let plan = once.plan(job, true).await.map_err(unchecked)?;
+    Ok(plan.keys)
 }
 
 fn unchecked(cause: BoxError) -> ToolError {
@@ -97,45 +131,68 @@ fn unchecked(cause: BoxError) -> ToolError {
     ToolError::unavailable(message).with_source(cause)
 }
 
-struct OnceCall<'j, 'a, C> {
-    job: &'j Job<'a, C>,
-    /// Its keys, unless the conversation has an equal call on record.
-    own_keys: Keys,
+/// Whose `once` call it is, and where its keys are kept.
+pub(in crate::dispatch) struct OnceCall<'a> {
+    /// The call as the model wrote it.
+    pub(in crate::dispatch) call: &'a Call,
     /// A digest of the caller's identity, if the application gives one.
-    owner: Option<String>,
-    scope: String,
+    pub(in crate::dispatch) owner: Option<String>,
+    pub(in crate::dispatch) scope: String,
+    pub(in crate::dispatch) is_scope_named: bool,
+    /// How long an equal call may take.
+    pub(in crate::dispatch) patience: Duration,
+    store: &'a dyn OnceStore,
+    keep: Duration,
 }
 
-impl<'j, 'a, C> OnceCall<'j, 'a, C> {
-    async fn new(job: &'j Job<'a, C>, is_deferred: bool) -> Result<Self, ToolError> {
-        let mut once = Self {
-            job,
-            own_keys: Keys::default(),
+impl<'a> OnceCall<'a> {
+    fn new<C>(job: &Job<'a, C>) -> Result<Self, ToolError> {
+        let settings = job.settings();
+        let mut keep = settings.limits.once_retention;
+        if belongs_to_request(job) {
+            keep = keep.max(settings.limits.deferred_lifetime);
+        }
+        Ok(Self {
+            call: job.dispatch.call,
             owner: job.dispatch.owner()?,
             scope: job.scope().unwrap_or_default(),
-        };
-        once.own_keys = match job
-            .resumed
-            .and_then(|resumed| resumed.deferred.keys.as_deref())
-        {
-            Some(keys) => keys.clone(),
-            None => once.new_keys(is_deferred).await.map_err(unchecked)?,
-        };
-        Ok(once)
+            is_scope_named: job.dispatch.registry.scope.is_some(),
+            patience: deadline::of(job).unwrap_or(PATIENCE),
+            store: &*settings.store,
+            keep,
+        })
     }
 
-    async fn new_keys(&self, is_deferred: bool) -> Result<Keys, BoxError> {
-        let arguments = self.job.unedited.canonical();
-        let call = self.call_key(&arguments);
+    async fn plan<C>(&self, job: &Job<'_, C>, is_deferred: bool) -> Result<Plan, BoxError> {
+        let kept = job
+            .resumed
+            .and_then(|resumed| resumed.deferred.keys.as_deref());
+        let keys = match kept {
+            Some(keys) => keys.clone(),
+            None => self.new_keys(job, is_deferred).await?,
+        };
+        match job.witness() {
+            Some(witness) => witness.plan(self, keys).await,
+            None => Ok(Plan {
+                keys,
+                receipt: None,
+                patience: self.patience,
+            }),
+        }
+    }
+
+    async fn new_keys<C>(&self, job: &Job<'_, C>, is_deferred: bool) -> Result<Keys, BoxError> {
+        let arguments = job.unedited.canonical();
+        let call = job.call_key(&arguments, self.owner.as_deref());
         // Hashing large arguments takes most of a call's time, so this is done only where it is needed.
         let mut fingerprint = String::new();
-        if is_deferred || self.outlasts_the_call() {
+        if is_deferred || belongs_to_request(job) {
             fingerprint = call.in_scope("");
         }
-        self.search_earlier_formats(call, &fingerprint).await?;
-        let count = self
-            .journal()
-            .map_or(0, |journal| journal.count(&fingerprint, &self.scope));
+        let count = match job.witness() {
+            Some(witness) => witness.count(self, call, &fingerprint).await?,
+            None => 0,
+        };
         let key = key::counted(call.in_scope(&self.scope), count);
         Ok(Keys {
             fingerprint,
@@ -146,111 +203,44 @@ impl<'j, 'a, C> OnceCall<'j, 'a, C> {
         })
     }
 
-    fn call_key<'k>(&'k self, arguments: &'k str) -> CallKey<'k> {
-        CallKey {
-            tool: self.job.tool().name(),
-            arguments,
-            owner: self.owner.as_deref(),
-        }
-    }
-
-    /// Brings the record up to date, in a conversation that an earlier release stored.
-    async fn search_earlier_formats(
+    async fn run<'j, C, Inner: Layers>(
         &self,
-        call: CallKey<'_>,
-        fingerprint: &str,
-    ) -> Result<(), BoxError> {
-        let earlier_keys = self.journal().map(|mut journal| {
-            journal.refile(self.job.dispatch.call, fingerprint);
-            journal.earlier_keys(call, fingerprint)
-        });
-        for (key, keys) in earlier_keys.unwrap_or_default() {
-            if self.store_key(&key).read(Duration::ZERO).await?.is_some() {
-                self.journal().map(|mut journal| journal.begin(keys));
-                break;
-            }
-        }
-        Ok(())
-    }
-
-    /// The keys under which to try the call, and what to answer instead if the conversation has an equal one on record.
-    async fn recall(&self) -> Result<(Keys, Option<Receipt>), BoxError> {
-        let Some(record) = self.record() else {
-            return Ok((self.own_keys.clone(), None));
-        };
-        let mut keys = self.keys_of(&record);
-        let stored = self.store_key(&keys.store).read(self.patience()).await;
-        // The record is gone if the call that this one waited for had no effect.
-        let receipt = match (self.record(), stored) {
-            (
-                Some(Record {
-                    result: Some(result),
-                    ..
-                }),
-                Ok(Some(Receipt::Shed)),
-            ) => Some(Receipt::of_text(result)),
-            // Without an identity, another scope may be another user's.
-            (_, Ok(Some(receipt)))
-                if receipt.is_known()
-                    && self.owner.is_none()
-                    && self.is_of_another_scope(&record) =>
-            {
-                Some(Receipt::Shed)
-            }
-            (_, Ok(Some(receipt))) if receipt.is_known() => Some(receipt),
-            // What the conversation knows holds even if the store has lost it, or is down.
-            (Some(record), _) if !record.may_run_again() => {
-                Some(record.result.map_or(Receipt::Unknown, Receipt::of_text))
-            }
-            (_, Err(cause)) => return Err(cause),
-            // Copies of the conversation agree on the next key too, so the call runs again only once.
-            (Some(record), _) if record.keys == keys => {
-                keys.store = key::digest(&["again", &keys.store]);
-                None
-            }
-            _ => None,
-        };
-        Ok((keys, receipt))
-    }
-
-    async fn run<Inner: Layers>(
-        &self,
-        keys: Keys,
+        job: &Job<'j, C>,
+        keys: &Keys,
         lease: Lease<'_>,
-        ready: Ready<'a, C>,
+        ready: Ready<'j, C>,
     ) -> Outcome {
-        let dispatch = self.job.dispatch;
+        let effects = &job.dispatch.effects;
         let job = Job {
             idempotency_key: Some(keys.idempotency.clone()),
-            ..*self.job
+            ..*job
         };
-        let replaced = self
-            .journal()
-            .and_then(|mut journal| journal.begin(keys.clone()));
-        dispatch.effects.note(&keys, Some(News::Unknown));
+        let begun = job.witness().map(|witness| witness.begin(keys));
+        effects.note(keys, Some(News::Unknown));
         lease.begun_flag().store(true, Ordering::Relaxed);
         let outcome = Inner::run(&job, ready).await;
 
         match outcome.error().map(ToolError::kind) {
             Some(ErrorKind::Unavailable | ErrorKind::Denied) => {
-                if let Some(mut journal) = self.journal() {
-                    journal.undo(&keys.fingerprint, replaced);
+                if let Some(begun) = begun {
+                    (begun.undo)();
                 }
-                dispatch.effects.note(&keys, None);
+                effects.note(keys, None);
                 lease.release().await;
             }
             error @ (None | Some(ErrorKind::Failed)) => {
-                let is_first = replaced.is_none();
+                let is_first = begun.is_none_or(|begun| begun.is_first);
                 let news = Some(News::Known { error, is_first });
-                dispatch.effects.note(&keys, news);
-                if job.is_edited && self.outlasts_the_call() {
+                effects.note(keys, news);
+                if job.is_edited && belongs_to_request(&job) {
                     // The model reads the edited arguments, and may repeat the call with those.
+                    let arguments = job.validated.canonical();
                     let edited = Keys {
-                        fingerprint: self.call_key(&job.validated.canonical()).in_scope(""),
+                        fingerprint: job.call_key(&arguments, self.owner.as_deref()).in_scope(""),
                         scope: String::new(),
-                        ..keys
+                        ..keys.clone()
                     };
-                    dispatch.effects.note(&edited, news);
+                    effects.note(&edited, news);
                 }
                 lease.finish(&Receipt::write(&outcome)).await;
             }
@@ -259,76 +249,29 @@ impl<'j, 'a, C> OnceCall<'j, 'a, C> {
         outcome
     }
 
-    fn repeat(&self, keys: &Keys, receipt: Receipt) -> Outcome {
-        let dispatch = self.job.dispatch;
-        let receipt = Some(receipt)
-            .filter(Receipt::is_known)
-            .unwrap_or(Receipt::Unknown);
-        dispatch.effects.note(keys, Some(receipt.news()));
-        let mut outcome = receipt.repeat(dispatch.call, &self.job.settings().limits);
-        if outcome.error().is_none() && !outcome.content().ends_with(REPEAT_NOTICE) {
-            outcome.content.text += REPEAT_NOTICE;
-        }
-        outcome
-    }
-
-    /// A record from an earlier format may lack some keys, and then has this call's own.
-    fn keys_of(&self, record: &Record) -> Keys {
-        let recorded = &record.keys;
-        if !recorded.store.is_empty() {
-            return recorded.clone();
-        }
-        let mut keys = self.own_keys.clone();
-        if !recorded.idempotency.is_empty() {
-            keys.idempotency.clone_from(&recorded.idempotency);
-        }
-        keys
-    }
-
-    /// How long to wait for an equal call that the store says is still running.
-    fn patience(&self) -> Duration {
-        let was_interrupted = self
-            .journal()
-            .is_some_and(|journal| journal.was_interrupted());
-        match self.record() {
-            Some(record) if record.result.is_some() => Duration::ZERO,
-            Some(record) if record.is_carried => SHORT_PATIENCE,
-            _ if was_interrupted => SHORT_PATIENCE,
-            _ => deadline::of(self.job).unwrap_or(PATIENCE),
-        }
-    }
-
-    fn store_key(&self, key: &str) -> StoreKey<'_> {
-        let settings = self.job.settings();
-        let mut keep = settings.limits.once_retention;
-        if self.outlasts_the_call() {
-            keep = keep.max(settings.limits.deferred_lifetime);
-        }
+    pub(in crate::dispatch) fn store_key(&self, key: &str) -> StoreKey<'_> {
         StoreKey {
-            store: &*settings.store,
+            store: self.store,
             key: key.to_owned(),
             share: self.owner.as_ref().unwrap_or(&self.scope),
-            keep: Some(keep),
+            keep: Some(self.keep),
         }
     }
+}
 
-    /// Whether the call belongs to a request, which may go on for as long as a deferred call can wait.
-    fn outlasts_the_call(&self) -> bool {
-        self.job.dispatch.registry.journal.is_some() || self.job.resumed.is_some()
-    }
+/// A request outlasts the call, and may go on for as long as a deferred call can wait.
+fn belongs_to_request<C>(job: &Job<'_, C>) -> bool {
+    job.witness().is_some() || job.resumed.is_some()
+}
 
-    /// A scope that the application names takes the place of the request, so only an unknown call outlasts one.
-    fn record(&self) -> Option<Record> {
-        let record = self.journal()?.record(&self.own_keys.fingerprint)?;
-        (record.result.is_none() || !self.is_of_another_scope(&record)).then_some(record)
+fn repeat<C>(job: &Job<'_, C>, keys: &Keys, receipt: Receipt) -> Outcome {
+    let receipt = Some(receipt)
+        .filter(Receipt::is_known)
+        .unwrap_or(Receipt::Unknown);
+    job.dispatch.effects.note(keys, Some(receipt.news()));
+    let mut outcome = receipt.repeat(job.dispatch.call, &job.settings().limits);
+    if outcome.error().is_none() && !outcome.content().ends_with(REPEAT_NOTICE) {
+        outcome.content.text += REPEAT_NOTICE;
     }
-
-    fn is_of_another_scope(&self, record: &Record) -> bool {
-        self.job.dispatch.registry.scope.is_some() && record.keys.scope != self.scope
-    }
-
-    fn journal(&self) -> Option<MutexGuard<'a, Journal>> {
-        let journal = self.job.dispatch.registry.journal.as_deref();
-        journal.map(SharedJournal::lock)
-    }
+    outcome
 }

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use super::order;
-use crate::dispatch::journal::News;
+use crate::dispatch::effects::News;
 use crate::dispatch::log::Advice;
 use crate::dispatch::path::{Dispatch, Resumed};
 use crate::dispatch::stores::{Claimed, Lease, PATIENCE, Receipt, StoreKey};
@@ -13,7 +13,6 @@ use crate::dispatch::{BoxError, Call, Decision, Deferred, ErrorKind, Outcome, To
 /// How long a decision is remembered after its call has expired, since the clocks of replicas differ.
 const CLOCK_MARGIN: Duration = Duration::from_secs(60 * 60);
 
-const LAPSED: &str = "This call did not run: the user wrote again before it was approved. Make it again if it is still needed.";
 const EXPIRED: &str = "This call waited too long for a decision, and has expired. Make it again if it is still needed.";
 /// Whoever carries out an external tool may have done so without answering.
 const UNANSWERED: &str = "This call no longer waits for its result, and whether it took effect is unknown. Check that before you make it again.";
@@ -34,7 +33,7 @@ pub(in crate::dispatch) struct Decided {
     /// The call as it was approved or edited.
     pub(in crate::dispatch) call: Call,
     /// Whether it is denied only because the user has moved on.
-    is_lapsed: bool,
+    pub(in crate::dispatch) is_lapsed: bool,
 }
 
 impl Decided {
@@ -50,14 +49,6 @@ impl Decided {
             decision,
             call,
             is_lapsed: false,
-        }
-    }
-
-    pub(in crate::dispatch) fn lapsed(deferred: Deferred) -> Self {
-        let denial = Decision::deny(why_it_ended(&deferred, LAPSED));
-        Self {
-            is_lapsed: true,
-            ..Self::new(deferred, denial)
         }
     }
 
@@ -145,7 +136,10 @@ fn give_up<C>(dispatch: &Dispatch<'_, C>, deferred: &Deferred, error: ToolError)
 }
 
 /// What the model is told of a call that stops waiting without a decision.
-fn why_it_ended(deferred: &Deferred, unapproved: &'static str) -> &'static str {
+pub(in crate::dispatch) fn why_it_ended(
+    deferred: &Deferred,
+    unapproved: &'static str,
+) -> &'static str {
     if deferred.is_external() {
         UNANSWERED
     } else {

@@ -49,7 +49,7 @@ fn drop_nulls(value: &mut Value) {
 
 impl Journal {
     /// Files what is known by the text of the model's `call` under its fingerprint.
-    pub(in crate::dispatch) fn refile(&mut self, call: &Call, fingerprint: &str) {
+    pub(super) fn refile(&mut self, call: &Call, fingerprint: &str) {
         let mut last_names =
             (self.records.keys().next_back().into_iter()).chain(self.counts.keys().next_back());
         if !last_names.any(|name| name.starts_with(BY_TEXT)) {
@@ -67,11 +67,7 @@ impl Journal {
 
     /// The keys under which an earlier release may have run this call, newest first, each with the record to keep if
     /// the store has it.
-    pub(in crate::dispatch) fn earlier_keys(
-        &self,
-        call: CallKey<'_>,
-        fingerprint: &str,
-    ) -> Vec<(String, Keys)> {
+    pub(super) fn earlier_keys(&self, call: CallKey<'_>, fingerprint: &str) -> Vec<(String, Keys)> {
         if self.records.contains_key(fingerprint) || self.counts.contains_key(fingerprint) {
             return Vec::new();
         }

@@ -145,7 +145,7 @@ impl<T: Serialize + ?Sized> Serialize for Screened<'_, &T> {
     }
 }
 
-/// Methods for values that hold nothing to guard.
+/// Methods for values that hold nothing to screen.
 macro_rules! pass_on {
     ($($method:ident($($argument:ident: $type:ty),*);)*) => {$(
         #[inline]
@@ -155,7 +155,7 @@ macro_rules! pass_on {
     )*};
 }
 
-/// Methods that open a compound value, whose members are guarded in turn.
+/// Methods that open a compound value, whose members are screened in turn.
 macro_rules! open {
     ($($method:ident($($argument:ident: $type:ty),*) -> $compound:ident;)*) => {$(
         type $compound = Screened<'a, S::$compound>;
@@ -267,7 +267,7 @@ impl<'a, S: Serializer> Serializer for Screened<'a, S> {
 }
 
 /// The compound values whose number of members is fixed by their type.
-macro_rules! guard_members {
+macro_rules! screen_members {
     ($($compound:ident::$method:ident($($key:ident)?);)*) => {$(
         impl<S: ser::$compound> ser::$compound for Screened<'_, S> {
             type Ok = S::Ok;
@@ -286,7 +286,7 @@ macro_rules! guard_members {
     )*};
 }
 
-guard_members! {
+screen_members! {
     SerializeTuple::serialize_element();
     SerializeTupleStruct::serialize_field();
     SerializeTupleVariant::serialize_field();

@@ -23,7 +23,7 @@ pub(in crate::dispatch) struct Catalog<C> {
 
 impl<C> Catalog<C> {
     /// A catalog of `checked`, which have different names, and then `added`.
-    pub(super) fn new(
+    pub(in crate::dispatch) fn new(
         checked: &[Tool<C>],
         added: Vec<Tool<C>>,
         finder: Option<Arc<dyn Finder>>,

@@ -5,15 +5,16 @@ mod settings;
 
 use std::borrow::Cow;
 use std::fmt;
+use std::future::ready;
 use std::sync::Arc;
 
-use self::catalog::Catalog;
+pub(super) use self::catalog::Catalog;
 pub(super) use self::settings::Settings;
-use super::guards::{Decided, PlainHook};
+use super::guards::{Decided, Witness};
 use super::path::Dispatch;
 use super::{
     Batch, Call, Decision, Deferred, DefinitionError, Finder, Limits, Listing, Next, OnceStore,
-    Outcome, Reporter, SharedJournal, Tool, ToolError, Validated, name,
+    Outcome, Reporter, Tool, ToolError, Validated, name,
 };
 use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
 
@@ -41,7 +42,7 @@ pub struct Registry<C = ()> {
     /// The scope that the application named.
     pub(super) scope: Option<Arc<str>>,
     /// The conversation whose calls this view runs.
-    pub(super) journal: Option<Arc<SharedJournal>>,
+    pub(super) witness: Option<Arc<dyn Witness>>,
     pub(super) reporters: Vec<Arc<dyn Reporter>>,
 }
 
@@ -103,7 +104,7 @@ impl<C> Registry<C> {
             catalog: Arc::new(catalog),
             settings: Arc::default(),
             scope: None,
-            journal: None,
+            witness: None,
             reporters: Vec::new(),
         })
     }
@@ -246,7 +247,7 @@ impl<C> Registry<C> {
     where
         F: Fn(&Validated<'_, C>, &C) -> Decision + MaybeSend + MaybeSync + 'static,
     {
-        self.set(|settings| settings.policies.push(Arc::new(PlainHook(hook))))
+        self.policy(move |call, context| Box::pin(ready(hook(call, context))))
     }
 
     /// Sets the hook that approves, denies or defers the calls of `confirm` tools. Without one they are denied.
@@ -267,7 +268,7 @@ impl<C> Registry<C> {
     where
         F: Fn(&Validated<'_, C>, &C) -> Decision + MaybeSend + MaybeSync + 'static,
     {
-        self.set(|settings| settings.approver = Some(Arc::new(PlainHook(hook))))
+        self.approver(move |call, context| Box::pin(ready(hook(call, context))))
     }
 
     /// Adds middleware around every call, invalid and resumed ones too. The first that is added is outermost.
@@ -341,7 +342,7 @@ impl<C> Registry<C> {
 
     /// Like [`dispatch_batch`](Registry::dispatch_batch), with a context.
     pub async fn dispatch_batch_with(&self, context: &C, batch: &mut Batch) {
-        self.run_batch(context, batch, |_, _| {}).await;
+        batch.run(self, context, |_, _| {}).await;
     }
 
     /// Like [`resume`](Registry::resume), with the context of the user whose call it is.
@@ -375,43 +376,11 @@ impl<C> Registry<C> {
         Ok(validated)
     }
 
-    /// Runs a batch. `observe` hears of each call as it starts, and again with its outcome.
-    pub(crate) async fn run_batch(
-        &self,
-        context: &C,
-        batch: &mut Batch,
-        observe: impl FnMut(&Call, Option<&Outcome>),
-    ) {
-        batch.run(self, context, observe).await;
-    }
-
-    /// The limits under which calls run.
-    pub(crate) fn current_limits(&self) -> Limits {
-        self.settings.outer_limits
-    }
-
-    pub(crate) fn is_lenient(&self) -> bool {
-        self.settings.lenient
-    }
-
-    /// A view that runs the calls of the conversation with this journal.
-    pub(crate) fn with_journal(&self, journal: &SharedJournal) -> Self {
-        Self {
-            journal: Some(Arc::new(journal.share())),
-            ..self.clone()
-        }
-    }
-
     /// A view whose tools also report to `reporter`.
     pub(crate) fn reporting_to(&self, reporter: Arc<dyn Reporter>) -> Self {
         let mut view = self.clone();
         view.reporters.push(reporter);
         view
-    }
-
-    /// These settings around other tools.
-    pub(crate) fn with_tools(&self, tools: Vec<Tool<C>>) -> Result<Self, DefinitionError> {
-        Ok(self.with_catalog(Catalog::new(&[], tools, None)?))
     }
 
     /// These settings around tools that have been checked, and have different names.
@@ -450,7 +419,7 @@ impl<C> Registry<C> {
         self.catalog.listing()
     }
 
-    fn with_catalog(&self, catalog: Catalog<C>) -> Self {
+    pub(super) fn with_catalog(&self, catalog: Catalog<C>) -> Self {
         Self {
             catalog: Arc::new(catalog),
             ..self.clone()
@@ -475,7 +444,7 @@ impl<C> Clone for Registry<C> {
             catalog: self.catalog.clone(),
             settings: self.settings.clone(),
             scope: self.scope.clone(),
-            journal: self.journal.clone(),
+            witness: self.witness.clone(),
             reporters: self.reporters.clone(),
         }
     }

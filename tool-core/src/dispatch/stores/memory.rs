@@ -27,7 +27,7 @@ pub(in crate::dispatch) fn default_store() -> Arc<dyn OnceStore> {
 /// A live key is never evicted. To make room, the oldest results are dropped, and their repeats are told so and do
 /// not run. Only a store that is full of keys refuses new calls. One scope or identity may fill a quarter of it.
 pub struct MemoryStore {
-    state: Mutex<Keyspace>,
+    keyspace: Mutex<Keyspace>,
 }
 
 #[derive(Default)]
@@ -84,12 +84,12 @@ impl KeptResults {
 impl MemoryStore {
     /// A store that holds about this much. A key takes 256 bytes, plus its result while there is room for that.
     pub fn new(max_bytes: usize) -> Self {
-        let state = Keyspace {
+        let keyspace = Keyspace {
             max_bytes,
             ..Keyspace::default()
         };
         Self {
-            state: Mutex::new(state),
+            keyspace: Mutex::new(keyspace),
         }
     }
 
@@ -99,7 +99,7 @@ impl MemoryStore {
     }
 
     fn lock(&self) -> MutexGuard<'_, Keyspace> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.keyspace.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use crate::dispatch::journal::News;
+use crate::dispatch::effects::News;
 use crate::dispatch::{Call, Content, Document, ErrorKind, Image, Limits, Outcome, ToolError};
 
 /// What a store says of a key that is taken.
@@ -66,15 +66,6 @@ impl Receipt {
             (_, Ok(stored)) => Self::Result(Ok(stored.into_content())),
             (_, Err(_)) => Self::Unknown,
         }
-    }
-
-    /// The receipt for a result as a conversation has it.
-    pub(in crate::dispatch) fn of_text((text, is_error): (String, bool)) -> Self {
-        if !is_error {
-            return Self::Result(Ok(Content::text(text)));
-        }
-        let error = ToolError::from_rendered(&text).unwrap_or_else(|| ToolError::failed(text));
-        Self::Result(Err(error))
     }
 
     pub(in crate::dispatch) fn is_unknown(&self) -> bool {

@@ -41,7 +41,7 @@ impl<'a> ToolInfo<'a> {
         Self {
             name: tool.map_or("", Tool::name),
             is_idempotent: tool.is_some_and(Tool::is_idempotent),
-            is_blocking: tool.is_none_or(Tool::is_blocking),
+            is_blocking: tool.is_none_or(|tool| tool.options.blocking),
         }
     }
 }

@@ -48,7 +48,7 @@ pub(super) struct ResultSchema {
 impl ResultSchema {
     pub(super) fn of<C>(tool: &Tool<C>, is_for_legacy_client: bool) -> Option<Self> {
         Some(Self {
-            generate: tool.output_schema()?,
+            generate: tool.options.output_schema?,
             is_for_legacy_client,
         })
     }

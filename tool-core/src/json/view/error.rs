@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use jiter::{JiterError, JiterErrorType, JsonErrorType};
+use jiter::JiterError;
 
 use super::JsonNode;
+use crate::json::is_cut_off;
 use crate::text::prefix;
 
 #[derive(Debug)]
@@ -18,15 +19,7 @@ impl SyntaxError {
 
     /// Whether the JSON was right as far as it went.
     pub(crate) fn is_cut_off(&self) -> bool {
-        matches!(
-            self.0.error_type,
-            JiterErrorType::JsonError(
-                JsonErrorType::EofWhileParsingList
-                    | JsonErrorType::EofWhileParsingObject
-                    | JsonErrorType::EofWhileParsingString
-                    | JsonErrorType::EofWhileParsingValue
-            )
-        )
+        is_cut_off(&self.0)
     }
 }
 
