@@ -4,25 +4,9 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
-use tool_core::{
-    Call, Conversation, Decision, Deferred, Ending, ErrorKind, MemoryStore, Registry, tool, tools,
-};
+use tool_core::{Call, Decision, Deferred, ErrorKind, MemoryStore, Registry, tool, tools};
 
-use crate::support::{
-    OwnStore, asked, bank, bank_with_own_store, call, cause, defer, hasty, kind, last_result,
-    reopened, results, runner,
-};
-
-async fn waiting_refunds(registry: &Registry, cents: &[u64]) -> (Conversation, Vec<Deferred>) {
-    let calls: Vec<_> = cents.iter().map(|&cents| ("refund", cents)).collect();
-    let mut conversation = asked("Refund me.");
-    let _ = runner(registry, &calls)
-        .run(&mut conversation)
-        .await
-        .unwrap();
-    let waiting = conversation.waiting().cloned().collect();
-    (reopened(&conversation), waiting)
-}
+use crate::support::{OwnStore, bank, bank_with_own_store, call, cause, defer, hasty, kind};
 
 async fn defer_all(registry: &Registry, cents: &[u64]) -> Vec<Deferred> {
     let calls: Vec<_> = cents.iter().map(|&cents| call("refund", cents)).collect();
@@ -76,49 +60,6 @@ async fn a_call_that_cannot_be_put_on_record_is_not_deferred() {
 }
 
 #[tokio::test]
-async fn a_run_says_what_to_set_and_the_call_waits_until_that_is_done() {
-    let (bank, lasting, _) = bank_with_own_store();
-    let (mut conversation, waiting) = waiting_refunds(&lasting, &[5]).await;
-
-    let restarted = runner(&lasting.clone().once_store(MemoryStore::default()), &[]);
-    let run = restarted
-        .run(&mut conversation)
-        .decide(&waiting[0], Decision::Allow);
-    assert!(
-        run.await
-            .unwrap_err()
-            .to_string()
-            .contains("registry.once_store(")
-    );
-    assert_eq!(conversation.waiting().count(), 1);
-    assert!(bank.done().is_empty());
-
-    let mended = runner(&lasting, &[]);
-    let _ = mended
-        .run(&mut conversation)
-        .decide(&waiting[0], Decision::Allow)
-        .await
-        .unwrap();
-    assert_eq!(bank.done(), ["refunded 5"]);
-}
-
-#[tokio::test]
-async fn a_call_that_cannot_be_resumed_still_lapses_when_the_user_writes() {
-    let (_, registry) = bank();
-    let (mut conversation, _) = waiting_refunds(&registry, &[5]).await;
-    conversation.user("Never mind.");
-    let restarted = runner(&registry.once_store(MemoryStore::default()), &[]);
-    let report = restarted.run(&mut conversation).await.unwrap();
-    assert_eq!(report.answer(), Some("Done."));
-    // It may have been approved before the restart.
-    let result = last_result(&conversation);
-    assert!(
-        result.contains("unknown") && !result.contains("did not run"),
-        "{result}"
-    );
-}
-
-#[tokio::test]
 async fn a_policys_deferral_does_not_skip_the_approver() {
     let (bank, registry) = bank();
     let defer_all =
@@ -140,24 +81,6 @@ async fn the_approver_sees_a_call_that_the_first_release_deferred_past_it() {
     let outcome = registry.resume(&deferred, Decision::Allow).await;
     assert_eq!(kind(&outcome), ErrorKind::Denied);
     assert!(bank.done().is_empty());
-}
-
-#[tokio::test]
-async fn a_run_holds_an_approved_call_behind_an_undecided_one() {
-    let (bank, registry) = bank();
-    let (mut conversation, waiting) = waiting_refunds(&registry, &[1, 2]).await;
-    let runner = runner(&registry, &[]);
-    let run = runner
-        .run(&mut conversation)
-        .decide(&waiting[1], Decision::Allow);
-    assert_eq!(run.await.unwrap().ending, Ending::Approval(waiting.clone()));
-    assert!(bank.done().is_empty());
-
-    let run = runner
-        .run(&mut conversation)
-        .decide(&waiting[1], Decision::Allow);
-    let _ = run.decide(&waiting[0], Decision::Allow).await.unwrap();
-    assert_eq!(results(&conversation), ["refunded 1", "refunded 2"]);
 }
 
 #[tokio::test]
@@ -242,35 +165,115 @@ async fn policies_and_whoever_approves_see_the_defaults() {
 }
 
 #[tokio::test]
-async fn while_the_store_is_down_a_decided_call_keeps_waiting() {
-    let (bank, registry, store) = bank_with_own_store();
-    let (mut conversation, waiting) = waiting_refunds(&registry, &[5]).await;
-    let runner = runner(&registry, &[]);
-    store.is_down.store(true, SeqCst);
-    for decision in [Decision::deny("No."), Decision::Allow] {
-        let outcome = registry.resume(&waiting[0], decision.clone()).await;
-        assert_eq!(outcome.deferred(), Some(&waiting[0]));
-        assert!(!outcome.error().unwrap().retryable());
-        assert_eq!(cause(&outcome), "the store is down");
-
-        let run = runner.run(&mut conversation).decide(&waiting[0], decision);
-        assert_eq!(run.await.unwrap().ending, Ending::Approval(waiting.clone()));
-    }
-
-    store.is_down.store(false, SeqCst);
-    let run = runner
-        .run(&mut conversation)
-        .decide(&waiting[0], Decision::deny("No."));
-    assert_eq!(run.await.unwrap().answer(), Some("Done."));
-    assert!(last_result(&conversation).contains(r#""message":"No.","retryable":false"#));
-    assert!(bank.done().is_empty());
-}
-
-#[tokio::test]
 async fn a_spent_approval_is_not_kept_for_good() {
     let (_, registry, store) = bank_with_own_store();
     let deferred = defer(&registry, 5).await;
     registry.resume(&deferred, Decision::Allow).await;
     let days = store.keeps.lock().unwrap()[0].map(|keep| keep.as_secs() / (24 * 60 * 60));
     assert_eq!(days, Some(7));
+}
+
+#[cfg(feature = "full")]
+mod in_a_conversation {
+    use tool_core::{Conversation, Ending};
+
+    use super::*;
+    use crate::chat::{asked, last_result, reopened, results, runner};
+
+    async fn waiting_refunds(registry: &Registry, cents: &[u64]) -> (Conversation, Vec<Deferred>) {
+        let calls: Vec<_> = cents.iter().map(|&cents| ("refund", cents)).collect();
+        let mut conversation = asked("Refund me.");
+        let _ = runner(registry, &calls)
+            .run(&mut conversation)
+            .await
+            .unwrap();
+        let waiting = conversation.waiting().cloned().collect();
+        (reopened(&conversation), waiting)
+    }
+
+    #[tokio::test]
+    async fn a_run_says_what_to_set_and_the_call_waits_until_that_is_done() {
+        let (bank, lasting, _) = bank_with_own_store();
+        let (mut conversation, waiting) = waiting_refunds(&lasting, &[5]).await;
+
+        let restarted = runner(&lasting.clone().once_store(MemoryStore::default()), &[]);
+        let run = restarted
+            .run(&mut conversation)
+            .decide(&waiting[0], Decision::Allow);
+        assert!(
+            run.await
+                .unwrap_err()
+                .to_string()
+                .contains("registry.once_store(")
+        );
+        assert_eq!(conversation.waiting().count(), 1);
+        assert!(bank.done().is_empty());
+
+        let mended = runner(&lasting, &[]);
+        let _ = mended
+            .run(&mut conversation)
+            .decide(&waiting[0], Decision::Allow)
+            .await
+            .unwrap();
+        assert_eq!(bank.done(), ["refunded 5"]);
+    }
+
+    #[tokio::test]
+    async fn a_call_that_cannot_be_resumed_still_lapses_when_the_user_writes() {
+        let (_, registry) = bank();
+        let (mut conversation, _) = waiting_refunds(&registry, &[5]).await;
+        conversation.user("Never mind.");
+        let restarted = runner(&registry.once_store(MemoryStore::default()), &[]);
+        let report = restarted.run(&mut conversation).await.unwrap();
+        assert_eq!(report.answer(), Some("Done."));
+        // It may have been approved before the restart.
+        let result = last_result(&conversation);
+        assert!(
+            result.contains("unknown") && !result.contains("did not run"),
+            "{result}"
+        );
+    }
+
+    #[tokio::test]
+    async fn a_run_holds_an_approved_call_behind_an_undecided_one() {
+        let (bank, registry) = bank();
+        let (mut conversation, waiting) = waiting_refunds(&registry, &[1, 2]).await;
+        let runner = runner(&registry, &[]);
+        let run = runner
+            .run(&mut conversation)
+            .decide(&waiting[1], Decision::Allow);
+        assert_eq!(run.await.unwrap().ending, Ending::Approval(waiting.clone()));
+        assert!(bank.done().is_empty());
+
+        let run = runner
+            .run(&mut conversation)
+            .decide(&waiting[1], Decision::Allow);
+        let _ = run.decide(&waiting[0], Decision::Allow).await.unwrap();
+        assert_eq!(results(&conversation), ["refunded 1", "refunded 2"]);
+    }
+
+    #[tokio::test]
+    async fn while_the_store_is_down_a_decided_call_keeps_waiting() {
+        let (bank, registry, store) = bank_with_own_store();
+        let (mut conversation, waiting) = waiting_refunds(&registry, &[5]).await;
+        let runner = runner(&registry, &[]);
+        store.is_down.store(true, SeqCst);
+        for decision in [Decision::deny("No."), Decision::Allow] {
+            let outcome = registry.resume(&waiting[0], decision.clone()).await;
+            assert_eq!(outcome.deferred(), Some(&waiting[0]));
+            assert!(!outcome.error().unwrap().retryable());
+            assert_eq!(cause(&outcome), "the store is down");
+
+            let run = runner.run(&mut conversation).decide(&waiting[0], decision);
+            assert_eq!(run.await.unwrap().ending, Ending::Approval(waiting.clone()));
+        }
+
+        store.is_down.store(false, SeqCst);
+        let run = runner
+            .run(&mut conversation)
+            .decide(&waiting[0], Decision::deny("No."));
+        assert_eq!(run.await.unwrap().answer(), Some("Done."));
+        assert!(last_result(&conversation).contains(r#""message":"No.","retryable":false"#));
+        assert!(bank.done().is_empty());
+    }
 }

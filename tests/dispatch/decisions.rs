@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use serde_json::{Value, json};
-use tool_core::{Call, Content, Decision, Ending, ErrorKind, Outcome, Registry, Tool, Validated};
+use tool_core::{Decision, ErrorKind, Registry, Tool, Validated};
 
-use crate::support::{asked, bank, call, cause, defer, kind, last_result, reopened, runner};
+use crate::support::{bank, call, cause, defer, kind};
 
 fn edit(cents: u64) -> Decision {
     Decision::edit(json!({ "cents": cents }))
@@ -24,63 +24,6 @@ fn deny_over(limit: u64, otherwise: Decision) -> impl Fn(&Validated<'_>, &()) ->
             otherwise.clone()
         }
     }
-}
-
-#[tokio::test]
-async fn an_edit_runs_once_and_the_history_says_what_ran() {
-    let (bank, registry) = bank();
-    let mut conversation = asked("Refund me.");
-    let runner = runner(&registry, &[("refund", 9000)]);
-    let _ = runner.run(&mut conversation).await.unwrap();
-    let waiting = conversation.waiting().next().unwrap().clone();
-    let _ = runner
-        .run(&mut conversation)
-        .decide(&waiting, edit(5000))
-        .await
-        .unwrap();
-    let result = last_result(&reopened(&conversation));
-    assert_eq!(
-        result,
-        "refunded 5000\n[The arguments were changed on approval, to {\"cents\":5000}]"
-    );
-
-    let again = registry.resume(&waiting, Decision::Allow).await;
-    assert_eq!(again.call(), &waiting.call());
-    assert_eq!(again.content(), result);
-    assert_eq!(bank.done(), ["refunded 5000"]);
-}
-
-#[tokio::test]
-async fn after_an_invalid_edit_the_call_still_waits() {
-    let (bank, registry) = bank();
-    let mut conversation = asked("Refund me.");
-    let runner = runner(&registry, &[("refund", 5)]);
-    let _ = runner.run(&mut conversation).await.unwrap();
-    let waiting = conversation.waiting().next().unwrap().clone();
-    for decision in [
-        edit(10_001),
-        Decision::edit(json!([])),
-        Decision::edit(json!(null)),
-    ] {
-        let outcome = registry.resume(&waiting, decision.clone()).await;
-        assert_eq!(kind(&outcome), ErrorKind::InvalidArguments);
-        assert_eq!(outcome.deferred(), Some(&waiting));
-        let error = runner
-            .run(&mut conversation)
-            .decide(&waiting, decision)
-            .await
-            .unwrap_err();
-        assert!(
-            error.to_string().contains("the edit is not valid"),
-            "{error}"
-        );
-    }
-    let _ = runner
-        .run(&mut conversation)
-        .decide(&waiting, edit(6))
-        .await
-        .unwrap();
-    assert_eq!(bank.done(), ["refunded 6"]);
 }
 
 #[tokio::test]
@@ -173,35 +116,6 @@ fn pay_in_browser() -> Tool {
 }
 
 #[tokio::test]
-async fn an_external_call_is_validated_and_then_waits_for_its_answer() {
-    let registry = Registry::new([pay_in_browser()]).unwrap();
-    let invalid = registry.dispatch(&Call::new("1", "pay", "{}")).await;
-    assert_eq!(kind(&invalid), ErrorKind::InvalidArguments);
-
-    let mut conversation = asked("Pay.");
-    let runner = runner(&registry, &[("pay", 1), ("pay", 2)]);
-    let Ending::Approval(waiting) = runner.run(&mut conversation).await.unwrap().ending else {
-        panic!("nothing waits");
-    };
-    assert!(waiting.iter().all(tool_core::Deferred::is_external));
-    let allowed = registry.resume(&waiting[0], Decision::Allow).await;
-    assert!(allowed.is_waiting() && cause(&allowed).contains("Decision::answer"));
-
-    let answer = Content::text("Paid.").with_data(json!({ "card": "visa" }));
-    let answered = registry.resume(&waiting[1], Decision::answer(answer)).await;
-    assert_eq!(answered.data(), Some(&json!({ "card": "visa" })));
-    conversation.resolve(&answered).unwrap();
-    let run = runner
-        .run(&mut conversation)
-        .decide(&waiting[0], Decision::answer("Declined."));
-    assert_eq!(run.await.unwrap().answer(), Some("Done."));
-    assert_eq!(
-        crate::support::results(&conversation),
-        ["Declined.", "Paid."]
-    );
-}
-
-#[tokio::test]
 async fn an_external_tool_that_needs_an_approval_waits_for_that_first() {
     let registry = Registry::new([pay_in_browser().confirm()]).unwrap();
     let registry = registry.approver_fn(|_, ()| Decision::Defer);
@@ -224,35 +138,6 @@ async fn an_external_tool_that_needs_an_approval_waits_for_that_first() {
 
     let error = Registry::new([pay_in_browser().once()]).unwrap_err();
     assert!(error.to_string().contains("external"));
-}
-
-#[tokio::test]
-async fn an_application_can_resolve_a_call_in_the_models_own_spelling() {
-    let (_, registry) = bank();
-    let mut conversation = asked("Refund me.");
-    let _ = runner(&registry, &[("refund", 5)])
-        .run(&mut conversation)
-        .await
-        .unwrap();
-    let call = conversation.waiting().next().unwrap().call();
-    assert_eq!(call.arguments(), r#"{ "cents": 5 }"#);
-    conversation
-        .resolve(&Outcome::new(&call, Ok("By hand.".into())))
-        .unwrap();
-    assert_eq!(last_result(&conversation), "By hand.");
-}
-
-#[tokio::test]
-async fn an_external_call_that_gets_no_answer_may_have_been_carried_out() {
-    let registry = Registry::new([pay_in_browser()]).unwrap();
-    let runner = runner(&registry, &[("pay", 1)]);
-    let mut conversation = asked("Pay.");
-    let _ = runner.run(&mut conversation).await.unwrap();
-    conversation.user("The window closed.");
-    let _ = runner.run(&mut conversation).await.unwrap();
-    let result = last_result(&conversation);
-    assert!(result.contains("unknown"), "{result}");
-    assert!(!result.contains("did not run"), "{result}");
 }
 
 #[tokio::test]
@@ -313,4 +198,124 @@ async fn a_later_call_waits_for_the_answer_of_an_approved_external_call() {
     registry.resume(payment, Decision::answer("Paid.")).await;
     registry.resume(refund, Decision::Allow).await;
     assert_eq!(bank.done(), ["refunded 2"]);
+}
+
+#[cfg(feature = "full")]
+mod in_a_conversation {
+    use tool_core::{Call, Content, Ending, Outcome};
+
+    use super::*;
+    use crate::chat::{asked, last_result, reopened, runner};
+
+    #[tokio::test]
+    async fn an_edit_runs_once_and_the_history_says_what_ran() {
+        let (bank, registry) = bank();
+        let mut conversation = asked("Refund me.");
+        let runner = runner(&registry, &[("refund", 9000)]);
+        let _ = runner.run(&mut conversation).await.unwrap();
+        let waiting = conversation.waiting().next().unwrap().clone();
+        let _ = runner
+            .run(&mut conversation)
+            .decide(&waiting, edit(5000))
+            .await
+            .unwrap();
+        let result = last_result(&reopened(&conversation));
+        assert_eq!(
+            result,
+            "refunded 5000\n[The arguments were changed on approval, to {\"cents\":5000}]"
+        );
+
+        let again = registry.resume(&waiting, Decision::Allow).await;
+        assert_eq!(again.call(), &waiting.call());
+        assert_eq!(again.content(), result);
+        assert_eq!(bank.done(), ["refunded 5000"]);
+    }
+
+    #[tokio::test]
+    async fn after_an_invalid_edit_the_call_still_waits() {
+        let (bank, registry) = bank();
+        let mut conversation = asked("Refund me.");
+        let runner = runner(&registry, &[("refund", 5)]);
+        let _ = runner.run(&mut conversation).await.unwrap();
+        let waiting = conversation.waiting().next().unwrap().clone();
+        for decision in [
+            edit(10_001),
+            Decision::edit(json!([])),
+            Decision::edit(json!(null)),
+        ] {
+            let outcome = registry.resume(&waiting, decision.clone()).await;
+            assert_eq!(kind(&outcome), ErrorKind::InvalidArguments);
+            assert_eq!(outcome.deferred(), Some(&waiting));
+            let error = runner
+                .run(&mut conversation)
+                .decide(&waiting, decision)
+                .await
+                .unwrap_err();
+            assert!(
+                error.to_string().contains("the edit is not valid"),
+                "{error}"
+            );
+        }
+        let _ = runner
+            .run(&mut conversation)
+            .decide(&waiting, edit(6))
+            .await
+            .unwrap();
+        assert_eq!(bank.done(), ["refunded 6"]);
+    }
+
+    #[tokio::test]
+    async fn an_external_call_is_validated_and_then_waits_for_its_answer() {
+        let registry = Registry::new([pay_in_browser()]).unwrap();
+        let invalid = registry.dispatch(&Call::new("1", "pay", "{}")).await;
+        assert_eq!(kind(&invalid), ErrorKind::InvalidArguments);
+
+        let mut conversation = asked("Pay.");
+        let runner = runner(&registry, &[("pay", 1), ("pay", 2)]);
+        let Ending::Approval(waiting) = runner.run(&mut conversation).await.unwrap().ending else {
+            panic!("nothing waits");
+        };
+        assert!(waiting.iter().all(tool_core::Deferred::is_external));
+        let allowed = registry.resume(&waiting[0], Decision::Allow).await;
+        assert!(allowed.is_waiting() && cause(&allowed).contains("Decision::answer"));
+
+        let answer = Content::text("Paid.").with_data(json!({ "card": "visa" }));
+        let answered = registry.resume(&waiting[1], Decision::answer(answer)).await;
+        assert_eq!(answered.data(), Some(&json!({ "card": "visa" })));
+        conversation.resolve(&answered).unwrap();
+        let run = runner
+            .run(&mut conversation)
+            .decide(&waiting[0], Decision::answer("Declined."));
+        assert_eq!(run.await.unwrap().answer(), Some("Done."));
+        assert_eq!(crate::chat::results(&conversation), ["Declined.", "Paid."]);
+    }
+
+    #[tokio::test]
+    async fn an_application_can_resolve_a_call_in_the_models_own_spelling() {
+        let (_, registry) = bank();
+        let mut conversation = asked("Refund me.");
+        let _ = runner(&registry, &[("refund", 5)])
+            .run(&mut conversation)
+            .await
+            .unwrap();
+        let call = conversation.waiting().next().unwrap().call();
+        assert_eq!(call.arguments(), r#"{ "cents": 5 }"#);
+        conversation
+            .resolve(&Outcome::new(&call, Ok("By hand.".into())))
+            .unwrap();
+        assert_eq!(last_result(&conversation), "By hand.");
+    }
+
+    #[tokio::test]
+    async fn an_external_call_that_gets_no_answer_may_have_been_carried_out() {
+        let registry = Registry::new([pay_in_browser()]).unwrap();
+        let runner = runner(&registry, &[("pay", 1)]);
+        let mut conversation = asked("Pay.");
+        let _ = runner.run(&mut conversation).await.unwrap();
+        conversation.user("The window closed.");
+        let _ = runner.run(&mut conversation).await.unwrap();
+        let result = last_result(&conversation);
+        assert!(result.contains("unknown"), "{result}");
+        assert!(!result.contains("did not run"), "{result}");
+    }
 }

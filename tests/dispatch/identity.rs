@@ -1,14 +1,8 @@
 //! Two users never share a receipt, a key or an approval.
 
-use std::sync::Arc;
-use std::sync::atomic::Ordering::SeqCst;
+use tool_core::{CallInfo, Decision, MemoryStore, Registry, tool, tools};
 
-use serde_json::json;
-use tool_core::{CallInfo, Conversation, Decision, ErrorKind, MemoryStore, Registry, tool, tools};
-
-use crate::support::{
-    OwnStore, asked, bank, call, cause, drop_when_it_waits, kind, last_result, reopened, runner,
-};
+use crate::support::{call, cause};
 
 struct User(&'static str);
 
@@ -30,23 +24,6 @@ fn registry() -> Registry<User> {
 }
 
 #[tokio::test]
-async fn a_cloned_conversation_charges_each_user_once() {
-    let registry = registry();
-    let template = asked("Pay.");
-    let mut results = Vec::new();
-    for user in [ADA, BOB, ADA] {
-        let mut conversation = template.clone();
-        let runner = runner(&registry, &[("charge", 5)]);
-        let _ = runner.run_with(&user, &mut conversation).await.unwrap();
-        results.push(last_result(&conversation));
-    }
-    let adas_key = results[0].strip_prefix("ada 5 ").unwrap();
-    let bobs_key = results[1].strip_prefix("bob 5 ").unwrap();
-    assert_ne!(adas_key, bobs_key);
-    assert!(results[2].starts_with(&results[0]) && results[2].contains("not carried out again"));
-}
-
-#[tokio::test]
 async fn an_identity_tells_users_apart_with_or_without_a_scope() {
     for registry in [registry(), registry().scoped("today")] {
         let mut repeats = Vec::new();
@@ -57,17 +34,6 @@ async fn an_identity_tells_users_apart_with_or_without_a_scope() {
         }
         assert_eq!(repeats, [false, false, true]);
     }
-}
-
-#[tokio::test]
-async fn without_an_identity_the_application_is_told_what_to_set() {
-    let view = anonymous().for_conversation(&mut asked("Pay."));
-    let outcome = view.dispatch_with(&ADA, &call("charge", 5)).await;
-    assert!(cause(&outcome).contains("registry.identity("));
-
-    let broken = anonymous().identity(|_| panic!("nobody"));
-    let outcome = broken.dispatch_with(&ADA, &call("charge", 5)).await;
-    assert_eq!(kind(&outcome), ErrorKind::Internal);
 }
 
 #[tokio::test]
@@ -83,40 +49,84 @@ async fn a_deferred_call_is_resumed_only_for_its_own_user() {
     }
 }
 
-#[tokio::test]
-async fn adding_an_identity_does_not_repeat_a_charge_of_the_first_release() {
-    // That release scoped the call by the conversation's id alone.
-    let turn_id = "7".repeat(64);
-    let store = Arc::new(OwnStore::default());
-    let before = anonymous().once_store(store.clone()).scoped(&turn_id);
-    before.dispatch_with(&ADA, &call("charge", 5)).await;
+#[cfg(feature = "full")]
+mod in_a_conversation {
+    use std::sync::Arc;
+    use std::sync::atomic::Ordering::SeqCst;
 
-    let turns = json!([{ "role": "user", "parts": [{ "type": "text", "text": "Pay." }] }]);
-    let stored = json!({ "version": 1, "turn_id": turn_id, "turns": turns });
-    let mut conversation: Conversation = serde_json::from_value(stored).unwrap();
-    let runner = runner(&registry().once_store(store), &[("charge", 5)]);
-    let _ = runner.run_with(&ADA, &mut conversation).await.unwrap();
-    assert!(last_result(&conversation).contains("not carried out again"));
-}
+    use serde_json::json;
+    use tool_core::{Conversation, ErrorKind};
 
-#[tokio::test]
-async fn an_applications_own_loop_carries_an_unknown_call_through_edits_and_copies_share_nothing() {
-    let (bank, registry) = bank();
-    let mut conversation = asked("Pay.");
-    let copy = conversation.clone();
-    bank.is_stuck.store(true, SeqCst);
-    drop_when_it_waits(
-        registry
-            .for_conversation(&mut conversation)
-            .dispatch(&call("charge", 5)),
-    );
-    assert!(!json!(copy).to_string().contains("records"));
-    assert!(json!(conversation).to_string().contains("records"));
+    use super::*;
+    use crate::chat::{asked, last_result, reopened, runner};
+    use crate::support::{OwnStore, bank, drop_when_it_waits, kind};
 
-    conversation.replace_start(1, "Summary: the user wants to pay.");
-    conversation.user("Go on.");
-    let restarted = registry.once_store(MemoryStore::default());
-    let view = restarted.for_conversation(&mut reopened(&conversation));
-    assert!(view.dispatch(&call("charge", 5)).await.is_repeat());
-    assert_eq!(bank.done().len(), 1);
+    #[tokio::test]
+    async fn a_cloned_conversation_charges_each_user_once() {
+        let registry = registry();
+        let template = asked("Pay.");
+        let mut results = Vec::new();
+        for user in [ADA, BOB, ADA] {
+            let mut conversation = template.clone();
+            let runner = runner(&registry, &[("charge", 5)]);
+            let _ = runner.run_with(&user, &mut conversation).await.unwrap();
+            results.push(last_result(&conversation));
+        }
+        let adas_key = results[0].strip_prefix("ada 5 ").unwrap();
+        let bobs_key = results[1].strip_prefix("bob 5 ").unwrap();
+        assert_ne!(adas_key, bobs_key);
+        assert!(
+            results[2].starts_with(&results[0]) && results[2].contains("not carried out again")
+        );
+    }
+
+    #[tokio::test]
+    async fn without_an_identity_the_application_is_told_what_to_set() {
+        let view = anonymous().for_conversation(&mut asked("Pay."));
+        let outcome = view.dispatch_with(&ADA, &call("charge", 5)).await;
+        assert!(cause(&outcome).contains("registry.identity("));
+
+        let broken = anonymous().identity(|_| panic!("nobody"));
+        let outcome = broken.dispatch_with(&ADA, &call("charge", 5)).await;
+        assert_eq!(kind(&outcome), ErrorKind::Internal);
+    }
+
+    #[tokio::test]
+    async fn adding_an_identity_does_not_repeat_a_charge_of_the_first_release() {
+        // That release scoped the call by the conversation's id alone.
+        let turn_id = "7".repeat(64);
+        let store = Arc::new(OwnStore::default());
+        let before = anonymous().once_store(store.clone()).scoped(&turn_id);
+        before.dispatch_with(&ADA, &call("charge", 5)).await;
+
+        let turns = json!([{ "role": "user", "parts": [{ "type": "text", "text": "Pay." }] }]);
+        let stored = json!({ "version": 1, "turn_id": turn_id, "turns": turns });
+        let mut conversation: Conversation = serde_json::from_value(stored).unwrap();
+        let runner = runner(&registry().once_store(store), &[("charge", 5)]);
+        let _ = runner.run_with(&ADA, &mut conversation).await.unwrap();
+        assert!(last_result(&conversation).contains("not carried out again"));
+    }
+
+    #[tokio::test]
+    async fn an_applications_own_loop_carries_an_unknown_call_through_edits_and_copies_share_nothing()
+     {
+        let (bank, registry) = bank();
+        let mut conversation = asked("Pay.");
+        let copy = conversation.clone();
+        bank.is_stuck.store(true, SeqCst);
+        drop_when_it_waits(
+            registry
+                .for_conversation(&mut conversation)
+                .dispatch(&call("charge", 5)),
+        );
+        assert!(!json!(copy).to_string().contains("records"));
+        assert!(json!(conversation).to_string().contains("records"));
+
+        conversation.replace_start(1, "Summary: the user wants to pay.");
+        conversation.user("Go on.");
+        let restarted = registry.once_store(MemoryStore::default());
+        let view = restarted.for_conversation(&mut reopened(&conversation));
+        assert!(view.dispatch(&call("charge", 5)).await.is_repeat());
+        assert_eq!(bank.done().len(), 1);
+    }
 }

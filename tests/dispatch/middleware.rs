@@ -8,7 +8,7 @@ use tool_core::{
     Call, Content, Decision, ErrorKind, Limits, Outcome, Registry, ToolError, tool, tools,
 };
 
-use crate::support::{asked, bank, call, cause, defer, fresh_scope, kind, last_result, runner};
+use crate::support::{bank, call, cause, defer, fresh_scope, kind};
 
 type Log = Arc<Mutex<Vec<String>>>;
 
@@ -208,37 +208,6 @@ async fn a_panic_in_it_is_an_internal_error() {
 }
 
 #[tokio::test]
-async fn redaction_holds_for_repeats_and_resumed_calls() {
-    let registry = redacting(bank().1);
-    let mut conversation = asked("Pay.");
-    let runner = runner(
-        &registry,
-        &[("charge", 4242), ("charge", 4242), ("refund", 1)],
-    );
-    let _ = runner.run(&mut conversation).await.unwrap();
-    let waiting = conversation.waiting().next().unwrap().clone();
-    let edit = Decision::edit(json!({ "cents": 4242 }));
-    let _ = runner
-        .run(&mut conversation)
-        .decide(&waiting, edit)
-        .await
-        .unwrap();
-    assert!(last_result(&conversation).starts_with("refunded ****"));
-    assert!(
-        !crate::support::results(&conversation)
-            .concat()
-            .contains("4242")
-    );
-    assert!(
-        !registry
-            .resume(&waiting, Decision::Allow)
-            .await
-            .content()
-            .contains("4242")
-    );
-}
-
-#[tokio::test]
 async fn redaction_holds_for_errors_and_keeps_the_applications_data() {
     #[tool(description = "Looks up a card.")]
     fn card(#[arg(range(max = 1))] cents: u64) -> Result<Content, ToolError> {
@@ -322,4 +291,41 @@ async fn a_read_that_it_turns_into_a_write_does_not_run_beside_others() {
     };
     registry.limits(limits).dispatch_all(&calls).await;
     assert_eq!(bank.done(), ["sent 1", "sent 2"]);
+}
+
+#[cfg(feature = "full")]
+mod in_a_conversation {
+    use super::*;
+    use crate::chat::{asked, last_result, runner};
+
+    #[tokio::test]
+    async fn redaction_holds_for_repeats_and_resumed_calls() {
+        let registry = redacting(bank().1);
+        let mut conversation = asked("Pay.");
+        let runner = runner(
+            &registry,
+            &[("charge", 4242), ("charge", 4242), ("refund", 1)],
+        );
+        let _ = runner.run(&mut conversation).await.unwrap();
+        let waiting = conversation.waiting().next().unwrap().clone();
+        let edit = Decision::edit(json!({ "cents": 4242 }));
+        let _ = runner
+            .run(&mut conversation)
+            .decide(&waiting, edit)
+            .await
+            .unwrap();
+        assert!(last_result(&conversation).starts_with("refunded ****"));
+        assert!(
+            !crate::chat::results(&conversation)
+                .concat()
+                .contains("4242")
+        );
+        assert!(
+            !registry
+                .resume(&waiting, Decision::Allow)
+                .await
+                .content()
+                .contains("4242")
+        );
+    }
 }

@@ -7,71 +7,9 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::task::JoinSet;
-use tool_core::{Claim, ErrorKind, MemoryStore, OnceStore, Outcome, Registry, Tool, tool, tools};
+use tool_core::{Claim, ErrorKind, MemoryStore, OnceStore, Outcome, Registry, tool, tools};
 
-use crate::support::{
-    Bank, asked, bank_with_own_store, call, cause, fresh_scope, kind, last_result, registry, runner,
-};
-
-#[tokio::test]
-async fn registries_built_for_each_request_share_the_default_store() {
-    let bank = Arc::new(Bank::default());
-    let scope = fresh_scope();
-    let conversation = asked("Pay.");
-    for _ in 0..2 {
-        registry(&bank)
-            .scoped(&scope)
-            .dispatch(&call("charge", 1))
-            .await;
-        let runner = runner(&registry(&bank), &[("charge", 2)]);
-        let _ = runner.run(&mut conversation.clone()).await.unwrap();
-    }
-    assert_eq!(bank.done(), ["charged 1", "charged 2"]);
-}
-
-#[tokio::test]
-async fn a_conversations_scope_is_not_enough_for_a_tool_that_takes_a_context() {
-    #[tool(description = "Charges.", once)]
-    fn charge(#[context] user: &String, cents: u64) -> String {
-        format!("charged {user} {cents}")
-    }
-    let registry = Registry::with_context(tools![charge]).unwrap();
-    let template = asked("Pay.");
-    for user in ["ada", "bob"].map(String::from) {
-        let mut conversation = template.clone();
-        let unscoped = runner(&registry, &[("charge", 5)]);
-        let _ = unscoped.run_with(&user, &mut conversation).await.unwrap();
-        assert!(last_result(&conversation).contains("internal"));
-
-        let mut conversation = template.clone();
-        let scoped = runner(&registry.scoped(fresh_scope()), &[("charge", 5)]);
-        let _ = scoped.run_with(&user, &mut conversation).await.unwrap();
-        assert_eq!(last_result(&conversation), format!("charged {user} 5"));
-    }
-}
-
-#[tokio::test]
-async fn nor_is_it_enough_for_a_method_or_a_closure_with_state() {
-    let bank = Arc::new(Bank::default());
-    let user = "ada".to_owned();
-    let handler = move |_| std::future::ready(user.clone());
-    let closure = Tool::dynamic(
-        "charge",
-        "Charges.",
-        bank.tools::<()>()[0].schema(),
-        handler,
-    );
-    for tools in [bank.tools(), vec![closure.unwrap().once()]] {
-        let registry = Registry::new(tools).unwrap();
-        let view = registry.for_conversation(&mut asked("Pay."));
-        let outcome = view.dispatch(&call("charge", 5)).await;
-        assert!(cause(&outcome).contains("registry.identity("));
-    }
-
-    let stateless = Registry::new(tools![export]).unwrap();
-    let view = stateless.for_conversation(&mut asked("Export."));
-    assert!(has_result(&view.dispatch(&call("export", 5)).await));
-}
+use crate::support::{Bank, bank_with_own_store, call, kind};
 
 #[test]
 fn a_default_that_the_schema_hides_is_not_guessed() {
@@ -185,4 +123,73 @@ async fn a_key_and_a_receipt_of_the_first_release_still_hold() {
     let outcome = registry.scoped("ada/1").dispatch(&call("charge", 5)).await;
     assert!(outcome.content().starts_with("charged earlier"));
     assert!(bank.done().is_empty());
+}
+
+#[cfg(feature = "full")]
+mod in_a_conversation {
+    use tool_core::Tool;
+
+    use super::*;
+    use crate::chat::{asked, last_result, runner};
+    use crate::support::{cause, fresh_scope, registry};
+
+    #[tokio::test]
+    async fn registries_built_for_each_request_share_the_default_store() {
+        let bank = Arc::new(Bank::default());
+        let scope = fresh_scope();
+        let conversation = asked("Pay.");
+        for _ in 0..2 {
+            registry(&bank)
+                .scoped(&scope)
+                .dispatch(&call("charge", 1))
+                .await;
+            let runner = runner(&registry(&bank), &[("charge", 2)]);
+            let _ = runner.run(&mut conversation.clone()).await.unwrap();
+        }
+        assert_eq!(bank.done(), ["charged 1", "charged 2"]);
+    }
+
+    #[tokio::test]
+    async fn a_conversations_scope_is_not_enough_for_a_tool_that_takes_a_context() {
+        #[tool(description = "Charges.", once)]
+        fn charge(#[context] user: &String, cents: u64) -> String {
+            format!("charged {user} {cents}")
+        }
+        let registry = Registry::with_context(tools![charge]).unwrap();
+        let template = asked("Pay.");
+        for user in ["ada", "bob"].map(String::from) {
+            let mut conversation = template.clone();
+            let unscoped = runner(&registry, &[("charge", 5)]);
+            let _ = unscoped.run_with(&user, &mut conversation).await.unwrap();
+            assert!(last_result(&conversation).contains("internal"));
+
+            let mut conversation = template.clone();
+            let scoped = runner(&registry.scoped(fresh_scope()), &[("charge", 5)]);
+            let _ = scoped.run_with(&user, &mut conversation).await.unwrap();
+            assert_eq!(last_result(&conversation), format!("charged {user} 5"));
+        }
+    }
+
+    #[tokio::test]
+    async fn nor_is_it_enough_for_a_method_or_a_closure_with_state() {
+        let bank = Arc::new(Bank::default());
+        let user = "ada".to_owned();
+        let handler = move |_| std::future::ready(user.clone());
+        let closure = Tool::dynamic(
+            "charge",
+            "Charges.",
+            bank.tools::<()>()[0].schema(),
+            handler,
+        );
+        for tools in [bank.tools(), vec![closure.unwrap().once()]] {
+            let registry = Registry::new(tools).unwrap();
+            let view = registry.for_conversation(&mut asked("Pay."));
+            let outcome = view.dispatch(&call("charge", 5)).await;
+            assert!(cause(&outcome).contains("registry.identity("));
+        }
+
+        let stateless = Registry::new(tools![export]).unwrap();
+        let view = stateless.for_conversation(&mut asked("Export."));
+        assert!(has_result(&view.dispatch(&call("export", 5)).await));
+    }
 }

@@ -11,10 +11,8 @@ use tool_core::{
     Script, Tool, ToolError, tool, tools,
 };
 
-use crate::support::{
-    Bank, asked, bank, bank_with_own_store, fresh_scope, hasty, last_result, reopened, results,
-    runner,
-};
+use crate::chat::{asked, last_result, reopened, results, runner};
+use crate::support::{Bank, bank, bank_with_own_store, fresh_scope, hasty};
 
 const CHARGE: (&str, u64) = ("charge", 5);
 

@@ -4,10 +4,8 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use tool_core::{Conversation, Decision, MemoryStore, Provider, Registry, Reply};
 
-use crate::support::{
-    Bank, asked, bank, bank_with_own_store, drop_when_it_waits, fresh_scope, hasty, last_result,
-    reopened, runner,
-};
+use crate::chat::{asked, last_result, reopened, runner};
+use crate::support::{Bank, bank, bank_with_own_store, drop_when_it_waits, fresh_scope, hasty};
 
 /// Adds a message, lets the model charge 5 cents, and gives the result.
 async fn charge_after(

@@ -13,7 +13,7 @@ mod redis_store;
 mod sqlite_store;
 mod suite;
 mod support;
-#[cfg(any(feature = "sqlite", feature = "redis"))]
+#[cfg(all(feature = "full", any(feature = "sqlite", feature = "redis")))]
 mod upgrade;
 
 /// Makes a test of each named function, for the store at `$place`.
@@ -54,6 +54,7 @@ macro_rules! lasting_suite {
             a_slow_call_in_a_living_process_is_waited_for,
             what_the_first_release_stored_still_holds
         );
+        #[cfg(feature = "full")]
         tests!($place, $condition, upgrade: what_the_second_release_left_half_done_goes_on);
     };
 }

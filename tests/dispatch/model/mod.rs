@@ -15,7 +15,7 @@ use tool_core::{Conversation, Decision, Deferred, Provider, Runner, Script};
 
 use self::rules::{Payment, Rules};
 use self::world::{Fault, LARGE, Shared};
-use crate::support::reopened;
+use crate::chat::reopened;
 
 /// What one approved call and one more call may ask of a store that reads by claiming.
 const MAX_STORE_REQUESTS: usize = 12;
