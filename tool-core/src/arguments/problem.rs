@@ -59,7 +59,7 @@ pub struct Repair {
 
 impl Repair {
     /// A repair of the call as a whole, or one whose path is not known yet.
-    pub(super) fn new(kind: RepairKind) -> Self {
+    pub(crate) fn new(kind: RepairKind) -> Self {
         Self {
             path: String::new(),
             kind,

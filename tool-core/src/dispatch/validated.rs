@@ -53,11 +53,7 @@ impl<'r, C> Validated<'r, C> {
         arguments::read(tool.model(), text, limits.read_options(lenient), &mut tape)
             .map_err(|refusal| refused(refusal, tool.name(), limits))?;
         if lenient && call.name() != tool.name() {
-            let repair = Repair {
-                path: String::new(),
-                kind: RepairKind::ToolName,
-            };
-            tape.repairs.insert(0, repair);
+            tape.repairs.insert(0, Repair::new(RepairKind::ToolName));
         }
         Ok(Self {
             registry,

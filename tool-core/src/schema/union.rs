@@ -58,6 +58,11 @@ impl Union {
         self.branches.iter().map(|branch| branch.node)
     }
 
+    /// Whether a value of some type may fit several branches.
+    pub(super) fn has_trials(&self) -> bool {
+        self.routes.iter().any(|one| matches!(one, Routing::Try(_)))
+    }
+
     /// The field that tells the objects among the branches apart.
     pub(super) fn tag(&self) -> Option<&str> {
         match self.route(JsonType::Object) {

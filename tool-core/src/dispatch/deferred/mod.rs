@@ -63,10 +63,7 @@ impl Deferred {
         }
         let settings = job.settings();
         let expires_at = since_epoch() + settings.limits.deferred_lifetime;
-        let after = match job.earlier() {
-            Some(earlier) => earlier.waiting.clone(),
-            None => Vec::new(),
-        };
+        let after = job.earlier().map(|earlier| earlier.waiting.clone());
         Ok(Self {
             version: FORMAT_VERSION,
             id: key::digest(&[&key::random()]),
@@ -78,7 +75,7 @@ impl Deferred {
             scope: job.scope(),
             expires_at_ms: Some(expires_at.as_millis().try_into().unwrap_or(u64::MAX)),
             owner: dispatch.owner()?,
-            after,
+            after: after.unwrap_or_default(),
             is_edited: job.is_edited,
             is_external: false,
             keys: None,

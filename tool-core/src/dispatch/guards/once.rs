@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::{Guard, Layers, deadline};
 use crate::dispatch::effects::{Keys, News};
 use crate::dispatch::handler::Ready;
-use crate::dispatch::key::{self, CallKey};
+use crate::dispatch::key::CallKey;
 use crate::dispatch::log::Advice;
 use crate::dispatch::path::Job;
 use crate::dispatch::stores::{Claimed, Lease, PATIENCE, Receipt, StoreKey};
@@ -29,19 +29,13 @@ pub(in crate::dispatch) trait Witness: MaybeSend + MaybeSync {
     /// The scope of a call for which the application names none.
     fn scope(&self, is_once: bool) -> String;
 
-    /// How many keys of equal calls the earlier requests in the call's scope have used up.
-    fn count<'a>(
-        &'a self,
-        once: &'a OnceCall<'_>,
-        key: CallKey<'a>,
-        fingerprint: &'a str,
-    ) -> BoxFuture<'a, Result<u64, BoxError>>;
-
-    /// What to do with a call that has these keys, unless an equal one is on record.
+    /// What to do with a call that has these keys as the first of its scope. `key` is what they were made from,
+    /// unless they came with a deferred call.
     fn plan<'a>(
         &'a self,
         once: &'a OnceCall<'_>,
-        own_keys: Keys,
+        keys: Keys,
+        key: Option<CallKey<'a>>,
     ) -> BoxFuture<'a, Result<Plan, BoxError>>;
 
     /// Records that a handler is about to run.
@@ -164,15 +158,19 @@ impl<'a> OnceCall<'a> {
     }
 
     async fn plan<C>(&self, job: &Job<'_, C>, is_deferred: bool) -> Result<Plan, BoxError> {
-        let kept = job
-            .resumed
-            .and_then(|resumed| resumed.deferred.keys.as_deref());
-        let keys = match kept {
-            Some(keys) => keys.clone(),
-            None => self.new_keys(job, is_deferred).await?,
+        let deferred = job.resumed.map(|resumed| resumed.deferred);
+        let kept = deferred.and_then(|deferred| deferred.keys.as_deref());
+        let arguments;
+        let (keys, key) = if let Some(keys) = kept {
+            (keys.clone(), None)
+        } else {
+            arguments = job.unedited.canonical();
+            let key = job.call_key(&arguments, self.owner.as_deref());
+            let is_remembered = is_deferred || belongs_to_request(job);
+            (self.first_keys(key, is_remembered), Some(key))
         };
         match job.witness() {
-            Some(witness) => witness.plan(self, keys).await,
+            Some(witness) => witness.plan(self, keys, key).await,
             None => Ok(Plan {
                 keys,
                 receipt: None,
@@ -181,26 +179,17 @@ impl<'a> OnceCall<'a> {
         }
     }
 
-    async fn new_keys<C>(&self, job: &Job<'_, C>, is_deferred: bool) -> Result<Keys, BoxError> {
-        let arguments = job.unedited.canonical();
-        let call = job.call_key(&arguments, self.owner.as_deref());
+    fn first_keys(&self, key: CallKey<'_>, is_remembered: bool) -> Keys {
         // Hashing large arguments takes most of a call's time, so this is done only where it is needed.
-        let mut fingerprint = String::new();
-        if is_deferred || belongs_to_request(job) {
-            fingerprint = call.in_scope("");
-        }
-        let count = match job.witness() {
-            Some(witness) => witness.count(self, call, &fingerprint).await?,
-            None => 0,
-        };
-        let key = key::counted(call.in_scope(&self.scope), count);
-        Ok(Keys {
-            fingerprint,
-            store: key.clone(),
-            idempotency: key,
+        let fingerprint = is_remembered.then(|| key.in_scope(""));
+        let first = key.in_scope(&self.scope);
+        Keys {
+            fingerprint: fingerprint.unwrap_or_default(),
+            store: first.clone(),
+            idempotency: first,
             scope: self.scope.clone(),
-            count,
-        })
+            count: 0,
+        }
     }
 
     async fn run<'j, C, Inner: Layers>(

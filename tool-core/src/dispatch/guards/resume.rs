@@ -264,23 +264,18 @@ fn came_to_nothing(error: &ToolError, has_begun: bool) -> bool {
 
 /// Fails if an earlier call of its reply may still take effect. A batch knows itself whether one still waits.
 async fn check_order<C>(dispatch: &Dispatch<'_, C>, deferred: &Deferred) -> Result<(), BoxError> {
+    let key = |fact, id: &str| store_key(dispatch, deferred, fact, id);
     for earlier in &deferred.after {
-        let approval = store_key(dispatch, deferred, "approval", earlier);
-        match approval.read(PATIENCE).await? {
+        match key("approval", earlier).read(PATIENCE).await? {
             None if dispatch.slot.is_none() => {
-                let tried = store_key(dispatch, deferred, "tried", earlier);
-                if tried.read(PATIENCE).await?.is_none() {
+                let tried = key("tried", earlier).read(PATIENCE).await?;
+                if tried.is_none() {
                     return Err(Advice(EARLIER_WAITS).into());
                 }
             }
             // An approved external call has this receipt too, and its answer has a key of its own.
             Some(receipt) if receipt.is_unknown() => {
-                let answer = store_key(
-                    dispatch,
-                    deferred,
-                    "approval",
-                    &Deferred::answer_id(earlier),
-                );
+                let answer = key("approval", &Deferred::answer_id(earlier));
                 let answer = answer.read(PATIENCE).await?;
                 if answer.is_none_or(|answer| answer.is_unknown()) {
                     return Err(Advice(EARLIER_IS_UNKNOWN).into());

@@ -34,32 +34,22 @@ impl Witness for SharedJournal {
         key::counted(scope, journal.requests)
     }
 
-    fn count<'a>(
-        &'a self,
-        once: &'a OnceCall<'_>,
-        key: CallKey<'a>,
-        fingerprint: &'a str,
-    ) -> BoxFuture<'a, Result<u64, BoxError>> {
-        Box::pin(async move {
-            self.search_earlier_formats(once, key, fingerprint).await?;
-            let journal = self.lock();
-            let count = journal.counts.get(fingerprint);
-            let count = count.filter(|_| once.scope == journal.scope);
-            Ok(count.copied().unwrap_or_default())
-        })
-    }
-
     fn plan<'a>(
         &'a self,
         once: &'a OnceCall<'_>,
-        own_keys: Keys,
+        keys: Keys,
+        key: Option<CallKey<'a>>,
     ) -> BoxFuture<'a, Result<Plan, BoxError>> {
+        let mut lookup = Lookup {
+            journal: self,
+            once,
+            own_keys: keys,
+        };
         Box::pin(async move {
-            let lookup = Lookup {
-                journal: self,
-                once,
-                own_keys,
-            };
+            if let Some(key) = key {
+                lookup.search_earlier_formats(key).await?;
+                lookup.skip_used_keys();
+            }
             let (keys, receipt) = lookup.recall().await?;
             Ok(Plan {
                 keys,
@@ -83,29 +73,6 @@ impl Witness for SharedJournal {
     }
 }
 
-impl SharedJournal {
-    /// Brings the record up to date, in a conversation that an earlier release stored.
-    async fn search_earlier_formats(
-        &self,
-        once: &OnceCall<'_>,
-        key: CallKey<'_>,
-        fingerprint: &str,
-    ) -> Result<(), BoxError> {
-        let earlier_keys = {
-            let mut journal = self.lock();
-            journal.refile(once.call, fingerprint);
-            journal.earlier_keys(key, fingerprint)
-        };
-        for (key, keys) in earlier_keys {
-            if once.store_key(&key).read(Duration::ZERO).await?.is_some() {
-                self.lock().begin(keys);
-                break;
-            }
-        }
-        Ok(())
-    }
-}
-
 /// The search for a call that is equal to this one.
 struct Lookup<'a> {
     journal: &'a SharedJournal,
@@ -115,6 +82,36 @@ struct Lookup<'a> {
 }
 
 impl Lookup<'_> {
+    /// Brings the record up to date, in a conversation that an earlier release stored.
+    async fn search_earlier_formats(&self, key: CallKey<'_>) -> Result<(), BoxError> {
+        let earlier_keys = {
+            let mut journal = self.journal.lock();
+            journal.refile(self.once.call, &self.own_keys.fingerprint);
+            journal.earlier_keys(key, &self.own_keys.fingerprint)
+        };
+        for (key, keys) in earlier_keys {
+            let store_key = self.once.store_key(&key);
+            if store_key.read(Duration::ZERO).await?.is_some() {
+                self.journal.lock().begin(keys);
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Goes past the keys that equal calls of earlier requests in its scope have used up.
+    fn skip_used_keys(&mut self) {
+        let journal = self.journal.lock();
+        let keys = &mut self.own_keys;
+        if keys.scope == journal.scope
+            && let Some(&count) = journal.counts.get(&keys.fingerprint)
+        {
+            keys.count = count;
+            keys.store = key::counted(keys.store.clone(), count);
+            keys.idempotency.clone_from(&keys.store);
+        }
+    }
+
     /// The keys under which to try the call, and what to answer instead if the conversation has an equal one on record.
     async fn recall(&self) -> Result<(Keys, Option<Receipt>), BoxError> {
         let Some(record) = self.record() else {

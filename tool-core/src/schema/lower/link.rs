@@ -2,9 +2,7 @@
 
 use super::{Lowering, WORK_PER_CHOICE};
 use crate::schema::model::NodeSlot;
-use crate::schema::{
-    JsonType, Kind, Names, NodeId, Origin, Routing, SchemaError, StringRule, Union,
-};
+use crate::schema::{JsonType, Kind, Names, NodeId, Origin, SchemaError, StringRule, Union};
 
 /// How deep unions may stand directly inside one another. It bounds the validator's stack.
 const MAX_HEIGHT: usize = 8;
@@ -79,11 +77,7 @@ impl Lowering<'_> {
             self.spend(1 + self.model.children(branch.node).len())?;
         }
         union.routes = JsonType::ALL.map(|of| self.model.plan_route(&union.branches, of));
-        let can_overlap = union
-            .routes
-            .iter()
-            .any(|one| matches!(one, Routing::Try(_)));
-        union.exclusive &= can_overlap;
+        union.exclusive &= union.has_trials();
 
         self.model.nodes[node.0].kind = if union.branches.is_empty() {
             Kind::Never

@@ -47,11 +47,7 @@ impl Model {
     ) -> Result<Assumptions, String> {
         // A schema may also call such an enum a `oneOf`, but so does that of one which is flattened.
         let is_untagged = self.is_untagged(union);
-        let has_trials = union
-            .routes
-            .iter()
-            .any(|one| matches!(one, Routing::Try(_)));
-        if !is_untagged && !has_trials {
+        if !is_untagged && !union.has_trials() {
             return Ok(Vec::new());
         }
         let mut comparison = Comparison::new(self);
