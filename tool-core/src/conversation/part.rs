@@ -43,9 +43,14 @@ impl<'a> Part<'a> {
 
 /// A reply that was cut off has no closing tag.
 fn without_think_tags(tagged: &str) -> &str {
+    let (open, close) = if tagged.trim_start().starts_with("<thinking>") {
+        ("<thinking>", "</thinking>")
+    } else {
+        ("<think>", "</think>")
+    };
     let text = tagged.trim();
-    let text = text.strip_prefix("<think>").unwrap_or(text);
-    let text = text.strip_suffix("</think>").unwrap_or(text);
+    let text = text.strip_prefix(open).unwrap_or(text);
+    let text = text.strip_suffix(close).unwrap_or(text);
     text.trim()
 }
 

@@ -47,6 +47,8 @@ impl Trace {
         let span = tracing::info_span!(
             target: "tool_core",
             "execute_tool",
+            otel.name = span_name(call.name()),
+            otel.status_code = Empty,
             gen_ai.operation.name = "execute_tool",
             gen_ai.tool.call.id = safe(call.id(), ECHO_BYTES),
             gen_ai.tool.name = safe(call.name(), ECHO_BYTES),
@@ -118,12 +120,14 @@ impl OpenSpan {
         let span = &self.span;
         let latency_ms = self.started.elapsed().as_secs_f64() * 1e3;
         if tool != outcome.call().name() {
+            span.record("otel.name", span_name(tool));
             span.record("gen_ai.tool.name", tool);
         }
         span.record("tool_core.status", outcome.status());
         span.record("tool_core.latency_ms", latency_ms);
         if let Some(error) = outcome.error().filter(|_| !outcome.is_waiting()) {
             span.record("error.type", error.kind().as_str());
+            span.record("otel.status_code", "error");
             let problems = error.problems().iter();
             let paths: Vec<_> = problems
                 .map(|problem| safe(problem.path(), 2 * ECHO_BYTES))
@@ -139,6 +143,10 @@ impl OpenSpan {
             span.record("gen_ai.tool.call.result", result);
         }
     }
+}
+
+fn span_name(tool: &str) -> String {
+    format!("execute_tool {}", safe(tool, ECHO_BYTES))
 }
 
 /// An error with its causes, on one line.

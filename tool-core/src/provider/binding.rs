@@ -21,7 +21,7 @@ pub(crate) enum Author {
 pub(crate) struct Binding {
     /// `FAMILY#CHECKSUM`, as [`Turn::binding`] stores it. The checksum is empty if reasoning is not bound.
     text: String,
-    origin: &'static str,
+    origin: String,
     model: String,
 }
 
@@ -48,7 +48,7 @@ impl Binding {
     pub(super) fn bind(self, mut reply: Reply) -> Reply {
         let turn = &mut reply.turn;
         turn.binding = self.text;
-        self.origin.clone_into(&mut turn.origin);
+        turn.origin = self.origin;
         if turn.model.is_empty() {
             turn.model = self.model;
         }
@@ -146,10 +146,10 @@ impl Request<'_> {
     }
 
     /// The host, where it decides whether a signature is valid.
-    fn origin(&self) -> &'static str {
+    fn origin(&self) -> String {
         match &self.host {
-            Some(host) if self.features().signatures_by_host => host.cloud_name(),
-            _ => "",
+            Some(host) if self.features().signatures_by_host => host.origin(),
+            _ => String::new(),
         }
     }
 }

@@ -31,6 +31,16 @@ impl Effort {
         Self::Max,
     ];
 
+    /// The highest of these efforts that is not above this one, or else the lowest.
+    ///
+    /// Reasoning is turned off only if that is what is wanted.
+    pub(crate) fn nearest_in(self, efforts: &[Self]) -> Option<Self> {
+        let efforts = efforts.iter().copied();
+        let mut efforts = efforts.filter(|effort| *effort != Self::None || self == Self::None);
+        let lowest = efforts.clone().next();
+        efforts.rfind(|effort| *effort <= self).or(lowest)
+    }
+
     /// The word that providers use for it.
     pub(crate) fn as_str(self) -> &'static str {
         match self {
@@ -47,7 +57,8 @@ impl Effort {
     /// The tokens to think in, for a model that takes a budget in place of a word.
     pub(crate) fn budget(self) -> u32 {
         match self {
-            Self::None | Self::Minimal => 1024,
+            Self::None => 0,
+            Self::Minimal => 1024,
             Self::Low => 2048,
             Self::Medium => 8192,
             Self::High => 16_384,

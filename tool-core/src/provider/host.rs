@@ -37,6 +37,15 @@ impl Host {
         })
     }
 
+    /// The service that must have written a signature for this host to take it. Conversations store this.
+    pub(crate) fn origin(&self) -> String {
+        match &self.0 {
+            // Each resource encrypts reasoning with a key of its own (openai/codex#3573).
+            Cloud::Azure { resource } => format!("azure:{}", resource.to_ascii_lowercase()),
+            _ => self.cloud_name().to_owned(),
+        }
+    }
+
     /// The name of the constructor. Conversations store it, so it may never change.
     pub(crate) fn cloud_name(&self) -> &'static str {
         match self.0 {

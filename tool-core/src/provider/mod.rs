@@ -36,9 +36,11 @@ mod effort;
 #[cfg(feature = "conversation")]
 mod error;
 #[cfg(feature = "conversation")]
-mod host;
+pub(crate) mod host;
 #[cfg(feature = "conversation")]
 mod import;
+#[cfg(feature = "conversation")]
+mod model_name;
 #[cfg(feature = "conversation")]
 mod model_rules;
 #[cfg(feature = "conversation")]

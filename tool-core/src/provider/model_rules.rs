@@ -1,8 +1,9 @@
-//! What a model needs beyond its wire format, and finding that out from its name.
+//! What a model needs beyond its wire format, by its name and its host.
 
-use super::Effort;
+use super::host::Cloud;
+use super::model_name::find_row;
 pub(crate) use super::models::Family;
-use super::models::{Row, TABLE, tier_before_version};
+use super::{Effort, Host, Provider};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Support {
@@ -50,10 +51,13 @@ pub(crate) struct ModelRules {
     /// So can any other tool, and a tool can be withdrawn.
     pub(crate) tool_changes: bool,
     pub(crate) chat_tools: ChatTools,
+    pub(crate) streams_with_tools: bool,
 
     pub(crate) reasoning: Reasoning,
     /// The efforts that it takes, lowest first.
     pub(crate) efforts: &'static [Effort],
+    /// Those that an open model takes through Converse.
+    pub(crate) converse_efforts: &'static [Effort],
     /// Effort is given as a number of tokens.
     pub(crate) thinking_budget: bool,
     /// Its reasoning is refused once anything before it has changed, in a format that checks this.
@@ -73,6 +77,9 @@ pub(crate) struct ModelRules {
     pub(crate) images: Support,
     /// A tool's result may hold images, if the format has a place for them.
     pub(crate) images_in_results: bool,
+    pub(crate) documents: bool,
+    /// A file may be given by its URL, if the format has a place for one.
+    pub(crate) fetches_urls: bool,
 }
 
 impl ModelRules {
@@ -87,8 +94,10 @@ impl ModelRules {
         late_tools: false,
         tool_changes: false,
         chat_tools: ChatTools::Always,
+        streams_with_tools: true,
         reasoning: Reasoning::Unknown,
         efforts: Effort::ALL,
+        converse_efforts: &[],
         thinking_budget: false,
         binds_reasoning: true,
         takes_reasoning_content: true,
@@ -98,10 +107,12 @@ impl ModelRules {
         numbered_ids: false,
         images: Support::Unknown,
         images_in_results: true,
+        documents: true,
+        fetches_urls: true,
     };
 
     pub(crate) fn of(model: &str) -> Self {
-        let Some(row) = find_row(model) else {
+        let Some((_, row)) = find_row(model) else {
             return Self::UNKNOWN;
         };
         let mut rules = row.rules.clone();
@@ -119,47 +130,28 @@ impl ModelRules {
         rules
     }
 
-    /// The highest effort that the model takes and that is not above `wanted`, or else its lowest.
-    ///
-    /// Reasoning is turned off only if that is what is wanted.
-    pub(crate) fn nearest_effort(&self, wanted: Effort) -> Option<Effort> {
-        let efforts = self.efforts.iter().copied();
-        let mut efforts =
-            efforts.filter(|effort| *effort != Effort::None || wanted == Effort::None);
-        let lowest = efforts.clone().next();
-        efforts.rfind(|effort| *effort <= wanted).or(lowest)
-    }
-}
-
-pub(super) fn find_row(model: &str) -> Option<&'static Row> {
-    let last_segment = model.rsplit('/').next().unwrap_or(model);
-    let mut name = last_segment.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-    name.make_ascii_lowercase();
-    let name = tier_before_version(&name).unwrap_or(name);
-
-    // A name can mention several families, as `deepseek-r1-distill-llama-70b` does.
-    let first = word_starts(&name).find_map(|rest| TABLE.iter().find(|row| row.starts(rest)))?;
-    let mut rows = TABLE
-        .iter()
-        .filter(|row| row.rules.family == first.rules.family);
-    rows.find(|row| word_starts(&name).any(|rest| row.starts(rest)))
-}
-
-/// The name from the start of each of its words.
-fn word_starts(name: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(name), |rest| Some(rest.split_once('-')?.1))
-}
-
-impl Row {
-    /// Whether `text` starts with one of the row's names. A name does not end inside a number or a word, so
-    /// `gpt-5-2` does not start `gpt-5-2025-08-07`, and `gpt-5-pro` does not start `gpt-5-prod`.
-    fn starts(&self, text: &str) -> bool {
-        let is_digit = |c: char| c.is_ascii_digit();
-        let is_letter = |c: char| c.is_ascii_alphabetic();
-        self.names.iter().any(|name| match text.strip_prefix(name) {
-            Some(rest) if name.ends_with(is_digit) => !rest.starts_with(is_digit),
-            Some(rest) => !rest.starts_with(is_letter),
-            None => false,
-        })
+    /// These rules, less what the host does not serve in this format.
+    pub(crate) fn on_host(mut self, provider: Provider, host: Option<&Host>) -> Self {
+        match (provider, host) {
+            (Provider::Anthropic, Some(Host(Cloud::Vertex { .. }))) => {
+                // An organization's policy must allow this first (vercel/ai#20717).
+                self.structured_output = false;
+                // BerriAI/litellm#18430.
+                self.fetches_urls = false;
+                // A new tool would need the beta for inline tools, which Vertex lacks.
+                self.tool_changes = false;
+            }
+            // openai/openai-python#2826.
+            (Provider::OpenAiChat, Some(Host(Cloud::Azure { .. }))) => self.documents = false,
+            (Provider::Bedrock, _) => {
+                self.structured_output = self.converse_structured_output;
+                // pydantic-ai, `providers/bedrock.py`.
+                self.documents = self.family != Family::Gpt;
+                // earendil-works/pi#3739.
+                self.streams_with_tools = self.family != Family::Llama;
+            }
+            _ => {}
+        }
+        self
     }
 }

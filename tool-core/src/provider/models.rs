@@ -11,6 +11,7 @@ pub(crate) enum Family {
     Claude,
     DeepSeek,
     Gemini,
+    Gemma,
     Glm,
     Gpt,
     GptOss,
@@ -29,6 +30,7 @@ impl Family {
             Self::Claude => Some("claude"),
             Self::DeepSeek => Some("deepseek"),
             Self::Gemini => Some("gemini"),
+            Self::Gemma => Some("gemma"),
             Self::Glm => Some("glm"),
             Self::Gpt => Some("gpt"),
             Self::GptOss => Some("gpt-oss"),
@@ -41,26 +43,17 @@ impl Family {
     }
 }
 
-/// Relays also write `claude-4-5-sonnet`, in the order that Anthropic used up to version 3.
-pub(super) fn tier_before_version(name: &str) -> Option<String> {
-    let (before, after) = name.split_once("claude-")?;
-    let from_tier = after.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-');
-    let version = after.strip_suffix(from_tier)?.strip_suffix('-')?;
-    let (tier, rest) = from_tier.split_once('-').unwrap_or((from_tier, ""));
-    let is_tier = ["fable", "haiku", "mythos", "opus", "sonnet"].contains(&tier);
-    let is_reversed = is_tier && !version.starts_with('3');
-    is_reversed.then(|| format!("{before}claude-{tier}-{version}-{rest}"))
-}
-
 pub(super) struct Row {
-    /// Each matches from the start of a word in a model's name, in which all punctuation reads as `-`.
+    /// Each is a line of models, and the version from which the row holds for it.
     pub(super) names: &'static [&'static str],
     pub(super) rules: ModelRules,
 }
 
 const LOW_TO_HIGH: &[Effort] = &[Low, Medium, High];
 const LOW_TO_MAX: &[Effort] = &[Low, Medium, High, XHigh, Max];
-const NONE_TO_XHIGH: &[Effort] = &[Effort::None, Low, Medium, High, XHigh];
+const NONE_TO_HIGH: &[Effort] = &[Effort::None, Low, Medium, High];
+const NONE_TO_MAX: &[Effort] = &[Effort::None, Low, Medium, High, XHigh, Max];
+const OFF_OR_ON: &[Effort] = &[Effort::None, High];
 
 const CLAUDE: ModelRules = ModelRules {
     family: Family::Claude,
@@ -93,15 +86,18 @@ const CLAUDE_4_5: ModelRules = ModelRules {
 const CLAUDE_4_7: ModelRules = ModelRules {
     max_tokens: Some(128_000),
     thinking_budget: false,
+    converse_structured_output: false,
     ..CLAUDE_4_5
 };
 const CLAUDE_5: ModelRules = ModelRules {
     reasoning: Reasoning::ByDefault,
     tool_changes: true,
+    converse_structured_output: true,
     ..CLAUDE_4_7
 };
-const FABLE: ModelRules = ModelRules {
-    converse_structured_output: false,
+const CLAUDE_5_5: ModelRules = ModelRules {
+    forced_calls: Support::No,
+    binds_reasoning: true,
     ..CLAUDE_5
 };
 
@@ -115,10 +111,11 @@ const GPT: ModelRules = ModelRules {
 };
 const GPT_5: ModelRules = ModelRules {
     reasoning: Reasoning::ByDefault,
-    efforts: NONE_TO_XHIGH,
+    efforts: &[Effort::None, Low, Medium, High, XHigh],
     ..GPT
 };
 const GPT_5_6: ModelRules = ModelRules {
+    efforts: NONE_TO_MAX,
     chat_tools: ChatTools::WithoutReasoning,
     tool_changes: true,
     ..GPT_5
@@ -132,6 +129,12 @@ const GEMINI_1: ModelRules = ModelRules {
     reasoning: Reasoning::Never,
     efforts: &[],
     ..ModelRules::UNKNOWN
+};
+const GEMINI_2_5: ModelRules = ModelRules {
+    reasoning: Reasoning::ByDefault,
+    efforts: LOW_TO_HIGH,
+    thinking_budget: true,
+    ..GEMINI_1
 };
 
 const MISTRAL: ModelRules = ModelRules {
@@ -160,33 +163,23 @@ const fn open_model(family: Family) -> ModelRules {
     }
 }
 
-/// The family that a name mentions first is its family. Of that family's rows, the first that matches applies.
+/// A model gets the newest row of its line at or below its version. A longer line, such as `claude-sonnet`, outranks a
+/// shorter one from its first row on, so it must be named again where it rejoins its family.
 ///
 /// New Claude and Gemini models also refuse a history that ends with their own text (anthropic-sdk-python,
 /// `types/message_create_params.py`). That has no rule, since no model is sent one.
 pub(super) const TABLE: &[Row] = &[
     // Forced calls are refused, and thinking is bound (pydantic-ai, `profiles/anthropic.py`).
     Row {
-        names: &[
-            "claude-opus-5-5",
-            "claude-opus-5-6",
-            "claude-sonnet-5-5",
-            "claude-sonnet-5-6",
-            "claude-mythos-5-2",
-        ],
-        rules: ModelRules {
-            forced_calls: Support::No,
-            binds_reasoning: true,
-            ..CLAUDE_5
-        },
+        names: &["claude-5-5", "claude-sonnet-5-5", "claude-mythos-5-2"],
+        rules: CLAUDE_5_5,
     },
     // The same, and Bedrock has no strict mode for Fable (pydantic-ai, `providers/bedrock.py`).
     Row {
-        names: &["claude-fable-5-1", "claude-fable-5-2"],
+        names: &["claude-fable-5-1"],
         rules: ModelRules {
-            forced_calls: Support::No,
-            binds_reasoning: true,
-            ..FABLE
+            converse_structured_output: false,
+            ..CLAUDE_5_5
         },
     },
     // Forced calls are refused (pydantic-ai, `profiles/anthropic.py`).
@@ -205,69 +198,58 @@ pub(super) const TABLE: &[Row] = &[
             ..CLAUDE_5
         },
     },
-    // Later versions are taken to be as strict as the newest in pydantic-ai's `profiles/anthropic.py`.
-    Row {
-        names: &[
-            "claude-opus-5-7",
-            "claude-opus-6",
-            "claude-sonnet-5-7",
-            "claude-sonnet-6",
-            "claude-fable-5-3",
-            "claude-mythos-5-3",
-        ],
-        rules: ModelRules {
-            forced_calls: Support::Unknown,
-            binds_reasoning: true,
-            ..CLAUDE_5
-        },
-    },
-    // Sonnet 5 takes no `tool_addition` (pydantic-ai, `providers/anthropic.py`).
+    // Its thinking can be turned off, and it takes no `tool_addition` (pydantic-ai, `providers/anthropic.py`).
     Row {
         names: &["claude-sonnet-5"],
         rules: ModelRules {
+            efforts: NONE_TO_MAX,
             tool_changes: false,
             ..CLAUDE_5
         },
     },
     // These think unasked (pydantic-ai, `profiles/anthropic.py`).
     Row {
-        names: &["claude-opus-5", "claude-mythos-5"],
+        names: &["claude-5"],
         rules: CLAUDE_5,
     },
     // Bedrock has no strict mode for it (pydantic-ai, `providers/bedrock.py`).
     Row {
         names: &["claude-fable-5"],
-        rules: FABLE,
+        rules: ModelRules {
+            converse_structured_output: false,
+            ..CLAUDE_5
+        },
     },
     // The first to take `tool_addition` (pydantic-ai, `providers/anthropic.py`).
     Row {
-        names: &["claude-opus-4-8"],
+        names: &["claude-4-8"],
         rules: ModelRules {
             tool_changes: true,
             ..CLAUDE_4_7
         },
     },
-    // Thinking is adaptive, and a budget is refused (pydantic-ai, `profiles/anthropic.py`).
+    // A budget is refused (pydantic-ai, `profiles/anthropic.py`). So is strict mode on Bedrock (the Vercel AI SDK).
     Row {
-        names: &["claude-opus-4-7"],
+        names: &["claude-4-7"],
         rules: CLAUDE_4_7,
     },
     // There is no `xhigh` (pydantic-ai, `profiles/anthropic.py`).
     Row {
-        names: &["claude-opus-4-6", "claude-sonnet-4-6"],
+        names: &["claude-4-6"],
         rules: ModelRules {
             efforts: &[Low, Medium, High, Max],
+            converse_structured_output: true,
             ..CLAUDE_4_7
         },
     },
     // The first to take `defer_loading` (pydantic-ai, `profiles/anthropic.py`).
     Row {
-        names: &["claude-opus-4-5", "claude-sonnet-4-5", "claude-haiku-4-5"],
+        names: &["claude-4-5", "claude-haiku-4-5"],
         rules: CLAUDE_4_5,
     },
     // The first with strict mode (pydantic-ai, `profiles/anthropic.py`).
     Row {
-        names: &["claude-opus-4-1"],
+        names: &["claude-4-1"],
         rules: ModelRules {
             structured_output: true,
             ..CLAUDE_4
@@ -275,12 +257,12 @@ pub(super) const TABLE: &[Row] = &[
     },
     // A large `max_tokens` takes room from the input, so it stays low (pydantic-ai, `profiles/anthropic.py`).
     Row {
-        names: &["claude-opus-4", "claude-sonnet-4", "claude-4", "claude-3-7"],
+        names: &["claude-3-7"],
         rules: CLAUDE_4,
     },
     // The oldest that Bedrock caches (pydantic-ai, `providers/bedrock.py`).
     Row {
-        names: &["claude-3-5-haiku"],
+        names: &["claude-haiku-3-5"],
         rules: ModelRules {
             cache_points: true,
             ..CLAUDE_3
@@ -291,7 +273,7 @@ pub(super) const TABLE: &[Row] = &[
         names: &["claude-3"],
         rules: CLAUDE_3,
     },
-    // Any other version. All since 4.5 allow this output (pydantic-ai, `profiles/anthropic.py`).
+    // The version is not named. All since 4.5 allow this output (pydantic-ai, `profiles/anthropic.py`).
     Row {
         names: &["claude"],
         rules: ModelRules {
@@ -317,7 +299,7 @@ pub(super) const TABLE: &[Row] = &[
     },
     // Reasoning cannot be turned off (pydantic-ai, `profiles/openai.py`).
     Row {
-        names: &["gpt-6"],
+        names: &["gpt-6", "gpt-6-1-sol"],
         rules: ModelRules {
             efforts: LOW_TO_MAX,
             ..GPT_5_6
@@ -325,7 +307,7 @@ pub(super) const TABLE: &[Row] = &[
     },
     // These take few efforts (pydantic-ai, `profiles/openai.py`).
     Row {
-        names: &["gpt-5-5-pro", "gpt-5-4-pro", "gpt-5-2-pro"],
+        names: &["gpt-5-2-pro"],
         rules: ModelRules {
             efforts: &[Medium, High, XHigh],
             ..GPT_5
@@ -350,13 +332,7 @@ pub(super) const TABLE: &[Row] = &[
     },
     // These have one effort, or none (pydantic-ai, `profiles/openai.py`).
     Row {
-        names: &[
-            "gpt-5-3-chat",
-            "gpt-5-2-chat",
-            "gpt-5-1-chat",
-            "gpt-5-chat",
-            "gpt-5-pro",
-        ],
+        names: &["gpt-5-chat", "gpt-5-pro"],
         rules: ModelRules {
             efforts: &[],
             ..GPT
@@ -364,9 +340,18 @@ pub(super) const TABLE: &[Row] = &[
     },
     // These reason only when asked (pydantic-ai, `profiles/openai.py`).
     Row {
-        names: &["gpt-5-3", "gpt-5-2", "gpt-5-1"],
+        names: &["gpt-5-2"],
         rules: ModelRules {
             reasoning: Reasoning::OnRequest,
+            ..GPT_5
+        },
+    },
+    // It has no `xhigh` (pydantic-ai, `profiles/openai.py`).
+    Row {
+        names: &["gpt-5-1"],
+        rules: ModelRules {
+            reasoning: Reasoning::OnRequest,
+            efforts: NONE_TO_HIGH,
             ..GPT_5
         },
     },
@@ -396,7 +381,7 @@ pub(super) const TABLE: &[Row] = &[
             ..GPT
         },
     },
-    // Any other version takes `max_completion_tokens` (openai-python, `types/chat/completion_create_params.py`).
+    // Even the oldest take `max_completion_tokens` (openai-python, `types/chat/completion_create_params.py`).
     Row {
         names: &["gpt", "chatgpt"],
         rules: ModelRules {
@@ -405,24 +390,27 @@ pub(super) const TABLE: &[Row] = &[
             ..GPT
         },
     },
+    // A budget of zero turns their thinking off (pydantic-ai, `profiles/google.py`).
+    Row {
+        names: &["gemini-2-5-flash"],
+        rules: ModelRules {
+            efforts: NONE_TO_HIGH,
+            ..GEMINI_2_5
+        },
+    },
     // Thinking is set by a budget, and results hold no images (pydantic-ai, `profiles/google.py`).
     Row {
         names: &["gemini-2-5"],
-        rules: ModelRules {
-            reasoning: Reasoning::ByDefault,
-            efforts: LOW_TO_HIGH,
-            thinking_budget: true,
-            ..GEMINI_1
-        },
+        rules: GEMINI_2_5,
     },
     // These do not think (pydantic-ai, `profiles/google.py`).
     Row {
-        names: &["gemini-1", "gemini-2"],
+        names: &["gemini-1"],
         rules: GEMINI_1,
     },
     // From version 3, a turn's first call needs a signature (pydantic-ai, `models/google.py`).
     Row {
-        names: &["gemini"],
+        names: &["gemini", "gemini-3", "gemini-3-flash"],
         rules: ModelRules {
             needs_call_signature: true,
             images_in_results: true,
@@ -431,9 +419,22 @@ pub(super) const TABLE: &[Row] = &[
             ..GEMINI_1
         },
     },
+    // The first that thinks (pydantic-ai, `profiles/google.py`).
+    Row {
+        names: &["gemma-4"],
+        rules: open_model(Family::Gemma),
+    },
+    // Its template refuses two messages of the user's in a row (vllm-project/vllm#6862).
+    Row {
+        names: &["gemma"],
+        rules: ModelRules {
+            efforts: &[],
+            ..open_model(Family::Gemma)
+        },
+    },
     // Reasoning cannot be turned off (pydantic-ai, `providers/mistral.py`).
     Row {
-        names: &["mistral-large-4", "mistral-large-latest"],
+        names: &["mistral-large-4"],
         rules: ModelRules {
             efforts: LOW_TO_HIGH,
             images: Support::Yes,
@@ -445,21 +446,20 @@ pub(super) const TABLE: &[Row] = &[
         names: &[
             "mistral-small-latest",
             "mistral-small-2603",
-            "mistral-medium-latest",
             "mistral-medium-3",
             "mistral-medium-2604",
             "magistral-small-latest",
             "magistral-medium-latest",
         ],
         rules: ModelRules {
-            efforts: &[Effort::None, High],
+            efforts: OFF_OR_ON,
             images: Support::Yes,
             ..MISTRAL
         },
     },
     // It takes images (earendil-works/pi#120).
     Row {
-        names: &["pixtral"],
+        names: &["pixtral", "mistral-pixtral"],
         rules: ModelRules {
             images: Support::Yes,
             ..MISTRAL
@@ -467,7 +467,7 @@ pub(super) const TABLE: &[Row] = &[
     },
     // These refuse images (pydantic-ai, `providers/mistral.py`).
     Row {
-        names: &["codestral", "voxtral"],
+        names: &["codestral", "voxtral", "mistral-voxtral"],
         rules: ModelRules {
             images: Support::No,
             ..MISTRAL
@@ -492,6 +492,16 @@ pub(super) const TABLE: &[Row] = &[
             needs_reasoning_content: true,
             forced_calls: Support::No,
             structured_output: false,
+            converse_efforts: OFF_OR_ON,
+            ..open_model(Family::DeepSeek)
+        },
+    },
+    // On Bedrock it reasons only at `high` (pydantic-ai, `providers/bedrock.py`).
+    Row {
+        names: &["deepseek-v3-2"],
+        rules: ModelRules {
+            needs_reasoning_content: true,
+            converse_efforts: OFF_OR_ON,
             ..open_model(Family::DeepSeek)
         },
     },
@@ -538,15 +548,29 @@ pub(super) const TABLE: &[Row] = &[
             ..open_model(Family::Llama)
         },
     },
-    // It needs only to be told from other families. Its rules in pydantic-ai, `profiles/qwen.py`, are for schemas.
+    // On Bedrock it has no effort above `high` (pydantic-ai, `providers/bedrock.py`).
     Row {
         names: &["qwen", "qwq"],
-        rules: open_model(Family::Qwen),
+        rules: ModelRules {
+            converse_efforts: NONE_TO_HIGH,
+            ..open_model(Family::Qwen)
+        },
     },
-    // It reads its own `reasoning_content` back (pydantic-ai, `profiles/zai.py`).
+    // It always reasons (pydantic-ai, `providers/bedrock.py`).
+    Row {
+        names: &["glm-5-3"],
+        rules: ModelRules {
+            converse_efforts: LOW_TO_MAX,
+            ..open_model(Family::Glm)
+        },
+    },
+    // On Bedrock it reasons only at `high` (pydantic-ai, `providers/bedrock.py`).
     Row {
         names: &["glm"],
-        rules: open_model(Family::Glm),
+        rules: ModelRules {
+            converse_efforts: OFF_OR_ON,
+            ..open_model(Family::Glm)
+        },
     },
 ];
 
@@ -569,50 +593,5 @@ impl Request<'_> {
     pub fn mistral_ids(mut self, mistral_ids: bool) -> Self {
         self.named_rules.strict_template = mistral_ids;
         self.settled()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::TABLE;
-    use crate::provider::model_rules::find_row;
-
-    #[test]
-    fn a_name_is_read_however_a_host_spells_it() {
-        let cases = [
-            ("claude-opus-5-5", "claude-opus-5-5"),
-            ("anthropic/claude-opus-5.5", "claude-opus-5-5"),
-            (
-                "us.anthropic.claude-sonnet-4-5-20250929-v1:0",
-                "claude-sonnet-4-5",
-            ),
-            ("claude-sonnet-4@20250514", "claude-sonnet-4"),
-            ("claude-opus-4-20250514", "claude-opus-4"),
-            ("anthropic/claude-4.7-opus", "claude-opus-4-7"),
-            ("claude-4.5-sonnet-20250929", "claude-sonnet-4-5"),
-            ("claude-3-5-haiku-latest", "claude-3-5-haiku"),
-            ("gpt-5-2025-08-07", "gpt-5"),
-            ("prod-GPT-5.6", "gpt-5-6"),
-            ("ft:gpt-4o-mini:acme::7p4lURel", "gpt-4o"),
-            ("openai.gpt-oss-120b-1:0", "gpt-oss"),
-            ("mistral.pixtral-large-2502-v1:0", "pixtral"),
-            ("deepseek-r1-distill-llama-70b", "deepseek-r1-distill"),
-            ("/llama.cpp/Qwen3-8B-claude-distill.gguf", "qwen"),
-        ];
-        for (model, name) in cases {
-            assert!(find_row(model).unwrap().names.contains(&name), "{model}");
-        }
-        for model in ["", "my-deployment", "photo1", "ollama", "模型"] {
-            assert!(find_row(model).is_none(), "{model}");
-        }
-    }
-
-    #[test]
-    fn no_row_hides_a_later_one() {
-        for row in TABLE {
-            for name in row.names {
-                assert_eq!(find_row(name).unwrap().names, row.names, "{name}");
-            }
-        }
     }
 }

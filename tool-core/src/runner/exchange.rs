@@ -232,6 +232,11 @@ impl<'a> Exchange<'a> {
     /// Gives observers what a reply holds, unless it was streamed to them, and then its attempt.
     fn announce(&mut self, received: &Received) {
         let reply = &received.reply;
+        // Text before a lone `</think>` is known to be reasoning only once it has been streamed.
+        let heard = self.heard.as_deref().unwrap_or_default();
+        if heard.contains("</think>") && heard != reply.text() {
+            self.retract();
+        }
         let has_heard_text = self.heard.as_ref().is_some_and(|text| !text.is_empty());
         if !received.belongs_in_conversation() || received.was_rewritten {
             self.retract();

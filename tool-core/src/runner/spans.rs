@@ -9,16 +9,19 @@ use tracing::field::{Empty, display};
 use super::settings::RunnerSettings;
 use super::{Attempt, Ledger, RunErrorKind, Total};
 use crate::Request;
+use crate::provider::host::Cloud;
+use crate::provider::{Host, Provider};
 use crate::text::{ECHO_BYTES, OneLine, shorten};
 use crate::transport::TransportError;
 
 pub(super) fn run(settings: &RunnerSettings) -> Span {
+    let transport = &settings.transport;
     tracing::info_span!(
         target: "tool_core",
         "invoke_agent",
         otel.status_code = Empty,
         gen_ai.operation.name = "invoke_agent",
-        gen_ai.provider.name = settings.transport.provider().wire().telemetry_name,
+        gen_ai.provider.name = provider_name(transport.provider(), transport.host().as_ref()),
         gen_ai.request.model = &*settings.model,
         gen_ai.usage.input_tokens = Empty,
         gen_ai.usage.output_tokens = Empty,
@@ -35,7 +38,7 @@ pub(super) fn request(request: &Request<'_>) -> Span {
         otel.kind = "client",
         otel.status_code = Empty,
         gen_ai.operation.name = "chat",
-        gen_ai.provider.name = request.provider().wire().telemetry_name,
+        gen_ai.provider.name = provider_name(request.provider(), request.host.as_ref()),
         gen_ai.request.model = request.model(),
         gen_ai.request.stream = request.is_streamed(),
         gen_ai.request.max_tokens = request.max_tokens.map(i64::from),
@@ -48,6 +51,15 @@ pub(super) fn request(request: &Request<'_>) -> Span {
         gen_ai.usage.reasoning.output_tokens = Empty,
         error.type = Empty,
     )
+}
+
+/// The conventions name the service that is called, whatever format it speaks.
+fn provider_name(provider: Provider, host: Option<&Host>) -> &'static str {
+    match host {
+        Some(Host(Cloud::Azure { .. })) => "azure.ai.openai",
+        Some(Host(Cloud::Vertex { .. })) => "gcp.vertex_ai",
+        _ => provider.wire().telemetry_name,
+    }
 }
 
 pub(super) fn record_attempt(span: &Span, attempt: &Attempt) {

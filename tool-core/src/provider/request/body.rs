@@ -85,7 +85,7 @@ impl Request<'_> {
 
     /// The effort that the application asked for, as the model takes it.
     pub(crate) fn nearest_effort(&self) -> Option<Effort> {
-        self.rules.nearest_effort(self.effort?)
+        self.effort?.nearest_in(self.rules.efforts)
     }
 
     /// The last value that the application gave for an extra field.

@@ -112,8 +112,10 @@ impl Request<'_> {
         }
         // The schema shares the limits of strict mode with the tools.
         let tool = ListedTool::new(tool);
-        let offer = self.planner().after(self.listing.tools.iter()).offer(&tool);
-        if !offer.is_strict && !self.features().loose_output_schema {
+        let must_be_strict = !self.features().loose_output_schema;
+        let planner = self.planner_with(self.profile.strict_tools || must_be_strict);
+        let offer = planner.after(self.listing.tools.iter()).offer(&tool);
+        if must_be_strict && !offer.is_strict {
             return None;
         }
         self.output = Some(OutputSchema {

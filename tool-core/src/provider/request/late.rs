@@ -94,9 +94,13 @@ impl Request<'_> {
     }
 
     pub(crate) fn planner(&self) -> Planner {
+        self.planner_with(self.profile.strict_tools)
+    }
+
+    pub(super) fn planner_with(&self, strict: bool) -> Planner {
         let style = self.features().tool_style;
         let style = ToolStyle {
-            strict: self.profile.strict_tools,
+            strict,
             describes_examples: !self.profile.tool_examples,
             streams_arguments: style.streams_arguments
                 && self.stream

@@ -232,8 +232,13 @@ impl<'a> Request<'a> {
         &self.model
     }
 
-    /// Whether a stream was asked for, which some formats take in the URL.
+    /// Whether the reply is to be streamed, which some formats take in the URL.
+    ///
+    /// It is not if the model takes tools only without a stream, as Llama does on Bedrock.
     pub fn is_streamed(&self) -> bool {
-        self.stream
+        // A history with calls is sent with a tool, even if none is offered.
+        let has_calls = |turn: &Turn| turn.calls().next().is_some();
+        let lists_tools = || self.offers_tools() || self.conversation.turns.iter().any(has_calls);
+        self.stream && (self.rules.streams_with_tools || !lists_tools())
     }
 }

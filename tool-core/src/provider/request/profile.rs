@@ -84,7 +84,8 @@ impl<'a> Request<'a> {
 
     /// Works out all that follows from the settings: the model's rules, the profile, and then the tools.
     pub(crate) fn settled(mut self) -> Self {
-        self.rules = self.named_rules.clone();
+        let rules = self.named_rules.clone();
+        self.rules = rules.on_host(self.provider, self.host.as_ref());
         self.profile = self.default_profile();
         for addition in &self.left_out {
             addition.leave_out(&mut self.profile);

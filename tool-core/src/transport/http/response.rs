@@ -9,7 +9,7 @@ use super::address::origin;
 use super::client::connection_error;
 use super::{Inner, Key};
 use crate::platform::SystemTime;
-use crate::provider::ReplyStream;
+use crate::provider::{ReplyStream, Stop};
 use crate::transport::{Listener, TransportError};
 use crate::{Reply, Request};
 
@@ -24,7 +24,14 @@ impl Inner {
         listener: &mut dyn Listener,
     ) -> Result<Reply, TransportError> {
         if !response.status().is_success() {
-            return Err(self.refusal(&mut response).await);
+            let mut body = Vec::new();
+            // The start of a body that breaks off or never ends says more than the error of reading it would.
+            let _ = read_body(&mut response, ERROR_BODY_BYTES, &mut body).await;
+            return match request.read(&body) {
+                // Gemini Interactions gives a blocked reply the form of an error.
+                Ok(reply) if reply.stop() == Stop::Refused => Ok(reply),
+                _ => Err(self.refusal(&response, &body)),
+            };
         }
         let result = if request.is_streamed() {
             self.read_stream(&mut response, listener).await
@@ -74,12 +81,9 @@ impl Inner {
     }
 
     /// The error for a status of failure.
-    async fn refusal(&self, response: &mut Response) -> TransportError {
-        let mut body = Vec::new();
-        // The start of a body that breaks off or never ends says more than the error of reading it would.
-        let _ = read_body(response, ERROR_BODY_BYTES, &mut body).await;
+    fn refusal(&self, response: &Response, body: &[u8]) -> TransportError {
         let status = response.status().as_u16();
-        let mut error = TransportError::from_response(status, response.headers(), &body);
+        let mut error = TransportError::from_response(status, response.headers(), body);
         if let Some(delay) = time_until_retry_date(response) {
             error = error.with_retry_after(delay);
         }

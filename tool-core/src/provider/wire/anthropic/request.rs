@@ -62,7 +62,7 @@ pub(super) fn headers(request: &Request<'_>) -> Vec<(&'static str, String)> {
     vec![("anthropic-beta", betas.join(","))]
 }
 
-fn cache_mark() -> Object<'static> {
+pub(crate) fn cache_mark() -> Object<'static> {
     object! { "type": "ephemeral" }
 }
 
@@ -147,6 +147,10 @@ pub(crate) fn thinking(request: &Request<'_>) -> Option<Object<'static>> {
     }
     if let Some(budget) = thinking_budget(request) {
         return Some(object! { "type": "enabled", "budget_tokens": budget });
+    }
+    let thinks_unasked = request.rules.reasoning == Reasoning::ByDefault;
+    if thinks_unasked && extra_type.is_none() && request.nearest_effort() == Some(Effort::None) {
+        return Some(object! { "type": "disabled" });
     }
     let thinks = match request.rules.reasoning {
         Reasoning::ByDefault => request.profile.reasoning_summaries,

@@ -16,7 +16,10 @@ pub(super) const ERRORS: ErrorShapes = ErrorShapes {
 };
 
 fn cause(failure: &Failure<'_>) -> Option<Cause> {
-    if failure.has_code(&["ServiceQuotaExceededException"]) {
+    // Nova fails so when it writes a call badly (AWS's page on troubleshooting Nova's tool calls).
+    if failure.says(&["invalid sequence as part of tooluse"]) {
+        Some(Cause::BadCall)
+    } else if failure.has_code(&["ServiceQuotaExceededException"]) {
         Some(Cause::Exhausted)
     } else if failure.has_code(&["ThrottlingException", "ModelNotReadyException"]) {
         Some(Cause::Busy)

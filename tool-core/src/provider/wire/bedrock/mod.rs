@@ -46,7 +46,7 @@ pub(super) static WIRE: Wire = Wire {
 
 fn features(model: &ModelRules) -> Features {
     let tool_style = ToolStyle {
-        strict: model.converse_structured_output,
+        strict: model.structured_output,
         ..ToolStyle::PLAIN
     };
     Features {

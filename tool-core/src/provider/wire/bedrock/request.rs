@@ -5,7 +5,7 @@ use crate::provider::model_rules::{Family, Support};
 use crate::provider::wire::anthropic;
 use crate::provider::wire::common::history;
 use crate::provider::wire::common::json::{Json, Object, object};
-use crate::provider::{Request, ToolChoice};
+use crate::provider::{Effort, Request, ToolChoice};
 
 /// The member for fields that Bedrock hands to the model unread.
 pub(super) const MODEL_FIELDS: &str = "additionalModelRequestFields";
@@ -109,7 +109,9 @@ fn placeholder_tool() -> Object<'static> {
 /// botocore, `OutputConfig` in `service-2.json`.
 fn output_config<'a>(request: &'a Request<'_>) -> Object<'a> {
     let mut config = Object::default();
-    config.push_some("effort", anthropic::request::effort(request));
+    if matches!(request.rules.family, Family::Claude | Family::Unknown) {
+        config.push_some("effort", anthropic::request::effort(request));
+    }
     if let Some(output) = &request.output {
         // The schema is a string here, unlike a tool's.
         let schema = object! { "name": &*output.name, "schema": output.schema.get() };
@@ -124,10 +126,10 @@ fn output_config<'a>(request: &'a Request<'_>) -> Object<'a> {
 
 /// Claude takes these as it does on its maker's API (pydantic-ai, `models/bedrock.py`).
 fn model_fields(request: &Request<'_>, lists_tools: bool) -> Object<'static> {
-    let mut fields = Object::default();
     if !is_claude(request) {
-        return fields;
+        return effort_field(request).unwrap_or_default();
     }
+    let mut fields = Object::default();
     if extra_thinking(request).is_none() {
         fields.push_some("thinking", anthropic::request::thinking(request));
     }
@@ -135,6 +137,21 @@ fn model_fields(request: &Request<'_>, lists_tools: bool) -> Object<'static> {
         fields.push("tool_choice", object! { "type": "none" });
     }
     fields
+}
+
+/// Each other maker has a field of its own for the effort (pydantic-ai, `providers/bedrock.py`).
+fn effort_field(request: &Request<'_>) -> Option<Object<'static>> {
+    let family = request.rules.family;
+    let effort = match family {
+        Family::Gpt | Family::GptOss => request.nearest_effort()?.min(Effort::XHigh),
+        _ => request.effort?.nearest_in(request.rules.converse_efforts)?,
+    };
+    let effort = effort.as_str();
+    Some(match family {
+        Family::Gpt => object! { "reasoning": object! { "effort": effort } },
+        Family::Qwen => object! { "reasoning_config": effort },
+        _ => object! { "reasoning_effort": effort },
+    })
 }
 
 /// Other families may refuse a forced call, as Llama does, whatever their maker's own API allows.

@@ -8,6 +8,7 @@ use crate::conversation::turn::Role;
 use crate::provider::Request;
 use crate::provider::binding::Author;
 use crate::provider::model_rules::{Family, ModelRules};
+use crate::provider::wire::anthropic::request::cache_mark;
 use crate::provider::wire::common::history;
 use crate::provider::wire::common::json::{Json, Object, object};
 use crate::provider::wire::common::media::File;
@@ -16,37 +17,96 @@ use crate::provider::wire::common::view::{CallView, PartView, TurnView};
 
 pub(super) fn all<'a>(chat: Chat, request: &'a Request<'_>) -> Vec<Json<'a>> {
     let model = &request.rules;
+    // These models' templates refuse two messages of the user's in a row (vllm-project/vllm#6862).
+    let joins_users = chat.has_mistral_rules(model) || model.family == Family::Gemma;
     let mut messages = Vec::new();
     if let Some(prompt) = request.system_prompt() {
-        messages.push(object! { "role": "system", "content": prompt }.into());
+        messages.push(object! { "role": "system", "content": prompt });
     }
     let mut follows_result = false;
+    let mut follows_user = false;
     for mut turn in history::turns(request) {
-        if turn.role == Role::User && follows_result {
+        let is_user = turn.role == Role::User;
+        if is_user && follows_result {
             messages.extend(before_user(chat, model));
         }
         let mut results = take(&mut turn.results);
         let images = move_images(&mut results);
+        let next = message(chat, turn, model);
+        match messages.last_mut() {
+            Some(last) if joins_users && is_user && follows_user => join(last, next),
+            _ => messages.push(next),
+        }
         follows_result = !results.is_empty() && images.is_none();
-        messages.push(message(chat, turn, model));
+        follows_user = is_user || images.is_some();
         messages.extend(results.into_iter().map(|view| result(chat, view)));
         if let Some(images) = images {
             messages.extend(before_user(chat, model));
             messages.push(images);
         }
     }
-    messages
+    if needs_cache_marks(chat, request) {
+        // With a mark of its own, the start of the request is shared between conversations.
+        if request.system_prompt().is_some() {
+            mark_for_cache(&mut messages[0]);
+        }
+        if let Some(last) = messages.last_mut() {
+            mark_for_cache(last);
+        }
+    }
+    messages.into_iter().map(Json::from).collect()
+}
+
+/// Adds the content of one message to another. Plain texts stay plain, since some templates take nothing else.
+fn join<'a>(message: &mut Object<'a>, mut next: Object<'a>) {
+    let content: Json<'a> = match (message.take("content"), next.take("content")) {
+        (Some(Json::String(text)), Some(Json::String(more))) => {
+            (text.into_owned() + "\n\n" + &*more).into()
+        }
+        (content, more) => {
+            let mut joined = chunks(content);
+            joined.extend(chunks(more));
+            joined.into()
+        }
+    };
+    message.push("content", content);
+}
+
+/// Claude caches only what is marked, also behind a relay (pydantic-ai, `models/openrouter.py`).
+fn needs_cache_marks(chat: Chat, request: &Request<'_>) -> bool {
+    chat == Chat::OpenAi
+        && request.rules.family == Family::Claude
+        && request.profile.cache_marks
+        // A request may have only four marks, so the application's own replace these.
+        && !request.extras_have_key("cache_control")
+}
+
+fn mark_for_cache(message: &mut Object<'_>) {
+    let mut content = chunks(message.take("content"));
+    if let Some(Json::Object(last)) = content.last_mut() {
+        last.push("cache_control", cache_mark());
+    }
+    message.push("content", content);
+}
+
+/// A message's content as a list.
+fn chunks(content: Option<Json<'_>>) -> Vec<Json<'_>> {
+    match content {
+        Some(Json::Array(chunks)) => chunks,
+        Some(Json::String(text)) => vec![object! { "type": "text", "text": text }.into()],
+        _ => Vec::new(),
+    }
 }
 
 /// Hosts of Mistral's models refuse a user's message straight after a tool's (pydantic-ai, `profiles/mistral.py`).
-fn before_user(chat: Chat, model: &ModelRules) -> Option<Json<'static>> {
-    let bridge = || object! { "role": "assistant", "content": "OK." }.into();
+fn before_user(chat: Chat, model: &ModelRules) -> Option<Object<'static>> {
+    let bridge = || object! { "role": "assistant", "content": "OK." };
     chat.has_mistral_rules(model).then(bridge)
 }
 
 /// A tool's message holds only text (openai-python, `types/chat/chat_completion_tool_message_param.py`), so the images
 /// of a turn's results follow in a user's message.
-fn move_images<'a>(results: &mut [ResultView<'a>]) -> Option<Json<'a>> {
+fn move_images<'a>(results: &mut [ResultView<'a>]) -> Option<Object<'a>> {
     let mut content = Vec::new();
     for result in results.iter_mut().filter(|result| result.has_files()) {
         let label = format!(
@@ -62,10 +122,10 @@ fn move_images<'a>(results: &mut [ResultView<'a>]) -> Option<Json<'a>> {
     if content.is_empty() {
         return None;
     }
-    Some(object! { "role": "user", "content": content }.into())
+    Some(object! { "role": "user", "content": content })
 }
 
-pub(super) fn message<'a>(chat: Chat, turn: TurnView<'a>, model: &ModelRules) -> Json<'a> {
+pub(super) fn message<'a>(chat: Chat, turn: TurnView<'a>, model: &ModelRules) -> Object<'a> {
     // Mistral refuses members that it does not know (charmbracelet/crush#1590).
     let is_mistral = chat.has_mistral_rules(model);
     let mut native = match chat {
@@ -112,7 +172,7 @@ pub(super) fn message<'a>(chat: Chat, turn: TurnView<'a>, model: &ModelRules) ->
             native = native.and(object! { "reasoning_content": "" });
         }
     }
-    message.and(native).into()
+    message.and(native)
 }
 
 fn tool_call(call: CallView<'_>) -> Object<'_> {
@@ -173,14 +233,14 @@ fn image<'a>(file: File<'a>, native: Object<'a>) -> Object<'a> {
 }
 
 pub(super) fn results(chat: Chat, results: Vec<ResultView<'_>>) -> Vec<Json<'_>> {
-    let message = |view| result(chat, view);
+    let message = |view| result(chat, view).into();
     results.into_iter().map(message).collect()
 }
 
-fn result(chat: Chat, result: ResultView<'_>) -> Json<'_> {
+fn result(chat: Chat, result: ResultView<'_>) -> Object<'_> {
     let mut message = object! { "role": "tool", "tool_call_id": result.id };
     if chat == Chat::Mistral {
         message.push("name", result.name);
     }
-    message.with("content", result.text).into()
+    message.with("content", result.text)
 }

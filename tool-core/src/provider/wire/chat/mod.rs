@@ -26,7 +26,7 @@ pub(super) static OPENAI: Wire = Wire {
     forced_calls: |request| request.rules.forced_calls_elsewhere(),
     tools_key: "tools",
     forbids_calls: |key, value| key == "tool_choice" && value == "none",
-    turn: |turn| vec![messages::message(Chat::OpenAi, turn, &ModelRules::UNKNOWN)],
+    turn: |turn| vec![messages::message(Chat::OpenAi, turn, &ModelRules::UNKNOWN).into()],
     results: |results| messages::results(Chat::OpenAi, results),
     import: Some(import::read),
     reader: || Box::<reply::ChatReader>::default(),
@@ -40,7 +40,7 @@ pub(super) static MISTRAL: Wire = Wire {
     telemetry_name: "mistral_ai",
     features: |model| Chat::Mistral.features(model),
     body: |request| request::body(Chat::Mistral, request),
-    turn: |turn| vec![messages::message(Chat::Mistral, turn, &ModelRules::UNKNOWN)],
+    turn: |turn| vec![messages::message(Chat::Mistral, turn, &ModelRules::UNKNOWN).into()],
     results: |results| messages::results(Chat::Mistral, results),
     #[cfg(feature = "http")]
     endpoint: |host, _| endpoint::mistral(host),

@@ -65,7 +65,7 @@ fn effort(request: &Request<'_>) -> Option<Effort> {
         && model.chat_tools == ChatTools::WithoutReasoning
         && model.reasoning == Reasoning::ByDefault;
     if request.effort.is_none() && must_turn_off {
-        return model.nearest_effort(Effort::None);
+        return Effort::None.nearest_in(model.efforts);
     }
     // Few models take `max` in this format (pydantic-ai, `profiles/openai.py`).
     Some(request.nearest_effort()?.min(Effort::XHigh))

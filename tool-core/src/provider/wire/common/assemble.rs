@@ -12,7 +12,7 @@ use crate::provider::{Provider, Reply, Stop};
 pub(crate) fn reply(mut draft: Draft, provider: Provider) -> Reply {
     draft.blocks.retain(|block| !is_void(block));
     make_up_ids(&mut draft.blocks);
-    let thought = take_think_block(&mut draft.blocks);
+    let thought = take_think_block(&mut draft.blocks, draft.imposed_stop.is_none());
     let mut texts = draft.blocks.iter_mut().rev();
     if let Some(last_text) = texts.find(|block| block.kind == BlockKind::Text) {
         last_text.citations.append(&mut draft.citations);
@@ -87,12 +87,21 @@ fn make_up_ids(blocks: &mut [DraftBlock]) {
 }
 
 /// Takes a `<think>` block off the start of the first text, and gives it with that text's position.
-fn take_think_block(blocks: &mut [DraftBlock]) -> Option<(usize, Body)> {
+fn take_think_block(blocks: &mut [DraftBlock], is_finished: bool) -> Option<(usize, Body)> {
     let is_text = |block: &DraftBlock| block.kind == BlockKind::Text && !block.text.is_empty();
     let position = blocks.iter().position(is_text)?;
+    let has_calls = of_kind(blocks, BlockKind::Call).next().is_some();
+    let has_reasoning = of_kind(blocks, BlockKind::Reasoning).any(|block| !block.text.is_empty());
     let block = &mut blocks[position];
     let mut splitter = ThinkSplitter::default();
     splitter.read(&block.text, true);
+    if is_finished && !has_calls {
+        splitter.answer_with_open_block();
+    }
+    // A server that gives the reasoning apart has found its end already.
+    if !has_reasoning {
+        splitter.think_until_lone_tag(&block.text, has_calls);
+    }
     let length = block.text.len() - splitter.answer(&block.text).len();
     if length == 0 {
         return None;

@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::overflow::is_overflow;
+use crate::json::raw::small_value;
 use crate::provider::Provider;
 
 /// How one format's providers report failures.
@@ -65,12 +66,8 @@ pub(crate) struct Failure<'a> {
 impl<'a> Failure<'a> {
     /// Reads a body that is an error: flat, under `error`, first in a list, or a string.
     pub(crate) fn new(status: Option<u16>, headers: Headers<'a>, body: &'a Value) -> Self {
-        let body = body.get(0).unwrap_or(body);
-        let inner = body.get("error").filter(|error| error.is_object());
-        let error = inner.unwrap_or(body);
-        let said = ["message", "Message", "error", "detail"].map(|key| &error[key]);
-        let said = said.into_iter().find(|said| !said.is_null());
-        let message = plain(said.unwrap_or(error));
+        let error = unwrapped(body);
+        let mut message = message_of(error);
 
         let mut codes = Vec::new();
         for key in ["code", "status", "type", "status_code"] {
@@ -84,9 +81,17 @@ impl<'a> Failure<'a> {
         }
         codes.retain(|code| !matches!(code.as_str(), "" | "error"));
 
-        // Some relays keep the words of the provider behind them here (pydantic-ai, `models/openrouter.py`).
-        let relayed = error["metadata"]["raw"].as_str().unwrap_or_default();
-        let text = format!("{message} {relayed}").to_ascii_lowercase();
+        // OpenRouter keeps the error of the provider behind it here (pydantic-ai, `models/openrouter.py`).
+        let raw = &error["metadata"]["raw"];
+        let raw_text = raw.as_str().unwrap_or_default();
+        let text = if raw.is_null() || raw == "" {
+            message.to_ascii_lowercase()
+        } else {
+            let parsed = small_value(raw_text);
+            let relayed = message_of(unwrapped(parsed.as_ref().unwrap_or(raw)));
+            message = format!("{message}: {relayed}");
+            format!("{message} {raw_text}").to_ascii_lowercase()
+        };
         Self {
             status,
             headers,
@@ -169,6 +174,18 @@ pub(crate) fn duration(text: &str, unit_seconds: f64) -> Option<Duration> {
 fn all_shapes() -> impl Iterator<Item = &'static ErrorShapes> {
     let providers = Provider::ALL.iter();
     providers.map(|provider| provider.wire().errors)
+}
+
+fn unwrapped(body: &Value) -> &Value {
+    let body = body.get(0).unwrap_or(body);
+    let inner = body.get("error").filter(|error| error.is_object());
+    inner.unwrap_or(body)
+}
+
+fn message_of(error: &Value) -> String {
+    let said = ["message", "Message", "error", "detail"].map(|key| &error[key]);
+    let said = said.into_iter().find(|said| !said.is_null());
+    plain(said.unwrap_or(error))
 }
 
 fn plain(value: &Value) -> String {

@@ -247,18 +247,18 @@ impl MediaFilter {
 }
 
 impl MediaRules {
-    /// These rules, or no files at all if the model is known to take only text.
-    pub(crate) fn for_model(self, model: &ModelRules) -> Self {
-        if model.images != Support::No {
-            return self;
+    /// These rules, without the files that the model is known to refuse.
+    pub(crate) fn for_model(mut self, model: &ModelRules) -> Self {
+        let takes_files = model.images != Support::No;
+        if !takes_files {
+            self.image_types = &[];
         }
-        Self {
-            image_types: &[],
-            document_types: &[],
-            image_urls: false,
-            document_urls: false,
-            ..self
+        if !takes_files || !model.documents {
+            self.document_types = &[];
         }
+        self.image_urls &= takes_files && model.fetches_urls;
+        self.document_urls &= takes_files && model.fetches_urls;
+        self
     }
 
     /// The image with the media type that its own bytes give, if the model takes it.

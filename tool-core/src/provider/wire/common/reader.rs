@@ -206,10 +206,13 @@ impl ReplyReader {
                 block.text = take(&mut block.initial_arguments);
             }
         }
-        if let Some(listen) = listener {
-            self.reporter.report_rest(&mut self.draft, listen);
-        }
-        assemble::reply(self.draft, self.provider)
+        let Some(listen) = listener else {
+            return assemble::reply(self.draft, self.provider);
+        };
+        self.reporter.report_rest(&mut self.draft, listen);
+        let reply = assemble::reply(self.draft, self.provider);
+        self.reporter.report_answer(reply.text(), listen);
+        reply
     }
 }
 

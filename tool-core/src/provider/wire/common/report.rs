@@ -40,6 +40,7 @@ pub(crate) struct DraftReporter {
     calls: usize,
     calls_without_id: usize,
     has_seen_text: bool,
+    has_reported_text: bool,
     has_seen_end: bool,
 }
 
@@ -62,6 +63,13 @@ impl DraftReporter {
         draft.changed.clear();
         for block in &mut draft.blocks {
             self.block(block, true, listen);
+        }
+    }
+
+    /// Reports an answer that seemed to be reasoning until the reply ended, since its block was never closed.
+    pub(crate) fn report_answer(&self, text: &str, listen: &mut Listen<'_>) {
+        if !self.has_reported_text && !text.is_empty() {
+            listen(Progress::Text(text));
         }
     }
 
@@ -106,6 +114,7 @@ impl DraftReporter {
             answer = splitter.answer(&block.text);
         }
         if let Some(more) = unreported(answer, &mut block.reported.length) {
+            self.has_reported_text = true;
             listen(Progress::Text(more));
         }
     }

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 const OPEN: &str = "<think>";
 const CLOSE: &str = "</think>";
+/// The second pair is Nova's.
+const TAGS: [(&str, &str); 2] = [(OPEN, CLOSE), ("<thinking>", "</thinking>")];
 
 /// Divides growing text into reasoning and an answer, reading each byte once.
 #[derive(Debug, Default)]
@@ -12,6 +14,8 @@ pub(crate) struct ThinkSplitter {
     /// How much of the text has been read.
     position: usize,
     reasoning: Range<usize>,
+    /// The tag that ends the block.
+    close: &'static str,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -57,6 +61,29 @@ impl ThinkSplitter {
         }
     }
 
+    /// Takes a block that was never closed as the answer.
+    pub(crate) fn answer_with_open_block(&mut self) {
+        if self.state == ThinkState::InBlock && !self.reasoning.is_empty() {
+            self.position = self.reasoning.start;
+            self.reasoning = 0..0;
+            self.state = ThinkState::InAnswer;
+        }
+    }
+
+    /// Takes the text before a lone `</think>` as reasoning, since some templates write the opening tag themselves
+    /// (vllm-project/vllm#17144). That holds only if an answer or a call follows, so that no reply is left empty.
+    pub(crate) fn think_until_lone_tag(&mut self, text: &str, has_calls: bool) {
+        let Some((before, after)) = text.split_once(CLOSE).filter(|_| self.position == 0) else {
+            return;
+        };
+        if is_mentioned(before, after) || (after.trim().is_empty() && !has_calls) {
+            return;
+        }
+        self.close = CLOSE;
+        self.state = ThinkState::InBlock;
+        self.read(text, true);
+    }
+
     fn skip_space<'a>(&mut self, rest: &'a str) -> &'a str {
         let trimmed = rest.trim_start();
         self.position += rest.len() - trimmed.len();
@@ -65,20 +92,21 @@ impl ThinkSplitter {
 
     fn open(&mut self, rest: &str, is_whole: bool) {
         let rest = self.skip_space(rest);
-        if rest.starts_with(OPEN) {
-            self.position += OPEN.len();
+        if let Some((open, close)) = TAGS.iter().find(|(open, _)| rest.starts_with(open)) {
+            self.position += open.len();
+            self.close = close;
             self.state = ThinkState::InBlock;
-        } else if is_whole || !OPEN.starts_with(rest) {
+        } else if is_whole || !TAGS.iter().any(|(open, _)| open.starts_with(rest)) {
             self.position = 0;
             self.state = ThinkState::InAnswer;
         }
     }
 
     fn think(&mut self, rest: &str, is_whole: bool) {
-        let close = rest.find(CLOSE);
+        let close = rest.find(self.close);
         let half_tag = rest
             .rfind('<')
-            .filter(|&at| !is_whole && CLOSE.starts_with(&rest[at..]));
+            .filter(|&at| !is_whole && self.close.starts_with(&rest[at..]));
         let piece = &rest[..close.or(half_tag).unwrap_or(rest.len())];
         if !piece.trim().is_empty() {
             if self.reasoning.is_empty() {
@@ -88,8 +116,20 @@ impl ThinkSplitter {
         }
         self.position += piece.len();
         if close.is_some() {
-            self.position += CLOSE.len();
+            self.position += self.close.len();
             self.state = ThinkState::AfterBlock;
         }
     }
+}
+
+/// Whether a closing tag between these texts is part of what they say: in code, in quotes or within a sentence.
+fn is_mentioned(before: &str, after: &str) -> bool {
+    let line = before.rsplit('\n').next().unwrap_or(before);
+    let is_odd = |text: &str, mark: &str| text.matches(mark).count() % 2 == 1;
+    let is_in_code = is_odd(before, "```") || is_odd(before, "~~~") || is_odd(line, "`");
+    let is_quoted = is_odd(line, "\"") || line.ends_with(['`', '\'', '(', '[', '*', '“']);
+    let said = before.trim_end();
+    let follows_word = line.ends_with([' ', '\t']) && !said.ends_with(['.', '!', '?']);
+    let is_in_sentence = follows_word || said.ends_with(':') || after.starts_with([',', '.', ')']);
+    before.contains(OPEN) || is_in_code || is_quoted || is_in_sentence
 }

@@ -83,6 +83,7 @@ impl<'a> Viewer<'a> {
         let has_text = turn.texts().any(|text| !text.trim().is_empty());
         let mut has_content = false;
         let mut parts = Vec::with_capacity(turn.blocks.len());
+        let mut follows_think_block = false;
         for block in &turn.blocks {
             let Some(part) = self.part(block, turn.role, author) else {
                 continue;
@@ -95,7 +96,16 @@ impl<'a> Viewer<'a> {
                 continue;
             }
             has_content |= part.has_content() && !matches!(block.body, Body::ThinkBlock(_));
-            parts.push(part);
+            match (parts.last_mut(), part) {
+                // The model wrote the two as one text.
+                (Some(PartView::Text(thought, _)), PartView::Text(text, native))
+                    if follows_think_block && native.is_empty() =>
+                {
+                    *thought += text;
+                }
+                (_, part) => parts.push(part),
+            }
+            follows_think_block = matches!(block.body, Body::ThinkBlock(_));
         }
         has_content.then(|| TurnView {
             author,

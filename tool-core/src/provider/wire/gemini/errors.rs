@@ -20,8 +20,13 @@ pub(super) const ERRORS: ErrorShapes = ErrorShapes {
 };
 
 fn cause(failure: &Failure<'_>) -> Option<Cause> {
+    // The codes are those of Interactions (https://ai.google.dev/gemini-api/docs/api-errors).
+    if failure.has_code(&["malformed_function_call", "malformed_tool_call"]) {
+        return Some(Cause::BadCall);
+    }
     let mut violations = details(failure).flat_map(|detail| items(&detail["violations"]));
-    violations.any(is_daily).then_some(Cause::Exhausted)
+    let is_exhausted = failure.has_code(&["quota_exceeded"]) || violations.any(is_daily);
+    is_exhausted.then_some(Cause::Exhausted)
 }
 
 /// A daily quota has the same status and message as a rate limit, and differs only in its id.

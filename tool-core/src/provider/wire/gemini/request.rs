@@ -4,7 +4,7 @@ use std::mem::take;
 
 use crate::conversation::turn::Role;
 use crate::provider::binding::Author;
-use crate::provider::model_rules::{ModelRules, Reasoning};
+use crate::provider::model_rules::{Family, ModelRules, Reasoning};
 use crate::provider::wire::common::history;
 use crate::provider::wire::common::json::{Json, Object, object};
 use crate::provider::wire::common::media::{File, Source};
@@ -52,22 +52,28 @@ fn generation_config<'a>(request: &'a Request<'_>) -> Object<'a> {
 /// google-genai, `ThinkingConfig` in `types.py`.
 fn thinking_config(request: &Request<'_>) -> Object<'static> {
     let mut config = Object::default();
-    match request.nearest_effort() {
-        None => {}
-        Some(effort) if request.rules.thinking_budget => {
-            config.push("thinkingBudget", effort.budget());
-        }
-        Some(effort) => {
-            let level = effort.clamp(Effort::Low, Effort::High);
-            config.push("thinkingLevel", level.as_str().to_ascii_uppercase());
-        }
+    let effort = request.nearest_effort();
+    if request.rules.thinking_budget {
+        config.push_some("thinkingBudget", effort.map(Effort::budget));
+    } else {
+        let level = thinking_level(request).map(str::to_ascii_uppercase);
+        config.push_some("thinkingLevel", level);
     }
-    let thinks = request.rules.reasoning == Reasoning::ByDefault;
+    let thinks = request.rules.reasoning == Reasoning::ByDefault && effort != Some(Effort::None);
     config.push_flag(
         "includeThoughts",
         request.profile.reasoning_summaries && thinks,
     );
     config
+}
+
+/// Google serves Gemma with only two levels (pydantic-ai, `profiles/google.py`).
+pub(crate) fn thinking_level(request: &Request<'_>) -> Option<&'static str> {
+    let levels: &[Effort] = match request.rules.family {
+        Family::Gemma => &[Effort::Minimal, Effort::High],
+        _ => &[Effort::Low, Effort::Medium, Effort::High],
+    };
+    Some(request.nearest_effort()?.nearest_in(levels)?.as_str())
 }
 
 fn tool_config(choice: &ToolChoice) -> Object<'_> {

@@ -7,6 +7,7 @@ use super::step;
 use crate::json::JsonNode;
 use crate::json::raw::is_blank;
 use crate::provider::wire::common::draft::{BlockKind, Draft, DraftBlock};
+use crate::provider::wire::common::finish_reason::imposed_stop;
 use crate::provider::wire::common::reader::{FormatReader, Result, check_error};
 use crate::provider::wire::common::usage::Tokens;
 use crate::provider::{ReplyError, Stop};
@@ -22,6 +23,38 @@ pub(super) struct InteractionReader {
 
 impl FormatReader for InteractionReader {
     fn read(&mut self, _: &[u8], event: JsonNode<'_>, draft: &mut Draft) -> Result {
+        let Err(error) = self.event(event, draft) else {
+            return Ok(());
+        };
+        // A blocked reply comes as an error, whose code is what `generateContent` gives as a finish reason.
+        let code = error.code().unwrap_or_default();
+        if imposed_stop(code) != Some(Stop::Refused) {
+            return Err(error);
+        }
+        draft.finish_with(code, Some(Stop::Refused));
+        error.message().clone_into(&mut draft.refusal);
+        draft.recognized = true;
+        draft.ended = true;
+        Ok(())
+    }
+
+    fn finish(self: Box<Self>, draft: &mut Draft) {
+        let token = self.continuation_token;
+        let stop = match self.status.as_str() {
+            "requires_continuation" if !is_blank(&token) => {
+                draft.native.set("continuation_token", &token);
+                Some(Stop::Paused)
+            }
+            "incomplete" | "budget_exceeded" | "requires_continuation" => Some(Stop::Length),
+            "cancelled" | "in_progress" | "queued" => Some(Stop::Discarded),
+            _ => None,
+        };
+        draft.finish_with(&self.status, stop);
+    }
+}
+
+impl InteractionReader {
+    fn event(&mut self, event: JsonNode<'_>, draft: &mut Draft) -> Result {
         // A whole reply is an interaction, and some events hold one.
         let interaction = event.get("interaction");
         self.interaction(interaction, draft)?;
@@ -50,22 +83,6 @@ impl FormatReader for InteractionReader {
         Ok(())
     }
 
-    fn finish(self: Box<Self>, draft: &mut Draft) {
-        let token = self.continuation_token;
-        let stop = match self.status.as_str() {
-            "requires_continuation" if !is_blank(&token) => {
-                draft.native.set("continuation_token", &token);
-                Some(Stop::Paused)
-            }
-            "incomplete" | "budget_exceeded" | "requires_continuation" => Some(Stop::Length),
-            "cancelled" | "in_progress" | "queued" => Some(Stop::Discarded),
-            _ => None,
-        };
-        draft.finish_with(&self.status, stop);
-    }
-}
-
-impl InteractionReader {
     fn interaction(&mut self, interaction: JsonNode<'_>, draft: &mut Draft) -> Result {
         draft.identify(interaction.get("id"), interaction.get("model"));
         draft.counts.read(interaction.get("usage"), tokens_of);

@@ -11,8 +11,8 @@ use crate::provider::wire::common::json::{Json, Object, object};
 use crate::provider::wire::common::media::{File, Source};
 use crate::provider::wire::common::results::ResultView;
 use crate::provider::wire::common::view::{PartView, TurnView};
-use crate::provider::wire::gemini::request::UNSIGNED;
-use crate::provider::{Effort, Request, ToolChoice};
+use crate::provider::wire::gemini::request::{UNSIGNED, thinking_level};
+use crate::provider::{Request, ToolChoice};
 
 pub(super) fn body<'a>(request: &'a Request<'_>) -> Object<'a> {
     let mut turns = history::turns(request);
@@ -41,9 +41,7 @@ fn generation_config<'a>(request: &'a Request<'_>) -> Object<'a> {
     let mut config = Object::default();
     config.push_some("max_output_tokens", request.max_tokens);
     config.push_some("temperature", request.temperature);
-    let effort = request.nearest_effort();
-    let level = effort.map(|effort| effort.clamp(Effort::Low, Effort::High));
-    config.push_some("thinking_level", level.map(Effort::as_str));
+    config.push_some("thinking_level", thinking_level(request));
     if request.profile.reasoning_summaries && request.rules.reasoning == Reasoning::ByDefault {
         config.push("thinking_summaries", "auto");
     }

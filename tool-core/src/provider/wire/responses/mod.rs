@@ -49,6 +49,7 @@ fn features(model: &ModelRules) -> Features {
             FoundTools::Appended
         },
         tool_changes: is_gpt && model.tool_changes,
+        signatures_by_host: true,
         ..Features::common(tool_style, MEDIA.for_model(model))
     }
 }
