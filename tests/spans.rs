@@ -112,3 +112,55 @@ async fn a_failed_run_names_the_providers_code_on_one_line() {
     );
     assert!(!lines.concat().contains("secret"));
 }
+
+#[tokio::test]
+async fn a_calls_span_is_named_for_its_tool_and_says_whether_it_failed() {
+    let calls = [("ship", r#"{"order":"A17"}"#), ("ship", "{}")];
+    let script = Script::new(Provider::OpenAiChat)
+        .calls(&calls)
+        .text("Done.");
+    let mut lines = closed_spans(run(script)).await;
+    lines.retain(|line| line.contains(r#"otel.name="execute_tool ship""#));
+    assert_eq!(lines.len(), 2);
+    for line in lines {
+        let has_failed = line.contains("invalid_arguments");
+        assert_eq!(
+            line.contains(r#"otel.status_code="error""#),
+            has_failed,
+            "{line}"
+        );
+    }
+}
+
+#[cfg(feature = "http")]
+#[tokio::test]
+async fn the_provider_is_the_cloud_that_is_called() {
+    use tool_core::provider::Host;
+
+    let cases = [
+        (
+            Provider::OpenAiResponses,
+            Host::azure("east"),
+            "azure.ai.openai",
+        ),
+        (
+            Provider::Anthropic,
+            Host::vertex("p", "global"),
+            "gcp.vertex_ai",
+        ),
+    ];
+    for (provider, host, name) in cases {
+        let builder = tool_core::Http::builder(provider).host(host);
+        let builder = builder.base_url("http://127.0.0.1:1/v1").key("a-key");
+        let http = builder.prepare(|_| Box::pin(async { Err("stopped by the test".into()) }));
+        let runner = Runner::new(
+            http.build().unwrap(),
+            "m",
+            Registry::new(tools![ship]).unwrap(),
+        );
+        let run = async { assert!(runner.run(&mut Conversation::new()).await.is_err()) };
+        let lines = closed_spans(run).await;
+        let field = format!("gen_ai.provider.name={name:?}");
+        assert_eq!(lines[0].matches(&field).count(), 2, "{lines:#?}");
+    }
+}

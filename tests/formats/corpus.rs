@@ -28,6 +28,12 @@ fn rows() -> Vec<Row> {
 impl Row {
     fn new(line: &str) -> Self {
         let mut row: Value = serde_json::from_str(line).unwrap();
+        // The recordings' expected texts count Nova's leading block as part of the answer.
+        if let Some(text) = row["expect"]["text"].as_str()
+            && let Some((_, answer)) = text.split_once("</thinking>")
+        {
+            row["expect"]["text"] = json!(answer.trim_start());
+        }
         let body = match row["body_base64"].as_str() {
             Some(encoded) => BASE64_STANDARD.decode(encoded).unwrap(),
             None => row["body"].as_str().unwrap().into(),

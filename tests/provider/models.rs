@@ -195,7 +195,6 @@ fn a_stream_asks_for_reasoning_and_arguments() {
             "claude-haiku-4-5",
             "/tools/0/eager_input_streaming",
         ),
-        (OpenAiResponses, "gpt-5.6", "/reasoning/summary"),
         (
             Gemini,
             "gemini-3-pro",
@@ -236,5 +235,101 @@ fn a_word_that_only_begins_like_a_models_name_is_not_that_model() {
         ("phi-4-GPTQ", "house-model"),
     ] {
         assert_eq!(sent(model), sent(same_as), "{model}");
+    }
+}
+
+#[test]
+fn a_later_version_keeps_the_rules_of_the_newest_that_is_known() {
+    let included = &body(OpenAiResponses, "gpt-7", &hello())["include"];
+    assert_eq!(*included, json!(["reasoning.encrypted_content"]));
+    let conversation = hello();
+    let request = Request::new(Anthropic, "claude-opus-5-8", &conversation, &registry());
+    let forced = request.tool_choice(ToolChoice::Required).unwrap();
+    assert!(refusal(&forced).contains("cannot be forced"));
+}
+
+#[test]
+fn an_effort_reaches_the_ends_of_each_models_range() {
+    let thinking = "/generationConfig/thinkingConfig";
+    let off = json!({ "thinkingBudget": 0 });
+    let lowest = json!({ "thinkingBudget": 2048, "includeThoughts": true });
+    let level = |level| json!({ "thinkingLevel": level });
+    let cases = [
+        (
+            Gemini,
+            "gemini-2.5-flash",
+            Effort::None,
+            thinking,
+            off.clone(),
+        ),
+        (Gemini, "gemini-2.5-flash-lite", Effort::None, thinking, off),
+        (Gemini, "gemini-2.5-pro", Effort::None, thinking, lowest),
+        (
+            Gemini,
+            "gemma-4-31b-it",
+            Effort::Medium,
+            thinking,
+            level("MINIMAL"),
+        ),
+        (
+            Gemini,
+            "gemma-4-31b-it",
+            Effort::Max,
+            thinking,
+            level("HIGH"),
+        ),
+        (
+            Gemini,
+            "gemma-3-27b-it",
+            Effort::High,
+            thinking,
+            Value::Null,
+        ),
+        (
+            Anthropic,
+            "claude-sonnet-5",
+            Effort::None,
+            "/thinking",
+            json!({ "type": "disabled" }),
+        ),
+        (
+            Anthropic,
+            "claude-sonnet-5-5",
+            Effort::None,
+            "/thinking/type",
+            json!("adaptive"),
+        ),
+        (
+            OpenAiResponses,
+            "gpt-5.1",
+            Effort::Max,
+            "/reasoning/effort",
+            json!("high"),
+        ),
+        (
+            OpenAiResponses,
+            "gpt-5.2",
+            Effort::Max,
+            "/reasoning/effort",
+            json!("xhigh"),
+        ),
+        (
+            OpenAiResponses,
+            "gpt-5.6",
+            Effort::Max,
+            "/reasoning/effort",
+            json!("max"),
+        ),
+    ];
+    for (provider, model, effort, pointer, expected) in cases {
+        let name = format!("ends-{effort:?}");
+        let body = with(provider, model, &name, |request| {
+            request.effort(effort).stream(true)
+        });
+        assert_eq!(
+            body.pointer(pointer).unwrap_or(&Value::Null),
+            &expected,
+            "{model}"
+        );
     }
 }

@@ -21,9 +21,8 @@ fn rows(text: &str) -> Vec<Row> {
         let mut row: Value = serde_json::from_str(line).unwrap();
         // The recordings' expected texts count a leading think block as part of the answer.
         if let Some(text) = row["expect"]["text"].as_str()
-            && text.starts_with("<think>")
+            && let Some((_, answer)) = text.split_once("</think>")
         {
-            let answer = text.split_once("</think>").map_or("", |(_, answer)| answer);
             row["expect"]["text"] = json!(answer.trim_start());
         }
         Row {

@@ -74,28 +74,34 @@ fn base(model: &str) -> &str {
     }
 }
 
-/// The row for a model, with the name in it that matched.
-pub(super) fn find_row(model: &str) -> Option<(&'static str, &'static Row)> {
+/// Of the longest line that the name has, the newest row that is not newer than the model.
+pub(super) fn find_row(model: &str) -> Option<&'static Row> {
     let name = base(model).to_ascii_lowercase();
     let words = words(&name);
+    let mut found = (0..words.len())
+        .flat_map(|start| rows_for(&words[start..]))
+        .peekable();
     // A name can mention several families, as `deepseek-r1-distill-llama-70b` does. The first is its own.
-    (0..words.len()).find_map(|start| newest_row(&words[start..]))
+    let family = found.peek()?.0.rules.family;
+    let of_family = found.filter(|(row, _)| row.rules.family == family);
+    let (row, _) = of_family.max_by_key(|(_, known)| (known.line.len(), known.version))?;
+    Some(row)
 }
 
-/// Of the longest line that starts the name, the newest row that is not newer than the model.
-fn newest_row(name: &[&str]) -> Option<(&'static str, &'static Row)> {
-    let names = TABLE
-        .iter()
-        .flat_map(|row| row.names.iter().map(move |known| (*known, row)));
-    let of_family = names.filter(|(known, _)| known.split('-').next() == name.first().copied());
+/// The rows whose line starts these words, and whose version is not above theirs.
+fn rows_for(name: &[&str]) -> Vec<(&'static Row, ModelName<'static>)> {
     let model = ModelName::new(name);
-    let ranked = of_family.filter_map(|found| {
-        let known = ModelName::new(&words(found.0));
-        let applies = model.line.starts_with(&known.line) && known.version <= model.version;
-        applies.then_some(((known.line.len(), known.version), found))
-    });
-    let (_, found) = ranked.max_by_key(|(rank, _)| *rank)?;
-    Some(found)
+    let starts_alike = |known: &&&str| known.split('-').next() == name.first().copied();
+    let mut found = Vec::new();
+    for row in TABLE {
+        for known in row.names.iter().filter(starts_alike) {
+            let known = ModelName::new(&words(known));
+            if model.line.starts_with(&known.line) && known.version <= model.version {
+                found.push((row, known));
+            }
+        }
+    }
+    found
 }
 
 #[cfg(test)]
@@ -104,7 +110,7 @@ mod tests {
 
     fn assert_rows(cases: &[(&str, &str)]) {
         for (model, name) in cases {
-            assert_eq!(find_row(model).unwrap().0, *name, "{model}");
+            assert!(find_row(model).unwrap().names.contains(name), "{model}");
         }
     }
 
@@ -119,7 +125,7 @@ mod tests {
             ("prod-GPT-5.6", "gpt-5-6"),
             ("gemma4:31b", "gemma-4"),
             ("deepseek.v3.2", "deepseek-v3-2"),
-            ("mistral.pixtral-large-2502-v1:0", "mistral-pixtral"),
+            ("mistral.pixtral-large-2502-v1:0", "pixtral"),
             ("deepseek-r1-distill-llama-70b", "deepseek-r1-distill"),
             ("/llama.cpp/Qwen3-8B-claude-distill.gguf", "qwen"),
         ]);
@@ -181,7 +187,7 @@ mod tests {
     #[test]
     fn no_name_hides_another() {
         for name in TABLE.iter().flat_map(|row| row.names) {
-            assert_eq!(find_row(name).unwrap().0, *name);
+            assert_rows(&[(name, name)]);
         }
     }
 }

@@ -112,7 +112,7 @@ impl ModelRules {
     };
 
     pub(crate) fn of(model: &str) -> Self {
-        let Some((_, row)) = find_row(model) else {
+        let Some(row) = find_row(model) else {
             return Self::UNKNOWN;
         };
         let mut rules = row.rules.clone();

@@ -459,7 +459,7 @@ pub(super) const TABLE: &[Row] = &[
     },
     // It takes images (earendil-works/pi#120).
     Row {
-        names: &["pixtral", "mistral-pixtral"],
+        names: &["pixtral"],
         rules: ModelRules {
             images: Support::Yes,
             ..MISTRAL
@@ -467,7 +467,7 @@ pub(super) const TABLE: &[Row] = &[
     },
     // These refuse images (pydantic-ai, `providers/mistral.py`).
     Row {
-        names: &["codestral", "voxtral", "mistral-voxtral"],
+        names: &["codestral", "voxtral"],
         rules: ModelRules {
             images: Support::No,
             ..MISTRAL
