@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use tool_core::Provider::Bedrock;
 use tool_core::provider::Effort;
 use tool_core::transport::TransportError;
-use tool_core::{Registry, Request, Runner, Script};
+use tool_core::{Event, Registry, Request, Runner, Script};
 
 use crate::support::{answered, asked, heard, judged, parse, registry, request};
 
@@ -76,11 +76,11 @@ async fn observers_hear_llama_although_it_is_not_streamed() {
     let mut texts = Vec::new();
     let mut conversation = asked();
     let run = runner.run(&mut conversation).on_event(|event| {
-        if let tool_core::runner::Event::Text(text) = event {
+        if let Event::Text(text) = event {
             texts.push(text.to_owned());
         }
     });
-    run.await.unwrap();
+    assert_eq!(run.await.unwrap().answer(), Some("It is 2."));
     assert_eq!(texts, ["It is 2."]);
 }
 
@@ -119,7 +119,8 @@ async fn a_call_that_nova_wrote_badly_is_asked_for_again() {
     );
     let script = Script::new(Bedrock).error(bad_call).text("Done.");
     let runner = Runner::new(script.clone(), NOVA, registry());
-    runner.run(&mut asked()).await.unwrap();
+    let report = runner.run(&mut asked()).await.unwrap();
+    assert_eq!(report.answer(), Some("Done."));
     assert!(
         script.requests()[1]
             .to_string()

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 use tool_core::Provider::{self, Anthropic, OpenAiChat, OpenAiResponses};
-use tool_core::provider::ToolChoice;
+use tool_core::provider::{Host, ToolChoice};
 use tool_core::{Conversation, Registry, Request, Runner, Script, tool, tools};
 
 use crate::support::{hello, history_of, judged, parse, registry, save_body, scripted};
@@ -270,6 +270,28 @@ async fn claude_is_told_of_a_runs_new_tools() {
             change("tool_addition", "write")
         ])
     );
+}
+
+#[tokio::test]
+async fn claude_on_vertex_is_told_of_changes_only_by_reference() {
+    let only = |set: &[&str]| all().only(set.iter().copied()).unwrap();
+    let script = Script::new(Anthropic)
+        .call("read", "{}")
+        .call("read", "{ }")
+        .text("Done.");
+    let runner = Runner::new(script.clone(), "claude-opus-5-5", all());
+    let runner = runner.request(|request| request.host(Host::vertex("shop", "global")));
+    let mut conversation = hello();
+    let mut run = runner.run(&mut conversation);
+    for set in [&["read", "write"][..], &["read"], &["read", "email"]] {
+        run.offer(only(set));
+        run.step().await.unwrap();
+    }
+    let bodies = script.requests();
+    assert_eq!(tool_names(&bodies[1]["tools"]), ["read", "write"]);
+    assert!(bodies[1].to_string().contains("tool_removal"));
+    assert_eq!(tool_names(&bodies[2]["tools"]), ["read", "email"]);
+    assert!(!bodies[2].to_string().contains("tool_addition"));
 }
 
 #[tokio::test]

@@ -27,18 +27,6 @@ fn claude_on_vertex_gets_strict_mode_only_if_asked() {
 }
 
 #[test]
-fn claude_on_vertex_has_no_structured_output_and_no_tool_changes() {
-    let conversation = hello();
-    let own = Request::new(Anthropic, "claude-opus-5-5", &conversation, &registry());
-    for (request, is_on) in [(own.clone(), true), (own.host(vertex()), false)] {
-        let mut seen = None;
-        _ = request
-            .profile(|profile| seen = Some((profile.structured_output, profile.tool_changes)));
-        assert_eq!(seen, Some((is_on, is_on)));
-    }
-}
-
-#[test]
 fn vertex_fetches_no_image_for_claude() {
     let image = json!({ "type": "image_url", "image_url": { "url": "https://example.com/a.png" } });
     let history = json!([{ "role": "user", "content": [image] }]);

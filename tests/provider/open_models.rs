@@ -168,7 +168,7 @@ fn reading(content: &str) -> (String, String) {
         assert!(heard.text.ends_with(whole.text()), "{}", heard.text);
     }
     assert_eq!(whole.messages()[0]["content"], content);
-    (whole.reasoning().to_string(), whole.text().to_owned())
+    (whole.reasoning(), whole.text().to_owned())
 }
 
 #[test]
@@ -254,7 +254,7 @@ async fn observers_lose_the_text_that_turns_out_to_be_reasoning() {
             }
             _ => {}
         });
-        run.await.unwrap();
+        assert_eq!(run.await.unwrap().answer(), Some(answer));
         assert_eq!((&*screen, retractions), (answer, expected_retractions));
     }
 }

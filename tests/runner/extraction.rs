@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tool_core::provider::ToolChoice;
+use tool_core::provider::{Host, ToolChoice};
 use tool_core::runner::{RetryReason, RunErrorKind};
 use tool_core::transport::TransportError;
 use tool_core::{Content, Ending, Outcome, Provider, Runner, Script};
@@ -142,6 +142,25 @@ const UNFORCEABLE: &str = "claude-opus-5-5";
 
 fn claude(script: &Script, model: &str) -> Runner<Shop> {
     Runner::new(script.clone(), model, registry())
+}
+
+#[tokio::test]
+async fn claude_on_vertex_gives_structured_output_only_if_asked() {
+    let script = Script::new(Provider::Anthropic)
+        .call("submit", ADA)
+        .text(ADA);
+    let on_vertex = || {
+        claude(&script, UNFORCEABLE).request(|request| request.host(Host::vertex("shop", "global")))
+    };
+    let allowed =
+        on_vertex().request(|request| request.profile(|profile| profile.structured_output = true));
+    for runner in [on_vertex(), allowed] {
+        let extracted = runner.extract::<Contact>(&asked("Go.")).await.unwrap();
+        assert_eq!(extracted.value, ada());
+    }
+    let requests = script.requests();
+    assert!(requests[0]["output_config"].is_null());
+    assert!(requests[1]["output_config"]["format"].is_object());
 }
 
 #[tokio::test]

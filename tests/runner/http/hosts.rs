@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tool_core::provider::{Host, Usage};
 use tool_core::runner::RunErrorKind;
 use tool_core::transport::{HttpBuilder, TransportError};
-use tool_core::{Http, Provider, Runner};
+use tool_core::{Ending, Http, Provider, Runner};
 
 use self::event_stream::frame;
 use crate::server::{End, KEY, Received, Response, Server, fail};
@@ -183,6 +183,9 @@ async fn claude_on_vertex_has_its_model_in_the_url_and_its_version_in_the_body()
 
         let mut expected = sent(Provider::Anthropic, None, model, stream).await.json();
         expected.as_object_mut().unwrap().remove("model").unwrap();
+        for tool in expected["tools"].as_array_mut().unwrap() {
+            tool.as_object_mut().unwrap().remove("strict").unwrap();
+        }
         expected["anthropic_version"] = json!("vertex-2023-10-16");
         assert_eq!(request.json(), expected);
     }
@@ -386,4 +389,18 @@ async fn nothing_is_sent_if_prepare_fails() {
     assert_eq!(error.to_string(), "no token yet");
     assert_eq!(error.ledger().attempts().len(), 3);
     assert_eq!(server.received(), []);
+}
+
+#[tokio::test]
+async fn a_prompt_that_interactions_blocks_is_a_refusal_whatever_the_status() {
+    let error = json!({ "error": { "code": "safety", "message": "Blocked." } });
+    let server = Server::start([Response::new(400, &error)]).await;
+    let http = server.client(Provider::GeminiInteractions).build().unwrap();
+    let runner = Runner::new(http, "m", registry());
+    let report = runner
+        .run_with(&Shop::default(), &mut asked("Go."))
+        .await
+        .unwrap();
+    assert!(matches!(&report.ending, Ending::Refused(reason) if reason == "Blocked."));
+    assert_eq!(server.received().len(), 1);
 }

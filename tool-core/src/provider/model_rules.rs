@@ -50,6 +50,8 @@ pub(crate) struct ModelRules {
     pub(crate) late_tools: bool,
     /// So can any other tool, and a tool can be withdrawn.
     pub(crate) tool_changes: bool,
+    /// Such a change can define a tool that is not in the list.
+    pub(crate) inline_tools: bool,
     pub(crate) chat_tools: ChatTools,
     pub(crate) streams_with_tools: bool,
 
@@ -93,6 +95,7 @@ impl ModelRules {
         structured_output: true,
         late_tools: false,
         tool_changes: false,
+        inline_tools: true,
         chat_tools: ChatTools::Always,
         streams_with_tools: true,
         reasoning: Reasoning::Unknown,
@@ -138,8 +141,8 @@ impl ModelRules {
                 self.structured_output = false;
                 // BerriAI/litellm#18430.
                 self.fetches_urls = false;
-                // A new tool would need the beta for inline tools, which Vertex lacks.
-                self.tool_changes = false;
+                // Anthropic's notes on Fable 5.2 do not list Vertex for this beta.
+                self.inline_tools = false;
             }
             // openai/openai-python#2826.
             (Provider::OpenAiChat, Some(Host(Cloud::Azure { .. }))) => self.documents = false,

@@ -424,7 +424,7 @@ pub(super) const TABLE: &[Row] = &[
         names: &["gemma-4"],
         rules: open_model(Family::Gemma),
     },
-    // Its template refuses two messages of the user's in a row (vllm-project/vllm#6862).
+    // Its template needs roles to alternate (google/adk-python#1373).
     Row {
         names: &["gemma"],
         rules: ModelRules {

@@ -77,6 +77,7 @@ impl Request<'_> {
             let present = before.names();
             for tool in after.listing.shown() {
                 match defined.insert(&tool.name, tool) {
+                    None if !self.rules.inline_tools => return None,
                     None => change.added.push(AddedTool::defined(tool, &mut planner)),
                     Some(known) if !known.reads_the_same_as(tool) => return None,
                     Some(_) if present.contains(&*tool.name) => {}
