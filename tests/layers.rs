@@ -82,8 +82,8 @@ fn uses() -> Uses {
         let module = path.file_stem().unwrap().to_str().unwrap().to_owned();
         let mut names = BTreeSet::new();
         root_names_under(&path, 1, &mut names);
-        let used = names.iter().map(|name| homes.get(name).unwrap_or(name));
-        let others = used.filter(|used| **used != module).cloned().collect();
+        let modules = names.iter().map(|name| homes.get(name).unwrap_or(name));
+        let others = modules.filter(|used| **used != module).cloned().collect();
         uses.insert(module, others);
     }
     uses

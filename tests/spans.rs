@@ -39,8 +39,7 @@ impl io::Write for Log {
     }
 }
 
-/// One line for each span as it closes, with the fields of its parents and then its own.
-async fn closed_spans(future: impl Future<Output = ()>) -> Vec<String> {
+async fn logged(future: impl Future<Output = ()>) -> String {
     let log = Log::default();
     let writer = log.clone();
     let subscriber = tracing_subscriber::fmt()
@@ -49,7 +48,12 @@ async fn closed_spans(future: impl Future<Output = ()>) -> Vec<String> {
         .without_time()
         .finish();
     future.with_subscriber(subscriber).await;
-    let text = String::from_utf8(log.0.lock().unwrap().clone()).unwrap();
+    String::from_utf8(log.0.lock().unwrap().clone()).unwrap()
+}
+
+/// One line for each span as it closes, with the fields of its parents and then its own.
+async fn closed_spans(future: impl Future<Output = ()>) -> Vec<String> {
+    let text = logged(future).await;
     let closings = text.lines().filter(|line| line.ends_with(" close"));
     closings.map(str::to_owned).collect()
 }
@@ -111,4 +115,71 @@ async fn a_failed_run_names_the_providers_code_on_one_line() {
         &[r#"error.type="bad"#, r#"otel.status_code="error""#],
     );
     assert!(!lines.concat().contains("secret"));
+}
+
+#[tokio::test]
+async fn a_calls_span_is_named_for_its_tool_and_says_whether_it_failed() {
+    let calls = [("ship", r#"{"order":"A17"}"#), ("ship", "{}")];
+    let script = Script::new(Provider::OpenAiChat)
+        .calls(&calls)
+        .text("Done.");
+    let mut lines = closed_spans(run(script)).await;
+    lines.retain(|line| line.contains(r#"otel.name="execute_tool ship""#));
+    assert_eq!(lines.len(), 2);
+    for line in lines {
+        let has_failed = line.contains("invalid_arguments");
+        assert_eq!(
+            line.contains(r#"otel.status_code="error""#),
+            has_failed,
+            "{line}"
+        );
+    }
+}
+
+#[cfg(feature = "http")]
+#[tokio::test]
+async fn the_provider_is_the_cloud_that_is_called() {
+    use tool_core::provider::Host;
+
+    let cases = [
+        (
+            Provider::OpenAiResponses,
+            Host::azure("east"),
+            "azure.ai.openai",
+        ),
+        (
+            Provider::Anthropic,
+            Host::vertex("p", "global"),
+            "gcp.vertex_ai",
+        ),
+    ];
+    for (provider, host, name) in cases {
+        let builder = tool_core::Http::builder(provider).host(host);
+        let builder = builder.base_url("http://127.0.0.1:1/v1").key("a-key");
+        let http = builder.prepare(|_| Box::pin(async { Err("stopped by the test".into()) }));
+        let runner = Runner::new(
+            http.build().unwrap(),
+            "m",
+            Registry::new(tools![ship]).unwrap(),
+        );
+        let run = async { assert!(runner.run(&mut Conversation::new()).await.is_err()) };
+        let lines = closed_spans(run).await;
+        let field = format!("gen_ai.provider.name={name:?}");
+        assert_eq!(lines[0].matches(&field).count(), 2, "{lines:#?}");
+    }
+}
+
+#[tokio::test]
+async fn one_warning_says_what_to_set_after_a_refusal() {
+    let refusal = TransportError::new("No strict mode.").with_status(400);
+    let script = Script::new(Provider::OpenAiChat)
+        .error(refusal)
+        .call("ship", r#"{"order":"A17"}"#)
+        .text("Done.");
+    let log = logged(run(script)).await;
+    assert_eq!(
+        log.matches("profile.strict_tools = false").count(),
+        1,
+        "{log}"
+    );
 }

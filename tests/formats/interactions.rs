@@ -303,3 +303,37 @@ fn a_reply_is_not_taken_for_that_of_another_format() {
         assert_eq!(error.kind(), ReplyErrorKind::Malformed, "{other}");
     }
 }
+
+fn coded(code: &str) -> Value {
+    json!({ "error": { "code": code, "message": "The model's words." } })
+}
+
+#[test]
+fn an_errors_code_tells_a_bad_call_from_a_spent_quota() {
+    let error = |status, code| {
+        let headers = [("content-type", "application/json")];
+        let body = coded(code).to_string();
+        tool_core::transport::TransportError::from_response(status, headers, body.as_bytes())
+    };
+    for code in ["malformed_tool_call", "malformed_function_call"] {
+        assert_eq!(error(400, code).nudge(), Some("The model's words."));
+    }
+    assert!(!error(429, "quota_exceeded").retryable());
+    assert!(error(429, "rate_limit_exceeded").retryable());
+}
+
+#[test]
+fn a_blocked_reply_is_a_refusal_in_each_form_of_error() {
+    let error = coded("safety")["error"].take();
+    let failed = json!({ "status": "failed", "errors": [error] });
+    let event = json!({ "event_type": "error", "error": error });
+    for body in [
+        coded("safety").to_string(),
+        failed.to_string(),
+        format!("data: {event}\n\n"),
+    ] {
+        let reply = streamed(GeminiInteractions, body.as_bytes()).unwrap();
+        assert_eq!(reply.stop(), Stop::Refused);
+        assert_eq!(reply.refusal(), Some("The model's words."));
+    }
+}

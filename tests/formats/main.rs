@@ -1,5 +1,6 @@
 //! Providers' errors, the scripted model, and the formats of Bedrock and Gemini Interactions. Nothing here uses a network.
 
+mod bedrock_models;
 mod bedrock_replies;
 mod bedrock_requests;
 mod corpus;

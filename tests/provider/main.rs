@@ -4,6 +4,7 @@ mod binding;
 mod caching;
 mod crossing;
 mod histories;
+mod hosts;
 mod import;
 mod judges;
 mod live;

@@ -358,24 +358,3 @@ async fn responses_is_asked_for_a_summary_only_if_somebody_wants_one() {
         [false, true, true]
     );
 }
-
-#[tokio::test]
-async fn one_warning_says_what_to_set() {
-    let log = tempfile::NamedTempFile::new().unwrap();
-    let subscriber = tracing_subscriber::fmt().with_max_level(tracing::Level::WARN);
-    let _guard =
-        tracing::subscriber::set_default(subscriber.with_writer(log.reopen().unwrap()).finish());
-    let model = script()
-        .error(refusal(400, "No strict mode."))
-        .text("Done.")
-        .text("Done.");
-    let runner = runner(model);
-    answered(&runner).await;
-    answered(&runner).await;
-    let log = std::fs::read_to_string(log).unwrap();
-    assert_eq!(
-        log.matches("profile.strict_tools = false").count(),
-        1,
-        "{log}"
-    );
-}

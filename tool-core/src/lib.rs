@@ -67,7 +67,7 @@ pub mod manual;
 mod markup;
 #[cfg(feature = "mcp")]
 pub mod mcp;
-#[cfg(not(all(feature = "conversation", feature = "search")))]
+#[cfg(not(all(feature = "runner", feature = "search")))]
 mod missing;
 mod offer;
 mod platform;

@@ -29,7 +29,13 @@ macro_rules! without {
 without! {
     "conversation", Conversations, "this method needs tool-core's feature `conversation`",
     impl<> Provider { fn results(&[Outcome]) -> Vec<serde_json::Value>; }
+    impl<C> Registry<C> { fn for_conversation(impl Sized) -> Self; }
     impl<> Image { fn dimensions() -> Option<(usize, usize)>; }
+}
+
+without! {
+    "runner", Runners, "this method needs tool-core's feature `runner`",
+    impl<C> Registry<C> { fn diagnose(impl Sized, impl Sized) -> String; }
 }
 
 without! {
@@ -37,5 +43,6 @@ without! {
     impl<C> Registry<C> {
         fn search(&str, usize) -> Vec<&'a Tool<C>>;
         fn searchable(impl FnMut(&Tool<C>) -> bool) -> Self;
+        fn ranker(impl Sized) -> Self;
     }
 }

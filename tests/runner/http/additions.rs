@@ -115,7 +115,14 @@ async fn refusing(
     text: &'static str,
     complaint: String,
 ) -> (Server, Runner) {
-    let mut replies = [search(provider), answer(provider)].into_iter().cycle();
+    let mut first = search(provider);
+    if text != "SECRET"
+        && let Some(message) = first.pointer_mut("/choices/0/message")
+    {
+        // Only open models write this member.
+        message.as_object_mut().unwrap().remove("reasoning_content");
+    }
+    let mut replies = [first, answer(provider)].into_iter().cycle();
     let server = Server::answering(move |request| {
         if request.body.contains(text) {
             return Response::error(400, &complaint);

@@ -31,11 +31,6 @@ impl<C> Registry<C> {
     pub(crate) fn is_lenient(&self) -> bool {
         self.settings.lenient
     }
-
-    /// These settings around other tools.
-    pub(crate) fn with_tools(&self, tools: Vec<Tool<C>>) -> Result<Self, DefinitionError> {
-        Ok(self.with_catalog(Catalog::new(&[], tools, None)?))
-    }
 }
 
 impl Batch {

@@ -65,17 +65,17 @@ fn description(hidden: &[&str]) -> String {
 impl Searcher {
     async fn answer(&self, query: &str) -> String {
         let hidden = &self.hidden;
-        let mut named = self
+        let mut wanted = self
             .library
             .named(query)
             .into_iter()
             .collect::<HashSet<_>>();
-        named.retain(|&name| hidden.contains(name));
+        wanted.retain(|&name| hidden.contains(name));
         let search = Search {
             library: &self.library,
             in_view: &|name: &str| hidden.contains(name),
             query,
-            limit: named.len().clamp(LIMIT, MAX_NAMED),
+            limit: wanted.len().clamp(LIMIT, MAX_NAMED),
         };
         // A model that asks for one tool by its name needs no others loaded beside it.
         let name = query.trim();
@@ -87,7 +87,7 @@ impl Searcher {
         if names.is_empty() {
             return NOTHING.to_owned();
         }
-        if named.len() > MAX_NAMED {
+        if wanted.len() > MAX_NAMED {
             return format!(
                 "{}\nOne search loads at most {MAX_NAMED} tools. Search again for the others.",
                 json!(names)

@@ -113,11 +113,12 @@ impl Request<'_> {
         // The schema shares the limits of strict mode with the tools.
         let kept = other.map(|other| other.listing.clone()).unwrap_or_default();
         let own = std::mem::replace(&mut self.listing, kept);
-        let offer = self
-            .planner()
+        let must_be_strict = !self.features().loose_output_schema;
+        let planner = self.planner_with(self.profile.strict_tools || must_be_strict);
+        let offer = planner
             .after(self.listing.tools.iter())
             .offer(own.tools.first()?);
-        if !offer.is_strict && !self.features().loose_output_schema {
+        if must_be_strict && !offer.is_strict {
             return None;
         }
         self.output = Some(OutputSchema {

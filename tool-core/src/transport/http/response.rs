@@ -10,6 +10,7 @@ use super::address::origin;
 use super::client::connection_error;
 use super::{Inner, Key};
 use crate::platform::SystemTime;
+use crate::provider::Stop;
 use crate::transport::{Listener, TransportError};
 use crate::{Reply, Request};
 
@@ -41,7 +42,14 @@ impl Inner {
         listener: &mut dyn Listener,
     ) -> Result<Reply, TransportError> {
         if !body.response.status().is_success() {
-            return Err(self.refusal(&mut body).await);
+            let mut bytes = Vec::new();
+            // The start of a body that breaks off or never ends says more than the error of reading it would.
+            let _ = read_body(&mut body, ERROR_BODY_BYTES, &mut bytes).await;
+            return match request.read(&bytes) {
+                // Gemini Interactions gives a blocked reply the form of an error.
+                Ok(reply) if reply.stop() == Stop::Refused => Ok(reply),
+                _ => Err(self.refusal(&body.response, &bytes)),
+            };
         }
         let result = if request.is_streamed() {
             self.read_stream(&mut body, request, listener).await
@@ -95,13 +103,9 @@ impl Inner {
     }
 
     /// The error for a status of failure.
-    async fn refusal(&self, body: &mut Body<'_>) -> TransportError {
-        let mut bytes = Vec::new();
-        // The start of a body that breaks off or never ends says more than the error of reading it would.
-        let _ = read_body(body, ERROR_BODY_BYTES, &mut bytes).await;
-        let response = &body.response;
+    fn refusal(&self, response: &Response, body: &[u8]) -> TransportError {
         let status = response.status().as_u16();
-        let mut error = TransportError::from_response(status, response.headers(), &bytes);
+        let mut error = TransportError::from_response(status, response.headers(), body);
         if let Some(delay) = time_until_retry_date(response) {
             error = error.with_retry_after(delay);
         }
