@@ -102,19 +102,18 @@ async fn a_tool_with_an_unanchored_pattern_and_a_large_length_is_accepted() {
 #[ignore = "needs a model server, such as llama.cpp, whose base URL is in TOOL_CORE_LIVE_URL"]
 async fn a_typed_answer_is_recorded_and_replayed() {
     #[derive(Debug, PartialEq, serde::Deserialize, schemars::JsonSchema)]
-    struct Contact {
-        name: String,
-        age: u8,
+    struct Place {
+        city: String,
     }
 
-    async fn ask(transport: impl Transport + 'static) -> Option<Contact> {
+    async fn ask(transport: impl Transport + 'static) -> Option<Place> {
         let registry =
-            Registry::new([Tool::output::<Contact>("submit", "Submits a contact.")]).unwrap();
+            Registry::new([Tool::output::<Place>("report_city", "Reports a city.")]).unwrap();
         let runner = Runner::new(transport, model(), registry);
         let runner =
             runner.request(|request| request.stream(true).temperature(0.0).max_tokens(100));
         let mut conversation = Conversation::new();
-        conversation.user("Use the submit tool to submit the contact Ada, whose age is 36.");
+        conversation.user("Use the report_city tool to report the city Paris.");
         let report = runner.run(&mut conversation).await.unwrap();
         println!("{}\n{}", report.ending, report.ledger);
         report.output()
@@ -127,9 +126,8 @@ async fn a_typed_answer_is_recorded_and_replayed() {
     let live = ask(http.build().unwrap()).await;
     assert_eq!(
         live,
-        Some(Contact {
-            name: "Ada".into(),
-            age: 36
+        Some(Place {
+            city: "Paris".into()
         })
     );
     assert_eq!(ask(Replay::open(file.path()).unwrap()).await, live);

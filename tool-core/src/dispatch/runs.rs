@@ -4,11 +4,7 @@ use std::sync::Arc;
 
 use super::batch::BatchEntry;
 use super::guards::{Decided, why_it_ended};
-use super::registry::Catalog;
-use super::{
-    Batch, Call, CallInfo, Decision, Deferred, DefinitionError, Limits, Outcome, Registry,
-    Reporter, Tool,
-};
+use super::{Batch, Call, CallInfo, Decision, Deferred, Limits, Outcome, Registry, Reporter};
 
 const LAPSED: &str = "This call did not run: the user wrote again before it was approved. Make it again if it is still needed.";
 
