@@ -3,6 +3,7 @@
 use std::sync::Mutex;
 
 use rusqlite::Connection;
+use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 use rusqlite::types::ValueRef;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -12,11 +13,12 @@ use tool_core::transport::Transport;
 use tool_core::{BoxError, CallInfo, Conversation, Registry, Runner, Tool, ToolError, tool, tools};
 
 const MAX_ROWS: usize = 200;
+/// A query is stopped after so many steps of SQLite's machine.
+const MAX_STEPS: i32 = 10_000_000;
 
 const SHOP: &str = "
     CREATE TABLE orders (id INTEGER PRIMARY KEY, region TEXT, cents INTEGER);
-    INSERT INTO orders VALUES (1, 'north', 1200), (2, 'south', 800), (3, 'north', 4300);
-    PRAGMA query_only = ON;";
+    INSERT INTO orders VALUES (1, 'north', 1200), (2, 'south', 800), (3, 'north', 4300);";
 
 #[derive(Debug, PartialEq, Deserialize, JsonSchema)]
 pub struct Finding {
@@ -24,6 +26,20 @@ pub struct Finding {
     pub summary: String,
     /// The figure that it rests on.
     pub cents: i64,
+}
+
+/// A database that can only be read, and in which no query runs for long.
+fn open_shop() -> rusqlite::Result<Connection> {
+    let database = Connection::open_in_memory()?;
+    database.execute_batch(SHOP)?;
+    database.authorizer(Some(|context: AuthContext<'_>| match context.action {
+        AuthAction::Select | AuthAction::Read { .. } | AuthAction::Function { .. } => {
+            Authorization::Allow
+        }
+        _ => Authorization::Deny,
+    }))?;
+    database.progress_handler(MAX_STEPS, Some(|| true))?;
+    Ok(database)
 }
 
 /// What the tools of both models share.
@@ -38,13 +54,8 @@ struct Desk {
     show_errors
 )]
 fn query(#[context] desk: &Desk, sql: &str) -> Result<Vec<Vec<Value>>, BoxError> {
-    // Statements such as ATTACH and PRAGMA could lift `query_only`, and none of them fits in a subquery.
-    let sql = format!(
-        "SELECT * FROM ({}) LIMIT {MAX_ROWS}",
-        sql.trim().trim_end_matches(';')
-    );
     let database = desk.database.lock().map_err(|_| "the database is closed")?;
-    let mut statement = database.prepare(&sql)?;
+    let mut statement = database.prepare(sql)?;
     let columns = 0..statement.column_count();
     let rows = statement.query_map([], |row| {
         columns
@@ -52,7 +63,13 @@ fn query(#[context] desk: &Desk, sql: &str) -> Result<Vec<Vec<Value>>, BoxError>
             .map(|column| row.get_ref(column).map(cell))
             .collect()
     })?;
-    Ok(rows.collect::<Result<_, _>>()?)
+    let rows: Vec<_> = rows.take(MAX_ROWS + 1).collect::<Result<_, _>>()?;
+    if rows.len() > MAX_ROWS {
+        return Err(
+            format!("There are over {MAX_ROWS} rows. Aggregate them, or add a LIMIT.").into(),
+        );
+    }
+    Ok(rows)
 }
 
 fn cell(value: ValueRef<'_>) -> Value {
@@ -94,10 +111,8 @@ pub async fn analyse(
     let runner = |registry| {
         Runner::new(first.0.clone(), first.1, registry).fallback(second.0.clone(), second.1)
     };
-    let database = Connection::open_in_memory()?;
-    database.execute_batch(SHOP)?;
     let desk = Desk {
-        database: Mutex::new(database),
+        database: Mutex::new(open_shop()?),
         researcher: runner(Registry::with_context(tools![query])?),
     };
 

@@ -188,6 +188,11 @@ async fn a_search_loads_each_tool_that_it_names_or_says_that_it_did_not() {
     let registry = Registry::new(tools).unwrap().searchable(|_| true);
     let seven = crate::support::search_tools(&registry, &names[..7].join(", ")).await;
     assert_eq!(seven, json!(names[..7]).to_string());
+    let words = ["read", "write", "edit", "grep", "glob", "bash", "fetch"];
+    let plain =
+        Registry::new(words.map(|name| crate::support::plain(name, "Does a thing."))).unwrap();
+    let found = crate::support::search_tools(&plain.searchable(|_| true), &words.join(", ")).await;
+    assert_eq!(found, json!(words).to_string());
     let all = crate::support::search_tools(&registry, &names.join(" ")).await;
     assert!(
         all.starts_with(&json!(names[..20]).to_string()) && all.contains("Search again"),

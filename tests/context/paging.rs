@@ -334,12 +334,12 @@ async fn a_handle_outlasts_edits_and_a_repeated_id_reads_nothing() {
 #[tokio::test]
 async fn a_pattern_means_the_same_whatever_the_result_holds() {
     let found = read(
-        "$ make | grep 'warning|error'\nok\nerror: it broke\n",
+        "$ make | grep 'warning|error'\nfine\nerror: it broke\n",
         json!({ "pattern": "warning|error" }),
     )
     .await;
     assert!(
-        found.contains("it broke") && !found.contains("ok"),
+        found.contains("it broke") && !found.contains("fine"),
         "{found}"
     );
 }

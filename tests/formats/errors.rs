@@ -264,6 +264,10 @@ fn an_overflow_is_told_by_the_meaning_of_its_words() {
         ("OpenAI", "Your input exceeds the context window of this model. Please adjust your input and try again."),
         ("llama.cpp", "the request exceeds the available context size, try increasing it"),
         ("llama.cpp", "Context size has been exceeded."),
+        ("made up", "Total tokens of image and text exceed max message tokens."),
+        ("made up", "Input does not fit in the context window"),
+        ("made up", "ContextWindowExceededError"),
+        ("made up", "输入长度超过模型最大上下文长度"),
         ("Anthropic", "input length and `max_tokens` exceed context limit: 197000 + 4096 > 200000"),
     ];
     for (server, message) in wordings {
@@ -285,6 +289,10 @@ fn other_limits_are_no_overflow() {
         "Too many images in the prompt.",
         "Rate limit reached: too many tokens per minute.",
         "context deadline exceeded",
+        "Timeout: deadline exceeded while processing the prompt",
+        "Too many tokens, please wait before trying again.",
+        "Invalid request body: temperature must be <= 2",
+        "Invalid JSON payload received. Unknown name \"maximum\".",
     ];
     for message in wordings {
         assert!(

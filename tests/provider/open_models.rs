@@ -196,6 +196,11 @@ fn an_answer_that_mentions_the_closing_tag_is_whole() {
         "It ends with:\n</think>\nThe answer follows.",
         "Write <think>a</think> first.",
         "Here it is.\n</think>",
+        "结束标签是</think>，它表示思考结束。",
+        "The closing tag is\n</think>\nand it ends reasoning.",
+        "Write <b></think></b> to close.",
+        "s/</think>//g removes it",
+        "The answer is 42.</think></think>",
     ];
     for answer in answers {
         assert_eq!(reading(answer), (String::new(), answer.into()));

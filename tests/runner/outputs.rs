@@ -5,7 +5,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tool_core::provider::ToolChoice;
 use tool_core::runner::{Limit, Report};
-use tool_core::{Conversation, Decision, Ending, Provider, Registry, Runner, Script, Tool, tool};
+use tool_core::{
+    Call, Content, Conversation, Decision, Ending, Outcome, Provider, Registry, Runner, Script,
+    Tool, tool,
+};
 
 use crate::support::{A17, Shop, asked, gists, registry, restarted, script, texts};
 
@@ -159,12 +162,7 @@ async fn prose_is_corrected_and_json_is_taken_for_a_call() {
     let [first, _, last] = script.requests().try_into().unwrap();
     assert_eq!(first["tools"], last["tools"]);
     assert_eq!(last["messages"][1]["content"], "It scores nine.");
-    assert!(
-        last["messages"][4]["content"]
-            .as_str()
-            .unwrap()
-            .contains("/score")
-    );
+    assert!(last["messages"][4].to_string().contains("/score"));
 }
 
 #[tokio::test]
@@ -223,4 +221,77 @@ fn the_registry_refuses_a_bad_output_tool() {
     let error =
         Registry::new([Tool::output::<Accept>("no good", "Accepts the claim.")]).unwrap_err();
     assert_eq!(error.tool(), "no good");
+}
+
+#[tokio::test]
+async fn a_run_does_not_end_past_a_read_that_waits_or_a_question() {
+    let tools = registry()
+        .merge(&Registry::with_context([accept()]).unwrap())
+        .unwrap();
+    let deferring = tools.clone().policy_fn(|call, _| match call.tool().name() {
+        "track" => Decision::Defer,
+        _ => Decision::Allow,
+    });
+    let script = script().calls(&[("track", A17), ("accept", NINE)]);
+    let (report, conversation) = run(&Runner::new(script.clone(), "m", deferring)).await;
+    assert!(matches!(report.ending, Ending::Approval(_)));
+    assert_eq!(gists(&conversation)[1], "interrupted");
+
+    let script = script.calls(&[("ask_user", r#"{"question":"Which?"}"#), ("accept", NINE)]);
+    let (report, _) = run(&Runner::new(script, "m", tools).ask_user().unwrap()).await;
+    assert_eq!(
+        (report.output::<Accept>(), report.ending),
+        (None, Ending::Question("Which?".into()))
+    );
+}
+
+#[tokio::test]
+async fn an_output_tool_is_never_hidden() {
+    let tools = registry()
+        .merge(&Registry::with_context([accept()]).unwrap())
+        .unwrap();
+    let script = script().text("Nine.").call("accept", NINE);
+    let (report, _) = run(&Runner::new(script, "m", tools.searchable(|_| true))).await;
+    assert_eq!(report.output(), ACCEPTED);
+}
+
+#[tokio::test]
+async fn prose_that_the_budget_leaves_uncorrected_is_no_answer() {
+    let budget = tool_core::runner::Budget {
+        max_tokens: Some(100),
+        ..Default::default()
+    };
+    let (report, _) =
+        run(&runner(&script().usage(200, 0).text("Nine."), [accept()]).budget(budget)).await;
+    assert_eq!(report.ending, Ending::Limit(Limit::Tokens));
+}
+
+#[tokio::test]
+async fn middleware_neither_loses_an_answer_nor_makes_one_up() {
+    let tools = registry()
+        .merge(&Registry::with_context([accept()]).unwrap())
+        .unwrap();
+    let aliasing = tools.clone().wrap(|call, _, next| {
+        Box::pin(async move {
+            let name = if call.name() == "agree" {
+                "accept"
+            } else {
+                call.name()
+            };
+            next.run(&Call::new(call.id(), name, call.arguments()))
+                .await
+        })
+    });
+    let script = script().calls(&[("agree", NINE), ("ship", A17)]);
+    let (report, conversation) = run(&Runner::new(script.clone(), "m", aliasing)).await;
+    assert_eq!(
+        (report.output(), &*gists(&conversation)[1]),
+        (ACCEPTED, "interrupted")
+    );
+
+    let answering = tools
+        .wrap(|call, _, _| Box::pin(async { Outcome::new(call, Ok(Content::text("Cached."))) }));
+    let script = script.call("accept", TOO_HIGH).call("accept", NINE);
+    let (report, _) = run(&Runner::new(script, "m", answering)).await;
+    assert_eq!(report.output(), ACCEPTED);
 }

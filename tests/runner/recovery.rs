@@ -358,3 +358,83 @@ async fn responses_is_asked_for_a_summary_only_if_somebody_wants_one() {
         [false, true, true]
     );
 }
+
+/// What the last request left out, when the first ones get these errors. `None` if the run fails.
+async fn left_out_after(
+    provider: Provider,
+    model: &str,
+    errors: &[(u16, &str)],
+) -> (Option<Vec<String>>, Script) {
+    let refusals = errors
+        .iter()
+        .map(|&(status, text)| refusal(status, text).with_retryable(false));
+    let script = refusals
+        .fold(Script::new(provider), Script::error)
+        .text("Done.")
+        .text("Done.");
+    let runner = Runner::new(script.clone(), model, Registry::new(tools![send]).unwrap());
+    let runner = runner.request(|request| request.stream(true));
+    let report = runner.run(&mut asked("Go.")).await.ok();
+    drop(runner.run(&mut asked("Again.")).await);
+    (
+        report.map(|report| report.ledger.attempts().last().unwrap().left_out.clone()),
+        script,
+    )
+}
+
+#[tokio::test]
+async fn storage_is_not_allowed_over_a_word_that_means_something_else() {
+    let unstored =
+        "Item with id 'rs_1' not found. Items are not persisted when `store` is set to false.";
+    for error in [
+        (404, "Vector store not found."),
+        (400, "The model store has no decoder."),
+        (404, unstored),
+    ] {
+        let (_, script) = left_out_after(Provider::OpenAiResponses, "gpt-5.6", &[error]).await;
+        assert!(
+            script.requests().iter().all(|body| body["store"] == false),
+            "{error:?}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn all_that_one_error_names_is_left_out_whatever_its_status() {
+    for status in [400, 402, 501] {
+        let error = (
+            status,
+            "不支持strict, cache_control; expected one of `model`, `max_tokens`",
+        );
+        let (left_out, _) = left_out_after(Provider::Anthropic, "claude-sonnet-5", &[error]).await;
+        assert_eq!(left_out.unwrap(), ["cache_marks", "strict_tools"]);
+    }
+}
+
+#[tokio::test]
+async fn our_own_limit_on_the_reply_gives_way_to_a_full_context_for_one_run() {
+    let error = (
+        400,
+        "input length and `max_tokens` exceed context limit: 150000 + 64000 > 200000",
+    );
+    let (_, script) = left_out_after(Provider::Anthropic, "claude-sonnet-4-5", &[error]).await;
+    let limits: Vec<_> = script
+        .requests()
+        .iter()
+        .map(|body| body["max_tokens"].clone())
+        .collect();
+    assert_eq!(limits, [64_000, 4096, 64_000]);
+}
+
+#[test]
+fn a_correction_may_read_the_profile() {
+    let (conversation, registry) = (asked("Go."), Registry::new(tools![send]).unwrap());
+    let request = Request::new(
+        Provider::Anthropic,
+        "claude-sonnet-5",
+        &conversation,
+        &registry,
+    );
+    let request = request.profile(|profile| profile.strict_tools = !profile.strict_tools);
+    assert_eq!(json!(request.stream(true))["tools"][0].get("strict"), None);
+}

@@ -206,7 +206,10 @@ async fn a_provider_is_allowed_to_store_only_if_it_names_that_field() {
     ] {
         let (_server, named) =
             refusing(provider, model, r#""store""#, "No `store`.".to_owned()).await;
-        assert_eq!(refusals(&run(&named).await), 1);
+        assert_eq!(
+            [refusals(&run(&named).await), refusals(&run(&named).await)],
+            [2, 0]
+        );
 
         let (server, vague) = refusing(provider, model, r#""store""#, "No.".to_owned()).await;
         vague.run(&mut asked("Ship A17.")).await.unwrap_err();

@@ -113,11 +113,37 @@ async fn a_request_that_was_not_recorded_says_where_it_differs() {
     assert!(error.ends_with(expected), "{error}");
 }
 
+#[tokio::test]
+async fn a_placeholder_key_garbles_nothing_and_an_unused_fallback_hides_no_difference() {
+    let [used, unused] = [(); 2].map(|()| tempfile::NamedTempFile::new().unwrap());
+    let server = Server::start([Response::call(), Response::text("Done.")]).await;
+    let client = server
+        .client(Provider::OpenAiChat)
+        .key("ship")
+        .header("x-title", "assistant");
+    let http = client.record(used.path()).build().unwrap();
+    server
+        .client(Provider::Gemini)
+        .record(unused.path())
+        .build()
+        .unwrap();
+    assert!(watch(runner(&http), "Ship A17.").await.0.is_ok());
+
+    let [first, second] = [&used, &unused].map(|file| Replay::open(file).unwrap());
+    let both = runner(&first).fallback(second, "spare");
+    assert_eq!(
+        watch(both.clone(), "Ship A17.").await.0.unwrap().answer(),
+        Some("Done.")
+    );
+    let error = watch(both, "Ship B42.").await.0.unwrap_err().to_string();
+    assert!(error.contains("/body/messages/0/content"), "{error}");
+}
+
 #[test]
 fn a_recording_is_read_however_it_was_saved_or_refused_with_its_cause() {
-    let line =
-        json!({ "version": 1, "provider": "gemini", "request": {}, "response": { "text": "" } });
-    let saved = format!("\u{feff}{line:#}\r\n\r\n{line}\r\n");
+    let line = json!({ "version": 1, "provider": "gemini" });
+    let entry = json!({ "request": {}, "response": { "text": "" } });
+    let saved = format!("\u{feff}{line:#}\r\n\r\n{entry}\r\n");
     assert_eq!(
         saved.parse::<Replay>().unwrap().provider(),
         Provider::Gemini

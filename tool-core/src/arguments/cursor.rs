@@ -23,6 +23,19 @@ pub(crate) struct OwnedChecked {
     pub(super) tape: Tape,
 }
 
+impl Checked<'_> {
+    pub(crate) fn copy(self) -> OwnedChecked {
+        let mut tape = Tape::default();
+        tape.tokens.clone_from(&self.tape.tokens);
+        tape.text.clone_from(&self.tape.text);
+        tape.wide.clone_from(&self.tape.wide);
+        OwnedChecked {
+            text: self.input.to_owned(),
+            tape,
+        }
+    }
+}
+
 impl OwnedChecked {
     pub(crate) fn checked<'a>(&'a self, model: &'a Model) -> Checked<'a> {
         Checked {

@@ -157,16 +157,6 @@ pub(super) struct Mark {
 }
 
 impl Tape {
-    /// A copy of its values.
-    pub(super) fn copy(&self) -> Self {
-        Self {
-            tokens: self.tokens.clone(),
-            text: self.text.clone(),
-            wide: self.wide.clone(),
-            ..Self::default()
-        }
-    }
-
     #[inline]
     pub(super) fn push(&mut self, token: Token) {
         self.tokens.push(token);

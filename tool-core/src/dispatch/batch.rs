@@ -55,6 +55,8 @@ pub(super) struct Slot {
     pub(super) overlaps: bool,
     /// Whether middleware has passed it on to a tool with side effects.
     pub(super) is_write: AtomicBool,
+    /// Whether its tool ends the run. Middleware may pass it on to another tool than the model named.
+    pub(super) is_ending: AtomicBool,
     /// Whether a handler has been called. Until then, a drop loses nothing.
     has_begun: AtomicBool,
     /// Whether one of those handlers may not be repeated.
@@ -166,10 +168,25 @@ impl Batch {
                 let neighbours = if overlaps { max_concurrency - 1 } else { 0 };
                 running.wait_until_at_most(neighbours).await;
 
+                let mut earlier = earlier.clone();
+                let is_ending = registry
+                    .find(entry.call.name())
+                    .is_some_and(Tool::is_ending);
+                if is_ending {
+                    // A run must not end while a call waits, even one that only reads.
+                    earlier.waiting.clear();
+                    let outcomes = running.states[..index]
+                        .iter()
+                        .filter_map(CallState::outcome);
+                    outcomes
+                        .filter(|outcome| outcome.is_waiting())
+                        .for_each(|outcome| earlier.add(outcome));
+                }
                 let slot = Arc::new(Slot {
-                    earlier: earlier.clone(),
+                    earlier,
                     position: if entry.decided.is_some() { 0 } else { index },
                     overlaps,
+                    is_ending: is_ending.into(),
                     ..Slot::default()
                 });
                 let future = Box::pin(entry.answer(registry, context, slot.clone()));
@@ -179,12 +196,12 @@ impl Batch {
             }
             follows_read = !has_effects;
             if has_effects || running.states[index].is_write() {
-                match &running.states[index] {
-                    CallState::Done { outcome, .. } => {
+                match running.states[index].outcome() {
+                    Some(outcome) => {
                         earlier.add(outcome);
-                        has_ended |= registry.ends_run(outcome);
+                        has_ended |= outcome.ends_run();
                     }
-                    _ => earlier.is_unknown = true,
+                    None => earlier.is_unknown = true,
                 }
             }
         }
@@ -198,6 +215,13 @@ impl CallState {
             Self::NotStarted => true,
             Self::Started(slot) => !slot.has_begun(),
             Self::Done { .. } => false,
+        }
+    }
+
+    fn outcome(&self) -> Option<&Outcome> {
+        match self {
+            Self::Done { outcome, .. } => Some(outcome),
+            _ => None,
         }
     }
 
@@ -304,9 +328,12 @@ where
     fn poll_each(&mut self, context: &mut Context<'_>) {
         let mut position = 0;
         while position < self.calls.len() {
-            if let Poll::Ready(outcome) = self.poll_one(position, context) {
+            if let Poll::Ready(mut outcome) = self.poll_one(position, context) {
                 let finished = self.calls.remove(position);
                 let is_write = finished.slot.is_write();
+                if finished.slot.is_ending.load(Ordering::Relaxed) && outcome.error().is_none() {
+                    outcome.details_mut().ends_run = true;
+                }
                 // The outcome is stored first, so that an observer that panics does not lose it.
                 self.states[finished.index] = CallState::Done { outcome, is_write };
                 if let CallState::Done { outcome, .. } = &self.states[finished.index] {

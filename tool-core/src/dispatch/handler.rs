@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{CallInfo, Content, ToolError};
+use super::{Call, CallInfo, Content, ToolError};
 use crate::arguments::{Arguments, Builder};
 use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
 
@@ -190,6 +190,9 @@ impl<C> Clone for Handler<C> {
 
 /// Makes a [`CallInfo`] on demand, since few handlers take one and its key costs a hash.
 pub(super) trait CallSource {
+    /// The call that runs, after middleware and any edit.
+    fn call(&self) -> &Call;
+
     fn info(&self) -> CallInfo;
 }
 
@@ -205,6 +208,10 @@ impl Invocation<'_> {
     /// The value of a `#[call]` parameter.
     pub fn info(&self) -> CallInfo {
         self.source.info()
+    }
+
+    pub(crate) fn call(&self) -> &Call {
+        self.source.call()
     }
 
     /// Takes the result of a handler that is not `async`, which saves boxing a future for it.

@@ -17,6 +17,7 @@ pub(super) struct Details {
     pub(super) error: Option<ToolError>,
     pub(super) repairs: Vec<Repair>,
     pub(super) is_repeat: bool,
+    pub(super) ends_run: bool,
     pub(super) deferred: Option<Box<Deferred>>,
     /// Why a decision can never be applied as it was given.
     pub(super) rejection: Option<String>,
@@ -139,6 +140,13 @@ impl Outcome {
         self.details
             .as_ref()
             .map_or(&[], |details| &details.effects)
+    }
+
+    /// Whether this is the success, in a batch, of a tool that ends a run.
+    pub(crate) fn ends_run(&self) -> bool {
+        self.details
+            .as_ref()
+            .is_some_and(|details| details.ends_run)
     }
 
     /// Whether the call may or may not have taken effect.

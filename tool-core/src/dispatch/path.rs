@@ -235,6 +235,10 @@ impl<'a, C> Job<'a, C> {
 }
 
 impl<C> CallSource for Job<'_, C> {
+    fn call(&self) -> &Call {
+        self.validated.call()
+    }
+
     fn info(&self) -> CallInfo {
         CallInfo {
             call: self.dispatch.call.clone(),

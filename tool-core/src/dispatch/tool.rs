@@ -35,8 +35,11 @@ pub(crate) enum Purpose {
     Search,
     /// It reads the rest of a long result.
     Paging,
-    /// Its arguments are a run's answer.
-    Output,
+    /// Its arguments are a run's answer. They are an object, so a type that is not a struct is wrapped in one.
+    Output {
+        type_name: &'static str,
+        is_wrapped: bool,
+    },
 }
 
 /// The function that gives a type's schema.

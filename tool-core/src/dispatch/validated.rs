@@ -97,16 +97,8 @@ impl<'r, C> Validated<'r, C> {
     ///
     /// `invalid_arguments`, with the path at which `T` could not be built.
     pub fn parse<'a, T: Deserialize<'a>>(&'a self) -> Result<T, ToolError> {
-        self.build(Arguments::whole)
-    }
-
-    /// Builds a value with one of the methods of [`Arguments`].
-    pub(crate) fn build<'a, T>(
-        &'a self,
-        take: impl FnOnce(&mut Arguments<'a>) -> Option<T>,
-    ) -> Result<T, ToolError> {
         let mut arguments = Arguments::new(self.shown());
-        let built = catch(|| take(&mut arguments))?;
+        let built = catch(|| arguments.whole())?;
         built.ok_or_else(|| self.invalid(arguments.problems))
     }
 
@@ -127,7 +119,7 @@ impl<'r, C> Validated<'r, C> {
 
     /// The arguments as they are shown to policies and approvers, and as the handler's are built from.
     #[inline]
-    pub(super) fn shown(&self) -> Checked<'_> {
+    pub(crate) fn shown(&self) -> Checked<'_> {
         match self.refilled.get().or(self.filled.get()) {
             Some(Some(filled)) => filled.checked(self.tool.model()),
             _ => self.checked(),

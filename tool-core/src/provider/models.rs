@@ -23,6 +23,11 @@ pub(crate) enum Family {
 }
 
 impl Family {
+    /// Whether only its maker and the clouds serve it, so that no local server's habits apply.
+    pub(crate) fn is_closed(self) -> bool {
+        matches!(self, Self::Claude | Self::Gemini | Self::Gpt)
+    }
+
     /// The name under which conversations store the family. It may never change.
     pub(crate) fn stored_name(self) -> Option<&'static str> {
         match self {

@@ -27,8 +27,8 @@ pub struct Budget {
     pub max_error_retries: u32,
     /// The retries of one turn after replies that are empty, or that write a call as text: 1.
     pub max_empty_retries: u32,
-    /// The retries of one request with [shorter results](crate::Conversation::shorten_results), after the context
-    /// overflowed: 4. With 0, nothing is shortened for any error.
+    /// The retries of one request with [shorter results](crate::Conversation::shorten_results) or arguments, after the
+    /// context overflowed: 4. With 0, nothing is shortened for any error.
     pub max_overflow_retries: u32,
     /// How often a reply is corrected that should have been a valid call to an [output tool](crate::Tool::output): 2.
     pub max_corrections: usize,

@@ -4,13 +4,12 @@ use std::future::poll_fn;
 use std::pin::pin;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::ending::Output;
 use super::exchange::Exchange;
 use super::inbox::{Inbox, Note};
-use super::output::Submitted;
+use super::output::Output;
 use super::paging::Pages;
-use super::{Event, RetryReason, Run};
-use crate::{Batch, Call, ErrorKind, Outcome, Registry, Reply};
+use super::{Event, Run};
+use crate::{Batch, Call, ErrorKind, Outcome, Registry, Reply, ToolError};
 
 /// Where the outcomes of a batch belong.
 pub(super) enum Destination {
@@ -95,7 +94,7 @@ impl<C> Calls<'_, '_, C> {
         let interrupted: Vec<Outcome> = outcomes.iter().filter(is_unfinished).cloned().collect();
 
         let submitted = self.inbox.close();
-        let has_ended = note_answers(self.run, &outcomes, submitted);
+        let has_ended = note_answers(self.run, &outcomes, submitted.as_ref());
 
         let conversation = &mut *self.run.conversation;
         match destination {
@@ -127,38 +126,33 @@ impl<C> Calls<'_, '_, C> {
 }
 
 /// Notes a call that has ended the run, or else one to an output tool that failed. Says whether the run has ended.
-fn note_answers<C>(
-    run: &mut Run<'_, C>,
-    outcomes: &[Outcome],
-    submitted: Option<Submitted>,
-) -> bool {
-    let output_tool = |outcome: &Outcome| {
-        run.registry
-            .find(outcome.call().name())
-            .filter(|tool| tool.is_output())
+fn note_answers<C>(run: &mut Run<'_, C>, outcomes: &[Outcome], submitted: Option<&Call>) -> bool {
+    let problem = match outcomes.iter().find(|outcome| outcome.ends_run()) {
+        // No handler has run if the outcome is a repeat, or comes from middleware.
+        Some(outcome) => match Output::of(submitted.unwrap_or(outcome.call()), &run.registry) {
+            Ok(output) => {
+                run.state.output = output;
+                run.state.ended_by = Some(outcome.clone());
+                return true;
+            }
+            Err(problem) => Some(problem),
+        },
+        None => outcomes
+            .iter()
+            .find_map(|outcome| problem_of_answer(outcome, &run.registry)),
     };
-    if let Some(outcome) = outcomes
-        .iter()
-        .find(|outcome| run.registry.ends_run(outcome))
-    {
-        let output = submitted.zip(output_tool(outcome));
-        run.state.output = output
-            .map(|(submitted, tool)| Output(Arc::new(submitted), tool.definition.model.clone()));
-        run.state.ended_by = Some(outcome.clone());
-        return true;
-    }
-    let mut answers = outcomes
-        .iter()
-        .filter(|outcome| output_tool(outcome).is_some());
-    if let Some(problem) = answers.find_map(|outcome| {
-        outcome
-            .error()
-            .filter(|error| error.kind() != ErrorKind::Interrupted && !outcome.is_waiting())
-    }) {
-        run.exchange.corrections.add(Some(problem.clone()));
-        run.exchange.meter.next_is_retry(RetryReason::Correction);
+    if let Some(problem) = problem {
+        run.exchange.correct(problem);
     }
     false
+}
+
+/// The error of a call to an output tool, unless the call only waits or was held back.
+fn problem_of_answer<C>(outcome: &Outcome, registry: &Registry<C>) -> Option<ToolError> {
+    let error = outcome.error()?;
+    let is_answer = registry.find(outcome.call().name())?.is_output();
+    (is_answer && !outcome.is_waiting() && error.kind() != ErrorKind::Interrupted)
+        .then(|| error.clone())
 }
 
 impl<C> Drop for Calls<'_, '_, C> {

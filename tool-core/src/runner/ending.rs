@@ -4,15 +4,14 @@ use std::fmt;
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
 
 use super::diagnosis::Diagnosis;
-use super::output::Submitted;
+use super::output::Output;
 use super::{Ledger, Limit};
-use crate::schema::{Model, wording};
+use crate::schema::wording;
 use crate::text::Echo;
-use crate::{Call, Content, Deferred, Document, Image, Outcome};
+use crate::{Deferred, Outcome};
 
 /// What came of a run.
 #[derive(Clone, Debug)]
@@ -25,25 +24,14 @@ pub struct Report {
     pub ledger: Ledger,
     /// Why no tool was called, if the model's first reply to the user called none, or it wrote a call as text.
     pub diagnosis: Option<Diagnosis>,
-    pub(super) output: Option<Output>,
-}
-
-/// The arguments of the output tool that ended a run, and that tool's schema.
-#[derive(Clone)]
-pub(super) struct Output(pub(super) Arc<Submitted>, pub(super) Arc<Model>);
-
-impl fmt::Debug for Output {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Output").finish_non_exhaustive()
-    }
+    pub(super) output: Option<Arc<Output>>,
 }
 
 impl Report {
     /// The typed answer, if the run ended by an [output tool](crate::Tool::output) of this type. As a
     /// `serde_json::Value`, it is that of any output tool.
     pub fn output<T: DeserializeOwned>(&self) -> Option<T> {
-        let Output(submitted, model) = self.output.as_ref()?;
-        submitted.build(model)
+        self.output.as_ref()?.build()
     }
 
     /// The model's answer, if the run ended in one. It is never blank.
@@ -66,7 +54,7 @@ pub enum Ending {
     /// The model answered with this text, which is never blank.
     Answer(String),
     /// A tool that [ends the run](crate::Tool::ends_run) had this success.
-    #[serde(serialize_with = "write_success", deserialize_with = "read_success")]
+    #[serde(with = "super::success")]
     Tool(Outcome),
     /// The model put this question through [`ask_user`](crate::Runner::ask_user). Add the answer with
     /// [`Conversation::user`](crate::Conversation::user), and run again.
@@ -86,53 +74,6 @@ pub enum Ending {
     UnsupportedCall(String),
     /// The [`Budget`](crate::runner::Budget) allows no further request. Another run goes on from here.
     Limit(Limit),
-}
-
-/// An outcome that is a success, as it is serialized.
-#[derive(Serialize, Deserialize)]
-struct Success {
-    id: String,
-    name: String,
-    arguments: String,
-    text: String,
-    images: Vec<Image>,
-    documents: Vec<Document>,
-    data: Option<Value>,
-}
-
-fn write_success<S: Serializer>(outcome: &Outcome, serializer: S) -> Result<S::Ok, S::Error> {
-    let call = outcome.call();
-    let success = Success {
-        id: call.id().to_owned(),
-        name: call.name().to_owned(),
-        arguments: call.arguments().to_owned(),
-        text: outcome.content().to_owned(),
-        images: outcome.images().to_vec(),
-        documents: outcome.documents().to_vec(),
-        data: outcome.data().cloned(),
-    };
-    success.serialize(serializer)
-}
-
-fn read_success<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Outcome, D::Error> {
-    let success = Success::deserialize(deserializer)?;
-    let mut content = Content::text(success.text);
-    content = success
-        .images
-        .into_iter()
-        .fold(content, Content::with_image);
-    content = success
-        .documents
-        .into_iter()
-        .fold(content, Content::with_document);
-    content = success.data.into_iter().fold(content, Content::with_data);
-    // It was cut to its registry's limits already, which may be wider than the default.
-    let mut outcome = Outcome::new(
-        &Call::new(success.id, success.name, success.arguments),
-        Ok(Content::default()),
-    );
-    outcome.content = content;
-    Ok(outcome)
 }
 
 impl Ending {

@@ -88,9 +88,10 @@ impl<'a> Exchange<'a> {
                     self.retract();
                     self.emit_attempt();
                     // Neither enters the conversation, where they would stand for an answer and a new request.
+                    let request = request.to_mut();
+                    request.asides.extend(request.nudge.take());
                     request
-                        .to_mut()
-                        .nudges
+                        .asides
                         .extend([received.reply.turn, Turn::user(fault.correction)]);
                     self.meter.next_is_retry(RetryReason::Correction);
                     continue;
@@ -112,6 +113,12 @@ impl<'a> Exchange<'a> {
             request = Cow::Owned(request.into_owned().nudge(text));
             self.meter.next_is_retry(reason);
         }
+    }
+
+    /// Notes that the next request tells the model of a problem with its call to an output tool.
+    pub(super) fn correct(&mut self, problem: ToolError) {
+        self.corrections.add(Some(problem));
+        self.meter.next_is_retry(RetryReason::Correction);
     }
 
     pub(super) fn may_correct(&self) -> bool {

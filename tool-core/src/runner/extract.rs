@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use super::event::Observers;
 use super::settings::RunnerSettings;
 use super::step::Asking;
-use super::{Ending, Event, Ledger, Limit, RetryReason, Run, RunError, RunErrorKind, Runner};
+use super::{Ending, Event, Ledger, Limit, Run, RunError, RunErrorKind, Runner};
 use crate::platform::{BoxFuture, MaybeSend};
 use crate::provider::ToolChoice;
 use crate::{CallInfo, Conversation, DefinitionError, Registry, Request, Tool};
@@ -131,21 +131,11 @@ impl<'a, T: DeserializeOwned> Extraction<'a, T> {
         if let Some(error) = error {
             return Err(run.exchange.meter.fail(RunErrorKind::setup(error)));
         }
-        begin_asking(&mut run, self.usual);
+        run.ask_for_one_call(self.usual);
 
         let report = loop {
-            match run.step().await {
-                Ok(None) => {}
-                Ok(Some(report)) => break report,
-                // The table of models does not know every model that cannot be forced.
-                Err(error)
-                    if matches!(error.kind(), RunErrorKind::ChoiceRefused(_))
-                        && run.tool_choice != Some(ToolChoice::Auto) =>
-                {
-                    stop_forcing(&mut run, None);
-                    run.exchange.meter.next_is_retry(RetryReason::Error);
-                }
-                Err(error) => return Err(error),
+            if let Some(report) = run.step().await? {
+                break report;
             }
         };
         if let Some(value) = report.output() {
@@ -166,22 +156,24 @@ impl<'a, T: DeserializeOwned> Extraction<'a, T> {
     }
 }
 
-fn begin_asking<'a>(run: &mut Run<'a>, usual: Request<'a>) {
-    run.asking = Asking::OneCall;
-    if usual.must_keep_tools() {
-        stop_forcing(run, Some(usual));
-    } else if usual.tool_choice == Some(ToolChoice::Auto) {
-        run.tool_choice = Some(ToolChoice::Auto);
-    } else if usual.can_force_call() {
-        run.tool_choice = Some(ToolChoice::Named(NAME.to_owned()));
-    } else {
-        stop_forcing(run, None);
+impl<'a, C> Run<'a, C> {
+    fn ask_for_one_call(&mut self, usual: Request<'a>) {
+        self.asking = Asking::OneCall;
+        if usual.must_keep_tools() {
+            self.stop_forcing(Some(usual));
+        } else if usual.tool_choice == Some(ToolChoice::Auto) {
+            self.tool_choice = Some(ToolChoice::Auto);
+        } else if usual.can_force_call() {
+            self.tool_choice = Some(ToolChoice::Named(NAME.to_owned()));
+        } else {
+            self.stop_forcing(None);
+        }
     }
-}
 
-fn stop_forcing<'a>(run: &mut Run<'a>, tools_of: Option<Request<'a>>) {
-    run.tool_choice = Some(ToolChoice::Auto);
-    run.asking = Asking::Structured(tools_of.map(Box::new));
+    pub(super) fn stop_forcing(&mut self, tools_of: Option<Request<'a>>) {
+        self.tool_choice = Some(ToolChoice::Auto);
+        self.asking = Asking::Structured(tools_of.map(Box::new));
+    }
 }
 
 impl<'a, T: DeserializeOwned + 'a> IntoFuture for Extraction<'a, T> {

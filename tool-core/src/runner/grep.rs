@@ -19,8 +19,8 @@ pub(super) fn grep(text: &str, start: usize, pattern: &str, room: usize) -> Resu
         let line = whole_line.trim_end_matches(['\r', '\n']);
         let mut searched = 0;
         let mut shown = 0;
-        while let Some(length) = matcher.find_end(&line[searched..])? {
-            let match_end = searched + length;
+        matcher.ends = [Some(0); 2];
+        while let Some(match_end) = matcher.find_end(line, searched)? {
             if match_end >= shown {
                 let window = window(line, match_end);
                 shown = window.end;
@@ -69,6 +69,8 @@ struct Matcher<'a> {
     exact: Finder<'a>,
     expression: Result<Pattern, String>,
     extra_work: usize,
+    /// Where the next match of each kind ends in this line, so that one kind is not sought anew for each of the other.
+    ends: [Option<usize>; 2],
 }
 
 impl<'a> Matcher<'a> {
@@ -82,14 +84,22 @@ impl<'a> Matcher<'a> {
             exact: Finder::new(pattern),
             expression: Pattern::new(pattern),
             extra_work: 0,
+            ends: [None; 2],
         })
     }
 
-    /// Where the first match in `line` ends.
-    fn find_end(&mut self, line: &str) -> Result<Option<usize>, String> {
-        let exact = self.exact.find(line.as_bytes());
-        let exact = exact.map(|start| start + self.exact.needle().len());
-        Ok(exact.into_iter().chain(self.expression_end(line)?).min())
+    /// Where the first match in `line` ends, from `start` on.
+    fn find_end(&mut self, line: &str, start: usize) -> Result<Option<usize>, String> {
+        let rest = &line[start..];
+        let is_passed = |end: Option<usize>| end.is_some_and(|end| end <= start);
+        if is_passed(self.ends[0]) {
+            let found = self.exact.find(rest.as_bytes());
+            self.ends[0] = found.map(|at| start + at + self.exact.needle().len());
+        }
+        if is_passed(self.ends[1]) {
+            self.ends[1] = self.expression_end(rest)?.map(|end| start + end);
+        }
+        Ok(self.ends.into_iter().flatten().min())
     }
 
     fn expression_end(&mut self, text: &str) -> Result<Option<usize>, String> {

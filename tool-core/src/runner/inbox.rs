@@ -1,6 +1,7 @@
 //! What running tools tell their run: their progress, and what their own requests cost.
 //!
-//! It is also how `read_result` reaches the conversation of the run that calls it.
+//! It is also how `read_result` reaches the conversation of the run that calls it, how an output tool hands over its
+//! arguments, and how a nested run finds its caller's account.
 
 use std::any::Any;
 use std::mem;
@@ -8,7 +9,6 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::Waker;
 
 use super::account::Account;
-use super::output::Submitted;
 use super::paging::Pages;
 use super::{Attempt, Ledger};
 use crate::dispatch::Reporter;
@@ -26,7 +26,7 @@ pub(super) struct Inbox {
 struct Mail {
     notes: Vec<Note>,
     reader: Option<Waker>,
-    submitted: Option<Submitted>,
+    submitted: Option<Call>,
     is_closed: bool,
 }
 
@@ -60,14 +60,14 @@ impl Inbox {
         mem::take(&mut self.state().notes)
     }
 
-    /// Drops later notes, which a task that outlives its call could otherwise pile up. Gives an output tool's arguments.
-    pub(super) fn close(&self) -> Option<Submitted> {
+    /// Drops later notes, which a task that outlives its call could otherwise pile up. Gives an output tool's call.
+    pub(super) fn close(&self) -> Option<Call> {
         let mut state = self.state();
         state.is_closed = true;
         state.submitted.take()
     }
 
-    pub(super) fn submit(&self, submitted: Submitted) {
+    pub(super) fn submit(&self, submitted: Call) {
         self.state().submitted = Some(submitted);
     }
 

@@ -60,6 +60,7 @@ mod settings;
 mod spans;
 mod step;
 mod streak;
+mod success;
 
 pub use budget::{Budget, Limit};
 pub use ending::{Ending, Report};

@@ -1,29 +1,24 @@
 //! Tools whose arguments are a run's answer.
 
 use std::any::type_name;
+use std::fmt;
 use std::sync::Arc;
 
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use super::inbox::Inbox;
 use crate::arguments::{Arguments, OwnedChecked};
 use crate::dispatch::{Handler, Launch, Method, Options, Purpose, Running, check_model};
 use crate::schema::{Model, Parameter};
-use crate::{Content, Tool};
+use crate::{Call, Content, Registry, Tool, ToolError};
 
-/// How a type stands in an output tool's arguments.
-#[derive(Clone, Copy, Debug)]
-struct Shape {
+/// The arguments of the output tool that ended a run. The `T` is not kept, since it need not be `Send` or `Clone`.
+pub(super) struct Output {
     type_name: &'static str,
-    /// Arguments are an object, so a type that is not a struct travels in one.
     is_wrapped: bool,
-}
-
-/// The arguments that an output tool ran with.
-#[derive(Debug)]
-pub(super) struct Submitted {
-    shape: Shape,
+    model: Arc<Model>,
     arguments: OwnedChecked,
 }
 
@@ -54,14 +49,10 @@ impl<C> Tool<C> {
             if !is_wrapped {
                 parameter.flatten();
             }
-            let shape = Shape {
-                type_name: type_name::<T>(),
-                is_wrapped,
-            };
-            let handler = Handler::plain(Method(Arc::new(shape), submit::<T>));
+            let handler = Handler::plain(Method(Arc::new(is_wrapped), submit::<T>));
             let model = Model::from_parameters(vec![parameter]);
             let model = model.and_then(|model| check_model(model, strict, &handler));
-            (model, handler, strict)
+            (model, handler, strict, is_wrapped)
         };
         // Strict mode is worth more than a plain shape.
         let forms = [(true, false), (true, true), (false, false)];
@@ -69,7 +60,7 @@ impl<C> Tool<C> {
             .into_iter()
             .map(|(strict, is_wrapped)| define(strict, is_wrapped));
         let fitting = defined.find(|(model, ..)| model.is_ok());
-        let (model, handler, strict) = fitting.unwrap_or_else(|| define(false, true));
+        let (model, handler, strict, is_wrapped) = fitting.unwrap_or_else(|| define(false, true));
 
         let options = Options {
             strict,
@@ -79,50 +70,70 @@ impl<C> Tool<C> {
         };
         let mut tool =
             Self::from_model(name, description.as_ref(), model, handler).with_options(options);
-        tool.purpose = Purpose::Output;
+        tool.purpose = Purpose::Output {
+            type_name: type_name::<T>(),
+            is_wrapped,
+        };
         tool
     }
 
     pub(super) fn is_output(&self) -> bool {
-        matches!(self.purpose, Purpose::Output)
+        matches!(self.purpose, Purpose::Output { .. })
     }
 }
 
-/// The handler of an output tool. It hands the arguments to the run, since the `T` need not be `Send` or `Clone`.
+/// The handler of an output tool. It tells the run of its call, which middleware or an approver may have changed.
 fn submit<'a, T: DeserializeOwned>(
-    shape: &'a Shape,
+    is_wrapped: &'a bool,
     arguments: &mut Arguments<'a>,
     launch: Launch<'_, '_, 'a, ()>,
 ) -> Option<Running<'a>> {
-    shape.take::<T>(arguments)?;
-    let submitted = Submitted {
-        shape: *shape,
-        arguments: arguments.copy(),
-    };
+    take::<T>(arguments, *is_wrapped)?;
     launch.with(|invocation, ()| {
         if let Some(inbox) = Inbox::of(&invocation.info()) {
-            inbox.submit(submitted);
+            inbox.submit(invocation.call().clone());
         }
         invocation.finish(Ok(Content::text("Received.")))
     })
 }
 
-impl Shape {
-    fn take<T: DeserializeOwned>(self, arguments: &mut Arguments<'_>) -> Option<T> {
-        if self.is_wrapped {
-            arguments.take(None)
-        } else {
-            arguments.take_flattened(None)
-        }
+fn take<T: DeserializeOwned>(arguments: &mut Arguments<'_>, is_wrapped: bool) -> Option<T> {
+    if is_wrapped {
+        arguments.take(None)
+    } else {
+        arguments.take_flattened(None)
     }
 }
 
-impl Submitted {
+impl Output {
+    /// The answer that a call gives, if it is to an output tool.
+    pub(super) fn of<C>(call: &Call, registry: &Registry<C>) -> Result<Option<Self>, ToolError> {
+        let Some(&Purpose::Output {
+            type_name,
+            is_wrapped,
+        }) = registry.find(call.name()).map(|tool| &tool.purpose)
+        else {
+            return Ok(None);
+        };
+        let validated = registry.validate(call)?;
+        Ok(Some(Self {
+            type_name,
+            is_wrapped,
+            model: validated.tool().definition.model.clone(),
+            arguments: validated.shown().copy(),
+        }))
+    }
+
     /// The value, if `T` is the tool's type. Another tool's type may well fit the same arguments.
-    pub(super) fn build<T: DeserializeOwned>(&self, model: &Model) -> Option<T> {
-        let is_its_type =
-            [self.shape.type_name, type_name::<serde_json::Value>()].contains(&type_name::<T>());
-        let mut arguments = Arguments::new(self.arguments.checked(model));
-        is_its_type.then(|| self.shape.take(&mut arguments))?
+    pub(super) fn build<T: DeserializeOwned>(&self) -> Option<T> {
+        let is_its_type = [self.type_name, type_name::<Value>()].contains(&type_name::<T>());
+        let mut arguments = Arguments::new(self.arguments.checked(&self.model));
+        is_its_type.then(|| take(&mut arguments, self.is_wrapped))?
+    }
+}
+
+impl fmt::Debug for Output {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.type_name)
     }
 }

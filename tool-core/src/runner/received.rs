@@ -183,7 +183,7 @@ fn json_object(text: &str) -> Option<&str> {
         .strip_prefix("```")
         .and_then(|rest| rest.strip_suffix("```"));
     let text = fenced.map_or(text, |code| {
-        code.strip_prefix("json").unwrap_or(code).trim()
+        code.trim_start_matches(char::is_alphabetic).trim()
     });
     (text.starts_with('{') && json::is_value(text)).then_some(text)
 }

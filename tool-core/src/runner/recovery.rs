@@ -34,9 +34,12 @@ impl Lessons {
 pub(super) struct Recovery<'a> {
     request: &'a Request<'a>,
     lessons: &'a Lessons,
-    left_out: Additions,
-    /// Those of them that an error named.
+    /// The additions that are left out because an error named them.
     named: Additions,
+    /// Those that are left out for this run only, since nothing says that the server always refuses them.
+    suspected: Additions,
+    /// Those that were named, and whose absence changed nothing.
+    cleared: Additions,
     /// A copy of the conversation that shows the model less.
     shortened: Option<Conversation>,
     overflows: u32,
@@ -50,8 +53,9 @@ impl<'a> Recovery<'a> {
         Self {
             request,
             lessons,
-            left_out: Vec::new(),
             named: Vec::new(),
+            suspected: Vec::new(),
+            cleared: Vec::new(),
             shortened: None,
             overflows: 0,
             max_overflows,
@@ -62,7 +66,7 @@ impl<'a> Recovery<'a> {
 
     /// The request as it is to be sent next.
     pub(super) fn request(&self) -> Request<'_> {
-        let mut request = self.request.clone().without(&self.left_out);
+        let mut request = self.request.clone().without(&self.left_out());
         request.conversation = self.conversation();
         request
     }
@@ -75,61 +79,92 @@ impl<'a> Recovery<'a> {
 
     /// Chooses the next form of the request, or gives the error to fail with.
     pub(super) fn after(&mut self, error: TransportError) -> Result<RetryReason, TransportError> {
-        if error.is_context_overflow() && self.can_shorten() {
+        if !error.is_about_the_request() {
+            return Err(error);
+        }
+        let remaining = self.remaining_additions(&error);
+        let named = Addition::named_in(&error.complaint(), &remaining);
+        let (harmless, guarded): (Additions, Additions) = named
+            .into_iter()
+            .partition(|addition| addition.is_dispensable());
+
+        if error.is_context_overflow() {
+            // Our own limit on the reply can be what does not fit, and a complaint can only sound like an overflow.
+            if !harmless.is_empty() && self.suspected.is_empty() && self.cleared.is_empty() {
+                self.suspected = harmless;
+                return Ok(RetryReason::Refused);
+            }
+            if !self.can_shorten() {
+                return Err(error);
+            }
             // Providers do not say reliably by how much a request is too long, so each retry cuts twice as hard.
             self.overflows += 1;
             self.shorten(self.overflows, self.overflows == self.max_overflows);
             return Ok(RetryReason::Overflow);
         }
-        if !error.is_unexplained_refusal() {
-            return Err(error);
-        }
+
         self.refusals += 1;
         let first = self
             .first_refusal
             .get_or_insert_with(|| error.clone())
             .clone();
-        if self.refusals == MAX_TRIES {
-            return Err(first);
+        if self.refusals == MAX_TRIES || (harmless.is_empty() && !error.is_invalid_request()) {
+            return Err(if error.is_invalid_request() {
+                first
+            } else {
+                error
+            });
         }
-        self.after_refusal(&error).ok_or(first)
+        if self.refusals > 1 && error.message() == first.message() {
+            // What was left out on suspicion was not the cause.
+            self.cleared.append(&mut self.suspected);
+        }
+        self.next_guess(remaining, harmless, guarded).ok_or(first)
     }
 
-    fn after_refusal(&mut self, error: &TransportError) -> Option<RetryReason> {
+    /// The additions that have not been tried. One that the server still complains of, though it is gone, comes back.
+    fn remaining_additions(&mut self, error: &TransportError) -> Additions {
+        let innocent = Addition::named_in(&error.complaint(), &self.left_out());
+        self.named.retain(|addition| !innocent.contains(addition));
+        self.suspected
+            .retain(|addition| !innocent.contains(addition));
+        self.cleared.extend(innocent);
         let mut remaining = self.request.additions();
-        remaining.retain(|addition| !self.left_out.contains(addition));
-        let complaint = error.complaint();
-        // If the server still complains of what is gone, its words meant something else.
-        self.named
-            .retain(|addition| !addition.is_named_in(&complaint));
-        let named = remaining
-            .iter()
-            .find(|addition| addition.is_named_in(&complaint))
-            .copied();
-        self.named.extend(named);
-        self.left_out.extend(named);
+        remaining.retain(|addition| {
+            !self.left_out().contains(addition) && !self.cleared.contains(addition)
+        });
+        remaining
+    }
 
-        let is_last_try = self.refusals + 1 == MAX_TRIES;
-        if named.is_some() && !is_last_try {
-            return Some(RetryReason::Refused);
+    /// Leaves out what the error named, or else all that is harmless. The last try does all that may help.
+    fn next_guess(
+        &mut self,
+        mut remaining: Additions,
+        harmless: Additions,
+        guarded: Additions,
+    ) -> Option<RetryReason> {
+        remaining.retain(|addition| addition.is_dispensable() && !harmless.contains(addition));
+        let is_last_try =
+            self.refusals + 1 == MAX_TRIES || (harmless.is_empty() && remaining.is_empty());
+        let has_news = !harmless.is_empty() || !guarded.is_empty();
+        let has_guess = has_news || !remaining.is_empty();
+        if is_last_try || harmless.is_empty() {
+            self.suspected.extend(remaining);
         }
-        // Such a status has other causes nearly always, such as a key or the model's name.
-        if named.is_none() && matches!(error.status(), Some(403 | 404)) {
-            return None;
+        self.named.extend(harmless);
+        if is_last_try {
+            self.named.extend(guarded);
         }
-        remaining.retain(|addition| Some(*addition) != named && addition.is_dispensable());
-        self.left_out.extend(&remaining);
-        let has_changed = named.is_some() || !remaining.is_empty();
-        if named.is_none() && (is_last_try || !has_changed) && self.is_suspiciously_long() {
-            if !has_changed {
-                // It was refused without them too, so they are not the cause.
-                self.left_out.clone_from(&self.named);
-            }
+        if is_last_try && !has_news && self.is_suspiciously_long() {
             // There may be no other try, so this cuts to an eighth.
             self.shorten(3, false);
             return Some(RetryReason::Overflow);
         }
-        has_changed.then_some(RetryReason::Refused)
+        has_guess.then_some(RetryReason::Refused)
+    }
+
+    fn left_out(&self) -> Additions {
+        [&self.named[..], &self.suspected].concat()
     }
 
     fn is_suspiciously_long(&self) -> bool {
@@ -158,7 +193,7 @@ impl<'a> Recovery<'a> {
             .accepted_bytes
             .fetch_max(self.bytes(), Ordering::Relaxed);
         let mut refused = self.lessons.refused();
-        let mut news = self.left_out.clone();
+        let mut news = self.left_out();
         // Another run may have learnt the same meanwhile, and has warned of it.
         news.retain(|addition| !refused.contains(addition));
         refused.extend(self.named.iter().filter(|addition| news.contains(addition)));
@@ -177,7 +212,7 @@ impl<'a> Recovery<'a> {
         if self.shortened.is_some() {
             tracing::info!(target: "tool_core", "the request was too long, so the conversation is now sent shortened");
         }
-        (self.left_out, self.shortened)
+        (self.left_out(), self.shortened)
     }
 
     fn conversation(&self) -> &Conversation {

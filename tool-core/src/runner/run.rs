@@ -1,6 +1,7 @@
 //! One run of the loop, as its application sees it.
 
 use std::fmt;
+use std::sync::Arc;
 
 use tracing::{Instrument as _, Span};
 
@@ -146,7 +147,7 @@ impl<'a, C> Run<'a, C> {
             ending,
             ledger,
             diagnosis: self.state.diagnosis.take(),
-            output: self.state.output.take(),
+            output: self.state.output.take().map(Arc::new),
         }))
     }
 

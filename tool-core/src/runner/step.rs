@@ -2,13 +2,14 @@
 
 use super::calls::{self, Destination};
 use super::diagnosis::Diagnosis;
-use super::ending::Output;
 use super::exchange::Corrections;
+use super::output::Output;
 use super::paging::Pages;
 use super::received::Received;
 use super::streak::{Streak, TurnHash};
 use super::{Ending, Limit, RetryReason, Run, RunErrorKind, ask, decisions};
 use crate::provider::{OfferedTools, Stop, ToolChoice};
+use crate::transport::NOT_RECORDED;
 use crate::{Batch, ErrorKind, Outcome, Registry, Reply, Request, Tool, ToolError};
 
 /// What a run remembers from one step to the next, besides its conversation and its ledger.
@@ -66,7 +67,11 @@ impl<'r, 'a, C> Step<'r, 'a, C> {
 
         let received = self.ask_models(&registry).await?;
         let state = &mut self.run.state;
-        let ending = received.ending(&state.paused_text);
+        let spent = self.run.exchange.meter.account.limit_reached();
+        let ending = match spent.filter(|_| received.is_uncorrected) {
+            Some(limit) => Some(Ending::Limit(limit)),
+            None => received.ending(&state.paused_text),
+        };
         state.turns += 1;
         state.is_uncorrected = received.is_uncorrected;
         if received.reply.stop() == Stop::Paused {
@@ -88,9 +93,13 @@ impl<'r, 'a, C> Step<'r, 'a, C> {
     }
 
     fn ending_by_calls(&mut self) -> Option<Ending> {
-        let Some(outcome) = self.run.state.ended_by.take() else {
-            return self.waiting_for_a_person();
-        };
+        let ended_by = self.run.state.ended_by.take();
+        // A question that was put before the end must still reach the user.
+        if let Some(ending) = self.waiting_for_a_person() {
+            self.run.state.output = None;
+            return Some(ending);
+        }
+        let outcome = ended_by?;
         self.run.exchange.corrections = Corrections::default();
         Some(Ending::Tool(outcome))
     }
@@ -124,9 +133,17 @@ impl<'r, 'a, C> Step<'r, 'a, C> {
         loop {
             let result = self.ask_model(registry).await;
             let has_failed = match &result {
-                Err(RunErrorKind::Transport(_)) => true,
-                // An extraction has another way to ask the same model.
-                Err(RunErrorKind::ChoiceRefused(_)) => matches!(self.run.asking, Asking::Freely),
+                // The table of models does not know every model that cannot be forced.
+                Err(RunErrorKind::ChoiceRefused(_))
+                    if matches!(self.run.asking, Asking::OneCall) =>
+                {
+                    self.run.stop_forcing(None);
+                    self.run.exchange.meter.next_is_retry(RetryReason::Error);
+                    continue;
+                }
+                // A test must learn how its request differs from the recording.
+                Err(RunErrorKind::Transport(error)) => error.code() != Some(NOT_RECORDED),
+                Err(RunErrorKind::ChoiceRefused(_)) => true,
                 _ => false,
             };
             if !has_failed || !self.run.exchange.fall_back() {
@@ -186,11 +203,7 @@ impl<'r, 'a, C> Step<'r, 'a, C> {
         let outcomes = reply.calls().iter().map(refuse).collect();
         let pushed = self.run.conversation.push(reply, outcomes);
         pushed.expect("the outcomes were made from the reply's calls");
-        self.run.exchange.corrections.add(Some(problem));
-        self.run
-            .exchange
-            .meter
-            .next_is_retry(RetryReason::Correction);
+        self.run.exchange.correct(problem);
     }
 }
 

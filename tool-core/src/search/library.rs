@@ -59,7 +59,7 @@ impl Library {
         names
     }
 
-    /// The tools that the query names: as a whole in any spelling, or among other words as an identifier.
+    /// The tools that the query names: in any spelling if it has only names, and among other words as an identifier.
     pub(super) fn named<'a>(&'a self, query: &str) -> Vec<&'a str> {
         let query = query.trim();
         let mut names = self.spelled_like(query);
@@ -68,12 +68,15 @@ impl Library {
             names.insert(0, exact);
         }
         let pieces = query.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-');
-        for piece in pieces.filter(|piece| is_identifier(piece)) {
-            names.extend(
-                self.spelled_like(piece)
-                    .into_iter()
-                    .find(|&name| name == piece),
-            );
+        let pieces = pieces.filter(|piece| !piece.is_empty());
+        let is_list = query.is_ascii()
+            && pieces
+                .clone()
+                .all(|piece| !self.spelled_like(piece).is_empty());
+        for piece in pieces.filter(|piece| is_list || is_identifier(piece)) {
+            let mut alike = self.spelled_like(piece).into_iter();
+            let first = alike.clone().next().filter(|_| is_list);
+            names.extend(alike.find(|&name| name == piece).or(first));
         }
         names
     }

@@ -94,7 +94,7 @@ impl<C> Registry<C> {
     ///
     /// A [`Request`](crate::Request) offers a hidden tool once its conversation shows that the tool was found. Hiding
     /// saves tokens and is not a permission: a hidden tool that is called by name runs. To keep a tool from a caller,
-    /// use [`filter`](Self::filter).
+    /// use [`filter`](Self::filter). An output tool is never hidden.
     ///
     /// ```
     /// use tool_core::{Call, Provider, Registry, tool, tools};
@@ -114,12 +114,15 @@ impl<C> Registry<C> {
     pub fn searchable(&self, mut hide: impl FnMut(&Tool<C>) -> bool) -> Self {
         let finder = default_finder();
         let mut tools = self.tools().to_vec();
-        for tool in tools.iter_mut().filter(|tool| !tool.is_search()) {
-            if hide(tool) {
-                tool.purpose = Purpose::Hidden(finder.clone());
-            } else if tool.is_hidden() {
-                tool.purpose = Purpose::Plain;
-            }
+        for tool in tools
+            .iter_mut()
+            .filter(|tool| matches!(tool.purpose, Purpose::Plain | Purpose::Hidden(_)))
+        {
+            tool.purpose = if hide(tool) {
+                Purpose::Hidden(finder.clone())
+            } else {
+                Purpose::Plain
+            };
         }
         self.with_checked_tools(tools)
     }

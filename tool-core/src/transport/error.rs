@@ -178,16 +178,24 @@ impl TransportError {
         !self.retryable() && names_tool_choice(self.message())
     }
 
-    /// Whether the server refused the request itself, for a cause that is not known here.
-    pub(crate) fn is_unexplained_refusal(&self) -> bool {
-        let is_invalid = match self.status() {
+    /// Whether another form of the request might have been accepted.
+    pub(crate) fn is_about_the_request(&self) -> bool {
+        let has_failed = self
+            .status()
+            .is_some_and(|status| status >= 400 && !matches!(status, 401 | 429));
+        let has_other_cause = self.details.is_exhausted || self.nudge().is_some();
+        (has_failed || self.is_invalid_request() || self.is_context_overflow()) && !has_other_cause
+    }
+
+    /// Whether the server says that the request is not valid.
+    pub(crate) fn is_invalid_request(&self) -> bool {
+        let is_invalid = |code: &str| INVALID.iter().any(|known| known.eq_ignore_ascii_case(code));
+        let says_so = match self.status() {
             // The error came inside a reply.
-            None | Some(200) => self
-                .code()
-                .is_some_and(|code| INVALID.iter().any(|known| known.eq_ignore_ascii_case(code))),
-            Some(status) => matches!(status, 400 | 403 | 404 | 422),
+            None | Some(200) => self.code().is_some_and(is_invalid),
+            Some(status) => matches!(status, 400 | 422),
         };
-        is_invalid && !self.details.is_exhausted && !self.retryable() && !self.is_context_overflow()
+        says_so && !self.retryable()
     }
 
     /// All that the server said of the request.

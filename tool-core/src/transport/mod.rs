@@ -33,6 +33,7 @@ use std::sync::Arc;
 pub use self::error::TransportError;
 #[cfg(feature = "http")]
 pub use self::http::{Http, HttpBuilder};
+pub(crate) use self::replay::NOT_RECORDED;
 pub use self::replay::Replay;
 pub use self::script::Script;
 use crate::platform::{BoxFuture, MaybeSend, MaybeSync};

@@ -19,7 +19,7 @@ use serde_json::Value;
 use self::deserialize::BuildFor;
 pub(super) use self::deserialize::{BuildProgress, Until};
 use self::failures::Error;
-use super::cursor::{Checked, Cursor, OwnedChecked, View};
+use super::cursor::{Checked, Cursor, View};
 use super::problem::pointer_step;
 use super::tape::{GroupForm, Token};
 use super::{Outline, Problem, Writer, blanks};
@@ -50,14 +50,6 @@ impl<'a> Arguments<'a> {
     /// All the arguments, for a handler that has no types of its own.
     pub(crate) fn to_value(&self) -> Value {
         self.view.checked.to_value()
-    }
-
-    pub(crate) fn copy(&self) -> OwnedChecked {
-        let Checked { input, tape, .. } = self.view.checked;
-        OwnedChecked {
-            text: input.to_owned(),
-            tape: tape.copy(),
-        }
     }
 
     /// Also settles which of the call's nulls its `once` key keeps.

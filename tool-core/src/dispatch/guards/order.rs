@@ -80,7 +80,9 @@ pub(super) fn admit<C>(dispatch: &Dispatch<'_, C>, call: &Call) -> Result<(), To
     };
     slot.check_position(&dispatch.registry.settings.limits)?;
     let tool = dispatch.registry.find(call.name());
-    if tool.is_none_or(Tool::is_read_only) {
+    slot.is_ending
+        .store(tool.is_some_and(Tool::is_ending), Ordering::Relaxed);
+    if !tool.is_some_and(Tool::keeps_order) {
         return Ok(());
     }
     if slot.overlaps {

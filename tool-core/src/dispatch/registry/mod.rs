@@ -414,12 +414,6 @@ impl<C> Registry<C> {
         self.catalog.find(name, self.settings.lenient)
     }
 
-    /// Whether this is the success of a tool that ends a run.
-    pub(crate) fn ends_run(&self, outcome: &Outcome) -> bool {
-        let tool = self.find(outcome.call().name());
-        outcome.error().is_none() && tool.is_some_and(Tool::is_ending)
-    }
-
     /// The tools as a model is told of them.
     pub(crate) fn listing(&self) -> &Arc<Listing> {
         self.catalog.listing()

@@ -75,7 +75,9 @@ pub struct Request<'a> {
     pub(crate) conversation: &'a Conversation,
     system: Cow<'a, str>,
     /// The turns that follow the conversation in this request only.
-    pub(crate) nudges: Vec<Turn>,
+    pub(crate) asides: Vec<Turn>,
+    /// One more, which the next nudge replaces.
+    pub(crate) nudge: Option<Turn>,
     pub(crate) paging: Option<Paging>,
 
     /// The registry's tools.
@@ -121,7 +123,8 @@ impl<'a> Request<'a> {
             rules,
             conversation,
             system: conversation.system_prompt().unwrap_or_default().into(),
-            nudges: Vec::new(),
+            asides: Vec::new(),
+            nudge: None,
             paging: None,
             listing: registry.listing().clone(),
             found: found_tools(registry, conversation),
@@ -219,7 +222,7 @@ impl<'a> Request<'a> {
 
     /// Ends the history with a user's message that is in this request only, not in the conversation.
     pub fn nudge(mut self, text: impl Into<String>) -> Self {
-        self.nudges = vec![Turn::user(text.into())];
+        self.nudge = Some(Turn::user(text.into()));
         self
     }
 

@@ -45,7 +45,7 @@ pub struct Profile {
     pub long_replies: bool,
     /// The provider is told not to store the exchange.
     pub no_storage: bool,
-    /// The model takes images and documents. Otherwise each becomes a note.
+    /// The model takes images. Otherwise each becomes a note, as does each document that is not text.
     pub images: bool,
 }
 
@@ -61,15 +61,16 @@ impl Request<'_> {
     /// # }
     /// ```
     pub fn profile(mut self, mut correct: impl FnMut(&mut Profile)) -> Self {
-        let mut opposite = self.profile;
+        let before = self.profile;
+        let mut opposite = before;
         for addition in Addition::ALL {
-            addition.set(&mut opposite, !addition.is_in(self.profile));
+            addition.set(&mut opposite, !addition.is_in(before));
         }
         correct(&mut opposite);
         correct(&mut self.profile);
         for addition in Addition::ALL {
             let value = addition.is_in(self.profile);
-            if value == addition.is_in(opposite) {
+            if value != addition.is_in(before) || value == addition.is_in(opposite) {
                 self.corrections.push((addition, value));
             }
         }
@@ -130,7 +131,7 @@ impl Request<'_> {
             let order = format!(
                 "Answer with one JSON object that fits this schema, and nothing else: {schema}"
             );
-            self.nudges.push(Turn::user(order));
+            self.asides.push(Turn::user(order));
         }
     }
 }

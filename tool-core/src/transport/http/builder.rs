@@ -140,7 +140,7 @@ impl HttpBuilder {
     }
 
     /// Writes each request and its response to this file, in place of what it held, for a
-    /// [`Replay`](crate::transport::Replay). No key, address or header is written, but the whole conversation is.
+    /// [`Replay`](crate::transport::Replay). No key, URL or header is written, but the conversation and any [`Host`] are.
     pub fn record(mut self, path: impl Into<PathBuf>) -> Self {
         self.recording = Some(path.into());
         self
@@ -181,6 +181,9 @@ impl HttpBuilder {
         for (_, value) in &self.headers {
             secrets.add_header(value);
         }
+        let recorder = self
+            .recording
+            .map(|path| Recorder::create(&path, provider, self.host.clone()));
         Ok(Http(Arc::new(Inner {
             provider,
             host: self.host,
@@ -192,11 +195,7 @@ impl HttpBuilder {
             prepare: self.prepare,
             secrets,
             max_body_bytes: self.max_body_bytes,
-            recorder: self
-                .recording
-                .as_deref()
-                .map(Recorder::create)
-                .transpose()?,
+            recorder: recorder.transpose()?,
         })))
     }
 

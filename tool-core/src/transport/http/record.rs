@@ -1,26 +1,37 @@
 //! Writing each attempt to a file, from which a `Replay` answers.
 
+use std::fmt::Display;
 use std::fs::{File, OpenOptions};
-use std::io::{self, Write as _};
+use std::io::Write as _;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
-use serde_json::Value;
+use serde::Serialize;
 
 use super::secrets::Secrets;
-use crate::Request;
+use crate::provider::{Host, Provider, Request};
 use crate::transport::TransportError;
-use crate::transport::replay::entry::{self, Bytes, Entry, VERSION};
+use crate::transport::replay::entry::{self, Bytes, Entry, Heading, VERSION};
 
 pub(super) struct Recorder(Mutex<File>);
 
 impl Recorder {
     /// Empties the file. Lines are appended, so that several transports can share it.
-    pub(super) fn create(path: &Path) -> Result<Self, TransportError> {
+    pub(super) fn create(
+        path: &Path,
+        provider: Provider,
+        host: Option<Host>,
+    ) -> Result<Self, TransportError> {
         let file = File::create(path).and_then(|_| OpenOptions::new().append(true).open(path));
-        Ok(Self(Mutex::new(
-            file.map_err(|error| not_recorded(&error))?,
-        )))
+        let recorder = Self(Mutex::new(file.map_err(|error| {
+            not_recorded(format_args!("{}: {error}", path.display()))
+        })?));
+        recorder.write(&Heading {
+            version: VERSION,
+            provider: provider.to_string(),
+            host: host.map(|host| host.0),
+        })?;
+        Ok(recorder)
     }
 
     pub(super) fn add(
@@ -34,41 +45,36 @@ impl Recorder {
         let Ok(sent) = entry::describe(request) else {
             return Ok(());
         };
-        let mut shown = sent.clone();
-        hide_in(&mut shown, secrets);
+        // A tool's result may quote a key, as one that lists the environment does.
+        let shown = serde_json::from_str(&secrets.hide_keys(&sent.to_string())).unwrap_or_default();
         let text = String::from_utf8_lossy(&response);
-        let hidden = secrets.hide(&text);
+        // The body of a failure is not read again, so it may lose any piece of a secret.
+        let has_failed = error
+            .and_then(TransportError::status)
+            .is_some_and(|status| status >= 300);
+        let hidden = if has_failed {
+            secrets.hide(&text)
+        } else {
+            secrets.hide_keys(&text)
+        };
         if hidden != text {
             response = hidden.into_bytes();
         }
-        let entry = Entry {
-            version: VERSION,
-            provider: request.provider().to_string(),
-            host: request.host.clone().map(|host| host.0),
+        self.write(&Entry {
             digest: (shown != sent).then(|| entry::digest(&sent)),
             request: shown,
             response: Bytes::new(response),
             error: error.cloned(),
-        };
-        let line = serde_json::to_string(&entry).expect("an entry serializes") + "\n";
+        })
+    }
+
+    fn write(&self, line: &impl Serialize) -> Result<(), TransportError> {
+        let line = serde_json::to_string(line).expect("a line serializes") + "\n";
         let mut file = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        file.write_all(line.as_bytes())
-            .map_err(|error| not_recorded(&error))
+        file.write_all(line.as_bytes()).map_err(not_recorded)
     }
 }
 
-/// A tool's result may quote a key, as one that lists the environment does.
-fn hide_in(value: &mut Value, secrets: &Secrets) {
-    match value {
-        Value::String(text) => *text = secrets.hide(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| hide_in(item, secrets)),
-        Value::Object(members) => members
-            .values_mut()
-            .for_each(|member| hide_in(member, secrets)),
-        _ => {}
-    }
-}
-
-fn not_recorded(error: &io::Error) -> TransportError {
+fn not_recorded(error: impl Display) -> TransportError {
     TransportError::new(format_args!("the recording cannot be written: {error}"))
 }

@@ -73,6 +73,18 @@ impl Secrets {
         }
     }
 
+    /// Hides only whole secrets, and none that could be an ordinary word, since this text must keep its meaning.
+    pub(super) fn hide_keys(&self, text: &str) -> String {
+        let is_word = |secret: &str| {
+            secret.len() < SHORTEST_SEGMENT && secret.chars().all(char::is_alphabetic)
+        };
+        let keys = self
+            .0
+            .iter()
+            .filter(|secret| secret.len() >= SHORTEST_VALUE && !is_word(secret));
+        keys.fold(text.to_owned(), |text, key| text.replace(key, "[hidden]"))
+    }
+
     pub(super) fn hide(&self, message: &str) -> String {
         let mut is_secret = vec![false; message.len()];
         for secret in &self.0 {

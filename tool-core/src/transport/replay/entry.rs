@@ -1,4 +1,4 @@
-//! One line of a recording. This is a stored format, so members may be added but not changed.
+//! The lines of a recording. This is a stored format, so members may be added but not changed.
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde::{Deserialize, Serialize};
@@ -11,16 +11,21 @@ use crate::transport::TransportError;
 /// The version that is written and read.
 pub(in crate::transport) const VERSION: u32 = 1;
 
-/// One attempt. It has no address and no header, since any of them may hold a key.
-#[derive(Debug, Serialize, Deserialize)]
-pub(in crate::transport) struct Entry {
+/// The line that each transport writes first. So a model that was never asked has a recording too.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(in crate::transport) struct Heading {
     pub(in crate::transport) version: u32,
     pub(in crate::transport) provider: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(in crate::transport) host: Option<Cloud>,
+}
+
+/// One attempt. It has no URL and no header, since any of them may hold a key.
+#[derive(Debug, Serialize, Deserialize)]
+pub(in crate::transport) struct Entry {
     /// What [`describe`] gives, with any credential hidden.
     pub(in crate::transport) request: Value,
-    /// If that hid something, the [`digest`] of the request as it was.
+    /// If it does not read back as it was, the [`digest`] of the request as it was.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(in crate::transport) digest: Option<String>,
     /// As much of the response's body as came.

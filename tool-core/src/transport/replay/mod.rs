@@ -4,17 +4,21 @@ mod difference;
 pub(super) mod entry;
 
 use std::str::FromStr;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
+use serde::de::Error;
 use serde_json::Value;
 
 use self::difference::Difference;
-use self::entry::{Entry, VERSION};
+use self::entry::{Entry, Heading, VERSION};
 use super::{Listener, Transport, TransportError};
 use crate::platform::BoxFuture;
 use crate::provider::Host;
 use crate::{Provider, Reply, Request};
+
+/// The code of the error for a request that a recording lacks.
+pub(crate) const NOT_RECORDED: &str = "not_recorded";
 
 /// A transport that answers from what `HttpBuilder::record` wrote, for testing an agent offline.
 ///
@@ -26,6 +30,9 @@ use crate::{Provider, Reply, Request};
 #[derive(Clone, Debug)]
 pub struct Replay {
     provider: Provider,
+    host: Option<Host>,
+    /// The first request that was not recorded. A sub-agent's miss shows only as a later one of its caller's.
+    first_miss: Arc<OnceLock<String>>,
     /// Each with how often its request has come, if it is the first that has that request.
     entries: Arc<[(Entry, AtomicUsize)]>,
 }
@@ -52,40 +59,50 @@ impl FromStr for Replay {
 
     fn from_str(recording: &str) -> Result<Self, TransportError> {
         let values = serde_json::Deserializer::from_str(recording.trim_start_matches('\u{feff}'));
-        let mut entries = Vec::new();
+        let mut lines = Lines::default();
         for (value, number) in values.into_iter().zip(1..) {
-            let entry = value
-                .map_err(|error| error.to_string())
-                .and_then(read_entry);
-            let entry = entry
-                .map_err(|error| TransportError::new(format_args!("entry {number}: {error}")))?;
-            entries.push((entry, AtomicUsize::new(0)));
+            let read = value.and_then(|value| lines.add(value));
+            read.map_err(|error| TransportError::new(format_args!("entry {number}: {error}")))?;
         }
-        let Some((first, _)) = entries.first() else {
-            return Err(TransportError::new("the recording is empty"));
-        };
-        if entries
-            .iter()
-            .any(|(entry, _)| entry.provider != first.provider || entry.host != first.host)
-        {
-            return Err(TransportError::new(
-                "the recording has several providers or hosts; give each a file of its own",
-            ));
-        }
+        let Heading { provider, host, .. } = lines
+            .heading
+            .ok_or_else(|| TransportError::new("the recording is empty"))?;
         Ok(Self {
-            provider: first.provider.parse().map_err(TransportError::new)?,
-            entries: entries.into(),
+            provider: provider.parse().map_err(TransportError::new)?,
+            host: host.map(Host),
+            first_miss: Arc::default(),
+            entries: lines.entries.into(),
         })
     }
 }
 
-fn read_entry(value: Value) -> Result<Entry, String> {
-    if value["version"] != VERSION {
-        return Err(format!(
-            "its format version is not {VERSION}, the one that this release reads"
-        ));
+#[derive(Default)]
+struct Lines {
+    heading: Option<Heading>,
+    entries: Vec<(Entry, AtomicUsize)>,
+}
+
+impl Lines {
+    fn add(&mut self, line: Value) -> serde_json::Result<()> {
+        if self.heading.is_some() && line.get("version").is_none() {
+            self.entries
+                .push((serde_json::from_value(line)?, AtomicUsize::new(0)));
+            return Ok(());
+        }
+        if line["version"] != VERSION {
+            return Err(Error::custom(format_args!(
+                "its format version is not {VERSION}, which this release reads"
+            )));
+        }
+        let heading = serde_json::from_value(line)?;
+        if self.heading.as_ref().is_some_and(|first| *first != heading) {
+            return Err(Error::custom(
+                "the recording has several providers or hosts; give each a file of its own",
+            ));
+        }
+        self.heading = Some(heading);
+        Ok(())
     }
-    serde_json::from_value(value).map_err(|error| error.to_string())
 }
 
 impl Replay {
@@ -104,10 +121,15 @@ impl Replay {
             .rev()
             .map(|(entry, _)| Difference::between(request, &entry.request));
         let nearest = differences.max_by_key(|difference| difference.likeness);
-        let nearest = nearest.expect("a recording has an entry");
-        Err(TransportError::new(format_args!(
-            "this request was not recorded: {nearest}"
-        )))
+        let how = nearest.map_or("the recording has no requests".to_owned(), |nearest| {
+            nearest.to_string()
+        });
+        let mut message = format!("this request was not recorded: {how}");
+        let first = self.first_miss.get_or_init(|| how.clone());
+        if *first != how {
+            message.extend(["; nor was an earlier one: ", first]);
+        }
+        Err(TransportError::new(message).with_code(NOT_RECORDED))
     }
 
     fn answer(
@@ -139,7 +161,7 @@ impl Transport for Replay {
     }
 
     fn host(&self) -> Option<Host> {
-        self.entries[0].0.host.clone().map(Host)
+        self.host.clone()
     }
 
     fn send<'a>(

@@ -7,12 +7,19 @@ use super::ids::{is_made_up, made_up_id};
 use super::think::ThinkSplitter;
 use crate::conversation::turn::{self, Body, Role, ToolResult, Turn};
 use crate::dispatch::{Call, Integrity};
+use crate::provider::model_rules::ModelRules;
 use crate::provider::{Provider, Reply, Stop};
 
 pub(crate) fn reply(mut draft: Draft, provider: Provider) -> Reply {
     draft.blocks.retain(|block| !is_void(block));
     make_up_ids(&mut draft.blocks);
-    let thought = take_think_block(&mut draft.blocks, draft.imposed_stop.is_none());
+    let is_gemini = matches!(provider, Provider::Gemini | Provider::GeminiInteractions);
+    let is_open_model = || !is_gemini && !ModelRules::of(&draft.model).family.is_closed();
+    let thought = take_think_block(
+        &mut draft.blocks,
+        draft.imposed_stop.is_none(),
+        is_open_model,
+    );
     let mut texts = draft.blocks.iter_mut().rev();
     if let Some(last_text) = texts.find(|block| block.kind == BlockKind::Text) {
         last_text.citations.append(&mut draft.citations);
@@ -87,7 +94,11 @@ fn make_up_ids(blocks: &mut [DraftBlock]) {
 }
 
 /// Takes a `<think>` block off the start of the first text, and gives it with that text's position.
-fn take_think_block(blocks: &mut [DraftBlock], is_finished: bool) -> Option<(usize, Body)> {
+fn take_think_block(
+    blocks: &mut [DraftBlock],
+    is_finished: bool,
+    is_open_model: impl Fn() -> bool,
+) -> Option<(usize, Body)> {
     let is_text = |block: &DraftBlock| block.kind == BlockKind::Text && !block.text.is_empty();
     let position = blocks.iter().position(is_text)?;
     let has_calls = of_kind(blocks, BlockKind::Call).next().is_some();
@@ -99,7 +110,7 @@ fn take_think_block(blocks: &mut [DraftBlock], is_finished: bool) -> Option<(usi
         splitter.answer_with_open_block();
     }
     // A server that gives the reasoning apart has found its end already.
-    if !has_reasoning {
+    if !has_reasoning && block.text.contains("</think>") && is_open_model() {
         splitter.think_until_lone_tag(&block.text, has_calls);
     }
     let length = block.text.len() - splitter.answer(&block.text).len();

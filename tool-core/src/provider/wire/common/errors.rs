@@ -128,7 +128,7 @@ impl<'a> Failure<'a> {
 
     pub(crate) fn cause(&self) -> Option<Cause> {
         let overflow =
-            is_overflow(self.status(), &self.text, &self.codes).then_some(Cause::Overflow);
+            is_overflow(self.status(), &self.message, &self.codes).then_some(Cause::Overflow);
         all_shapes()
             .filter_map(|shapes| (shapes.cause)(self))
             .chain(overflow)

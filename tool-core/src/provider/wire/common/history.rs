@@ -30,7 +30,8 @@ pub(crate) fn take_continuation<'a>(
     turns: &mut Vec<TurnView<'a>>,
 ) -> Option<Json<'a>> {
     let last = request.conversation.turns.last()?;
-    if !last.paused || !request.nudges.is_empty() || request.author_of(last) == Author::Other {
+    let goes_on = request.nudge.is_some() || !request.asides.is_empty();
+    if !last.paused || goes_on || request.author_of(last) == Author::Other {
         return None;
     }
     let token = legal::native(&last.native).take(key)?;
@@ -64,7 +65,12 @@ impl<'a> History<'a> {
                 .binds_reasoning
                 .then(|| Checksum::of_preamble(request)),
         };
-        for (position, turn) in turns.iter().chain(&request.nudges).enumerate() {
+        for (position, turn) in turns
+            .iter()
+            .chain(&request.asides)
+            .chain(&request.nudge)
+            .enumerate()
+        {
             history.add(position, turn);
         }
         history.end();

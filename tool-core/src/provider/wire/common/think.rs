@@ -126,10 +126,22 @@ impl ThinkSplitter {
 fn is_mentioned(before: &str, after: &str) -> bool {
     let line = before.rsplit('\n').next().unwrap_or(before);
     let is_odd = |text: &str, mark: &str| text.matches(mark).count() % 2 == 1;
-    let is_in_code = is_odd(before, "```") || is_odd(before, "~~~") || is_odd(line, "`");
-    let is_quoted = is_odd(line, "\"") || line.ends_with(['`', '\'', '(', '[', '*', '“']);
-    let said = before.trim_end();
-    let follows_word = line.ends_with([' ', '\t']) && !said.ends_with(['.', '!', '?']);
-    let is_in_sentence = follows_word || said.ends_with(':') || after.starts_with([',', '.', ')']);
-    before.contains(OPEN) || is_in_code || is_quoted || is_in_sentence
+    let is_in_code = is_odd(before, "```")
+        || is_odd(before, "~~~")
+        || is_odd(line, "`")
+        || line.starts_with("    ");
+    let is_quoted = is_odd(line, "\"") || line.ends_with(['`', '\'', '(', '[', '*', '“', '>']);
+    let follows_word = line.ends_with(' ') && !line.trim_end().ends_with(['.', '!', '?']);
+    let is_announced = before.trim_end().ends_with(':') && !after.starts_with("\n\n");
+    let opens_answer =
+        |c: char| (c.is_alphanumeric() && !c.is_lowercase()) || "#*-<[{`\"".contains(c);
+    let goes_on =
+        !after.starts_with("\n\n") && after.trim_start().starts_with(|c| !opens_answer(c));
+    before.contains(OPEN)
+        || after.contains(CLOSE)
+        || is_in_code
+        || is_quoted
+        || follows_word
+        || is_announced
+        || goes_on
 }
