@@ -17,7 +17,7 @@ use tool_core::conversation::Part;
 use tool_core::runner::{Budget, Report, Run};
 use tool_core::transport::{Listener, Transport, TransportError};
 use tool_core::{
-    BoxFuture, Conversation, Provider, Registry, Reply, Request, Runner, Script, tool, tools,
+    BoxFuture, Conversation, Provider, Registry, Reply, Request, Runner, Script, Tool, tool, tools,
 };
 
 const ARGUMENTS: &str = r#"{"order":"A17"}"#;
@@ -236,8 +236,47 @@ fn texts() {
     }
 }
 
+/// A typed answer of so many items, and a request of so many turns that is refused once for no known cause.
+fn answers_and_refusals() {
+    println!("Items or turns: a typed answer, and a step with one refusal");
+    for count in [1, 100, 1000] {
+        let arguments = json!({ "value": vec!["A17"; count] }).to_string();
+        let typed = best_of(20, || {
+            let submit = Tool::output::<Vec<String>>("submit", "Gives the orders.");
+            let script = Script::new(Provider::OpenAiChat).call("submit", &arguments);
+            let runner = Runner::new(script, "m", Registry::new([submit]).unwrap());
+            let mut conversation = asked();
+            micros(|| {
+                awaited(runner.run(&mut conversation))
+                    .output::<Vec<String>>()
+                    .unwrap()
+            })
+            .1
+        });
+
+        let registry = Registry::new(tools![track]).unwrap();
+        let mut history = asked();
+        for number in 0..count {
+            let reply = call(number, "track", ARGUMENTS);
+            let outcomes = now(registry.dispatch_all(reply.calls()));
+            history.push(reply, outcomes).unwrap();
+        }
+        let refused = best_of(20, || {
+            let refusal = TransportError::new("No.").with_status(400);
+            let script = Script::new(Provider::OpenAiChat)
+                .error(refusal)
+                .text("Done.");
+            let runner = Runner::new(script, "m", registry.clone());
+            let mut conversation = history.clone();
+            micros(|| awaited(runner.run(&mut conversation))).1
+        });
+        println!("{count:>6} {typed:>10.1} µs {refused:>10.1} µs");
+    }
+}
+
 fn main() {
     turns();
+    answers_and_refusals();
     paging();
     texts();
 }

@@ -1,17 +1,18 @@
 #!/usr/bin/env bash
 # Build times and crate counts of tool-core and its peers. Each library gets a fresh crate with tokio.
 #
-# Usage: weight.sh [LIBRARY..]   (default: tool_core rmcp rig)
+# Usage: weight.sh [LIBRARY..]   (default: tool_core_alone tool_core rmcp rig)
 set -euo pipefail
 benches=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 libraries=("$@")
-[ $# -gt 0 ] || libraries=(tool_core rmcp rig)
+[ $# -gt 0 ] || libraries=(tool_core_alone tool_core rmcp rig)
 
 dependencies() {
     case $1 in
     tool_core) echo "tool-core = { path = \"$benches/../tool-core\" }" ;;
+    tool_core_alone) echo "tool-core = { path = \"$benches/../tool-core\", default-features = false }" ;;
     *) grep "^$1[ -]" "$benches/peers/Cargo.toml" ;;
     esac
     grep -E '^(schemars|serde|serde_json) ' "$benches/peers/Cargo.toml"
@@ -19,8 +20,8 @@ dependencies() {
 }
 
 three_tools() {
-    local route=$benches/peers/src/with_$1.rs
-    [ -f "$route" ] || route=$benches/common/with_$1.rs
+    local route=$benches/peers/src/with_${1%_alone}.rs
+    [ -f "$route" ] || route=$benches/common/with_${1%_alone}.rs
     echo '#![allow(dead_code)]'
     echo "#[path = \"$benches/common/shop.rs\"] mod shop; #[path = \"$route\"] mod route;"
     [ "$1" != rmcp ] || echo "#[path = \"$benches/common/with_serde.rs\"] mod with_serde;"
@@ -31,7 +32,7 @@ three_tools() {
 many_tools() {
     local n fields='city: String, days: u32, note: Option<String>' body='format!("{city} {days} {note:?}")'
     case $1 in
-    tool_core)
+    tool_core*)
         for n in {1..200}; do echo "#[tool_core::tool(description = \"Tool $n\")] async fn tool$n($fields) -> String { $body }"; done
         echo "fn main() { tool_core::Registry::new(tool_core::tools![$(printf 'tool%s,' {1..200})]).unwrap(); }"
         ;;
@@ -74,5 +75,5 @@ for library in "${libraries[@]}"; do
     many_tools "$library" >src/main.rs
     many=$(build)
     sed -i.old 's/"Tool 100"/"Tool one hundred"/' src/main.rs
-    echo "| ${library/_/-} | $cold | $crates | $many | $(build) |"
+    echo "| ${library//_/-} | $cold | $crates | $many | $(build) |"
 done

@@ -124,9 +124,13 @@ pub(super) const UNMARKED_STARTS: &[&str] = &[
 
 /// Whether the text starts with a token that stands in the markup of calls and nowhere else.
 pub(super) fn starts_with_marker(text: &str) -> bool {
-    let first_words = TEMPLATES
-        .iter()
-        .filter_map(|template| template.words.split(' ').next());
+    // In HTML this is asked at every tag, so most templates are ruled out by their first two bytes.
+    let starts_alike = |template: &&Template| {
+        let start = text.as_bytes().get(..2);
+        start.is_some_and(|start| start.eq_ignore_ascii_case(&template.words.as_bytes()[..2]))
+    };
+    let alike = TEMPLATES.iter().filter(starts_alike);
+    let first_words = alike.filter_map(|template| template.words.split(' ').next());
     let mut markers =
         first_words.filter(|word| word.starts_with(['<', 't']) || *word == "[TOOL_CALLS]");
     markers.any(|marker| strip_token(text, marker).is_some())
