@@ -38,7 +38,7 @@ pub(super) struct Recovery<'a> {
     named: Additions,
     /// Those that are left out for this run only, since nothing says that the server always refuses them.
     suspected: Additions,
-    /// Those that were named, and whose absence changed nothing.
+    /// Those that were left out to no avail.
     cleared: Additions,
     /// A copy of the conversation that shows the model less.
     shortened: Option<Conversation>,
