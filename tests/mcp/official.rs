@@ -81,6 +81,7 @@ async fn the_everything_server() {
     let sum = call(&registry, "get-sum", json!({ "a": 2, "b": 3 })).await;
     assert_eq!(sum.content(), "The sum of 2 and 3 is 5.");
     let image = call(&registry, "get-tiny-image", json!({})).await;
+    assert_eq!(image.images()[0].media_type(), "image/png");
     #[cfg(feature = "full")]
     assert_eq!(image.images()[0].dimensions(), Some((20, 20)));
     let weather = call(

@@ -3,9 +3,6 @@
 #[path = "../core/suite/files.rs"]
 mod suite;
 
-use std::path::PathBuf;
-use std::{env, fs};
-
 use serde_json::{Map, Value, json};
 use tool_core::mcp::{Import, Imported};
 use tool_core::provider::LintKind;
@@ -344,6 +341,9 @@ async fn what_zod_and_pydantic_write_is_imported() {
 #[tokio::test]
 #[ignore = "needs the tools in $TOOL_CORE_CORPUS, and writes requests for the judges into $TOOL_CORE_JUDGE_OUT"]
 async fn real_tools_are_imported_and_written_for_the_judges() {
+    use std::path::PathBuf;
+    use std::{env, fs};
+
     let corpus = PathBuf::from(env::var_os("TOOL_CORE_CORPUS").unwrap());
     let out = PathBuf::from(env::var_os("TOOL_CORE_JUDGE_OUT").unwrap());
     let real = fs::read_to_string(corpus.join("tools.jsonl")).unwrap();
