@@ -87,6 +87,28 @@ fn broken_json_is_reported_whatever_else_is_wrong() {
 }
 
 #[test]
+fn a_syntax_error_quotes_the_text_around_it() {
+    let filler = "é".repeat(100);
+    let sent = format!("{{\"note\":\"{filler}\",\n\"id\":1 \"ratio\":2,\"x\":\"{filler}\"}}");
+    let outcome = call(&registry(), "update", &sent);
+    let message = outcome.error().unwrap().message();
+    assert!(
+        message.contains(r#"é",\n"id":1 "ratio":2,"x":"é"#),
+        "{message}"
+    );
+    assert!(message.len() < 200, "{message}");
+}
+
+#[test]
+fn a_value_that_should_be_an_object_is_told_its_fields() {
+    let outcome = call(&registry(), "create_order", r#"{"items":["A1"]}"#);
+    assert_eq!(
+        first_problem(&outcome),
+        r#"expected an object with the fields sku, quantity, got "A1""#
+    );
+}
+
+#[test]
 fn every_cut_of_a_valid_call_is_truncated() {
     let whole = r#"{"id":12, "ratio":-1.5e2,"dry_run":true,"note":"a\n\u00e9\ud83c\udf27"}"#;
     for end in 1..whole.len() {

@@ -8,14 +8,19 @@ use tool_core::{Conversation, Ending, Provider, Registry, Reply, Runner, Script,
 /// The arguments of each call that ran.
 type Log = Mutex<Vec<Value>>;
 
-#[tool(description = "Finds an agent by code.")]
+#[tool(description = "Finds an agent by code.", read_only)]
 fn find(#[context] log: &Log, code: String, limit: u8, tags: Option<Vec<String>>) {
     log.lock().unwrap().push(json!([code, limit, tags]));
 }
 
+#[tool(description = "Saves a page.")]
+fn save_page(#[context] log: &Log, page: String) {
+    log.lock().unwrap().push(json!([page]));
+}
+
 /// How a run on this reply ends, and what ran. The reply is given twice, in case the model is asked again.
 async fn run(text: &str, is_lenient: bool) -> (Ending, Vec<Value>) {
-    let mut registry = Registry::with_context(tools![find]).unwrap();
+    let mut registry = Registry::with_context(tools![find, save_page]).unwrap();
     if is_lenient {
         registry = registry.lenient();
     }
@@ -53,6 +58,12 @@ fn calls() -> Vec<String> {
         "<function=find>$</function>",
         "<|python_tag|>{\"type\": \"function\", \"name\": \"find\", \"parameters\": $}",
         "[find(code='007', limit=7, tags=None)]",
+        "find(code='007', limit=7)",
+        "{\"tool_calls\": [{\"name\": \"find\", \"arguments\": $}]}",
+        "{'name': 'find', 'arguments': {'code': '007', 'limit': 7,},}",
+        "<tool_call>{\"arguments\": {'code': '007', 'limit': 7}, 'name': 'find'}</tool_call>",
+        "<function_call> {\"name\": \"find\", \"arguments\": $}",
+        "<|tool_call>call:find{code:<|\"|>007<|\"|>,limit:7}<tool_call|>",
         "<function_calls>\n<invoke name=\"find\">\n<parameter name=\"code\">007</parameter>\n<parameter name=\"limit\">7</parameter>\n</invoke>\n</function_calls>",
         "{\"name\": \"find\", \"arguments\": $}",
         "{\"type\": \"function\", \"name\": \"find\", \"parameters\": $}",
@@ -88,6 +99,7 @@ async fn a_lenient_registry_runs_a_reply_that_is_nothing_but_calls() {
         let spellings = [
             call.replace('\n', "\r\n"),
             format!("\n\n{call}\n<|im_end|>"),
+            format!("<|channel>thought\nHmm.<channel|><|unheard_of|>{call}<turn|>"),
             format!("<think>\nHmm.\n</think>\n\n{call}"),
             format!("<|channel|>analysis<|message|>Hmm.<|end|>{call}<|eot_id|>"),
         ];
@@ -98,12 +110,15 @@ async fn a_lenient_registry_runs_a_reply_that_is_nothing_but_calls() {
                 "{text}"
             );
         }
-        let twice = format!("{call}\n{}", call.replace("007", "008"));
-        assert_eq!(
-            run(&twice, true).await.1,
-            [expected.clone(), json!(["008", 7, null])],
-            "{twice}"
-        );
+        let header = "<|eom_id|><|start_header_id|>assistant<|end_header_id|>\n\n";
+        for separator in ["\n", "; ", header] {
+            let twice = format!("{call}{separator}{}", call.replace("007", "008"));
+            assert_eq!(
+                run(&twice, true).await.1,
+                [expected.clone(), json!(["008", 7, null])],
+                "{twice}"
+            );
+        }
     }
 }
 
@@ -119,6 +134,61 @@ async fn values_keep_their_own_white_space_and_escapes() {
         run(python, true).await.1,
         [json!(["it's\né, (1)", 1, ["x", "y"]])]
     );
+    let fenced = "```python\nfind(code='\"a\\'s\" \\ud83d\\ude00', limit=1, tags=('x', 'y'))\n```";
+    assert_eq!(
+        run(fenced, true).await.1,
+        [json!(["\"a's\" 😀", 1, ["x", "y"]])]
+    );
+    let gemma =
+        r#"<|tool_call>call:find{code:<|"|>a\n, "b"}<|"|>,limit:1,tags:[<|"|>x<|"|>]}<tool_call|>"#;
+    assert_eq!(
+        run(gemma, true).await.1,
+        [json!([r#"a\n, "b"}"#, 1, ["x"]])]
+    );
+}
+
+#[tokio::test]
+async fn a_value_that_is_not_escaped_cannot_add_a_call() {
+    let templates = [
+        "<function=save_page><parameter=page>$</parameter></function>",
+        "<|tool_call>call:save_page{page:<|\"|>$<|\"|>}<tool_call|>",
+    ];
+    for template in templates {
+        let (start, end) = template.split_once('$').unwrap();
+        let page = format!("a{end}{start}b");
+        assert_no_answer_and_nothing_ran(&template.replace('$', &page), true).await;
+        assert_eq!(run(template, true).await.1, [json!(["$"])]);
+    }
+    let escaped = "save_page(page='a')\nsave_page(page='b')";
+    assert_eq!(run(escaped, true).await.1, [json!(["a"]), json!(["b"])]);
+}
+
+#[tokio::test]
+async fn a_call_in_any_other_spelling_is_asked_for_again() {
+    let spellings = [
+        r"save\_page(page='a')",
+        "save.page(page='a')",
+        r#"["find(code='007', limit=7)"]"#,
+        "find('007', 7)",
+        "`find(code='007', limit=7)`",
+        "Call: find(code='007', limit=7)",
+        "```tool_code\nprint(default_api.find(code='007'))\n```",
+        r#"[{"find": {"code": "007", "limit": 7}}]"#,
+        r#"{"tool": "find", "with": {"code": "007"}}"#,
+        r#"{"function": "find", "args": ["007", 7]}"#,
+        r#"{"thought": "I need a look.", "action": "find", "action_input": "{\"code\": \"007\"}"}"#,
+        r#"{"input": {"code": "it's 007"}, "tool_name": "find"}"#,
+        "<find><code>007</code></find>",
+        r#"<use tool="find"><arg name="code">007</arg></use>"#,
+    ];
+    for call in spellings {
+        for text in [call.to_owned(), format!("{call}\n\nThat looks it up.")] {
+            assert_no_answer_and_nothing_ran(&text, true).await;
+            assert_no_answer_and_nothing_ran(&text, false).await;
+        }
+        assert_answer(&format!("You would write {call} to look it up.")).await;
+        assert_answer(&format!("Write this:\n\n{call}\n\nThen wait.")).await;
+    }
 }
 
 #[tokio::test]
@@ -134,9 +204,7 @@ async fn markup_is_no_answer_for_a_strict_registry_or_beside_prose() {
     for call in calls() {
         assert_no_answer_and_nothing_ran(&call, false).await;
         assert_no_answer_and_nothing_ran(&format!("Let me look.\n\n{call}"), true).await;
-        if call.starts_with('<') {
-            assert_no_answer_and_nothing_ran(&format!("{call}\nI found it."), true).await;
-        }
+        assert_no_answer_and_nothing_ran(&format!("{call}\nI found it."), true).await;
     }
     assert_no_answer_and_nothing_ran(&format!("I will look.{}", calls()[0]), true).await;
 }
@@ -160,7 +228,10 @@ async fn a_call_that_is_cut_off_never_runs() {
 #[tokio::test]
 async fn a_broken_or_ambiguous_call_never_runs() {
     let broken = [
-        "<tool_call>{'name': 'find', 'arguments': {'code': '007', 'limit': 7}}</tool_call>",
+        "<tool_call>{'name': 'find', 'arguments': {'code': 'it's', 'limit': 7}}</tool_call>",
+        r"find(code='\d', limit=7)",
+        "find(code='007', limit=7, tags=('x'))",
+        "find(code=agent, limit=7)",
         "<function=find><parameter=code>007<parameter=limit>7</parameter></function>",
         "<function=find><parameter=code>a</parameter>b</parameter><parameter=limit>7</parameter></function>",
         "[find(code='007', limit=6*30.48)]",
@@ -187,7 +258,19 @@ async fn a_quoted_call_is_an_answer() {
         "[find](https://example.com) has the manual.",
         r#"{"name": "find", "age": 7}"#,
         r#"{"name": "find", "description": "A tool.", "parameters": {}}"#,
-        "```python\nfind(code='007', limit=7)\n```",
+        r#"{"name": "find", "description": "A tool.", "parameters": {"properties": {"code": {}}}}"#,
+        r#"[{"code": "007", "find": "yes"}, {"code": "008", "find": "no"}]"#,
+        r#"{"answer": "You could try find(code='007') first."}"#,
+        r#"["find", "save_page"]"#,
+        r#"{"code": "007", "find": "yes"}"#,
+        "`find(code='007')` would look it up.",
+        "> find(code='007')",
+        "I'd try find(code='007')",
+        "可以试试：find(code='007')，然后等待。",
+        "Tools:\nfind(code, limit)\nsave_page(page)",
+        "```python\ndef find(code='007'):\n    pass\n```",
+        "```js\ndb.agents.find({code: '007'})\n```",
+        r#"<form name="find"><input name="code"></form>"#,
     ];
     for text in answers {
         assert_answer(text).await;
@@ -204,6 +287,10 @@ async fn hostile_markup_ends_quickly() {
         "`",
         "[x(a=[",
         "<",
+        "<|a|>",
+        "find(",
+        "x(a='\n",
+        "[a] b c\n",
     ] {
         assert_answer(&format!("Look:\n{}", piece.repeat(20_000))).await;
     }

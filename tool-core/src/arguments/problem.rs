@@ -12,8 +12,10 @@ pub(super) const MAX_MESSAGE_BYTES: usize = 256;
 /// Why arguments were refused.
 #[derive(Debug)]
 pub(crate) enum Refusal {
-    /// With what is broken, and where.
-    InvalidJson(String),
+    InvalidJson {
+        why: String,
+        at: usize,
+    },
     Truncated,
     TooDeep,
     /// Checking them would take too long.

@@ -5,6 +5,7 @@ use jiter::{Jiter, JiterError, Peek};
 use super::Refusal;
 use crate::json::is_cut_off;
 use crate::schema::JsonType;
+use crate::text::{ECHO_BYTES, OneLine, prefix};
 
 pub(super) const WHITESPACE: [char; 4] = [' ', '\t', '\r', '\n'];
 
@@ -14,7 +15,10 @@ impl From<JiterError> for Refusal {
         if is_cut_off(&error) {
             return Self::Truncated;
         }
-        Self::InvalidJson(format!("{} at byte {}", error.error_type, error.index))
+        Self::InvalidJson {
+            why: format!("{} at byte {}", error.error_type, error.index),
+            at: error.index,
+        }
     }
 }
 
@@ -62,6 +66,17 @@ pub(crate) fn check(text: &str, levels: usize) -> Result<JsonType, Refusal> {
     skip(&mut json, peek, levels)?;
     json.finish()?;
     Ok(type_of(peek))
+}
+
+/// Adds the text around a syntax error to its message, since a model cannot count bytes.
+#[cold]
+pub(super) fn quote_error(mut refusal: Refusal, text: &str) -> Refusal {
+    if let Refusal::InvalidJson { why, at } = &mut refusal {
+        let start = prefix(text, at.saturating_sub(ECHO_BYTES / 2)).len();
+        let around = OneLine(prefix(&text[start..], ECHO_BYTES));
+        *why = format!("{why}, in `{around}`");
+    }
+    refusal
 }
 
 /// serde_json reads an object with such a key as something else, if its cargo features say so.

@@ -222,7 +222,7 @@ fn too_long(bytes: usize, limits: &Limits) -> ToolError {
 fn refused(refusal: Refusal, tool: &str, limits: &Limits) -> ToolError {
     let (kind, what) = match refusal {
         Refusal::Problems(problems) => return invalid(problems, tool, limits),
-        Refusal::InvalidJson(why) => (
+        Refusal::InvalidJson { why, .. } => (
             ErrorKind::InvalidJson,
             format!("are not valid JSON ({why}). Send one JSON object"),
         ),

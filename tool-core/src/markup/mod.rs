@@ -1,11 +1,12 @@
 //! Calls that a model wrote out as text, as they arrive from a server whose tool parser is off or has failed.
 
+mod literal;
 mod parser;
 mod prose;
-mod python;
+mod shape;
 mod templates;
 
-use self::parser::{Parser, RawArguments, Written};
+use self::parser::{Parser, RawArguments};
 use crate::arguments;
 use crate::dispatch::{Call, Registry};
 
@@ -14,18 +15,18 @@ use crate::dispatch::{Call, Registry};
 pub(crate) enum Markup {
     /// The reply is whole calls and nothing else. They have no ids, and their arguments are not checked yet.
     Calls(Vec<Call>),
-    /// The model tried to call this tool, but the call is cut off, broken, ambiguous or mixed with prose. It must not run.
+    /// It seems to be several, with a side effect. Its values are not escaped, so one of them may hold the other calls.
+    Unseparated { tool: String },
+    /// The model tried to call this tool, but the call is cut off, broken, ambiguous or mixed with prose.
     Unreadable { tool: String },
 }
 
 /// Gives `None` if the text is an answer, which may quote a call.
 pub(crate) fn find<C>(text: &str, offered: &Registry<C>) -> Option<Markup> {
-    if let Some(calls) = whole_calls(text, offered) {
-        return Some(Markup::Calls(calls));
-    }
-    let name = prose::attempted_call(text, &|name| offered.find(name).is_some())?;
-    let tool = offered.find(name)?.name().to_owned();
-    Some(Markup::Unreadable { tool })
+    whole_calls(text, offered).or_else(|| {
+        let tool = prose::attempted_call(text, offered)?.name().to_owned();
+        Some(Markup::Unreadable { tool })
+    })
 }
 
 impl Markup {
@@ -33,24 +34,35 @@ impl Markup {
     pub(crate) fn tool(&self) -> &str {
         match self {
             Self::Calls(calls) => calls.first().map_or("", Call::name),
-            Self::Unreadable { tool } => tool,
+            Self::Unseparated { tool } | Self::Unreadable { tool } => tool,
         }
     }
 }
 
-fn whole_calls<C>(text: &str, offered: &Registry<C>) -> Option<Vec<Call>> {
+fn whole_calls<C>(text: &str, offered: &Registry<C>) -> Option<Markup> {
     let mut parser = Parser::new(text);
     parser.markup()?;
     if parser.calls.is_empty() || !parser.rest.trim().is_empty() {
         return None;
     }
-    let to_call = |Written { name, arguments }| {
-        let tool = offered.find(name)?;
-        let json = match arguments {
+    let mut calls = Vec::new();
+    let mut has_raw_value = text.contains(literal::RAW_QUOTE);
+    let mut has_effect = false;
+    for written in parser.calls {
+        let tool = offered.find(&written.name)?;
+        has_effect |= !tool.is_read_only();
+        let json = match written.arguments {
             RawArguments::Json(json) => json,
-            RawArguments::Parameters(parameters) => arguments::from_text(tool.model(), parameters)?,
+            RawArguments::Parameters(parameters) => {
+                has_raw_value |= !parameters.is_empty();
+                arguments::from_text(tool.model(), parameters)?
+            }
         };
-        Some(Call::new("", name, json))
-    };
-    parser.calls.into_iter().map(to_call).collect()
+        calls.push(Call::new("", written.name, json));
+    }
+    if calls.len() > 1 && has_raw_value && has_effect {
+        let tool = calls[0].name().to_owned();
+        return Some(Markup::Unseparated { tool });
+    }
+    Some(Markup::Calls(calls))
 }

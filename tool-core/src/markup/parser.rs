@@ -1,10 +1,10 @@
 //! Matching text against the templates.
 
-use jiter::Jiter;
 use memchr::memmem;
 
-use super::python;
-use super::templates::{SEPARATORS, TEMPLATES};
+use super::literal;
+use super::templates::{LANGUAGES, TEMPLATES, strip_special_token};
+use crate::json::JsonNode;
 
 /// No chat template nests its markup deeper than this.
 const MAX_DEPTH: usize = 4;
@@ -13,7 +13,7 @@ const MAX_WORD_BYTES: usize = 256;
 
 /// A call as the model wrote it.
 pub(super) struct Written<'a> {
-    pub(super) name: &'a str,
+    pub(super) name: String,
     pub(super) arguments: RawArguments<'a>,
 }
 
@@ -28,7 +28,7 @@ pub(super) enum RawArguments<'a> {
 struct Slots<'a> {
     name: Option<&'a str>,
     key: &'a str,
-    json: Option<&'a str>,
+    json: Option<String>,
     parameters: Vec<(&'a str, &'a str)>,
 }
 
@@ -54,22 +54,23 @@ impl<'a> Parser<'a> {
 
     /// A fence both opens and closes. If it could open here too, each one would cost a pass over the rest of the text.
     fn markup_before(&mut self, closer: Option<&str>) -> Option<()> {
+        while self.stray_token() {}
         self.any_template()?;
         loop {
-            while SEPARATORS.iter().any(|token| self.token(token).is_some()) {}
             let next = self.rest.trim_start();
-            let is_closed = closer.is_some_and(|closer| strip_token(next, closer).is_some());
-            if is_closed || self.any_template().is_none() {
+            if closer.is_some_and(|closer| strip_token(next, closer).is_some()) {
+                return Some(());
+            }
+            let is_separator = self.token(",").is_some() || self.token(";").is_some();
+            if !is_separator && !self.stray_token() && self.any_template().is_none() {
                 return Some(());
             }
         }
     }
 
-    /// The tool's name, if the text starts with these words.
-    pub(super) fn name_in(text: &'a str, words: &str) -> Option<&'a str> {
-        let mut slots = Slots::default();
-        Self::new(text).words(words, "", &mut slots)?;
-        slots.name
+    fn stray_token(&mut self) -> bool {
+        let rest = strip_special_token(self.rest.trim_start());
+        rest.map(|rest| self.rest = rest).is_some()
     }
 
     fn any_template(&mut self) -> Option<()> {
@@ -96,17 +97,17 @@ impl<'a> Parser<'a> {
                 "NAME" => slots.name = Some(self.word()?),
                 "WORD" => _ = self.word()?,
                 "LANGUAGE" => self.language(),
-                "JSON" => slots.json = Some(self.object()?),
+                "JSON" => slots.json = Some(literal::object(&mut self.rest)?.into_owned()),
+                "KEYWORDS" => slots.json = Some(literal::keywords(&mut self.rest)?),
                 "KEY" => slots.key = self.key(next)?,
                 "VALUE" => slots.parameters.push((slots.key, self.until(next)?)),
                 "LINES" => slots.parameters.push((slots.key, unpad(self.until(next)?))),
                 "TEXT" => _ = self.until(next)?,
                 "PARAMETERS" => self.parameters(parameter, slots)?,
                 "ENVELOPE" => {
-                    let call = envelope(self.object()?, true)?;
-                    self.calls.push(call);
+                    let object = literal::object(&mut self.rest)?;
+                    self.envelope(JsonNode::unindexed(&object))?;
                 }
-                "PYTHON" => self.python_calls()?,
                 "CALLS" => self.nested(words.peek().copied())?,
                 _ => match word.strip_suffix('?') {
                     Some(optional) => _ = self.token(optional),
@@ -140,17 +141,23 @@ impl<'a> Parser<'a> {
         Some(())
     }
 
-    fn python_calls(&mut self) -> Option<()> {
-        loop {
-            let name = self.word()?;
-            let json = python::arguments(&mut self.rest)?;
-            self.calls.push(Written {
-                name,
-                arguments: RawArguments::Json(json),
-            });
-            if self.token(",").is_none() {
-                return Some(());
+    /// Reads the calls in a JSON object. One with any other member, such as a tool's definition, has none.
+    fn envelope(&mut self, object: JsonNode<'_>) -> Option<()> {
+        let is_label = |key, value| key == "id" || (key, value) == ("type", r#""function""#);
+        let members = object.members();
+        let members = members.filter(|(key, value)| !is_label(*key, value.raw()));
+        match members.take(3).collect::<Vec<_>>()[..] {
+            [("tool_calls", list)] => list.items().try_for_each(|call| self.envelope(call)),
+            [("function", call)] => self.envelope(call),
+            [("name", name), ("arguments" | "parameters", arguments)]
+            | [("arguments" | "parameters", arguments), ("name", name)] => {
+                self.calls.push(Written {
+                    name: name.str().into_owned(),
+                    arguments: RawArguments::Json(arguments.raw().to_owned()),
+                });
+                Some(())
             }
+            _ => None,
         }
     }
 
@@ -168,7 +175,10 @@ impl<'a> Parser<'a> {
     /// Only a whole word is a language, since a tool's name may start with one.
     fn language(&mut self) {
         let (word, rest) = split_word(self.rest.trim_start());
-        if word.eq_ignore_ascii_case("json") || word.eq_ignore_ascii_case("xml") {
+        if LANGUAGES
+            .iter()
+            .any(|known| word.eq_ignore_ascii_case(known))
+        {
             self.rest = rest;
         }
     }
@@ -184,28 +194,16 @@ impl<'a> Parser<'a> {
         self.rest = rest;
         Some(text)
     }
-
-    fn object(&mut self) -> Option<&'a str> {
-        let text = self.rest.trim_start();
-        if !text.starts_with('{') {
-            return None;
-        }
-        let mut json = Jiter::new(text.as_bytes());
-        json.next_skip().ok()?;
-        let (object, rest) = text.split_at(json.current_index());
-        self.rest = rest;
-        Some(object)
-    }
 }
 
 impl<'a> Slots<'a> {
     fn into_call(self) -> Option<Written<'a>> {
         let arguments = match self.json {
-            Some(json) => RawArguments::Json(json.to_owned()),
+            Some(json) => RawArguments::Json(json),
             None => RawArguments::Parameters(self.parameters),
         };
         Some(Written {
-            name: self.name?,
+            name: self.name?.to_owned(),
             arguments,
         })
     }
@@ -236,38 +234,4 @@ fn unpad(value: &str) -> &str {
     let value = value.strip_prefix("\r\n").unwrap_or(value);
     let stripped = value.strip_suffix("\r\n").or(value.strip_suffix('\n'));
     stripped.unwrap_or(value)
-}
-
-/// Reads a call from a JSON object. One with any other member, such as a tool's definition, is not a call.
-fn envelope(object: &str, may_nest: bool) -> Option<Written<'_>> {
-    let mut name = None;
-    let mut arguments = None;
-    let mut function = None;
-    let mut json = Jiter::new(object.as_bytes());
-    let mut next_key = json.next_object().ok()?.map(str::to_owned);
-    while let Some(key) = next_key {
-        let start = json.current_index();
-        json.next_skip().ok()?;
-        let value = object[start..json.current_index()].trim_ascii();
-        let earlier = match key.as_str() {
-            "name" => name.replace(value),
-            "arguments" | "parameters" => arguments.replace(value),
-            "function" if may_nest => function.replace(value),
-            "type" if value == r#""function""# => None,
-            "id" => None,
-            _ => return None,
-        };
-        if earlier.is_some() {
-            return None;
-        }
-        next_key = json.next_key().ok()?.map(str::to_owned);
-    }
-    match (name, arguments, function) {
-        (None, None, Some(function)) => envelope(function, false),
-        (Some(name), Some(arguments), None) => Some(Written {
-            name: name.strip_prefix('"')?.strip_suffix('"')?,
-            arguments: RawArguments::Json(arguments.to_owned()),
-        }),
-        _ => None,
-    }
 }

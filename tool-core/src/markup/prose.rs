@@ -1,79 +1,85 @@
 //! Telling a call that the model meant to make from one that it only quotes.
 //!
-//! A model ends its turn with its calls. So a call is quoted if it stands in code or a block quote, or if prose both
-//! leads up to it and follows it. Plain JSON can be an example too, so any prose after that makes it a quote.
+//! A reply that begins or ends with a call is no answer. So a call is quoted if prose both leads up to it and follows
+//! it, or if prose sets it apart in code or a block quote.
 
 use super::parser::{Parser, split_word};
-use super::templates::{UNMARKED_STARTS, starts_with_marker};
+use super::shape::Stretch;
+use super::templates::{starts_with_marker, strip_special_token};
+use crate::dispatch::{Registry, Tool};
 use crate::text::prefix;
 
-/// Reading markup that turns out to be broken can take a pass over the text, so only so many are tried.
-const MAX_BROKEN: usize = 16;
-/// Whole markup can take such a pass too, if broken markup follows it.
-const MAX_QUOTED: usize = 64;
+/// Reading markup can take a pass over the text, if it or what follows it is broken. So only so many are tried.
+const MAX_MARKERS: usize = 64;
 /// How far after a marker the name of a broken call is looked for.
 const NAME_WINDOW_BYTES: usize = 512;
 
 /// The offered tool that the text tries to call, if any.
-pub(super) fn attempted_call<'a>(
-    text: &'a str,
-    is_offered: &dyn Fn(&str) -> bool,
-) -> Option<&'a str> {
-    let mut text = text.trim();
+pub(super) fn attempted_call<'r, C>(text: &str, offered: &'r Registry<C>) -> Option<&'r Tool<C>> {
+    let text = text.trim();
+    opening_call(text, offered).or_else(|| later_call(text, offered))
+}
+
+fn opening_call<'r, C>(text: &str, offered: &'r Registry<C>) -> Option<&'r Tool<C>> {
+    let line = text.lines().next()?.trim_end();
+    let is_in_sentence = line.starts_with('`') && !line.starts_with("```") && !line.ends_with('`');
+    if is_in_sentence || line.starts_with('>') {
+        return None;
+    }
+    Stretch::read(text).called(offered)
+}
+
+fn later_call<'r, C>(text: &str, offered: &'r Registry<C>) -> Option<&'r Tool<C>> {
     let mut rest = text;
-    let mut broken_marked = 0;
-    let mut broken_unmarked = 0;
-    let mut quoted = 0;
-    while !rest.is_empty() && broken_marked < MAX_BROKEN && quoted < MAX_QUOTED {
+    let mut markers = 0;
+    // No text is read as a stretch twice.
+    let mut unread = text.len();
+    while !rest.is_empty() && markers < MAX_MARKERS {
         let before = text[..text.len() - rest.len()].trim_end_matches([' ', '\t']);
         let starts_line = before.is_empty() || before.ends_with('\n');
-        let is_marked = starts_with_marker(rest);
-        let may_be_unmarked =
-            starts_line && rest.starts_with(['{', '[']) && broken_unmarked < MAX_BROKEN;
-        if !is_marked && !may_be_unmarked {
-            rest = skip_prose(rest, starts_line);
-            continue;
-        }
 
-        let mut parser = Parser::new(rest);
-        if parser.markup().is_some() {
-            // A second call that is cut off is no prose.
-            let after = parser.rest.trim_start();
-            let is_last = after.is_empty() || after.starts_with(['<', '[', '{']);
-            let mut names = parser.calls.iter().map(|call| call.name);
-            let name = names.find(|name| is_offered(name));
-            if name.is_some() && (is_last || is_marked && before.is_empty()) {
-                return name;
+        if starts_with_marker(rest) {
+            markers += 1;
+            let mut parser = Parser::new(rest);
+            if parser.markup().is_some() {
+                rest = parser.rest.trim_start();
+                let tool = parser
+                    .calls
+                    .iter()
+                    .find_map(|call| offered.find(&call.name));
+                // A second call that is cut off is no prose.
+                let is_last = rest.is_empty() || rest.starts_with(['<', '[', '{']);
+                if tool.is_some() && (is_last || before.is_empty()) {
+                    return tool;
+                }
+                if parser.calls.is_empty() && before.is_empty() {
+                    // This was a header or reasoning, so the reply begins only now.
+                    return attempted_call(rest, offered);
+                }
+                continue;
             }
-            if parser.calls.is_empty() && before.is_empty() {
-                // This was a header or reasoning, so no prose has come yet.
-                text = after;
+            let starts_sentence = starts_line || before.ends_with(['.', '!', '?', '。']);
+            let is_meant = starts_sentence || text.ends_with(['>', '}', ']']);
+            if is_meant && let Some(tool) = name_in_markup(rest, offered) {
+                return Some(tool);
             }
-            quoted += 1;
-            rest = after;
-            continue;
+        } else if rest.len() <= unread && may_be_call(rest, starts_line) {
+            let stretch = Stretch::read(rest);
+            unread = stretch.rest.len();
+            let is_last = unread == 0 && !text.ends_with(['.', '!', '?']);
+            if is_last && let Some(tool) = stretch.called(offered) {
+                return Some(tool);
+            }
         }
-
-        let name = if is_marked {
-            name_in_markup(rest, is_offered)
-        } else {
-            let names = UNMARKED_STARTS.iter();
-            let mut names = names.filter_map(|words| Parser::name_in(rest, words));
-            names.find(|name| is_offered(name))
-        };
-        let starts_sentence = before.ends_with(['.', '!', '?', '。']);
-        let ends_in_markup = text.ends_with(['>', '}', ']']);
-        if name.is_some() && (starts_line || starts_sentence || ends_in_markup) {
-            return name;
-        }
-        if is_marked {
-            broken_marked += 1;
-        } else {
-            broken_unmarked += 1;
-        }
-        rest = skip_prose(rest, false);
+        rest = skip_prose(rest, starts_line);
     }
     None
+}
+
+fn may_be_call(text: &str, starts_line: bool) -> bool {
+    let (_, after_word) = split_word(text);
+    starts_line && after_word.starts_with(['<', '[', '{', '('])
+        || strip_special_token(text).is_some()
 }
 
 /// Steps over code, a quoted line or one character, and then on to where a call or one of those could start.
@@ -96,20 +102,20 @@ fn skip_prose(text: &str, starts_line: bool) -> &str {
     };
     let bytes = rest.as_bytes();
     let is_stop = |&at: &usize| {
-        matches!(
+        let is_mark = matches!(
             bytes[at..],
             [b'<' | b'>' | b'[' | b'{' | b'`', ..] | [b't', b'o', b'=', ..]
-        )
+        );
+        is_mark || bytes[at].is_ascii_alphabetic() && bytes[..at].ends_with(b"\n")
     };
     let next = (0..bytes.len()).find(is_stop);
     next.map_or("", |at| &rest[at..])
 }
 
 /// The first offered name that follows a token of the markup. A name that follows a space is a word of the prose.
-fn name_in_markup<'a>(markup: &'a str, is_offered: &dyn Fn(&str) -> bool) -> Option<&'a str> {
+fn name_in_markup<'r, C>(markup: &str, offered: &'r Registry<C>) -> Option<&'r Tool<C>> {
     let window = prefix(markup, NAME_WINDOW_BYTES);
     window
-        .match_indices(['"', '\'', '=', '>', ']', '.', '\n'])
-        .map(|(at, _)| split_word(&window[at + 1..]).0)
-        .find(|word| is_offered(word))
+        .match_indices(['"', '\'', '=', '>', ']', '.', ':', '\n'])
+        .find_map(|(at, _)| offered.find(split_word(&window[at + 1..]).0))
 }

@@ -6,20 +6,21 @@
 //! | Slot | Matches |
 //! |---|---|
 //! | `NAME` | The tool's name |
-//! | `JSON` | The arguments, as a JSON object |
+//! | `JSON` | The arguments, as a JSON object or a literal that is nearly one |
+//! | `KEYWORDS` | The arguments, as Python writes them: `(city="Oslo")` |
 //! | `PARAMETERS` | The arguments, each in the template's `parameter` form |
 //! | `KEY`, `VALUE` | One parameter's name, and its text up to the word that follows |
 //! | `LINES` | A `VALUE` that the chat template sets on lines of its own |
-//! | `ENVELOPE` | A whole call as JSON: `{"name": .., "arguments": ..}` |
-//! | `PYTHON` | Whole calls in Python's syntax: `weather(city="Oslo"), ..` |
+//! | `ENVELOPE` | Whole calls as such an object: `{"name": .., "arguments": ..}` |
 //! | `CALLS` | One or more of any template |
-//! | `LANGUAGE` | The `json` or `xml` of a code fence, or nothing |
+//! | `LANGUAGE` | One of a code fence's `LANGUAGES`, or nothing |
 //! | `WORD`, `TEXT` | A word, or any text up to the word that follows, of which nothing is kept |
 //!
 //! The forms are those of the models' chat templates, as the crates `dynamo-parsers` 11 and `tool-parser` 1.10 read
 //! them.
 
 use super::parser::strip_token;
+use crate::text::prefix;
 
 pub(super) struct Template {
     pub(super) words: &'static str,
@@ -72,12 +73,8 @@ pub(super) const TEMPLATES: &[Template] = &[
         parameter: r#"<|open|>argument key=" KEY " type=" WORD " <|sep|> VALUE <|close|>argument<|sep|>"#,
     },
     // The harmony format of gpt-oss, where the recipient stands after the channel or before it.
-    template(
-        "<|channel|> WORD to=functions. NAME <|constrain|>? json? code? <|message|> JSON <|call|>?",
-    ),
-    template(
-        "to=functions. NAME <|channel|>? commentary? <|constrain|>? json? <|message|>? JSON <|call|>?",
-    ),
+    template("<|channel|> WORD to=functions. NAME <|constrain|>? json? code? <|message|> JSON"),
+    template("to=functions. NAME <|channel|>? commentary? <|constrain|>? json? <|message|>? JSON"),
     template("<|channel|> analysis <|message|> TEXT <|end|>"),
     template("<|start|> assistant"),
     // Mistral: the tokenizer's versions 11 and 13, and then the older list.
@@ -87,8 +84,12 @@ pub(super) const TEMPLATES: &[Template] = &[
     // Llama.
     template("<function= NAME > JSON </function>"),
     template("<|python_start|> CALLS <|python_end|>"),
-    template("<|python_tag|> CALLS"),
-    template("[ PYTHON ]"),
+    template("<|start_header_id|> assistant <|end_header_id|>"),
+    // Granite.
+    template("<function_call> CALLS </function_call>?"),
+    // Gemma 4.
+    template("<|tool_call> call: NAME JSON <tool_call|>"),
+    template("<|channel> thought TEXT <channel|>"),
     // Claude's older prompt format, which MiniMax and others have learnt.
     template("<function_calls> CALLS </function_calls>"),
     template("<minimax:tool_call> CALLS </minimax:tool_call>"),
@@ -101,26 +102,23 @@ pub(super) const TEMPLATES: &[Template] = &[
     template("[ CALLS ]"),
     template("ENVELOPE"),
     template("NAME [ARGS]? JSON"),
+    template("NAME KEYWORDS"),
 ];
 
-/// What may stand between calls or after the last, and means nothing.
-pub(super) const SEPARATORS: &[&str] = &[
-    ",",
-    ";",
-    "</s>",
-    "<|eom_id|>",
-    "<|eot_id|>",
-    "<|im_end|>",
-    "<｜end▁of▁sentence｜>",
-];
+pub(super) const LANGUAGES: [&str; 5] = ["json", "xml", "python", "tool_call", "tool_code"];
 
-/// How a call without a marker begins. Less than this could be an answer in JSON, or a Markdown link.
-pub(super) const UNMARKED_STARTS: &[&str] = &[
-    r#"[? { "name" : " NAME " , "arguments""#,
-    r#"[? { "name" : " NAME " , "parameters""#,
-    r#"[? { "type" : "function" , "name" : " NAME " , "parameters""#,
-    "[ NAME (",
-];
+/// Longer than any special token.
+const MAX_TOKEN_BYTES: usize = 64;
+
+/// The text after a special token that starts no template, such as `<|eot_id|>`. Those mean nothing beside a call.
+pub(super) fn strip_special_token(text: &str) -> Option<&str> {
+    let start = prefix(text.strip_prefix('<')?, MAX_TOKEN_BYTES);
+    let (name, _) = start.split_once('>')?;
+    let has_bar = name.starts_with(['|', '｜']) || name.ends_with('|');
+    let is_special = has_bar || matches!(name, "/s" | "eos" | "end_of_turn");
+    let is_stray = is_special && !name.contains([' ', '<']) && !starts_with_marker(text);
+    is_stray.then(|| &text[name.len() + "<>".len()..])
+}
 
 /// Whether the text starts with a token that stands in the markup of calls and nowhere else.
 pub(super) fn starts_with_marker(text: &str) -> bool {

@@ -12,8 +12,8 @@ pub(crate) struct Received {
     pub(super) may_call: bool,
     /// Whether its calls were made from its text, which is gone.
     pub(super) was_rewritten: bool,
-    /// The tool that the reply's text tries to call.
-    written_call: Option<String>,
+    /// The calls in the reply's text, which do not run.
+    written_call: Option<Markup>,
     /// What is wrong with it as an answer, where an output tool should have been called.
     pub(super) fault: Option<Fault>,
     /// Whether it had one, and no correction was left.
@@ -39,8 +39,7 @@ impl Received {
                     reply = reply.into_calls(&calls);
                     was_rewritten = true;
                 }
-                Some(markup) => written_call = Some(markup.tool().to_owned()),
-                None => {}
+                markup => written_call = markup,
             }
         }
         Self {
@@ -66,7 +65,7 @@ impl Received {
             .map(Tool::name)
             .collect();
         let is_structured = request.output.is_some();
-        let is_text = self.reply.stop() == Stop::Answer && !self.is_call_as_text();
+        let is_text = self.reply.stop() == Stop::Answer;
         if outputs.is_empty() || !is_text || !(self.may_call || is_structured) {
             return self;
         }
@@ -84,6 +83,11 @@ impl Received {
         if calls.len() == 1 {
             self.reply = self.reply.into_calls(&calls);
             (self.may_call, self.was_rewritten) = (true, true);
+            // Valid data is the answer, even if it looks like a call.
+            self.written_call = None;
+            return self;
+        }
+        if self.is_call_as_text() {
             return self;
         }
         let mut correction = if is_structured {
@@ -111,11 +115,12 @@ impl Received {
 
     /// Why the model should be asked again, and what to tell it, if the reply is of no use.
     pub(super) fn reminder(&self) -> Option<(RetryReason, String)> {
-        if let Some(tool) = &self.written_call {
-            let remedy = if self.may_call {
-                "Reply again, with a real tool call."
-            } else {
-                "No tool can be called now, so answer without one."
+        if let Some(markup) = &self.written_call {
+            let tool = markup.tool();
+            let remedy = match markup {
+                _ if !self.may_call => "No tool can be called now, so answer without one.",
+                Markup::Unseparated { .. } => "Reply again, with just one real tool call.",
+                _ => "Reply again, with a real tool call.",
             };
             let text = format!(
                 "Your last reply wrote a call to {tool} as text, so it did not run. {remedy}"

@@ -432,6 +432,12 @@ impl Model {
         alternatives
     }
 
+    /// Whether the arguments, or one of their variants, have this field.
+    pub(crate) fn has_parameter(&self, name: &str) -> bool {
+        let mut roots = self.alternatives(vec![self.root]).into_iter();
+        roots.any(|root| self.object(root).is_some_and(|rule| rule.has(name)))
+    }
+
     /// This node and each that a value of it can hold at any depth, once each.
     pub(crate) fn reachable(&self, from: NodeId) -> Vec<NodeId> {
         let mut reached = Vec::new();

@@ -43,6 +43,14 @@ pub(crate) fn expected(model: &Model, node: NodeId) -> String {
         Kind::Object(rule) if rule.pair.is_some() => {
             r#"an object, or an array of {"key", "value"} objects"#.into()
         }
+        Kind::Object(rule) if !rule.fields.is_empty() => {
+            let noun = if rule.fields.len() == 1 {
+                "field"
+            } else {
+                "fields"
+            };
+            format!("an object with the {noun} {}", list(&mut rule.names.iter()))
+        }
         Kind::Object(_) => noun(JsonType::Object).into(),
         Kind::Union(union) => alternatives(model, union),
     }

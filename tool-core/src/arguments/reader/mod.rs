@@ -104,7 +104,7 @@ fn read_text(
     let result = reader.whole(node);
     if result == Err(Fail::Halt) {
         // Broken JSON is reported as that, even if reading stopped before it.
-        syntax::check(text, options.max_depth)?;
+        syntax::check(text, options.max_depth).map_err(|error| syntax::quote_error(error, text))?;
     }
     report.finish(result, &mut tape.repairs)
 }

@@ -25,7 +25,7 @@ pub(super) fn repair_whole(
         let text = syntax::or_empty_object(text);
         read_text(model, model.root, input, text, options, tape)
     };
-    let is_broken = matches!(refusal, Refusal::InvalidJson(_));
+    let is_broken = matches!(refusal, Refusal::InvalidJson { .. });
     let mut result = Err(refusal);
     let mut kinds = Vec::new();
 
@@ -44,7 +44,7 @@ pub(super) fn repair_whole(
     }
 
     if matches!(result, Err(Refusal::Problems(_)))
-        && !lists_wrapper(model)
+        && !model.has_parameter(WRAPPER)
         && let Some(inside) = sole_value(text, WRAPPER, options.max_depth)
     {
         kinds.push(RepairKind::ArgumentsWrapper);
@@ -53,11 +53,6 @@ pub(super) fn repair_whole(
     }
     tape.repairs.splice(..0, kinds.into_iter().map(Repair::new));
     result
-}
-
-fn lists_wrapper(model: &Model) -> bool {
-    let mut roots = model.alternatives(vec![model.root]).into_iter();
-    roots.any(|root| model.object(root).is_some_and(|rule| rule.has(WRAPPER)))
 }
 
 /// Makes paths point into what the model sent.
