@@ -1,63 +1,30 @@
-//! Tools for a program that already uses `async-openai`, with its own request types and its own history.
+//! Runs the manual's loop for `async-openai`, which is in `other_crates/src/with_async_openai.rs`.
 //!
 //! `cargo run --features with-async-openai --example async_openai` talks to a scripted model on loopback.
 
 #[path = "assistant/shop.rs"]
 pub(crate) mod shop;
+#[path = "other_crates/src/with_async_openai.rs"]
+mod with_async_openai;
 
 use async_openai::Client;
 use async_openai::config::OpenAIConfig;
 use async_openai::types::chat::{
-    ChatCompletionRequestMessage, ChatCompletionRequestUserMessage, ChatCompletionTools,
-    CreateChatCompletionRequestArgs,
+    ChatCompletionRequestUserMessage, CreateChatCompletionRequestArgs,
 };
 use axum::routing::post;
 use axum::{Json, Router};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
-use tool_core::provider::Stop;
-use tool_core::{BoxError, Provider, Registry, Reply};
-
-const PROVIDER: Provider = Provider::OpenAiChat;
-const MAX_TURNS: usize = 8;
+use tool_core::{BoxError, Registry};
 
 /// Answers one question with the shop's tools.
 pub(crate) async fn ask(client: &Client<OpenAIConfig>, question: &str) -> Result<String, BoxError> {
-    let registry = Registry::new(shop::tools())?;
-    let tools: Vec<ChatCompletionTools> =
-        serde_json::from_value(registry.definitions(PROVIDER).into())?;
-    let mut messages: Vec<ChatCompletionRequestMessage> =
-        vec![ChatCompletionRequestUserMessage::from(question).into()];
-
-    for _ in 0..MAX_TURNS {
-        let mut request = CreateChatCompletionRequestArgs::default();
-        let response = client
-            .chat()
-            .create(
-                request
-                    .model("scripted")
-                    .messages(&*messages)
-                    .tools(&*tools)
-                    .build()?,
-            )
-            .await?;
-        // A `Reply` knows which calls must not run, such as one that was cut at the token limit.
-        let reply = Reply::parse(PROVIDER, &serde_json::to_vec(&response)?)?;
-        if reply.stop() == Stop::Answer {
-            return Ok(reply.text().to_owned());
-        } else if reply.calls().is_empty() {
-            return Err(format!("no answer and no call: {:?}", reply.stop()).into());
-        }
-        let outcomes = registry.dispatch_all(reply.calls()).await;
-        for message in reply
-            .messages()
-            .into_iter()
-            .chain(PROVIDER.results(&outcomes))
-        {
-            messages.push(serde_json::from_value(message)?);
-        }
-    }
-    Err("the model never stopped calling tools".into())
+    let request = CreateChatCompletionRequestArgs::default()
+        .model("scripted")
+        .messages([ChatCompletionRequestUserMessage::from(question).into()])
+        .build()?;
+    with_async_openai::ask(client, &Registry::new(shop::tools())?, request).await
 }
 
 /// A client of a server on loopback, where `script` gives the choice that answers each request.
