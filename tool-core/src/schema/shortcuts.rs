@@ -1,7 +1,7 @@
 //! What the validator can expect in an object, worked out once for each schema.
 //!
-//! Models write fields in the schema's order, and most values are short strings and small integers. With these tables
-//! the validator reads such an entry without a visit to the graph of nodes, in half the instructions.
+//! Most values are short strings and small integers. With these tables the validator reads such an entry without a
+//! visit to the graph of nodes, in half the instructions.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -71,7 +71,8 @@ impl Label {
 pub(crate) struct Shortcuts {
     /// One for each of the first 64 fields, in order. An object with a rule for its keys has none.
     pub(crate) fields: Vec<Shortcut>,
-    /// The bits of those that are required.
+    /// The bits of them all, and of those that are required.
+    pub(crate) all: u64,
     pub(crate) required: u64,
     /// Whether an object that has the required ones needs no check as a whole.
     pub(crate) required_is_enough: bool,
@@ -124,6 +125,7 @@ impl Model {
         for (position, id) in (0..u64::BITS).zip(rule.fields.clone()) {
             let bit = 1 << position;
             shortcuts.fields.push(self.shortcut(id, bit, strings));
+            shortcuts.all |= bit;
             if self.fields[id].required {
                 shortcuts.required |= bit;
             }

@@ -1,7 +1,5 @@
 //! Reading objects.
 
-use std::iter::once;
-
 use jiter::Peek;
 
 use super::arrays::Member;
@@ -12,133 +10,99 @@ use crate::schema::{Field, FieldId, Kind, NodeId, ObjectRule, Origin, Others, wo
 
 const REPEATED: &str = "repeated key; send each once";
 
-/// The keys of an object with more fields are looked up by name.
-const MAX_COMPARED_LABELS: usize = 16;
+/// What an object had besides the fields that have a shortcut. Most have nothing, and never make one.
+#[derive(Default)]
+struct Unusual {
+    /// Which of the other fields it had, by their positions.
+    fields: Vec<bool>,
+    /// How many of those are required.
+    required: usize,
+    free_keys: Vec<Member>,
+}
 
 /// What is known of the object that is being read.
 struct EntryTally {
-    /// One bit for each of the first 64 fields that was read.
-    seen: u64,
+    /// One bit for each field that has a shortcut and has not come yet.
+    awaited: u64,
     /// How many entries the handler gets, which leaves out each null that stands for an absent field.
     len: usize,
-    validity: Validity,
+    unusual: Option<Box<Unusual>>,
 }
 
-/// Which fields an object had. Only one with over 64 fields allocates.
-struct Seen {
-    first: u64,
-    later: Vec<bool>,
-    /// How many of them are required.
-    required: usize,
-}
-
-impl Seen {
-    /// Marks a field, and says whether it was new.
-    #[inline]
-    fn insert(&mut self, index: usize) -> bool {
-        if let Some(later) = index.checked_sub(64) {
-            self.later.resize(self.later.len().max(later + 1), false);
-            return !std::mem::replace(&mut self.later[later], true);
+impl EntryTally {
+    /// Marks the field at this position, and says whether it was new.
+    fn insert(&mut self, rule: &ObjectRule, index: usize, field: &Field) -> bool {
+        if let Some(shortcut) = rule.shortcuts.fields.get(index) {
+            let is_new = self.awaited & shortcut.bit != 0;
+            self.awaited &= !shortcut.bit;
+            return is_new;
         }
-        let is_new = self.first & (1 << index) == 0;
-        self.first |= 1 << index;
+        let Unusual {
+            fields, required, ..
+        } = &mut **self.unusual.get_or_insert_default();
+        fields.resize(fields.len().max(index + 1), false);
+        let is_new = !std::mem::replace(&mut fields[index], true);
+        *required += usize::from(is_new && field.required);
         is_new
     }
 }
 
-/// A key that names a field.
-#[derive(Clone, Copy)]
-struct FieldKey {
-    index: usize,
-    /// Whether it is the field's alias, which a path into the call must then use too.
-    is_alias: bool,
-}
-
 impl Reader<'_, '_> {
-    /// Reads entries for as long as they keep to the schema's order, as models do, and leaves the others to
-    /// [`rest_of_object`](Self::rest_of_object).
-    ///
-    /// No key can repeat here, and the position stays in a local variable.
+    /// Reads an object's entries in any order. The position stays in a local variable while they are plain.
     pub(super) fn object(&mut self, node: NodeId, rule: &ObjectRule) -> ReadResult {
         let shortcuts = &rule.shortcuts;
         let mut source = self.source;
         let mut more = source.enter(b'}')?;
         let start = self.open()?;
+        let mut validity = Validity::VALID;
         let mut tally = EntryTally {
-            seen: 0,
+            awaited: shortcuts.all,
             len: 0,
-            validity: Validity::VALID,
+            unusual: None,
         };
-        if more {
-            for field in &shortcuts.fields {
-                if !source.eat_label(&field.key) {
-                    if shortcuts.required & field.bit == 0 {
-                        continue;
-                    }
-                    break;
-                }
-                tally.seen |= field.bit;
-                tally.len += 1;
+        while more {
+            tally.len += 1;
+            if let Some(field) = source.eat_key(&shortcuts.fields, tally.awaited) {
+                tally.awaited &= !field.bit;
                 let peek = source.peek()?;
                 if let Some(rest) = self.plain_entry(field, peek, source) {
                     source = rest;
                 } else {
                     self.source = source;
-                    let result = self.field(rule, field.id, None, &mut tally.len);
-                    tally.validity.add(result)?;
+                    validity.add(self.field(rule, field.id, None, &mut tally.len))?;
                     source = self.source;
                 }
-                if !source.more(b'}')? {
-                    more = false;
-                    break;
-                }
+            } else {
+                self.source = source;
+                validity.add(self.entry_by_name(rule, &mut tally))?;
+                source = self.source;
             }
+            more = source.more(b'}')?;
         }
         self.source = source;
-        let has_required = tally.seen & shortcuts.required == shortcuts.required;
-        if more || !has_required || !shortcuts.required_is_enough {
-            return self.rest_of_object(node, rule, start, tally, more);
-        }
         self.close(start, GroupForm::Object, node, tally.len);
-        tally.validity.0
+        let has_required = tally.awaited & shortcuts.required == 0;
+        if has_required && shortcuts.required_is_enough && tally.unusual.is_none() {
+            return validity.0;
+        }
+        self.check_whole(rule, start, tally, validity)
     }
 
-    /// Reads the entries after those in the schema's order, and checks the object as a whole.
     #[inline(never)]
-    fn rest_of_object(
+    fn check_whole(
         &mut self,
-        node: NodeId,
         rule: &ObjectRule,
         start: usize,
         mut tally: EntryTally,
-        mut more: bool,
+        mut validity: Validity,
     ) -> ReadResult {
-        let mut seen = Seen {
-            first: tally.seen,
-            later: Vec::new(),
-            required: (tally.seen & rule.shortcuts.required).count_ones() as usize,
-        };
-        let mut free_keys = Vec::new();
-        let mut expected = (u64::BITS - tally.seen.leading_zeros()) as usize;
-        while more {
-            let result = if let Some(key) = self.find_key(rule, expected)? {
-                expected = key.index + 1;
-                self.known_entry(rule, key, &mut seen, &mut tally.len)
-            } else {
-                tally.len += 1;
-                self.other_entry(rule, &mut free_keys)
-            };
-            tally.validity.add(result)?;
-            more = self.source.more(b'}')?;
+        let with_shortcut = (rule.shortcuts.required & !tally.awaited).count_ones() as usize;
+        let others = tally.unusual.as_ref().map_or(0, |unusual| unusual.required);
+        if with_shortcut + others < rule.required {
+            validity.add(self.missing(rule, &mut tally))?;
         }
-        self.close(start, GroupForm::Object, node, tally.len);
-
-        let mut validity = tally.validity;
-        if seen.required < rule.required {
-            validity.add(self.missing(self.model.fields_of(rule), seen))?;
-        }
-        if free_keys.len() > 1 {
-            validity.add(self.repeated_keys(&free_keys))?;
+        if let Some(unusual) = &tally.unusual {
+            validity.add(self.repeated_keys(&unusual.free_keys))?;
         }
         validity.add(self.check_count(rule.count, tally.len, "key"))?;
         validity.0?;
@@ -147,64 +111,29 @@ impl Reader<'_, '_> {
             .map_or(Ok(()), |choices| self.check_choices(choices, start))
     }
 
-    /// Reads a key, and gives its field. Any other key is left on the tape. The field at `expected` is tried first.
-    fn find_key(&mut self, rule: &ObjectRule, expected: usize) -> ReadResult<Option<FieldKey>> {
-        // Comparing a few labels takes half the instructions of reading the key and looking it up.
-        let field_count = rule.fields.len();
-        let others = if field_count <= MAX_COMPARED_LABELS {
-            0..field_count
-        } else {
-            0..0
-        };
-        for index in once(expected).chain(others) {
-            if let Some(field) = rule.shortcuts.fields.get(index)
-                && self.source.eat_label(&field.key)
-            {
-                let is_alias = false;
-                return Ok(Some(FieldKey { index, is_alias }));
-            }
-        }
+    /// Reads an entry whose key is free, unknown or repeated, is spelled unusually, or has no shortcut.
+    #[inline(never)]
+    fn entry_by_name(&mut self, rule: &ObjectRule, tally: &mut EntryTally) -> ReadResult {
         if self.source.peek()? != Peek::String {
             return Err(Fail::Halt);
         }
         self.push_string()?;
         self.source.colon()?;
         let Some(index) = rule.names.find(self.last_text()) else {
-            return Ok(None);
+            return self.other_entry(rule, &mut tally.unusual.get_or_insert_default().free_keys);
         };
-        let is_alias = rule.names.get(index) != self.last_text();
-        self.tape.tokens.pop();
-        Ok(Some(FieldKey { index, is_alias }))
-    }
-
-    #[inline]
-    fn known_entry(
-        &mut self,
-        rule: &ObjectRule,
-        key: FieldKey,
-        seen: &mut Seen,
-        len: &mut usize,
-    ) -> ReadResult {
-        let id = rule.fields.start + key.index;
+        let id = rule.fields.start + index;
         let field = &self.model.fields[id];
-        let alias = key
-            .is_alias
-            .then(|| self.model.alias(&field.name))
-            .flatten();
-        if !seen.insert(key.index) {
+        // A path into the call uses the name that was sent.
+        let is_alias = *field.name != *self.last_text();
+        let alias = self.model.alias(&field.name).filter(|_| is_alias);
+        self.tape.tokens.pop();
+        if !tally.insert(rule, index, field) {
+            tally.len -= 1;
             let problem = self.problem_at(alias.unwrap_or(&field.name), &|_| REPEATED.into());
             return self.skip_after(problem);
         }
-        seen.required += usize::from(field.required);
-        *len += 1;
-        let peek = self.source.peek()?;
-        if let Some(shortcut) = rule.shortcuts.fields.get(key.index)
-            && let Some(rest) = self.plain_entry(shortcut, peek, self.source)
-        {
-            self.source = rest;
-            return Ok(());
-        }
-        self.field(rule, id, alias, len)
+        self.field(rule, id, alias, &mut tally.len)
     }
 
     /// Reads the value of a field, which was sent under its name or else under `alias`.
@@ -266,7 +195,6 @@ impl Reader<'_, '_> {
     }
 
     /// An entry that is not a field. Its key is last on the tape.
-    #[inline(never)]
     fn other_entry(&mut self, rule: &ObjectRule, free_keys: &mut Vec<Member>) -> ReadResult {
         let at = self.tape.tokens.len() - 1;
         let notes = self.report.len();
@@ -336,11 +264,12 @@ impl Reader<'_, '_> {
     }
 
     #[cold]
-    fn missing(&mut self, fields: &[Field], mut seen: Seen) -> ReadResult {
+    fn missing(&mut self, rule: &ObjectRule, tally: &mut EntryTally) -> ReadResult {
+        let fields = self.model.fields_of(rule);
         let mut validity = Validity::VALID;
         self.report.spend(fields.len())?;
         for (index, field) in fields.iter().enumerate() {
-            if !field.required || !seen.insert(index) {
+            if !field.required || !tally.insert(rule, index, field) {
                 continue;
             }
             let message = |this: &Self| {

@@ -11,7 +11,7 @@ use jiter::{Jiter, JiterError, Peek};
 use super::{Fail, ReadResult};
 use crate::arguments::{Refusal, syntax};
 use crate::json;
-use crate::schema::Label;
+use crate::schema::{Label, Shortcut};
 
 impl From<JiterError> for Fail {
     #[cold]
@@ -137,6 +137,24 @@ impl<'j> SourceText<'j> {
     #[inline(always)]
     pub(super) fn eat_label(&mut self, label: &Label) -> bool {
         label.strip(self.0).map(|rest| self.0 = rest).is_some()
+    }
+
+    /// Steps over the key of one of the fields whose bits are `awaited`, if it is next.
+    ///
+    /// They are tried in the schema's order, in which models write them.
+    #[inline(always)]
+    pub(super) fn eat_key<'s>(
+        &mut self,
+        fields: &'s [Shortcut],
+        mut awaited: u64,
+    ) -> Option<&'s Shortcut> {
+        loop {
+            let field = fields.get(awaited.trailing_zeros() as usize)?;
+            if self.eat_label(&field.key) {
+                return Some(field);
+            }
+            awaited &= !field.bit;
+        }
     }
 
     /// Steps over `true`, `false` or `null`, if it is next.
