@@ -1,20 +1,43 @@
-//! Every page of the manual is listed, and its links work both on a forge and in rustdoc.
+//! Every page of the manual is listed, its links work both on a forge and in rustdoc, and what it shows is tested.
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::path::Path;
 
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const RUSTDOC_LINKS: &str = include_str!("../tool-core/src/manual/links.md");
 
-/// The text of each page, by its file's name.
+/// The text of a file, by its path in the repository.
+fn read(path: &str) -> String {
+    fs::read_to_string(Path::new(ROOT).join(path)).unwrap()
+}
+
+/// The text of each page, by its path under `docs/`.
 fn pages() -> BTreeMap<String, String> {
     let mut pages = BTreeMap::new();
-    for entry in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs")).unwrap() {
-        let entry = entry.unwrap();
-        let text = fs::read_to_string(entry.path()).unwrap();
-        pages.insert(entry.file_name().into_string().unwrap(), text);
+    for folder in ["", "reference/"] {
+        for entry in fs::read_dir(format!("{ROOT}/docs/{folder}")).unwrap() {
+            let file = format!("{folder}{}", entry.unwrap().file_name().display());
+            if file != "reference" {
+                let text = read(&format!("docs/{file}"));
+                pages.insert(file, text);
+            }
+        }
     }
     assert!(!pages.is_empty());
     pages
+}
+
+/// How the page `from` names the page `to` in a link.
+fn relative(from: &str, to: &str) -> String {
+    match (
+        from.starts_with("reference/"),
+        to.strip_prefix("reference/"),
+    ) {
+        (false, _) => to.to_owned(),
+        (true, Some(neighbour)) => neighbour.to_owned(),
+        (true, None) => format!("../{to}"),
+    }
 }
 
 /// The lines outside blocks of code, without their inline code.
@@ -79,11 +102,29 @@ fn links_between_pages_are_defined_for_a_forge_and_for_rustdoc() {
                 assert!(has_heading(target, anchor), "{file}: no {label}");
             }
 
-            let definition = format!("[{label}]: {name}.md{fragment}");
+            let definition = format!("[{label}]: {}.md{fragment}", relative(file, name));
             let is_defined = page.lines().any(|line| line == definition);
             assert!(is_defined, "{file}: add {definition}");
             let is_overridden = RUSTDOC_LINKS.contains(&format!("[{label}]: crate::manual::"));
             assert!(is_overridden, "add {label} to manual/links.md");
         }
+    }
+}
+
+/// rustdoc cannot test these blocks where they stand, so each is a copy of a file that is tested.
+#[test]
+fn ignored_programs_are_copies_of_tested_files() {
+    let copies = [
+        ("README.md", "src/readme_loop.rs"),
+        ("docs/testing.md", "tests/shop/main.rs"),
+        ("docs/testing.md", "tests/shop/mistakes/large_default.rs"),
+        (
+            "docs/testing.md",
+            "tests/shop/mistakes/large_default.stderr",
+        ),
+    ];
+    for (page, file) in copies {
+        let block = format!("\n{}```", read(file));
+        assert!(read(page).contains(&block), "{page} differs from {file}");
     }
 }

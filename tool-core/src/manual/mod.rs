@@ -1,13 +1,14 @@
-//! The manual: a walkthrough, and a page for each task.
+//! The manual: a walkthrough, a guide for each task, and a reference.
 //!
 //! | To | Read |
 //! |---|---|
-//! | Begin | [`walkthrough`], [`glossary`] |
+//! | Begin | [`walkthrough`] |
 //! | Write tools | [`tools`], [`results`], [`validation`], [`testing`] |
 //! | Control what runs | [`safety`], [`middleware`] |
 //! | Run a model | [`the_loop`], [`streaming`], [`conversations`], [`many_tools`], [`caching`] |
 //! | Reach a model or a server | [`hosts`], [`open_models`], [`providers`], [`mcp`] |
-//! | Look further | [`troubleshooting`], [`performance`], [`architecture`] |
+//! | Look up a rule, a symptom or a term | [`reference`](mod@reference) |
+//! | Look further | [`performance`], [`architecture`] |
 
 // A page defines its links as paths to other files. The first definition of a link wins, so `links.md` comes first.
 macro_rules! pages {
@@ -21,7 +22,6 @@ pages! {
     architecture: "architecture.md",
     caching: "caching.md",
     conversations: "conversations.md",
-    glossary: "glossary.md",
     hosts: "hosts.md",
     many_tools: "many-tools.md",
     mcp: "mcp.md",
@@ -35,7 +35,19 @@ pages! {
     testing: "testing.md",
     the_loop: "loop.md",
     tools: "tools.md",
-    troubleshooting: "troubleshooting.md",
     validation: "validation.md",
     walkthrough: "walkthrough.md",
+}
+
+/// The rules and edge cases that span several items.
+pub mod reference {
+    pages! {
+        arguments: "reference/arguments.md",
+        calls: "reference/calls.md",
+        glossary: "reference/glossary.md",
+        requests: "reference/requests.md",
+        runs: "reference/runs.md",
+        schemas: "reference/schemas.md",
+        troubleshooting: "reference/troubleshooting.md",
+    }
 }
