@@ -1,6 +1,8 @@
 //! Validated arguments as JSON again: normalised, or in a canonical form for comparing.
 
+use std::collections::HashSet;
 use std::fmt::Write as _;
+use std::hash::Hash;
 
 use serde_json::{Map, Value};
 
@@ -47,7 +49,7 @@ impl Checked<'_> {
 }
 
 /// What set items and keys are compared by. Strings, the usual case, are not copied.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(PartialEq, Eq, Hash)]
 pub(super) enum Identity<'a> {
     Text(&'a str),
     Json(String),
@@ -62,17 +64,11 @@ impl Identity<'_> {
     }
 }
 
-/// The position of each item that equals an earlier one, with the position of that one. Sorted.
-pub(super) fn repeats<T: Ord>(items: &[T]) -> Vec<(usize, usize)> {
-    let mut order: Vec<usize> = (0..items.len()).collect();
-    order.sort_by_key(|&position| &items[position]);
-    let mut repeats: Vec<_> = order
-        .windows(2)
-        .filter(|pair| items[pair[0]] == items[pair[1]])
-        .map(|pair| (pair[1], pair[0]))
-        .collect();
-    repeats.sort_unstable();
-    repeats
+/// The position of each item that equals an earlier one.
+pub(super) fn repeats<T: Eq + Hash>(items: &[T]) -> Vec<usize> {
+    let mut seen = HashSet::with_capacity(items.len());
+    let positions = 0..items.len();
+    positions.filter(|&at| !seen.insert(&items[at])).collect()
 }
 
 impl<'a> Cursor<'_, 'a> {

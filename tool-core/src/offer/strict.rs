@@ -33,9 +33,9 @@ fn check_fit(tool: &ListedTool, dialect: &Dialect, rendered: &Rendered) -> Resul
         return Err("it has `strict = false`".to_owned());
     }
     // A model that has to send null for "leave it" would clear the value.
-    let mut nulls = tool.model().declared.readings.meaningful_nulls.values();
+    let nulls = &tool.model().declared.readings.meaningful_nulls;
     if dialect.strict.is_some_and(|strict| strict.requires_all)
-        && let Some(path) = nulls.next()
+        && let Some((_, path)) = nulls.first()
     {
         return Err(format!(
             "at `{path}`, null may mean something else than absence, and this strict mode cannot leave a field out; \

@@ -1,6 +1,6 @@
 //! What is known of a Rust tool's types beyond their schema. It is settled before the first call.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
 use serde_json::Value;
@@ -33,13 +33,13 @@ pub(crate) struct Readings {
     /// The optional fields whose errors serde may drop, each with the others that it needs.
     pub(crate) droppable: HashMap<FieldId, Vec<FieldId>>,
     /// The path of each field whose null may mean something else than its absence, as a double `Option`'s does.
-    pub(crate) meaningful_nulls: BTreeMap<FieldId, String>,
+    pub(crate) meaningful_nulls: Vec<(FieldId, String)>,
     /// Those of them that are known to be read by something else than `Option`, as with `deserialize_with`.
     pub(crate) converted: HashSet<FieldId>,
     /// Whether only its format keeps a variant of an untagged enum from a later one's text.
     pub(crate) has_variant_by_format: bool,
     /// The way to each optional field whose default the schema does not show.
-    pub(crate) hidden_defaults: BTreeMap<FieldId, Vec<RouteStep>>,
+    pub(crate) hidden_defaults: Vec<(FieldId, Vec<RouteStep>)>,
     /// The fields that a plain `Option` reads.
     pub(crate) options: HashSet<FieldId>,
     /// For a map's keys and for a string inside a set, the ways in which two texts can be one value.

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
@@ -62,6 +62,7 @@ pub(crate) struct Model {
     /// The plain name for each property name that is not plain.
     pub(super) aliases: HashMap<Box<str>, Box<str>>,
     pub(super) rendered: RenderCache,
+    pub(super) shortcuts: OnceLock<Vec<Shortcuts>>,
 }
 
 #[derive(Debug, Default)]
@@ -247,7 +248,6 @@ pub(crate) struct ObjectRule {
     pub(crate) choices: Option<Vec<Value>>,
     /// For a Rust map, the `{"key", "value"}` object whose list may stand for it.
     pub(crate) pair: Option<NodeId>,
-    pub(crate) shortcuts: Shortcuts,
 }
 
 impl ObjectRule {

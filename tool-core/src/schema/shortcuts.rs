@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::model::Node;
 use super::{Count, FieldId, JsonType, Kind, Model, NodeId, ObjectRule, Routing};
 
 /// An enum with more values than this is searched by name.
@@ -98,29 +99,24 @@ pub(crate) enum Strings {
 }
 
 impl Model {
-    /// This comes last, when every union has its routes.
-    pub(super) fn plan_shortcuts(&mut self) {
-        let strings: Vec<Strings> = self
-            .nodes
-            .iter()
-            .map(|node| strings_of(&node.kind))
-            .collect();
-        for index in 0..self.nodes.len() {
-            let Some(rule) = self.object(NodeId(index)) else {
-                continue;
-            };
-            let shortcuts = self.shortcuts_of(rule, &strings);
-            if let Kind::Object(rule) = &mut self.nodes[index].kind {
-                rule.shortcuts = shortcuts;
-            }
-        }
+    /// The shortcuts of a node, which has none unless it is an object. The first call to a tool works them all out.
+    #[inline]
+    pub(crate) fn shortcuts(&self, node: NodeId) -> &Shortcuts {
+        &self.shortcuts.get_or_init(|| self.plan_shortcuts())[node.0]
+    }
+
+    fn plan_shortcuts(&self) -> Vec<Shortcuts> {
+        let nodes = self.nodes.iter();
+        let strings: Vec<Strings> = nodes.clone().map(|node| strings_of(&node.kind)).collect();
+        let plan = |node: &Node| match &node.kind {
+            Kind::Object(rule) if rule.keys.is_none() => self.shortcuts_of(rule, &strings),
+            _ => Shortcuts::default(),
+        };
+        nodes.map(plan).collect()
     }
 
     /// `strings` holds what each node takes.
     fn shortcuts_of(&self, rule: &ObjectRule, strings: &[Strings]) -> Shortcuts {
-        if rule.keys.is_some() {
-            return Shortcuts::default();
-        }
         let mut shortcuts = Shortcuts::default();
         for (position, id) in (0..u64::BITS).zip(rule.fields.clone()) {
             let bit = 1 << position;

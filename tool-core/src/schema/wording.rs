@@ -2,8 +2,6 @@
 
 use std::fmt::{Display, Write as _};
 
-use serde_json::Value;
-
 use super::number::NumberBound;
 use super::{Count, JsonType, Kind, Model, Names, NodeId, Number, NumberRule, Routing, Union};
 use crate::text::{Echo, shorten};
@@ -146,7 +144,7 @@ pub(super) fn format_note(name: &str) -> String {
 }
 
 /// Words for a description, in place of an `enum`. Unlike a problem, they list every value.
-pub(super) fn all_choices(choices: &Value) -> String {
+pub(super) fn all_choices(choices: &str) -> String {
     format!("one of {choices}")
 }
 

@@ -1,6 +1,8 @@
 //! The tools that a registry and its views search among.
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap};
+use std::iter;
 use std::sync::{Arc, OnceLock};
 
 use super::index::Index;
@@ -39,24 +41,12 @@ impl Library {
             .indexes
             .by_words
             .get_or_init(|| Index::new(self.entries()));
-        let mut matches = index.matches(query);
-        let mut names = Vec::new();
-        let mut rest = &mut matches[..];
-        // Sorting every match would cost more than scoring it, so only as many are sorted as the view needs.
-        let mut batch_size = limit;
-        while names.len() < limit && !rest.is_empty() {
-            if batch_size < rest.len() {
-                rest.select_nth_unstable_by(batch_size, best_first);
-            }
-            let (batch, later) = rest.split_at_mut(batch_size.min(rest.len()));
-            batch.sort_unstable_by(best_first);
-            let ranked = batch.iter().map(|&(tool, _)| &*self.entries()[tool].name);
-            names.extend(ranked.filter(|name| in_view(name)));
-            rest = later;
-            batch_size = batch_size.saturating_mul(8);
-        }
-        names.truncate(limit);
-        names
+        // Sorting every match would cost more than scoring it. The bits of positive floats are in their order.
+        let rank = |(tool, score): (usize, f32)| (score.to_bits(), Reverse(tool));
+        let mut matches: BinaryHeap<_> = index.matches(query).into_iter().map(rank).collect();
+        let ranked = iter::from_fn(|| matches.pop());
+        let names = ranked.map(|(_, Reverse(tool))| &*self.entries()[tool].name);
+        names.filter(|name| in_view(name)).take(limit).collect()
     }
 
     /// The tools that the query names: in any spelling if it has only names, and among other words as an identifier.
@@ -95,11 +85,6 @@ impl Library {
         let positions = by_name.get(&folded(text)).into_iter().flatten();
         positions.map(|&tool| &*self.entries()[tool].name).collect()
     }
-}
-
-fn best_first(a: &(usize, f32), b: &(usize, f32)) -> std::cmp::Ordering {
-    let by_score = b.1.total_cmp(&a.1);
-    by_score.then(a.0.cmp(&b.0))
 }
 
 /// `getWeather`, `get_weather` and `get weather` fold to one text.

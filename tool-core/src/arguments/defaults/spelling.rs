@@ -68,7 +68,7 @@ fn sort_set(kind: &Kind, value: &mut Value) {
     if let (Kind::Array(rule), Value::Array(items)) = (kind, value)
         && rule.unique
     {
-        items.sort_by_cached_key(Value::to_string);
+        items.sort_unstable_by_key(Value::to_string);
     }
 }
 

@@ -8,7 +8,7 @@ use crate::arguments::tape::GroupForm;
 use crate::schema::{ArrayRule, NodeId, ObjectRule, Origin, same_value, wording};
 
 /// How many times each byte counts as read when members are compared.
-const SORT_COST: usize = 4;
+const COMPARISON_COST: usize = 4;
 
 /// An item or a key: its index in what the model sent, and its place on the tape.
 pub(super) type Member = (usize, usize);
@@ -116,8 +116,8 @@ impl Reader<'_, '_> {
             .collect();
         let repeats = repeats(&identities);
         let compared_bytes: usize = identities.iter().map(Identity::len).sum();
-        self.report.spend(SORT_COST * compared_bytes)?;
-        Ok(repeats.iter().map(|&(later, _)| members[later]).collect())
+        self.report.spend(COMPARISON_COST * compared_bytes)?;
+        Ok(repeats.iter().map(|&later| members[later]).collect())
     }
 
     /// An `enum` or `const` of whole arrays or objects.

@@ -6,7 +6,7 @@ use super::arrays::Member;
 use super::{Fail, ReadResult, Reader, Validity};
 use crate::arguments::is_reserved_key;
 use crate::arguments::tape::{GroupForm, Token};
-use crate::schema::{Field, FieldId, Kind, NodeId, ObjectRule, Origin, Others, wording};
+use crate::schema::{Field, FieldId, Kind, NodeId, ObjectRule, Origin, Others, Shortcuts, wording};
 
 const REPEATED: &str = "repeated key; send each once";
 
@@ -21,7 +21,8 @@ struct Unusual {
 }
 
 /// What is known of the object that is being read.
-struct EntryTally {
+struct EntryTally<'r> {
+    shortcuts: &'r Shortcuts,
     /// One bit for each field that has a shortcut and has not come yet.
     awaited: u64,
     /// How many entries the handler gets, which leaves out each null that stands for an absent field.
@@ -29,10 +30,10 @@ struct EntryTally {
     unusual: Option<Box<Unusual>>,
 }
 
-impl EntryTally {
+impl EntryTally<'_> {
     /// Marks the field at this position, and says whether it was new.
-    fn insert(&mut self, rule: &ObjectRule, index: usize, field: &Field) -> bool {
-        if let Some(shortcut) = rule.shortcuts.fields.get(index) {
+    fn insert(&mut self, index: usize, field: &Field) -> bool {
+        if let Some(shortcut) = self.shortcuts.fields.get(index) {
             let is_new = self.awaited & shortcut.bit != 0;
             self.awaited &= !shortcut.bit;
             return is_new;
@@ -50,12 +51,13 @@ impl EntryTally {
 impl Reader<'_, '_> {
     /// Reads an object's entries in any order. The position stays in a local variable while they are plain.
     pub(super) fn object(&mut self, node: NodeId, rule: &ObjectRule) -> ReadResult {
-        let shortcuts = &rule.shortcuts;
+        let shortcuts = self.model.shortcuts(node);
         let mut source = self.source;
         let mut more = source.enter(b'}')?;
         let start = self.open()?;
         let mut validity = Validity::VALID;
         let mut tally = EntryTally {
+            shortcuts,
             awaited: shortcuts.all,
             len: 0,
             unusual: None,
@@ -96,7 +98,7 @@ impl Reader<'_, '_> {
         mut tally: EntryTally,
         mut validity: Validity,
     ) -> ReadResult {
-        let with_shortcut = (rule.shortcuts.required & !tally.awaited).count_ones() as usize;
+        let with_shortcut = (tally.shortcuts.required & !tally.awaited).count_ones() as usize;
         let others = tally.unusual.as_ref().map_or(0, |unusual| unusual.required);
         if with_shortcut + others < rule.required {
             validity.add(self.missing(rule, &mut tally))?;
@@ -128,7 +130,7 @@ impl Reader<'_, '_> {
         let is_alias = *field.name != *self.last_text();
         let alias = self.model.alias(&field.name).filter(|_| is_alias);
         self.tape.tokens.pop();
-        if !tally.insert(rule, index, field) {
+        if !tally.insert(index, field) {
             tally.len -= 1;
             let problem = self.problem_at(alias.unwrap_or(&field.name), &|_| REPEATED.into());
             return self.skip_after(problem);
@@ -269,7 +271,7 @@ impl Reader<'_, '_> {
         let mut validity = Validity::VALID;
         self.report.spend(fields.len())?;
         for (index, field) in fields.iter().enumerate() {
-            if !field.required || !tally.insert(rule, index, field) {
+            if !field.required || !tally.insert(index, field) {
                 continue;
             }
             let message = |this: &Self| {

@@ -30,7 +30,7 @@ pub(crate) fn hidden_default(
     model.writings();
     let mut prober = Prober::new(model, builder);
     let mut hidden = model.declared.readings.hidden_defaults.iter();
-    let (_, route) = hidden.find(|&(&id, route)| !is_blank(&mut prober, id, route))?;
+    let (_, route) = hidden.find(|(id, route)| !is_blank(&mut prober, *id, route))?;
     Some((model.path_of(route), SHOW_DEFAULT))
 }
 

@@ -17,8 +17,7 @@ impl Survey<'_> {
         }
         let route = [&self.route[..], &[RouteStep::Field(node, id)]].concat();
         if model.fields[id].default.is_none() {
-            let hidden = self.readings.hidden_defaults.entry(id);
-            hidden.or_insert_with(|| route.clone());
+            self.readings.hidden_defaults.push((id, route.clone()));
         }
         // A derived type answers a repeated key by itself, so the user's code sees only a value that is valid.
         let mut entries = self.repeated(id);
@@ -31,7 +30,7 @@ impl Survey<'_> {
         if self.has_meaningful_null(node, id, is_direct) {
             self.readings
                 .meaningful_nulls
-                .insert(id, model.path_of(&route));
+                .push((id, model.path_of(&route)));
             self.readings.converted.extend(is_direct.then_some(id));
         }
         if is_direct {

@@ -34,7 +34,7 @@ pub(super) fn check(root: Cursor, node: NodeId) -> Result<(), Problem> {
         }
         let members: Vec<Cursor> = group.heads().collect();
         let identities: Vec<String> = members.iter().map(|member| member.to_json(style)).collect();
-        if let Some(&(later, _)) = repeats(&identities).first() {
+        if let Some(&later) = repeats(&identities).first() {
             let message = format!("counts as the same as an earlier {noun}; send each once");
             return Err(Problem::new(root.path_to(members[later].at), &message));
         }

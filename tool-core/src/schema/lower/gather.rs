@@ -109,10 +109,13 @@ impl<'s> Conjunction<'s> {
         })
     }
 
-    pub(super) fn annotate(&mut self, schema: &'s Keywords) {
-        let text = |keyword| schema.get(keyword)?.as_str().filter(|one| !one.is_empty());
-        self.title = self.title.or(text("title"));
-        self.description = self.description.or(text("description"));
+    pub(super) fn annotate(&mut self, keyword: &str, value: &'s Value) {
+        let text = || value.as_str().filter(|text| !text.is_empty());
+        match keyword {
+            "title" => self.title = self.title.or_else(text),
+            "description" => self.description = self.description.or_else(text),
+            _ => {}
+        }
     }
 }
 
@@ -125,8 +128,8 @@ impl<'s> Lowering<'s> {
     ) -> Result<(), SchemaError> {
         self.spend(8 + all.terms.len())?;
         let schema = match schema {
-            Value::Object(schema) => schema,
-            Value::Bool(true) => return Ok(()),
+            Value::Object(schema) if !schema.is_empty() => schema,
+            Value::Object(_) | Value::Bool(true) => return Ok(()),
             Value::Bool(false) => {
                 all.add(Term::Only(Types::NONE));
                 return Ok(());
@@ -134,14 +137,26 @@ impl<'s> Lowering<'s> {
             _ => return Err(self.error("a schema must be an object or a boolean")),
         };
         self.spend(keywords::work(schema))?;
-        all.annotate(schema);
-        all.default = all.default.or(schema.get("default"));
-        all.example = all.example.or_else(|| schema.get("examples")?[0].as_str());
-        for note in annotation_notes(schema) {
-            self.note(all, note)?;
+        // One pass takes less time than looking each of these up.
+        let mut is_nullable = false;
+        let mut has_notes = false;
+        for (keyword, value) in schema {
+            all.annotate(keyword, value);
+            match keyword.as_str() {
+                "default" => all.default = all.default.or(Some(value)),
+                "nullable" => is_nullable = *value == true,
+                "examples" | "example" | "enum" => has_notes = true,
+                _ => {}
+            }
+        }
+        if has_notes {
+            all.example = all.example.or_else(|| schema.get("examples")?[0].as_str());
+            for note in annotation_notes(schema) {
+                self.note(all, note)?;
+            }
         }
 
-        if schema.get("nullable") == Some(&Value::Bool(true)) {
+        if is_nullable {
             all.add(Term::OrNull { schema, in_all_of });
             Ok(())
         } else if let Some((name, definition)) = self.unrolled_definition(schema) {
@@ -239,8 +254,10 @@ fn annotation_notes(schema: &Keywords) -> Vec<String> {
     let Some(Value::Array(choices)) = schema.get("enum") else {
         return notes;
     };
-    for keyword in CHOICE_TITLES {
-        if let Some(Value::Array(titles)) = schema.get(*keyword) {
+    for (keyword, titles) in schema {
+        if let Value::Array(titles) = titles
+            && CHOICE_TITLES.contains(&keyword.as_str())
+        {
             let lines: Vec<String> = choices.iter().zip(titles).filter_map(title_line).collect();
             if !lines.is_empty() {
                 notes.push(lines.join("\n"));

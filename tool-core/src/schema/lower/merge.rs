@@ -155,7 +155,7 @@ impl<'s> Lowering<'s> {
         rule.nonzero = !each(parts, "not").is_empty();
         if let Some(choices) = choices {
             let mut sorted: Vec<Number> = choices.iter().filter_map(Number::from_json).collect();
-            sorted.sort();
+            sorted.sort_unstable();
             sorted.dedup();
             // Each choice is divided by each step, to see whether any number fits.
             let divisions = sorted.len().saturating_mul(rule.steps.len());

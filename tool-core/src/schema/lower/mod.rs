@@ -139,7 +139,6 @@ impl<'s> Lowering<'s> {
     /// The finished model, once its root is set.
     pub(super) fn finish(mut self) -> Model {
         self.model.assign_aliases();
-        self.model.plan_shortcuts();
         self.model
     }
 

@@ -10,17 +10,17 @@ mod unions;
 
 use std::sync::OnceLock;
 
-use serde_json::{Map, Value};
-
 use self::sharing::Sharing;
 use self::strict::Totals;
-use self::subschema::Subschema;
+use self::subschema::{Subschema, append, string};
 use super::json::is_deeper_than;
 use super::model::{Count, NodeSlot};
 use super::{Dialect, Kind, Model, Names, NodeId, Origin, SchemaError, wording};
 
 /// serde_json reads 127 levels, and a request adds some to a schema's own.
 const MAX_LEVELS: usize = 100;
+/// A node takes at most 6 levels and a default 16, so a schema whose nodes nest no deeper than this is within the limit.
+const SAFE_HEIGHT: usize = 13;
 
 #[derive(Debug)]
 pub(crate) struct Rendered {
@@ -32,7 +32,8 @@ pub(crate) struct Rendered {
     pub(crate) optionals: usize,
     /// How many `anyOf` there are.
     pub(crate) unions: usize,
-    is_too_deep: bool,
+    /// How deep its nodes nest.
+    height: usize,
 }
 
 /// What a model has rendered so far: a list that only grows, so that its entries can be borrowed without a lock.
@@ -76,7 +77,12 @@ impl Model {
     /// Checks that a JSON parser can read a request that holds the schema.
     pub(crate) fn check_depth(&self) -> Result<(), SchemaError> {
         // The strict form wraps the most values in an `anyOf`, so it is the deepest.
-        if self.rendered(&Dialect::STRICT).is_too_deep {
+        let is_too_deep = || {
+            let Rendered { schema, height, .. } = self.rendered(&Dialect::STRICT);
+            let is_too_deep = |schema| is_deeper_than(&schema, MAX_LEVELS);
+            *height > SAFE_HEIGHT && serde_json::from_str(schema).ok().is_none_or(is_too_deep)
+        };
+        if self.nodes.len() > SAFE_HEIGHT && is_too_deep() {
             return Err(SchemaError::new(
                 "",
                 "the schema nests too deeply; flatten it",
@@ -129,41 +135,51 @@ impl<'a> Renderer<'a> {
     }
 
     fn document(mut self) -> Rendered {
-        let mut document = Map::new();
+        let mut document = Subschema::default();
         if self.dialect.keeps_layout && self.model.names_its_draft {
             let draft = "https://json-schema.org/draft/2020-12/schema";
-            document.insert("$schema".into(), draft.into());
+            document.set("$schema", string(draft));
         }
         document.extend(self.root());
-        let definitions = self.definitions();
-        if !definitions.is_empty() {
-            document.insert("$defs".into(), definitions.into());
+        let mut schema =
+            document.finish(self.model.nodes[self.model.root.0].description.as_deref());
+        if !self.defined.is_empty() {
+            append(&mut schema, &[r#""$defs":"#, &self.definitions()]);
         }
-        let document = Value::Object(document);
         Rendered {
-            schema: document.to_string(),
+            schema,
             strict_error: self.strict_error,
             optionals: self.totals.optionals,
             unions: self.totals.unions,
-            is_too_deep: is_deeper_than(&document, MAX_LEVELS),
+            height: self.sharing.height,
         }
     }
 
-    fn definitions(&mut self) -> Map<String, Value> {
+    fn definitions(&mut self) -> String {
         self.in_definition = true;
-        let mut definitions = Map::new();
+        let mut definitions = String::from("{}");
+        let mut position = 0;
         // Writing one definition may call for another.
-        while let Some(&node) = self.defined.get(definitions.len()) {
-            let name = self.definition_names.get(definitions.len()).to_owned();
+        while let Some(&node) = self.defined.get(position) {
+            let name = self.definition_names.get(position).to_owned();
             self.path.clone_from(&name);
             let schema = self.inline(node, Nullability::AsDeclared, None);
-            definitions.insert(name, schema.finish(None).into());
+            append(
+                &mut definitions,
+                &[&string(&name), ":", &schema.finish(None)],
+            );
+            position += 1;
         }
         definitions
     }
 
     /// Writes the keywords if the dialect takes them all, and the words otherwise.
-    fn constrain(&self, schema: &mut Subschema, keywords: Vec<(&str, Value)>, words: &str) {
+    fn constrain(
+        &self,
+        schema: &mut Subschema,
+        keywords: Vec<(&'static str, String)>,
+        words: &str,
+    ) {
         if keywords.iter().all(|(name, _)| self.can_set(schema, name)) {
             for (name, value) in keywords {
                 schema.set(name, value);
@@ -177,15 +193,24 @@ impl<'a> Renderer<'a> {
         self.dialect.keywords.contains(&keyword) && !schema.has(keyword)
     }
 
-    fn count(&self, schema: &mut Subschema, count: Count, [min, max]: [&str; 2], unit: &str) {
+    fn count(
+        &self,
+        schema: &mut Subschema,
+        count: Count,
+        [min, max]: [&'static str; 2],
+        unit: &str,
+    ) {
+        if count == Count::default() {
+            return;
+        }
         let mut keywords = Vec::new();
         let mut largest = 0;
         if count.min > 0 {
-            keywords.push((min, count.min.into()));
+            keywords.push((min, count.min.to_string()));
             largest = count.min;
         }
         if count.max < usize::MAX {
-            keywords.push((max, count.max.into()));
+            keywords.push((max, count.max.to_string()));
             largest = largest.max(count.max);
         }
         let words = wording::count(count, unit);
@@ -196,12 +221,12 @@ impl<'a> Renderer<'a> {
         }
     }
 
-    fn slot(&mut self, slot: &NodeSlot) -> Value {
+    fn slot(&mut self, slot: &NodeSlot) -> String {
         let schema = self.node(slot.node, Nullability::AsDeclared, None);
         self.describe(schema, slot)
     }
 
-    fn describe(&mut self, mut schema: Subschema, slot: &NodeSlot) -> Value {
+    fn describe(&mut self, mut schema: Subschema, slot: &NodeSlot) -> String {
         schema.prepend_notes(&slot.notes);
         let description = self.model.description(slot);
         let has_siblings = description.is_some() || !schema.notes.is_empty();
@@ -209,7 +234,7 @@ impl<'a> Renderer<'a> {
         if self.dialect.strict.is_some() && schema.has("$ref") && has_siblings {
             schema = self.wrap_in_any_of(schema);
         }
-        schema.finish(description).into()
+        schema.finish(description)
     }
 
     /// A reference to the node, or the node itself. `tag` is the field that tells it from its sibling branches.
@@ -229,7 +254,7 @@ impl<'a> Renderer<'a> {
             None => self.define(node),
         };
         let target = format!("#/$defs/{}", self.definition_names.get(position));
-        self.with_null(Subschema::with("$ref", target), null)
+        self.with_null(Subschema::with("$ref", string(&target)), null)
     }
 
     /// Gives the node a place and a name under `$defs`.
@@ -262,7 +287,7 @@ impl<'a> Renderer<'a> {
             }
             Kind::Never => {
                 self.not_strict("a strict schema cannot describe a type without values; remove it");
-                Subschema::with("not", Map::new())
+                Subschema::with("not", "{}".into())
             }
             Kind::Bool(only) => self.boolean(*only),
             Kind::Number(rule) => self.number(rule),

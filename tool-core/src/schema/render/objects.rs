@@ -1,8 +1,8 @@
 //! Writing arrays and objects.
 
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 
-use super::subschema::{distinct, one_or_any};
+use super::subschema::{append, list, one_or_any, parsed, string};
 use super::{Nullability, Renderer, Subschema};
 use crate::schema::model::NodeSlot;
 use crate::schema::{
@@ -25,10 +25,13 @@ impl<'a> Renderer<'a> {
             self.choices(&mut schema, choices.clone());
         }
         let mut count = rule.count;
-        if !rule.prefix.is_empty() {
+        let mut prefix = Vec::new();
+        for slot in &rule.prefix {
             self.not_strict("a strict schema cannot describe a tuple; use an object");
-            let prefix: Vec<Value> = rule.prefix.iter().map(|slot| self.item(slot)).collect();
-            schema.set("prefixItems", prefix);
+            prefix.push(self.item(slot));
+        }
+        if !prefix.is_empty() {
+            schema.set("prefixItems", list(&prefix));
             if matches!(self.model.kind(rule.rest.node), Kind::Never) {
                 count.max = count.max.min(rule.prefix.len());
             }
@@ -38,7 +41,7 @@ impl<'a> Renderer<'a> {
         } else if !self.dialect.keeps_layout {
             // OpenAI refuses an array without `items`, strict or not (AnswerDotAI/fastcore#798). It applies to no item
             // here, but a server that reads it in place of `prefixItems` must find every item allowed.
-            let items = outline_of_any(&schema.keywords["prefixItems"], OUTLINE_LEVELS);
+            let items = outline_of_any(&parsed(&list(&prefix)), OUTLINE_LEVELS);
             schema.set("items", items);
         }
 
@@ -49,13 +52,13 @@ impl<'a> Renderer<'a> {
         }
         self.count(&mut schema, count, ITEM_COUNT, "item");
         if rule.unique {
-            let keyword = ("uniqueItems", true.into());
+            let keyword = ("uniqueItems", "true".into());
             self.constrain(&mut schema, vec![keyword], "no repeated items");
         }
         schema
     }
 
-    fn item(&mut self, slot: &NodeSlot) -> Value {
+    fn item(&mut self, slot: &NodeSlot) -> String {
         let outside = self.path.len();
         self.path.push_str("[]");
         let schema = self.slot(slot);
@@ -105,14 +108,20 @@ impl<'a> Renderer<'a> {
         let mut fields: Vec<FieldId> = rule.fields.clone().collect();
         fields.retain(|&id| is_open || !model.is_forbidden(id));
         // A model writes fields in order, and the tag decides which of the others it may write.
-        fields.sort_by_key(|&id| Some(&*model.fields[id].name) != tag);
+        if let Some(position) = fields
+            .iter()
+            .position(|&id| Some(&*model.fields[id].name) == tag)
+        {
+            let tag = fields.remove(position);
+            fields.insert(0, tag);
+        }
 
-        let mut properties = Map::new();
+        let mut properties = String::from("{}");
         let mut required = Vec::new();
         for id in fields {
             let field = &model.fields[id];
-            let key = self.key(id);
-            properties.insert(key.to_owned(), self.field(id));
+            let key = string(self.key(id));
+            append(&mut properties, &[&key, ":", &self.field(id)]);
             let is_required = field.required && !self.must_be_optional(field.slot.node);
             if is_required || self.requires_all() {
                 required.push(key);
@@ -120,11 +129,11 @@ impl<'a> Renderer<'a> {
                 self.totals.optionals += 1;
             }
         }
-        if !properties.is_empty() || !is_open {
+        if properties != "{}" || !is_open {
             schema.set("properties", properties);
         }
         if !required.is_empty() || self.requires_all() {
-            schema.set("required", required);
+            schema.set("required", list(&required));
         }
     }
 
@@ -132,16 +141,16 @@ impl<'a> Renderer<'a> {
         self.model.key_in(self.dialect, field)
     }
 
-    fn other_values(&mut self, others: &Others) -> Value {
+    fn other_values(&mut self, others: &Others) -> String {
         let Others::Allowed(slot) = others else {
-            return false.into();
+            return "false".into();
         };
         self.not_strict(
             "a strict schema cannot describe an object with free keys; list its fields, or make the map a field",
         );
         let is_described = slot.description.is_some() || !slot.notes.is_empty();
         if matches!(self.model.kind(slot.node), Kind::Any(_)) && !is_described {
-            true.into()
+            "true".into()
         } else {
             self.item(slot)
         }
@@ -156,7 +165,7 @@ impl<'a> Renderer<'a> {
         }
     }
 
-    pub(super) fn field(&mut self, id: FieldId) -> Value {
+    pub(super) fn field(&mut self, id: FieldId) -> String {
         let field = &self.model.fields[id];
         let outside = self.path.len();
         self.path.push('.');
@@ -165,18 +174,18 @@ impl<'a> Renderer<'a> {
         let mut schema = self.node(field.slot.node, null, None);
         self.path.truncate(outside);
 
-        if let Some(default) = field.shown_default.clone()
+        if let Some(default) = &field.shown_default
             && !default.is_null()
         {
             let words = format!("default: {default}");
-            self.constrain(&mut schema, vec![("default", default)], &words);
+            self.constrain(&mut schema, vec![("default", default.to_string())], &words);
         }
         if field.required && self.must_be_optional(field.slot.node) {
             schema.note("required");
         }
         let key = self.key(id);
         if key != &*field.name && !aliases::is_self_evident(&field.name, key) {
-            schema.note(&format!("stands for {}", Value::from(&*field.name)));
+            schema.note(&format!("stands for {}", string(&field.name)));
         }
         self.describe(schema, &field.slot)
     }
@@ -189,7 +198,7 @@ impl<'a> Renderer<'a> {
         }
         if !self.requires_all() {
             let meaningful_nulls = &self.model.declared.readings.meaningful_nulls;
-            return if from_rust && !meaningful_nulls.contains_key(&id) {
+            return if from_rust && meaningful_nulls.iter().all(|(field, _)| *field != id) {
                 Nullability::Removed
             } else {
                 Nullability::AsDeclared
@@ -208,24 +217,26 @@ impl<'a> Renderer<'a> {
 }
 
 /// A schema that allows all that any in this list does, and gives only types. A copy would double at each level.
-fn outline_of_any(schemas: &Value, levels: usize) -> Value {
-    let schemas = schemas.as_array().into_iter().flatten();
-    one_or_any(distinct(schemas.map(|schema| outline(schema, levels))))
+fn outline_of_any(schemas: &Value, levels: usize) -> String {
+    let mut outlines = Vec::new();
+    for schema in schemas.as_array().into_iter().flatten() {
+        outlines.push(outline(schema, levels));
+    }
+    one_or_any(&outlines)
 }
 
-fn outline(schema: &Value, levels: usize) -> Value {
-    let Some(below) = levels.checked_sub(1) else {
-        return json!({});
-    };
-    if let Some(branches) = schema.get("anyOf").or(schema.get("oneOf")) {
-        return outline_of_any(branches, below);
+fn outline(schema: &Value, levels: usize) -> String {
+    let mut kept = Subschema::default();
+    if let Some(below) = levels.checked_sub(1) {
+        if let Some(branches) = schema.get("anyOf").or(schema.get("oneOf")) {
+            return outline_of_any(branches, below);
+        }
+        if let Some(types) = schema.get("type") {
+            kept.set("type", types.to_string());
+        }
+        if let Some(items) = schema.get("items") {
+            kept.set("items", outline(items, below));
+        }
     }
-    let mut kept = Map::new();
-    if let Some(types) = schema.get("type") {
-        kept.insert("type".into(), types.clone());
-    }
-    if let Some(items) = schema.get("items") {
-        kept.insert("items".into(), outline(items, below));
-    }
-    kept.into()
+    kept.finish(None)
 }

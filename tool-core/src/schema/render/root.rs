@@ -3,9 +3,9 @@
 //! No provider takes a union there. The properties of its branches are listed together, and the description says
 //! which of them go together.
 
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 
-use super::subschema::{distinct, one_or_any};
+use super::subschema::{append, list, one_or_any, parsed, string};
 use super::{Nullability, Renderer, Subschema};
 use crate::schema::model::NodeSlot;
 use crate::schema::{FieldId, Kind, Names, ObjectRule, wording};
@@ -17,7 +17,7 @@ struct Branch<'a> {
 }
 
 impl<'a> Renderer<'a> {
-    pub(super) fn root(&mut self) -> Map<String, Value> {
+    pub(super) fn root(&mut self) -> Subschema {
         let root = self.model.root;
         let mut schema = Subschema::typed("object");
         let is_union = matches!(self.model.kind(root), Kind::Union(_));
@@ -27,22 +27,20 @@ impl<'a> Renderer<'a> {
             );
             self.merge_branches(&mut schema);
         } else {
-            let written = self.inline(root, Nullability::AsDeclared, None);
-            schema.keywords.extend(written.keywords);
-            schema.notes = written.notes;
+            schema.extend(self.inline(root, Nullability::AsDeclared, None));
         }
         // OpenAI refuses this keyword at the root, as it does a union.
         if !self.dialect.keeps_layout
-            && let Some(choices) = schema.keywords.remove("enum")
+            && let Some(choices) = schema.remove("enum")
         {
             schema.note(&wording::all_choices(&choices));
         }
         // Servers that check a tool's parameters expect this keyword, even of a free object.
-        if !self.dialect.keeps_layout && schema.keywords["type"] == "object" {
-            schema.keywords.entry("properties").or_insert(json!({}));
+        if !self.dialect.keeps_layout && !schema.has("properties") {
+            schema.set("properties", "{}".into());
         }
         schema.prepend_notes(&self.model.root_notes);
-        schema.finish(self.model.nodes[root.0].description.as_deref())
+        schema
     }
 
     fn merge_branches(&mut self, schema: &mut Subschema) {
@@ -60,23 +58,26 @@ impl<'a> Renderer<'a> {
             keys.insert(self.key(id));
         }
 
-        let mut merged = Map::new();
+        let mut merged = String::from("{}");
         let mut required = Vec::new();
         for (key, fields) in keys.iter().zip(fields_by_key) {
             let requiring = fields.iter().filter(|&&id| self.model.fields[id].required);
             if requiring.count() == branches.len() {
-                required.push(key);
+                required.push(string(key));
             }
-            let schemas = distinct(fields.into_iter().map(|id| self.field(id)));
-            let schema = joined_choices(&schemas).unwrap_or_else(|| one_or_any(schemas));
-            merged.insert(key.to_owned(), schema);
+            let schemas: Vec<String> = fields.into_iter().map(|id| self.field(id)).collect();
+            let schema = joined_choices(&schemas).unwrap_or_else(|| one_or_any(&schemas));
+            append(&mut merged, &[&string(key), ":", &schema]);
         }
         schema.set("properties", merged);
         if !required.is_empty() {
-            schema.set("required", required);
+            schema.set("required", list(&required));
         }
         let is_open = |branch: &Branch| branch.rule.free().is_some();
-        schema.set("additionalProperties", branches.iter().any(is_open));
+        schema.set(
+            "additionalProperties",
+            branches.iter().any(is_open).to_string(),
+        );
         self.describe_branches(schema, &branches);
     }
 
@@ -133,15 +134,16 @@ impl<'a> Renderer<'a> {
     }
 }
 
-/// One enum of all the choices, if there are several schemas and each is a bare enum of strings, as a tag's are.
-fn joined_choices(schemas: &[Value]) -> Option<Value> {
+/// One enum of all the choices, if each schema is a bare enum of strings, as a tag's are.
+fn joined_choices(schemas: &[String]) -> Option<String> {
     let mut choices = Names::default();
     for schema in schemas {
+        let schema = parsed(schema);
         if schema["type"] != "string" || schema.as_object()?.len() != 2 {
             return None;
         }
         choices.extend(schema["enum"].as_array()?.iter().filter_map(Value::as_str));
     }
     let choices: Value = choices.iter().collect();
-    (schemas.len() > 1).then(|| json!({ "type": "string", "enum": choices }))
+    Some(format!(r#"{{"type":"string","enum":{choices}}}"#))
 }

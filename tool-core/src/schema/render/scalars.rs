@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::subschema::string;
 use super::{Renderer, Subschema};
 use crate::schema::number::NumberBound;
 use crate::schema::{NumberRule, Origin, Pattern, StringRule, wording};
@@ -11,12 +12,12 @@ impl Renderer<'_> {
         let refused = self.dialect.strict.map(|mode| mode.refused_in_choices);
         let mut texts = choices.iter().filter_map(Value::as_str);
         if refused.is_some_and(|refused| texts.any(|text| text.contains(refused))) {
-            schema.note(&wording::all_choices(&choices.into()));
+            schema.note(&wording::all_choices(&Value::from(choices).to_string()));
             return;
         }
         self.check_enum(&choices);
         // Some servers drop `const`, and all of them read `enum`.
-        schema.set("enum", choices);
+        schema.set("enum", Value::from(choices).to_string());
     }
 
     pub(super) fn boolean(&mut self, only: Option<bool>) -> Subschema {
@@ -47,7 +48,7 @@ impl Renderer<'_> {
         }
 
         for &step in &rule.steps {
-            let keyword = ("multipleOf", step.to_json());
+            let keyword = ("multipleOf", step.to_json().to_string());
             self.constrain(&mut schema, vec![keyword], &wording::multiple_of(step));
         }
         if rule.nonzero {
@@ -94,7 +95,7 @@ impl Renderer<'_> {
     fn set_format(&self, schema: &mut Subschema, name: &str) -> bool {
         let can_set = self.dialect.formats.contains(&name) && !schema.has("format");
         if can_set {
-            schema.set("format", name);
+            schema.set("format", string(name));
         }
         can_set
     }
@@ -103,22 +104,22 @@ impl Renderer<'_> {
         if self.can_set(schema, "pattern")
             && let Some(written) = pattern.written_for(self.dialect.patterns)
         {
-            schema.set("pattern", written);
+            schema.set("pattern", string(&written));
         } else {
             schema.notes.push(wording::pattern_note(&pattern.source));
         }
     }
 }
 
-fn bound_keyword<'k>(
+fn bound_keyword(
     bound: NumberBound,
-    inclusive: &'k str,
-    exclusive: &'k str,
-) -> (&'k str, Value) {
+    inclusive: &'static str,
+    exclusive: &'static str,
+) -> (&'static str, String) {
     let keyword = if bound.exclusive {
         exclusive
     } else {
         inclusive
     };
-    (keyword, bound.value.to_json())
+    (keyword, bound.value.to_json().to_string())
 }

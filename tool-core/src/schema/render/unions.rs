@@ -1,7 +1,8 @@
 //! Writing unions, nullable values among them.
 
-use serde_json::{Value, json};
+use std::mem;
 
+use super::subschema::{append, list};
 use super::{Nullability, Renderer, Subschema};
 use crate::schema::model::NodeSlot;
 use crate::schema::{Kind, NodeId, Union};
@@ -12,8 +13,8 @@ impl Renderer<'_> {
             self.not_strict(
                 "a strict schema cannot have a `oneOf` whose branches overlap; give them a tag, or use `anyOf`",
             );
-            let branches: Vec<Value> = union.branches.iter().map(|one| self.slot(one)).collect();
-            return self.with_null(Subschema::with("oneOf", branches), null);
+            let branches: Vec<String> = union.branches.iter().map(|one| self.slot(one)).collect();
+            return self.with_null(Subschema::with("oneOf", list(&branches)), null);
         }
         let is_null = |branch: &NodeSlot| matches!(self.model.kind(branch.node), Kind::Null);
         let values: Vec<&NodeSlot> = union.branches.iter().filter(|one| !is_null(one)).collect();
@@ -44,7 +45,7 @@ impl Renderer<'_> {
             let schema = self.node(branch.node, Nullability::AsDeclared, tag);
             written.push(self.describe(schema, branch));
         }
-        self.any_of(written)
+        self.any_of(&written)
     }
 
     fn can_list_types(&self, union: &Union) -> bool {
@@ -68,27 +69,27 @@ impl Renderer<'_> {
     /// Each keyword applies to one type alone, so the branches can share a schema.
     fn type_list(&mut self, branches: &[&NodeSlot]) -> Subschema {
         // Setting `type` now keeps it first.
-        let mut merged = Subschema::with("type", Value::Null);
+        let mut merged = Subschema::with("type", String::new());
         let mut types = Vec::new();
         for branch in branches {
-            let schema = self.inline(branch.node, Nullability::AsDeclared, None);
-            types.push(schema.keywords["type"].clone());
-            merged.keywords.extend(schema.keywords);
-            merged.notes.extend(schema.notes);
+            let mut schema = self.inline(branch.node, Nullability::AsDeclared, None);
+            types.extend(schema.remove("type"));
+            merged.extend(schema);
         }
-        merged.set("type", types);
+        merged.set("type", list(&types));
         merged
     }
 
-    fn any_of(&mut self, branches: Vec<Value>) -> Subschema {
+    fn any_of(&mut self, branches: &[String]) -> Subschema {
         self.totals.unions += 1;
-        Subschema::with("anyOf", branches)
+        Subschema::with("anyOf", list(branches))
     }
 
     /// Makes the keywords the only branch of an `anyOf`, and keeps the notes outside it.
-    pub(super) fn wrap_in_any_of(&mut self, schema: Subschema) -> Subschema {
-        let mut wrapper = self.any_of(vec![schema.keywords.into()]);
-        wrapper.notes = schema.notes;
+    pub(super) fn wrap_in_any_of(&mut self, mut schema: Subschema) -> Subschema {
+        let notes = mem::take(&mut schema.notes);
+        let mut wrapper = self.any_of(&[schema.finish(None)]);
+        wrapper.notes = notes;
         wrapper
     }
 
@@ -98,16 +99,16 @@ impl Renderer<'_> {
             return schema;
         }
         // Checkers of strict schemas look for objects by `"type": "object"`, so that is never made a list.
-        if let Some(types) = schema.keywords.get_mut("type")
+        if let Some(types) = schema.get_mut("type")
             && self.dialect.type_lists
-            && *types != "object"
+            && types != r#""object""#
         {
-            match types {
-                Value::Array(names) => names.push("null".into()),
-                name => *name = json!([name, "null"]),
+            if !types.starts_with('[') {
+                *types = format!("[{types}]");
             }
-            if let Some(Value::Array(choices)) = schema.keywords.get_mut("enum") {
-                choices.push(Value::Null);
+            append(types, &[r#""null""#]);
+            if let Some(choices) = schema.get_mut("enum") {
+                append(choices, &["null"]);
                 self.totals.enum_values += 1;
                 self.check_limits();
             }
@@ -116,8 +117,8 @@ impl Renderer<'_> {
         if !schema.has("anyOf") {
             schema = self.wrap_in_any_of(schema);
         }
-        if let Some(Value::Array(branches)) = schema.keywords.get_mut("anyOf") {
-            branches.push(json!({ "type": "null" }));
+        if let Some(branches) = schema.get_mut("anyOf") {
+            append(branches, &[r#"{"type":"null"}"#]);
         }
         schema
     }

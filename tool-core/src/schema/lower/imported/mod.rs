@@ -100,8 +100,8 @@ impl<'s> ImportRules<'s> for ServerSchema<'s> {
     ) -> Result<(), SchemaError> {
         lowering.is_relaxed = true;
         for schema in schemas {
-            if let Some(keywords) = schema.as_object() {
-                all.annotate(keywords);
+            for (keyword, value) in schema.as_object().into_iter().flatten() {
+                all.annotate(keyword, value);
             }
             lowering.lint(SchemaLintKind::LeftToServer, TOO_COMPLEX.into());
             let text = self.quote_with_definitions(lowering, schema)?;
