@@ -37,6 +37,7 @@ use crate::model::{Tool, Toolbox};
 /// | `ends_run` | Its success ends a run, and the later calls of that reply do not start. |
 /// | `show_errors` | The model reads the `Display` of the function's errors. |
 /// | `read_only`, `idempotent` | A repeat does no harm; `read_only` calls also overlap. |
+/// | `destructive = false` | Tells an MCP client that it only adds, and neither deletes nor overwrites. |
 /// | `confirm` | Runs only with an approval. |
 /// | `once` | Runs at most once for equal arguments in one scope. |
 /// | `timeout = EXPR` | A `Duration` after which the handler is dropped. A plain `fn` cannot have one. |

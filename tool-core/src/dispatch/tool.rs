@@ -55,6 +55,7 @@ pub type SchemaFn = fn(&mut SchemaGenerator) -> Schema;
 pub struct Options {
     pub read_only: bool,
     pub idempotent: bool,
+    pub destructive: Option<bool>,
     pub confirm: bool,
     pub once: bool,
     pub ends_run: bool,
@@ -72,6 +73,7 @@ impl Options {
     pub const DEFAULT: Self = Self {
         read_only: false,
         idempotent: false,
+        destructive: None,
         confirm: false,
         once: false,
         ends_run: false,
@@ -255,6 +257,14 @@ impl<C> Tool<C> {
     #[must_use]
     pub fn idempotent(mut self) -> Self {
         self.options.idempotent = true;
+        self
+    }
+
+    /// As `destructive = false` on `#[tool]`: tells an MCP client whether it may delete or overwrite, or only adds.
+    /// Clients assume the worst of a tool that is not `read_only`. No guard depends on it.
+    #[must_use]
+    pub fn destructive(mut self, is_destructive: bool) -> Self {
+        self.options.destructive = Some(is_destructive);
         self
     }
 

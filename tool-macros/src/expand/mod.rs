@@ -200,6 +200,7 @@ fn entry(tool: &Tool, callee: &TokenStream, instance: &TokenStream) -> TokenStre
     let output = schema::output(tool);
     let parameters = schema::parameters(tool);
     let title = tool.options.title.iter();
+    let destructive = tool.options.destructive.iter();
     let examples = &tool.options.examples;
     let into_tool = if tool.context_type().is_some() {
         let context = Context::of([tool]).ty;
@@ -219,6 +220,7 @@ fn entry(tool: &Tool, callee: &TokenStream, instance: &TokenStream) -> TokenStre
         }
         .#into_tool(#instance, #start)
         #(.titled(#title))*
+        #(.destructive(#destructive))*
         #(.example(#examples))*
     }
 }
