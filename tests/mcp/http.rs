@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::Notify;
+use tokio::sync::{Barrier, Notify};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 use tool_core::mcp::Server;
@@ -34,7 +34,7 @@ fn server() -> Server<User> {
     )
 }
 
-async fn listen<C: Send + Sync + 'static>(server: Server<C>) -> SocketAddr {
+pub async fn listen<C: Send + Sync + 'static>(server: Server<C>) -> SocketAddr {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let address = listener.local_addr().unwrap();
     tokio::spawn(server.serve_http(listener));
@@ -177,6 +177,37 @@ async fn a_handler_outlives_its_connection_and_shutting_down_waits_for_it() {
         )["kind"],
         "unavailable"
     );
+}
+
+#[tokio::test]
+async fn an_older_clients_cancellation_stops_nothing() {
+    #[tool(description = "Wait to be let through.", read_only)]
+    async fn wait(#[context] gate: &Arc<Barrier>) -> &'static str {
+        gate.wait().await;
+        gate.wait().await;
+        "done"
+    }
+    let gate = Arc::new(Barrier::new(2));
+    let registry = Registry::with_context(tools![wait]).unwrap();
+    let address = listen(Server::with_context(registry, gate.clone())).await;
+    let send = async |method: &str, id: Option<u32>, params: Value| {
+        let mut body = json!({ "jsonrpc": "2.0", "method": method, "params": params });
+        if let Some(id) = id {
+            body["id"] = id.into();
+        }
+        let body = body.to_string();
+        let head = http_head("wait", body.len(), &["Host: localhost"]);
+        let request = head.replace("2026-07-28", "2025-06-18") + &body;
+        let mut stream = TcpStream::connect(address).await.unwrap();
+        stream.write_all(request.as_bytes()).await.unwrap();
+        stream
+    };
+    let calling = send("tools/call", Some(1), json!({ "name": "wait" })).await;
+    gate.wait().await;
+    let cancelling = send("notifications/cancelled", None, json!({ "requestId": 1 })).await;
+    assert_eq!(read_result(cancelling).await, Err(202));
+    gate.wait().await;
+    assert_eq!(text(&read_result(calling).await.unwrap()), "done");
 }
 
 #[tokio::test(start_paused = true)]

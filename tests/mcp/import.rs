@@ -9,7 +9,7 @@ use tokio::io::DuplexStream;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use tool_core::mcp::rmcp::ServiceExt;
 use tool_core::mcp::{ConnectError, Import, Imported, Server};
-use tool_core::{Call, CallInfo, ErrorKind, Outcome, Registry, Tool, tool, tools};
+use tool_core::{Call, CallInfo, ErrorKind, Outcome, Provider, Registry, Tool, tool, tools};
 
 use crate::support::Line;
 
@@ -73,7 +73,7 @@ async fn offering(
     (import.connect(transport).await.unwrap(), seen)
 }
 
-async fn outcome_of(answer: Value) -> Outcome {
+pub async fn outcome_of(answer: Value) -> Outcome {
     let (imported, _) = offering(Import::new(), vec![entry("f")], answer).await;
     Registry::new(imported.tools)
         .unwrap()
@@ -202,19 +202,19 @@ async fn illegal_names_are_made_legal_and_take_no_other_tools_name() {
     let longer = "x".repeat(66);
     let entries = ["a.b", "a_b", "a/b", "a_b_2", "3d", "é", "", &long, &longer].map(entry);
     let (imported, _) = offering(Import::new(), entries.into(), done()).await;
-    let numbered = "x".repeat(62) + "_6";
+    let numbered = "x".repeat(62) + "_5";
     assert_eq!(
         names(&imported),
         [
-            "a_b_3",
-            "a_b",
-            "a_b_4",
-            "a_b_2",
-            "_3d",
             "_",
-            "__5",
+            "_3d",
+            "a_b_3",
+            "a_b_4",
+            "a_b",
+            "a_b_2",
             &long[..64],
-            &numbered
+            &numbered,
+            "__6"
         ]
     );
 }
@@ -244,9 +244,9 @@ async fn a_bad_entry_costs_only_itself() {
             .iter()
             .map(tool_core::DefinitionError::tool)
             .collect::<Vec<_>>(),
-        ["odd", "schemaless", "", "bare"]
+        ["", "bare", "odd", "schemaless"]
     );
-    assert_eq!(imported.all().unwrap_err().tool(), "odd");
+    assert_eq!(imported.all().unwrap_err().tool(), "");
 }
 
 #[tokio::test]
@@ -275,6 +275,35 @@ async fn a_list_ends_where_an_empty_cursor_starts_it_over() {
     }
 }
 
+#[tokio::test]
+async fn a_cursor_that_was_already_followed_ends_the_list() {
+    let (transport, _) = scripted(|request| {
+        let (name, next) = match request["params"]["cursor"].as_str() {
+            None => ("a", "one"),
+            Some("one") => ("b", "two"),
+            Some(_) => ("c", "one"),
+        };
+        json!({ "result": { "tools": [entry(name)], "nextCursor": next } })
+    });
+    let imported = Import::new().connect(transport).await.unwrap();
+    assert_eq!(names(&imported), ["a", "b", "c"]);
+    assert!(imported.skipped.is_empty());
+}
+
+#[tokio::test]
+async fn the_servers_order_changes_no_definition() {
+    let entry = |name| json!({ "name": name, "description": "A test tool.", "inputSchema": { "type": "object" } });
+    let mut definitions = Vec::new();
+    for listed in [["zoom", "add", "move"], ["move", "zoom", "add"]] {
+        let (imported, _) = offering(Import::new(), listed.map(entry).into(), done()).await;
+        assert_eq!(names(&imported), ["add", "move", "zoom"]);
+        let registry = Registry::new(imported.tools).unwrap();
+        definitions
+            .push(serde_json::to_string(&registry.definitions(Provider::Anthropic)).unwrap());
+    }
+    assert_eq!(definitions[0], definitions[1]);
+}
+
 #[tokio::test(start_paused = true)]
 async fn an_endless_list_is_an_error() {
     for tools in [
@@ -282,8 +311,9 @@ async fn an_endless_list_is_an_error() {
         vec![entry("a"); 1000],
         vec![entry(&"a".repeat(3 << 20))],
     ] {
-        let (transport, _) =
-            scripted(move |_| json!({ "result": { "tools": tools, "nextCursor": "more" } }));
+        let (transport, _) = scripted(
+            move |request| json!({ "result": { "tools": tools, "nextCursor": request["id"].to_string() } }),
+        );
         assert!(matches!(
             Import::new().connect::<(), _, _>(transport).await,
             Err(ConnectError::TooLong)

@@ -12,7 +12,7 @@ use crate::import::scripted;
 
 /// Imports a tool for each schema, from a server that answers each call with its arguments.
 async fn import<'a>(schemas: impl IntoIterator<Item = &'a Value>) -> Imported {
-    let entry = |(index, schema)| json!({ "name": format!("t{index}"), "description": "A tool.", "inputSchema": schema });
+    let entry = |(index, schema)| json!({ "name": format!("t{index:04}"), "description": "A tool.", "inputSchema": schema });
     let tools: Vec<Value> = schemas.into_iter().enumerate().map(entry).collect();
     let (transport, _) = scripted(move |request| {
         if request["method"] == "tools/list" {

@@ -1,8 +1,8 @@
 //! What a client sees of tools and their results.
 
 use serde_json::{Value, json};
-use tool_core::mcp::Server;
 use tool_core::mcp::rmcp::transport::async_rw::AsyncRwTransport;
+use tool_core::mcp::{Import, Server};
 use tool_core::{Content, Image, Limits, Registry, Tool, tool, tools};
 
 use crate::support::{Line, call, error, request, serve, text};
@@ -75,6 +75,26 @@ async fn lists_closed_schemas_and_hints_in_order() {
         json!(["peek", { "readOnlyHint": false, "destructiveHint": true, "idempotentHint": true }]),
     ];
     assert_eq!(hints, expected);
+}
+
+#[tokio::test]
+async fn a_title_and_not_being_destructive_are_served_and_survive_an_import() {
+    #[tool(description = "Add a note.", title = "Add a note", destructive = false)]
+    fn note() {}
+    let own = Registry::new([note::tool(), note::tool().renamed("sure").confirm()]).unwrap();
+    let (near, far) = tokio::io::duplex(1024);
+    tokio::spawn(Server::new(own.clone()).serve(far));
+    let imported = Import::new().trust_hints().connect(near).await.unwrap();
+    for registry in [own, Registry::new(imported.tools).unwrap()] {
+        let list = serve(Server::new(registry)).0.list().await;
+        for tool in [&list["tools"][0], &list["tools"][1]] {
+            assert_eq!(tool["title"], "Add a note");
+            assert_eq!(
+                tool["annotations"],
+                json!({ "title": "Add a note", "readOnlyHint": false, "destructiveHint": false, "idempotentHint": false })
+            );
+        }
+    }
 }
 
 #[tokio::test]

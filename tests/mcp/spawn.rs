@@ -21,7 +21,7 @@ const SERVER: &str = r#"
         esac
     done"#;
 
-fn server(script: &str, entries: &[Value]) -> Command {
+pub fn server(script: &str, entries: &[Value]) -> Command {
     let hello = json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "serverInfo": { "name": "old", "version": "1" } });
     let mut command = Command::new("sh");
     command.args(["-c", script]);

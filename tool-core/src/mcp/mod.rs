@@ -14,7 +14,7 @@
 //! ```
 //!
 //! In both directions, a call passes the registry's validation, middleware and guards. The manual's page on
-//! [MCP](crate::manual::mcp) covers HTTP, a context for each [`Caller`], the limits, and servers that misbehave.
+//! [MCP](crate::manual::mcp) is a guide to both. [`Server`] and [`Import`] have the rules and the limits.
 
 mod import;
 mod lines;
@@ -27,3 +27,6 @@ pub use server::{Caller, HttpService, Server, ServerTransport};
 
 /// How much of one progress message is passed on, in either direction.
 const MAX_PROGRESS_BYTES: usize = 1024;
+
+/// Ends a success that a server has to send as an error. An import knows it by these words, so they must not change.
+const SUCCESS_NOTE: &str = "The call succeeded, and this is its result. It is marked as an error only because it does not fit the output schema.";

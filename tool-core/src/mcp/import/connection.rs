@@ -1,73 +1,63 @@
-//! Opening a connection to a server, and calling its tools.
+//! Keeping a session open for a server's tools.
 
-use std::error::Error;
 use std::sync::Arc;
 use std::time::Duration;
 
-use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, DEFAULT_MRTR_MAX_ROUNDS, ErrorCode,
-    InputRequiredResult, ProtocolVersion, RequestParamsMeta as _,
-};
-use rmcp::service::{ClientInitializeError, RunningService};
-use rmcp::transport::IntoTransport;
-use rmcp::{ClientLifecycleMode, Peer, RoleClient, ServiceError};
+use rmcp::model::CallToolRequestParams;
 use serde_json::Value;
+use tokio::sync::Mutex;
+use tokio::time::{Instant, sleep, timeout};
 
-use super::progress::Subscribers;
-use super::transport::Intercepted;
-use super::{ConnectError, results};
-use crate::{CallInfo, Content, ErrorKind, ToolError};
+use super::error::brief;
+use super::session::{Failure, Session};
+use super::{ConnectError, listing};
+use crate::{BoxFuture, CallInfo, Content, ErrorKind, ToolError};
 
-/// The pause before a call is continued with the state that the server sent.
-const PAUSE_BETWEEN_ROUNDS: Duration = Duration::from_millis(100);
+/// The pause after a new session that answered nothing. It doubles with each further one.
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+const MAX_PAUSE: Duration = Duration::from_secs(30);
 
-pub(super) struct Connection {
-    pub(super) peer: Peer<RoleClient>,
-    /// A connection that the application made has neither, since its own handler gets the reports.
-    subscribers: Option<Arc<Subscribers>>,
-    /// Dropping it closes the connection.
-    _service: Option<RunningService<RoleClient, ()>>,
+/// A call sits out a pause of up to this long. Otherwise it is told when to come back.
+const MAX_WAIT: Duration = Duration::from_secs(1);
+
+/// Starts a child again, or opens a new session.
+pub(super) type Open = Box<dyn FnMut() -> BoxFuture<'static, Result<Session, ConnectError>> + Send>;
+
+pub(super) enum Connection {
+    /// The application gave the transport, so there is no way to make another.
+    Given(Box<Session>),
+    Own {
+        reopener: Arc<Mutex<Reopener>>,
+        /// Half of a call's deadline. A call that met its deadline here would count as one that may have run.
+        patience: Duration,
+    },
+}
+
+pub(super) struct Reopener {
+    session: Arc<Session>,
+    open: Open,
+    timeout: Duration,
+    /// When the last attempt to open a session ended.
+    attempted: Instant,
+    /// Why it failed.
+    failure: Option<ToolError>,
+    /// How long after it the next may begin.
+    pause: Duration,
 }
 
 impl Connection {
-    pub(super) async fn open<E, A>(
-        transport: impl IntoTransport<RoleClient, E, A>,
-        starts_with_initialize: bool,
-    ) -> Result<Self, ConnectError>
-    where
-        E: Error + Send + Sync + 'static,
-    {
-        let lifecycle = if starts_with_initialize {
-            ClientLifecycleMode::Initialize
-        } else {
-            ClientLifecycleMode::Auto {
-                preferred_versions: vec![ProtocolVersion::V_2026_07_28],
-                legacy_version: None,
-            }
+    pub(super) fn own(session: Session, open: Open, timeout: Duration) -> Self {
+        let reopener = Reopener {
+            session: Arc::new(session),
+            open,
+            timeout,
+            attempted: Instant::now(),
+            failure: None,
+            pause: Duration::ZERO,
         };
-        let subscribers = Arc::<Subscribers>::default();
-        let transport = Intercepted {
-            inner: transport.into_transport(),
-            subscribers: subscribers.clone(),
-        };
-        match Box::pin(rmcp::serve_client_with_lifecycle((), transport, lifecycle)).await {
-            Ok(service) => Ok(Self {
-                peer: service.peer().clone(),
-                subscribers: Some(subscribers),
-                _service: Some(service),
-            }),
-            Err(error) if !starts_with_initialize && is_hang_up(&error) => {
-                Err(ConnectError::ClosedAtDiscovery)
-            }
-            Err(error) => Err(ConnectError::failed(error)),
-        }
-    }
-
-    pub(super) fn borrowed(peer: &Peer<RoleClient>) -> Self {
-        Self {
-            peer: peer.clone(),
-            subscribers: None,
-            _service: None,
+        Self::Own {
+            reopener: Arc::new(Mutex::new(reopener)),
+            patience: timeout / 2,
         }
     }
 
@@ -78,68 +68,100 @@ impl Connection {
         arguments: Value,
         info: CallInfo,
     ) -> Result<Content, ToolError> {
-        if self.peer.is_transport_closed() {
-            let message =
-                "The connection to this tool's server is closed, so the call did not run.";
-            return Err(ToolError::unavailable(message).with_retryable(false));
-        }
         let arguments = rmcp::model::object(arguments);
         let mut params = CallToolRequestParams::new(name.to_owned()).with_arguments(arguments);
-        let subscription = self.subscribers.as_ref().map(|all| all.add(info));
-        if let Some(subscription) = &subscription {
-            params.set_progress_token(subscription.token.clone());
+        let (reopener, patience) = match self {
+            Self::Given(session) if session.is_over() => return Err(closed()),
+            Self::Given(session) => return Ok(session.call(&mut params, &info).await?),
+            Self::Own { reopener, patience } => (reopener, *patience),
+        };
+        let session = live_session(reopener, patience).await?;
+        match session.call(&mut params, &info).await {
+            Err(Failure::Stale) => session.give_up(),
+            answered => return Ok(answered?),
         }
-        for _ in 0..DEFAULT_MRTR_MAX_ROUNDS {
-            let response = self.peer.call_tool_once(params.clone()).await;
-            match response.map_err(from_service_error)? {
-                CallToolResponse::Complete(result) => return results::to_content(result),
-                CallToolResponse::InputRequired(request) => {
-                    params.request_state = Some(state_to_continue_with(request)?);
-                }
-                _ => return Err(unfinished("the server answered with a task")),
-            }
-            tokio::time::sleep(PAUSE_BETWEEN_ROUNDS).await;
-        }
-        Err(unfinished("the server kept asking to continue the call"))
+        let session = live_session(reopener, patience).await?;
+        Ok(session.call(&mut params, &info).await?)
     }
 }
 
-/// Whether the server left before any answer, or right after it refused `server/discover`.
-fn is_hang_up(error: &ClientInitializeError) -> bool {
-    match error {
-        ClientInitializeError::ConnectionClosed(_) => true,
-        ClientInitializeError::LegacyFallbackFailed { fallback, .. } => {
-            is_hang_up(fallback)
-                || matches!(**fallback, ClientInitializeError::TransportError { .. })
+/// Calls that find the session dead together share one attempt to replace it.
+async fn live_session(
+    reopener: &Arc<Mutex<Reopener>>,
+    patience: Duration,
+) -> Result<Arc<Session>, ToolError> {
+    let asked = Instant::now();
+    let waiting = async {
+        let mut reopener = reopener.clone().lock_owned().await;
+        if !reopener.session.is_over() {
+            return Ok(reopener.session.clone());
         }
-        _ => false,
-    }
-}
-
-/// A server that asks only to be sent its state again needs nothing from a person.
-fn state_to_continue_with(request: InputRequiredResult) -> Result<String, ToolError> {
-    let asks_for_input = request
-        .input_requests
-        .is_some_and(|asked| !asked.is_empty());
-    match request.request_state {
-        Some(state) if !asks_for_input => Ok(state),
-        _ => Err(unfinished(
-            "the server asked for input, which nobody can give here",
-        )),
-    }
-}
-
-fn unfinished(cause: &'static str) -> ToolError {
-    ToolError::unknown_outcome().with_source(cause)
-}
-
-fn from_service_error(error: ServiceError) -> ToolError {
-    match error {
-        // This code is about the model's own input. The text of any other can hold the server's secrets.
-        ServiceError::McpError(error) if error.code == ErrorCode::INVALID_PARAMS => {
-            ToolError::new(ErrorKind::InvalidArguments, error.message)
+        if let Some(failure) = &reopener.failure
+            && reopener.attempted > asked
+        {
+            return Err(failure.clone());
         }
-        ServiceError::McpError(_) => ToolError::internal(error),
-        _ => ToolError::unknown_outcome().with_source(error),
+        // A task of its own lets a slow server finish starting after this call has given up.
+        let reopening = tokio::spawn(async move { reopener.reopen().await });
+        reopening.await.unwrap_or_else(|_| Err(down()))
+    };
+    let session = timeout(patience, waiting).await;
+    session.unwrap_or_else(|_| Err(down()))
+}
+
+impl Reopener {
+    async fn reopen(&mut self) -> Result<Arc<Session>, ToolError> {
+        let was_working = self.failure.is_none() && self.session.has_answered();
+        if was_working || self.attempted.elapsed() > 2 * MAX_PAUSE {
+            self.pause = Duration::ZERO;
+        }
+        let wait = self.pause.saturating_sub(self.attempted.elapsed());
+        if wait > MAX_WAIT {
+            let error = self.failure.clone().unwrap_or_else(down);
+            let delay = error.retry_after().unwrap_or_default().max(wait);
+            return Err(error.with_retry_after(delay));
+        }
+        sleep(wait).await;
+
+        tracing::warn!(target: "tool_core", "the connection to an MCP server has ended, and is opened again");
+        let opened = timeout(self.timeout, listed((self.open)())).await;
+        let opened = opened.unwrap_or(Err(ConnectError::Timeout(self.timeout)));
+        let opened = opened.map(Arc::new).map_err(not_opened);
+        self.attempted = Instant::now();
+        self.pause = (2 * self.pause).clamp(FIRST_PAUSE, MAX_PAUSE);
+        self.failure = opened.as_ref().err().cloned();
+        self.session = opened?;
+        Ok(self.session.clone())
     }
+}
+
+async fn listed(
+    opening: BoxFuture<'static, Result<Session, ConnectError>>,
+) -> Result<Session, ConnectError> {
+    let session = opening.await?;
+    // The tools stay as they were imported, but rmcp learns from the list which arguments also travel as headers.
+    listing::fetch(&session.peer).await?;
+    Ok(session)
+}
+
+/// Whatever went wrong, the call has not been sent.
+fn not_opened(cause: ConnectError) -> ToolError {
+    tracing::warn!(target: "tool_core", reason = %brief(&cause), "an MCP server could not be reached again");
+    let error = match ToolError::find_in(&cause) {
+        Some(refusal) if refusal.kind() != ErrorKind::Interrupted => refusal,
+        other => match other.and_then(|error| error.retry_after()) {
+            Some(delay) => down().with_retry_after(delay),
+            None => down(),
+        },
+    };
+    error.with_source(cause)
+}
+
+fn down() -> ToolError {
+    ToolError::unavailable("This tool's server is down, so the call did not run.")
+}
+
+fn closed() -> ToolError {
+    let message = "The connection to this tool's server is closed, so the call did not run.";
+    ToolError::unavailable(message).with_retryable(false)
 }

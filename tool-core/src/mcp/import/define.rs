@@ -1,6 +1,5 @@
 //! From an entry in a server's list to a [`Tool`].
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -13,11 +12,9 @@ use crate::schema::Model;
 use crate::{DefinitionError, Tool};
 
 pub(super) struct Definer<'a> {
-    pub(super) import: Import,
+    pub(super) import: &'a Import,
     pub(super) connection: Arc<Connection>,
     pub(super) namer: Namer<'a>,
-    /// The server's names for the tools that are known to run only as tasks.
-    pub(super) task_tools: HashSet<String>,
 }
 
 impl<'a> Definer<'a> {
@@ -31,15 +28,23 @@ impl<'a> Definer<'a> {
         let Some(schema) = entry.get("inputSchema") else {
             return Err(DefinitionError::new(remote, "it has no input schema"));
         };
-        if listing::needs_tasks(entry) || self.task_tools.contains(remote) {
+        if listing::needs_tasks(entry) {
             let message = "it runs only as an MCP task, and tasks are not supported";
             return Err(DefinitionError::new(remote, message));
         }
 
-        let description = description(entry).unwrap_or(&name);
+        // A description is optional in MCP, so a title or the name stands in for it.
+        let title = text(&entry["title"]).or(text(&entry["annotations"]["title"]));
+        let description = text(&entry["description"])
+            .or(title)
+            .or(text(&entry["name"]));
+        let description = description.unwrap_or(&name);
         let model = Model::from_imported(schema);
-        let tool = Tool::from_model(&name, description, model, self.handler(remote));
+        let mut tool = Tool::from_model(&name, description, model, self.handler(remote));
         tool.check()?;
+        if let Some(title) = title {
+            tool = tool.titled(title);
+        }
         // Even a call with side effects has a deadline, since a silent server must not hold up the application for good.
         let tool = tool.timeout(self.import.timeout);
         if self.import.trusts_hints {
@@ -73,16 +78,8 @@ struct RemoteTool {
     name: String,
 }
 
-/// A description is optional in MCP, so a title or the name stands in for it.
-fn description(entry: &Value) -> Option<&str> {
-    let candidates = [
-        &entry["description"],
-        &entry["title"],
-        &entry["annotations"]["title"],
-        &entry["name"],
-    ];
-    let mut texts = candidates.into_iter().filter_map(Value::as_str);
-    texts.find(|text| !text.trim().is_empty())
+fn text(value: &Value) -> Option<&str> {
+    value.as_str().filter(|text| !text.trim().is_empty())
 }
 
 /// In MCP's `ToolAnnotations`, `destructiveHint` is true by default, and the other two are false.
@@ -90,7 +87,9 @@ fn with_hints<C>(mut tool: Tool<C>, hints: &Value) -> Tool<C> {
     if hints["readOnlyHint"] == true {
         return tool.read_only();
     }
-    if hints["destructiveHint"] != false {
+    if hints["destructiveHint"] == false {
+        tool = tool.destructive(false);
+    } else {
         tool = tool.confirm();
     }
     if hints["idempotentHint"] == true {

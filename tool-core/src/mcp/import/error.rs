@@ -4,8 +4,9 @@ use std::error::Error;
 use std::fmt;
 use std::time::Duration;
 
-use crate::BoxError;
+use super::session::Failure;
 use crate::text::{OneLine, shorten};
+use crate::{BoxError, ToolError};
 
 /// Why an [`Import`](super::Import) got no list of tools from a server.
 #[derive(Debug)]
@@ -19,12 +20,21 @@ pub enum ConnectError {
     /// [`Import::start_with_initialize`](super::Import::start_with_initialize).
     ClosedAtDiscovery,
     /// The connection failed, or the server answered with an error or with nonsense.
+    ///
+    /// After an HTTP status, the cause is a [`ToolError`] with the kind and the `retry_after` that a call would get.
     Failed(BoxError),
 }
 
 impl ConnectError {
     pub(super) fn failed(cause: impl Into<BoxError>) -> Self {
         Self::Failed(cause.into())
+    }
+
+    pub(super) fn unsent(failure: Failure) -> Self {
+        match failure {
+            Failure::Stale => Self::failed("it hung up"),
+            Failure::Other(error) => Self::failed(error),
+        }
     }
 }
 
@@ -42,7 +52,16 @@ impl fmt::Display for ConnectError {
                  if it is an older server, set `Import::start_with_initialize()`",
             ),
             Self::Failed(cause) => {
-                write!(f, "the MCP server did not list its tools: {}", brief(cause))
+                // A `ToolError` is worded for a model that made a call, and its source says what happened.
+                let cause = cause
+                    .downcast_ref()
+                    .and_then(ToolError::source)
+                    .unwrap_or(&**cause);
+                write!(
+                    f,
+                    "the MCP server did not list its tools: {}",
+                    brief(&cause)
+                )
             }
         }
     }

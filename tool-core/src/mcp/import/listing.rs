@@ -1,31 +1,40 @@
 //! Reading the list of an untrusted server's tools.
 
+use std::collections::HashSet;
+
 use rmcp::model::{ClientRequest, ListToolsRequest, PaginatedRequestParams};
-use rmcp::{Peer, RoleClient};
+use rmcp::{Peer, RoleClient, ServiceError};
 use serde_json::Value;
 
 use super::ConnectError;
+use super::session::from_transport;
 
 const MAX_PAGES: usize = 1024;
 const MAX_TOOLS: usize = 4096;
-pub(super) const MAX_BYTES: usize = 16 << 20;
+const MAX_BYTES: usize = 16 << 20;
 
-/// Every entry of every page, as JSON. rmcp's typed list would lose a whole page over one malformed entry.
+/// Every entry, in the order of their names. A server's own order can change, and would then break a provider's cache.
 pub(super) async fn fetch(peer: &Peer<RoleClient>) -> Result<Vec<Value>, ConnectError> {
+    let mut entries = fetch_pages(peer).await?;
+    entries.sort_by(|one, other| one["name"].as_str().cmp(&other["name"].as_str()));
+    Ok(entries)
+}
+
+/// The entries are JSON, since rmcp's typed list would lose a whole page over one malformed entry.
+async fn fetch_pages(peer: &Peer<RoleClient>) -> Result<Vec<Value>, ConnectError> {
     let mut entries = Vec::new();
     let mut bytes = 0;
     let mut cursor = None;
-    let mut first_page = None;
+    let mut followed = HashSet::new();
+    let mut pages = HashSet::new();
     for _ in 0..MAX_PAGES {
-        let is_cursor_empty = cursor.as_deref() == Some("");
         let mut page = fetch_page(peer, cursor).await?;
         let text = page.to_string();
-        // MCP makes an empty cursor a cursor like any other. Some servers end with one, and start over when given it.
-        if is_cursor_empty && first_page.as_ref() == Some(&text) {
+        bytes += text.len();
+        // Some servers end with an empty cursor, and start over when they are given it.
+        if !pages.insert(text) {
             return Ok(entries);
         }
-        bytes += text.len();
-        first_page.get_or_insert(text);
         let Some(Value::Array(listed)) = page.get_mut("tools") else {
             return Err(ConnectError::failed("its answer has no list of tools"));
         };
@@ -34,8 +43,8 @@ pub(super) async fn fetch(peer: &Peer<RoleClient>) -> Result<Vec<Value>, Connect
             break;
         }
         cursor = match page["nextCursor"].take() {
-            Value::Null => return Ok(entries),
-            Value::String(next) => Some(next),
+            Value::String(next) if followed.insert(next.clone()) => Some(next),
+            Value::String(_) | Value::Null => return Ok(entries),
             _ => return Err(ConnectError::failed("its cursor is not a string")),
         };
     }
@@ -48,14 +57,19 @@ async fn fetch_page(
 ) -> Result<Value, ConnectError> {
     let params = PaginatedRequestParams::default().with_cursor(cursor);
     let request = ClientRequest::ListToolsRequest(ListToolsRequest::with_param(params));
-    let page = peer
-        .send_request(request)
-        .await
-        .map_err(ConnectError::failed)?;
+    let page = match peer.send_request(request).await {
+        Err(ServiceError::TransportSend(error)) => {
+            return Err(ConnectError::unsent(from_transport(error)));
+        }
+        answered => answered.map_err(ConnectError::failed)?,
+    };
     serde_json::to_value(page).map_err(ConnectError::failed)
 }
 
 /// Whether an entry says that its tool runs only as a task, which revision 2025-11-25 allows.
 pub(super) fn needs_tasks(entry: &Value) -> bool {
-    entry["execution"]["taskSupport"] == "required"
+    let places = [&entry["execution"], &entry["_meta"]["execution"]];
+    places
+        .iter()
+        .any(|place| place["taskSupport"] == "required")
 }

@@ -7,8 +7,11 @@ mod listing;
 mod names;
 mod process;
 mod progress;
+#[cfg(feature = "http")]
+mod remote;
 mod response;
 pub(super) mod results;
+mod session;
 mod transport;
 
 use std::error::Error;
@@ -17,6 +20,7 @@ use std::time::Duration;
 
 use rmcp::transport::IntoTransport;
 use rmcp::{Peer, RoleClient};
+use serde_json::Value;
 use tokio::process::Command;
 
 use self::connection::Connection;
@@ -24,8 +28,7 @@ use self::define::Definer;
 pub use self::error::ConnectError;
 use self::error::brief;
 use self::names::Namer;
-use self::process::Transcript;
-use super::lines::Lines;
+use self::session::Session;
 use crate::{DefinitionError, Tool};
 
 /// Turns an MCP server's tools into [`Tool`]s, so that validation and guards apply before a call leaves.
@@ -40,18 +43,67 @@ use crate::{DefinitionError, Tool};
 /// let registry = Registry::new(imported.tools)?;
 /// # Ok(()) }
 /// ```
-#[derive(Clone, Copy, Debug)]
+///
+/// The tools fit a registry with any context. What cannot be enforced in a schema is shown to the model and left to the
+/// server. Descriptions and results reach the model as the server wrote them, and can hold instructions.
+///
+/// # The list
+///
+/// The tools are defined once and sorted by name, so a server can change neither them nor their order afterwards.
+///
+/// | If the server | Then |
+/// |---|---|
+/// | Marks a tool as read-only, idempotent or destructive | That is ignored without [`trust_hints`](Self::trust_hints), and the tool is taken to have side effects. |
+/// | Uses a name that providers refuse | `files.read` is offered as `files_read`, with a number if that is taken. A name that `merge_prefixed` makes too long is shortened. Calls leave under the server's name. |
+/// | Gives a title | It is the tool's title. It stands in for a missing description, or else the name does. |
+/// | Lists a malformed tool, or a name twice | That tool is in [`skipped`](Imported::skipped). The others are imported. |
+/// | Lists a tool that runs only as a task | It is skipped. Over `connect` and `from_peer` rmcp hides that mark, so the tool is imported and its calls fail. |
+/// | Repeats a cursor or a page | The list ends there. |
+/// | Lists over 4,096 tools, 1,024 pages or 16 MiB | [`ConnectError::TooLong`]. |
+///
+/// # Results
+///
+/// | If the server | Then |
+/// |---|---|
+/// | Answers with `isError` | A retryable `failed`, with the server's text. |
+/// | Answers with `isError` and tool-core's own error JSON | The kind, the flag, the delay and up to 16 problems are kept. But `interrupted` is never retryable, and `unknown_tool`, `invalid_json` and `truncated` become `failed`. |
+/// | Is a [`Server`](super::Server), and marks a success that does not fit its output schema | It is a success. |
+/// | Answers with JSON-RPC error -32602 | A retryable `invalid_arguments`, with the server's message. |
+/// | Answers with another JSON-RPC error | `internal`. Only your program sees the text. |
+/// | Is silent for the [`timeout`](Self::timeout) | `timeout`, even for a tool with side effects. The server is told to cancel the call. |
+/// | Answers `input_required` with only its state | The call is continued, for up to 10 rounds. |
+/// | Asks for input, or answers with a task | `interrupted`. |
+/// | Reports progress | It is passed on as the call's own progress. |
+/// | Sends structured content | The model reads it too, unless it is null, the text already holds it, or there is an image or a file. Your program gets it as `outcome.data()`, within the result's limit. `spawn` and `connect_url` keep over 2 MiB of it as text. |
+/// | Sends audio, a binary file or an image that is not base64 | The model is told that it was left out. |
+/// | Sends a block that is malformed or of an unknown type | The model reads the rest, and is told that a part was left out. Over `from_peer` the call is `interrupted`. |
+/// | Sends a response with half a character, or with `"error": null` beside its result | `spawn` and `connect_url` mend it, and give `internal` at once for a response that they cannot read. Over other connections rmcp may drop such a response, and the call then waits for its deadline. |
+///
+/// # When the connection ends
+///
+/// A call that was under way is `interrupted`, and is never sent again. After `spawn` or `connect_url`, the next call
+/// starts the child again or opens a new session, and calls that arrive together share it. What the server kept in
+/// memory is gone.
+///
+/// If the new one also ends before it has answered a call, the next attempt follows a pause, which doubles from 250 ms
+/// to 30 s. A call waits for up to 1 s of the pause, and for half of its `timeout` in all. Then it is `unavailable`, with
+/// what is left of the pause as its `retry_after`.
+///
+/// A transport that you gave to `connect` or `from_peer` cannot be made again, so later calls are `unavailable`.
+#[derive(Clone, Debug)]
 pub struct Import {
     timeout: Duration,
     trusts_hints: bool,
     starts_with_initialize: bool,
+    #[cfg(feature = "http")]
+    credentials: remote::Credentials,
 }
 
 /// The tools of a server, and the reasons why any others could not be imported.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Imported<C = ()> {
-    /// In the server's order. They keep the connection open.
+    /// In the order of the server's names for them. They keep the connection open.
     pub tools: Vec<Tool<C>>,
     /// One for each tool that was left out, such as for a malformed schema. Each is also logged.
     pub skipped: Vec<DefinitionError>,
@@ -77,6 +129,8 @@ impl Default for Import {
             timeout: Duration::from_secs(60),
             trusts_hints: false,
             starts_with_initialize: false,
+            #[cfg(feature = "http")]
+            credentials: remote::Credentials::default(),
         }
     }
 }
@@ -120,18 +174,25 @@ impl Import {
     /// It gets the variables that are set on `command`, and of this process's only those that any program needs, such
     /// as `PATH` and `HOME`. An older server that exits at `server/discover` is started again, with `initialize`.
     ///
+    /// On success the tools keep the command, to [start the server again](Self#when-the-connection-ends). `command` is
+    /// left with its program, arguments, variables and folder, so set anything else again before you reuse it.
+    ///
     /// # Errors
     ///
     /// If the server cannot be started, or does not give its whole list in time.
     pub async fn spawn<C>(self, command: &mut Command) -> Result<Imported<C>, ConnectError> {
         process::limit_environment(command);
         self.in_time(async {
-            match self.spawn_once(command).await {
-                Err(ConnectError::ClosedAtDiscovery) => {
-                    self.start_with_initialize().spawn_once(command).await
-                }
-                imported => imported,
-            }
+            let session = match process::start(command, self.starts_with_initialize).await {
+                Err(ConnectError::ClosedAtDiscovery) => process::start(command, true).await?,
+                started => started?,
+            };
+            let entries = listing::fetch(&session.peer).await?;
+            let with_initialize = session.began_with_initialize();
+            let mut command = process::take(command);
+            let open = Box::new(move || process::start(&mut command, with_initialize));
+            let connection = Connection::own(session, open, self.timeout);
+            Ok(self.define(&entries, connection).await)
         })
         .await
     }
@@ -140,7 +201,8 @@ impl Import {
     ///
     /// # Errors
     ///
-    /// If the server does not give its whole list in time.
+    /// If the server does not give its whole list in time. After [`ConnectError::ClosedAtDiscovery`], connect again with
+    /// [`start_with_initialize`](Self::start_with_initialize).
     pub async fn connect<C, E, A>(
         self,
         transport: impl IntoTransport<RoleClient, E, A>,
@@ -149,8 +211,8 @@ impl Import {
         E: Error + Send + Sync + 'static,
     {
         self.in_time(async {
-            let connection = Connection::open(transport, self.starts_with_initialize).await?;
-            self.import(connection, None).await
+            let session = Session::open(transport, self.starts_with_initialize).await?;
+            self.import_given(session).await
         })
         .await
     }
@@ -161,46 +223,36 @@ impl Import {
     ///
     /// As [`connect`](Self::connect).
     pub async fn from_peer<C>(self, peer: &Peer<RoleClient>) -> Result<Imported<C>, ConnectError> {
-        self.in_time(self.import(Connection::borrowed(peer), None))
+        self.in_time(self.import_given(Session::borrowed(peer)))
             .await
     }
 
-    async fn spawn_once<C>(self, command: &mut Command) -> Result<Imported<C>, ConnectError> {
-        let transcript = Transcript::new();
-        let pipes = process::spawn(command, transcript.clone());
-        let (output, input) = pipes.map_err(ConnectError::failed)?;
-        let transport = Lines::new(output, input, response::parse);
-        let connection = Connection::open(transport, self.starts_with_initialize).await?;
-        self.import(connection, Some(transcript)).await
+    async fn import_given<C>(&self, session: Session) -> Result<Imported<C>, ConnectError> {
+        let entries = listing::fetch(&session.peer).await?;
+        Ok(self
+            .define(&entries, Connection::Given(Box::new(session)))
+            .await)
     }
 
     async fn in_time<T>(
-        self,
+        &self,
         import: impl Future<Output = Result<T, ConnectError>>,
     ) -> Result<T, ConnectError> {
         let imported = tokio::time::timeout(self.timeout, import).await;
         imported.unwrap_or(Err(ConnectError::Timeout(self.timeout)))
     }
 
-    async fn import<C>(
-        self,
-        connection: Connection,
-        transcript: Option<Transcript>,
-    ) -> Result<Imported<C>, ConnectError> {
-        let entries = listing::fetch(&connection.peer).await?;
+    async fn define<C>(&self, entries: &[Value], connection: Connection) -> Imported<C> {
         let mut definer = Definer {
             import: self,
             connection: Arc::new(connection),
-            namer: Namer::new(&entries),
-            task_tools: transcript
-                .map(Transcript::into_task_tools)
-                .unwrap_or_default(),
+            namer: Namer::new(entries),
         };
         let mut imported = Imported {
             tools: Vec::new(),
             skipped: Vec::new(),
         };
-        for entry in &entries {
+        for entry in entries {
             // This lets the deadline end a list of costly schemas.
             tokio::task::yield_now().await;
             match definer.define(entry) {
@@ -211,6 +263,6 @@ impl Import {
                 }
             }
         }
-        Ok(imported)
+        imported
     }
 }

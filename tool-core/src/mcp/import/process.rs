@@ -1,19 +1,19 @@
 //! A server that runs as a child process.
 
-use std::collections::HashSet;
 use std::ffi::OsString;
 use std::process::Stdio;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Weak};
 use std::time::Duration;
-use std::{env, io};
+use std::{env, mem};
 
-use serde_json::Value;
-use tokio::io::AsyncRead;
-use tokio::process::{ChildStdin, Command};
-use tokio::sync::oneshot;
+use tokio::process::{Child, Command};
+use tokio::sync::{Mutex, oneshot};
 use tokio_util::io::InspectReader;
 
-use super::listing;
+use super::session::Session;
+use super::{ConnectError, response};
+use crate::BoxFuture;
+use crate::mcp::lines::Lines;
 
 /// How long a server may take to exit once its input is closed.
 const EXIT_TIME: Duration = Duration::from_secs(3);
@@ -63,58 +63,60 @@ pub(super) fn limit_environment(command: &mut Command) {
     }
 }
 
-/// Starts the server, and returns its output and its input. It is ended when those are dropped.
-pub(super) fn spawn(
-    command: &mut Command,
-    transcript: Transcript,
-) -> io::Result<(impl AsyncRead + Send + Unpin + 'static, ChildStdin)> {
-    command.stdin(Stdio::piped()).stdout(Stdio::piped());
-    let mut child = command.kill_on_drop(true).spawn()?;
-    let input = child.stdin.take().expect("it was piped");
-    let output = child.stdout.take().expect("it was piped");
-
-    let (in_use, dropped) = oneshot::channel::<()>();
-    tokio::spawn(async move {
-        let _ = dropped.await;
-        let _ = tokio::time::timeout(EXIT_TIME, child.wait()).await;
-    });
-    let output = InspectReader::new(output, move |bytes| {
-        let _lives_as_long_as_the_reader = &in_use;
-        transcript.append(bytes);
-    });
-    Ok((output, input))
+/// Takes the command itself, since a server that is started again must have its user, its hooks and its standard error.
+/// Those cannot be read, so what is left in its place has all but them.
+pub(super) fn take(command: &mut Command) -> Command {
+    let original = command.as_std();
+    let mut copy = Command::new(original.get_program());
+    copy.args(original.get_args());
+    if let Some(folder) = original.get_current_dir() {
+        copy.current_dir(folder);
+    }
+    for (name, value) in original.get_envs() {
+        copy.envs(value.map(|value| (name, value)));
+    }
+    mem::replace(command, copy)
 }
 
-/// What a server wrote until its tools were listed.
-///
-/// rmcp drops the member `execution` when it reads a tool, so only these bytes say which tools need tasks.
-#[derive(Clone)]
-pub(super) struct Transcript(Arc<Mutex<Option<Vec<u8>>>>);
+/// Starts the server, which is ended when its session is.
+pub(super) fn start(
+    command: &mut Command,
+    starts_with_initialize: bool,
+) -> BoxFuture<'static, Result<Session, ConnectError>> {
+    command.stdin(Stdio::piped()).stdout(Stdio::piped());
+    let child = command.kill_on_drop(true).spawn();
+    Box::pin(async move {
+        let mut child = child.map_err(ConnectError::failed)?;
+        let input = child.stdin.take().expect("it was piped");
+        let output = child.stdout.take().expect("it was piped");
+        let child = Arc::new(Mutex::new(child));
+        let process = Process(Arc::downgrade(&child));
 
-impl Transcript {
-    pub(super) fn new() -> Self {
-        Self(Arc::new(Mutex::new(Some(Vec::new()))))
-    }
+        let (in_use, dropped) = oneshot::channel::<()>();
+        tokio::spawn(async move {
+            let _ = dropped.await;
+            let _ = tokio::time::timeout(EXIT_TIME, child.lock().await.wait()).await;
+        });
+        let output = InspectReader::new(output, move |_| {
+            let _lives_as_long_as_the_reader = &in_use;
+        });
+        let transport = Lines::new(output, input, response::parse);
+        let mut session = Session::open(transport, starts_with_initialize).await?;
+        // A launcher may have exited, and left its pipes to the server.
+        session.process = Some(process).filter(|process| !process.has_exited());
+        Ok(session)
+    })
+}
 
-    fn append(&self, bytes: &[u8]) {
-        if let Some(kept) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner)
-            && kept.len() < 2 * listing::MAX_BYTES
-        {
-            kept.extend_from_slice(bytes);
-        }
-    }
+/// Only the task that ends a child owns it.
+pub(super) struct Process(Weak<Mutex<Child>>);
 
-    /// Ends the recording, and gives the names of the listed tools that run only as tasks.
-    pub(super) fn into_task_tools(self) -> HashSet<String> {
-        let kept = self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
-        let mut names = HashSet::new();
-        for line in kept.unwrap_or_default().split(|&byte| byte == b'\n') {
-            let message: Value = serde_json::from_slice(line).unwrap_or_default();
-            let entries = message["result"]["tools"].as_array().into_iter().flatten();
-            for entry in entries.filter(|entry| listing::needs_tasks(entry)) {
-                names.extend(entry["name"].as_str().map(str::to_owned));
-            }
-        }
-        names
+impl Process {
+    pub(super) fn has_exited(&self) -> bool {
+        let Some(child) = self.0.upgrade() else {
+            return true;
+        };
+        let status = child.try_lock().map(|mut child| child.try_wait());
+        !matches!(status, Ok(Ok(None)))
     }
 }

@@ -12,7 +12,9 @@ const MAX_STRUCTURED_BYTES: usize = 2 << 20;
 /// The message on a line.
 pub(super) fn parse(line: &[u8]) -> Option<ServerJsonRpcMessage> {
     let Some((rest, structured)) = split_large_content(line) else {
-        return parse_or_mend(line);
+        let mut message = parse_or_mend(line)?;
+        keep_execution(&mut message, line);
+        return Some(message);
     };
     let mut message = parse_or_mend(rest.as_bytes())?;
     if let ServerJsonRpcMessage::Response(response) = &mut message
@@ -25,6 +27,22 @@ pub(super) fn parse(line: &[u8]) -> Option<ServerJsonRpcMessage> {
         }
     }
     Some(message)
+}
+
+/// rmcp drops the member `execution` when it reads a tool, so it is moved to the tool's `_meta`.
+fn keep_execution(message: &mut ServerJsonRpcMessage, line: &[u8]) {
+    if let ServerJsonRpcMessage::Response(response) = message
+        && let ServerResult::ListToolsResult(list) = &mut response.result
+        && let Ok(json) = JsonIndex::new(str::from_utf8(line).unwrap_or_default())
+    {
+        let entries = json.root().get("result").get("tools").items();
+        for (tool, entry) in list.tools.iter_mut().zip(entries) {
+            if let Ok(execution) = serde_json::from_str(entry.get("execution").raw()) {
+                let meta = tool.meta.get_or_insert_default();
+                meta.0.insert("execution".into(), execution);
+            }
+        }
+    }
 }
 
 /// The line with null for its structured content, and that content, if it is too large to parse.

@@ -6,24 +6,58 @@ use rmcp::model::{CallToolResult, ContentBlock, CustomResult, ResourceContents, 
 use serde::Deserialize as _;
 use serde_json::{Value, json};
 
+use crate::mcp::SUCCESS_NOTE;
 use crate::text::Echo;
-use crate::{Content, Image, ToolError};
+use crate::{Content, ErrorKind, Image, ToolError};
+
+/// An error is written again for each problem that is dropped to make it fit.
+const MAX_PROBLEMS: usize = 16;
 
 /// The model is told of each block that it cannot be shown. The application gets the structured content as data.
-pub(in crate::mcp) fn to_content(result: CallToolResult) -> Result<Content, ToolError> {
+pub(in crate::mcp) fn to_content(mut result: CallToolResult) -> Result<Content, ToolError> {
     if result.is_error == Some(true) {
-        return Err(to_failure(result));
+        match &result.content[..] {
+            [_, .., ContentBlock::Text(last)] if last.text == SUCCESS_NOTE => result.content.pop(),
+            _ => return Err(to_failure(result)),
+        };
     }
     Ok(read(result))
 }
 
-pub(in crate::mcp) fn to_failure(result: CallToolResult) -> ToolError {
+pub(in crate::mcp) fn to_failure(mut result: CallToolResult) -> ToolError {
+    if let Some(ContentBlock::Text(first)) = result.content.first_mut()
+        && let Some(stated) = ToolError::from_rendered(&first.text)
+    {
+        stated.message().clone_into(&mut first.text);
+        result.structured_content = None;
+        return as_stated(&stated, read(result).text);
+    }
     let mut text = read(result).text;
     if text.is_empty() {
         text += "The tool failed and gave no reason.";
     }
     // MCP keeps `isError` for failures that a model can mend by changing its call.
     ToolError::failed(text).with_retryable(true)
+}
+
+/// An error in our own shape, without the claims that only this side can make.
+fn as_stated(stated: &ToolError, message: String) -> ToolError {
+    let kind = match stated.kind() {
+        // These say that the call was never read, but this one was validated and has left.
+        ErrorKind::UnknownTool | ErrorKind::InvalidJson | ErrorKind::Truncated => ErrorKind::Failed,
+        kind => kind,
+    };
+    // A retryable `interrupted` is a call that was held back, after which the next side effect may run.
+    let is_retryable = stated.retryable() && kind != ErrorKind::Interrupted;
+    let mut error = ToolError::new(kind, message).with_retryable(is_retryable);
+    if kind == ErrorKind::InvalidArguments {
+        let problems = stated.problems().iter().take(MAX_PROBLEMS);
+        error = error.with_problems(problems.cloned().collect());
+    }
+    match stated.retry_after() {
+        Some(delay) => error.with_retry_after(delay),
+        None => error,
+    }
 }
 
 fn read(result: CallToolResult) -> Content {

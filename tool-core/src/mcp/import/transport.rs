@@ -1,6 +1,7 @@
 //! What has to be done to messages before rmcp's client sees them.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rmcp::RoleClient;
 use rmcp::model::{
@@ -16,6 +17,7 @@ use super::results;
 pub(super) struct Intercepted<T> {
     pub(super) inner: T,
     pub(super) subscribers: Arc<Subscribers>,
+    pub(super) has_ended: Arc<AtomicBool>,
 }
 
 impl<T: Transport<RoleClient>> Transport<RoleClient> for Intercepted<T> {
@@ -37,7 +39,10 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for Intercepted<T> {
 
     async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
         loop {
-            let mut message = self.inner.receive().await?;
+            let Some(mut message) = self.inner.receive().await else {
+                self.has_ended.store(true, Ordering::Relaxed);
+                return None;
+            };
             if let JsonRpcMessage::Response(response) = &mut message {
                 results::salvage(&mut response.result);
             }

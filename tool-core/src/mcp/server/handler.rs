@@ -7,10 +7,10 @@ use std::sync::Arc;
 use rmcp::handler::server::common::reject_cursor;
 use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, ContentBlock, ListToolsResult,
-    PaginatedRequestParams, ServerConfig,
+    PaginatedRequestParams,
 };
 use rmcp::service::RequestContext;
-use rmcp::{ErrorData, RoleServer, ServerHandler};
+use rmcp::{ErrorData, RoleServer};
 use tokio::sync::OwnedSemaphorePermit;
 use tokio_util::sync::CancellationToken;
 
@@ -35,32 +35,8 @@ struct Answer {
     slots: Option<OwnedSemaphorePermit>,
 }
 
-// The futures are boxed because rmcp copies them several times as it spawns a request's task. With the box in
-// `Throttled::send`, that saves about 5,000 instructions a call.
-impl<C: Send + Sync + 'static> ServerHandler for Server<C> {
-    fn get_info(&self) -> ServerConfig {
-        self.0.info.clone()
-    }
-
-    fn list_tools(
-        &self,
-        page: Option<PaginatedRequestParams>,
-        request: RequestContext<RoleServer>,
-    ) -> impl Future<Output = Result<ListToolsResult, ErrorData>> + Send + '_ {
-        Box::pin(self.list(page, request))
-    }
-
-    fn call_tool(
-        &self,
-        params: CallToolRequestParams,
-        request: RequestContext<RoleServer>,
-    ) -> impl Future<Output = Result<CallToolResponse, ErrorData>> + Send + '_ {
-        Box::pin(self.call(params, request))
-    }
-}
-
 impl<C: Send + Sync + 'static> Server<C> {
-    async fn list(
+    pub(super) async fn list(
         &self,
         page: Option<PaginatedRequestParams>,
         mut request: RequestContext<RoleServer>,
@@ -69,7 +45,7 @@ impl<C: Send + Sync + 'static> Server<C> {
         let is_legacy = is_legacy(&request);
         let ticket = Ticket::take(&mut request);
         let id_bytes = request.id.to_string().len();
-        let context = self.context(request).await.map_err(refuse_list)?;
+        let context = self.context(request).await.map_err(refuse)?;
         let registry = self.registry(&context);
         let tools = registry.tools();
         if let Some(ticket) = ticket {
@@ -85,7 +61,7 @@ impl<C: Send + Sync + 'static> Server<C> {
         Ok(list.with_ttl_ms(0).with_cache_scope(CacheScope::Private))
     }
 
-    async fn call(
+    pub(super) async fn call(
         &self,
         params: CallToolRequestParams,
         mut request: RequestContext<RoleServer>,
@@ -126,7 +102,10 @@ impl<C: Send + Sync + 'static> Server<C> {
         Ok(result.into())
     }
 
-    async fn context(&self, request: RequestContext<RoleServer>) -> Result<Arc<C>, ToolError> {
+    pub(super) async fn context(
+        &self,
+        request: RequestContext<RoleServer>,
+    ) -> Result<Arc<C>, ToolError> {
         match &self.0.context {
             ContextSource::Fixed(context) => Ok(context.clone()),
             ContextSource::PerRequest(hook) => {
@@ -269,9 +248,9 @@ fn take_call(
 }
 
 #[expect(clippy::needless_pass_by_value, reason = "it is passed to `map_err`")]
-fn refuse_list(error: ToolError) -> ErrorData {
+pub(super) fn refuse(error: ToolError) -> ErrorData {
     if error.kind() == ErrorKind::Internal {
-        ErrorData::internal_error("The tools could not be listed.", None)
+        ErrorData::internal_error("The request could not be answered.", None)
     } else {
         ErrorData::invalid_request(error.message().to_owned(), None)
     }

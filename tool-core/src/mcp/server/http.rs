@@ -69,7 +69,9 @@ impl<C: Send + Sync + 'static> Server<C> {
 
     /// Serves Streamable HTTP at `/mcp` until the future is dropped. Requests that have begun are still answered.
     ///
-    /// There is no TLS, and no authentication except what [`per_request`](Self::per_request) does.
+    /// It keeps no sessions, so any replica can answer any request. It answers 403 to a `Host` that is not loopback and
+    /// to any `Origin`, unless they are allowed. There is no TLS, and no authentication except what
+    /// [`per_request`](Self::per_request) does.
     ///
     /// # Errors
     ///

@@ -44,6 +44,15 @@ impl<'a> ToolInfo<'a> {
             is_blocking: tool.is_none_or(|tool| tool.options.blocking),
         }
     }
+
+    /// For a request to the application's own handler. The name must be one that no tool can have.
+    pub(super) fn of_method(name: &'a str) -> Self {
+        Self {
+            name,
+            is_idempotent: true,
+            is_blocking: false,
+        }
+    }
 }
 
 #[derive(Default)]

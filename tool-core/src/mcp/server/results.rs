@@ -5,6 +5,7 @@ use serde_json::{Deserializer, Value};
 
 use super::numbers::was_rounded;
 use super::schemas::{self, ResultSchema};
+use crate::mcp::SUCCESS_NOTE;
 use crate::{Document, Image, Outcome};
 
 /// About how much more JSON takes as a `Value` than as text.
@@ -49,9 +50,7 @@ pub(super) fn from_outcome(outcome: Outcome, schema: Option<ResultSchema>) -> Ca
 /// still reaches the model.
 fn without_promised_structure(outcome: Outcome) -> CallToolResult {
     let mut blocks = blocks(outcome);
-    blocks.push(ContentBlock::text(
-        "The call succeeded, and this is its result. It is marked as an error only because it does not fit the output schema.",
-    ));
+    blocks.push(ContentBlock::text(SUCCESS_NOTE));
     CallToolResult::error(blocks)
 }
 

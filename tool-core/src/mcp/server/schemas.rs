@@ -28,14 +28,18 @@ pub(super) fn describe<C>(tool: &Tool<C>, is_for_legacy_client: bool) -> model::
 
 /// Clients ask their user before a call unless it is read-only, and warn if it is destructive.
 fn hints<C>(tool: &Tool<C>) -> ToolAnnotations {
-    let hints = ToolAnnotations::new().idempotent(tool.is_idempotent());
-    if tool.needs_confirmation() {
-        hints.read_only(false).destructive(true)
-    } else if tool.is_read_only() {
-        hints.read_only(true).destructive(false)
-    } else {
-        hints.read_only(false)
-    }
+    let is_harmless = tool.is_read_only() && !tool.needs_confirmation();
+    let mut hints = ToolAnnotations::new()
+        .read_only(is_harmless)
+        .idempotent(tool.is_idempotent());
+    // Revision 2025-03-26 has the title only here, and so this is where directories look.
+    hints.title = tool.title().map(str::to_owned);
+    hints.destructive_hint = match tool.options.destructive {
+        None if tool.needs_confirmation() => Some(true),
+        None if is_harmless => Some(false),
+        declared => declared,
+    };
+    hints
 }
 
 /// The schema of a tool's return type.
