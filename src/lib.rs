@@ -19,6 +19,7 @@ macro_rules! pages {
     )*};
 }
 
+// `examples/other_crates` tests the programs of other-crates.md, which need other crates.
 pages! {
     architecture: "../docs/architecture.md",
     caching: "../docs/caching.md",

@@ -7,6 +7,7 @@
 //! | Control what runs | [`safety`], [`middleware`] |
 //! | Run a model | [`the_loop`], [`streaming`], [`conversations`], [`many_tools`], [`caching`] |
 //! | Reach a model or a server | [`hosts`], [`open_models`], [`providers`], [`mcp`] |
+//! | Move from rmcp or rig, or use tools in another client | [`other_crates`] |
 //! | Look up a rule, a symptom or a term | [`reference`](mod@reference) |
 //! | Look further | [`performance`], [`architecture`] |
 
@@ -27,6 +28,7 @@ pages! {
     mcp: "mcp.md",
     middleware: "middleware.md",
     open_models: "open-models.md",
+    other_crates: "other-crates.md",
     performance: "performance.md",
     providers: "providers.md",
     results: "results.md",

@@ -22,8 +22,7 @@ pub enum Provider {
     OpenAiResponses,
     /// Anthropic Messages.
     ///
-    /// It requires a limit on a reply's tokens. The default is all that the model allows from Claude 4.5 on, and
-    /// otherwise 4096. Claude Opus and Sonnet from 5.5 cannot be forced to call a tool.
+    /// It requires a limit on a reply's tokens. The default is all that the model is known to allow, and otherwise 4096.
     Anthropic,
     /// Mistral chat completions.
     Mistral,

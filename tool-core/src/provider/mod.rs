@@ -27,7 +27,7 @@
 //! | Correct what a model is taken to accept | [`Profile`] |
 //! | Reach a model through Azure, Vertex or AWS | [`Host`] |
 //!
-//! The manual's page on [requests](crate::manual::reference::requests) has the rules for each format and model.
+//! The manual's page on [requests](crate::manual::reference::requests) has the rules for each format.
 
 #[cfg(feature = "conversation")]
 mod binding;

@@ -31,8 +31,8 @@ pub(crate) struct RunnerSettings {
 impl<C> Runner<C> {
     /// A runner that offers the registry's tools to the model of this name.
     ///
-    /// `once` tools run in the scope of the conversation's latest user message. If the registry is
-    /// [scoped](Registry::scoped) already, that scope holds instead.
+    /// Equal `once` calls run once in a request, which lasts from a user's message until the model has answered. If the
+    /// registry is [scoped](Registry::scoped) already, that scope holds instead.
     pub fn new(
         transport: impl Transport + 'static,
         model: impl AsRef<str>,

@@ -148,7 +148,7 @@ impl<C> Registry<C> {
     ///
     /// # Errors
     ///
-    /// If two tools have one name, or `other` has guards of its own, which would be lost.
+    /// If two tools have one name, or `other` has guards or other settings of its own, which would be lost.
     pub fn merge(&self, other: &Self) -> Result<Self, DefinitionError> {
         self.merge_prefixed("", other)
     }
