@@ -36,6 +36,8 @@ struct State {
     token: Option<&'static str>,
     /// The response to every call, in place of running it.
     refusal: Option<String>,
+    /// The status of its results, if it is not 200.
+    result_status: Option<u16>,
     runs: usize,
     requests: usize,
 }
@@ -124,7 +126,8 @@ impl State {
             _ => return response(202, "", &Value::Null),
         };
         let body = json!({ "jsonrpc": "2.0", "id": message["id"], "result": result });
-        response(200, &format!("Mcp-Session-Id: {session}\r\n"), &body)
+        let status = self.result_status.unwrap_or(200);
+        response(status, &format!("Mcp-Session-Id: {session}\r\n"), &body)
     }
 }
 
@@ -226,11 +229,48 @@ async fn a_400_that_is_not_about_the_session_ends_the_call() {
     let registry = connect(Import::new(), &url).await;
     for (code, expected, handshakes) in [
         (-32602, ErrorKind::InvalidArguments, 1),
+        (-32603, ErrorKind::Internal, 1),
         (-32000, ErrorKind::Unavailable, 2),
     ] {
         remote.with(|state| state.refusal = Some(response(400, "", &rpc_error(code, "No."))));
         assert_eq!(kind(&call(&registry, "pay").await), Some(expected));
         assert_eq!(remote.with(|state| state.handshakes), handshakes);
+    }
+}
+
+#[tokio::test]
+async fn a_result_is_the_answer_whatever_its_status() {
+    let (remote, url) = Remote::start().await;
+    let registry = connect(Import::new(), &url).await;
+    remote.with(|state| state.result_status = Some(400));
+    assert_eq!(call(&registry, "pay").await.content(), "done");
+    assert_eq!(remote.with(|state| (state.handshakes, state.runs)), (1, 1));
+}
+
+#[tokio::test]
+async fn a_renewal_that_hangs_or_fails_means_that_nothing_ran() {
+    for delay in [Duration::from_millis(200), Duration::MAX] {
+        let (remote, url) = Remote::start().await;
+        let renewals = Arc::new(AtomicUsize::new(0));
+        let count = renewals.clone();
+        let import = Import::new().bearer(TOKEN).renew_bearer(move || {
+            count.fetch_add(1, Ordering::SeqCst);
+            async move {
+                tokio::time::sleep(delay).await;
+                Err("no token".into())
+            }
+        });
+        let registry = connect(import.timeout(Duration::from_secs(4)), &url).await;
+        remote.with(|state| state.token = Some("another"));
+        let pay = || call(&registry, "pay");
+        let outcomes: [_; 3] = tokio::join!(pay(), pay(), pay()).into();
+        assert_eq!(
+            outcomes.each_ref().map(kind),
+            [Some(ErrorKind::Unavailable); 3]
+        );
+        if delay < Duration::MAX {
+            assert_eq!(renewals.load(Ordering::SeqCst), 1);
+        }
     }
 }
 
@@ -279,13 +319,19 @@ async fn a_failed_import_says_why_and_shows_no_secret() {
 #[tokio::test]
 async fn an_error_that_repeats_a_credential_does_not_show_it() {
     let (remote, url) = Remote::start().await;
-    let import = Import::new().bearer(TOKEN).header("x-key", "header-key");
-    let registry = connect(import, &format!("{url}?key=query-key")).await;
+    let import = Import::new()
+        .bearer(TOKEN)
+        .header("x-tenant", "acmecorp")
+        .header("x-key", "acmecorp-SECRET")
+        .header("cookie", "sid=cookie-SECRET;");
+    let query = "key=query-SECRET%3D&bare-SECRET";
+    let registry = connect(import, &format!("{url}?{query}")).await;
     for code in [-32602, -32603] {
-        let echo = rpc_error(code, &format!("{TOKEN} header-key query-key"));
-        remote.with(|state| state.refusal = Some(response(500, "", &echo)));
+        let echo = format!("{TOKEN} acmecorp-SECRET cookie-SECRET query-SECRET= {query}");
+        remote.with(|state| state.refusal = Some(response(500, "", &rpc_error(code, &echo))));
         let shown = format!("{:?}", call(&registry, "pay").await.error());
-        assert!(shown.contains("[hidden] [hidden] [hidden]"), "{shown}");
+        let hidden = "[hidden] [hidden] [hidden] [hidden] key=[hidden]&[hidden]";
+        assert!(shown.contains(hidden), "{shown}");
     }
 }
 

@@ -93,7 +93,7 @@ async fn the_reply_is_examined() {
     let cases: [(&str, &[_]); 7] = [
         (WRITTEN, &[(CallAsText, false)]),
         (&format!("Let me look.\n{WRITTEN}"), &[(CallAsText, true)]),
-        ("track(order_id=\"A17\")", &[(CallAsText, true)]),
+        ("track(order_id=\"A17\")", &[(CallAsText, false)]),
         ("What is your order number?", &[(MissingArgument, true)]),
         (
             "Sure. Please give me the orderId.",

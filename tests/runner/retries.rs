@@ -110,9 +110,10 @@ async fn a_model_that_only_writes_its_calls_ends_the_run_with_the_cause() {
 #[tokio::test]
 async fn a_lenient_registry_runs_only_a_reply_that_is_nothing_but_whole_calls() {
     let qwen = "<tool_call>\n<function=ship>\n<parameter=order_id>\n007\n</parameter>\n</function>\n</tool_call>";
-    let cases: [(String, &[&str]); 4] = [
+    let cases: [(String, &[&str]); 5] = [
         (qwen.to_owned(), &["shipped 007"]),
-        (format!("{HERMES}\n{qwen}"), &["shipped A17", "shipped 007"]),
+        (format!("{HERMES}\n{HERMES}"), &["shipped A17"; 2]),
+        (format!("{HERMES}\n{qwen}"), &[]),
         (format!("<think>Easy.</think>\n{HERMES}"), &["shipped A17"]),
         (HERMES[..HERMES.len() - 20].to_owned(), &[]),
     ];

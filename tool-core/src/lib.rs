@@ -69,6 +69,8 @@ mod markup;
 pub mod mcp;
 #[cfg(not(all(feature = "runner", feature = "search")))]
 mod missing;
+#[cfg(feature = "http")]
+mod net;
 mod offer;
 mod platform;
 pub mod provider;

@@ -21,3 +21,8 @@ pub(crate) fn is_cut_off(error: &JiterError) -> bool {
         )
     )
 }
+
+/// `text` as a JSON string.
+pub(crate) fn quote(text: &str) -> String {
+    serde_json::to_string(text).expect("a string serializes")
+}

@@ -3,14 +3,13 @@
 use std::borrow::Cow;
 
 use jiter::Jiter;
-use serde_json::{Number, Value};
+use serde_json::Number;
 
-use super::parser::split_word;
+use super::templates::RAW_QUOTE;
+use super::tokens::split_word;
+use crate::json::quote;
 
 const MAX_DEPTH: usize = 64;
-
-/// Gemma's quote, within which nothing is escaped.
-pub(super) const RAW_QUOTE: &str = r#"<|"|>"#;
 
 /// Reads an object from the start of `text`, and gives it as JSON.
 pub(super) fn object<'a>(text: &mut &'a str) -> Option<Cow<'a, str>> {
@@ -85,9 +84,11 @@ impl<'a> Translator<'a> {
         let (key, rest) = split_word(self.rest.trim_start());
         if key.is_empty() {
             self.string()?;
-        } else {
+        } else if is_own_text(key) {
             self.rest = rest;
             self.json.extend(["\"", key, "\""]);
+        } else {
+            return None;
         }
         self.token(sign)?;
         self.json.push(':');
@@ -127,7 +128,7 @@ impl<'a> Translator<'a> {
         if self.token(RAW_QUOTE).is_some() {
             let (text, rest) = self.rest.split_once(RAW_QUOTE)?;
             self.rest = rest;
-            self.json.push_str(&Value::from(text).to_string());
+            self.json.push_str(&quote(text));
             return Some(());
         }
         let mut chars = self.rest.trim_start().chars();
@@ -150,4 +151,13 @@ impl<'a> Translator<'a> {
         self.rest = chars.as_str();
         Some(())
     }
+}
+
+/// Whether a key without quotes means its own text, which `True` and `0x10` do not.
+fn is_own_text(key: &str) -> bool {
+    let is_name = !key.starts_with(|c: char| c.is_ascii_digit());
+    let is_integer = key
+        .parse()
+        .is_ok_and(|number: u64| number.to_string() == key);
+    is_integer || is_name && !matches!(key, "True" | "False" | "None")
 }

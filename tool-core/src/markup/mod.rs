@@ -5,6 +5,7 @@ mod parser;
 mod prose;
 mod shape;
 mod templates;
+mod tokens;
 
 use self::parser::{Parser, RawArguments};
 use crate::arguments;
@@ -22,11 +23,18 @@ pub(crate) enum Markup {
 }
 
 /// Gives `None` if the text is an answer, which may quote a call.
-pub(crate) fn find<C>(text: &str, offered: &Registry<C>) -> Option<Markup> {
-    whole_calls(text, offered).or_else(|| {
-        let tool = prose::attempted_call(text, offered)?.name().to_owned();
-        Some(Markup::Unreadable { tool })
-    })
+pub(crate) fn find<C>(reasoning: &str, text: &str, offered: &Registry<C>) -> Option<Markup> {
+    if templates::opens_raw_value(reasoning) {
+        // The `</think>` between the two may have been part of that value, so they are one text, and nothing runs.
+        let whole = format!("{reasoning}\n{text}");
+        return attempted_call(text, offered).or_else(|| attempted_call(&whole, offered));
+    }
+    whole_calls(text, offered).or_else(|| attempted_call(text, offered))
+}
+
+fn attempted_call<C>(text: &str, offered: &Registry<C>) -> Option<Markup> {
+    let tool = prose::attempted_call(text, offered)?.name().to_owned();
+    Some(Markup::Unreadable { tool })
 }
 
 impl Markup {
@@ -46,7 +54,7 @@ fn whole_calls<C>(text: &str, offered: &Registry<C>) -> Option<Markup> {
         return None;
     }
     let mut calls = Vec::new();
-    let mut has_raw_value = text.contains(literal::RAW_QUOTE);
+    let mut has_raw_value = text.contains(templates::RAW_QUOTE);
     let mut has_effect = false;
     for written in parser.calls {
         let tool = offered.find(&written.name)?;

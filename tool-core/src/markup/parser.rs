@@ -4,12 +4,18 @@ use memchr::memmem;
 
 use super::literal;
 use super::templates::{LANGUAGES, TEMPLATES, strip_special_token};
+use super::tokens::{MAX_WORD_BYTES, split_word, strip_token};
 use crate::json::JsonNode;
 
 /// No chat template nests its markup deeper than this.
 const MAX_DEPTH: usize = 4;
-/// Longer than any tool's name, and than any sensible parameter's.
-const MAX_WORD_BYTES: usize = 256;
+
+/// Members of an envelope that say nothing of the call.
+const LABELS: [(&str, &str); 3] = [
+    ("type", r#""function""#),
+    ("role", r#""assistant""#),
+    ("content", "null"),
+];
 
 /// A call as the model wrote it.
 pub(super) struct Written<'a> {
@@ -70,7 +76,8 @@ impl<'a> Parser<'a> {
 
     fn stray_token(&mut self) -> bool {
         let rest = strip_special_token(self.rest.trim_start());
-        rest.map(|rest| self.rest = rest).is_some()
+        self.rest = rest.unwrap_or(self.rest);
+        rest.is_some()
     }
 
     fn any_template(&mut self) -> Option<()> {
@@ -143,11 +150,13 @@ impl<'a> Parser<'a> {
 
     /// Reads the calls in a JSON object. One with any other member, such as a tool's definition, has none.
     fn envelope(&mut self, object: JsonNode<'_>) -> Option<()> {
-        let is_label = |key, value| key == "id" || (key, value) == ("type", r#""function""#);
+        let is_label = |key, value| key == "id" || LABELS.contains(&(key, value));
         let members = object.members();
         let members = members.filter(|(key, value)| !is_label(*key, value.raw()));
         match members.take(3).collect::<Vec<_>>()[..] {
-            [("tool_calls", list)] => list.items().try_for_each(|call| self.envelope(call)),
+            [("tool_calls", list)] if list.raw().starts_with('[') => {
+                list.items().try_for_each(|call| self.envelope(call))
+            }
             [("function", call)] => self.envelope(call),
             [("name", name), ("arguments" | "parameters", arguments)]
             | [("arguments" | "parameters", arguments), ("name", name)] => {
@@ -207,22 +216,6 @@ impl<'a> Slots<'a> {
             arguments,
         })
     }
-}
-
-pub(super) fn strip_token<'a>(text: &'a str, token: &str) -> Option<&'a str> {
-    let (start, rest) = text.split_at_checked(token.len())?;
-    start.eq_ignore_ascii_case(token).then_some(rest)
-}
-
-/// Splits the text after the characters that a name can have.
-pub(super) fn split_word(text: &str) -> (&str, &str) {
-    let in_word = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-".contains(byte);
-    let length = text
-        .bytes()
-        .take(MAX_WORD_BYTES)
-        .take_while(in_word)
-        .count();
-    text.split_at(length)
 }
 
 /// Removes the one line break on each side that belongs to the markup. Any other white space is the value's own.

@@ -1,11 +1,12 @@
 //! Telling a call that the model meant to make from one that it only quotes.
 //!
-//! A reply that begins or ends with a call is no answer. So a call is quoted if prose both leads up to it and follows
-//! it, or if prose sets it apart in code or a block quote.
+//! A reply is no answer if it begins with a call, or ends with one in markup or on lines of its own. A call is quoted if
+//! it is part of a sentence, if prose stands on both sides of it, or if prose sets it apart in code or a block quote.
 
-use super::parser::{Parser, split_word};
+use super::parser::Parser;
 use super::shape::Stretch;
 use super::templates::{starts_with_marker, strip_special_token};
+use super::tokens::split_word;
 use crate::dispatch::{Registry, Tool};
 use crate::text::prefix;
 
@@ -22,11 +23,17 @@ pub(super) fn attempted_call<'r, C>(text: &str, offered: &'r Registry<C>) -> Opt
 
 fn opening_call<'r, C>(text: &str, offered: &'r Registry<C>) -> Option<&'r Tool<C>> {
     let line = text.lines().next()?.trim_end();
-    let is_in_sentence = line.starts_with('`') && !line.starts_with("```") && !line.ends_with('`');
-    if is_in_sentence || line.starts_with('>') {
+    let is_inline_code = line.starts_with('`') && !line.starts_with("```") && !line.ends_with('`');
+    let is_set_apart = line.starts_with(['>', '|']) && !line.starts_with(">>>");
+    if is_inline_code || is_set_apart {
         return None;
     }
-    Stretch::read(text).called(offered)
+    let stretch = Stretch::read(text);
+    let is_sentence = line.starts_with(char::is_alphabetic) && line.ends_with(['.', '!', '?']);
+    if is_sentence && !stretch.starts_with_tool(offered) {
+        return None;
+    }
+    stretch.called(offered)
 }
 
 fn later_call<'r, C>(text: &str, offered: &'r Registry<C>) -> Option<&'r Tool<C>> {

@@ -1,4 +1,4 @@
-//! How each family of open models writes a call, as data.
+//! How each family of open models writes a call.
 //!
 //! A template is a list of words, between which white space is free. A word in capitals is a slot, any other is
 //! text to match, and one that ends in `?` may be missing, since servers strip some special tokens.
@@ -19,7 +19,7 @@
 //! The forms are those of the models' chat templates, as the crates `dynamo-parsers` 11 and `tool-parser` 1.10 read
 //! them.
 
-use super::parser::strip_token;
+use super::tokens::strip_token;
 use crate::text::prefix;
 
 pub(super) struct Template {
@@ -81,6 +81,7 @@ pub(super) const TEMPLATES: &[Template] = &[
     template("[TOOL_CALLS] NAME [CALL_ID] WORD [ARGS] JSON"),
     template("[TOOL_CALLS] NAME [ARGS]? JSON"),
     template("[TOOL_CALLS] CALLS"),
+    template("[THINK] TEXT [/THINK]"),
     // Llama.
     template("<function= NAME > JSON </function>"),
     template("<|python_start|> CALLS <|python_end|>"),
@@ -105,7 +106,10 @@ pub(super) const TEMPLATES: &[Template] = &[
     template("NAME KEYWORDS"),
 ];
 
-pub(super) const LANGUAGES: [&str; 5] = ["json", "xml", "python", "tool_call", "tool_code"];
+pub(super) const LANGUAGES: [&str; 6] = ["json", "xml", "py", "python", "tool_call", "tool_code"];
+
+/// Gemma's quote, within which nothing is escaped.
+pub(super) const RAW_QUOTE: &str = r#"<|"|>"#;
 
 /// Longer than any special token.
 const MAX_TOKEN_BYTES: usize = 64;
@@ -129,7 +133,17 @@ pub(super) fn starts_with_marker(text: &str) -> bool {
     };
     let alike = TEMPLATES.iter().filter(starts_alike);
     let first_words = alike.filter_map(|template| template.words.split(' ').next());
-    let mut markers =
-        first_words.filter(|word| word.starts_with(['<', 't']) || *word == "[TOOL_CALLS]");
+    let mut markers = first_words.filter(|word| {
+        word.starts_with('<') || matches!(*word, "to=functions." | "[TOOL_CALLS]" | "[THINK]")
+    });
     markers.any(|marker| strip_token(text, marker).is_some())
+}
+
+/// Whether the text has the start of a value that is not escaped.
+pub(super) fn opens_raw_value(text: &str) -> bool {
+    let parameters = TEMPLATES.iter().map(|template| template.parameter);
+    let mut openers = parameters.filter_map(|words| words.split_whitespace().next());
+    // Markup is read in any case.
+    let text = text.to_ascii_lowercase();
+    text.contains(RAW_QUOTE) || openers.any(|opener| text.contains(&opener.to_ascii_lowercase()))
 }

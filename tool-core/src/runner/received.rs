@@ -34,7 +34,7 @@ impl Received {
         let mut written_call = None;
         let mut was_rewritten = false;
         if reply.stop() == Stop::Answer {
-            match markup::find(reply.text(), registry) {
+            match markup::find(&reply.reasoning(), reply.text(), registry) {
                 Some(Markup::Calls(calls)) if may_call && registry.is_lenient() => {
                     reply = reply.into_calls(&calls);
                     was_rewritten = true;

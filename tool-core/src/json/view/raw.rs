@@ -78,11 +78,6 @@ fn string_end(bytes: &[u8], mut at: usize) -> usize {
     bytes.len()
 }
 
-/// `text` as a JSON string.
-pub(crate) fn quote(text: &str) -> String {
-    serde_json::to_string(text).expect("a string serializes")
-}
-
 /// Whether a JSON value is missing, null, or an empty string or list.
 pub(crate) fn is_blank(json: &str) -> bool {
     let empty_list = || {

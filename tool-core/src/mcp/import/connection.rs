@@ -6,10 +6,10 @@ use std::time::Duration;
 use rmcp::model::CallToolRequestParams;
 use serde_json::Value;
 use tokio::sync::Mutex;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::error::brief;
-use super::session::{Failure, Session};
+use super::session::{Failure, Session, not_run};
 use super::{ConnectError, listing};
 use crate::{BoxFuture, CallInfo, Content, ErrorKind, ToolError};
 
@@ -19,6 +19,9 @@ const MAX_PAUSE: Duration = Duration::from_secs(30);
 
 /// A call sits out a pause of up to this long. Otherwise it is told when to come back.
 const MAX_WAIT: Duration = Duration::from_secs(1);
+
+/// A longer time could overflow the clock.
+const MAX_PATIENCE: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// Starts a child again, or opens a new session.
 pub(super) type Open = Box<dyn FnMut() -> BoxFuture<'static, Result<Session, ConnectError>> + Send>;
@@ -46,7 +49,10 @@ pub(super) struct Reopener {
 }
 
 impl Connection {
-    pub(super) fn own(session: Session, open: Open, timeout: Duration) -> Self {
+    pub(super) fn new(session: Session, open: Option<Open>, timeout: Duration) -> Self {
+        let Some(open) = open else {
+            return Self::Given(Box::new(session));
+        };
         let reopener = Reopener {
             session: Arc::new(session),
             open,
@@ -57,7 +63,7 @@ impl Connection {
         };
         Self::Own {
             reopener: Arc::new(Mutex::new(reopener)),
-            patience: timeout / 2,
+            patience: (timeout / 2).min(MAX_PATIENCE),
         }
     }
 
@@ -70,17 +76,17 @@ impl Connection {
     ) -> Result<Content, ToolError> {
         let arguments = rmcp::model::object(arguments);
         let mut params = CallToolRequestParams::new(name.to_owned()).with_arguments(arguments);
-        let (reopener, patience) = match self {
+        let (reopener, deadline) = match self {
             Self::Given(session) if session.is_over() => return Err(closed()),
             Self::Given(session) => return Ok(session.call(&mut params, &info).await?),
-            Self::Own { reopener, patience } => (reopener, *patience),
+            Self::Own { reopener, patience } => (reopener, Instant::now() + *patience),
         };
-        let session = live_session(reopener, patience).await?;
+        let session = live_session(reopener, deadline).await?;
         match session.call(&mut params, &info).await {
             Err(Failure::Stale) => session.give_up(),
             answered => return Ok(answered?),
         }
-        let session = live_session(reopener, patience).await?;
+        let session = live_session(reopener, deadline).await?;
         Ok(session.call(&mut params, &info).await?)
     }
 }
@@ -88,7 +94,7 @@ impl Connection {
 /// Calls that find the session dead together share one attempt to replace it.
 async fn live_session(
     reopener: &Arc<Mutex<Reopener>>,
-    patience: Duration,
+    deadline: Instant,
 ) -> Result<Arc<Session>, ToolError> {
     let asked = Instant::now();
     let waiting = async {
@@ -105,7 +111,7 @@ async fn live_session(
         let reopening = tokio::spawn(async move { reopener.reopen().await });
         reopening.await.unwrap_or_else(|_| Err(down()))
     };
-    let session = timeout(patience, waiting).await;
+    let session = timeout_at(deadline, waiting).await;
     session.unwrap_or_else(|_| Err(down()))
 }
 
@@ -128,8 +134,10 @@ impl Reopener {
         let opened = opened.unwrap_or(Err(ConnectError::Timeout(self.timeout)));
         let opened = opened.map(Arc::new).map_err(not_opened);
         self.attempted = Instant::now();
-        self.pause = (2 * self.pause).clamp(FIRST_PAUSE, MAX_PAUSE);
         self.failure = opened.as_ref().err().cloned();
+        let asked_for = self.failure.as_ref().and_then(ToolError::retry_after);
+        let pause = (2 * self.pause).max(asked_for.unwrap_or_default());
+        self.pause = pause.clamp(FIRST_PAUSE, MAX_PAUSE);
         self.session = opened?;
         Ok(self.session.clone())
     }
@@ -158,10 +166,9 @@ fn not_opened(cause: ConnectError) -> ToolError {
 }
 
 fn down() -> ToolError {
-    ToolError::unavailable("This tool's server is down, so the call did not run.")
+    not_run("is down")
 }
 
 fn closed() -> ToolError {
-    let message = "The connection to this tool's server is closed, so the call did not run.";
-    ToolError::unavailable(message).with_retryable(false)
+    not_run("is no longer connected").with_retryable(false)
 }

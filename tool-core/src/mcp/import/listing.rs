@@ -26,18 +26,16 @@ async fn fetch_pages(peer: &Peer<RoleClient>) -> Result<Vec<Value>, ConnectError
     let mut bytes = 0;
     let mut cursor = None;
     let mut followed = HashSet::new();
-    let mut pages = HashSet::new();
+    let mut seen = HashSet::new();
     for _ in 0..MAX_PAGES {
         let mut page = fetch_page(peer, cursor).await?;
-        let text = page.to_string();
-        bytes += text.len();
-        // Some servers end with an empty cursor, and start over when they are given it.
-        if !pages.insert(text) {
-            return Ok(entries);
-        }
+        bytes += page.to_string().len();
         let Some(Value::Array(listed)) = page.get_mut("tools") else {
             return Err(ConnectError::failed("its answer has no list of tools"));
         };
+        // Some servers end with an empty cursor, and start over when they are given it.
+        listed.retain(|entry| !seen.contains(entry));
+        seen.extend(listed.iter().cloned());
         entries.append(listed);
         if entries.len() > MAX_TOOLS || bytes > MAX_BYTES {
             break;

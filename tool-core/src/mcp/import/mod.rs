@@ -20,10 +20,9 @@ use std::time::Duration;
 
 use rmcp::transport::IntoTransport;
 use rmcp::{Peer, RoleClient};
-use serde_json::Value;
 use tokio::process::Command;
 
-use self::connection::Connection;
+use self::connection::{Connection, Open};
 use self::define::Definer;
 pub use self::error::ConnectError;
 use self::error::brief;
@@ -58,7 +57,7 @@ use crate::{DefinitionError, Tool};
 /// | Gives a title | It is the tool's title. It stands in for a missing description, or else the name does. |
 /// | Lists a malformed tool, or a name twice | That tool is in [`skipped`](Imported::skipped). The others are imported. |
 /// | Lists a tool that runs only as a task | It is skipped. Over `connect` and `from_peer` rmcp hides that mark, so the tool is imported and its calls fail. |
-/// | Repeats a cursor or a page | The list ends there. |
+/// | Repeats a cursor | The list ends there. A tool that an earlier page had is listed once. |
 /// | Lists over 4,096 tools, 1,024 pages or 16 MiB | [`ConnectError::TooLong`]. |
 ///
 /// # Results
@@ -86,8 +85,8 @@ use crate::{DefinitionError, Tool};
 /// memory is gone.
 ///
 /// If the new one also ends before it has answered a call, the next attempt follows a pause, which doubles from 250 ms
-/// to 30 s. A call waits for up to 1 s of the pause, and for half of its `timeout` in all. Then it is `unavailable`, with
-/// what is left of the pause as its `retry_after`.
+/// to 30 s. If over 1 s of the pause is left, a call is `unavailable` at once, with that time as its `retry_after`.
+/// Otherwise it waits for the new session, for up to half of its `timeout`.
 ///
 /// A transport that you gave to `connect` or `from_peer` cannot be made again, so later calls are `unavailable`.
 #[derive(Clone, Debug)]
@@ -187,12 +186,14 @@ impl Import {
                 Err(ConnectError::ClosedAtDiscovery) => process::start(command, true).await?,
                 started => started?,
             };
-            let entries = listing::fetch(&session.peer).await?;
-            let with_initialize = session.began_with_initialize();
-            let mut command = process::take(command);
-            let open = Box::new(move || process::start(&mut command, with_initialize));
-            let connection = Connection::own(session, open, self.timeout);
-            Ok(self.define(&entries, connection).await)
+            let reopen = |session: &Session| -> Option<Open> {
+                let with_initialize = session.began_with_initialize();
+                let mut command = process::take(command);
+                Some(Box::new(move || {
+                    process::start(&mut command, with_initialize)
+                }))
+            };
+            self.import(session, reopen).await
         })
         .await
     }
@@ -212,7 +213,7 @@ impl Import {
     {
         self.in_time(async {
             let session = Session::open(transport, self.starts_with_initialize).await?;
-            self.import_given(session).await
+            self.import(session, |_| None).await
         })
         .await
     }
@@ -223,15 +224,8 @@ impl Import {
     ///
     /// As [`connect`](Self::connect).
     pub async fn from_peer<C>(self, peer: &Peer<RoleClient>) -> Result<Imported<C>, ConnectError> {
-        self.in_time(self.import_given(Session::borrowed(peer)))
+        self.in_time(self.import(Session::borrowed(peer), |_| None))
             .await
-    }
-
-    async fn import_given<C>(&self, session: Session) -> Result<Imported<C>, ConnectError> {
-        let entries = listing::fetch(&session.peer).await?;
-        Ok(self
-            .define(&entries, Connection::Given(Box::new(session)))
-            .await)
     }
 
     async fn in_time<T>(
@@ -242,17 +236,24 @@ impl Import {
         imported.unwrap_or(Err(ConnectError::Timeout(self.timeout)))
     }
 
-    async fn define<C>(&self, entries: &[Value], connection: Connection) -> Imported<C> {
+    /// `reopen` gives the way to another session, if there is one. It is asked only once the list has come.
+    async fn import<C>(
+        &self,
+        session: Session,
+        reopen: impl FnOnce(&Session) -> Option<Open>,
+    ) -> Result<Imported<C>, ConnectError> {
+        let entries = listing::fetch(&session.peer).await?;
+        let open = reopen(&session);
         let mut definer = Definer {
             import: self,
-            connection: Arc::new(connection),
-            namer: Namer::new(entries),
+            connection: Arc::new(Connection::new(session, open, self.timeout)),
+            namer: Namer::new(&entries),
         };
         let mut imported = Imported {
             tools: Vec::new(),
             skipped: Vec::new(),
         };
-        for entry in entries {
+        for entry in &entries {
             // This lets the deadline end a list of costly schemas.
             tokio::task::yield_now().await;
             match definer.define(entry) {
@@ -263,6 +264,6 @@ impl Import {
                 }
             }
         }
-        imported
+        Ok(imported)
     }
 }

@@ -148,12 +148,16 @@ impl From<ToolError> for Failure {
 impl From<Failure> for ToolError {
     fn from(failure: Failure) -> Self {
         match failure {
-            Failure::Stale => {
-                Self::unavailable("This tool's server did not take the call, so it did not run.")
-            }
+            Failure::Stale => not_run("refused the request"),
             Failure::Other(error) => error,
         }
     }
+}
+
+pub(super) fn not_run(why: &str) -> ToolError {
+    ToolError::unavailable(format!(
+        "This tool's server {why}, so the call did not run."
+    ))
 }
 
 /// A server that asks only to be sent its state again needs nothing from a person.

@@ -1,4 +1,4 @@
-//! Passing all but the tools on to an application's own rmcp handler.
+//! The server as an rmcp handler. Tools go to the registry, and all else to the application's own handler.
 
 #![expect(
     deprecated,
@@ -29,15 +29,14 @@ pub(super) struct NoHandler;
 
 impl ServerHandler for NoHandler {}
 
-pub(super) struct Boxed<H>(pub(super) H);
-
 impl<C: Send + Sync + 'static> Server<C> {
     /// Serves the resources, prompts and whatever else an rmcp handler offers, beside the registry's tools. The
     /// handler's own tools are neither listed nor called.
     ///
-    /// Its requests pass the same checks of `Host` and `Origin` as calls do, and 256 of one kind run at once. Apart from
-    /// the handshake and `ping`, they also pass [`per_request`](Self::per_request), and the handler finds that context
-    /// in `context.extensions`, as an `Arc<C>`. Its name and its instructions are used unless you set others.
+    /// Its requests pass the same checks of `Host` and `Origin` as calls do, and 256 of one kind run at once. After the
+    /// handshake they also pass [`per_request`](Self::per_request), which notifications do not. Except in `listen`, the
+    /// handler finds that context in `context.extensions`, as an `Arc<C>`. Its name and its instructions are used unless
+    /// you set others.
     ///
     /// Over HTTP there are no sessions, so the handler can notify a client only while it answers that client's request.
     #[must_use]
@@ -51,7 +50,7 @@ impl<C: Send + Sync + 'static> Server<C> {
             if info.server_info == default_name() {
                 info.server_info = theirs.server_info;
             }
-            settings.existing = Arc::new(Boxed(handler));
+            settings.existing = Arc::new(handler);
         })
     }
 
@@ -103,24 +102,24 @@ macro_rules! passed_on {
             $(fn $notice(&self, $($value: $type,)? notice: Notice) -> BoxFuture<'_, ()>;)*
         }
 
-        impl<H: ServerHandler> Existing for Boxed<H> {
+        impl<H: ServerHandler> Existing for H {
             fn initialize(&self, params: model::InitializeRequestParams, request: Request) -> Answer<'_, ServerConfig> {
-                Box::pin(self.0.initialize(params, request))
+                Box::pin(ServerHandler::initialize(self, params, request))
             }
             fn versions(&self) -> Cow<'static, [ProtocolVersion]> {
-                self.0.supported_protocol_versions()
+                self.supported_protocol_versions()
             }
             fn filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
-                self.0.accepted_subscription_filter(requested)
+                self.accepted_subscription_filter(requested)
             }
             fn listen(&self, subscription: SubscriptionContext) -> Answer<'_, ()> {
-                Box::pin(self.0.listen(subscription))
+                Box::pin(ServerHandler::listen(self, subscription))
             }
             $(fn $request(&self, params: $params, request: Request) -> Answer<'_, $result> {
-                Box::pin(self.0.$request(params, request))
+                Box::pin(ServerHandler::$request(self, params, request))
             })*
             $(fn $notice(&self, $($value: $type,)? notice: Notice) -> BoxFuture<'_, ()> {
-                Box::pin(self.0.$notice($($value,)? notice))
+                Box::pin(ServerHandler::$notice(self, $($value,)? notice))
             })*
         }
 
@@ -180,9 +179,6 @@ passed_on! {
         unsubscribe(model::UnsubscribeRequestParams) -> ();
         list_skills(Page) -> model::ListSkillsResult;
         get_skill(model::GetSkillRequestParams) -> model::GetSkillResult;
-        get_task(model::GetTaskParams) -> model::GetTaskResult;
-        update_task(model::UpdateTaskParams) -> ();
-        cancel_task(model::CancelTaskParams) -> ();
         on_custom_request(model::CustomRequest) -> model::CustomResult;
     }
     notices {

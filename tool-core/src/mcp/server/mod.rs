@@ -24,7 +24,7 @@ use rmcp::service::{QuitReason, ServerInitializeError};
 use rmcp::transport::StreamableHttpServerConfig;
 
 pub use self::caller::Caller;
-use self::existing::{Boxed, Existing, NoHandler};
+use self::existing::{Existing, NoHandler};
 use self::flow::Throttled;
 pub use self::http::HttpService;
 use self::lanes::Lanes;
@@ -179,7 +179,7 @@ impl<C: Send + Sync + 'static> Server<C> {
             context,
             view: None,
             on_deferred: None,
-            existing: Arc::new(Boxed(NoHandler)),
+            existing: Arc::new(NoHandler),
             info: ServerConfig::new(capabilities).with_server_info(default_name()),
             http: http::config(),
             shutdown_grace: Duration::from_secs(30),

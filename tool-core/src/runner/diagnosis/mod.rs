@@ -127,7 +127,7 @@ impl Diagnosis {
 
     fn examine_written_call<C>(&mut self, registry: &Registry<C>, text: &str) {
         let advice = "The server may have no tool parser for this model: turn one on";
-        if let Some(markup) = markup::find(text, registry) {
+        if let Some(markup) = markup::find("", text, registry) {
             let tool = markup.tool();
             let message = format!(
                 "The reply holds a call to {tool}, written as text. {advice}, or use `lenient()`."

@@ -12,10 +12,11 @@ use std::sync::OnceLock;
 
 use self::sharing::Sharing;
 use self::strict::Totals;
-use self::subschema::{Subschema, append, string};
+use self::subschema::{Subschema, append};
 use super::json::is_deeper_than;
 use super::model::{Count, NodeSlot};
 use super::{Dialect, Kind, Model, Names, NodeId, Origin, SchemaError, wording};
+use crate::json::quote;
 
 /// serde_json reads 127 levels, and a request adds some to a schema's own.
 const MAX_LEVELS: usize = 100;
@@ -138,7 +139,7 @@ impl<'a> Renderer<'a> {
         let mut document = Subschema::default();
         if self.dialect.keeps_layout && self.model.names_its_draft {
             let draft = "https://json-schema.org/draft/2020-12/schema";
-            document.set("$schema", string(draft));
+            document.set("$schema", quote(draft));
         }
         document.extend(self.root());
         let mut schema =
@@ -166,7 +167,7 @@ impl<'a> Renderer<'a> {
             let schema = self.inline(node, Nullability::AsDeclared, None);
             append(
                 &mut definitions,
-                &[&string(&name), ":", &schema.finish(None)],
+                &[&quote(&name), ":", &schema.finish(None)],
             );
             position += 1;
         }
@@ -254,7 +255,7 @@ impl<'a> Renderer<'a> {
             None => self.define(node),
         };
         let target = format!("#/$defs/{}", self.definition_names.get(position));
-        self.with_null(Subschema::with("$ref", string(&target)), null)
+        self.with_null(Subschema::with("$ref", quote(&target)), null)
     }
 
     /// Gives the node a place and a name under `$defs`.

@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
-use super::subschema::{append, list, one_or_any, parsed, string};
+use super::subschema::{append, list, one_or_any, parsed};
 use super::{Nullability, Renderer, Subschema};
+use crate::json::quote;
 use crate::schema::model::NodeSlot;
 use crate::schema::{
     ArrayRule, Count, FieldId, Kind, NodeId, ObjectRule, Origin, Others, aliases, wording,
@@ -120,7 +121,7 @@ impl<'a> Renderer<'a> {
         let mut required = Vec::new();
         for id in fields {
             let field = &model.fields[id];
-            let key = string(self.key(id));
+            let key = quote(self.key(id));
             append(&mut properties, &[&key, ":", &self.field(id)]);
             let is_required = field.required && !self.must_be_optional(field.slot.node);
             if is_required || self.requires_all() {
@@ -185,7 +186,7 @@ impl<'a> Renderer<'a> {
         }
         let key = self.key(id);
         if key != &*field.name && !aliases::is_self_evident(&field.name, key) {
-            schema.note(&format!("stands for {}", string(&field.name)));
+            schema.note(&format!("stands for {}", quote(&field.name)));
         }
         self.describe(schema, &field.slot)
     }

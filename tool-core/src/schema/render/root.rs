@@ -5,8 +5,9 @@
 
 use serde_json::Value;
 
-use super::subschema::{append, list, one_or_any, parsed, string};
+use super::subschema::{append, list, one_or_any, parsed};
 use super::{Nullability, Renderer, Subschema};
+use crate::json::quote;
 use crate::schema::model::NodeSlot;
 use crate::schema::{FieldId, Kind, Names, ObjectRule, wording};
 
@@ -63,11 +64,11 @@ impl<'a> Renderer<'a> {
         for (key, fields) in keys.iter().zip(fields_by_key) {
             let requiring = fields.iter().filter(|&&id| self.model.fields[id].required);
             if requiring.count() == branches.len() {
-                required.push(string(key));
+                required.push(quote(key));
             }
             let schemas: Vec<String> = fields.into_iter().map(|id| self.field(id)).collect();
             let schema = joined_choices(&schemas).unwrap_or_else(|| one_or_any(&schemas));
-            append(&mut merged, &[&string(key), ":", &schema]);
+            append(&mut merged, &[&quote(key), ":", &schema]);
         }
         schema.set("properties", merged);
         if !required.is_empty() {

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::subschema::string;
 use super::{Renderer, Subschema};
+use crate::json::quote;
 use crate::schema::number::NumberBound;
 use crate::schema::{NumberRule, Origin, Pattern, StringRule, wording};
 
@@ -95,7 +95,7 @@ impl Renderer<'_> {
     fn set_format(&self, schema: &mut Subschema, name: &str) -> bool {
         let can_set = self.dialect.formats.contains(&name) && !schema.has("format");
         if can_set {
-            schema.set("format", string(name));
+            schema.set("format", quote(name));
         }
         can_set
     }
@@ -104,7 +104,7 @@ impl Renderer<'_> {
         if self.can_set(schema, "pattern")
             && let Some(written) = pattern.written_for(self.dialect.patterns)
         {
-            schema.set("pattern", string(&written));
+            schema.set("pattern", quote(&written));
         } else {
             schema.notes.push(wording::pattern_note(&pattern.source));
         }

@@ -5,6 +5,7 @@
 
 use serde_json::Value;
 
+use crate::json::quote;
 use crate::schema::Names;
 
 /// A schema whose description is not written yet.
@@ -83,7 +84,7 @@ impl Subschema {
             text.push_str(note);
         }
         if !text.is_empty() {
-            self.set("description", string(&text));
+            self.set("description", quote(&text));
         }
         let mut json = String::from("{}");
         for (keyword, value) in &self.keywords {
@@ -91,10 +92,6 @@ impl Subschema {
         }
         json
     }
-}
-
-pub(super) fn string(text: &str) -> String {
-    Value::from(text).to_string()
 }
 
 pub(super) fn list(items: &[String]) -> String {

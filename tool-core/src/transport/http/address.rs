@@ -1,14 +1,12 @@
 //! The URL that a request goes to.
 
-use std::net::IpAddr;
-
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::Url;
 
 use super::variable;
-use crate::Request;
 use crate::provider::wire::common::endpoint::Endpoint;
 use crate::transport::TransportError;
+use crate::{Request, net};
 
 /// What is escaped in a segment of a path. An `@` is not, since it sets off the version in some models' names.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
@@ -49,12 +47,11 @@ pub(super) fn from_environment(endpoint: &Endpoint) -> Option<Result<Url, Transp
 
 /// The URL may hold a credential, so the error does not repeat it.
 fn parse(text: &str, name: &str) -> Result<Url, TransportError> {
-    match Url::parse(text) {
-        Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(url),
-        _ => Err(TransportError::new(format_args!(
+    net::parse_url(text).ok_or_else(|| {
+        TransportError::new(format_args!(
             "{name} is malformed; it must look like http://127.0.0.1:8080/v1"
-        ))),
-    }
+        ))
+    })
 }
 
 /// Some SDKs add the API's version to their variable's URL. People write it with and without.
@@ -111,47 +108,12 @@ pub(super) fn is_within(url: &Url, base: &Url) -> bool {
     url.origin() == base.origin() && is_below
 }
 
-/// Whether the URL names this machine. Servers print `0.0.0.0` as their address, and connecting to it is loopback.
-pub(super) fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default();
-    match host.trim_matches(['[', ']']).parse::<IpAddr>() {
-        Ok(address) => address.to_canonical().is_loopback() || address.is_unspecified(),
-        // RFC 6761, section 6.3, reserves these names for loopback.
-        Err(_) => host.trim_end_matches('.').rsplit('.').next() == Some("localhost"),
-    }
-}
-
-/// All of a URL that is safe to show. Relays take credentials in its user, its path and its query.
-pub(super) fn origin(url: &Url) -> String {
-    url.origin().ascii_serialization()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn parsed(text: &str) -> Url {
         text.parse().unwrap()
-    }
-
-    #[test]
-    fn each_spelling_of_this_machine_is_loopback() {
-        let local = [
-            "127.0.0.1",
-            "127.8.0.2",
-            "[::1]",
-            "[::ffff:127.0.0.1]",
-            "0.0.0.0",
-            "LOCALHOST",
-            "localhost.",
-            "model.localhost",
-        ];
-        for host in local {
-            assert!(is_loopback(&parsed(&format!("http://{host}"))), "{host}");
-        }
-        for host in ["localhost.test", "notlocalhost", "192.0.2.1"] {
-            assert!(!is_loopback(&parsed(&format!("http://{host}"))), "{host}");
-        }
     }
 
     #[test]

@@ -8,7 +8,8 @@ use std::time::Duration;
 use reqwest::header::HeaderMap;
 use reqwest::{Client, ClientBuilder};
 
-use super::{Http, Inner, Key, Prepare, Recorder, Secrets, address, client, header, variable};
+use super::{Http, Inner, Key, Prepare, Recorder, address, header, variable};
+use crate::net::{self, Secrets};
 use crate::provider::Host;
 use crate::provider::wire::common::endpoint::Endpoint;
 use crate::transport::TransportError;
@@ -173,7 +174,7 @@ impl HttpBuilder {
             .connect_timeout(self.connect_timeout)
             .read_timeout(self.silence_timeout)
             .timeout(self.total_timeout);
-        let client = client::build(client, &base_url)?;
+        let client = net::build_client(client, &base_url).map_err(TransportError::new)?;
 
         let mut secrets = Secrets::default();
         secrets.add_key(key.value().unwrap_or_default());

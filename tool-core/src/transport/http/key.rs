@@ -4,8 +4,8 @@ use reqwest::Url;
 use reqwest::header::HeaderMap;
 
 use super::{address, variable};
-use crate::Provider;
 use crate::provider::wire::common::endpoint::Endpoint;
+use crate::{Provider, net};
 
 pub(super) enum Key {
     Given(String),
@@ -44,7 +44,7 @@ impl Key {
                 "{names} goes only to the provider's own API{beside}, so give this host its key with `.key(..)`"
             ));
         }
-        if base_url.scheme() == "http" && !address::is_loopback(base_url) {
+        if net::is_exposed(base_url) {
             return Self::Missing(format!(
                 "{names} is not sent unencrypted to another machine: use https, or `.key(..)`"
             ));

@@ -2,11 +2,9 @@
 
 mod address;
 mod builder;
-mod client;
 mod key;
 mod record;
 mod response;
-mod secrets;
 
 use std::borrow::Cow;
 use std::fmt;
@@ -15,13 +13,12 @@ use std::sync::Arc;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, Url};
 
-use self::address::origin;
 pub use self::builder::HttpBuilder;
 use self::key::Key;
 use self::record::Recorder;
 use self::response::Body;
-use self::secrets::Secrets;
 use super::{Listener, Transport, TransportError};
+use crate::net::{self, Secrets, origin};
 use crate::platform::BoxFuture;
 use crate::provider::Host;
 use crate::provider::wire::common::endpoint::Endpoint;
@@ -133,7 +130,7 @@ impl Inner {
         let url = post.url().clone();
         match self.client.execute(post).await {
             Ok(response) => self.read(Body { response, seen }, request, listener).await,
-            Err(error) => Err(client::connection_error(error, &url)),
+            Err(error) => Err(connection_error(error, &url)),
         }
     }
 
@@ -160,7 +157,7 @@ impl Inner {
         post.headers(headers)
             .body(body)
             .build()
-            .map_err(|error| client::connection_error(error, &url))
+            .map_err(|error| connection_error(error, &url))
     }
 }
 
@@ -174,18 +171,17 @@ fn add_flags(headers: &mut HeaderMap, name: &str, flags: &str) -> Result<(), Tra
     Ok(())
 }
 
-/// No error repeats its input, which may be a key that was put in the wrong place.
 fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), TransportError> {
-    let name = HeaderName::try_from(name.trim()).map_err(|_| {
-        TransportError::new("a header's name is empty, or has a character that HTTP forbids")
-    })?;
-    let mut value = HeaderValue::try_from(value.trim()).map_err(|_| {
-        TransportError::new(format_args!(
-            "the key or value for the header {name} has a control character"
-        ))
-    })?;
-    value.set_sensitive(true);
-    Ok((name, value))
+    net::header(name, value).map_err(TransportError::new)
+}
+
+/// The error for a connection to `url` that failed.
+fn connection_error(error: reqwest::Error, url: &Url) -> TransportError {
+    let error = error.without_url();
+    let retryable = !error.is_builder() && !error.is_redirect();
+    TransportError::new(net::describe_failure(&error, url))
+        .with_retryable(retryable)
+        .with_source(error)
 }
 
 /// The message is logged, and the text of an error about a credential may hold one. So it is only the source.

@@ -8,7 +8,7 @@ use std::sync::{Mutex, PoisonError};
 
 use serde::Serialize;
 
-use super::secrets::Secrets;
+use crate::net::Secrets;
 use crate::provider::{Host, Provider, Request};
 use crate::transport::TransportError;
 use crate::transport::replay::entry::{self, Bytes, Entry, Heading, VERSION};

@@ -1,15 +1,13 @@
 //! Reading a response into a reply or an error.
 
 use std::ops::Deref;
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::Duration;
 
 use reqwest::header::{LOCATION, RETRY_AFTER};
 use reqwest::{Response, StatusCode};
 
-use super::address::origin;
-use super::client::connection_error;
-use super::{Inner, Key};
-use crate::platform::SystemTime;
+use super::{Inner, Key, connection_error};
+use crate::net::{self, origin};
 use crate::provider::Stop;
 use crate::transport::{Listener, TransportError};
 use crate::{Reply, Request};
@@ -106,7 +104,8 @@ impl Inner {
     fn refusal(&self, response: &Response, body: &[u8]) -> TransportError {
         let status = response.status().as_u16();
         let mut error = TransportError::from_response(status, response.headers(), body);
-        if let Some(delay) = time_until_retry_date(response) {
+        // Only here is there a clock, which a date needs.
+        if let Some(delay) = error.retry_after().or_else(|| retry_after(response)) {
             error = error.with_retry_after(delay);
         }
         match self.advice(response) {
@@ -162,11 +161,6 @@ fn too_large(max_bytes: usize) -> TransportError {
     ))
 }
 
-fn time_until_retry_date(response: &Response) -> Option<Duration> {
-    let date = response.headers().get(RETRY_AFTER)?.to_str().ok()?;
-    // On wasm the clock's type is not that of the date, so both are measured from the epoch.
-    let then = httpdate::parse_http_date(date).ok()?;
-    let then = then.duration_since(UNIX_EPOCH).ok()?;
-    let now = SystemTime::UNIX_EPOCH.elapsed().ok()?;
-    then.checked_sub(now)
+fn retry_after(response: &Response) -> Option<Duration> {
+    net::retry_after(response.headers().get(RETRY_AFTER)?.to_str().ok()?)
 }

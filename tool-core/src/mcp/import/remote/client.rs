@@ -22,11 +22,15 @@ use rmcp::transport::streamable_http_client::{
 use sse_stream::SseStream;
 
 use super::HttpError;
-use super::endpoint::{Endpoint, Secrets};
+use super::endpoint::Endpoint;
 use crate::mcp::import::{response, results};
+use crate::net::Secrets;
 
 /// The limit on one response, whether it is JSON or a stream of events.
 const MAX_BODY_BYTES: usize = 16 << 20;
+
+/// A server that answers with one of these has read the call, and so has not refused its session.
+const ABOUT_THE_CALL: [ErrorCode; 2] = [ErrorCode::INVALID_PARAMS, ErrorCode::INTERNAL_ERROR];
 
 const SESSION_ID: HeaderName = HeaderName::from_static("mcp-session-id");
 const LAST_EVENT_ID: HeaderName = HeaderName::from_static("last-event-id");
@@ -65,13 +69,15 @@ impl StreamableHttpClient for Client {
         }
 
         let error = match read_json(response, &secrets).await {
+            // A result shows that the call ran, whatever the status says.
+            Some(result @ JsonRpcMessage::Response(_)) => return Ok(Posted::Json(result, None)),
             Some(JsonRpcMessage::Error(message)) => Some(message.error),
             _ => None,
         };
         let is_about_session = session.is_some() && matches!(status.as_u16(), 400 | 404);
         let is_discovery = matches!(request.request, ClientRequest::DiscoverRequest(_));
         let error = match error {
-            Some(error) if error.code == ErrorCode::INVALID_PARAMS => error,
+            Some(error) if ABOUT_THE_CALL.contains(&error.code) => error,
             _ if is_about_session => return Err(HttpError::SessionExpired),
             Some(error) => error,
             // An error of the protocol makes rmcp go on with `initialize`, as an older server needs.
@@ -182,6 +188,6 @@ fn read(json: &[u8], secrets: &Secrets) -> Option<ServerJsonRpcMessage> {
     if !is_error {
         return Some(message);
     }
-    let hidden = secrets.hide(serde_json::to_string(&message).ok()?);
+    let hidden = secrets.hide_whole(&serde_json::to_string(&message).ok()?);
     response::parse(hidden.as_bytes())
 }

@@ -1,178 +1,143 @@
 //! Sending requests to one URL, with credentials that go nowhere else.
 
 use std::io;
-use std::net::IpAddr;
 use std::sync::Arc;
+use std::time::Duration;
 
-use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
-use reqwest::{Method, Response, StatusCode, Url, redirect};
+use reqwest::header::HeaderMap;
+use reqwest::{Method, Response, StatusCode, Url};
 use tokio::sync::Mutex;
+use tokio::time::{Instant, timeout};
 
 use super::HttpError;
 use super::credentials::{Credentials, Renew};
+use crate::mcp::import::session::not_run;
+use crate::net::{self, Secrets};
 use crate::{BoxError, ToolError};
-
-const MAX_REDIRECTS: usize = 5;
-
-/// Hiding a shorter token would garble a message and protect nothing.
-const SHORTEST_TOKEN: usize = 4;
-/// The same goes for a value that may not be a credential at all.
-const SHORTEST_VALUE: usize = 8;
-/// A shorter part of a path is a word, such as `projects`.
-const SHORTEST_SEGMENT: usize = 16;
 
 pub(super) struct Endpoint {
     http: reqwest::Client,
     url: Url,
-    token: Mutex<Option<Arc<str>>>,
+    token: Mutex<Token>,
     renew: Option<Arc<Renew>>,
     /// The parts of the headers and of the URL that may be keys.
-    secrets: Arc<[String]>,
+    secrets: Secrets,
+    /// How long connecting or renewing may take. At the call's own deadline, it would count as one that may have run.
+    patience: Duration,
 }
 
-/// What a server could repeat of one request's credentials.
-pub(super) struct Secrets {
-    token: Option<Arc<str>>,
-    others: Arc<[String]>,
+struct Token {
+    value: Option<Arc<str>>,
+    /// When renewing it last failed. The requests that were waiting then do not try again.
+    failed: Option<Instant>,
 }
 
 impl Endpoint {
-    pub(super) fn new(url: &str, credentials: &Credentials) -> Result<Self, BoxError> {
+    pub(super) fn new(
+        url: &str,
+        credentials: &Credentials,
+        patience: Duration,
+    ) -> Result<Self, String> {
         let url = checked_url(url, !credentials.is_empty())?;
-        let mut http = reqwest::Client::builder()
-            .default_headers(header_map(&credentials.headers)?)
-            .redirect(redirect::Policy::custom(within_origin))
+        let mut secrets = Secrets::default();
+        let mut headers = HeaderMap::new();
+        for (name, value) in &credentials.headers {
+            secrets.add_header(value);
+            headers.extend([net::header(name, value)?]);
+        }
+        let http = reqwest::Client::builder()
+            .default_headers(headers)
+            .connect_timeout(patience)
             // A call over a connection that the server has just closed as idle would count as one that may have run.
             .pool_max_idle_per_host(0);
-        if is_loopback(&url) {
-            // A proxy would read the token, and would then reach its own machine's loopback.
-            http = http.no_proxy();
-            if url.scheme() == "http" {
-                // Otherwise a machine without CA certificates builds no client.
-                http = http.tls_certs_only([]);
-            }
-        }
+        let http = net::build_client(http, &url)?;
+        secrets.add_url(&url, &http);
         let token = credentials.token.as_deref().map(str::trim);
+        let token = Token {
+            value: token.filter(|token| !token.is_empty()).map(Arc::from),
+            failed: None,
+        };
         Ok(Self {
-            http: http.build()?,
-            secrets: possible_keys(&url, credentials),
+            http,
             url,
-            token: Mutex::new(token.filter(|token| !token.is_empty()).map(Arc::from)),
+            token: Mutex::new(token),
             renew: credentials.renew.clone(),
+            secrets,
+            patience,
         })
     }
 
-    /// Sends a request, and sends it again with a new token if the server refuses the old one.
+    /// Sends a request, and sends it again with a new token if the server refuses the old one. The secrets are what the
+    /// server could repeat of it.
     pub(super) async fn send(
         &self,
         method: Method,
         headers: HeaderMap,
         body: Vec<u8>,
     ) -> Result<(Response, Secrets), HttpError> {
-        let send_with = |token: &Option<Arc<str>>| {
+        let send_with = async |token: Option<&str>| {
             let mut request = self.http.request(method.clone(), self.url.clone());
             if let Some(token) = token {
                 request = request.bearer_auth(token);
             }
-            request.headers(headers.clone()).body(body.clone()).send()
+            let request = request.headers(headers.clone()).body(body.clone());
+            request.send().await.map_err(|error| self.failure(error))
         };
         let mut token = self.token_after(None).await?;
-        let mut sent = send_with(&token).await;
-        let status = sent.as_ref().ok().map(Response::status);
-        if status == Some(StatusCode::UNAUTHORIZED) && self.renew.is_some() {
+        let mut response = send_with(token.as_deref()).await?;
+        if response.status() == StatusCode::UNAUTHORIZED && self.renew.is_some() {
             token = self.token_after(token).await?;
-            sent = send_with(&token).await;
+            response = send_with(token.as_deref()).await?;
         }
-        let response = sent.map_err(|error| HttpError::Client(error.without_url()))?;
-        let others = self.secrets.clone();
-        Ok((response, Secrets { token, others }))
+        let mut secrets = self.secrets.clone();
+        secrets.add_key(token.as_deref().unwrap_or_default());
+        Ok((response, secrets))
     }
 
     /// The token to send. It is renewed if it is still the one that was `refused`, or if there is none.
     async fn token_after(&self, refused: Option<Arc<str>>) -> io::Result<Option<Arc<str>>> {
-        let mut token = self.token.lock().await;
-        if let Some(renew) = &self.renew
-            && token.as_ref().map(Arc::as_ptr) == refused.as_ref().map(Arc::as_ptr)
-        {
-            let renewed = renew().await.map_err(|cause| {
-                let message = "Signing in to this tool's server failed, so the call did not run.";
-                io::Error::other(ToolError::unavailable(message).with_source(cause))
-            })?;
-            *token = Some(renewed.trim().into());
-        }
-        Ok(token.clone())
+        let asked = Instant::now();
+        let renewing = async {
+            let mut token = self.token.lock().await;
+            if let Some(renew) = &self.renew
+                && token.value.as_ref().map(Arc::as_ptr) == refused.as_ref().map(Arc::as_ptr)
+            {
+                if token.failed > Some(asked) {
+                    return Err("renewing the token has just failed".into());
+                }
+                let renewed = renew().await;
+                token.failed = renewed.is_err().then(Instant::now);
+                token.value = Some(renewed?.trim().into());
+            }
+            Ok(token.value.clone())
+        };
+        let token = timeout(self.patience, renewing).await;
+        let token = token.unwrap_or_else(|_| Err("the token was not renewed in time".into()));
+        token.map_err(|cause: BoxError| {
+            io::Error::other(not_run("could not be signed in to").with_source(cause))
+        })
     }
-}
 
-impl Secrets {
-    pub(super) fn hide(&self, text: String) -> String {
-        let token = self.token.as_deref();
-        let token = token.filter(|token| token.len() >= SHORTEST_TOKEN);
-        let others = self.others.iter().map(String::as_str);
-        let secrets = token.into_iter().chain(others);
-        secrets.fold(text, |text, secret| text.replace(secret, "[hidden]"))
+    fn failure(&self, error: reqwest::Error) -> io::Error {
+        let error = error.without_url();
+        let failure = if error.is_connect() || error.is_builder() {
+            not_run("cannot be reached")
+        } else {
+            ToolError::unknown_outcome()
+        };
+        io::Error::other(failure.with_source(net::describe_failure(&error, &self.url)))
     }
 }
 
 /// The URL may hold a key, so no error repeats it.
 fn checked_url(text: &str, has_credentials: bool) -> Result<Url, &'static str> {
-    let url = Url::parse(text).ok();
-    let url = url
-        .filter(|url| matches!(url.scheme(), "http" | "https"))
+    let url = net::parse_url(text)
         .ok_or("the URL is malformed; it must look like http://127.0.0.1:8000/mcp")?;
     let has_login = !url.username().is_empty() || url.password().is_some();
-    if (has_credentials || has_login) && url.scheme() == "http" && !is_loopback(&url) {
+    if (has_credentials || has_login) && net::is_exposed(&url) {
         return Err("credentials are not sent unencrypted to another machine: use https");
     }
     Ok(url)
-}
-
-/// Servers print `0.0.0.0` as their address, and connecting to it is loopback.
-fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default();
-    match host.trim_matches(['[', ']']).parse::<IpAddr>() {
-        Ok(address) => address.to_canonical().is_loopback() || address.is_unspecified(),
-        Err(_) => host.trim_end_matches('.').rsplit('.').next() == Some("localhost"),
-    }
-}
-
-/// Follows only a redirect that repeats the request at the same scheme, host and port.
-fn within_origin(attempt: redirect::Attempt<'_>) -> redirect::Action {
-    let repeats = matches!(attempt.status().as_u16(), 307 | 308);
-    let target = attempt.url().origin();
-    let stays = attempt.previous().iter().all(|url| url.origin() == target);
-    if repeats && stays && attempt.previous().len() <= MAX_REDIRECTS {
-        attempt.follow()
-    } else {
-        attempt.stop()
-    }
-}
-
-fn header_map(headers: &[(String, String)]) -> Result<HeaderMap, String> {
-    let mut map = HeaderMap::new();
-    for (name, value) in headers {
-        // A malformed name may be a whole header, with its value.
-        let name = HeaderName::try_from(name).map_err(|_| "a header's name is malformed")?;
-        let mut value = HeaderValue::try_from(value.trim())
-            .map_err(|_| format!("the value of the header {name} is malformed"))?;
-        value.set_sensitive(true);
-        map.insert(name, value);
-    }
-    Ok(map)
-}
-
-fn possible_keys(url: &Url, credentials: &Credentials) -> Arc<[String]> {
-    let values = credentials.headers.iter().map(|(_, value)| value);
-    let words = values.flat_map(|value| value.split_whitespace());
-    let login = url.password().into_iter().chain([url.username()]);
-    let path = url
-        .path()
-        .split('/')
-        .filter(|part| part.len() >= SHORTEST_SEGMENT);
-    let as_written = words.chain(login).chain(path);
-    let query = url.query_pairs().map(|(_, value)| value.into_owned());
-    let parts = as_written.map(str::to_owned).chain(query);
-    parts.filter(|part| part.len() >= SHORTEST_VALUE).collect()
 }
 
 #[cfg(test)]
@@ -181,13 +146,9 @@ mod tests {
 
     #[test]
     fn credentials_need_https_or_this_machine() {
-        for url in ["https://a.test", "http://localhost", "http://[::1]:1"] {
-            assert!(checked_url(url, true).is_ok(), "{url}");
-        }
-        for url in ["http://a.test", "http://localhost.test"] {
-            assert!(checked_url(url, true).is_err(), "{url}");
-            assert!(checked_url(url, false).is_ok(), "{url}");
-        }
+        assert!(checked_url("https://a.test", true).is_ok());
+        assert!(checked_url("http://a.test", false).is_ok());
+        assert!(checked_url("http://a.test", true).is_err());
         assert!(checked_url("http://ada:key@a.test", false).is_err());
     }
 }

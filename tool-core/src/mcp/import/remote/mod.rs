@@ -4,10 +4,7 @@ mod client;
 mod credentials;
 mod endpoint;
 
-use std::error::Error;
-use std::iter;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
 
 use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::streamable_http_client::{
@@ -16,10 +13,10 @@ use rmcp::transport::streamable_http_client::{
 
 pub(super) use self::credentials::Credentials;
 use self::endpoint::Endpoint;
-use super::connection::{Connection, Open};
-use super::session::{Failure, Session};
-use super::{ConnectError, Import, Imported, listing};
-use crate::{BoxError, ToolError};
+use super::connection::Open;
+use super::session::{Failure, Session, not_run};
+use super::{ConnectError, Import, Imported};
+use crate::{BoxError, ToolError, net};
 
 type HttpError = StreamableHttpError<reqwest::Error>;
 
@@ -37,7 +34,7 @@ impl Import {
     /// Asks `renew` for a token when there is none yet, and when the server answers 401. The refused request is then
     /// sent once more. Requests that are refused together share one renewal.
     ///
-    /// If it fails, the call is `unavailable`, and only your program sees why.
+    /// If it fails, or takes half of the `timeout`, the call is `unavailable`, and only your program sees why.
     #[must_use]
     pub fn renew_bearer<F, R>(mut self, renew: F) -> Self
     where
@@ -64,10 +61,10 @@ impl Import {
     ///
     /// | If a call meets | Then |
     /// |---|---|
-    /// | 400 or 404, in a session | It did not run, and is sent once more in a new session. A 400 with JSON-RPC error -32602 is about the arguments, and is `invalid_arguments`. |
+    /// | 400 or 404, in a session | It did not run, and is sent once more in a new session. But a result, or JSON-RPC error -32602 or -32603, is the call's answer. |
     /// | 401 | `unavailable` and not retryable, unless [`renew_bearer`](Self::renew_bearer) gives a token that works. |
     /// | 403 | `denied`. |
-    /// | 429, a 400 or 404 outside a session, or a server that cannot be reached | `unavailable`. |
+    /// | 429, a bare 400 or 404 outside a session, or a server that is not reached in half of the `timeout` | `unavailable`. |
     /// | 503, any other status without a JSON-RPC error, a broken connection, or a response over 16 MiB | `interrupted`, since a gateway may have passed the call on. |
     /// | `Retry-After` | It is the error's [`retry_after`](ToolError::retry_after). |
     ///
@@ -76,8 +73,8 @@ impl Import {
     /// If the URL or a header is malformed, or the server does not give its whole list in time. Also if a token, a
     /// header or a password would go over plain `http` to another machine.
     pub async fn connect_url<C>(self, url: impl AsRef<str>) -> Result<Imported<C>, ConnectError> {
-        let endpoint = Endpoint::new(url.as_ref(), &self.credentials);
-        let client = client::Client(Arc::new(endpoint.map_err(ConnectError::Failed)?));
+        let endpoint = Endpoint::new(url.as_ref(), &self.credentials, self.timeout / 2);
+        let client = client::Client(Arc::new(endpoint.map_err(ConnectError::failed)?));
         let starts_with_initialize = self.starts_with_initialize;
         let mut open: Open = Box::new(move || {
             // The URL can hold a key, so rmcp never sees it. Its own new sessions would cut off calls under way.
@@ -89,9 +86,7 @@ impl Import {
         });
         self.in_time(async {
             let session = open().await?;
-            let entries = listing::fetch(&session.peer).await?;
-            let connection = Connection::own(session, open, self.timeout);
-            Ok(self.define(&entries, connection).await)
+            self.import(session, |_| Some(open)).await
         })
         .await
     }
@@ -107,38 +102,25 @@ pub(super) fn to_failure(cause: HttpError) -> Failure {
         HttpError::InsufficientScope(_) => (Some(403), None),
         _ => (None, None),
     };
-    let did_not_run = |why| format!("This tool's server {why}, so the call did not run.");
     let mut error = match (status, &cause) {
-        (Some(401), _) => {
-            ToolError::unavailable(did_not_run("needs a new sign-in")).with_retryable(false)
+        (Some(401), _) => not_run("needs a new sign-in").with_retryable(false),
+        (Some(403), _) => {
+            ToolError::denied("This tool's server does not allow this, so the call did not run.")
         }
-        (Some(403), _) => ToolError::denied(did_not_run("does not allow this")),
-        (Some(429), _) => ToolError::unavailable(did_not_run("has had too many requests")),
-        (Some(400 | 404), _) => Failure::Stale.into(),
-        (_, HttpError::Client(error)) if error.is_connect() || error.is_builder() => {
-            ToolError::unavailable(did_not_run("cannot be reached"))
-        }
-        _ => ToolError::find_in(&cause).unwrap_or_else(ToolError::unknown_outcome),
+        (Some(429), _) => not_run("has had too many requests"),
+        (Some(400 | 404), _) => not_run("refused the request"),
+        (_, HttpError::Client(error)) if error.is_connect() => not_run("cannot be reached"),
+        _ => match ToolError::find_in(&cause) {
+            Some(error) => return error.into(),
+            None => ToolError::unknown_outcome(),
+        },
     };
-    if let Some(delay) = delay.and_then(read_retry_after) {
+    if let Some(delay) = delay.and_then(net::retry_after) {
         error = error.with_retry_after(delay);
     }
     match cause {
-        // reqwest's own text can hold the URL, and does not say what happened.
-        HttpError::Client(cause) => {
-            let cause: &dyn Error = &cause.without_url();
-            let root = iter::successors(Some(cause), |&cause| cause.source()).last();
-            error.with_source(root.unwrap_or(cause).to_string()).into()
-        }
+        // reqwest's own text can hold the URL.
+        HttpError::Client(cause) => error.with_source(cause.without_url()).into(),
         cause => error.with_source(cause).into(),
     }
-}
-
-/// The header has a number of seconds or a date.
-fn read_retry_after(value: &str) -> Option<Duration> {
-    if let Ok(seconds) = value.parse() {
-        return Some(Duration::from_secs(seconds));
-    }
-    let date = httpdate::parse_http_date(value).ok()?;
-    date.duration_since(SystemTime::now()).ok()
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::mem::take;
 
-use crate::json::raw::quote;
+use crate::json::quote;
 use crate::json::{self, JsonNode};
 use crate::provider::ReplyError;
 use crate::provider::wire::common::citations;

@@ -6,7 +6,7 @@
 use std::mem::take;
 
 use crate::json::JsonNode;
-use crate::json::raw::quote;
+use crate::json::quote;
 use crate::provider::wire::common::draft::{BlockKind, Draft, DraftBlock};
 use crate::provider::wire::common::native::Native;
 use crate::provider::wire::common::reader::Result;

@@ -1,7 +1,7 @@
 //! Replies of Gemini's `generateContent`. A stream's chunks have the shape of a whole response.
 
 use crate::json::JsonNode;
-use crate::json::raw::quote;
+use crate::json::quote;
 use crate::provider::Stop;
 use crate::provider::wire::common::citations;
 use crate::provider::wire::common::draft::{BlockKind, Draft, DraftBlock, check_count};

@@ -5,8 +5,7 @@ use std::sync::LazyLock;
 
 use reqwest::{Client, ClientBuilder, StatusCode, Url, redirect};
 
-use super::address::{is_loopback, origin};
-use crate::transport::TransportError;
+use super::url::{is_loopback, origin};
 
 const MAX_REDIRECTS: usize = 5;
 
@@ -14,7 +13,7 @@ const MAX_REDIRECTS: usize = 5;
 static HAS_SYSTEM_ROOTS: LazyLock<bool> = LazyLock::new(|| Client::builder().build().is_ok());
 
 /// Builds a client that takes a key nowhere but to `base_url`.
-pub(super) fn build(client: ClientBuilder, base_url: &Url) -> Result<Client, TransportError> {
+pub(crate) fn build_client(client: ClientBuilder, base_url: &Url) -> Result<Client, String> {
     let mut client = client.redirect(redirect::Policy::custom(within_origin));
     if is_loopback(base_url) {
         // A proxy would read the key, and would then reach its own machine's loopback instead of this one's.
@@ -24,10 +23,8 @@ pub(super) fn build(client: ClientBuilder, base_url: &Url) -> Result<Client, Tra
         // This keeps the certificates that the builder was given, and stops asking the system for more.
         client = client.tls_certs_only([]);
     }
-    client.build().map_err(|error| {
-        let message = format!("could not set up HTTP: {}", root_cause(&error));
-        TransportError::new(message).with_source(error)
-    })
+    let built = client.build();
+    built.map_err(|error| format!("could not set up HTTP: {}", root_cause(&error)))
 }
 
 /// Follows only a redirect that repeats the request at the same scheme, host and port.
@@ -45,9 +42,8 @@ fn within_origin(attempt: redirect::Attempt<'_>) -> redirect::Action {
     }
 }
 
-/// The error for a connection to `url` that failed.
-pub(super) fn connection_error(error: reqwest::Error, url: &Url) -> TransportError {
-    let error = error.without_url();
+/// What became of a connection to `url`. The error must be without its own URL, which may hold a key.
+pub(crate) fn describe_failure(error: &reqwest::Error, url: &Url) -> String {
     let what = if error.is_connect() {
         "could not connect to"
     } else if error.is_timeout() {
@@ -55,16 +51,13 @@ pub(super) fn connection_error(error: reqwest::Error, url: &Url) -> TransportErr
     } else {
         "the connection broke off with"
     };
-    let mut message = format!("{what} {}: {}", origin(url), root_cause(&error));
+    let mut message = format!("{what} {}: {}", origin(url), root_cause(error));
     if error.is_connect() && url.scheme() == "https" && !*HAS_SYSTEM_ROOTS {
         message.push_str(
             "; this machine has no CA certificates, so install them or set SSL_CERT_FILE",
         );
     }
-    let retryable = !error.is_builder() && !error.is_redirect();
-    TransportError::new(message)
-        .with_retryable(retryable)
-        .with_source(error)
+    message
 }
 
 fn root_cause(error: &reqwest::Error) -> &dyn Error {

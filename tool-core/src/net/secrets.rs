@@ -16,22 +16,23 @@ const SHORTEST_SEGMENT: usize = 16;
 
 /// The key, and whatever else may be one.
 #[derive(Clone, Default)]
-pub(super) struct Secrets(Vec<String>);
+pub(crate) struct Secrets(Vec<String>);
 
 impl Secrets {
-    pub(super) fn add_key(&mut self, key: &str) {
+    pub(crate) fn add_key(&mut self, key: &str) {
         self.add(key, SHORTEST_KEY);
     }
 
     /// Adds a header's value word by word, which leaves out a scheme such as `Bearer`.
-    pub(super) fn add_header(&mut self, value: &str) {
+    pub(crate) fn add_header(&mut self, value: &str) {
         for word in value.split_whitespace() {
             self.add(word, SHORTEST_VALUE);
+            self.add_assigned(word);
         }
     }
 
     /// Adds a base URL's user, password, path and query.
-    pub(super) fn add_url(&mut self, url: &Url, client: &Client) {
+    pub(crate) fn add_url(&mut self, url: &Url, client: &Client) {
         for segment in url.path().split('/') {
             self.add(segment, SHORTEST_SEGMENT);
         }
@@ -52,7 +53,7 @@ impl Secrets {
     }
 
     /// Adds what the `prepare` hook put in a request whose headers were `before`.
-    pub(super) fn add_prepared(&mut self, request: &reqwest::Request, before: &HeaderMap) {
+    pub(crate) fn add_prepared(&mut self, request: &reqwest::Request, before: &HeaderMap) {
         for (name, value) in request.headers() {
             if before.get(name) != Some(value) {
                 self.add_header(&String::from_utf8_lossy(value.as_bytes()));
@@ -65,16 +66,28 @@ impl Secrets {
         for (_, value) in url.query_pairs() {
             self.add(&value, SHORTEST_VALUE);
         }
+        // A server may also repeat the query as it was written.
+        for pair in url.query().unwrap_or_default().split('&') {
+            self.add_assigned(pair);
+        }
+    }
+
+    /// Adds the value of `name=value` or `name="value"`, or all of a word that has no name.
+    fn add_assigned(&mut self, word: &str) {
+        let value = word.split_once('=').map_or(word, |(_, value)| value);
+        self.add(value.trim_matches(['"', ';', ',']), SHORTEST_VALUE);
     }
 
     fn add(&mut self, secret: &str, shortest: usize) {
-        if secret.len() >= shortest {
-            self.0.push(secret.to_owned());
+        if secret.len() >= shortest && self.0.iter().all(|known| known != secret) {
+            // The longest come first, so that hiding one that is part of another does not leave the rest.
+            let position = self.0.partition_point(|known| known.len() > secret.len());
+            self.0.insert(position, secret.to_owned());
         }
     }
 
     /// Hides only whole secrets, and none that could be an ordinary word, since this text must keep its meaning.
-    pub(super) fn hide_keys(&self, text: &str) -> String {
+    pub(crate) fn hide_keys(&self, text: &str) -> String {
         let is_word = |secret: &str| {
             secret.len() < SHORTEST_SEGMENT && secret.chars().all(char::is_alphabetic)
         };
@@ -82,10 +95,16 @@ impl Secrets {
             .0
             .iter()
             .filter(|secret| secret.len() >= SHORTEST_VALUE && !is_word(secret));
-        keys.fold(text.to_owned(), |text, key| text.replace(key, "[hidden]"))
+        replace(text, keys)
     }
 
-    pub(super) fn hide(&self, message: &str) -> String {
+    /// Hides only whole secrets, so that JSON stays valid.
+    #[cfg(feature = "mcp")]
+    pub(crate) fn hide_whole(&self, json: &str) -> String {
+        replace(json, self.0.iter())
+    }
+
+    pub(crate) fn hide(&self, message: &str) -> String {
         let mut is_secret = vec![false; message.len()];
         for secret in &self.0 {
             for piece in secret.as_bytes().windows(secret.len().min(PIECE_BYTES)) {
@@ -104,4 +123,10 @@ impl Secrets {
         }
         shown
     }
+}
+
+fn replace<'a>(text: &str, secrets: impl Iterator<Item = &'a String>) -> String {
+    secrets.fold(text.to_owned(), |text, secret| {
+        text.replace(secret, "[hidden]")
+    })
 }
