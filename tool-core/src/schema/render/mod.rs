@@ -22,6 +22,8 @@ use crate::json::quote;
 const MAX_LEVELS: usize = 100;
 /// A node takes at most 6 levels and a default 16, so a schema whose nodes nest no deeper than this is within the limit.
 const SAFE_HEIGHT: usize = 13;
+/// The form in which a tool is checked. It is the one that OpenAI's formats send, so they need not write another.
+const CHECKED: Dialect = Dialect::STRICT.for_grammar();
 
 #[derive(Debug)]
 pub(crate) struct Rendered {
@@ -68,7 +70,7 @@ impl Model {
 
     /// Checks that the schema is strict in the library's own sense, which is [`Dialect::STRICT`].
     pub(crate) fn check_strict(&self) -> Result<(), SchemaError> {
-        let Some(mut error) = self.rendered(&Dialect::STRICT).strict_error.clone() else {
+        let Some(mut error) = self.rendered(&CHECKED).strict_error.clone() else {
             return Ok(());
         };
         error.message += ", or write `#[tool(strict = false)]`";
@@ -79,7 +81,7 @@ impl Model {
     pub(crate) fn check_depth(&self) -> Result<(), SchemaError> {
         // The strict form wraps the most values in an `anyOf`, so it is the deepest.
         let is_too_deep = || {
-            let Rendered { schema, height, .. } = self.rendered(&Dialect::STRICT);
+            let Rendered { schema, height, .. } = self.rendered(&CHECKED);
             let is_too_deep = |schema| is_deeper_than(&schema, MAX_LEVELS);
             *height > SAFE_HEIGHT && serde_json::from_str(schema).ok().is_none_or(is_too_deep)
         };
