@@ -217,6 +217,14 @@ impl<'j> SourceText<'j> {
 
     pub(super) fn skip(&mut self, levels: usize) -> ReadResult {
         let peek = self.peek()?;
+        let rest = match peek {
+            Peek::String => self.plain_string().map(|(_, rest)| rest),
+            _ => self.plain_integer().map(|(_, rest)| rest),
+        };
+        if let Some(rest) = rest {
+            *self = rest;
+            return Ok(());
+        }
         Ok(self.read(|json| syntax::skip(json, peek, levels))?)
     }
 }

@@ -57,10 +57,7 @@ impl<'j> Reader<'_, 'j> {
         let result = match route {
             Routing::One(branch) => self.value(*branch, peek),
             Routing::Refuse => self.mismatch(node),
-            Routing::Tagged(tag, table) => match leading_tag(self.source, tag) {
-                Some(position) => self.value(table.branches[position], peek),
-                None => self.tagged(&tag.name, table),
-            },
+            Routing::Tagged(tag, table) => self.tagged(tag, table),
             Routing::Keyed(table) => self.keyed(table),
             Routing::Try(branches) => self.untagged(node, branches, union.exclusive, peek),
         };
@@ -69,10 +66,25 @@ impl<'j> Reader<'_, 'j> {
     }
 
     #[inline(never)]
-    fn tagged(&mut self, tag: &str, table: &Table) -> ReadResult {
+    fn tagged(&mut self, tag: &Tag, table: &Table) -> ReadResult {
         let mut scout = self.source;
         let is_found = self.seek(&mut scout, tag)?;
         self.report.spend(self.source.left() - scout.left())?;
+        if is_found && let Some((position, ..)) = scout.choice(&tag.values) {
+            return self.value(table.branches[position], Peek::Object);
+        }
+        self.tagged_by_name(&tag.name, table, scout, is_found)
+    }
+
+    /// Looks up the value of a tag that has no label or is spelled unusually, or says what is wrong with it.
+    #[inline(never)]
+    fn tagged_by_name(
+        &mut self,
+        tag: &str,
+        table: &Table,
+        mut scout: SourceText<'j>,
+        is_found: bool,
+    ) -> ReadResult {
         let expected = || wording::one_of_names(&table.names);
         let problem = if !is_found {
             self.problem_at(tag, &|_| format!("missing field; expected {}", expected()))
@@ -95,20 +107,25 @@ impl<'j> Reader<'_, 'j> {
         self.skip_after(problem)
     }
 
-    /// Moves into an object, up to the value of this key.
-    fn seek(&self, scout: &mut SourceText<'j>, wanted: &str) -> ReadResult<bool> {
-        let alias = self.model.alias(wanted);
+    /// Moves into an object, up to the value of its tag.
+    #[inline]
+    fn seek(&self, scout: &mut SourceText<'j>, tag: &Tag) -> ReadResult<bool> {
         let mut more = scout.enter(b'}')?;
         while more {
-            let key = scout.string(self.text)?;
-            scout.colon()?;
-            if key == wanted || Some(&*key) == alias {
-                return Ok(true);
+            if scout.eat_label(&tag.key) || self.is_key(scout, &tag.name)? {
+                return scout.peek().map(|_| true);
             }
             scout.skip(self.levels.saturating_sub(1))?;
             more = scout.more(b'}')?;
         }
         Ok(false)
+    }
+
+    /// Steps over a key, and says whether it is this name or its alias.
+    fn is_key(&self, scout: &mut SourceText<'j>, name: &str) -> ReadResult<bool> {
+        let key = scout.string(self.text)?;
+        scout.colon()?;
+        Ok(key == name || Some(&*key) == self.model.alias(name))
     }
 
     #[inline(never)]
@@ -329,16 +346,4 @@ impl<'j> Reader<'_, 'j> {
         self.report.changes = to.changes;
         Ok(())
     }
-}
-
-/// Which of its values the tag has, if it is the object's first key. That saves about 200 instructions over a search.
-#[inline]
-fn leading_tag(mut scout: SourceText, tag: &Tag) -> Option<usize> {
-    scout.enter(b'}').ok()?;
-    if !scout.eat_label(&tag.key) {
-        return None;
-    }
-    scout.peek().ok()?;
-    let (position, ..) = scout.choice(&tag.values)?;
-    Some(position)
 }
