@@ -5,7 +5,7 @@ use std::ops::ControlFlow::{self, Break, Continue};
 
 use serde_json::Value;
 
-use super::{Guard, Layers, once, order, resume};
+use super::{once, order, resume, run_approved};
 use crate::dispatch::handler::Ready;
 use crate::dispatch::log::Advice;
 use crate::dispatch::path::{Dispatch, Job};
@@ -27,48 +27,44 @@ impl<C, F> Hook<C> for F where
 {
 }
 
+#[inline]
+pub(super) fn applies<C>(job: &Job<'_, C>) -> bool {
+    job.tool().options.confirm || !job.settings().policies.is_empty()
+}
+
 /// Asks the policies, and the approver of a `confirm` tool.
-pub(super) struct Approval;
-
-impl Guard for Approval {
-    #[inline]
-    fn applies<C>(job: &Job<'_, C>) -> bool {
-        job.tool().options.confirm || !job.settings().policies.is_empty()
-    }
-
-    async fn run<'a, C, Inner: Layers>(job: &Job<'a, C>, ready: Ready<'a, C>) -> Outcome {
-        let mut edit = match decide::<C, Inner>(job.dispatch, job, ready, None).await {
-            Break(outcome) => return outcome,
-            Continue(edit) => edit,
+pub(super) async fn run<'a, C>(job: &Job<'a, C>, ready: Ready<'a, C>) -> Outcome {
+    let mut edit = match decide(job.dispatch, job, ready, None).await {
+        Break(outcome) => return outcome,
+        Continue(edit) => edit,
+    };
+    for _ in 0..MAX_EDITS {
+        let Edit { validated, hook } = edit;
+        let edited = Job {
+            validated: &validated,
+            is_edited: true,
+            idempotency_key: None,
+            ..*job
         };
-        for _ in 0..MAX_EDITS {
-            let Edit { validated, hook } = edit;
-            let edited = Job {
-                validated: &validated,
-                is_edited: true,
-                idempotency_key: None,
-                ..*job
-            };
-            let ready = match validated.prepare_to_show() {
-                Ok(ready) => ready,
-                Err(error) => return job.dispatch.fail(error),
-            };
-            let decided = decide::<C, Inner>(job.dispatch, &edited, ready, Some(hook));
-            edit = match decided.await {
-                Break(mut outcome) => {
-                    outcome.note_edit(
-                        validated.call(),
-                        &job.added_places(),
-                        &job.settings().limits,
-                    );
-                    return outcome;
-                }
-                Continue(newer) => newer,
-            };
-        }
-        let advice = "the policies and the approver keep changing each other's edits";
-        job.dispatch.fail(ToolError::internal(Advice(advice)))
+        let ready = match validated.prepare_to_show() {
+            Ok(ready) => ready,
+            Err(error) => return job.dispatch.fail(error),
+        };
+        let decided = decide(job.dispatch, &edited, ready, Some(hook));
+        edit = match decided.await {
+            Break(mut outcome) => {
+                outcome.note_edit(
+                    validated.call(),
+                    &job.added_places(),
+                    &job.settings().limits,
+                );
+                return outcome;
+            }
+            Continue(newer) => newer,
+        };
     }
+    let advice = "the policies and the approver keep changing each other's edits";
+    job.dispatch.fail(ToolError::internal(Advice(advice)))
 }
 
 /// Arguments that the other hooks have yet to see.
@@ -87,7 +83,7 @@ enum Agreement<'d, C> {
 }
 
 /// Asks the hooks, and does what they say unless one of them edits the call.
-async fn decide<'d, 'a, C, Inner: Layers>(
+async fn decide<'d, 'a, C>(
     dispatch: &Dispatch<'d, C>,
     job: &Job<'a, C>,
     ready: Ready<'a, C>,
@@ -95,7 +91,7 @@ async fn decide<'d, 'a, C, Inner: Layers>(
 ) -> ControlFlow<Outcome, Edit<'d, C>> {
     Break(match ask_hooks(dispatch, job, editor).await {
         Ok(Agreement::Edit(edit)) => return Continue(edit),
-        Ok(Agreement::Run) => Inner::run(job, ready).await,
+        Ok(Agreement::Run) => run_approved(job, ready).await,
         Ok(Agreement::Defer) => defer(job, false).await,
         Ok(Agreement::Answer(content)) => {
             let limits = &job.settings().limits;
@@ -189,21 +185,12 @@ fn apply_edit<'d, C>(
 }
 
 /// Makes the call of an external tool wait for its answer.
-pub(super) struct External;
-
-impl Guard for External {
-    #[inline]
-    fn applies<C>(job: &Job<'_, C>) -> bool {
-        job.tool().is_external()
+pub(super) async fn hand_over<C>(job: &Job<'_, C>) -> Outcome {
+    // The application carries out external calls at once and in their order, so only an approval holds one back.
+    if job.earlier().is_some_and(|earlier| earlier.awaits_approval) {
+        return order::behind_waiting(job);
     }
-
-    async fn run<'a, C, Inner: Layers>(job: &Job<'a, C>, _: Ready<'a, C>) -> Outcome {
-        // The application carries out external calls at once and in their order, so only an approval holds one back.
-        if job.earlier().is_some_and(|earlier| earlier.awaits_approval) {
-            return order::behind_waiting(job);
-        }
-        defer(job, true).await
-    }
+    defer(job, true).await
 }
 
 async fn defer<C>(job: &Job<'_, C>, is_external: bool) -> Outcome {

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use super::{Guard, Layers, deadline};
+use super::{deadline, run_prepared};
 use crate::dispatch::effects::{Keys, News};
 use crate::dispatch::handler::Ready;
 use crate::dispatch::key::CallKey;
@@ -60,57 +60,41 @@ pub(in crate::dispatch) struct Begun<'a> {
 }
 
 /// Refuses a `once` call that could get another user's receipt.
-pub(super) struct RequireScope;
-
-impl Guard for RequireScope {
-    #[inline]
-    fn applies<C>(job: &Job<'_, C>) -> bool {
-        if !job.tool().options.once || job.resumed.is_some() {
-            return false;
-        }
-        let registry = job.dispatch.registry;
-        // A conversation can be cloned for another user, so its scope alone does not tell users apart.
-        let conversation_is_enough = registry.witness.is_some() && !job.tool().handler.has_state();
-        registry.scope.is_none() && job.settings().identity.is_none() && !conversation_is_enough
+pub(super) fn require_scope<C>(job: &Job<'_, C>) -> Result<(), ToolError> {
+    if !job.tool().options.once || job.resumed.is_some() {
+        return Ok(());
     }
-
-    async fn run<'a, C, Inner: Layers>(job: &Job<'a, C>, _: Ready<'a, C>) -> Outcome {
-        let advice = if job.tool().handler.has_state() {
-            "a `once` tool with a context, a `self` or a closure's state runs only if users can be told apart: \
-             set `registry.identity(..)`, or dispatch through `registry.scoped(..)`"
-        } else {
-            "a `once` tool runs only in a scope: dispatch through `registry.scoped(..)`"
-        };
-        job.dispatch.fail(ToolError::internal(Advice(advice)))
+    let registry = job.dispatch.registry;
+    if registry.scope.is_some() || job.settings().identity.is_some() {
+        return Ok(());
     }
+    // A conversation can be cloned for another user, so its scope alone does not tell users apart.
+    let advice = if job.tool().handler.has_state() {
+        "a `once` tool with a context, a `self` or a closure's state runs only if users can be told apart: \
+         set `registry.identity(..)`, or dispatch through `registry.scoped(..)`"
+    } else if registry.witness.is_none() {
+        "a `once` tool runs only in a scope: dispatch through `registry.scoped(..)`"
+    } else {
+        return Ok(());
+    };
+    Err(ToolError::internal(Advice(advice)))
 }
 
 /// Claims the call's key in the store, or answers with what came of the call that has it.
-pub(super) struct Once;
-
-impl Guard for Once {
-    #[inline]
-    fn applies<C>(job: &Job<'_, C>) -> bool {
-        job.tool().options.once
+pub(super) async fn run<'a, C>(
+    job: &Job<'a, C>,
+    ready: Ready<'a, C>,
+) -> Result<Outcome, ToolError> {
+    let once = OnceCall::new(job)?;
+    let plan = once.plan(job, false).await.map_err(unchecked)?;
+    if let Some(receipt) = plan.receipt {
+        return Ok(repeat(job, &plan.keys, receipt));
     }
-
-    async fn run<'a, C, Inner: Layers>(job: &Job<'a, C>, ready: Ready<'a, C>) -> Outcome {
-        let answer = async {
-            let once = OnceCall::new(job)?;
-            let plan = once.plan(job, false).await.map_err(unchecked)?;
-            if let Some(receipt) = plan.receipt {
-                return Ok(repeat(job, &plan.keys, receipt));
-            }
-            let claim = once.store_key(&plan.keys.store).claim(plan.patience);
-            Ok(match claim.await.map_err(unchecked)? {
-                Claimed::Won(lease) => once.run::<C, Inner>(job, &plan.keys, lease, ready).await,
-                Claimed::Taken(receipt) => repeat(job, &plan.keys, receipt),
-            })
-        };
-        answer
-            .await
-            .unwrap_or_else(|error| job.dispatch.fail(error))
-    }
+    let claim = once.store_key(&plan.keys.store).claim(plan.patience);
+    Ok(match claim.await.map_err(unchecked)? {
+        Claimed::Won(lease) => once.run(job, &plan.keys, lease, ready).await,
+        Claimed::Taken(receipt) => repeat(job, &plan.keys, receipt),
+    })
 }
 
 /// The keys that travel with a `once` call while it waits for a decision, which may come outside its conversation.
@@ -192,7 +176,7 @@ impl<'a> OnceCall<'a> {
         }
     }
 
-    async fn run<'j, C, Inner: Layers>(
+    async fn run<'j, C>(
         &self,
         job: &Job<'j, C>,
         keys: &Keys,
@@ -207,7 +191,7 @@ impl<'a> OnceCall<'a> {
         let begun = job.witness().map(|witness| witness.begin(keys));
         effects.note(keys, Some(News::Unknown));
         lease.begun_flag().store(true, Ordering::Relaxed);
-        let outcome = Inner::run(&job, ready).await;
+        let outcome = run_prepared(&job, ready).await;
 
         match outcome.error().map(ToolError::kind) {
             Some(ErrorKind::Unavailable | ErrorKind::Denied) => {

@@ -2,8 +2,6 @@
 
 use std::sync::atomic::Ordering;
 
-use super::{Guard, Layers};
-use crate::dispatch::handler::Ready;
 use crate::dispatch::log::Advice;
 use crate::dispatch::path::{Dispatch, Job};
 use crate::dispatch::{Call, ErrorKind, Outcome, Tool, ToolError};
@@ -35,37 +33,11 @@ impl Earlier {
 }
 
 /// Refuses a call behind one that may still take effect. It is not even put up for approval.
-pub(super) struct BehindUnknown;
-
-impl Guard for BehindUnknown {
-    #[inline]
-    fn applies<C>(job: &Job<'_, C>) -> bool {
-        job.earlier().is_some_and(|earlier| earlier.is_unknown)
-    }
-
-    async fn run<'a, C, Inner: Layers>(job: &Job<'a, C>, _: Ready<'a, C>) -> Outcome {
-        job.dispatch.fail(behind_unknown())
-    }
-}
-
 pub(super) fn behind_unknown() -> ToolError {
     held_back("may or may not have taken effect. Check that first")
 }
 
-/// Refuses a call behind one that waits. The layers outside this one may have let it wait too.
-pub(super) struct BehindWaiting;
-
-impl Guard for BehindWaiting {
-    #[inline]
-    fn applies<C>(job: &Job<'_, C>) -> bool {
-        job.earlier().is_some_and(Earlier::holds_back)
-    }
-
-    async fn run<'a, C, Inner: Layers>(job: &Job<'a, C>, _: Ready<'a, C>) -> Outcome {
-        behind_waiting(job)
-    }
-}
-
+/// Refuses a call behind one that waits. A policy or the approver may have let it wait too.
 pub(super) fn behind_waiting<C>(job: &Job<'_, C>) -> Outcome {
     let why = "had to wait for an approval. Call again if it is still needed";
     job.dispatch.fail(held_back(why))
