@@ -6,16 +6,17 @@
 //!
 //! The first table has calls that follow each other at once. The others show what that leaves out: threads that have gone
 //! to sleep, a tool on rmcp that is as safe to block in as ours, a transport of rmcp's, which parses the arguments, and
-//! HTTP on loopback.
+//! HTTP on loopback. The last times calls of an imported tool, and with the feature `http` those through `connect_url`.
 
 #[path = "common/mcp_client.rs"]
 mod client;
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rmcp::handler::server::router::tool::ToolRouter;
 use rmcp::handler::server::wrapper::Parameters;
+use rmcp::model::CallToolRequestParams;
 use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
@@ -24,8 +25,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
-use tool_core::Registry;
-use tool_core::mcp::Server;
+use tool_core::mcp::{Import, Imported, Server};
+use tool_core::{Call, Registry};
 
 use crate::client::Client;
 
@@ -175,11 +176,70 @@ async fn main() {
         compare(clients, "place_async", case, Pace::AtOnce).await;
     }
     println!("Over HTTP");
-    let mut ours = Client::over_http(|listener| server.serve_http(listener)).await;
+    let mut ours = Client::over_http(|listener| server.clone().serve_http(listener)).await;
     let mut theirs = Client::over_http(|listener| Peer::new().serve_http(listener)).await;
     for case in &cases {
         compare([&mut ours, &mut theirs], "place_async", case, Pace::AtOnce).await;
     }
+    compare_imports(&server, &cases).await;
+}
+
+/// Times an imported tool beside rmcp's own client, from the arguments' text to the result.
+async fn compare_imports(server: &Server, cases: &[(&str, u32, Value)]) {
+    let pipe = || {
+        let (near, far) = tokio::io::duplex(1 << 20);
+        tokio::spawn(server.clone().serve(far));
+        near
+    };
+    let theirs = rmcp::serve_client((), pipe()).await.unwrap();
+    let registry = |imported: Imported| Registry::new(imported.tools).unwrap();
+    let ours = [
+        (
+            "connect",
+            registry(Import::new().connect(pipe()).await.unwrap()),
+        ),
+        #[cfg(feature = "http")]
+        ("connect_url", registry(import_over_http(server).await)),
+    ];
+
+    println!("An imported tool, beside rmcp's client on a pipe");
+    for (name, runs, arguments) in cases {
+        let call = Call::new("1", "place_async", arguments.to_string());
+        let theirs = best_time(*runs, async || {
+            let arguments = serde_json::from_str(call.arguments()).unwrap();
+            let request = CallToolRequestParams::new("place_async").with_arguments(arguments);
+            assert_eq!(
+                theirs.call_tool(request).await.unwrap().is_error,
+                Some(false)
+            );
+        })
+        .await;
+        for (way, registry) in &ours {
+            let dispatch = async || assert!(registry.dispatch(&call).await.error().is_none());
+            print_row(way, name, best_time(*runs, dispatch).await, theirs);
+        }
+    }
+}
+
+#[cfg(feature = "http")]
+async fn import_over_http(server: &Server) -> Imported {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}/mcp", listener.local_addr().unwrap());
+    tokio::spawn(server.clone().serve_http(listener));
+    Import::new().connect_url(url).await.unwrap()
+}
+
+/// The mean time of a call in the best of 20 rounds, in microseconds.
+async fn best_time(runs: u32, call: impl AsyncFn()) -> f64 {
+    let mut best = Duration::MAX;
+    for _ in 0..20 {
+        let start = Instant::now();
+        for _ in 0..runs {
+            call().await;
+        }
+        best = best.min(start.elapsed() / runs);
+    }
+    best.as_secs_f64() * 1e6
 }
 
 #[derive(Clone, Copy)]
@@ -214,6 +274,10 @@ async fn compare(mut clients: [&mut Client; 2], tool: &str, case: &(&str, u32, V
             Pace::AfterPause => times[times.len() / 2],
         }
     });
+    print_row(tool, name, ours, theirs);
+}
+
+fn print_row(tool: &str, name: &str, ours: f64, theirs: f64) {
     println!(
         "{tool:<16} {name:<16} {ours:>12.1} {theirs:>12.1} {:>6.2}",
         ours / theirs
