@@ -118,6 +118,19 @@ fn a_model_that_takes_only_text_gets_a_note() {
 }
 
 #[test]
+fn a_profile_without_images_holds_in_every_format() {
+    let (conversation, registry) = (from_user(pixel()), registry());
+    for &provider in Provider::ALL {
+        let has_image = |images| {
+            let request = Request::new(provider, "a-model", &conversation, &registry);
+            let request = request.profile(move |profile| profile.images = images);
+            serde_json::to_string(&request).unwrap().contains(PIXEL)
+        };
+        assert_eq!([true, false].map(has_image), [true, false], "{provider:?}");
+    }
+}
+
+#[test]
 fn a_text_document_is_text_and_an_odd_one_is_a_note() {
     let table = Document::new("text/csv", "a,b").with_name("t.csv");
     let archive = Document::new("application/zip", "PK");

@@ -222,6 +222,20 @@ fn chat_fragments_find_their_calls() {
         ],
         &[("f", r#"{"n":1,"m":2}"#)],
     );
+    // A float may be spelled anew, and two long integers differ in their last digit.
+    let (short, padded) = (r#"{"n":1.5}"#, r#"{"n":1.50}"#);
+    check(
+        &[(zero, "a", "f", short), (zero, "a", "f", padded)],
+        &[("f", short)],
+    );
+    let [first, second] = [
+        r#"{"n":100000000000000000001}"#,
+        r#"{"n":100000000000000000002}"#,
+    ];
+    check(
+        &[(zero, "a", "f", first), (zero, "a", "f", second)],
+        &[("f", first), ("f", second)],
+    );
     check(
         &[(zero, "a", "f", one), (zero, "", "f", one)],
         &[("f", one)],

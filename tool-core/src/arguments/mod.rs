@@ -29,6 +29,5 @@ pub(crate) use problem::{Refusal, pointer_step};
 pub(crate) use reader::{ReadOptions, fits, read};
 pub(crate) use reshape::reshape;
 pub(crate) use survey::{Builder, hidden_default, survey};
-pub(crate) use syntax::is_reserved_key;
 pub(crate) use tape::PooledTape;
 pub use typed::Arguments;

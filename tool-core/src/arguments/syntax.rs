@@ -79,11 +79,6 @@ pub(super) fn quote_error(mut refusal: Refusal, text: &str) -> Refusal {
     refusal
 }
 
-/// serde_json reads an object with such a key as something else, if its cargo features say so.
-pub(crate) fn is_reserved_key(key: &str) -> bool {
-    key.starts_with("$serde_json::private::")
-}
-
 /// Blank and `null` both mean that there are no arguments.
 #[inline]
 pub(super) fn or_empty_object(text: &str) -> &str {

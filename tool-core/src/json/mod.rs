@@ -6,8 +6,13 @@ mod view;
 
 use jiter::{JiterError, JiterErrorType, JsonErrorType};
 pub(crate) use scalars::{StringText, plain_integer, plain_string, string, string_into};
+#[cfg(feature = "conversation")]
+pub(crate) use view::fingerprint::fingerprint;
 #[cfg(any(feature = "conversation", feature = "mcp"))]
 pub(crate) use view::{JsonIndex, JsonNode, SyntaxError, escapes, is_value, raw};
+
+/// serde_json refuses an object with a key that starts so, or reads it as something else.
+pub(crate) const RESERVED_PREFIX: &str = "$serde_json::private::";
 
 /// Whether the JSON was right as far as it went.
 pub(crate) fn is_cut_off(error: &JiterError) -> bool {

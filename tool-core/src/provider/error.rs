@@ -6,7 +6,8 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::Usage;
-use super::wire::common::errors::{Cause, Failure, Headers};
+use super::wire::common::cause::Cause;
+use super::wire::common::errors::{Failure, Headers};
 use crate::json::raw::small_value;
 use crate::text::{OneLine, shorten};
 

@@ -2,18 +2,16 @@
 
 use std::cmp::Reverse;
 use std::collections::VecDeque;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, Hasher};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::{Budget, Limit};
 use crate::Outcome;
-use crate::json::{self, JsonNode};
+use crate::json;
 
 /// The model is told this many rounds before the limit, so that it can change course.
 const ROUNDS_OF_NOTICE: usize = 2;
 /// The most turns that one round of a cycle can have.
 const MAX_PERIOD: usize = 8;
-/// Objects and arrays that nest deeper are compared as text.
-const MAX_DEPTH: usize = 8;
 
 /// The latest turns, and for how long they have gone round in a cycle such as A, A, A or A, B, A, B.
 #[derive(Default)]
@@ -110,14 +108,9 @@ fn fingerprint(outcome: &Outcome) -> u64 {
     let mut hasher = DefaultHasher::new();
     let call = outcome.call();
     call.name().hash(&mut hasher);
-    if json::is_value(call.arguments()) {
-        hash_json(
-            JsonNode::unindexed(call.arguments().trim_ascii()),
-            MAX_DEPTH,
-        )
-        .hash(&mut hasher);
-    } else {
-        call.arguments().hash(&mut hasher);
+    match json::fingerprint(call.arguments()) {
+        Some(value) => value.hash(&mut hasher),
+        None => call.arguments().hash(&mut hasher),
     }
     match outcome.error() {
         // Equal arguments have equal problems, but list them in the order of their keys.
@@ -131,23 +124,4 @@ fn fingerprint(outcome: &Outcome) -> u64 {
         document.base64().hash(&mut hasher);
     }
     hasher.finish()
-}
-
-/// Hashes a value alike whatever its spacing, its escapes and the order of its keys. Numbers keep their digits.
-fn hash_json(value: JsonNode<'_>, depth: usize) -> u64 {
-    let hash = BuildHasherDefault::<DefaultHasher>::new();
-    if value.is_object() && depth > 0 {
-        let members = value
-            .members()
-            .map(|(key, member)| hash.hash_one((key, hash_json(member, depth - 1))));
-        members.fold(0, u64::wrapping_add)
-    } else if value.is_list() && depth > 0 {
-        value.items().fold(1, |before, item| {
-            hash.hash_one((before, hash_json(item, depth - 1)))
-        })
-    } else if value.is_string() {
-        hash.hash_one(('"', value.str()))
-    } else {
-        hash.hash_one(value.raw())
-    }
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::BoxError;
-use crate::provider::wire::common::errors::{Cause, names_tool_choice};
+use crate::provider::wire::common::cause::{Cause, names_tool_choice};
 use crate::provider::{ReplyError, Usage};
 use crate::text::OneLine;
 

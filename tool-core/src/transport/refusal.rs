@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use super::TransportError;
 use crate::provider::ReplyError;
-use crate::provider::wire::common::errors::{Cause, Headers, duration};
+use crate::provider::wire::common::cause::Cause;
+use crate::provider::wire::common::errors::{Headers, duration};
 
 impl TransportError {
     /// The error for a response whose status is not one of success, from any provider. It is for a transport of your

@@ -4,8 +4,8 @@ use jiter::Peek;
 
 use super::arrays::Member;
 use super::{Fail, ReadResult, Reader, Validity};
-use crate::arguments::is_reserved_key;
 use crate::arguments::tape::{GroupForm, Token};
+use crate::json::RESERVED_PREFIX;
 use crate::schema::{Field, FieldId, Kind, NodeId, ObjectRule, Origin, Others, Shortcuts, wording};
 
 const REPEATED: &str = "repeated key; send each once";
@@ -222,7 +222,7 @@ impl Reader<'_, '_> {
             Others::Unlisted if self.mode.literal => None,
             _ => return self.refuse_entry(&|this| unknown_field(rule, this.last_text())),
         };
-        if self.model.origin == Origin::Rust && is_reserved_key(self.last_text()) {
+        if self.model.origin == Origin::Rust && self.last_text().starts_with(RESERVED_PREFIX) {
             return self.refuse_entry(&|_| "this key is reserved".into());
         }
         let peek = self.source.peek()?;

@@ -2,6 +2,8 @@
 
 mod error;
 pub(crate) mod escapes;
+#[cfg(feature = "conversation")]
+pub(super) mod fingerprint;
 mod index;
 mod node;
 pub(crate) mod raw;

@@ -12,7 +12,6 @@ use serde_json::Value;
 
 #[cfg(feature = "http")]
 use self::common::endpoint::FindEndpoint;
-use self::common::errors::ErrorShapes;
 use self::common::features::Features;
 use self::common::framing::Framer;
 use self::common::json::{Json, Object};
@@ -52,7 +51,6 @@ pub(crate) struct Wire {
     pub(crate) reader: fn() -> Box<dyn FormatReader>,
     /// What cuts a streamed reply into events.
     pub(crate) framer: fn() -> Box<dyn Framer>,
-    pub(crate) errors: &'static ErrorShapes,
     #[cfg(feature = "http")]
     pub(crate) endpoint: FindEndpoint,
 }

@@ -2,7 +2,6 @@
 
 #[cfg(feature = "http")]
 mod endpoint;
-mod errors;
 mod messages;
 mod reply;
 pub(super) mod request;
@@ -28,7 +27,6 @@ pub(super) static WIRE: Wire = Wire {
     import: None,
     reader: || Box::<reply::AnthropicReader>::default(),
     framer: || Box::<SseFramer>::default(),
-    errors: &errors::ERRORS,
     #[cfg(feature = "http")]
     endpoint: |host, _| endpoint::find(host),
 };
@@ -74,6 +72,6 @@ fn features(model: &ModelRules) -> Features {
         },
         tool_changes: is_claude && model.tool_changes,
         binds_reasoning: model.binds_reasoning,
-        ..Features::common(tool_style, MEDIA.for_model(model))
+        ..Features::common(tool_style, MEDIA, model)
     }
 }

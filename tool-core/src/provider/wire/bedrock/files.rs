@@ -36,7 +36,6 @@ pub(super) fn rules(model: &ModelRules) -> MediaRules {
         image_urls: false,
         document_urls: false,
     }
-    .for_model(model)
 }
 
 pub(super) fn image(image: File<'_>) -> Object<'_> {

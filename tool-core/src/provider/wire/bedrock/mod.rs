@@ -2,7 +2,6 @@
 
 #[cfg(feature = "http")]
 mod endpoint;
-mod errors;
 mod files;
 mod frames;
 mod messages;
@@ -39,7 +38,6 @@ pub(super) static WIRE: Wire = Wire {
     import: None,
     reader: || Box::<reply::BedrockReader>::default(),
     framer: || Box::<frames::EventStreamFramer>::default(),
-    errors: &errors::ERRORS,
     #[cfg(feature = "http")]
     endpoint: endpoint::find,
 };
@@ -56,7 +54,7 @@ fn features(model: &ModelRules) -> Features {
         },
         loose_output_schema: false,
         binds_reasoning: model.binds_reasoning,
-        ..Features::common(tool_style, files::rules(model))
+        ..Features::common(tool_style, files::rules(model), model)
     }
 }
 

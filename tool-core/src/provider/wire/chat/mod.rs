@@ -2,7 +2,6 @@
 
 #[cfg(feature = "http")]
 pub(super) mod endpoint;
-pub(super) mod errors;
 mod import;
 mod messages;
 mod reply;
@@ -31,7 +30,6 @@ pub(super) static OPENAI: Wire = Wire {
     import: Some(import::read),
     reader: || Box::<reply::ChatReader>::default(),
     framer: || Box::<SseFramer>::default(),
-    errors: &errors::ERRORS,
     #[cfg(feature = "http")]
     endpoint: |host, _| endpoint::openai(endpoint::PATH, host),
 };
@@ -71,7 +69,7 @@ impl Chat {
             Family::Claude => anthropic::IMAGE_LIMITS,
             _ => OPENAI_IMAGE_LIMITS,
         };
-        let rules = MediaRules {
+        MediaRules {
             image_types: COMMON_IMAGE_TYPES,
             image_limits,
             document_types: &[PDF],
@@ -83,8 +81,7 @@ impl Chat {
             },
             image_urls: true,
             document_urls: self == Self::Mistral,
-        };
-        rules.for_model(model)
+        }
     }
 
     fn features(self, model: &ModelRules) -> Features {
@@ -96,7 +93,7 @@ impl Chat {
             ids: self.ids(model),
             max_tools: if is_limited { 128 } else { usize::MAX },
             signatures_by_host: model.family == Family::Gemini,
-            ..Features::common(tool_style, self.media(model))
+            ..Features::common(tool_style, self.media(model), model)
         }
     }
 

@@ -54,9 +54,9 @@ impl FormatReader for ChatReader {
         self.thinking.flush(draft);
         self.reasoning.finish(draft);
         // A message has its content before its calls, in whatever order they were streamed.
-        let is_call = |block: &mut DraftBlock| block.kind == BlockKind::Call;
-        let calls: Vec<_> = draft.blocks.extract_if(.., is_call).collect();
-        draft.blocks.extend(calls);
+        draft
+            .blocks
+            .sort_by_key(|block| block.kind == BlockKind::Call);
         if self.was_cut_upstream {
             for (from_end, block) in draft.blocks.iter_mut().rev().enumerate() {
                 block.cut = from_end == 0 || block.text.trim_ascii().is_empty();

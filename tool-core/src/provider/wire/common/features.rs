@@ -4,6 +4,7 @@ use super::ids::IdRule;
 use super::legal::NameRule;
 use super::media::MediaRules;
 use crate::offer::ToolStyle;
+use crate::provider::model_rules::ModelRules;
 
 #[expect(
     clippy::struct_excessive_bools,
@@ -32,7 +33,7 @@ pub(crate) struct Features {
 
 impl Features {
     /// What most formats do.
-    pub(crate) fn common(tool_style: ToolStyle, media: MediaRules) -> Self {
+    pub(crate) fn common(tool_style: ToolStyle, media: MediaRules, model: &ModelRules) -> Self {
         Self {
             tool_style,
             names: NameRule::COMMON,
@@ -43,7 +44,7 @@ impl Features {
             tool_changes: false,
             binds_reasoning: false,
             signatures_by_host: false,
-            media,
+            media: media.for_model(model),
         }
     }
 }

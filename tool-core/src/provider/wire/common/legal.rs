@@ -6,9 +6,9 @@ use jiter::{Jiter, Peek};
 use memchr::{memchr, memchr2};
 
 use super::json::{Json, Object, object};
-use crate::arguments::is_reserved_key;
 use crate::excerpt;
 use crate::json::JsonNode;
+use crate::json::RESERVED_PREFIX;
 use crate::json::escapes::{LoneSurrogate, mend_surrogates};
 use crate::json::raw::compact;
 use crate::text::shorten;
@@ -189,7 +189,7 @@ fn walk(parser: &mut Jiter<'_>, depth: usize) -> Option<()> {
             let mut keys = Vec::new();
             let mut next = parser.known_object().ok()?.map(str::to_owned);
             while let Some(key) = next {
-                (!is_reserved_key(&key)).then(|| keys.push(key))?;
+                (!key.starts_with(RESERVED_PREFIX)).then(|| keys.push(key))?;
                 walk(parser, depth)?;
                 next = parser.next_key().ok()?.map(str::to_owned);
             }

@@ -248,7 +248,7 @@ impl MediaFilter {
 
 impl MediaRules {
     /// These rules, without the files that the model is known to refuse.
-    pub(crate) fn for_model(mut self, model: &ModelRules) -> Self {
+    pub(super) fn for_model(mut self, model: &ModelRules) -> Self {
         let takes_files = model.images != Support::No;
         if !takes_files {
             self.image_types = &[];

@@ -1,6 +1,7 @@
 //! What the wire formats share. Nothing here knows which format it serves.
 
 pub(crate) mod assemble;
+pub(crate) mod cause;
 mod checksum;
 pub(crate) mod citations;
 pub(crate) mod draft;

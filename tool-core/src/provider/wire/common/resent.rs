@@ -7,8 +7,7 @@
 use jiter::Jiter;
 use serde::de::IgnoredAny;
 
-use crate::json::SyntaxError;
-use crate::json::raw::small_value;
+use crate::json::{SyntaxError, fingerprint};
 
 /// Each doubtful fragment costs a pass over the text, so after this many in a row they are simply appended.
 const MAX_DOUBTS: u8 = 8;
@@ -90,8 +89,8 @@ pub(crate) fn is_same_json(known: &str, new: &str) -> bool {
     if known.len() > 8 * new.len() {
         return false;
     }
-    let known = small_value(known);
-    known.is_some() && known == small_value(new)
+    let known = fingerprint(known);
+    known.is_some() && known == fingerprint(new)
 }
 
 fn is_json(text: &str) -> bool {

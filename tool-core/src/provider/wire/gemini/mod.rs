@@ -2,7 +2,6 @@
 
 #[cfg(feature = "http")]
 pub(super) mod endpoint;
-mod errors;
 mod reply;
 pub(super) mod request;
 
@@ -30,7 +29,6 @@ pub(super) static WIRE: Wire = Wire {
     import: None,
     reader: || Box::<reply::GeminiReader>::default(),
     framer: || Box::<SseFramer>::default(),
-    errors: &errors::ERRORS,
     #[cfg(feature = "http")]
     endpoint: |host, _| endpoint::find(host),
 };
@@ -52,7 +50,7 @@ pub(super) fn features(model: &ModelRules) -> Features {
         max_tools: 512,
         // pydantic-ai, `models/google.py`.
         signatures_by_host: true,
-        ..Features::common(ToolStyle::PLAIN, media(model))
+        ..Features::common(ToolStyle::PLAIN, media(model), model)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Gemini Interactions. It shares its models, schemas, errors and keys with `generateContent`.
+//! Gemini Interactions. It shares its models, schemas and keys with `generateContent`.
 
 mod reply;
 mod request;

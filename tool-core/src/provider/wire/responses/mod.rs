@@ -13,7 +13,7 @@ use super::{Wire, chat};
 use crate::offer::ToolStyle;
 use crate::provider::model_rules::{Family, ModelRules};
 
-/// Its choices, streams and errors are those of Chat Completions.
+/// Its choices and streams are those of Chat Completions.
 pub(super) static WIRE: Wire = Wire {
     features,
     body: |request| Ok(request::body(request)),
@@ -50,6 +50,6 @@ fn features(model: &ModelRules) -> Features {
         },
         tool_changes: is_gpt && model.tool_changes,
         signatures_by_host: true,
-        ..Features::common(tool_style, MEDIA.for_model(model))
+        ..Features::common(tool_style, MEDIA, model)
     }
 }
