@@ -553,3 +553,68 @@ fn an_object_is_checked_alike_wherever_it_leaves_the_order_of_its_schema() {
         assert_eq!(problem_paths(&keys), [format!("/{repeated}")]);
     }
 }
+
+#[test]
+fn a_name_that_serde_json_keeps_for_itself_is_refused() {
+    let key = "$serde_json::private::RawValue";
+    let define = |schema| Tool::<()>::dynamic("t", "A tool.", &schema, |_| async { "" });
+    for property in [
+        json!({ "properties": { key: {} } }),
+        json!({ "const": { key: 1 } }),
+    ] {
+        let error = define(json!({ "properties": { "v": property } })).unwrap_err();
+        assert!(error.to_string().contains("keeps for itself"), "{error}");
+    }
+    let tool = define(json!({ "additionalProperties": true })).unwrap();
+    let error = Registry::new([tool.example(json!({ key: 1 }))]).unwrap_err();
+    assert!(error.to_string().contains("keeps for itself"), "{error}");
+}
+
+#[test]
+fn the_branch_that_is_blamed_does_not_depend_on_spacing_or_order() {
+    let object = |properties| json!({ "type": "object", "properties": properties });
+    let (integer, string) = (
+        json!({ "type": "integer", "maximum": 9 }),
+        json!({ "type": "string" }),
+    );
+    let branches = [
+        object(json!({ "a": integer, "b": integer })),
+        object(json!({ "a": integer, "c": string })),
+        object(json!({ "k": { "const": "one" }, "n": integer })),
+        object(json!({ "k": { "enum": ["two", "three"] }, "n": string })),
+    ];
+    let lists = branches
+        .clone()
+        .map(|items| json!({ "type": "array", "items": items }));
+    let schema = object(json!({ "v": { "anyOf": branches }, "list": { "anyOf": lists } }));
+    let registry = echoing(&schema).unwrap();
+    for (first, second, blamed) in [
+        (r#""a":1"#, r#""c":5"#, "c"),
+        (r#""a":300"#, r#""c":"s""#, "a"),
+        (r#""k":"one""#, r#""n":"x""#, "n"),
+        (r#""k":"two""#, r#""n":1"#, "n"),
+    ] {
+        let value = format!("{{{first},{second}}}");
+        for value in [
+            value.replace(':', ": "),
+            value,
+            format!("{{{second},{first}}}"),
+        ] {
+            let outcome = send(&registry, &format!(r#"{{"v":{value},"list":[{value}]}}"#));
+            assert_eq!(
+                paths(&outcome),
+                [format!("/list/0/{blamed}"), format!("/v/{blamed}")],
+                "{value}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_wrong_tag_has_the_path_that_was_sent() {
+    let branch = |name| json!({ "properties": { "$k": { "const": name } }, "required": ["$k"] });
+    let union = json!({ "type": "object", "oneOf": [branch("a"), branch("b")] });
+    let registry = echoing(&holding(union)).unwrap();
+    assert_eq!(paths(&send(&registry, r#"{"v":{"k":"z"}}"#)), ["/v/k"]);
+    assert_eq!(paths(&send(&registry, r#"{"v":{"$k":"z"}}"#)), ["/v/$k"]);
+}

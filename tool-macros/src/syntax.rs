@@ -155,7 +155,7 @@ pub fn rename_lifetimes(tokens: impl ToTokens, new_name: &str) -> TokenStream {
     renamed.into_iter().collect()
 }
 
-/// Moves the tokens that the macro made from its attribute to `place`. The user's own stay where they are.
+/// Moves the tokens that the macro made to `place`. They are known by being on its attribute's line.
 ///
 /// rustc checks a function again if the distances between its tokens have changed, as those to the attribute on an `impl`
 /// block do after any edit above the method.

@@ -132,7 +132,7 @@ impl Batch {
     }
 
     /// Runs the calls whose tools have not begun. `observe` hears of each as it starts, and again with its outcome.
-    pub(super) async fn run<C>(
+    pub(crate) async fn run<C>(
         &mut self,
         registry: &Registry<C>,
         context: &C,

@@ -5,14 +5,21 @@ use std::{fmt, iter};
 
 use serde_json::Value;
 
+use super::{Options, Purpose, name};
 use crate::arguments;
 use crate::schema::{Dialect, JsonType, Kind, Model, SchemaError};
 use crate::text::Echo;
 
-/// What the model is told about a [`Tool`](crate::Tool).
+/// All of a [`Tool`](crate::Tool) but its handler, and so with no type of context.
 #[derive(Clone)]
 pub struct Definition {
+    pub(crate) name: Arc<str>,
     pub(crate) description: Arc<str>,
+    pub(super) title: Option<Arc<str>>,
+    /// Examples of its arguments, as the application wrote them.
+    pub(crate) examples: Arc<[Value]>,
+    pub(crate) options: Options,
+    pub(crate) purpose: Purpose,
     /// Empty if there is an error.
     pub(crate) model: Arc<Model>,
     /// `#[tool]` cannot fail at run time, so the error is kept for the registry to report.
@@ -20,23 +27,37 @@ pub struct Definition {
 }
 
 impl Definition {
-    pub(super) fn new(description: &str, model: Result<Model, SchemaError>) -> Self {
-        let description = description.trim().into();
-        match model.and_then(|model| model.check_depth().map(|()| model)) {
-            Ok(model) => Self {
-                description,
-                model: Arc::new(model),
-                error: None,
-            },
+    pub(super) fn new(name: &str, description: &str, model: Result<Model, SchemaError>) -> Self {
+        let (model, error) = match model.and_then(|model| model.check_readable().map(|()| model)) {
+            Ok(model) => (model, None),
             Err(error) => {
                 let empty = Model::from_parameters(Vec::new());
-                Self {
-                    description,
-                    model: Arc::new(empty.expect("no parameters are always valid")),
-                    error: Some(Arc::new(error)),
-                }
+                (empty.expect("no parameters are always valid"), Some(error))
             }
+        };
+        Self {
+            name: name.into(),
+            description: description.trim().into(),
+            title: None,
+            examples: Arc::default(),
+            options: Options::DEFAULT,
+            purpose: Purpose::Plain,
+            model: Arc::new(model),
+            error: error.map(Arc::new),
         }
+    }
+
+    pub(crate) fn description(&self) -> &str {
+        &self.description
+    }
+
+    pub(crate) fn is_hidden(&self) -> bool {
+        matches!(self.purpose, Purpose::Hidden(_))
+    }
+
+    #[inline]
+    pub(crate) fn model(&self) -> &Model {
+        &self.model
     }
 
     /// The tool's parameters in plain JSON Schema, with no provider's restrictions.
@@ -44,7 +65,11 @@ impl Definition {
         serde_json::from_str(&self.model.rendered(&Dialect::STANDALONE).schema).unwrap_or_default()
     }
 
-    pub(super) fn check(&self, tool: &str) -> Result<(), DefinitionError> {
+    pub(super) fn check(&self) -> Result<(), DefinitionError> {
+        let tool = &self.name;
+        if !name::is_legal(tool) {
+            return Err(DefinitionError::new(tool, name::RULE));
+        }
         if self.description.is_empty() {
             let message = "the description is empty; say what the tool does and when to call it";
             return Err(DefinitionError::new(tool, message));

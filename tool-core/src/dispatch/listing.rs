@@ -6,30 +6,17 @@ use std::any::Any;
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use serde_json::Value;
-
 use super::{Definition, Tool};
 use crate::platform::{MaybeSend, MaybeSync};
-use crate::schema::Model;
 
 #[derive(Default)]
 pub(crate) struct Listing {
     /// In the registry's order.
-    pub(crate) tools: Vec<ListedTool>,
+    pub(crate) tools: Vec<Definition>,
     /// Whether the last tool is the one that finds the hidden ones.
     pub(crate) has_search: bool,
     /// What other modules have worked out from the tools, one value of each type.
     derived: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
-}
-
-pub(crate) struct ListedTool {
-    pub(crate) name: Arc<str>,
-    definition: Definition,
-    /// Examples of its arguments, as the application wrote them.
-    pub(crate) examples: Vec<Value>,
-    pub(crate) wants_strict: bool,
-    /// It is offered only once a search has found it.
-    is_hidden: bool,
 }
 
 /// Finds tools among those of a listing.
@@ -55,15 +42,15 @@ impl<F: Fn(&str) -> bool + MaybeSync> InView for F {}
 impl Listing {
     pub(super) fn new<C>(tools: &[Tool<C>]) -> Self {
         Self {
-            tools: tools.iter().map(ListedTool::new).collect(),
+            tools: tools.iter().map(|tool| tool.definition.clone()).collect(),
             has_search: tools.last().is_some_and(Tool::is_search),
             derived: Mutex::default(),
         }
     }
 
     /// The tools that are not hidden.
-    pub(crate) fn shown(&self) -> impl Iterator<Item = &ListedTool> {
-        self.tools.iter().filter(|tool| !tool.is_hidden)
+    pub(crate) fn shown(&self) -> impl Iterator<Item = &Definition> {
+        self.tools.iter().filter(|tool| !tool.is_hidden())
     }
 
     /// The one value of this type that is kept with these tools, such as an index of them.
@@ -86,29 +73,5 @@ impl fmt::Debug for Listing {
         f.debug_list()
             .entries(self.tools.iter().map(|tool| &tool.name))
             .finish()
-    }
-}
-
-impl ListedTool {
-    pub(crate) fn new<C>(tool: &Tool<C>) -> Self {
-        Self {
-            name: tool.name.clone(),
-            definition: tool.definition.clone(),
-            examples: tool.examples().to_vec(),
-            wants_strict: tool.options.strict,
-            is_hidden: tool.is_hidden(),
-        }
-    }
-
-    pub(crate) fn is_hidden(&self) -> bool {
-        self.is_hidden
-    }
-
-    pub(crate) fn description(&self) -> &str {
-        &self.definition.description
-    }
-
-    pub(crate) fn model(&self) -> &Model {
-        &self.definition.model
     }
 }

@@ -56,7 +56,7 @@ pub use handler::{Invocation, Launch, Running, Start};
 #[cfg(feature = "conversation")]
 pub(crate) use journal::{Journal, KnownCall, SharedJournal, UnknownCalls, inherited_effect};
 pub use limits::Limits;
-pub(crate) use listing::{Finder, InView, ListedTool, Listing};
+pub(crate) use listing::{Finder, InView, Listing};
 pub use outcome::Outcome;
 pub use output::DynamicOutput;
 pub use registry::Registry;

@@ -4,21 +4,11 @@ use std::sync::Arc;
 
 use super::batch::BatchEntry;
 use super::guards::{Decided, why_it_ended};
-use super::{Batch, Call, CallInfo, Decision, Deferred, Limits, Outcome, Registry, Reporter};
+use super::{Batch, CallInfo, Decision, Deferred, Limits, Outcome, Registry, Reporter};
 
 const LAPSED: &str = "This call did not run: the user wrote again before it was approved. Make it again if it is still needed.";
 
 impl<C> Registry<C> {
-    /// Runs a batch. `observe` hears of each call as it starts, and again with its outcome.
-    pub(crate) async fn run_batch(
-        &self,
-        context: &C,
-        batch: &mut Batch,
-        observe: impl FnMut(&Call, Option<&Outcome>),
-    ) {
-        batch.run(self, context, observe).await;
-    }
-
     /// The limits under which calls run.
     pub(crate) fn current_limits(&self) -> Limits {
         self.settings.outer_limits

@@ -9,19 +9,15 @@ use schemars::{Schema, SchemaGenerator};
 use serde_json::Value;
 
 use super::definition::Definition;
-use super::{Call, DefinitionError, Finder, Handler, Registry, name};
+use super::{Call, DefinitionError, Finder, Handler, Registry};
+use crate::json::RESERVED_PREFIX;
 use crate::schema::{Model, SchemaError};
 
 /// A tool's dispatch entry. `C` is the context that the application passes to it. Cloning is cheap.
 ///
 /// `#[tool]` makes one as `my_function::tool()`, and [`Tool::dynamic`] makes one at run time.
 pub struct Tool<C = ()> {
-    pub(super) name: Arc<str>,
-    pub(crate) options: Options,
-    pub(crate) purpose: Purpose,
     pub(crate) definition: Definition,
-    title: Option<Arc<str>>,
-    examples: Option<Arc<[Value]>>,
     pub(super) handler: Handler<C>,
 }
 
@@ -94,20 +90,16 @@ impl Tool {
     /// The same tool, for a registry with any context. A `#[tool]` function needs no such step.
     pub fn for_context<C>(self) -> Tool<C> {
         Tool {
-            name: self.name,
-            options: self.options,
-            purpose: self.purpose,
             definition: self.definition,
-            title: self.title,
-            examples: self.examples,
             handler: self.handler.for_context(),
         }
     }
 }
 
 impl<C> Tool<C> {
-    pub(crate) fn with_options(self, options: Options) -> Self {
-        Self { options, ..self }
+    pub(crate) fn with_options(mut self, options: Options) -> Self {
+        self.definition.options = options;
+        self
     }
 
     pub(crate) fn from_model(
@@ -117,21 +109,13 @@ impl<C> Tool<C> {
         handler: Handler<C>,
     ) -> Self {
         Self {
-            name: name.into(),
-            options: Options::DEFAULT,
-            purpose: Purpose::Plain,
-            definition: Definition::new(description, model),
-            title: None,
-            examples: None,
+            definition: Definition::new(name, description, model),
             handler,
         }
     }
 
     pub(crate) fn check(&self) -> Result<(), DefinitionError> {
-        if !name::is_legal(&self.name) {
-            return Err(DefinitionError::new(&self.name, name::RULE));
-        }
-        self.definition.check(&self.name)?;
+        self.definition.check()?;
         self.check_examples()?;
         if self.options.once && self.is_external() {
             let message = "an external tool does not run here, so `once` cannot hold for it";
@@ -148,16 +132,19 @@ impl<C> Tool<C> {
 
     /// Each example must pass as a call would, so that it never teaches the model a call that is refused.
     fn check_examples(&self) -> Result<(), DefinitionError> {
-        let Some(examples) = &self.examples else {
+        if self.examples.is_empty() {
             return Ok(());
-        };
-        let without_examples = Self {
-            examples: None,
-            ..self.clone()
-        };
+        }
+        let mut without_examples = self.clone();
+        without_examples.definition.examples = Arc::default();
         let registry = Registry::with_context([without_examples])?;
-        for (number, example) in (1..).zip(examples.iter()) {
+        for (number, example) in (1..).zip(self.examples()) {
             let call = Call::new("example", &*self.name, example.to_string());
+            if call.arguments().contains(RESERVED_PREFIX) {
+                let message =
+                    format!("example {number} has a name that serde_json keeps for itself");
+                return Err(DefinitionError::new(&self.name, &message));
+            }
             if let Err(error) = registry.validate(&call) {
                 let message =
                     format!("example {number} would be refused as a call; change it. {error}");
@@ -184,12 +171,12 @@ impl<C> Tool<C> {
 
     /// Whether it is offered only once the model has [found](crate::Registry::searchable) it.
     pub fn is_hidden(&self) -> bool {
-        matches!(self.purpose, Purpose::Hidden(_))
+        self.definition.is_hidden()
     }
 
     /// The arguments that the model is shown as [examples](Self::example).
     pub fn examples(&self) -> &[Value] {
-        self.examples.as_deref().unwrap_or_default()
+        &self.examples
     }
 
     /// Whether it changes nothing.
@@ -215,11 +202,9 @@ impl<C> Tool<C> {
 
     /// Gives it another name. A registry checks the name.
     #[must_use]
-    pub fn renamed(self, name: &str) -> Self {
-        Self {
-            name: name.into(),
-            ..self
-        }
+    pub fn renamed(mut self, name: &str) -> Self {
+        self.definition.name = name.into();
+        self
     }
 
     /// Gives it another description. A registry refuses an empty one.
@@ -232,7 +217,7 @@ impl<C> Tool<C> {
     /// As `title` on `#[tool]`: gives it a [name for people](Self::title).
     #[must_use]
     pub fn titled(mut self, title: impl AsRef<str>) -> Self {
-        self.title = Some(title.as_ref().into());
+        self.definition.title = Some(title.as_ref().into());
         self
     }
 
@@ -242,21 +227,21 @@ impl<C> Tool<C> {
     pub fn example(mut self, arguments: impl Into<Value>) -> Self {
         let mut examples = self.examples().to_vec();
         examples.push(arguments.into());
-        self.examples = Some(examples.into());
+        self.definition.examples = examples.into();
         self
     }
 
     /// As `read_only` on `#[tool]`: its calls may overlap, have a deadline, and may be repeated.
     #[must_use]
     pub fn read_only(mut self) -> Self {
-        self.options.read_only = true;
+        self.definition.options.read_only = true;
         self
     }
 
     /// As `idempotent` on `#[tool]`: its calls have a deadline, and may be repeated.
     #[must_use]
     pub fn idempotent(mut self) -> Self {
-        self.options.idempotent = true;
+        self.definition.options.idempotent = true;
         self
     }
 
@@ -264,28 +249,28 @@ impl<C> Tool<C> {
     /// Clients assume the worst of a tool that is not `read_only`. No guard depends on it.
     #[must_use]
     pub fn destructive(mut self, is_destructive: bool) -> Self {
-        self.options.destructive = Some(is_destructive);
+        self.definition.options.destructive = Some(is_destructive);
         self
     }
 
     /// As `confirm` on `#[tool]`: it runs only if the [approver](crate::Registry::approver) allows it.
     #[must_use]
     pub fn confirm(mut self) -> Self {
-        self.options.confirm = true;
+        self.definition.options.confirm = true;
         self
     }
 
     /// As `once` on `#[tool]`: it runs at most once for equal arguments in one [scope](crate::Registry::scoped).
     #[must_use]
     pub fn once(mut self) -> Self {
-        self.options.once = true;
+        self.definition.options.once = true;
         self
     }
 
     /// As `ends_run` on `#[tool]`: its success ends a run, and the later calls of that reply do not start.
     #[must_use]
     pub fn ends_run(mut self) -> Self {
-        self.options.ends_run = true;
+        self.definition.options.ends_run = true;
         self
     }
 
@@ -293,7 +278,7 @@ impl<C> Tool<C> {
     /// be stopped.
     #[must_use]
     pub fn timeout(mut self, timeout: Duration) -> Self {
-        self.options.timeout = Some(timeout);
+        self.definition.options.timeout = Some(timeout);
         self
     }
 
@@ -308,11 +293,6 @@ impl<C> Tool<C> {
 
     pub(crate) fn is_search(&self) -> bool {
         matches!(self.purpose, Purpose::Search)
-    }
-
-    #[inline]
-    pub(crate) fn model(&self) -> &Model {
-        &self.definition.model
     }
 }
 
@@ -329,12 +309,7 @@ impl<C> Deref for Tool<C> {
 impl<C> Clone for Tool<C> {
     fn clone(&self) -> Self {
         Self {
-            name: self.name.clone(),
-            options: self.options,
-            purpose: self.purpose.clone(),
             definition: self.definition.clone(),
-            title: self.title.clone(),
-            examples: self.examples.clone(),
             handler: self.handler.clone(),
         }
     }

@@ -61,17 +61,9 @@ impl Output {
 }
 
 fn find_rmcp_type<'a>(type_name: &'a str, names: &[&str]) -> Option<&'a str> {
-    let is_in_path = |c: char| c.is_alphanumeric() || c == '_' || c == ':';
-    let starts = type_name.match_indices("rmcp::").map(|(at, _)| at);
-    starts
-        .filter(|&at| !type_name[..at].ends_with(is_in_path))
-        .filter_map(|at| {
-            type_name[at..]
-                .split(|c| !is_in_path(c))
-                .next()?
-                .rsplit("::")
-                .next()
-        })
+    let paths = type_name.split(|c: char| !c.is_alphanumeric() && c != '_' && c != ':');
+    paths
+        .filter_map(|path| path.strip_prefix("rmcp::")?.rsplit("::").next())
         .find(|name| names.contains(name))
 }
 

@@ -20,9 +20,7 @@ pub struct Definitions(Arc<ToolList>);
 #[derive(Debug)]
 struct ToolList {
     entries: Vec<ListEntry>,
-    json: String,
-    /// `json` as serde_json embeds it, if somebody has serialized it.
-    raw: OnceLock<Box<RawValue>>,
+    json: Box<RawValue>,
     /// `json` parsed, if somebody has looked into it.
     value: OnceLock<Value>,
 }
@@ -61,14 +59,13 @@ impl Definitions {
         let json = (provider.tool_format().list)(&texts.join(","));
         Self(Arc::new(ToolList {
             entries,
-            json,
-            raw: OnceLock::new(),
+            json: RawValue::from_string(json).expect("made of JSON"),
             value: OnceLock::new(),
         }))
     }
 
     pub(crate) fn json(&self) -> &str {
-        &self.0.json
+        self.0.json.get()
     }
 
     pub(crate) fn entries(&self) -> &[ListEntry] {
@@ -86,15 +83,14 @@ impl Deref for Definitions {
 
     fn deref(&self) -> &Value {
         self.0.value.get_or_init(|| {
-            serde_json::from_str(self.json()).expect("registration checks the depth")
+            serde_json::from_str(self.json()).expect("registration checks that it can be read")
         })
     }
 }
 
 impl Serialize for Definitions {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let raw = || RawValue::from_string(self.0.json.clone()).expect("made of JSON");
-        self.0.raw.get_or_init(raw).serialize(serializer)
+        self.0.json.serialize(serializer)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Offering tools beside those that a request has listed already.
 
 use super::Planner;
-use crate::dispatch::ListedTool;
+use crate::dispatch::Definition;
 use crate::schema::Dialect;
 
 impl Planner {
@@ -11,7 +11,7 @@ impl Planner {
     }
 
     /// Goes on after these tools, which have taken their share of strict mode.
-    pub(crate) fn after<'t>(mut self, tools: impl Iterator<Item = &'t ListedTool>) -> Self {
+    pub(crate) fn after<'t>(mut self, tools: impl Iterator<Item = &'t Definition>) -> Self {
         for tool in tools {
             self.offer(tool);
         }
@@ -19,10 +19,10 @@ impl Planner {
     }
 }
 
-impl ListedTool {
+impl Definition {
     /// Whether a model would be told the same about both.
     pub(crate) fn reads_the_same_as(&self, other: &Self) -> bool {
-        fn schema(tool: &ListedTool) -> &str {
+        fn schema(tool: &Definition) -> &str {
             &tool.model().rendered(&Dialect::PLAIN).schema
         }
         self.description() == other.description()

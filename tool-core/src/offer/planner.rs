@@ -9,7 +9,7 @@ use super::definitions::ListEntry;
 use super::strict::{StrictMode, StrictUsage};
 use super::{Definitions, Provider};
 use crate::arguments::reshape;
-use crate::dispatch::{ListedTool, Listing};
+use crate::dispatch::{Definition, Listing};
 use crate::schema::Dialect;
 
 /// How one model takes its tools, within its format.
@@ -97,7 +97,7 @@ impl Planner {
         }
     }
 
-    pub(crate) fn offer<'t>(&mut self, tool: &'t ListedTool) -> Offer<'t> {
+    pub(crate) fn offer<'t>(&mut self, tool: &'t Definition) -> Offer<'t> {
         let format = self.provider.tool_format();
         let mut dialect = self.for_server(format.dialect);
         let mut is_strict = false;
@@ -126,7 +126,7 @@ impl Planner {
     }
 
     /// The JSON text of the tool's definition.
-    pub(crate) fn entry(&mut self, tool: &ListedTool) -> String {
+    pub(crate) fn entry(&mut self, tool: &Definition) -> String {
         (self.provider.tool_format().entry)(&self.offer(tool))
     }
 
@@ -143,7 +143,7 @@ impl Planner {
     }
 
     /// These tools, in a list that is not kept.
-    pub(crate) fn write(mut self, tools: Vec<&ListedTool>) -> Definitions {
+    pub(crate) fn write(mut self, tools: Vec<&Definition>) -> Definitions {
         let mut entries = Vec::with_capacity(tools.len());
         for tool in tools {
             entries.push(ListEntry {
@@ -155,7 +155,7 @@ impl Planner {
         Definitions::new(self.provider, entries)
     }
 
-    fn defers(&self, tool: &ListedTool) -> bool {
+    fn defers(&self, tool: &Definition) -> bool {
         self.style.defers_hidden && tool.is_hidden()
     }
 

@@ -1,6 +1,6 @@
 //! Strict mode, and the limits on it.
 
-use crate::dispatch::ListedTool;
+use crate::dispatch::Definition;
 use crate::schema::{Dialect, Rendered};
 
 #[derive(Clone, Copy)]
@@ -28,8 +28,8 @@ impl StrictLimits {
     };
 }
 
-fn check_fit(tool: &ListedTool, dialect: &Dialect, rendered: &Rendered) -> Result<(), String> {
-    if !tool.wants_strict {
+fn check_fit(tool: &Definition, dialect: &Dialect, rendered: &Rendered) -> Result<(), String> {
+    if !tool.options.strict {
         return Err("it has `strict = false`".to_owned());
     }
     // A model that has to send null for "leave it" would clear the value.
@@ -59,7 +59,7 @@ pub(super) struct StrictUsage {
 
 impl StrictUsage {
     /// Counts the tool as strict, or says why it cannot be.
-    pub(super) fn add(&mut self, tool: &ListedTool, mode: &StrictMode) -> Result<(), String> {
+    pub(super) fn add(&mut self, tool: &Definition, mode: &StrictMode) -> Result<(), String> {
         let schema = tool.model().rendered(&mode.dialect);
         check_fit(tool, &mode.dialect, schema)?;
         let limits = &mode.limits;

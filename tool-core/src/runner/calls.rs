@@ -72,7 +72,7 @@ impl<C> Calls<'_, '_, C> {
             None => relay().started(call),
             Some(outcome) => relay().finished(outcome),
         };
-        let mut running = pin!(registry.run_batch(self.run.context, batch, observe));
+        let mut running = pin!(batch.run(registry, self.run.context, observe));
         poll_fn(|context| {
             let poll = running.as_mut().poll(context);
             if poll.is_pending() {

@@ -70,7 +70,7 @@ impl<C> Tool<C> {
         };
         let mut tool =
             Self::from_model(name, description.as_ref(), model, handler).with_options(options);
-        tool.purpose = Purpose::Output {
+        tool.definition.purpose = Purpose::Output {
             type_name: type_name::<T>(),
             is_wrapped,
         };

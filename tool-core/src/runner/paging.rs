@@ -114,7 +114,7 @@ fn with_reader<C>(registry: &Registry<C>) -> Registry<C> {
         Box::pin(std::future::ready(read(pages, &arguments)))
     });
     let mut tool = tool.expect("the name and the schema are ours").read_only();
-    tool.purpose = Purpose::Paging;
+    tool.definition.purpose = Purpose::Paging;
 
     let mut tools = registry.tools().to_vec();
     match registry.position(&name) {

@@ -2,7 +2,7 @@
 //!
 //! A call may use either name. The validator knows a field by its position, so everything after it sees the original.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::{Kind, Model};
 use crate::text::{crc32, prefix};
@@ -40,21 +40,15 @@ impl Model {
         taken.extend(self.fields.iter().map(|field| field.name.clone()));
 
         // A server may list its properties in another order each time, and an alias must keep its meaning.
-        let mut names: Vec<String> = self
-            .fields
-            .iter()
-            .map(|field| field.name.to_string())
-            .collect();
-        names.retain(|name| !is_plain(name));
-        names.sort_unstable();
-        names.dedup();
+        let names = self.fields.iter().map(|field| &*field.name);
+        let names: BTreeSet<&str> = names.filter(|name| !is_plain(name)).collect();
         let mut stem_uses: HashMap<String, usize> = HashMap::new();
         for name in &names {
             *stem_uses.entry(stem(name)).or_default() += 1;
         }
 
         let mut aliases = HashMap::new();
-        for name in names.iter().map(String::as_str) {
+        for name in names {
             let stem = stem(name);
             // The bare stem could be a free key that the caller means as itself.
             let stem_will_do =

@@ -40,5 +40,5 @@ pub use parameters::{DefaultJson, Parameter};
 pub(crate) use pattern::{Pattern, PatternSearch};
 pub(crate) use render::Rendered;
 pub(crate) use shortcuts::{Label, Shortcut, Shortcuts, Strings};
-pub(crate) use union::{Routing, Table, Tag, Union};
+pub(crate) use union::{Routing, Table, Union};
 pub(crate) use untagged::Assumption;

@@ -39,12 +39,12 @@ impl Label {
         }
     }
 
-    pub(super) fn of_key(key: &str) -> Self {
+    fn of_key(key: &str) -> Self {
         Self::new(format!("{}:", Value::from(key)))
     }
 
     /// The labels of an enum's values, unless it has too many or one needs an escape.
-    pub(super) fn of_choices<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> Arc<[Self]> {
+    fn of_choices<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> Arc<[Self]> {
         if names.len() > MAX_CHOICES {
             return Arc::default();
         }
@@ -148,7 +148,7 @@ impl Model {
     }
 
     /// Looks into a union that has one branch for this type, as an `Option` does.
-    fn only_branch(&self, node: NodeId, json_type: JsonType) -> NodeId {
+    pub(crate) fn only_branch(&self, node: NodeId, json_type: JsonType) -> NodeId {
         if let Kind::Union(union) = self.kind(node)
             && let Routing::One(branch) = union.route(json_type)
         {

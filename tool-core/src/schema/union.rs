@@ -1,9 +1,7 @@
 //! Unions, and how a value finds its branch.
 
-use std::sync::Arc;
-
 use super::model::NodeSlot;
-use super::{JsonType, Label, Model, Names, NodeId, ObjectRule, Origin, Others};
+use super::{JsonType, Model, Names, NodeId, ObjectRule, Origin, Others};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Union {
@@ -25,20 +23,11 @@ pub(crate) enum Routing {
     Refuse,
     One(NodeId),
     /// By the value of one field.
-    Tagged(Box<Tag>, Table),
+    Tagged(Box<str>, Table),
     /// By the object's only key.
     Keyed(Table),
     /// To the first of these that fits.
     Try(Vec<NodeId>),
-}
-
-/// The field that tells a union's objects apart.
-#[derive(Clone, Debug)]
-pub(crate) struct Tag {
-    pub(crate) name: Box<str>,
-    pub(crate) key: Label,
-    /// The labels of the table's names, at the same positions. There are none if it is long, or a name needs an escape.
-    pub(crate) values: Arc<[Label]>,
 }
 
 /// The branch for each name, at the same position.
@@ -66,7 +55,7 @@ impl Union {
     /// The field that tells the objects among the branches apart.
     pub(super) fn tag(&self) -> Option<&str> {
         match self.route(JsonType::Object) {
-            Routing::Tagged(tag, _) => Some(&tag.name),
+            Routing::Tagged(tag, _) => Some(tag),
             _ => None,
         }
     }
@@ -111,12 +100,7 @@ impl Model {
         for key in objects[0].names.iter() {
             let tags = objects.iter().map(|object| self.tag_value(object, key));
             if let Some(table) = Table::of_distinct(tags, branches) {
-                let tag = Tag {
-                    name: key.into(),
-                    key: Label::of_key(key),
-                    values: Label::of_choices(table.names.iter()),
-                };
-                return Some(Routing::Tagged(Box::new(tag), table));
+                return Some(Routing::Tagged(key.into(), table));
             }
         }
         let only_keys = objects.iter().map(|object| self.only_key(object));

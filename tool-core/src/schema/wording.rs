@@ -66,7 +66,6 @@ fn alternatives(model: &Model, union: &Union) -> String {
                 options.push(expected(model, *branch));
             }
             Routing::Tagged(tag, _) => {
-                let tag = &tag.name;
                 options.push(format!("an object with the field {}", Echo(tag)));
             }
             Routing::Keyed(_) | Routing::Try(_) => options.push(noun(json_type).into()),

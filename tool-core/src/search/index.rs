@@ -9,7 +9,7 @@
 
 use super::vocabulary::{TermId, Vocabulary, stem};
 use super::words::for_each_word;
-use crate::dispatch::ListedTool;
+use crate::dispatch::Definition;
 
 /// BM25's `k1`, at its usual value: how soon repeats of a word stop counting.
 const SATURATION: f32 = 1.2;
@@ -51,7 +51,7 @@ enum Section {
 impl Section {
     const ALL: [Self; 3] = [Self::Name, Self::Description, Self::Parameters];
 
-    fn for_each_text(self, tool: &ListedTool, mut visit: impl FnMut(&str)) {
+    fn for_each_text(self, tool: &Definition, mut visit: impl FnMut(&str)) {
         match self {
             Self::Name => visit(&tool.name),
             Self::Description => visit(tool.description()),
@@ -61,7 +61,7 @@ impl Section {
 }
 
 impl Index {
-    pub(super) fn new(entries: &[ListedTool]) -> Self {
+    pub(super) fn new(entries: &[Definition]) -> Self {
         let mut vocabulary = Vocabulary::default();
         let texts =
             Section::ALL.map(|section| SectionTerms::new(section, entries, &mut vocabulary));
@@ -152,7 +152,7 @@ struct SectionTerms {
 }
 
 impl SectionTerms {
-    fn new(section: Section, entries: &[ListedTool], vocabulary: &mut Vocabulary) -> Self {
+    fn new(section: Section, entries: &[Definition], vocabulary: &mut Vocabulary) -> Self {
         let mut terms = Vec::with_capacity(entries.len());
         for entry in entries {
             let mut of_tool = Vec::new();

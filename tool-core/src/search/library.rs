@@ -6,7 +6,7 @@ use std::iter;
 use std::sync::{Arc, OnceLock};
 
 use super::index::Index;
-use crate::dispatch::{InView, ListedTool, Listing};
+use crate::dispatch::{Definition, InView, Listing};
 
 /// Views share one library, so that an application can filter a registry for each request without building an index.
 pub(super) struct Library {
@@ -30,7 +30,7 @@ impl Library {
     }
 
     /// The tools that a search can find.
-    pub(super) fn entries(&self) -> &[ListedTool] {
+    pub(super) fn entries(&self) -> &[Definition] {
         let tools = &self.listing.tools;
         &tools[..tools.len() - usize::from(self.listing.has_search)]
     }

@@ -118,7 +118,7 @@ impl<C> Registry<C> {
             .iter_mut()
             .filter(|tool| matches!(tool.purpose, Purpose::Plain | Purpose::Hidden(_)))
         {
-            tool.purpose = if hide(tool) {
+            tool.definition.purpose = if hide(tool) {
                 Purpose::Hidden(finder.clone())
             } else {
                 Purpose::Plain

@@ -48,7 +48,7 @@ pub(super) fn search_tool(library: Library, hidden: &[&str], ranker: Arc<dyn Ran
         json!({ "type": "object", "properties": { "query": query }, "required": ["query"] });
     let tool = Tool::dynamic(&name, description(hidden), schema, handler);
     let mut tool = tool.expect("the name and the schema are ours").read_only();
-    tool.purpose = Purpose::Search;
+    tool.definition.purpose = Purpose::Search;
     tool
 }
 

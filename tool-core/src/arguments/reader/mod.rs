@@ -6,6 +6,7 @@
 )]
 
 mod arrays;
+mod closest;
 mod objects;
 mod repairs;
 mod report;

@@ -1,5 +1,6 @@
 //! Finding the branch of a union that a value belongs to.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use jiter::Peek;
@@ -9,7 +10,7 @@ use super::source::SourceText;
 use super::{Fail, Mode, ReadResult, Reader};
 use crate::arguments::syntax;
 use crate::arguments::tape::Mark;
-use crate::schema::{NodeId, Origin, Routing, Table, Tag, Union, wording};
+use crate::schema::{NodeId, Origin, Routing, Table, Union, wording};
 
 /// Each takes stack, and a schema can put several around every level of a value.
 const MAX_OPEN_UNIONS: usize = 256;
@@ -32,8 +33,7 @@ pub(super) struct MemoKey {
 #[derive(Clone, Copy)]
 pub(super) enum BranchChoice {
     Fits(NodeId),
-    /// Nothing fits, and this branch got furthest.
-    Closest(NodeId),
+    NoneFits,
     /// Two branches of a `oneOf` fit.
     Ambiguous,
 }
@@ -66,27 +66,13 @@ impl<'j> Reader<'_, 'j> {
     }
 
     #[inline(never)]
-    fn tagged(&mut self, tag: &Tag, table: &Table) -> ReadResult {
+    fn tagged(&mut self, tag: &str, table: &Table) -> ReadResult {
         let mut scout = self.source;
-        let is_found = self.seek(&mut scout, tag)?;
+        let sent_as = self.seek(&mut scout, tag)?;
+        let tag = sent_as.as_deref().unwrap_or(tag);
         self.report.spend(self.source.left() - scout.left())?;
-        if is_found && let Some((position, ..)) = scout.choice(&tag.values) {
-            return self.value(table.branches[position], Peek::Object);
-        }
-        self.tagged_by_name(&tag.name, table, scout, is_found)
-    }
-
-    /// Looks up the value of a tag that has no label or is spelled unusually, or says what is wrong with it.
-    #[inline(never)]
-    fn tagged_by_name(
-        &mut self,
-        tag: &str,
-        table: &Table,
-        mut scout: SourceText<'j>,
-        is_found: bool,
-    ) -> ReadResult {
         let expected = || wording::one_of_names(&table.names);
-        let problem = if !is_found {
+        let problem = if sent_as.is_none() {
             self.problem_at(tag, &|_| format!("missing field; expected {}", expected()))
         } else if scout.peek()? != Peek::String {
             self.problem_at(tag, &|this| {
@@ -107,25 +93,19 @@ impl<'j> Reader<'_, 'j> {
         self.skip_after(problem)
     }
 
-    /// Moves into an object, up to the value of its tag.
-    #[inline]
-    fn seek(&self, scout: &mut SourceText<'j>, tag: &Tag) -> ReadResult<bool> {
+    /// Moves into an object, up to the value of its tag, and gives the tag's name as it was sent.
+    fn seek(&self, scout: &mut SourceText<'j>, tag: &str) -> ReadResult<Option<Cow<'j, str>>> {
         let mut more = scout.enter(b'}')?;
         while more {
-            if scout.eat_label(&tag.key) || self.is_key(scout, &tag.name)? {
-                return scout.peek().map(|_| true);
+            let key = scout.string(self.text)?;
+            scout.colon()?;
+            if key == tag || Some(&*key) == self.model.alias(tag) {
+                return Ok(Some(key));
             }
             scout.skip(self.levels.saturating_sub(1))?;
             more = scout.more(b'}')?;
         }
-        Ok(false)
-    }
-
-    /// Steps over a key, and says whether it is this name or its alias.
-    fn is_key(&self, scout: &mut SourceText<'j>, name: &str) -> ReadResult<bool> {
-        let key = scout.string(self.text)?;
-        scout.colon()?;
-        Ok(key == name || Some(&*key) == self.model.alias(name))
+        Ok(None)
     }
 
     #[inline(never)]
@@ -173,10 +153,9 @@ impl<'j> Reader<'_, 'j> {
         match finding {
             BranchChoice::Fits(_) if is_read => Ok(()),
             BranchChoice::Fits(branch) => self.value(branch, peek),
-            BranchChoice::Closest(_) | BranchChoice::Ambiguous if self.mode.trial => {
-                Err(Fail::Halt)
-            }
-            BranchChoice::Closest(branch) => {
+            BranchChoice::NoneFits | BranchChoice::Ambiguous if self.mode.trial => Err(Fail::Halt),
+            BranchChoice::NoneFits => {
+                let branch = self.closest(branches)?;
                 // Without repairs, since two branches may both fit with them.
                 let was_lenient = std::mem::replace(&mut self.mode.lenient, false);
                 let problems = self.value(branch, peek);
@@ -201,18 +180,12 @@ impl<'j> Reader<'_, 'j> {
     ) -> ReadResult<(BranchChoice, bool)> {
         let start = self.bookmark();
         let strict = self.mode.strict();
-        let mut closest = branches[0];
-        let mut least_left = usize::MAX;
         let mut winner = None;
         let mut untried = branches.iter();
         for &branch in &mut untried {
             if self.trial(branch, peek, strict)? {
                 winner = Some(branch);
                 break;
-            }
-            if self.source.left() < least_left {
-                closest = branch;
-                least_left = self.source.left();
             }
             self.rewind(&start)?;
         }
@@ -232,7 +205,7 @@ impl<'j> Reader<'_, 'j> {
                 BranchChoice::Ambiguous
             }
             Some(winner) => BranchChoice::Fits(winner),
-            None => BranchChoice::Closest(closest),
+            None => BranchChoice::NoneFits,
         };
         self.rewind(&start)?;
         Ok((finding, false))

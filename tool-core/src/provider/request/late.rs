@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use serde_json::value::RawValue;
 
-use crate::dispatch::ListedTool;
+use crate::dispatch::Definition;
 use crate::offer::{Definitions, Planner, ToolStyle};
 use crate::provider::wire::common::features::FoundTools;
 use crate::provider::{Request, ToolChoice};
@@ -164,7 +164,7 @@ impl Request<'_> {
 }
 
 impl AddedTool {
-    pub(super) fn defined(tool: &ListedTool, planner: &mut Planner) -> Self {
+    pub(super) fn defined(tool: &Definition, planner: &mut Planner) -> Self {
         let entry = RawValue::from_string(planner.entry(tool)).expect("made of JSON");
         Self {
             name: tool.name.clone(),

@@ -16,13 +16,13 @@ use self::subschema::{Subschema, append};
 use super::json::is_deeper_than;
 use super::model::{Count, NodeSlot};
 use super::{Dialect, Kind, Model, Names, NodeId, Origin, SchemaError, wording};
-use crate::json::quote;
+use crate::json::{RESERVED_PREFIX, quote};
 
 /// serde_json reads 127 levels, and a request adds some to a schema's own.
 const MAX_LEVELS: usize = 100;
-/// A node takes at most 6 levels and a default 16, so a schema whose nodes nest no deeper than this is within the limit.
-const SAFE_HEIGHT: usize = 13;
-/// The form in which a tool is checked. It is the one that OpenAI's formats send, so they need not write another.
+/// A node takes at most 6 levels and a default 16, so a schema with no more nodes than this is within the limit.
+const FEW_NODES: usize = 13;
+/// The form in which a tool is checked. Chat Completions sends it, and so need not write another.
 const CHECKED: Dialect = Dialect::STRICT.for_grammar();
 
 #[derive(Debug)]
@@ -35,8 +35,6 @@ pub(crate) struct Rendered {
     pub(crate) optionals: usize,
     /// How many `anyOf` there are.
     pub(crate) unions: usize,
-    /// How deep its nodes nest.
-    height: usize,
 }
 
 /// What a model has rendered so far: a list that only grows, so that its entries can be borrowed without a lock.
@@ -68,7 +66,7 @@ impl Model {
         }
     }
 
-    /// Checks that the schema is strict in the library's own sense, which is [`Dialect::STRICT`].
+    /// Checks that the schema is strict in the library's own sense.
     pub(crate) fn check_strict(&self) -> Result<(), SchemaError> {
         let Some(mut error) = self.rendered(&CHECKED).strict_error.clone() else {
             return Ok(());
@@ -77,21 +75,22 @@ impl Model {
         Err(error)
     }
 
-    /// Checks that a JSON parser can read a request that holds the schema.
-    pub(crate) fn check_depth(&self) -> Result<(), SchemaError> {
+    /// Checks that serde_json can read a request that holds the schema.
+    pub(crate) fn check_readable(&self) -> Result<(), SchemaError> {
         // The strict form wraps the most values in an `anyOf`, so it is the deepest.
-        let is_too_deep = || {
-            let Rendered { schema, height, .. } = self.rendered(&CHECKED);
-            let is_too_deep = |schema| is_deeper_than(&schema, MAX_LEVELS);
-            *height > SAFE_HEIGHT && serde_json::from_str(schema).ok().is_none_or(is_too_deep)
+        let schema = &self.rendered(&CHECKED).schema;
+        let is_too_deep = || match serde_json::from_str(schema) {
+            Ok(schema) => is_deeper_than(&schema, MAX_LEVELS),
+            Err(_) => true,
         };
-        if self.nodes.len() > SAFE_HEIGHT && is_too_deep() {
-            return Err(SchemaError::new(
-                "",
-                "the schema nests too deeply; flatten it",
-            ));
-        }
-        Ok(())
+        let message = if schema.contains(RESERVED_PREFIX) {
+            "the schema has a name that serde_json keeps for itself; rename it"
+        } else if self.nodes.len() > FEW_NODES && is_too_deep() {
+            "the schema nests too deeply; flatten it"
+        } else {
+            return Ok(());
+        };
+        Err(SchemaError::new("", message))
     }
 }
 
@@ -154,7 +153,6 @@ impl<'a> Renderer<'a> {
             strict_error: self.strict_error,
             optionals: self.totals.optionals,
             unions: self.totals.unions,
-            height: self.sharing.height,
         }
     }
 

@@ -109,13 +109,7 @@ impl<'a> Renderer<'a> {
         let mut fields: Vec<FieldId> = rule.fields.clone().collect();
         fields.retain(|&id| is_open || !model.is_forbidden(id));
         // A model writes fields in order, and the tag decides which of the others it may write.
-        if let Some(position) = fields
-            .iter()
-            .position(|&id| Some(&*model.fields[id].name) == tag)
-        {
-            let tag = fields.remove(position);
-            fields.insert(0, tag);
-        }
+        fields.sort_by_key(|&id| Some(&*model.fields[id].name) != tag);
 
         let mut properties = String::from("{}");
         let mut required = Vec::new();

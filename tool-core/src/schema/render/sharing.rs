@@ -29,7 +29,6 @@ struct NodeStats {
 pub(super) struct Sharing {
     stats: Vec<NodeStats>,
     is_huge: bool,
-    pub(super) height: usize,
 }
 
 impl Sharing {
@@ -40,7 +39,6 @@ impl Sharing {
         let max_bytes = (2 * distinct_bytes).clamp(ALWAYS_INLINED_BYTES, MAX_INLINED_BYTES);
         Self {
             stats,
-            height: root.height,
             is_huge: root.bytes > max_bytes || root.height > MAX_INLINED_HEIGHT,
         }
     }

@@ -37,7 +37,7 @@ impl Model {
             match lowering.root(&schema) {
                 Ok(()) => {
                     let model = lowering.finish();
-                    if model.check_depth().is_ok() {
+                    if model.check_readable().is_ok() {
                         return Ok(model);
                     }
                 }
