@@ -600,7 +600,7 @@ fn the_branch_that_is_blamed_does_not_depend_on_spacing_or_order() {
             value,
             format!("{{{second},{first}}}"),
         ] {
-            let outcome = send(&registry, &format!(r#"{{"v":{value},"list":[{value}]}}"#));
+            let outcome = send(&registry, format!(r#"{{"v":{value},"list":[{value}]}}"#));
             assert_eq!(
                 paths(&outcome),
                 [format!("/list/0/{blamed}"), format!("/v/{blamed}")],

@@ -9,7 +9,9 @@ use tokio::io::DuplexStream;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use tool_core::mcp::rmcp::ServiceExt;
 use tool_core::mcp::{ConnectError, Import, Imported, Server};
-use tool_core::{Call, CallInfo, ErrorKind, Outcome, Provider, Registry, Tool, tool, tools};
+use tool_core::{
+    Call, CallInfo, ErrorKind, Outcome, Provider, Registry, Tool, ToolError, tool, tools,
+};
 
 use crate::support::Line;
 
@@ -87,6 +89,14 @@ fn done() -> Value {
 
 pub fn names(imported: &Imported) -> Vec<&str> {
     imported.tools.iter().map(Tool::name).collect()
+}
+
+pub async fn call(registry: &Registry, tool: &str) -> Outcome {
+    registry.dispatch(&Call::new("1", tool, "{}")).await
+}
+
+pub fn kind(outcome: &Outcome) -> Option<ErrorKind> {
+    outcome.error().map(ToolError::kind)
 }
 
 #[tokio::test]

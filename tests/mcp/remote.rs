@@ -11,10 +11,10 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Notify;
 use tool_core::mcp::{Import, Server};
-use tool_core::{Call, CallInfo, ErrorKind, Outcome, Registry, ToolError, tool, tools};
+use tool_core::{CallInfo, ErrorKind, Outcome, Registry, tool, tools};
 
 use crate::http::listen;
-use crate::import::entry;
+use crate::import::{call, entry, kind};
 
 const TOKEN: &str = "hunter2-hunter2";
 
@@ -134,14 +134,6 @@ impl State {
 async fn connect(import: Import, url: &str) -> Registry {
     let importing = tokio::spawn(import.connect_url(url.to_owned()));
     Registry::new(importing.await.unwrap().unwrap().tools).unwrap()
-}
-
-async fn call(registry: &Registry, tool: &str) -> Outcome {
-    registry.dispatch(&Call::new("1", tool, "{}")).await
-}
-
-fn kind(outcome: &Outcome) -> Option<ErrorKind> {
-    outcome.error().map(ToolError::kind)
 }
 
 #[tokio::test]

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use tempfile::TempDir;
 use tokio::process::Command;
 use tool_core::mcp::Import;
-use tool_core::{Call, ErrorKind, Outcome, Registry, ToolError};
+use tool_core::{ErrorKind, Registry};
 
-use crate::import::entry;
+use crate::import::{call, entry, kind};
 use crate::spawn::server;
 
 /// Each start adds its process id to a file. `pid` answers with that id, and `crash` notes its run and is killed.
@@ -76,14 +76,6 @@ impl Starts {
         let importing = tokio::spawn(async move { import.spawn(&mut command).await });
         Registry::new(importing.await.unwrap().unwrap().tools).unwrap()
     }
-}
-
-async fn call(registry: &Registry, tool: &str) -> Outcome {
-    registry.dispatch(&Call::new("1", tool, "{}")).await
-}
-
-fn kind(outcome: &Outcome) -> Option<ErrorKind> {
-    outcome.error().map(ToolError::kind)
 }
 
 #[tokio::test]

@@ -43,15 +43,13 @@ impl<'j> Reader<'_, 'j> {
                 while more {
                     let key = scout.string(self.text)?;
                     scout.colon()?;
-                    match (rule.field(&key), &rule.others) {
+                    points += match (rule.field(&key), &rule.others) {
                         (Some(id), _) => {
-                            points += 1 + self.likeness(scout, self.model.node_of(id), below?)?
+                            1 + self.likeness(scout, self.model.node_of(id), below?)?
                         }
-                        (None, Others::Allowed(slot)) => {
-                            points += self.likeness(scout, slot.node, below?)?
-                        }
-                        (None, _) => scout.skip(below?)?,
-                    }
+                        (None, Others::Allowed(slot)) => self.likeness(scout, slot.node, below?)?,
+                        (None, _) => scout.skip(below?).map(|()| 0)?,
+                    };
                     more = scout.more(b'}')?;
                 }
             }
