@@ -175,7 +175,8 @@ impl<C> Registry<C> {
     /// A view in which a `once` tool runs at most once for equal arguments.
     ///
     /// Name one request of one user's, so that no user gets another's receipt and a later request for the same thing
-    /// is carried out. Without a scope or an [identity](Self::identity), a `once` tool does not run.
+    /// is carried out. Without a scope or an [identity](Self::identity), a `once` tool runs only in a
+    /// conversation, and only if it has no state.
     #[must_use]
     pub fn scoped(&self, scope: impl AsRef<str>) -> Self {
         Self {
