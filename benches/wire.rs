@@ -1,6 +1,8 @@
 //! Reading replies beside parsing the same JSON into `serde_json::Value`, and rendering long histories.
 //!
 //! Run with `cargo bench --bench wire`. If `TOOL_CORE_CORPUS` names a folder of recordings, those are timed too.
+//! `preserve_order` is on, as it is by default. A stream comes to tool-core in pieces of 4 KiB, and to `Value` as events
+//! that are ready cut.
 
 #[path = "common/timing.rs"]
 mod timing;
